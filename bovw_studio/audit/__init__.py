@@ -1,0 +1,1 @@
+"""Dataset artifacts: finding them, proving that a model relies on them, and repair."""

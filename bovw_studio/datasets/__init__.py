@@ -1,0 +1,1 @@
+"""Labelled images: finding, decoding, editing and splitting them."""

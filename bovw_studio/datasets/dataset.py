@@ -1,0 +1,91 @@
+"""A dataset: the labelled images of one folder."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from bovw_studio.arrays import Ints
+from bovw_studio.storage.cache import content_key
+
+Part = Literal["train", "validation", "test"]
+
+_BACKGROUND_NAME = re.compile(
+    r"[\W_\d]*(backgrounds?([\W_].*)?|bg|clutter|negatives?)[\W_]*", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One labelled image, which need not be a file of its own."""
+
+    path: str
+    """Relative to the dataset, with "/". An image inside an IDX file is "FILE#NUMBER"."""
+    category: str
+    part: Part | None = None
+    """Its side of the split, where the dataset brings one."""
+    group: str | None = None
+    """Images of one group (a patient, a video) always stay together."""
+    digest: str = ""
+    """Of the image's bytes. Empty, like the shape, until the dataset has been checked."""
+    rows: int = 0
+    columns: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A file or folder that is not used, and why."""
+
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    root: Path
+    entries: tuple[Entry, ...]
+    skipped: tuple[Skipped, ...] = ()
+    layout: str = ""
+    """How the folder was understood, as a sentence for the user."""
+    groups_from_subfolders: bool = False
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """The number of images in each category, in natural order."""
+        counts = Counter(entry.category for entry in self.entries)
+        return {name: counts[name] for name in sorted(counts, key=natural_order)}
+
+    @cached_property
+    def categories(self) -> tuple[str, ...]:
+        return tuple(self.counts)
+
+    @cached_property
+    def labels(self) -> Ints:
+        """For each entry, the index of its category."""
+        index = {name: number for number, name in enumerate(self.categories)}
+        return np.array([index[entry.category] for entry in self.entries], np.int64)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """For each path, the index of its entry."""
+        return {entry.path: position for position, entry in enumerate(self.entries)}
+
+    @cached_property
+    def images_key(self) -> str:
+        """A cache key for the images' content and order, whatever their labels."""
+        return content_key("".join(entry.digest for entry in self.entries))
+
+    @property
+    def likely_background(self) -> str | None:
+        """The category whose name says that it holds none of the others' objects."""
+        return next(filter(_BACKGROUND_NAME.fullmatch, self.categories), None)
+
+
+def natural_order(name: str) -> tuple[list[str | int], str]:
+    """A sort key that ignores case and puts "img2" before "img10"."""
+    pieces = re.split(r"(\d+)", name.casefold())
+    return [int(piece) if odd % 2 else piece for odd, piece in enumerate(pieces)], name

@@ -1,0 +1,41 @@
+"""The errors that a user can cause and mend. Each message names the cause and the remedy."""
+
+
+class BovwError(Exception):
+    """A problem with the input, worded for the person who has to fix it."""
+
+
+class DatasetError(BovwError):
+    """The folder cannot be read as a dataset, or cannot carry a study."""
+
+
+class ImageError(BovwError):
+    """One image cannot be used."""
+
+    def __init__(self, path: str, reason: str) -> None:
+        super().__init__(path, reason)
+        self.path = path
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.reason}"
+
+
+class SettingsError(BovwError):
+    """A setting or a name is unknown or out of range."""
+
+
+class ProjectError(BovwError):
+    """A project file cannot be opened."""
+
+
+class OutputError(BovwError):
+    """A result cannot be written where it was asked for."""
+
+
+class ClusterError(BovwError):
+    """The Dask cluster cannot take the work."""
+
+
+class CancelledError(Exception):
+    """The work stopped because it was asked to."""

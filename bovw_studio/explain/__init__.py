@@ -1,0 +1,1 @@
+"""What a model looked at: importances, evidence and heat-maps."""

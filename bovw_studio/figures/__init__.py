@@ -1,0 +1,1 @@
+"""Exports: matplotlib figures, CSV tables and the HTML report."""

@@ -1,0 +1,1 @@
+"""The classifier catalogue, its tuning, and the plain-array scorers that it yields."""

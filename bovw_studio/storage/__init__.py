@@ -1,0 +1,1 @@
+"""How values reach the disk: atomic files, archives of JSON and arrays, and the cache."""

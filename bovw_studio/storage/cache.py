@@ -1,0 +1,109 @@
+"""The results of finished stages, kept between runs in the user's cache folder."""
+
+import hashlib
+import logging
+import os
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, is_dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import platformdirs
+
+from bovw_studio import __version__
+from bovw_studio.errors import OutputError
+from bovw_studio.storage.archive import read_archive, write_archive
+from bovw_studio.storage.files import replacing
+
+T = TypeVar("T")
+
+MAX_BYTES = 4 * 2**30
+
+log = logging.getLogger(__name__)
+
+
+def default_cache_folder() -> Path:
+    return Path(os.environ.get("BOVW_CACHE_DIR") or platformdirs.user_cache_dir("bovw-studio"))
+
+
+def content_key(*parts: object) -> str:
+    """A name for whatever is computed from these arrays, dataclasses and plain values."""
+    digest = hashlib.blake2b(__version__.encode(), digest_size=16)
+
+    def add(part: object) -> None:
+        if isinstance(part, np.ndarray):
+            digest.update(f"{part.dtype}{part.shape}".encode())
+            digest.update(np.ascontiguousarray(part).data)
+        elif is_dataclass(part):
+            add([getattr(part, member.name) for member in fields(part)])
+        elif isinstance(part, tuple | list):
+            digest.update(f"[{len(part)}".encode())
+            for item in part:
+                add(item)
+        else:
+            digest.update(f"{part!a},".encode())
+
+    add(parts)
+    return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class Cache:
+    """Entries appear whole or not at all, so any number of processes can share the folder."""
+
+    folder: Path = field(default_factory=default_cache_folder)
+    max_bytes: int = MAX_BYTES
+
+    def get(self, key: str, kind: type[T]) -> T | None:
+        """The entry, or None where it is missing or damaged."""
+        path = self._path(key)
+        try:
+            with zipfile.ZipFile(path) as archive:
+                value = read_archive(archive, kind) if archive.comment == key.encode() else None
+            with suppress(OSError):
+                os.utime(path)  # Trimming drops the entries that were used longest ago.
+        except FileNotFoundError:
+            return None
+        except Exception:
+            log.info("Rebuilding the damaged cache entry %s", path, exc_info=True)
+            return None
+        return value
+
+    def put(self, key: str, kind: type[T], value: T) -> None:
+        """Keep an entry if there is room. A full or read-only cache never stops the work."""
+        path = self._path(key)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(path, durable=False) as file, zipfile.ZipFile(file, "w") as archive:
+                archive.comment = key.encode()
+                write_archive(archive, value, kind)
+        except (OSError, OutputError) as error:
+            log.info("Not cached: %s", error)
+
+    def fetch(self, key: str, kind: type[T], compute: Callable[[], T]) -> T:
+        """The entry, computed and kept first if need be."""
+        value = self.get(key, kind)
+        if value is None:
+            value = compute()
+            self.put(key, kind, value)
+        return value
+
+    def trim(self) -> None:
+        """Drop the least recently used entries until the rest fit."""
+        entries = []
+        for pattern in ("*.stage", ".*.partial"):
+            for path in (self.folder / "stages").glob(pattern):
+                with suppress(OSError):  # Another process may be trimming too.
+                    entries.append((path.stat(), path))
+        room = self.max_bytes
+        for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
+            room -= status.st_size
+            if room < 0:
+                with suppress(OSError):
+                    path.unlink()
+
+    def _path(self, key: str) -> Path:
+        return self.folder / "stages" / f"{key}.stage"

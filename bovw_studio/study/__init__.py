@@ -1,0 +1,1 @@
+"""Settings, the pipeline that runs them, and the study that results."""

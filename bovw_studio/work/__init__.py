@@ -1,0 +1,1 @@
+"""How long work runs: progress, cancelling, parallel chunks and compiled kernels."""

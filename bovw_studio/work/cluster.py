@@ -1,0 +1,61 @@
+"""The connection to a Dask scheduler, through which joblib then sends its chunks."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+
+from bovw_studio import __version__
+from bovw_studio.errors import ClusterError
+from bovw_studio.wording import listed
+
+TIMEOUT_SECONDS = 5
+
+
+@contextmanager
+def connected(
+    address: str, dataset_root: Path | None, prepare: Callable[[], object]
+) -> Iterator[None]:
+    """Connect, check that every worker can do the work, and call `prepare` on each."""
+    if not find_spec("distributed"):
+        raise ClusterError('A scheduler needs Dask. Install it with: pip install ".[cluster]"')
+    from distributed import Client
+
+    try:
+        client = Client(address, timeout=TIMEOUT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise ClusterError(
+            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, "
+            "or run without a scheduler."
+        ) from error
+
+    def find_problem() -> str | None:
+        # Nested, so that it travels by value to workers that lack this package.
+        try:
+            import bovw_studio
+        except ImportError:
+            return "BoVW Studio is not installed there"
+        if bovw_studio.__version__ != __version__:
+            return f"it has BoVW Studio {bovw_studio.__version__}, and this is {__version__}"
+        if dataset_root and not os.access(dataset_root, os.R_OK):
+            return f"it cannot see {dataset_root}. Mount the dataset at that path on every worker"
+        return None
+
+    def prepare_quietly() -> None:
+        prepare()
+
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=TIMEOUT_SECONDS)
+        except TimeoutError as error:
+            raise ClusterError(
+                f"The scheduler at {address} has no workers. Start some with `dask worker {address}`."
+            ) from error
+        problems = {worker: found for worker, found in client.run(find_problem).items() if found}
+        if problems:
+            raise ClusterError(
+                f"The worker at {listed(list(problems))} cannot help: {next(iter(problems.values()))}."
+            )
+        client.run(prepare_quietly)
+        yield
