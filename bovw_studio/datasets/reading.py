@@ -1,11 +1,58 @@
-"""The pixels of a dataset's entries."""
+"""The pixels of a dataset's entries, held to the content that was checked."""
 
+import hashlib
 from pathlib import Path
 
-from bovw_studio.arrays import Image
+import numpy as np
+
+from bovw_studio.arrays import Bytes, Image
 from bovw_studio.datasets.dataset import Entry
-from bovw_studio.datasets.decoding import decode_image
+from bovw_studio.datasets.decoding import decode_bytes, reading_from, scale_down
+from bovw_studio.datasets.idx import idx_images, locate
+from bovw_studio.errors import ImageError
+
+CHANGED = "the file has changed since it was checked"
 
 
 def read_image(root: Path, entry: Entry, max_side: int | None = None) -> Image:
-    return decode_image(root / entry.path, max_side)
+    """The entry's image. Raises ImageError if it is gone, or no longer the one that was checked."""
+    file, number = locate(entry.path)
+    if number is None:
+        return decode_bytes(_file_bytes(root, entry), entry.path, max_side)
+    with reading_from(entry.path):
+        images = idx_images(root / file)
+    if number >= len(images):
+        raise ImageError(entry.path, CHANGED)
+    _verify(entry, images[number])
+    return scale_down(np.repeat(images[number, :, :, None], 3, axis=2), max_side)
+
+
+def read_bytes(root: Path, entry: Entry) -> bytes | None:
+    """The entry's own file, verified as in `read_image`. None for an image inside an IDX file."""
+    return _file_bytes(root, entry) if is_file(entry) else None
+
+
+def is_file(entry: Entry) -> bool:
+    """Whether the image has a file of its own."""
+    return locate(entry.path)[1] is None
+
+
+def file_of(root: Path, entry: Entry) -> Path:
+    """The file that holds the image: its own, or an IDX file."""
+    return root / locate(entry.path)[0]
+
+
+def digest_of(content: bytes | Bytes) -> str:
+    return hashlib.sha256(content if isinstance(content, bytes) else content.data).hexdigest()[:16]
+
+
+def _file_bytes(root: Path, entry: Entry) -> bytes:
+    with reading_from(entry.path):
+        data = (root / entry.path).read_bytes()
+    _verify(entry, data)
+    return data
+
+
+def _verify(entry: Entry, content: bytes | Bytes) -> None:
+    if entry.digest and digest_of(content) != entry.digest:
+        raise ImageError(entry.path, CHANGED)

@@ -1,0 +1,44 @@
+"""What the names of folders and the labels in tables mean, however they are spelled."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+from bovw_studio.datasets.dataset import Part
+
+_PARTS: dict[Part, str] = {
+    "train": "train|training",
+    "validation": "val|valid|validate|validation|dev",
+    "test": "test|testing|t10k|eval|evaluation|holdout",
+}
+_AFTER_PART = r"([\W_]*(set|data|dataset|image|img|label|split|dir|folder)s?)?[\W_\d]*"
+
+
+@lru_cache(maxsize=1024)
+def part_named(name: str) -> Part | None:
+    """The side of the split that a name such as "Training", "seg_test" or "val2017" stands for."""
+    for part, words in _PARTS.items():
+        if re.fullmatch(rf"(.*[\W_\d])?({words}){_AFTER_PART}", name, re.IGNORECASE):
+            return part
+    return None
+
+
+def tidy(name: str) -> str:
+    """The name without stray spaces, and with its accents composed as all but macOS keep them."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def common_spellings(
+    names: Iterable[str], are_distinct: Callable[[list[str]], bool]
+) -> dict[str, str]:
+    """For each name, the commonest of those that differ from it only in letter case."""
+    alike = defaultdict(list)
+    for name, _ in Counter(names).most_common():
+        alike[name.casefold()].append(name)
+    return {
+        name: name if len(spellings) == 1 or are_distinct(spellings) else spellings[0]
+        for spellings in alike.values()
+        for name in spellings
+    }

@@ -1,0 +1,99 @@
+"""Finding the files under a folder: without junk, through links, and never in circles."""
+
+import os
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bovw_studio.datasets.dataset import Skipped, natural_order
+from bovw_studio.datasets.formats import may_be_image
+from bovw_studio.work.progress import Progress
+
+_JUNK = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "icon\r"}
+
+
+@dataclass
+class Contents:
+    """What lies under a folder. Paths are relative to it, with "/", and in natural order."""
+
+    images: list[str] = field(default_factory=list)
+    others: list[str] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+def walk(root: Path, progress: Progress) -> Contents:
+    """List each folder once. Links come last, so that a folder keeps its own name if it has one."""
+    contents = Contents()
+    real_root = root.resolve()
+    seen = set(real_root.parents)
+    waiting = deque([("", real_root)])
+    while waiting:
+        prefix, folder = waiting.popleft()
+        if folder in seen:
+            reason = "a link to a folder that is already listed, or that holds the dataset"
+            contents.skipped.append(Skipped(prefix[:-1], reason))
+            continue
+        seen.add(folder)
+        for name, is_link in _list_folder(folder, prefix, contents, progress):
+            if is_link:
+                waiting.append((f"{prefix}{name}/", (folder / name).resolve()))
+            else:
+                waiting.appendleft((f"{prefix}{name}/", folder / name))
+    contents.images.sort(key=natural_order)
+    contents.others.sort(key=natural_order)
+    return contents
+
+
+def find_images(paths: Sequence[Path], progress: Progress) -> list[Path]:
+    """Replace each folder with the images under it. Anything else stays, for the decoder to judge."""
+    progress.begin("Listing images")
+    found = []
+    for path in paths:
+        is_folder = os.path.isdir(path)  # noqa: PTH112  # Path.is_dir raises where access is denied.
+        found += [path / image for image in walk(path, progress).images] if is_folder else [path]
+    return found
+
+
+def printable(path: str) -> str:
+    """The path with the bytes that are not text spelled out, as in "caf\\xe9"."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def _list_folder(
+    folder: Path, prefix: str, contents: Contents, progress: Progress
+) -> list[tuple[str, bool]]:
+    """Add one folder's files to the contents. Return its subfolders, and whether each is a link."""
+
+    def skip(path: str, reason: str) -> None:
+        contents.skipped.append(Skipped(printable(path).rstrip("/") or ".", reason))
+
+    try:
+        with os.scandir(folder) as listing:
+            items = [item for item in listing if not _is_junk(item.name)]
+    except OSError as error:
+        skip(prefix, f"cannot be read: {error.strerror}")
+        return []
+    if prefix and not items:
+        skip(prefix, "the folder is empty")
+    subfolders = []
+    for item in items:
+        progress.check()
+        path = prefix + item.name
+        try:
+            if not path.isascii() and printable(path) != path:
+                skip(path, "its name is not valid UTF-8; rename it")
+            elif item.is_file():
+                is_image = may_be_image(folder, item.name)
+                (contents.images if is_image else contents.others).append(path)
+            elif item.is_dir():
+                subfolders.append((item.name, item.is_symlink()))
+            else:
+                skip(path, "a broken link" if item.is_symlink() else "not an ordinary file")
+        except OSError as error:
+            skip(path, f"cannot be read: {error.strerror}")
+    return sorted(subfolders)
+
+
+def _is_junk(name: str) -> bool:
+    return name.startswith(".") or name.lower() in _JUNK
