@@ -132,7 +132,7 @@ def _close_pairs(thumbnails: Bytes, work: Work) -> Ints:
 
 
 def _likeliest_pairs(pairs: Ints, thumbnails: Bytes) -> Ints:
-    """Just enough of the pairs to join all thumbnails that look alike: fewer than there are files."""
+    """Just enough pairs to join all thumbnails that look alike: fewer than there are files."""
     differences = np.zeros(len(pairs))
     for rows in slices(len(pairs), _ROWS_AT_ONCE):
         ones, others = (thumbnails[side].astype(np.float32) for side in pairs[rows].T)
@@ -176,7 +176,7 @@ def _same_picture(first: Image, second: Image) -> bool:
     return bool((difference <= COMPRESSION_NOISE + RESAMPLING_NOISE * contrast).all())
 
 
-def _resized(pixels: Bytes, rows: int, columns: int) -> Bytes:
+def _resized(pixels: Array, rows: int, columns: int) -> Bytes:
     # OpenCV averages over areas only when neither axis grows, so each axis goes by itself.
     narrowed = cv2.resize(pixels, (columns, len(pixels)), interpolation=cv2.INTER_AREA)
     return np.asarray(cv2.resize(narrowed, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8)

@@ -1,0 +1,51 @@
+"""How sharp the picture is, as the share of its edges' strength that more blur takes away.
+
+A blurred picture has little left to lose, whatever its contrast and however much of it is plain.
+"""
+
+import math
+from collections.abc import Iterator
+
+import cv2
+
+from bovw_studio.arrays import Array, Floats
+from bovw_studio.audit.detectors.detector import Gauge, Specimen, Trait, either_side
+
+LEVELS = (0.15, 0.25, 0.35, 0.5, 0.65)
+BLURRED = 0.35
+MIN_SIDE = 32
+"""In a smaller picture, the subject's shape decides the measure."""
+MIN_ENERGY = 0.25
+"""A blank picture is neither sharp nor blurred."""
+
+
+def measure(specimen: Specimen) -> tuple[float]:
+    if min(specimen.grey.shape) < MIN_SIDE:
+        return (math.nan,)
+
+    def energy(grey: Array) -> float:
+        down = cv2.norm(grey[1:], grey[:-1], cv2.NORM_L2SQR, specimen.picture[1:])
+        across = cv2.norm(grey[:, 1:], grey[:, :-1], cv2.NORM_L2SQR, specimen.picture[:, 1:])
+        return (down + across) / grey.size
+
+    before = energy(specimen.grey)
+    if before < MIN_ENERGY:
+        return (math.nan,)
+    return (max(0.0, 1 - energy(cv2.GaussianBlur(specimen.grey, (3, 3), 0)) / before),)
+
+
+def describe(reading: Floats) -> tuple[str, str]:
+    if math.isnan(reading[0]):
+        return "Sharpness", "too little detail to tell"
+    return "Sharpness", f"{reading[0]:.0%}" + (" (blurred)" if reading[0] < BLURRED else "")
+
+
+def traits(readings: Floats) -> Iterator[Trait]:
+    for level in LEVELS:
+        yield from either_side(
+            (readings[:, 0] < level, f"have a sharpness under {level:.0%}"),
+            (readings[:, 0] >= level, f"have a sharpness of {level:.0%} or more"),
+        )
+
+
+BLUR = Gauge("blur", 1, measure, describe, traits)

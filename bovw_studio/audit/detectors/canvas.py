@@ -1,0 +1,165 @@
+"""Ways to lay images of different sizes on top of each other, so that an overlay lines up."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
+
+import cv2
+import numpy as np
+
+from bovw_studio.arrays import Array, Floats, Image, Mask
+
+Scaling = Literal["stretched", "fixed", "width", "height", "shorter", "longer"]
+"""What an overlay grows with: both sides of the image, nothing, or one side."""
+
+ANCHORS = ((1.0, 1.0), (1.0, 0.0), (0.0, 0.0), (0.0, 1.0), (0.5, 0.5), (1.0, 0.5), (0.0, 0.5))
+"""The points from which an overlay may keep its distance, as shares of the height and width."""
+
+MAX_SIDE = 320
+MAX_ZOOM = 3
+"""An image that needs more has lost the overlay's detail at working size."""
+DETAIL_SIDE = 5
+DETAIL_GAIN = 12
+"""Detail saturates at about ten grey levels, so a faint watermark weighs as much as any edge."""
+RIM = 3
+"""Pixels ignored along the image's edge and along any border, whose lines repeat too."""
+_ZERO = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """An image at working size, ready to be laid on others."""
+
+    image: Image
+    full_width: int
+    """Of the original, on which an overlay of fixed size was drawn."""
+    border: Mask | None = None
+
+    def length(self, scaling: Scaling) -> float:
+        """The length, in this sheet's pixels, to which such an overlay is proportional."""
+        rows, columns = self.image.shape[:2]
+        lengths = {
+            "fixed": columns / self.full_width,
+            "height": rows,
+            "shorter": min(rows, columns),
+            "longer": max(rows, columns),
+        }
+        return lengths.get(scaling, columns)
+
+
+@dataclass(frozen=True)
+class Window:
+    """A rectangle on a canvas."""
+
+    top: int
+    left: int
+    rows: int
+    columns: int
+
+    def grown(self, by: int) -> "Window":
+        return Window(self.top - by, self.left - by, self.rows + 2 * by, self.columns + 2 * by)
+
+    @property
+    def index(self) -> tuple[slice, slice]:
+        return np.s_[self.top : self.top + self.rows, self.left : self.left + self.columns]
+
+
+@dataclass(frozen=True)
+class Canvas:
+    rows: int
+    columns: int
+    scaling: Scaling
+    length: float
+    """What `Sheet.length` becomes on the canvas."""
+    anchor: tuple[float, float] = (0.0, 0.0)
+
+    @classmethod
+    def fitted(cls, sheets: Sequence[Sheet], scaling: Scaling) -> "Canvas":
+        """The canvas on which a typical sheet keeps its size."""
+        length = float(np.median([sheet.length(scaling) for sheet in sheets]))
+        rows, columns = np.median([sheet.image.shape[:2] for sheet in sheets], axis=0)
+        return cls(int(rows), int(columns), scaling, length)
+
+    def scaled(self, sheet: Sheet) -> tuple[int, int]:
+        """The sheet's shape on the canvas."""
+        if self.scaling == "stretched":
+            return self.rows, self.columns
+        factor = self.length / sheet.length(self.scaling)
+        rows, columns = sheet.image.shape[:2]
+        return max(1, round(rows * factor)), max(1, round(columns * factor))
+
+    def corner(self, rows: int, columns: int) -> tuple[int, int]:
+        """Where the canvas begins on a scaled sheet of this shape."""
+        down, across = self.anchor
+        return int(down * (rows - self.rows) // 1), int(across * (columns - self.columns) // 1)
+
+    def to_sheet(self, sheet: Sheet, window: Window) -> Floats:
+        """The affine map, in OpenCV's (x, y), from a window to the sheet."""
+        rows, columns = self.scaled(sheet)
+        top, left = self.corner(rows, columns)
+        down, across = sheet.image.shape[0] / rows, sheet.image.shape[1] / columns
+        y, x = (top + window.top + 0.5) * down - 0.5, (left + window.left + 0.5) * across - 0.5
+        return np.array([[across, 0, x], [0, down, y]], np.float32)
+
+    def detail(self, sheet: Sheet, window: Window) -> Floats:
+        """The sheet's fine detail in a window, from -1 to 1, shaped (rows, columns, 3)."""
+        pad = DETAIL_SIDE // 2
+        wider = window.grown(pad)
+        pixels = cv2.warpAffine(
+            sheet.image,
+            self.to_sheet(sheet, wider),
+            (wider.columns, wider.rows),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+        return np.divide(_detail(pixels)[pad:-pad, pad:-pad], _ZERO, dtype=np.float32) - 1
+
+
+def mean_details(sheets: Sequence[Sheet]) -> Iterator[tuple[Canvas, Floats]]:
+    """The sheets' mean detail on each canvas that lines them up in a way of its own."""
+    tried: list[Array] = []
+    for scaling in get_args(Scaling):
+        canvas = Canvas.fitted(sheets, scaling)
+        shapes = np.array([canvas.scaled(sheet) for sheet in sheets])
+        if any((np.abs(shapes - other).max(axis=1) <= 1).mean() > 0.9 for other in tried):
+            continue
+        tried.append(shapes)
+        details = [
+            _whole_detail(sheet, rows, columns)
+            for sheet, (rows, columns) in zip(sheets, shapes.tolist(), strict=True)
+            if min(rows, columns) > 2 * RIM and max(rows, columns) <= MAX_ZOOM * MAX_SIDE
+        ]
+        # Along an axis on which all sheets are equally long, every anchor gives the same.
+        varies = np.ptp(shapes, axis=0) > 0
+        for down, across in dict.fromkeys(tuple(varies * anchor) for anchor in ANCHORS):
+            anchored = replace(canvas, anchor=(float(down), float(across)))
+            yield (
+                anchored,
+                np.divide(_total(details, anchored), _ZERO * len(sheets), dtype=np.float32),
+            )
+
+
+def _detail(pixels: Array) -> Array:
+    """Each channel against its surroundings, around 128. Bytes saturate for free."""
+    surroundings = cv2.blur(pixels, (DETAIL_SIDE, DETAIL_SIDE))
+    return cv2.addWeighted(pixels, DETAIL_GAIN, surroundings, -DETAIL_GAIN, _ZERO)
+
+
+def _whole_detail(sheet: Sheet, rows: int, columns: int) -> Array:
+    detail = _detail(cv2.resize(sheet.image, (columns, rows))).astype(np.int16) - _ZERO
+    detail[:RIM] = detail[-RIM:] = detail[:, :RIM] = detail[:, -RIM:] = 0
+    if sheet.border is not None:
+        border = cv2.resize(sheet.border.view(np.uint8), (columns, rows))
+        beside = cv2.dilate(border, np.ones((2 * RIM + 1, 2 * RIM + 1), np.uint8))
+        cv2.subtract(detail, detail, detail, beside)
+    return detail
+
+
+def _total(details: list[Array], canvas: Canvas) -> Array:
+    """Their sum on the canvas. 16 bits hold that of 255 sheets."""
+    total = np.zeros((canvas.rows, canvas.columns, 3), np.int16)
+    for detail in details:
+        top, left = canvas.corner(*detail.shape[:2])
+        part = detail[max(0, top) : top + canvas.rows, max(0, left) : left + canvas.columns]
+        total[Window(max(0, -top), max(0, -left), *part.shape[:2]).index] += part
+    return total

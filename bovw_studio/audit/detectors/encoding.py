@@ -1,0 +1,74 @@
+"""The file's format and JPEG quality, which leave fine patterns that a model can learn."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import PIL.Image
+from PIL.JpegImagePlugin import JpegImageFile
+
+from bovw_studio.arrays import Floats
+from bovw_studio.audit.detectors.detector import (
+    POWER_OF_A_VALUE,
+    Gauge,
+    Specimen,
+    Trait,
+    common_values,
+    either_side,
+)
+from bovw_studio.datasets.decoding import reading_from
+from bovw_studio.datasets.formats import FORMATS as READABLE
+from bovw_studio.datasets.reading import is_file
+
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "HEIF", "AVIF", "PPM", "JPEG2000")
+"""Projects store positions in this list, so add only at its end."""
+QUALITIES = (40, 60, 73, 83, 93)
+"""Between the usual settings."""
+_STANDARD_TABLE_SUM = 3688
+"""Of the JPEG standard's luminance table, which encoders scale by quality and use as is at 50."""
+
+
+def measure(specimen: Specimen) -> tuple[float, float]:
+    """The format and the quality, from the file's header."""
+    if not is_file(specimen.entry):
+        return math.nan, math.nan
+    with reading_from(specimen.entry.path):
+        with PIL.Image.open(specimen.root / specimen.entry.path, formats=READABLE) as file:
+            if isinstance(file, JpegImageFile):
+                return FORMATS.index("JPEG"), _quality(file)
+            return FORMATS.index(file.format) if file.format in FORMATS else math.nan, math.nan
+
+
+def _quality(file: JpegImageFile) -> float:
+    """The libjpeg setting whose table is as coarse as this file's."""
+    if not file.quantization:
+        return math.nan
+    percent = 100 * sum(file.quantization[min(file.quantization)]) / _STANDARD_TABLE_SUM
+    return round(100 - percent / 2 if percent <= 100 else 5000 / percent)
+
+
+def describe(reading: Floats) -> tuple[str, str]:
+    code, quality = reading
+    return "Format", _name(code) + ("" if math.isnan(quality) else f", quality {quality:.0f}")
+
+
+def traits(readings: Floats) -> Iterator[Trait]:
+    codes, qualities = np.nan_to_num(readings, nan=-1).T
+    for code, images in common_values(codes):
+        if code >= 0:
+            yield Trait(f"are {_name(float(code))} files", images, POWER_OF_A_VALUE)
+    for quality, images in common_values(qualities):
+        if quality >= 0:
+            yield Trait(f"are JPEG files of quality {quality:.0f}", images, POWER_OF_A_VALUE)
+    for level in QUALITIES:
+        yield from either_side(
+            (readings[:, 1] < level, f"are JPEG files of a quality under {level}"),
+            (readings[:, 1] >= level, f"are JPEG files of quality {level} or more"),
+        )
+
+
+def _name(code: float) -> str:
+    return FORMATS[int(code)] if 0 <= code < len(FORMATS) else "other"
+
+
+ENCODING = Gauge("encoding", 2, measure, describe, traits)

@@ -1,0 +1,58 @@
+"""The artifacts with a mask that were seen in a dataset, packed into a few arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bovw_studio.arrays import Bytes, Ints, require
+from bovw_studio.audit.masks import Region
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    """One artifact on one image."""
+
+    image: int
+    variant: int
+    """A border's colour, or which of the dataset's overlays this is."""
+    region: Region
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """All the marks of one kind, in the order of their images."""
+
+    images: Ints
+    variants: Ints
+    shapes: Ints
+    """Of the regions, shaped (marks, 2)."""
+    bounds: Ints
+    """Where each region begins in `packed`, and where the last one ends."""
+    packed: Bytes
+
+    def __post_init__(self) -> None:
+        count = len(self.images)
+        require(self.images.shape == self.variants.shape == (count,), "marks")
+        require(self.shapes.shape == (count, 2) and self.bounds.shape == (count + 1,), "marks")
+        require(self.packed.shape == (self.bounds[-1],) and self.bounds[0] == 0, "marks")
+        require((np.diff(self.images) >= 0).all() and (np.diff(self.bounds) > 0).all(), "marks")
+
+    @classmethod
+    def of(cls, marks: Sequence[Mark]) -> "Marks":
+        regions = [mark.region for mark in marks]
+        return cls(
+            np.array([mark.image for mark in marks], np.int64),
+            np.array([mark.variant for mark in marks], np.int64),
+            np.array([(r.rows, r.columns) for r in regions], np.int64).reshape(-1, 2),
+            np.cumsum([0, *(len(region.packed) for region in regions)], dtype=np.int64),
+            np.concatenate([np.zeros(0, np.uint8), *(region.packed for region in regions)]),
+        )
+
+    def on(self, image: int) -> list[Mark]:
+        first, last = np.searchsorted(self.images, [image, image + 1])
+        return [Mark(image, int(self.variants[at]), self._region(at)) for at in range(first, last)]
+
+    def _region(self, at: int) -> Region:
+        rows, columns = self.shapes[at].tolist()
+        return Region(rows, columns, self.packed[self.bounds[at] : self.bounds[at + 1]])
