@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from bovw_studio.datasets.dataset import Dataset, Entry, Skipped, natural_order
-from bovw_studio.datasets.decoding import measure_bytes, reading_from
+from bovw_studio.datasets.decoding import measure_file, reading_from
 from bovw_studio.datasets.idx import idx_images, locate
 from bovw_studio.datasets.reading import CHANGED, digest_of
 from bovw_studio.errors import ImageError
@@ -133,10 +133,10 @@ def _check_chunk(root: Path, paths: Sequence[str]) -> dict[str, _Outcome]:
     outcomes: dict[str, _Outcome] = {}
     for path in paths:
         try:
-            with reading_from(path):
-                data = (root / path).read_bytes()
-            rows, columns = measure_bytes(data, path)
-            outcomes[path] = digest_of(data), rows, columns
+            with reading_from(path), (root / path).open("rb") as file:
+                rows, columns = measure_file(file, path)  # First, so that no huge file is read.
+                file.seek(0)
+                outcomes[path] = digest_of(file.read()), rows, columns
         except ImageError as error:
             outcomes[path] = error.reason
     return outcomes

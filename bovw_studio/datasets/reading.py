@@ -7,7 +7,7 @@ import numpy as np
 
 from bovw_studio.arrays import Bytes, Image
 from bovw_studio.datasets.dataset import Entry
-from bovw_studio.datasets.decoding import decode_bytes, reading_from, scale_down
+from bovw_studio.datasets.decoding import decode_bytes, decode_file, reading_from, scale_down
 from bovw_studio.datasets.idx import idx_images, locate
 from bovw_studio.errors import ImageError
 
@@ -17,14 +17,12 @@ CHANGED = "the file has changed since it was checked"
 def read_image(root: Path, entry: Entry, max_side: int | None = None) -> Image:
     """The entry's image. Raises ImageError if it is gone, or no longer the one that was checked."""
     file, number = locate(entry.path)
-    if number is None:
+    if number is not None:
+        return scale_down(_idx_image(root / file, number, entry), max_side)
+    if entry.digest:
         return decode_bytes(_file_bytes(root, entry), entry.path, max_side)
-    with reading_from(entry.path):
-        images = idx_images(root / file)
-    if number >= len(images):
-        raise ImageError(entry.path, CHANGED)
-    _verify(entry, images[number])
-    return scale_down(np.repeat(images[number, :, :, None], 3, axis=2), max_side)
+    with reading_from(file), (root / file).open("rb") as unchecked:  # It may be of any size.
+        return decode_file(unchecked, file, max_side)
 
 
 def read_bytes(root: Path, entry: Entry) -> bytes | None:
@@ -51,6 +49,15 @@ def _file_bytes(root: Path, entry: Entry) -> bytes:
         data = (root / entry.path).read_bytes()
     _verify(entry, data)
     return data
+
+
+def _idx_image(file: Path, number: int, entry: Entry) -> Image:
+    with reading_from(entry.path):
+        images = idx_images(file)
+    if number >= len(images):
+        raise ImageError(entry.path, CHANGED)
+    _verify(entry, images[number])
+    return np.repeat(images[number, :, :, None], 3, axis=2)
 
 
 def _verify(entry: Entry, content: bytes | Bytes) -> None:
