@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from bovw_studio.arrays import Bytes
-from bovw_studio.datasets.dataset import Dataset, Entry, Skipped
+from bovw_studio.datasets.dataset import Dataset, Entry, Skipped, natural_order
 from bovw_studio.datasets.names import part_named
 from bovw_studio.errors import DatasetError, ImageError
 from bovw_studio.wording import counted, listed
@@ -63,17 +63,15 @@ def from_idx(root: Path, files: Sequence[str], progress: Progress) -> Dataset:
         used = pair.setdefault(name["kind"].lower(), file)
         if used != file:
             skipped.append(Skipped(file, f"{used} is used in its place"))
-    parts = [part_named(name) for _, name in sets]
-    if len(set(parts)) < len(parts):
+    pairs = {part_named(name): pair for (_, name), pair in sets.items()}
+    if len(pairs) < len(sets):
         names = listed(sorted(min(pair.values()) for pair in sets.values()))
         raise DatasetError(
             f"{root} holds the IDX files of several datasets: {names}. "
             "Put each dataset in a folder of its own, and open that."
         )
     entries = []
-    for part, pair in sorted(
-        zip(parts, sets.values(), strict=True), key=lambda set: min(set[1].values())
-    ):
+    for part, pair in sorted(pairs.items(), key=lambda item: natural_order(min(item[1].values()))):
         progress.check()
         labels = _labels(root, pair)
         entries += [Entry(f"{pair['images']}#{n}", label, part) for n, label in enumerate(labels)]
@@ -83,7 +81,8 @@ def from_idx(root: Path, files: Sequence[str], progress: Progress) -> Dataset:
 
 def _labels(root: Path, pair: dict[str, str]) -> list[str]:
     """The labels, once it is sure that each has its image."""
-    for kind in {"images", "labels"} - set(pair):
+    if len(pair) == 1:
+        kind = "labels" if "images" in pair else "images"
         raise DatasetError(f"{min(pair.values())} has no file of {kind}. Put that beside it.")
     try:
         labels = _read(root / pair["labels"], dimensions=1)

@@ -73,7 +73,7 @@ def _interpret(sizes: Counter[Folder], root_name: str) -> tuple[dict[Folder, _Pl
         return {(): _Place(root_name, None, ())}, "One folder of images, taken as one category"
     if _is_split_first(sizes):
         places = {folder: _split_first(folder) for folder in sizes}
-        return places, f"Split into {_parts(places)}, each with one folder per category"
+        return places, f"One folder per category in {_parts(places)}"
     is_split = _is_split_second(sizes)
     places = {folder: _category_first(folder, is_split) for folder in sizes}
     split = f", each split into {_parts(places)}" if is_split else ""

@@ -46,7 +46,7 @@ def walk(root: Path, progress: Progress) -> Contents:
 
 
 def find_images(paths: Sequence[Path], progress: Progress) -> list[Path]:
-    """Replace each folder with the images under it. Anything else stays, for the decoder to judge."""
+    """Replace each folder with the images under it. The rest stay, for the decoder to judge."""
     progress.begin("Listing images")
     found = []
     for path in paths:
