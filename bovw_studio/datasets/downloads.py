@@ -1,0 +1,152 @@
+"""The published datasets that can be fetched on request. Nothing else uses the network."""
+
+import shutil
+import tarfile
+import tempfile
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from bovw_studio.errors import DatasetError
+from bovw_studio.storage.files import writing_to
+from bovw_studio.work.progress import Progress
+
+_TIMEOUT_SECONDS = 15
+_CHUNK_BYTES = 2**16
+
+
+@dataclass(frozen=True)
+class SampleFile:
+    name: str
+    address: str
+    checksum: str
+    """As in "md5:…"."""
+    inner_tar: str | None = None
+    """Where the file is a zip, the member whose contents are the dataset."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    id: str
+    name: str
+    preset: str
+    """The one that gives the published result."""
+    megabytes: int
+    """Roughly, to download."""
+    credit: str
+    files: tuple[SampleFile, ...]
+
+
+_CALTECH = SampleFile(
+    "caltech-101.zip",
+    "https://data.caltech.edu/records/mzrjq-6wc02/files/caltech-101.zip?download=1",
+    "md5:3138e1922a9193bfa496528edbbc45d0",
+    inner_tar="caltech-101/101_ObjectCategories.tar.gz",
+)
+_MNIST = tuple(
+    SampleFile(name, f"https://ossci-datasets.s3.amazonaws.com/mnist/{name}", f"md5:{checksum}")
+    for name, checksum in {
+        "train-images-idx3-ubyte.gz": "f68b3c2dcbeaaa9fbdd348bbdeb94873",
+        "train-labels-idx1-ubyte.gz": "d53e105ee54ea40749a09fcbcd1e9432",
+        "t10k-images-idx3-ubyte.gz": "9fb629c4189551a2d022fa330f9573f3",
+        "t10k-labels-idx1-ubyte.gz": "ec29112dd5afa0611ce80d1b7f02629c",
+    }.items()
+)
+SAMPLES = (
+    Sample("caltech101", "Caltech-101", "paper", 137, "Fei-Fei, Fergus and Perona", (_CALTECH,)),
+    Sample("mnist", "MNIST", "pixels", 12, "LeCun, Cortes and Burges", _MNIST),
+)
+
+
+def sample_folder(sample: Sample, folder: Path | None = None) -> Path:
+    """Where the sample is kept. It exists only once the sample is whole."""
+    return (folder or platformdirs.user_data_path("bovw-studio") / "samples").absolute() / sample.id
+
+
+def download_sample(sample: Sample, progress: Progress, folder: Path | None = None) -> Path:
+    """The sample's folder inside `folder`, fetched first unless it is already there."""
+    target = sample_folder(sample, folder)
+    # Verified files wait here, so that another attempt does not fetch them again.
+    downloads = target.with_name(f".{sample.id}.downloads")
+    with writing_to(target):
+        if target.is_dir() and any(target.iterdir()):
+            return target
+        downloads.mkdir(parents=True, exist_ok=True)
+        progress.begin(f"Downloading {sample.name}", sample.megabytes * 10**6)
+        for file in sample.files:
+            _fetch(file, downloads, progress)
+        with tempfile.TemporaryDirectory(dir=downloads) as scratch:
+            whole = Path(scratch) / sample.id
+            whole.mkdir()
+            for file in sample.files:
+                if file.inner_tar:
+                    _unpack(downloads / file.name, file.inner_tar, whole, sample.name, progress)
+                else:
+                    shutil.copy(downloads / file.name, whole)
+            if target.is_dir():
+                target.rmdir()
+            whole.rename(target)
+    shutil.rmtree(downloads, ignore_errors=True)
+    return target
+
+
+class _Meter:
+    """The progress bar that pooch expects. Raising from `update` is what cancels a download."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress: Progress | None = progress
+
+    def update(self, size: int) -> None:
+        if self._progress:
+            self._progress.advance(size)
+
+    def reset(self) -> None:
+        self._progress = None  # pooch goes on to report the whole size again.
+
+    def close(self) -> None:
+        pass
+
+
+def _fetch(file: SampleFile, folder: Path, progress: Progress) -> None:
+    import pooch  # Slow to import, and the Start page needs only the list.
+
+    pooch.get_logger().setLevel("WARNING")
+    downloader = pooch.HTTPDownloader(
+        progressbar=_Meter(progress), chunk_size=_CHUNK_BYTES, timeout=_TIMEOUT_SECONDS
+    )
+    try:
+        pooch.retrieve(file.address, file.checksum, file.name, folder, downloader=downloader)
+    except OSError as error:
+        if not hasattr(error, "response"):  # The disk's fault, and not the network's.
+            raise
+        if error.response is not None:
+            cause = f"The server answered {error.response.status_code}. Try again later"
+        else:
+            cause = "You seem to be offline. Check the connection and try again"
+        raise DatasetError(f"Cannot download {file.address}. {cause}.") from error
+    except ValueError as error:
+        raise DatasetError(
+            f"{file.address} arrived damaged: its checksum is wrong. Try again later."
+        ) from error
+
+
+def _unpack(path: Path, inner_tar: str, folder: Path, name: str, progress: Progress) -> None:
+    """Stream the tar out of the zip. Only plain files are written, and only inside the folder."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open(inner_tar) as packed:
+            progress.begin(f"Unpacking {name}", archive.getinfo(inner_tar).file_size)
+            done = 0
+            with tarfile.open(fileobj=packed, mode="r|*") as tar:
+                for member in filter(tarfile.TarInfo.isfile, tar):
+                    file = folder / member.name
+                    content = tar.extractfile(member)
+                    if not content or not file.resolve().is_relative_to(folder.resolve()):
+                        raise tarfile.TarError(f"{member.name} would land outside the folder")
+                    file.parent.mkdir(parents=True, exist_ok=True)
+                    file.write_bytes(content.read())
+                    progress.advance(packed.tell() - done)
+                    done = packed.tell()
+    except (KeyError, zipfile.BadZipFile, tarfile.TarError) as error:
+        raise DatasetError(f"Cannot unpack {path}: {error}. Get {name} another way.") from error
