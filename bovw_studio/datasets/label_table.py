@@ -17,7 +17,7 @@ from bovw_studio.wording import listed
 _HEADINGS = {  # For each role, the likeliest first.
     "file": ("path|filepath", "file", "image|img|photo|picture", "id|name|fname"),
     "label": ("label", "category", "class|classification", "target|species|breed|diagnosis"),
-    "split": ("split", "set|subset|partition|part"),
+    "split": ("split", "set|subset|partition"),
     "group": ("group", "patient|subject|video|burst"),
 }
 _BEFORE_HEADING = "(image|img|relative|rel|class|data)?"
@@ -175,7 +175,8 @@ def _parse_row(path: str, line: int, cells: dict[str, str]) -> Row:
     part = part_named(split) if split else None
     if split and not part:
         raise DatasetError(
-            f'Line {line} of {path} gives the split "{split}". Use train, validation or test.'
+            f'Line {line} of {path} gives the split "{split}". '
+            "Use train, validation or test, or rename the column if it is not a split."
         )
     return Row(line, cells["file"], label, part, group)
 
