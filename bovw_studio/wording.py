@@ -1,6 +1,7 @@
 """Numbers and lists as they read in a sentence."""
 
-from collections.abc import Sequence
+import difflib
+from collections.abc import Iterable, Sequence
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
@@ -21,3 +22,10 @@ def duration(seconds: float) -> str:
     if seconds < 90 * 60:
         return f"{round(seconds / 60)} min"
     return f"{seconds / 3600:.1f} h"
+
+
+def close_match(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, with a space after it, or nothing."""
+    by_lower_case = {candidate.lower(): candidate for candidate in known}
+    matches = difflib.get_close_matches(name.lower(), by_lower_case, n=1)
+    return f"Did you mean “{by_lower_case[matches[0]]}”? " if matches else ""

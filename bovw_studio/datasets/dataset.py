@@ -35,6 +35,11 @@ class Entry:
     rows: int = 0
     columns: int = 0
 
+    @property
+    def key(self) -> str:
+        """Equal for two entries only if their pixels are."""
+        return self.digest
+
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
@@ -77,7 +82,7 @@ class Dataset:
     @cached_property
     def images_key(self) -> str:
         """A cache key for the images' content and order, whatever their labels."""
-        return content_key("".join(entry.digest for entry in self.entries))
+        return content_key("".join(entry.key for entry in self.entries))
 
     @property
     def likely_background(self) -> str | None:

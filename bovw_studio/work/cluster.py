@@ -8,7 +8,6 @@ from pathlib import Path
 
 from bovw_studio import __version__
 from bovw_studio.errors import ClusterError
-from bovw_studio.wording import listed
 
 TIMEOUT_SECONDS = 5
 
@@ -50,12 +49,10 @@ def connected(
             client.wait_for_workers(1, timeout=TIMEOUT_SECONDS)
         except TimeoutError as error:
             raise ClusterError(
-                f"The scheduler at {address} has no workers. Start some with `dask worker {address}`."
+                f"The scheduler has no workers. Start some with `dask worker {address}`."
             ) from error
-        problems = {worker: found for worker, found in client.run(find_problem).items() if found}
-        if problems:
-            raise ClusterError(
-                f"The worker at {listed(list(problems))} cannot help: {next(iter(problems.values()))}."
-            )
+        for worker, problem in client.run(find_problem).items():
+            if problem:
+                raise ClusterError(f"The worker at {worker} cannot help: {problem}.")
         client.run(prepare_quietly)
         yield

@@ -14,3 +14,8 @@ def kernel(function: Function) -> Function:
     Division follows NumPy and not Python, since a test for zero would stop loops vectorising.
     """
     return numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+
+
+def fast_kernel(function: Function) -> Function:
+    """A kernel whose sums may be taken in any order, which lets them vectorise."""
+    return numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc"})(function)

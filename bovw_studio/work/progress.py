@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from bovw_studio.errors import CancelledError
@@ -25,7 +26,7 @@ class Progress:
     def __init__(self, listener: Callable[[Status], None] | None = None) -> None:
         self._listener = listener
         self._cancelled = threading.Event()
-        self._stage = ""
+        self._stage = self._title = ""
         self._done = self._total = 0
         self._stage_began = time.monotonic()
         self.plan({})
@@ -45,6 +46,15 @@ class Progress:
         """
         self._plan = dict(seconds)
         self._guessed = self._taken = 0.0
+
+    @contextmanager
+    def titled(self, title: str) -> Iterator[None]:
+        """Put a title before the stages within, for work that repeats them."""
+        self._title = f"{title} · "
+        try:
+            yield
+        finally:
+            self._title = ""
 
     def begin(self, stage: str, total: int = 0) -> None:
         """Start a stage of `total` steps."""
@@ -68,7 +78,7 @@ class Progress:
         measured = part > 0 and elapsed > _SECONDS_BEFORE_GUESSING
         left = elapsed * (1 - part) / part if measured else None
         if self._stage not in self._plan:
-            return Status(self._stage, part if self._total else None, left)
+            return Status(self._title + self._stage, part if self._total else None, left)
         guesses = list(self._plan.values())
         position = list(self._plan).index(self._stage)
         guess, later = guesses[position], sum(guesses[position + 1 :])
@@ -76,7 +86,7 @@ class Progress:
         pace = (self._taken + 5) / (self._guessed + 5)
         left = pace * guess * (1 - part) if left is None else left
         fraction = 1 - (guess * (1 - part) + later) / sum(guesses)
-        return Status(self._stage, fraction, left + pace * later)
+        return Status(self._title + self._stage, fraction, left + pace * later)
 
     def __reduce__(self) -> tuple[type["Progress"], tuple[()]]:
         # On another machine nobody listens, and Dask does the cancelling.

@@ -1,6 +1,6 @@
 """Running repeatable chunks of work on threads, or on a Dask cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -43,7 +43,7 @@ class Work:
             yield result
 
     def spread(
-        self, function: Callable[[Chunk], Result], chunks: Sequence[Chunk], *, local: bool = True
+        self, function: Callable[[Chunk], Result], chunks: Iterable[Chunk], *, local: bool = True
     ) -> Iterator[Result]:
         """Like `map`, within a stage. Local chunks stay on threads, where they can share memory."""
         remote = self.on_cluster and not local

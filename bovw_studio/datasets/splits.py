@@ -1,0 +1,121 @@
+"""Which images train, in which cross-validation fold, and which test."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from bovw_studio.arrays import Bools, Ints, require
+from bovw_studio.datasets.dataset import Dataset
+
+FOLDS = 3
+TEST = -1
+UNUSED = -2
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    folds: Ints
+    """For each entry, its fold if it trains, or else TEST or UNUSED."""
+    groups: Ints
+    """For each entry, a number that it shares with those it must stay beside."""
+
+    def __post_init__(self) -> None:
+        require(self.folds.shape == self.groups.shape == (len(self.folds),), "split")
+        require(((self.folds >= UNUSED) & (self.folds < FOLDS)).all(), "folds")
+
+    @property
+    def train(self) -> Bools:
+        return self.folds >= 0
+
+    @property
+    def test(self) -> Bools:
+        return self.folds == TEST
+
+    def without(self, rows: Ints) -> "Split":
+        """The split with these images out of training. Test images stay, whatever `rows` holds."""
+        folds = self.folds.copy()
+        folds[rows[self.train[rows]]] = UNUSED
+        return Split(folds, self.groups)
+
+
+def split_dataset(
+    dataset: Dataset,
+    *,
+    seed: int,
+    train_share: float = 0.5,
+    train_per_class: int | None = None,
+    copies: Iterable[Sequence[int]] = (),
+) -> Split:
+    """Honour the dataset's own split, or draw one that keeps groups and `copies` on one side."""
+    groups = _groups(dataset, copies)
+    given = given_test_images(dataset)
+    folds = np.full(len(groups), UNUSED)
+    if given is not None:
+        folds[given] = TEST
+    # A group that spans categories keeps the side and the fold that it got first.
+    placed: dict[int, int] = {}
+    for label, name in enumerate(dataset.categories):
+        # Seeded by name, so that leaving one category out does not reshuffle the others.
+        random = np.random.default_rng([seed, *name.encode()])
+        rows = np.flatnonzero((dataset.labels == label) & (folds == UNUSED))
+        members: dict[int, list[int]] = {}
+        for row in random.permutation(rows).tolist():
+            members.setdefault(int(groups[row]), []).append(row)
+        if given is not None:
+            wanted = train_per_class or len(rows)
+        elif train_per_class and train_per_class < len(rows):
+            wanted = train_per_class
+        else:
+            wanted = int(np.ceil(train_share * len(rows)))
+        _place(
+            {group: len(found) for group, found in members.items()}, wanted, given is None, placed
+        )
+        for group, found in members.items():
+            spare = given is not None and placed[group] == TEST
+            folds[found] = UNUSED if spare else placed[group]
+    return Split(folds, groups)
+
+
+def given_test_images(dataset: Dataset) -> Bools | None:
+    """The test side of a split that the dataset brings.
+
+    Validation images test where nothing else does, and otherwise train: tuning has its own folds.
+    """
+    parts = np.array([entry.part or "train" for entry in dataset.entries])
+    for held_out in ("test", "validation"):
+        if 0 < np.count_nonzero(parts == held_out) < len(parts):
+            return parts == held_out
+    return None
+
+
+def _place(sizes: dict[int, int], wanted: int, keep_one: bool, placed: dict[int, int]) -> None:
+    """Put one category's groups into the emptiest fold until about `wanted` images train."""
+    in_fold = [0] * FOLDS
+    for group in sizes.keys() & placed.keys():
+        if placed[group] != TEST:
+            in_fold[placed[group]] += sizes[group]
+    open_groups = [group for group in sizes if group not in placed]
+    tests = any(placed.get(group) == TEST for group in sizes)
+    for group in open_groups:
+        last_chance = keep_one and not tests and group == open_groups[-1]
+        training = sum(in_fold)
+        if training and (last_chance or training + sizes[group] / 2 >= wanted):
+            placed[group], tests = TEST, True
+        else:
+            placed[group] = in_fold.index(min(in_fold))
+            in_fold[placed[group]] += sizes[group]
+
+
+def _groups(dataset: Dataset, copies: Iterable[Sequence[int]]) -> Ints:
+    first_of: dict[str, int] = {}
+    links = [(copy, found[0]) for found in copies for copy in found]
+    for row, entry in enumerate(dataset.entries):
+        if entry.group is not None:
+            links.append((row, first_of.setdefault(entry.group, row)))
+    count = len(dataset.entries)
+    ends = np.array(links, np.int64).reshape(-1, 2).T
+    graph = coo_array((np.ones(len(links)), tuple(ends)), shape=(count, count))
+    return connected_components(graph, directed=False)[1].astype(np.int64)

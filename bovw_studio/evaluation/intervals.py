@@ -1,0 +1,56 @@
+"""95% intervals from a bootstrap over the test images."""
+
+import numpy as np
+
+from bovw_studio.arrays import Bytes, Doubles, Ints
+
+SAMPLES = 1_000
+
+Interval = tuple[float, float]
+
+_Z = 1.96
+
+
+def bootstrap_draws(labels: Ints, groups: Ints, seed: int) -> Bytes:
+    """(images, SAMPLES): how often each sample draws each image.
+
+    Whole groups are drawn, within categories. Scoring every classifier on the same draws pairs
+    their comparison.
+    """
+    random = np.random.default_rng(seed)
+    _, first_member, group_of = np.unique(groups, return_index=True, return_inverse=True)
+    strata = labels[first_member]
+    draws = np.empty((len(strata), SAMPLES), np.uint8)
+    for stratum in np.unique(strata):
+        members = np.flatnonzero(strata == stratum)
+        even_odds = np.full(len(members), 1 / len(members))
+        draws[members] = random.multinomial(len(members), even_odds, SAMPLES).T
+    return draws[group_of]
+
+
+def percentile_interval(estimate: float, resampled: Doubles) -> Interval:
+    """The middle 95% of the samples, moved to centre on the estimate.
+
+    Resampling makes ties, which bias AP, and over a hundred categories the bias does not
+    average out as the noise does.
+    """
+    low, high = np.nanquantile(resampled, [0.025, 0.975]) - np.nanmean(resampled) + estimate
+    return min(float(low), estimate), max(float(high), estimate)
+
+
+def share_interval(share: float, count: int) -> Interval:
+    """Wilson's interval for a share of `count` independent cases."""
+    spread = _Z**2 / count
+    centre = (share + spread / 2) / (1 + spread)
+    radius = float(np.sqrt(spread * max(0, share * (1 - share)) + spread**2 / 4)) / (1 + spread)
+    return max(0.0, min(share, centre - radius)), min(1.0, max(share, centre + radius))
+
+
+def score_interval(estimate: float, resampled: Doubles, count: int) -> Interval:
+    """The interval of a score in [0, 1], never narrower than `count` cases can support.
+
+    Three test images that are all ranked first are ranked first in every sample too, so the
+    bootstrap alone would claim certainty.
+    """
+    ends = (*percentile_interval(estimate, resampled), *share_interval(estimate, count))
+    return max(0.0, min(ends)), min(1.0, max(ends))

@@ -1,0 +1,141 @@
+"""Heat-maps: what one classifier looked at, when asked about one category."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from bovw_studio.arrays import Doubles, Floats, Image
+from bovw_studio.errors import ImageError, SettingsError
+from bovw_studio.explain.evidence import DeletionCurve, deletion_curve, evidence
+from bovw_studio.explain.importance import UPPER_QUARTILE, keep_upper, tree_importances
+from bovw_studio.features.pixels import PixelMap
+from bovw_studio.features.word_map import WordMap
+from bovw_studio.study.inputs import Encoded
+from bovw_studio.study.study import Study
+from bovw_studio.work.progress import Progress
+
+DEFAULT_CLASSIFIER = "adaboost"
+
+Method = Literal["importance", "evidence"]
+
+_SCALE_IMAGES = 6
+_MEAN_IMAGES = 60
+_MEAN_SIDE = 192
+
+
+@dataclass(frozen=True, eq=False)
+class HeatMap:
+    image: Image
+    """As the model saw it."""
+    heat: Floats
+    """(rows, columns). Importance is never negative. Evidence is, where it speaks against."""
+    scale: float
+    """The size of heat that gets the strongest colour."""
+    method: Method
+    title: str
+    """The classifier and the category, in words."""
+    score: float | None = None
+    encoded: Encoded | None = None
+
+
+class Explainer:
+    """Gives importance where the model has trees, unless asked for evidence, and else evidence."""
+
+    def __init__(
+        self,
+        study: Study,
+        classifier: str,
+        category: int,
+        method: Method = "importance",
+        quantile: float = UPPER_QUARTILE,
+    ) -> None:
+        self.study, self.classifier, self.category = study, classifier, category
+        name = study.categories[category]
+        if study.results[classifier].trained.model.scorer(category) is None:
+            raise SettingsError(
+                f"“{name}” is the background class, which has no model of its own. "
+                "Choose another category."
+            )
+        self._importances = tree_importances(study, classifier, category)
+        has_trees = self._importances is not None
+        self.method: Method = method if has_trees else "evidence"
+        self._quantile = quantile
+        self._title = f"{study.classifier(classifier).name}: {self.method} for {name}"
+
+    def explain(self, image: Image) -> HeatMap:
+        """The heat-map of an image at the working size."""
+        encoded = self.study.features.encode(image)
+        heat = self.heat(encoded)
+        # Importance has one scale for the whole category. Evidence varies too much for that.
+        scale = (self.method == "importance" and self._category_scale) or _robust_peak(heat) or 1.0
+        seen = encoded.image if isinstance(encoded, PixelMap) else image
+        score = float(self.study.score(self.classifier, [encoded], self.category)[0])
+        return HeatMap(seen, heat, scale, self.method, self._title, score, encoded)
+
+    def heat(self, encoded: Encoded) -> Floats:
+        if self.method == "evidence":
+            return encoded.spread(self._evidence(encoded))
+        assert isinstance(encoded, WordMap)
+        assert self._importances is not None
+        return encoded.paint(encoded.lookup(keep_upper(self._importances, self._quantile)))
+
+    def deletion_curve(self, encoded: Encoded) -> DeletionCurve:
+        values = self._evidence(encoded)
+        return deletion_curve(self.study, self.classifier, self.category, encoded, values)
+
+    def mean(self, progress: Progress) -> HeatMap:
+        """The category's mean training image and mean heat-map, stretched to a common shape."""
+        images, heats = [], []
+        for image, encoded in self._examples(_MEAN_IMAGES):
+            progress.check()
+            images.append(encoded.image if isinstance(encoded, PixelMap) else image)
+            heats.append(self.heat(encoded))
+        if not images:
+            raise ImageError(str(self.study.dataset.root), "none of its images can be read")
+        shape = np.median([heat.shape for heat in heats], axis=0)
+        rows, columns = np.maximum(1, shape * min(1, _MEAN_SIDE / shape.max())).astype(int).tolist()
+        image, heat = (
+            np.mean([cv2.resize(a, (columns, rows), interpolation=cv2.INTER_AREA) for a in each], 0)
+            for each in (images, heats)
+        )
+        title = f"{self._title}, mean of {len(images)} images"
+        return HeatMap(image.astype(np.uint8), heat, _robust_peak(heat) or 1.0, self.method, title)
+
+    def word_importances(self) -> Doubles:
+        """Each word's share: of the trees' splits, or else of the evidence in a few images."""
+        if self._importances is not None:
+            return self._importances
+        totals = np.zeros(len(self.study.features) + 1)
+        for _, encoded in self._examples(2 * _SCALE_IMAGES):
+            assert isinstance(encoded, WordMap)
+            totals += np.bincount(
+                encoded.words.ravel(), self._evidence(encoded).ravel(), len(totals)
+            )
+        return np.abs(totals[:-1]) / (np.abs(totals).sum() or 1)
+
+    @cached_property
+    def _category_scale(self) -> float:
+        heats = [self.heat(encoded).ravel() for _, encoded in self._examples(_SCALE_IMAGES)]
+        return _robust_peak(np.concatenate(heats)) if heats else 0.0
+
+    def _evidence(self, encoded: Encoded) -> Doubles:
+        return evidence(self.study, self.classifier, self.category, encoded)
+
+    def _examples(self, most: int) -> Iterator[tuple[Image, Encoded]]:
+        """Some of the category's training images: those that are still there."""
+        rows = self.study.design.evenly_shuffled
+        for row in rows[self.study.dataset.labels[rows] == self.category][:most]:
+            with suppress(ImageError):
+                image = self.study.read(row)
+                yield image, self.study.features.encode(image)
+
+
+def _robust_peak(heat: Floats) -> float:
+    """So that one hot speck does not wash out the rest."""
+    sizes = np.abs(heat[heat != 0])
+    return float(np.quantile(sizes, 0.98)) if len(sizes) else 0.0

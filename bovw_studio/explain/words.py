@@ -1,0 +1,76 @@
+"""What each visual word looks like, and where it is common."""
+
+from contextlib import suppress
+from functools import partial
+
+import cv2
+import numpy as np
+
+from bovw_studio.arrays import Bytes, Doubles, Image, Ints
+from bovw_studio.errors import ImageError
+from bovw_studio.features.word_map import WordMap
+from bovw_studio.study.study import Study
+from bovw_studio.work.workers import Work
+
+MOSAIC_SIDE = 4
+PATCH_SIDE = 23
+
+_IMAGES = 300
+_MIN_VIEW = 12
+"""The finest patches are shown with a little of what surrounds them."""
+
+
+def word_frequencies(study: Study) -> Doubles:
+    """(categories, words): each word's mean share of a category's training images."""
+    train, labels = study.design.split.train, study.dataset.labels
+    categories = range(len(study.categories))
+    return np.array([study.examples[train & (labels == at)].mean(axis=0) for at in categories])
+
+
+def word_mosaics(study: Study, work: Work) -> Bytes:
+    """(words, side, side, 3): a grid of real patches for each word, each from another image."""
+    rows = study.design.evenly_shuffled[:_IMAGES]
+    slots = MOSAIC_SIDE**2
+    # An image is picked with odds that grow with its use of the word.
+    luck = np.random.default_rng(study.settings.seed).random((len(rows), len(study.features)))
+    shares = study.examples[rows]
+    picks = np.argsort(-luck * np.sqrt(shares), axis=0)[:slots]
+    wanted = [np.argwhere((picks == at) & (shares[at] > 0)) for at in range(len(rows))]
+
+    pitch = PATCH_SIDE + 1
+    side = MOSAIC_SIDE * pitch - 1
+    mosaics = np.full((len(study.features), side, side, 3), 128, np.uint8)
+    jobs = [(row, places) for row, places in zip(rows, wanted, strict=True) if len(places)]
+    for patches in work.map("Collecting patches", partial(_cut_patches, study), jobs):
+        for slot, word, patch in patches:
+            top, left = (pitch * index for index in divmod(slot, MOSAIC_SIDE))
+            mosaics[word, top : top + PATCH_SIDE, left : left + PATCH_SIDE] = patch
+    return mosaics
+
+
+def _cut_patches(study: Study, job: tuple[int, Ints]) -> list[tuple[int, int, Image]]:
+    (row, wanted), patches = job, []
+    random = np.random.default_rng(row)
+    with suppress(ImageError):
+        image = study.read(row)
+        word_map = study.features.encode(image)
+        assert isinstance(word_map, WordMap)
+        for slot, word in wanted.tolist():
+            if len(places := np.argwhere(word_map.words == word)):
+                layer, grid_row, grid_column = random.choice(places).tolist()
+                view, step = max(_MIN_VIEW, word_map.patches.widths[layer]), word_map.patches.step
+                patch = cv2.getRectSubPix(
+                    image, (view, view), (grid_column * step, grid_row * step)
+                )
+                patches.append((slot, word, np.asarray(cv2.resize(patch, (PATCH_SIDE,) * 2))))
+    return patches
+
+
+def words_at(word_map: WordMap, row: float, column: float) -> list[int]:
+    """The distinct words of the patches centred nearest to a pixel, from the finest layer up."""
+    words = []
+    for layer, present in zip(word_map.words, word_map.present, strict=True):
+        places = np.argwhere(present)
+        gaps = np.abs(places * word_map.patches.step - (row, column)).sum(axis=1)
+        words.append(int(layer[tuple(places[gaps.argmin()])]))
+    return list(dict.fromkeys(words))

@@ -1,0 +1,99 @@
+"""The word at each grid point of an image. Histograms, pyramids and heat-maps all derive from it."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from bovw_studio.arrays import Array, Bools, Doubles, Floats, Ints, Mask
+from bovw_studio.features.patches import Patches
+
+PYRAMID_LEVELS = (1, 2, 4)
+PYRAMID_CELLS = sum(side * side for side in PYRAMID_LEVELS)
+
+
+@dataclass(frozen=True, eq=False)
+class WordMap:
+    words: Array
+    """(layers, grid rows, grid columns). A hidden or absent patch holds `vocabulary_size`."""
+    vocabulary_size: int
+    image_shape: tuple[int, int]
+    patches: Patches
+
+    @property
+    def present(self) -> Bools:
+        return self.words != self.vocabulary_size
+
+    def counts(self) -> Ints:
+        """How often each word occurs."""
+        return np.bincount(self.words.ravel(), minlength=self.vocabulary_size + 1)[:-1]
+
+    def pyramid_counts(self) -> Ints:
+        """(PYRAMID_CELLS, words): the counts in the whole image, its quarters and its sixteenths."""
+        bins = self.vocabulary_size + 1
+        slots = self.pyramid_cells()[-1] * bins + self.words
+        counts = np.bincount(slots.ravel(), minlength=PYRAMID_CELLS * bins).reshape(-1, bins)
+        counts[1:5] = counts[5:].reshape(2, 2, 2, 2, bins).sum(axis=(1, 3)).reshape(4, bins)
+        counts[0] = counts[1:5].sum(axis=0)
+        return counts[:, :-1]
+
+    def pyramid_cells(self) -> Ints:
+        """(levels, grid rows, grid columns): the cell that holds each grid point."""
+        _, rows, columns = self.words.shape
+        sides = np.array(PYRAMID_LEVELS)[:, None, None]
+        first_cells = np.cumsum(sides**2, axis=0) - sides**2
+        cell_rows = np.arange(rows)[:, None] * sides // rows
+        return first_cells + cell_rows * sides + np.arange(columns) * sides // columns
+
+    def without(self, hidden: Bools) -> "WordMap":
+        """The map with these patches hidden."""
+        words = self.words.copy()
+        words[hidden] = self.vocabulary_size
+        return replace(self, words=words)
+
+    def touching(self, mask: Mask) -> Bools:
+        """Which patches overlap a region of the image."""
+        step = self.patches.step
+        grown = [
+            cv2.dilate(mask.astype(np.uint8), np.ones((width, width), np.uint8))[::step, ::step]
+            for width in self.patches.reaches
+        ]
+        return np.array(grown, bool)
+
+    def lookup(self, per_word: Array) -> Doubles:
+        """Each patch's word's value, and 0 where there is no word."""
+        return np.append(per_word, 0.0)[self.words]
+
+    def spread(self, values: Doubles) -> Floats:
+        """Share each patch's value among the pixels that support it."""
+        return self.paint(values / np.square(self.patches.widths)[:, None, None])
+
+    def paint(self, values: Doubles) -> Floats:
+        """Add each patch's value to every pixel that supports it. `values` is shaped as `words`."""
+        step = self.patches.step
+        heat = np.zeros(self.image_shape)
+        for layer, width in zip(values, self.patches.widths, strict=True):
+            spikes = np.zeros(self.image_shape)
+            spikes[::step, ::step] = layer
+            heat += cv2.boxFilter(
+                spikes, -1, (width, width), normalize=False, borderType=cv2.BORDER_CONSTANT
+            )
+        # Running sums leave specks of rounding where there should be nothing.
+        heat[np.abs(heat) < 1e-9 * np.abs(values).max()] = 0
+        return heat.astype(np.float32)
+
+
+def histograms(counts: Array) -> Floats:
+    """Word counts, L1-normalised along the last axis."""
+    totals = np.maximum(counts.sum(axis=-1, keepdims=True), 1)
+    return counts.astype(np.float32) / totals.astype(np.float32)
+
+
+def pyramid_vector(word_map: WordMap) -> Floats:
+    """The cube roots of the spatial pyramid's counts, at unit length.
+
+    Roots keep one word that fills a sky from drowning the rest. Cube roots do so a little better
+    than square roots.
+    """
+    roots = np.cbrt(word_map.pyramid_counts().ravel().astype(np.float32))
+    return roots / np.float32(max(1.0, float(np.linalg.norm(roots))))

@@ -1,0 +1,114 @@
+"""Fitting the paper's eight classifiers, each for one category against its negatives."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.svm import SVC
+
+from bovw_studio.arrays import Doubles, Floats, Ints
+from bovw_studio.models.distances import Metric, distances
+from bovw_studio.models.ensembles import fit_adaboost, fit_forest
+from bovw_studio.models.growing import presort
+from bovw_studio.models.problem import Parameters, Problem
+from bovw_studio.models.scorers import KernelExpansion, Linear, Neighbours, Trees
+
+Grid = Sequence[Parameters]
+
+_MAX_SVM_STEPS = 200_000
+"""libsvm cannot be cancelled inside a fit, so no fit may take long."""
+
+
+def naive_bayes(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:
+    """Equal priors: against a histogram that sums to 1, any others would decide every image."""
+    positive, vectors = problem.labels[rows], problem.vectors[rows].astype(np.float64)
+    sums = np.array([vectors[~positive].sum(axis=0), vectors[positive].sum(axis=0)])
+    for point in grid:
+        against, in_favour = MultinomialNB(alpha=point["α"]).fit(sums, [0, 1]).feature_log_prob_
+        yield Linear(in_favour - against, np.zeros(1))
+
+
+def nearest_neighbours(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Neighbours]:
+    for point in grid:
+        yield Neighbours(min(int(point["k"]), len(rows)), rows, problem.labels[rows])
+
+
+def logistic_regression(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:
+    vectors = problem.vectors[rows].astype(np.float64)
+    # liblinear frees the GIL. It also penalises the bias, which centring makes small.
+    centre = vectors.mean(axis=0)
+    vectors -= centre
+    for point in grid:
+        model = LogisticRegression(C=point["C"], solver="liblinear", random_state=0)
+        (weights,) = model.fit(vectors, problem.labels[rows]).coef_
+        yield Linear(weights, model.intercept_ - centre @ weights)
+
+
+def linear_svm(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:
+    gram = problem.table("gram", _centred_gram, rows)
+    for point in grid:
+        support, coefficients, bias = _solve_svm(problem, rows, gram, point["C"])
+        weights = coefficients @ problem.vectors[support]
+        yield Linear(weights, np.array([bias - _centre(problem.vectors) @ weights]))
+
+
+def rbf_svm(problem: Problem, rows: Ints, grid: Grid) -> Iterator[KernelExpansion]:
+    table = _distances(problem, "squared_euclidean", rows)
+    for gamma, points in groupby(grid, itemgetter("γ")):
+        kernel = np.exp(-gamma * table)
+        for point in points:
+            solution = _solve_svm(problem, rows, kernel, point["C"])
+            yield KernelExpansion("squared_euclidean", gamma, *solution)
+
+
+def chi2_svm(problem: Problem, rows: Ints, grid: Grid) -> Iterator[KernelExpansion]:
+    """The kernel's width is the mean χ² distance between the training images (Zhang et al.)."""
+    table = _distances(problem, "chi2", rows)
+    gamma = 1 / (float(table.sum()) / (len(rows) * (len(rows) - 1)) or 1)
+    kernel = np.exp(-gamma * table)
+    for point in grid:
+        yield KernelExpansion("chi2", gamma, *_solve_svm(problem, rows, kernel, point["C"]))
+
+
+def random_forest(problem: Problem, rows: Ints, grid: Grid) -> list[Trees]:
+    examples = presort(problem.vectors[rows], problem.labels[rows])
+    sizes = [int(point["trees"]) for point in grid]
+    return fit_forest(examples, sizes, problem.seed, problem.work.progress)
+
+
+def adaboost(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Trees]:
+    examples = presort(problem.vectors[rows], problem.labels[rows])
+    for depth, points in groupby(grid, itemgetter("depth")):
+        sizes = [int(point["trees"]) for point in points]
+        yield from fit_adaboost(examples, sizes, int(depth), problem.seed, problem.work.progress)
+
+
+def _solve_svm(
+    problem: Problem, rows: Ints, kernel: Doubles, cost: float
+) -> tuple[Ints, Doubles, float]:
+    """The support vectors' rows, their coefficients and the bias."""
+    model = SVC(C=cost, kernel="precomputed", max_iter=_MAX_SVM_STEPS, random_state=0)
+    model.fit(kernel, problem.labels[rows])
+    return rows[model.support_], model.dual_coef_[0], float(model.intercept_[0])
+
+
+def _distances(problem: Problem, metric: Metric, rows: Ints) -> Doubles:
+    return problem.table(metric, partial(_among, metric), rows)
+
+
+def _among(metric: Metric, vectors: Floats) -> Doubles:
+    return distances(metric, vectors, vectors)
+
+
+def _centre(vectors: Floats) -> Doubles:
+    return vectors.mean(axis=0, dtype=np.float64)
+
+
+def _centred_gram(vectors: Floats) -> Doubles:
+    """libsvm keeps its kernel in single precision, where histograms' common part drowns the rest."""
+    centred = vectors - _centre(vectors)
+    return centred @ centred.T

@@ -1,0 +1,78 @@
+"""Fitting the models that name an image's category outright."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from sklearn.naive_bayes import GaussianNB
+
+from bovw_studio.arrays import Floats, Ints
+from bovw_studio.models.problem import Parameters, Problem
+from bovw_studio.models.scorers import Gaussian, Linear
+from bovw_studio.work.workers import Work, slices
+
+_GRAM_BLOCK = 512
+
+
+def least_squares(problem: Problem, rows: Ints, grid: Sequence[Parameters]) -> Iterator[Linear]:
+    """Ridge regression on one-hot targets, with every category weighing the same.
+
+    A pyramid has far more dimensions than a study has images, so this solves the dual: one
+    factorisation serves all categories.
+    """
+    gram = problem.table("gram", partial(_gram, problem.work), rows)
+    gram += 1  # A constant feature, whose weight is the bias.
+    targets = problem.one_hot(rows)
+    sizes = targets.sum(axis=0)
+    weights = np.median(sizes[sizes > 0]) / sizes[problem.labels[rows]]
+
+    def solve(point: Parameters) -> Linear:
+        system = gram.copy()
+        system[np.diag_indices(len(rows))] += point["λ"] / weights
+        lower = _cholesky(system, problem.work)
+        halfway = solve_triangular(lower, targets, lower=True, check_finite=False)
+        dual = np.zeros((len(problem.vectors), targets.shape[1]), np.float32)
+        dual[rows] = solve_triangular(lower, halfway, lower=True, trans="T", check_finite=False)
+        return Linear(problem.vectors.T @ dual, dual.sum(axis=0, dtype=np.float64))
+
+    return problem.work.spread(solve, grid)
+
+
+def gaussian_naive_bayes(
+    problem: Problem, rows: Ints, grid: Sequence[Parameters]
+) -> Iterator[Gaussian]:
+    """Smoothing adds that share of the largest variance to every variance, as scikit-learn does."""
+    vectors = problem.vectors[rows]
+    model = GaussianNB(var_smoothing=0).fit(vectors, problem.labels[rows])
+    largest = float(vectors.var(axis=0, dtype=np.float64).max()) or 1.0
+    # A category that this fold lacks gets a Gaussian far from every image.
+    shape = (problem.classes, vectors.shape[1])
+    means, variances = np.full(shape, -1.0), np.zeros(shape)
+    means[model.classes_], variances[model.classes_] = model.theta_, model.var_
+    for point in grid:
+        yield Gaussian(means, variances + point["smoothing"] * largest)
+
+
+def _gram(work: Work, vectors: Floats) -> Floats:
+    gram = np.empty((len(vectors),) * 2, np.float32)
+    blocks = slices(len(vectors), _GRAM_BLOCK)
+    pairs = [(a, b) for at, a in enumerate(blocks) for b in blocks[: at + 1]]
+    products = work.spread(lambda pair: vectors[pair[0]] @ vectors[pair[1]].T, pairs)
+    for (a, b), product in zip(pairs, products, strict=True):
+        gram[a, b], gram[b, a] = product, product.T
+    return gram
+
+
+def _cholesky(system: Floats, work: Work) -> Floats:
+    """Factorise in place, by blocks, since one LAPACK call this large could not be cancelled.
+
+    Only the lower triangle of the result has meaning.
+    """
+    for block in slices(len(system), _GRAM_BLOCK):
+        work.progress.check()
+        done, below = slice(0, block.start), slice(block.start, None)
+        panel = system[below, block] - system[below, done] @ system[block, done].T
+        corner = np.linalg.cholesky(panel[: block.stop - block.start])
+        system[below, block] = panel @ np.linalg.inv(corner).T
+    return system

@@ -1,0 +1,81 @@
+"""One L2-penalised logistic regression per category, all solved together.
+
+For each category the objective is the summed log-loss plus λ‖w‖²/2, with the bias unpenalised.
+The problems share their data, so one L-BFGS run serves them all, at one pass over it per step.
+Pixels are strongly correlated, which would slow L-BFGS to a crawl. So it works in coordinates that
+whiten a stand-in for the Hessian, curvature · XᵀX + λI, and starts each λ from the last solution.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+from scipy.optimize import minimize
+
+from bovw_studio.arrays import Doubles, Floats, Ints
+from bovw_studio.models.problem import Parameters, Problem
+from bovw_studio.models.scorers import Linear
+from bovw_studio.work.workers import Work, slices
+
+MAX_STEPS = 150
+
+_CURVATURE = 0.02
+"""A typical p(1 − p) near the solution."""
+_CHUNK = 5_000
+
+
+def logistic_sweep(problem: Problem, rows: Ints, grid: Sequence[Parameters]) -> Iterator[Linear]:
+    """The grid should run from the strongest penalty down."""
+    vectors, targets = problem.vectors[rows], problem.one_hot(rows)
+    # With centred pixels the bias is independent of the weights.
+    centre = vectors.mean(axis=0, dtype=np.float64)
+    vectors -= centre.astype(np.float32)
+    chunks = [(vectors[chunk], targets[chunk]) for chunk in slices(len(rows), _CHUNK)]
+    moments = sum(problem.work.spread(lambda chunk: chunk[0].T @ chunk[0], chunks), np.zeros(1))
+    spreads, axes = np.linalg.eigh(moments)
+    # Weights along those axes, then the bias.
+    solution = np.zeros((len(axes) + 1, targets.shape[1]))
+    for point in grid:
+        penalties = np.append(np.full(len(axes), point["λ"]), 0)[:, None]
+        hessian = _CURVATURE * np.append(np.maximum(spreads, 0), len(rows))[:, None] + penalties
+        scales = 1 / np.sqrt(hessian)
+        objective = partial(_objective, chunks, axes.astype(np.float32), scales, penalties)
+        found = minimize(
+            objective,
+            (solution / scales).ravel(),
+            args=(problem.work,),
+            jac=True,
+            method="L-BFGS-B",
+            options={"maxiter": MAX_STEPS, "ftol": 1e-7},
+        )
+        solution = found.x.reshape(solution.shape) * scales
+        weights = axes @ solution[:-1]
+        yield Linear(weights.astype(np.float32), solution[-1] - centre @ weights)
+
+
+def _objective(
+    chunks: list[tuple[Floats, Floats]],
+    axes: Floats,
+    scales: Doubles,
+    penalties: Doubles,
+    whitened: Doubles,
+    work: Work,
+) -> tuple[float, Doubles]:
+    solution = whitened.reshape(len(scales), -1) * scales
+    weights, bias = axes @ solution[:-1].astype(np.float32), solution[-1].astype(np.float32)
+    losses, gradients = zip(*work.spread(partial(_log_loss, weights, bias), chunks), strict=True)
+    gradient = np.sum(gradients, axis=0, dtype=np.float64)
+    gradient[:-1] = axes.T @ gradient[:-1].astype(np.float32)
+    loss = sum(losses) + float((penalties * solution**2).sum()) / 2
+    return loss, ((gradient + penalties * solution) * scales).ravel()
+
+
+def _log_loss(weights: Floats, bias: Floats, chunk: tuple[Floats, Floats]) -> tuple[float, Floats]:
+    vectors, targets = chunk
+    logits = vectors @ weights + bias
+    # Clipped, since numbers too small for a float's exponent slow the next product tenfold.
+    odds = np.exp(-np.minimum(np.abs(logits), 30))
+    losses = np.log1p(odds) + np.maximum(logits, 0) - targets * logits
+    errors = np.where(logits > 0, 1, odds) / (1 + odds) - targets
+    gradient = np.vstack([(errors.T @ vectors).T, errors.sum(axis=0)])
+    return float(losses.sum(dtype=np.float64)), gradient

@@ -1,0 +1,113 @@
+"""Grid search by cross-validation, inside the training images."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import sklearn
+from sklearn.exceptions import ConvergenceWarning
+
+from bovw_studio.arrays import Array, Doubles, Ints
+from bovw_studio.evaluation.confusion import Confusion
+from bovw_studio.evaluation.precision import average_precision
+from bovw_studio.models.problem import Fit, Parameters, Problem
+from bovw_studio.models.scorers import Scorer
+
+ENOUGH_HELD_OUT = 10_000
+"""Once this many images have judged the grid, further folds would not change the choice."""
+
+_BOUNDARY_WEIGHT = 0.02
+
+# Grids hold extreme points on purpose. One that does not converge loses, and needs no warning.
+warnings.filterwarnings("ignore", category=ConvergenceWarning, module="sklearn.svm")
+
+
+@dataclass(frozen=True, eq=False)
+class Tuned:
+    scorer: Scorer
+    """Fitted to every row."""
+    parameters: Parameters
+    held_out_scores: Doubles
+    """Each row's score from a model that did not see it, wherever its fold could be held out."""
+    merits: Doubles | None
+    """How each point of the grid did, or None where no fold could be held out."""
+    candidates: list[Scorer]
+    """The first fold's scorer for each point of the grid. Kept for multi-class problems only."""
+
+
+def tune(
+    fit: Fit, problem: Problem, grid: Sequence[Parameters], fixed: Parameters | None = None
+) -> Tuned:
+    """Fit at the best point of the grid, or at `fixed`, with the grid tried only to be shown."""
+    folds = list(_usable_folds(problem))
+    tried: list[list[Doubles]] = []
+    merits, candidates = [], list[Scorer]()
+    for rows, held in folds[: _folds_to_try([len(held) for _, held in folds])]:
+        scorers = _fit(fit, problem, rows, grid)
+        vectors = problem.vectors[held]
+        tried.append([scorer.score(vectors, problem.vectors) for scorer in scorers])
+        merits.append([_merit(scores, problem.labels[held]) for scores in tried[-1]])
+        candidates = candidates or ([] if problem.is_binary else scorers)
+    mean_merits = np.mean(merits, axis=0) if merits else None
+    best = len(grid) // 2 if mean_merits is None else int(np.argmax(mean_merits.round(9)))
+    chosen = fixed or grid[best]
+
+    (final,) = _fit(fit, problem, np.arange(len(problem.labels)), [chosen])
+    scores = np.empty(problem.labels.shape + (() if problem.is_binary else (problem.classes,)))
+    never_held = np.ones(len(scores), bool)
+    for at, (rows, held) in enumerate(folds):
+        never_held[held] = False
+        if at < len(tried) and chosen in grid:
+            scores[held] = tried[at][grid.index(chosen)]
+        else:
+            (scorer,) = _fit(fit, problem, rows, [chosen])
+            scores[held] = scorer.score(problem.vectors[held], problem.vectors)
+    if never_held.any():
+        scores[never_held] = final.score(problem.vectors[never_held], problem.vectors)
+    return Tuned(final, chosen, scores, mean_merits, candidates)
+
+
+def fits_needed(problem: Problem, grid: Sequence[Parameters]) -> int:
+    """About how many steps of progress `tune` reports for a multi-class problem."""
+    sizes = [len(held) for _, held in _usable_folds(problem)]
+    tried = _folds_to_try(sizes)
+    return tried * len(grid) + len(sizes) - tried + 1
+
+
+def _fit(fit: Fit, problem: Problem, rows: Ints, grid: Sequence[Parameters]) -> list[Scorer]:
+    scorers, progress = [], problem.work.progress
+    # The checks that these switches skip cost more than a small fit does, and hold the GIL.
+    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+        for scorer in fit(problem, rows, grid):
+            scorers.append(scorer)
+            # Binary problems are many, and each counts as one step for whoever runs them.
+            if problem.is_binary:
+                progress.check()
+            else:
+                progress.advance()
+    return scorers
+
+
+def _folds_to_try(sizes: list[int]) -> int:
+    return min(len(sizes), int(np.searchsorted(np.cumsum(sizes), ENOUGH_HELD_OUT)) + 1)
+
+
+def _usable_folds(problem: Problem) -> Iterator[tuple[Ints, Ints]]:
+    """The rows that train and those held out, where each side has more than one class."""
+    for fold in np.unique(problem.folds):
+        sides = np.flatnonzero(problem.folds != fold), np.flatnonzero(problem.folds == fold)
+        if all(len(np.unique(problem.labels[side])) > 1 for side in sides):
+            yield sides
+
+
+def _merit(scores: Doubles, labels: Array) -> float:
+    """Mean accuracy per class for a multi-class model, and AP for a binary one.
+
+    AP ignores the decision boundary, so a model that ranks well but says no to everything could
+    win by a hair. A little balanced accuracy settles such near ties.
+    """
+    if scores.ndim == 2:
+        return Confusion.of(labels, scores.argmax(axis=1), scores.shape[1]).mean_class_accuracy
+    balanced = (np.mean(scores[labels] > 0) + np.mean(scores[~labels] <= 0)) / 2
+    return average_precision(scores, labels) + _BOUNDARY_WEIGHT * float(balanced)

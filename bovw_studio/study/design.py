@@ -1,0 +1,175 @@
+"""The design of a study: its images, their split, and what each category is told apart from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from bovw_studio.arrays import Bools, Ints, require
+from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.duplicates import find_duplicates
+from bovw_studio.datasets.splits import FOLDS, Split, given_test_images, split_dataset
+from bovw_studio.errors import DatasetError
+from bovw_studio.study.settings import Settings
+from bovw_studio.wording import counted, listed
+from bovw_studio.work.workers import Work
+
+MIN_IMAGES = 3
+FEW_TEST_IMAGES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    dataset: Dataset
+    split: Split
+    seed: int
+    max_per_side: int
+    """The most positives, and the most negatives, that one binary model trains on."""
+    background: str | None = None
+    """The category that serves as every other's negatives. Without one, the rest do."""
+    notes: tuple[str, ...] = ()
+    """What was left out or changed, and why."""
+
+    def __post_init__(self) -> None:
+        require(len(self.split.folds) == len(self.dataset.entries), "split")
+        require(self.background in (None, *self.dataset.categories), "background")
+
+    @cached_property
+    def train_counts(self) -> Ints:
+        return self._count(self.split.train)
+
+    @cached_property
+    def test_counts(self) -> Ints:
+        return self._count(self.split.test)
+
+    @cached_property
+    def modelled(self) -> list[int]:
+        """The categories that get a binary model: all but the background."""
+        return [at for at, name in enumerate(self.dataset.categories) if name != self.background]
+
+    @cached_property
+    def tested(self) -> list[int]:
+        """The modelled categories that have test images, and so an AP."""
+        return [category for category in self.modelled if self.test_counts[category]]
+
+    def concerns(self, category: int) -> Bools:
+        """The category's images and its negatives, on either side of the split."""
+        labels = self.dataset.labels
+        if self.background is None or self.dataset.categories[category] == self.background:
+            return np.ones(len(labels), bool)
+        return (labels == category) | (labels == self.dataset.categories.index(self.background))
+
+    def test_rows(self, category: int) -> Ints:
+        return np.flatnonzero(self.concerns(category) & self.split.test)
+
+    def train_rows(self, category: int) -> Ints:
+        order, most = self.evenly_shuffled, self.max_per_side
+        order = order[self.concerns(category)[order]]
+        positive = self.dataset.labels[order] == category
+        return np.sort(np.concatenate([order[positive][:most], order[~positive][:most]]))
+
+    @cached_property
+    def evenly_shuffled(self) -> Ints:
+        """The training rows, in an order whose every beginning draws evenly on the categories."""
+        rows = np.random.default_rng(self.seed).permutation(np.flatnonzero(self.split.train))
+        labels = self.dataset.labels[rows]
+        by_category = np.argsort(labels, kind="stable")
+        turns = np.empty(len(rows), np.int64)
+        turns[by_category] = np.arange(len(rows)) - np.repeat(
+            np.cumsum(self.train_counts) - self.train_counts, self.train_counts
+        )
+        return rows[np.argsort(turns, kind="stable")]
+
+    def chance(self, category: int) -> float:
+        """The AP of guessing: the share of positives among the category's test images."""
+        return float(self.test_counts[category] / len(self.test_rows(category)))
+
+    def _count(self, chosen: Bools) -> Ints:
+        return np.bincount(self.dataset.labels[chosen], minlength=len(self.dataset.categories))
+
+
+def design_study(dataset: Dataset, settings: Settings, work: Work) -> Design:
+    """Split a checked dataset, leaving out the categories that cannot carry a study."""
+    background = settings.background_in(dataset)
+    notes = []
+    if small := [name for name, count in dataset.counts.items() if count < MIN_IMAGES]:
+        notes.append(f"Left out, with fewer than {MIN_IMAGES} images: {listed(small)}.")
+        dataset = _without(dataset, small)
+    _check_two_categories(dataset, notes)
+
+    brings_split = given_test_images(dataset) is not None
+    keeps_copies = not brings_split and not settings.rules.as_published
+    copies = find_duplicates(dataset, work) if keeps_copies else ()
+    design = _split(dataset, settings, copies)
+    if copies and np.count_nonzero(design.test_counts * design.train_counts) < 2:
+        notes.append("Nearly all images are copies of each other, so some train and some test.")
+        design, copies = _split(dataset, settings, ()), ()
+    if copies:
+        notes.append(f"The split keeps {counted(len(copies), 'set')} of copies together.")
+    if untrained := _named(design, design.train_counts == 0):
+        notes.append(f"Left out, with no training images: {listed(untrained)}.")
+        design = _dropping(design, untrained)
+        _check_two_categories(design.dataset, notes)
+    if np.count_nonzero(design.test_counts) < 2:
+        raise DatasetError(
+            "Fewer than two categories have test images, so nothing can be measured. "
+            "Add test images, or more groups if images are grouped."
+        )
+    if background is not None and background not in _named(design, design.test_counts > 0):
+        notes.append(f"{background} is too small to be the background, so the rest serve instead.")
+        background = None
+    design = replace(design, background=background)
+    return replace(design, notes=(*notes, *_cautions(design, settings, brings_split)))
+
+
+def _split(dataset: Dataset, settings: Settings, copies: Sequence[Sequence[int]]) -> Design:
+    split = split_dataset(
+        dataset,
+        seed=settings.seed,
+        train_share=settings.train_share,
+        train_per_class=settings.train_per_class,
+        copies=copies,
+    )
+    return Design(dataset, split, settings.seed, settings.rules.max_per_side)
+
+
+def _without(dataset: Dataset, names: list[str]) -> Dataset:
+    kept = tuple(entry for entry in dataset.entries if entry.category not in names)
+    return replace(dataset, entries=kept)
+
+
+def _dropping(design: Design, names: list[str]) -> Design:
+    kept = np.array([entry.category not in names for entry in design.dataset.entries])
+    split = Split(design.split.folds[kept], design.split.groups[kept])
+    return replace(design, dataset=_without(design.dataset, names), split=split)
+
+
+def _named(design: Design, chosen: Bools) -> list[str]:
+    return [design.dataset.categories[at] for at in np.flatnonzero(chosen)]
+
+
+def _check_two_categories(dataset: Dataset, notes: list[str]) -> None:
+    if len(dataset.categories) < 2:
+        found = f"only “{dataset.categories[0]}” is" if dataset.categories else "none is"
+        need = f"A study needs two categories of at least {MIN_IMAGES} images, and {found} usable."
+        raise DatasetError(" ".join([need, *notes, "Give each category a subfolder of images."]))
+
+
+def _cautions(design: Design, settings: Settings, brings_split: bool) -> list[str]:
+    train, test, split = design.train_counts, design.test_counts, design.split
+    sizes = np.array(list(design.dataset.counts.values()))
+    short = (sizes <= (settings.train_per_class or 0)) & (not brings_split)
+    cautions = {
+        "Trained but not measured, with no test images": test == 0,
+        f"Rough figures, from fewer than {FEW_TEST_IMAGES} test images": (test > 0)
+        & (test < FEW_TEST_IMAGES),
+        f"Barely tuned, with fewer than {FOLDS} training images": train < FOLDS,
+        f"Too small to give {settings.train_per_class} training images, and split by share": short,
+    }
+    notes = [f"{why}: {listed(_named(design, who))}." for why, who in cautions.items() if who.any()]
+    if brings_split:
+        notes.append("The split is the dataset's own.")
+        if crossing := len(np.intersect1d(split.groups[split.train], split.groups[split.test])):
+            notes.append(f"It puts {counted(crossing, 'group')} on both sides, which flatters.")
+    return notes

@@ -1,0 +1,124 @@
+"""A finished study: all that is needed to show its results, explain them and classify."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from bovw_studio.arrays import Array, Doubles, Floats, Image, require
+from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.reading import read_image
+from bovw_studio.errors import SettingsError
+from bovw_studio.evaluation.intervals import SAMPLES, Interval, percentile_interval
+from bovw_studio.models.catalogue import Classifier
+from bovw_studio.study.design import Design
+from bovw_studio.study.inputs import Encoded, Features, dimensions, examples_of, vector_of
+from bovw_studio.study.measuring import Measures
+from bovw_studio.study.settings import Settings
+from bovw_studio.study.training import Trained
+from bovw_studio.wording import close_match, listed
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    trained: Trained
+    measures: Measures
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    settings: Settings
+    source: Dataset
+    """The dataset as it lay on disk, before any edit or repair: what later checks compare with."""
+    design: Design
+    features: Features
+    counts: Array
+    """(images, words) word counts, or (images, pixels) bytes."""
+    results: dict[str, Result]
+    """By classifier id, in the catalogue's order."""
+    notes: tuple[str, ...]
+    """What was left out, capped or approximated."""
+    created: str
+    """In ISO 8601."""
+    versions: dict[str, str]
+
+    def __post_init__(self) -> None:
+        images, categories = len(self.dataset.entries), len(self.categories)
+        require(self.counts.shape == (images, len(self.features)), "counts")
+        require(self.results and self.results.keys() <= self.settings.available.keys(), "results")
+        tested = [self.categories[category] for category in self.design.tested]
+        for name, result in self.results.items():
+            trained, measures = result.trained, result.measures
+            length = dimensions(self.classifier(name).reads, self.features)
+            trained.model.check(length, images, categories)
+            require(trained.scores.shape == (images, categories), "scores")
+            require(len(trained.parameters) == categories, "parameters")
+            line = trained.calibration.slopes, trained.calibration.offsets
+            require(line[0].shape == line[1].shape == (categories,), "calibration")
+            require(list(measures.ap) == list(measures.ap_intervals) == tested, "measures")
+            require(measures.resampled_map.shape == (SAMPLES,), "bootstrap")
+            require(not measures.confusion or len(measures.confusion.counts) == categories, "table")
+
+    def __repr__(self) -> str:
+        return f"<Study of {self.dataset.root.name}, preset {self.settings.preset}>"
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.design.dataset
+
+    @property
+    def categories(self) -> tuple[str, ...]:
+        return self.dataset.categories
+
+    @cached_property
+    def examples(self) -> Floats:
+        return examples_of(self.features, self.counts)
+
+    def classifier(self, name: str) -> Classifier:
+        return self.settings.available[name]
+
+    def category_number(self, name: str) -> int:
+        if name not in self.categories:
+            hint = close_match(name, self.categories) or f"It has {listed(self.categories)}."
+            raise SettingsError(f"The study has no category “{name}”. {hint}".strip())
+        return self.categories.index(name)
+
+    def choose_classifier(self, asked: str | None, default: str | None = None) -> str:
+        """The one asked for, else the default, else the best by cross-validation."""
+        if asked is not None and asked not in self.results:
+            trained = listed(list(self.results), len(self.results))
+            raise SettingsError(f"The study has no classifier “{asked}”. It trained {trained}.")
+        if name := asked or (default if default in self.results else None):
+            return name
+        return max(self.results, key=lambda name: self.results[name].measures.held_out_map)
+
+    @property
+    def ranking(self) -> list[str]:
+        """The classifiers by mAP, the best first."""
+        return sorted(self.results, key=lambda name: -self.results[name].measures.map)
+
+    def gap_to_best(self, name: str) -> Interval:
+        """The 95% interval of the best mAP less this one, paired over the same bootstrap samples."""
+        best, own = self.results[self.ranking[0]].measures, self.results[name].measures
+        return percentile_interval(best.map - own.map, best.resampled_map - own.resampled_map)
+
+    def ties_with_best(self, name: str) -> bool:
+        return self.gap_to_best(name)[0] <= 0
+
+    def read(self, row: int) -> Image:
+        """One of the study's images at the working size."""
+        return read_image(self.dataset.root, self.dataset.entries[row], self.features.max_side)
+
+    def vectors(self, classifier: str, images: Sequence[Encoded]) -> Floats:
+        return np.array([vector_of(self.classifier(classifier).reads, image) for image in images])
+
+    def score(self, classifier: str, images: Sequence[Encoded], category: int) -> Doubles:
+        model = self.results[classifier].trained.model
+        return model.score(self.vectors(classifier, images), self.examples, category)
+
+    def moved_to(self, root: Path) -> "Study":
+        """The same study, with its dataset in another folder."""
+        design = replace(self.design, dataset=replace(self.dataset, root=root))
+        return replace(self, source=replace(self.source, root=root), design=design)

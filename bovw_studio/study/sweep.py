@@ -1,0 +1,47 @@
+"""The paper's open question: how each classifier fares as the vocabulary grows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bovw_studio.arrays import require
+from bovw_studio.errors import SettingsError
+from bovw_studio.evaluation.intervals import Interval
+from bovw_studio.study.pipeline import train_and_measure, word_inputs
+from bovw_studio.study.study import Study
+from bovw_studio.work.workers import Work
+
+DEFAULT_SIZES = (50, 100, 200, 500, 1_000, 2_000)
+
+
+@dataclass(frozen=True)
+class Sweep:
+    words: tuple[int, ...]
+    maps: dict[str, tuple[float, ...]]
+    """For each classifier, its mAP at each number of words."""
+    intervals: dict[str, tuple[Interval, ...]]
+
+    def __post_init__(self) -> None:
+        require(self.words and self.maps.keys() == self.intervals.keys(), "sweep")
+        series = [*self.maps.values(), *self.intervals.values()]
+        require(all(len(values) == len(self.words) for values in series), "sweep")
+
+
+def run_sweep(study: Study, sizes: Sequence[int], work: Work) -> Sweep:
+    """Repeat a study, on the same split, with a vocabulary of each size."""
+    if study.settings.uses_pixels:
+        raise SettingsError("A study of pixels has no vocabulary. Sweep a study of visual words.")
+    if not sizes:
+        raise SettingsError("Give at least one number of words to sweep.")
+    words = sorted({replace(study.settings, words=size).words for size in sizes})
+    measured = []
+    for size, inputs in zip(
+        words, word_inputs(study.design, study.settings, words, work), strict=True
+    ):
+        with work.progress.titled(f"{size:,} words"):
+            results = train_and_measure(study.design, inputs, study.settings, work)
+        measured.append({name: result.measures for name, result in results.items()})
+    return Sweep(
+        tuple(words),
+        {name: tuple(found[name].map for found in measured) for name in study.results},
+        {name: tuple(found[name].map_interval for found in measured) for name in study.results},
+    )
