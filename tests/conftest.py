@@ -1,11 +1,18 @@
 import os
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from sklearn.datasets import load_digits
 
+from bovw_studio.datasets.demo import make_demo
+from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.storage.cache import Cache
-from bovw_studio.work.workers import Work
+from bovw_studio.study.pipeline import run_study
+from bovw_studio.study.settings import Settings
+from bovw_studio.work.workers import Work, working
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -40,3 +47,49 @@ def real_data():
 def work(tmp_path_factory):
     """Two threads and an empty cache."""
     return Work(cache=Cache(tmp_path_factory.mktemp("cold-cache")), jobs=2)
+
+
+@pytest.fixture(scope="session")
+def demo_root(tmp_path_factory, private_cache):
+    """A small demo dataset. Copy it before changing it."""
+    root = tmp_path_factory.mktemp("datasets") / "demo"
+    with working(jobs=2) as work:
+        make_demo(root, work, images_per_category=24)
+    return root
+
+
+@pytest.fixture(scope="session")
+def demo_study(demo_root):
+    """All nine models of visual words."""
+    return _run(demo_root, Settings.from_preset("standard", words=48, sizes=(2.0, 4.0)))
+
+
+@pytest.fixture(scope="session")
+def digits_root(tmp_path_factory):
+    """scikit-learn's digits as MNIST keeps its own: 1,200 to train and 597 to test."""
+    root = tmp_path_factory.mktemp("datasets") / "digits"
+    root.mkdir()
+    digits = load_digits()
+    enlarged = [cv2.resize(image, (16, 20)) for image in digits.images / 16]
+    inked = np.clip(2 * np.array(enlarged) - 0.5, 0, 1)
+    images = np.pad(np.rint(255 * inked), ((0, 0), (4, 4), (6, 6)))
+    for part, rows in {"train": slice(1200), "t10k": slice(1200, None)}.items():
+        _write_idx(root / f"{part}-images-idx3-ubyte", images[rows])
+        _write_idx(root / f"{part}-labels-idx1-ubyte", digits.target[rows])
+    return root
+
+
+@pytest.fixture(scope="session")
+def digits_study(digits_root, private_cache):
+    """Both models of pixels."""
+    return _run(digits_root, Settings.from_preset("pixels"))
+
+
+def _run(root, study_settings):
+    with working(root, jobs=2) as work:
+        return run_study(list_dataset(root, work.progress), study_settings, work)
+
+
+def _write_idx(path, array):
+    header = bytes([0, 0, 8, array.ndim]) + np.array(array.shape, ">u4").tobytes()
+    path.write_bytes(header + array.astype(np.uint8).tobytes())
