@@ -1,7 +1,7 @@
 """Every detector, run over every image of a dataset."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -153,12 +153,17 @@ def _learn_overlays(dataset: Dataset, work: Work) -> list[Learned]:
 
 
 def _learn_from(root: Path, entries: Sequence[Entry]) -> list[Learned]:
-    sheets = []
-    for entry in entries:
-        image = read_image(root, entry, WORKING_SIDE)
-        border = find_border(image)
-        sheets.append(Sheet(image, entry.columns, border.mask if border else None))
-    return learn_overlays(sheets)
+    sheets = [Sheet(read_image(root, entry, WORKING_SIDE), entry.columns) for entry in entries]
+    if not learn_overlays(sheets):
+        return []
+    # What repeats may be a border. Most categories never get here, and are spared the search.
+    borders = (find_border(sheet.image) for sheet in sheets)
+    return learn_overlays(
+        [
+            replace(sheet, border=border.mask) if border else sheet
+            for sheet, border in zip(sheets, borders, strict=True)
+        ]
+    )
 
 
 def _look_at(root: Path, overlays: list[Overlay], chunk: Sequence[tuple[int, Entry]]) -> _Seen:

@@ -11,7 +11,7 @@ import cv2
 from bovw_studio.arrays import Array, Floats
 from bovw_studio.audit.detectors.detector import Gauge, Specimen, Trait, either_side
 
-LEVELS = (0.15, 0.25, 0.35, 0.5, 0.65)
+LEVELS = (0.15, 0.25, 0.35, 0.45, 0.55)
 BLURRED = 0.35
 MIN_SIDE = 32
 """In a smaller picture, the subject's shape decides the measure."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Literal, get_args
 
 import cv2
@@ -21,6 +22,8 @@ MAX_ZOOM = 3
 DETAIL_SIDE = 5
 DETAIL_GAIN = 12
 """Detail saturates at about ten grey levels, so a faint watermark weighs as much as any edge."""
+BACKGROUND_SIDE = 31
+SMOOTHING = 9
 RIM = 3
 """Pixels ignored along the image's edge and along any border, whose lines repeat too."""
 _ZERO = 128
@@ -115,8 +118,11 @@ class Canvas:
         return np.divide(_detail(pixels)[pad:-pad, pad:-pad], _ZERO, dtype=np.float32) - 1
 
 
-def mean_details(sheets: Sequence[Sheet]) -> Iterator[tuple[Canvas, Floats]]:
-    """The sheets' mean detail on each canvas that lines them up in a way of its own."""
+def agreements(sheets: Sequence[Sheet]) -> Iterator[tuple[Canvas, Array]]:
+    """Each canvas that lines the sheets up in its own way, with a map of how far they agree on it.
+
+    Agreement is the square of the detail that they share, in the channel where it is clearest.
+    """
     tried: list[Array] = []
     for scaling in get_args(Scaling):
         canvas = Canvas.fitted(sheets, scaling)
@@ -133,10 +139,11 @@ def mean_details(sheets: Sequence[Sheet]) -> Iterator[tuple[Canvas, Floats]]:
         varies = np.ptp(shapes, axis=0) > 0
         for down, across in dict.fromkeys(tuple(varies * anchor) for anchor in ANCHORS):
             anchored = replace(canvas, anchor=(float(down), float(across)))
-            yield (
-                anchored,
-                np.divide(_total(details, anchored), _ZERO * len(sheets), dtype=np.float32),
-            )
+            # Unrelated details in two halves multiply to nothing, where a square would not.
+            one, other = (_total(details[half::2], anchored) for half in (0, 1))
+            scale = (2 / (_ZERO * len(sheets))) ** 2
+            product = cv2.multiply(one, other, scale=scale, dtype=cv2.CV_32F)
+            yield anchored, reduce(np.maximum, cv2.split(cv2.blur(product, (SMOOTHING, SMOOTHING))))
 
 
 def _detail(pixels: Array) -> Array:
@@ -146,18 +153,27 @@ def _detail(pixels: Array) -> Array:
 
 
 def _whole_detail(sheet: Sheet, rows: int, columns: int) -> Array:
-    detail = _detail(cv2.resize(sheet.image, (columns, rows))).astype(np.int16) - _ZERO
+    """The detail of each colour, and in a fourth channel green's, negated on a light background.
+
+    Grey ink is lighter than some backgrounds and darker than others, and would cancel out.
+    """
+    pixels = cv2.resize(sheet.image, (columns, rows))
+    red, green, blue = cv2.split(_detail(pixels))
+    background = cv2.blur(cv2.extractChannel(pixels, 1), (BACKGROUND_SIDE, BACKGROUND_SIDE))
+    light = cv2.threshold(background, 127, 255, cv2.THRESH_BINARY)[1]
+    # Flipping the top bit turns bytes around 128 into signed ones around 0.
+    detail = (cv2.merge([red, green, blue, cv2.bitwise_xor(green, light)]) ^ _ZERO).view(np.int8)
     detail[:RIM] = detail[-RIM:] = detail[:, :RIM] = detail[:, -RIM:] = 0
     if sheet.border is not None:
         border = cv2.resize(sheet.border.view(np.uint8), (columns, rows))
         beside = cv2.dilate(border, np.ones((2 * RIM + 1, 2 * RIM + 1), np.uint8))
-        cv2.subtract(detail, detail, detail, beside)
+        detail[beside > 0] = 0
     return detail
 
 
 def _total(details: list[Array], canvas: Canvas) -> Array:
     """Their sum on the canvas. 16 bits hold that of 255 sheets."""
-    total = np.zeros((canvas.rows, canvas.columns, 3), np.int16)
+    total = np.zeros((canvas.rows, canvas.columns, 4), np.int16)
     for detail in details:
         top, left = canvas.corner(*detail.shape[:2])
         part = detail[max(0, top) : top + canvas.rows, max(0, left) : left + canvas.columns]

@@ -20,7 +20,7 @@ from bovw_studio.datasets.decoding import reading_from
 from bovw_studio.datasets.formats import FORMATS as READABLE
 from bovw_studio.datasets.reading import is_file
 
-FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "HEIF", "AVIF", "PPM", "JPEG2000")
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "HEIF", "AVIF", "PPM")
 """Projects store positions in this list, so add only at its end."""
 QUALITIES = (40, 60, 73, 83, 93)
 """Between the usual settings."""
@@ -32,11 +32,11 @@ def measure(specimen: Specimen) -> tuple[float, float]:
     """The format and the quality, from the file's header."""
     if not is_file(specimen.entry):
         return math.nan, math.nan
-    with reading_from(specimen.entry.path):
-        with PIL.Image.open(specimen.root / specimen.entry.path, formats=READABLE) as file:
-            if isinstance(file, JpegImageFile):
-                return FORMATS.index("JPEG"), _quality(file)
-            return FORMATS.index(file.format) if file.format in FORMATS else math.nan, math.nan
+    path = specimen.entry.path
+    with reading_from(path), PIL.Image.open(specimen.root / path, formats=READABLE) as file:
+        if isinstance(file, JpegImageFile):
+            return FORMATS.index("JPEG"), _quality(file)
+        return FORMATS.index(file.format) if file.format in FORMATS else math.nan, math.nan
 
 
 def _quality(file: JpegImageFile) -> float:

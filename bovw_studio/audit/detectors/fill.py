@@ -1,7 +1,6 @@
 """What frames, wedges and vignettes have in common: a flat colour that reaches in from the edge."""
 
 from dataclasses import dataclass
-from itertools import combinations
 
 import cv2
 import numpy as np
@@ -31,6 +30,8 @@ MIN_OUTLINE_POINTS = 24
 _CORNER_SIDE = 3
 _CORNER_SPREAD = 12
 _OUTLINE_DISTANCE = 12
+_MIN_EXTENT = 0.7
+"""Wedges and vignettes leave a picture that spans most of the image, one way at least."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +53,8 @@ class Outline:
     """Of every pixel from that tone."""
     points: Doubles
     """(row, column) from the centre of the image, shaped (points, 2)."""
-
-    @property
-    def half(self) -> Doubles:
-        """From the centre to the outermost row and column."""
-        return (np.array(self.distance.shape) - 1) / 2
+    half: Doubles
+    """From the centre to the outermost row and column."""
 
     def contains(self, points: Doubles) -> Bools:
         return np.asarray((np.abs(points) <= self.half).all(axis=-1))
@@ -109,17 +107,19 @@ def is_step(outer: Array, inner: Array) -> Bools:
 
 
 def _corner_tone(tones: Bytes) -> Array | None:
-    """The tone of the most corners that are flat and alike, if two are."""
+    """The tone of the most corners that are flat and alike, if two opposite ones are."""
     ends = (np.s_[:_CORNER_SIDE], np.s_[-_CORNER_SIDE:])
     corners = np.array([tones[rows, columns].reshape(-1, 3) for rows in ends for columns in ends])
     middles = np.sort(corners, axis=1)[:, _CORNER_SIDE**2 // 2].astype(np.int64)
     flat = np.abs(corners - middles[:, None]).max(axis=2).mean(axis=1) <= _CORNER_SPREAD
-    for count in (4, 3, 2):
-        groups = [np.array(group) for group in combinations(middles[flat], count)]
-        alike = [group for group in groups if np.ptp(group, axis=0).max() <= _CORNER_SPREAD]
-        if alike:
-            return np.rint(np.median(alike[0], axis=0))
-    return None
+    alike = (
+        flat & flat[:, None] & (np.abs(middles - middles[:, None]).max(axis=2) <= _CORNER_SPREAD)
+    )
+    group = alike[alike.sum(axis=1).argmax()]
+    # Two corners side by side are a sky or a floor.
+    return (
+        np.sort(middles[group], axis=0)[group.sum() // 2] if (group & group[::-1]).any() else None
+    )
 
 
 def _outline(tones: Bytes) -> Outline | None:
@@ -129,6 +129,8 @@ def _outline(tones: Bytes) -> Outline | None:
     distance = distance_from(tone, tones)
     # The median removes specks of ringing, and leaves straight and round edges in place.
     picture = cv2.medianBlur((distance > _OUTLINE_DISTANCE).view(np.uint8), 5).view(bool)
+    if max(picture.any(axis=0).mean(), picture.any(axis=1).mean()) < _MIN_EXTENT:
+        return None
     found = []
     for axis, lines in enumerate((np.ascontiguousarray(picture.T), picture)):
         across = np.arange(0, len(lines), 2)
@@ -136,5 +138,6 @@ def _outline(tones: Bytes) -> Outline | None:
             depth = (lines[::2, ::-1] if backwards else lines[::2]).argmax(axis=1)
             along = lines.shape[1] - depth - 0.5 if backwards else depth - 0.5
             found.append(np.column_stack((across, along) if axis else (along, across))[depth > 0])
-    points = np.concatenate(found) - (np.array(distance.shape) - 1) / 2
-    return Outline(tone, distance, points) if len(points) >= MIN_OUTLINE_POINTS else None
+    half = (np.array(distance.shape) - 1) / 2
+    points = np.concatenate(found) - half
+    return Outline(tone, distance, points, half) if len(points) >= MIN_OUTLINE_POINTS else None

@@ -77,14 +77,17 @@ def _from_each_side(pixels: Array) -> tuple[Array, ...]:
 
 
 def _flat_side(view: Bytes) -> _Side | None:
-    samples = np.linspace(0, view.shape[1] - 1, SAMPLES).astype(np.intp)
-    outermost = view[:1, samples]
-    tone = np.sort(outermost[0], axis=0)[SAMPLES // 2]
-    spread = np.sort(distance_from(tone, outermost)[0])
+    samples = np.arange(SAMPLES) * (view.shape[1] - 1) // (SAMPLES - 1)
+    outermost = view[0, samples]
+    tone = np.sort(outermost, axis=0)[SAMPLES // 2]
+    spread = np.sort(distance_from(tone, outermost[None])[0])
     if spread[SAMPLES // 2] > MIN_STEP or spread[int(0.9 * SAMPLES)] > RINGING:
         return None
-    distance = distance_from(tone, view[: int(MAX_DEPTH * len(view)) + EDGE_WIDTH, samples])
-    begun = (distance > RINGING).mean(axis=1) > 0.1
+    # As one element per pixel, the columns are gathered several times faster.
+    pixels = view[: int(MAX_DEPTH * len(view)) + EDGE_WIDTH].view("V3")[..., 0]
+    lines = np.ascontiguousarray(pixels[:, samples]).view(np.uint8).reshape(-1, SAMPLES, 3)
+    distance = distance_from(tone, lines)
+    begun = (distance > RINGING).sum(axis=1) > SAMPLES / 10
     return _Side(tone, distance, int(begun.argmax()) / len(view))
 
 
@@ -97,7 +100,7 @@ def _band(side: _Side, across: list[_Side | None]) -> _Band | None:
     lines = side.distance[:, round(before * SAMPLES) : SAMPLES - round(after * SAMPLES)]
     # The band ends at the first line of which a good part has another tone.
     rank = int(0.65 * lines.shape[1])
-    level = np.partition(lines, rank, axis=1)[:, rank].astype(np.int64)
+    level = np.sort(lines, axis=1, kind="stable")[:, rank].astype(np.int64)
     begun = np.flatnonzero(level[1:-EDGE_WIDTH] >= 2 * level[0] + MIN_STEP) + 1
     if not len(begun):
         return None

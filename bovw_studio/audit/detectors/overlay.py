@@ -11,37 +11,42 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from bovw_studio.arrays import Array, Bools, Floats, Mask, require
-from bovw_studio.audit.detectors.canvas import Canvas, Sheet, Window, mean_details
+from bovw_studio.arrays import Array, Floats, Ints, Mask, require
+from bovw_studio.audit.detectors.canvas import SMOOTHING, Canvas, Sheet, Window, agreements
 from bovw_studio.audit.detectors.detector import MIN_IMAGES
 
 SAMPLE = 40
 """Images to learn from, per category. With half of them marked, ten or more nearly always are."""
 MIN_SIDE = 48
 
-SMOOTHING = 9
 GAP = 15
 """Letters and words this close are one overlay."""
-CHANCE = 0.8
-"""Over the number of images, a bound on the squared mean of details that are unrelated."""
-MIN_AGREEMENT = 0.02
-"""The squared mean of detail, beyond chance, that is worth a closer look."""
-MIN_PIXELS = 120
+MIN_AGREEMENT = 0.015
+CHANCE = 0.4
+"""Over the number of images, the agreement that unrelated ones seldom reach."""
+FRINGE = 0.2
+MIN_PIXELS = 200
 MAX_AREA = 0.4
 """Agreement over more of the image is a fixed camera's scene."""
 CANDIDATES = 5
 MARGIN = 12
 """Around a candidate, for its fainter parts."""
 
-MIN_CARRIERS = 0.2
-MIN_MATCH = 0.3
+MIN_CARRIERS = 0.22
+MIN_MATCH = 0.35
 """The cosine with the template from which an image may carry the overlay."""
-MIN_TYPICAL_MATCH = 0.5
+MIN_TYPICAL_MATCH = 0.6
 """The carriers' median, each against the others' template. Aligned faces or cars stay below."""
-MIN_CROSSING = 0.2
+MIN_CROSSING = 0.38
 """The template's edges across its main direction. With fewer, it is a horizon or a frame's line."""
-BUSY = 0.8
+MIN_VARIETY = 1.0
+"""With less, the carriers are versions of one picture, and what they share is its subject."""
+CLEAR = 0.04
+"""The carriers' squared mean detail, beyond chance, that counts as part of the overlay."""
+BUSY = 0.85
 """Detail this strong in all carriers belongs to the overlay even if it varies, as digits do."""
+CLEAREST = 0.25
+MAX_PROBES = 2000
 SLACK = 1
 """Pixels by which rounding may have moved an overlay."""
 
@@ -56,30 +61,28 @@ _PLACES = (
 class Overlay:
     canvas: Canvas
     window: Window
+    probes: Ints
+    """Where the carriers agree, as flat indices into the detail of the window with slack."""
     template: Floats
-    """The carriers' mean detail in the window, and 0 where they do not agree."""
+    """Their mean detail there."""
     covered: Mask
     """The part of the window that it covers."""
     threshold: float
 
     def __post_init__(self) -> None:
-        shape = (self.window.rows, self.window.columns)
-        require(self.covered.shape == shape and self.template.shape == (*shape, 3), "overlay")
+        require(self.covered.shape == (self.window.rows, self.window.columns), "overlay window")
+        require(self.probes.shape == self.template.shape, "overlay template")
 
     def is_on(self, sheet: Sheet) -> bool:
         if min(sheet.image.shape[:2]) < MIN_SIDE:
             return False
         detail = self.canvas.detail(sheet, self.window.grown(SLACK))
-        rows, columns = self.covered.shape
-        best = max(
-            (
-                detail[top : top + rows, left : left + columns]
-                for top, left in np.ndindex(2 * SLACK + 1, 2 * SLACK + 1)
-            ),
-            key=lambda moved: np.einsum("ijk,ijk", moved, self.template),
+        moves = np.arange(-SLACK, SLACK + 1)
+        shifts = np.add.outer(moves * detail.shape[1], moves).reshape(-1, 1)
+        matches = _cosines(
+            detail.reshape(-1, 3).T.take(self.probes + shifts, axis=1), self.template
         )
-        inked = self.template != 0
-        return bool(_cosines(best[inked], self.template[inked]) >= self.threshold)
+        return bool(np.abs(matches).max() >= self.threshold)
 
     def mask(self, sheet: Sheet) -> Mask:
         """What it covers, or would cover, of this sheet."""
@@ -127,8 +130,8 @@ def learn_overlays(sheets: Sequence[Sheet]) -> list[Learned]:
         return []
     candidates = [
         candidate
-        for canvas, mean in mean_details(sheets)
-        for candidate in _candidates(canvas, mean, len(sheets))
+        for canvas, agreement in agreements(sheets)
+        for candidate in _candidates(canvas, agreement, max(MIN_AGREEMENT, CHANCE / len(sheets)))
     ]
     found: list[Learned] = []
     failures = 0
@@ -144,15 +147,8 @@ def learn_overlays(sheets: Sequence[Sheet]) -> list[Learned]:
     return found
 
 
-def _agreement(mean: Floats, count: int) -> Array:
-    """How far the mean of `count` details stands out from chance, around each pixel."""
-    squared = cv2.transform(mean * mean, np.full((1, 3), 1 / 3))
-    return cv2.blur(squared, (SMOOTHING, SMOOTHING)) - CHANCE / count
-
-
-def _candidates(canvas: Canvas, mean: Floats, count: int) -> Iterator[_Candidate]:
-    agreement = _agreement(mean, count)
-    agreeing = agreement > MIN_AGREEMENT
+def _candidates(canvas: Canvas, agreement: Array, least: float) -> Iterator[_Candidate]:
+    agreeing = agreement > least
     if not MIN_PIXELS <= np.count_nonzero(agreeing) <= MAX_AREA * agreeing.size:
         return
     joined = cv2.dilate(agreeing.view(np.uint8), np.ones((GAP, GAP), np.uint8))
@@ -161,6 +157,8 @@ def _candidates(canvas: Canvas, mean: Floats, count: int) -> Iterator[_Candidate
         left, top, columns, rows = boxes[part, :4].tolist()
         window = Window(top, left, rows, columns)
         seed = (parts[window.index] == part) & agreeing[window.index]
+        # The fringe of a clear overlay is mostly chance, and would dilute it.
+        seed &= agreement[window.index] > FRINGE * agreement[window.index][seed].max()
         if seed.sum() >= MIN_PIXELS:
             strength = float(agreement[window.index][seed].sum())
             yield _Candidate(canvas, window.grown(MARGIN), np.pad(seed, MARGIN), strength)
@@ -175,23 +173,65 @@ def _overlaps(candidate: _Candidate, learned: Learned) -> bool:
 
 def _confirm(candidate: _Candidate, sheets: Sequence[Sheet]) -> Learned | None:
     details = np.array([candidate.canvas.detail(sheet, candidate.window) for sheet in sheets])
-    seeded = details[:, candidate.seed].reshape(len(sheets), -1)
-    carriers: Bools = np.ones(len(sheets), bool)
-    for _ in range(3):
-        # Each sheet is left out of the template that judges it.
-        matches = _cosines(seeded, seeded[carriers].sum(axis=0) - seeded * carriers[:, None])
-        carriers = matches >= MIN_MATCH
-        if carriers.sum() < max(MIN_IMAGES, MIN_CARRIERS * len(sheets)):
-            return None
-    typical = float(np.median(matches[carriers]))
-    template = details[carriers].mean(axis=0) * candidate.seed[..., None]
-    if typical < MIN_TYPICAL_MATCH or _crossing(template) < MIN_CROSSING:
+    seeded = details[:, candidate.seed]
+    seeded = seeded[:, _spread(seeded.shape[1])]
+    # Coloured ink stands out from its backgrounds best in one channel.
+    by_channel = np.array([_matches(np.ascontiguousarray(seeded[..., c])) for c in range(3)])
+    channel = int(np.square(by_channel).sum(axis=1).argmax())
+    details, matches = details[..., channel], by_channel[channel]
+    carriers = np.abs(matches) >= MIN_MATCH
+    if carriers.sum() < max(MIN_IMAGES, MIN_CARRIERS * len(sheets)):
         return None
-    covered = _covered(details[carriers], candidate.seed)
+    typical = float(np.median(np.abs(matches[carriers])))
+    aligned = details[carriers] * np.sign(matches[carriers]).reshape(-1, 1, 1)
+    mean = aligned.mean(axis=0) * candidate.seed
+    clearest = tuple(sheets[index] for index in np.argsort(-np.abs(matches))[:MIN_IMAGES])
+    if typical < MIN_TYPICAL_MATCH or _crossing(mean) < MIN_CROSSING:
+        return None
+    if _variety(candidate.canvas, clearest) < MIN_VARIETY:
+        return None
+    padded = np.pad(mean, SLACK).ravel()
+    probes = np.flatnonzero(padded)
+    probes = probes[_clearest(padded[probes]) != 0]
+    probes = probes[_spread(len(probes))]
+    covered = _covered(aligned, candidate.seed)
     threshold = max(MIN_MATCH, typical / 2)
-    overlay = Overlay(candidate.canvas, candidate.window, template, covered, threshold)
-    clearest = tuple(sheets[index] for index in np.argsort(-matches)[:MIN_IMAGES])
+    overlay = Overlay(
+        candidate.canvas, candidate.window, probes, padded[probes], covered, threshold
+    )
     return Learned(overlay, overlay.place(clearest[0]), clearest)
+
+
+def _matches(details: Floats) -> Floats:
+    """Each row's cosine with what the others share. It is negative where the ink is the darker."""
+    units = details / np.linalg.norm(details, axis=1, keepdims=True).clip(min=1)
+    likeness = units @ units.T
+    np.fill_diagonal(likeness, 0)
+    weights = np.linalg.eigh(likeness)[1][:, -1]
+    for _ in range(2):
+        # Each row is left out of the template that judges it.
+        templates = _clearest(weights @ details - weights[:, None] * details)
+        matches = _cosines(details * (templates != 0), templates)
+        weights = np.sign(matches) * (np.abs(matches) >= MIN_MATCH)
+    return matches
+
+
+def _variety(canvas: Canvas, sheets: Sequence[Sheet]) -> float:
+    """The detail in which whole sheets differ, over the detail that they share."""
+    whole = Window(0, 0, canvas.rows, canvas.columns)
+    details = np.array([canvas.detail(sheet, whole) for sheet in sheets])
+    return float(details.var(axis=0).sum() / max(1, np.square(details.mean(axis=0)).sum()))
+
+
+def _spread(count: int) -> Ints:
+    """At most MAX_PROBES of so many indices, in no step with rows or channels."""
+    return np.sort(np.random.default_rng(0).permutation(count)[:MAX_PROBES])
+
+
+def _clearest(templates: Floats) -> Floats:
+    """Each template's strongest part. Between the strokes, the picture shows through."""
+    strength = np.abs(templates)
+    return templates * (strength >= np.quantile(strength, 1 - CLEAREST, axis=-1, keepdims=True))
 
 
 def _cosines(details: Floats, templates: Floats) -> Floats:
@@ -207,11 +247,11 @@ def _crossing(template: Floats) -> float:
 
 
 def _covered(details: Floats, seed: Mask) -> Mask:
-    """The seed, with whatever beside it the carriers agree on or always fill with detail."""
-    agreeing = _agreement(details.mean(axis=0), len(details)) > 2 * MIN_AGREEMENT
-    busy = cv2.blur(np.abs(details).mean(axis=(0, 3)), (5, 5)) > BUSY
-    marked = (seed | agreeing | busy).view(np.uint8)
+    """Whatever at the seed the carriers agree on, or always fill with detail."""
+    agreeing = cv2.blur(np.square(details.mean(axis=0)), (5, 5)) > CLEAR + 1 / len(details)
+    busy = cv2.blur(np.abs(details).mean(axis=0), (5, 5)) > BUSY
+    marked = (agreeing | busy).view(np.uint8)
     closed = cv2.morphologyEx(marked, cv2.MORPH_CLOSE, np.ones((SMOOTHING, SMOOTHING), np.uint8))
     contours, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     _, parts = cv2.connectedComponents(cv2.drawContours(closed, contours, -1, [1], cv2.FILLED))
-    return np.isin(parts, np.unique(parts[seed]))
+    return np.isin(parts, parts[seed & (closed > 0)])

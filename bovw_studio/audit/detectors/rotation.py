@@ -12,8 +12,10 @@ from bovw_studio.audit.detectors.detector import BorderDetector
 from bovw_studio.audit.detectors.fill import BLACK, Edges, Fill, Outline, is_step
 
 ANGLES = np.radians(np.arange(1.5, 89, 1.0))
-VOTERS = 160
+VOTERS = 100
 """Outline points that vote for the angle. All of them then refine it."""
+MIN_VOTES = 0.3
+"""The share of them that must lie on the rectangle."""
 LINE_WIDTH = 2.0
 MIN_LINE_POINTS = 5
 MIN_CUT = 0.1
@@ -92,26 +94,33 @@ def _normals(angle: Doubles | float) -> Doubles:
     return np.stack([np.sin(turns), np.cos(turns)], axis=-1)
 
 
+_DIRECTIONS = _normals(ANGLES)[:, :2].reshape(-1, 2)
+
+
 def _rectangle(points: Doubles) -> list[_Cut | None]:
     """The four sides, at right angles, on which the most points lie: a Hough transform."""
     voters = points[:: -(-len(points) // VOTERS)]
-    normals = _normals(ANGLES)
     reach = int(np.hypot(*np.abs(points).max(axis=0)) / LINE_WIDTH) + 2
     # Opposite sides share a direction, and differ in the sign of their offset.
-    bins = (normals[:, :2].reshape(-1, 2) @ voters.T / LINE_WIDTH + reach).astype(np.intp)
+    bins = (_DIRECTIONS @ voters.T / LINE_WIDTH + reach).astype(np.intp)
     bins += 2 * reach * np.arange(len(bins))[:, None]
     votes = np.bincount(bins.ravel(), minlength=2 * reach * len(bins)).reshape(-1, 2, 2 * reach)
     votes = np.concatenate([votes[..., reach:], votes[..., reach - 1 :: -1]], axis=1)
     votes = votes[..., 1:] + votes[..., :-1]
-    best = int(votes.max(axis=2).sum(axis=1).argmax())
+    support = votes.max(axis=2).sum(axis=1)
+    best = int(support.argmax())
+    if support[best] < MIN_VOTES * len(voters):
+        return []
     angle, offsets = float(ANGLES[best]), (votes[best].argmax(axis=1) + 1) * LINE_WIDTH
 
     for width in (1.5 * LINE_WIDTH, LINE_WIDTH):
-        near = np.abs(_normals(angle) @ points.T - offsets[:, None]) <= width
+        normals = _normals(angle)
+        near = np.abs(normals @ points.T - offsets[:, None]) <= width
         lines = {side: points[on] for side, on in enumerate(near) if on.sum() >= MIN_LINE_POINTS}
-        angle += _remaining_tilt(lines, _normals(angle))
-        for side, line in lines.items():
-            offsets[side] = (line @ _normals(angle)[side]).mean()
+        angle += _remaining_tilt(lines, normals)
+        for side, normal in enumerate(_normals(angle)):
+            if side in lines:
+                offsets[side] = (lines[side] @ normal).mean()
     tilted = MIN_TILT < angle < np.pi / 2 - MIN_TILT
     return [
         _Cut(normal, float(offsets[side])) if tilted and side in lines else None

@@ -21,6 +21,7 @@ from bovw_studio.audit.detectors.fill import (
 TRIALS = 48
 """Ovals tried through random points, since dark parts of the picture dent the outline."""
 TOLERANCE = 2.5
+MIN_FOLLOWERS = 0.4
 SECTORS = 72
 MIN_RIM = 0.7
 """The share of the oval's length within the image that the outline must follow."""
@@ -35,12 +36,15 @@ MAX_OFF_CENTRE_IN_COLOUR = 0.012
 """For an opening that is not cut. Optics leave black, and only an editor adds another colour."""
 MAX_DISTORTION = 0.06
 """An opening is round, or has the shape of the image."""
-MIN_STRENGTH = 30
+MIN_STRENGTH = 25
 """In grey levels between fill and picture. Every lens darkens the corners a little."""
-MAX_SOFTNESS = 0.2
+MAX_SOFTNESS = 0.24
 """How far in, as a share of the radius, the fill may fade into the picture."""
-FULL_STRENGTH = 0.85
+LEVELLED = 0.85
+"""The fading ends where the picture has this share of its strength a little further in."""
+MAX_RIM_STRENGTH = 1.25
 
+_SCALES = np.linspace(1, 1 - MAX_SOFTNESS, 25)
 _PICKS = (np.random.default_rng(0).random((TRIALS, 4)) + np.arange(4)) / 4
 _TURNS = (np.arange(SECTORS) + 0.5) * 2 * np.pi / SECTORS
 _DIRECTIONS = np.column_stack([np.sin(_TURNS), np.cos(_TURNS)])
@@ -75,13 +79,18 @@ def find_vignette(edges: Edges) -> Fill | None:
         return None
     if outline.impurity(oval.outside(outline, 1 + TOLERANCE / oval.radii.min())) > MAX_IMPURITY:
         return None
-    scales = np.linspace(1, 1 - MAX_SOFTNESS, 21)
     visible = outline.contains(oval.rim())
-    strength = outline.distance_at(np.array([oval.rim(s)[visible] for s in scales])).mean(axis=1)
-    if strength.max() < MIN_STRENGTH:
+    strength = outline.distance_at(np.array([oval.rim(s)[visible] for s in _SCALES])).mean(axis=1)
+    if strength.max() < MIN_STRENGTH or _has_its_own_rim(oval, outline, strength):
         return None
-    end_of_fading = scales[(strength >= FULL_STRENGTH * strength.max()).argmax()]
-    return Fill(oval.outside(outline, end_of_fading), outline.tone)
+    levelled = np.append(strength[:-4] >= LEVELLED * strength[4:], True)
+    return Fill(oval.outside(outline, _SCALES[levelled.argmax()]), outline.tone)
+
+
+def _has_its_own_rim(oval: _Oval, outline: Outline, strength: Doubles) -> bool:
+    """An object is outlined or shaded along its edge. A scene just goes on under the fill."""
+    uncut = (oval.radii / outline.half).max() < CUT_OPENING
+    return bool(uncut and strength[:6].max() > MAX_RIM_STRENGTH * strength[6:14].mean())
 
 
 def _fit_oval(points: Doubles) -> _Oval | None:
@@ -98,7 +107,7 @@ def _fit_oval(points: Doubles) -> _Oval | None:
     fits = np.abs(trials @ terms.T - 1) <= limit
     near = fits[fits.sum(axis=1).argmax()]
     for _ in range(2):
-        if near.sum() < MIN_OUTLINE_POINTS:
+        if near.sum() < max(MIN_OUTLINE_POINTS, MIN_FOLLOWERS * len(points)):
             return None
         weights = np.linalg.lstsq(terms[near], np.ones(near.sum()))[0]
         near = np.abs(terms @ weights - 1) <= limit
