@@ -12,7 +12,7 @@ from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.storage.cache import Cache
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.settings import Settings
-from bovw_studio.work.workers import Work, working
+from bovw_studio.work.workers import Work, use_one_thread_per_chunk, working
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -47,6 +47,13 @@ def real_data():
 def work(tmp_path_factory):
     """Two threads and an empty cache."""
     return Work(cache=Cache(tmp_path_factory.mktemp("cold-cache")), jobs=2)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread_per_chunk():
+    """As in a real run. BLAS's own threads crawl on a busy machine."""
+    with use_one_thread_per_chunk():
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -1,17 +1,19 @@
 """Running repeatable chunks of work on threads, or on a Dask cluster."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from operator import length_hint
 from pathlib import Path
 from typing import TypeVar
 
 import cv2
 import joblib
 import scipy.linalg  # noqa: F401  # Loads SciPy's own BLAS, so that the limit below reaches it.
+from joblib.parallel import ThreadingBackend
 from threadpoolctl import threadpool_limits
 
-from bovw_studio.errors import SettingsError
+from bovw_studio.errors import CancelledError, SettingsError
 from bovw_studio.storage.cache import Cache, default_cache_folder
 from bovw_studio.storage.files import check_outside
 from bovw_studio.work.cluster import connected
@@ -47,15 +49,42 @@ class Work:
     ) -> Iterator[Result]:
         """Like `map`, within a stage. Local chunks stay on threads, where they can share memory."""
         remote = self.on_cluster and not local
-        parallel = joblib.Parallel(
-            n_jobs=-1 if remote else self.jobs,
-            backend="dask" if remote else "threading",
-            batch_size=1,
-            return_as="generator",
-        )
+        # joblib looks for results every 10 ms, which an optimiser's loop would pay at every step.
+        threads = max(1, min(self.jobs, length_hint(chunks, self.jobs)))
+        # Only a configuration, not Parallel itself, knows how to load the Dask backend.
+        with joblib.parallel_config("dask" if remote else _JoinedThreads()):
+            parallel = _Cancellable(self.progress, jobs=-1 if remote else threads)
         call = joblib.delayed(_unless_cancelled)
-        with closing(parallel(call(self.progress, function, chunk) for chunk in chunks)) as results:
-            yield from results
+        results = parallel(call(self.progress, function, chunk) for chunk in chunks)
+        try:
+            for result in results:  # noqa: UP028  # "yield from" would pass a close on.
+                yield result
+        finally:
+            # Closed early, joblib warns of wasted work. An exception stops it quietly.
+            with suppress(CancelledError):
+                results.throw(CancelledError())
+
+
+class _Cancellable(joblib.Parallel):  # type: ignore[misc]
+    """Notices a cancel while it waits: a cluster that has lost its workers never answers."""
+
+    def __init__(self, progress: Progress, jobs: int) -> None:
+        super().__init__(n_jobs=jobs, batch_size=1, return_as="generator")
+        self._progress = progress
+
+    def _wait_retrieval(self) -> bool:
+        self._progress.check()
+        return super()._wait_retrieval()
+
+
+class _JoinedThreads(ThreadingBackend):  # type: ignore[misc]
+    """joblib's own threads finish their chunks unwatched, after a cancelled call has returned."""
+
+    def terminate(self) -> None:
+        pool = self._pool
+        super().terminate()
+        if pool is not None:
+            pool.join()
 
 
 def _unless_cancelled(
