@@ -22,7 +22,7 @@ _BLOCK = 500
 def learn_codebook(
     descriptors: Bytes, words: int, *, root: bool, seed: int, work: Work, stage: str
 ) -> Codebook:
-    """Cluster descriptors into `words` words, or fewer where there are not so many distinct ones."""
+    """Cluster descriptors into `words` words, or fewer where too few of them are distinct."""
     random = np.random.default_rng(seed)
     subset = descriptors[random.permutation(len(descriptors))[: max(SUBSET, 40 * words)]]
     work.progress.begin(stage, SUBSET_PASSES * len(subset) + FULL_PASSES * len(descriptors))

@@ -49,7 +49,7 @@ class Patches:
 
     @property
     def reaches(self) -> tuple[int, ...]:
-        """As `widths`, with the half bin of interpolation and the pixel of gradient on each side."""
+        """As `widths`, plus half a bin of interpolation and a pixel of gradient on each side."""
         return tuple(width + width // BINS + 2 for width in self.widths)
 
     def describe_shapes(self, image: Image, size: float) -> Bytes:

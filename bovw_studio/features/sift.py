@@ -26,8 +26,11 @@ ORIENTATIONS = 8
 LENGTH = BINS * BINS * ORIENTATIONS
 BIN_WIDTH_PER_SIZE = 1.5
 
-OPENCV_BLUR = math.sqrt(1.6**2 - 0.5**2)
-"""From the 0.5 px of blur that a camera is assumed to leave, to the 1.6 px of SIFT's first scale."""
+OPENCV_BLUR = float(np.sqrt(np.float32(1.6) ** 2 - np.float32(0.5) ** 2))
+"""From the 0.5 px of blur that a camera is taken to leave, to the 1.6 px of SIFT's first scale.
+
+In single precision, as OpenCV has it: on a flat patch, the blur's rounding is all the gradient.
+"""
 
 _f32 = np.float32
 _CLIP = _f32(0.2)
@@ -59,7 +62,7 @@ def dense_sift(
     # The length of the raw descriptor of an even slope; a central difference spans two pixels.
     min_length = 2 * min_contrast * float(np.square(weights.sum(axis=1)).sum())
     for channel, plane in enumerate(cv2.split(image)):
-        smooth = cv2.GaussianBlur(plane.astype(np.float32), (0, 0), blur)
+        smooth = np.asarray(cv2.GaussianBlur(plane.astype(np.float32), (0, 0), blur), np.float32)
         _describe(smooth, step, starts, weights, min_length, descriptors, channel * LENGTH)
     return descriptors
 

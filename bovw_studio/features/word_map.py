@@ -1,4 +1,4 @@
-"""The word at each grid point of an image. Histograms, pyramids and heat-maps all derive from it."""
+"""The word at each grid point of an image. Histograms, pyramids and heat-maps derive from it."""
 
 from dataclasses import dataclass, replace
 
@@ -29,7 +29,7 @@ class WordMap:
         return np.bincount(self.words.ravel(), minlength=self.vocabulary_size + 1)[:-1]
 
     def pyramid_counts(self) -> Ints:
-        """(PYRAMID_CELLS, words): the counts in the whole image, its quarters and its sixteenths."""
+        """(PYRAMID_CELLS, words): the counts in the whole image, its quarters and sixteenths."""
         bins = self.vocabulary_size + 1
         slots = self.pyramid_cells()[-1] * bins + self.words
         counts = np.bincount(slots.ravel(), minlength=PYRAMID_CELLS * bins).reshape(-1, bins)
@@ -95,5 +95,6 @@ def pyramid_vector(word_map: WordMap) -> Floats:
     Roots keep one word that fills a sky from drowning the rest. Cube roots do so a little better
     than square roots.
     """
-    roots = np.cbrt(word_map.pyramid_counts().ravel().astype(np.float32))
-    return roots / np.float32(max(1.0, float(np.linalg.norm(roots))))
+    roots: Floats = np.cbrt(word_map.pyramid_counts().ravel().astype(np.float32))
+    roots /= max(1.0, float(np.linalg.norm(roots)))
+    return roots
