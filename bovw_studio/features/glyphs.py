@@ -12,6 +12,7 @@ _PLAIN = 0.1
 """How far, on a scale to 1, a border may stray from black or white and still be a plain ground."""
 _INK = 0.3
 _DRAFT_SIDE = 128
+_PAPER_SIDE = 63
 
 
 @dataclass(frozen=True)
@@ -70,19 +71,25 @@ def _border(grey: Array) -> Array:
 
 def _lift_ink(grey: Array) -> Array:
     """How much each pixel stands out from the paper around it, from 0 to 1."""
-    if np.median(_border(grey)) > grey.mean():
-        grey = 1 - grey
-    if np.ptp(grey) < _PLAIN:
+    contrast = grey - _paper(grey)
+    # Cubed, a few strong pixels of ink outweigh any amount of faint shading.
+    sign = np.sign(np.sum(contrast**3))
+    # Whatever is wider than a stroke can be is paper too, such as a shadow.
+    narrow = ndimage.white_tophat(sign * grey, max(3, max(grey.shape) // 3))
+    ink = np.minimum(sign * contrast, narrow)
+    if ink.max() < _PLAIN:
         return np.zeros_like(grey)
-    # Whatever is wider than a stroke can be is paper, shadows included.
-    reach = max(3, max(grey.shape) // 3)
-    lifted = [ndimage.white_tophat(view, reach) for view in (grey, 1 - grey)]
-    # Ink stands out in a few pixels. Read the wrong way round, the gaps in it fill many more.
-    ink = min(lifted, key=lambda view: view.mean() / max(view.max(), 1e-6) ** 2)
-    ink = np.clip((ink / max(ink.max(), 1e-6) - _INK) / _INK, 0, 1)
+    ink = np.clip((ink / ink.max() - _INK) / _INK, 0, 1)
     pieces, _ = ndimage.label(ink > 0, np.ones((3, 3)))
     sizes = np.bincount(pieces.ravel(), ink.ravel())
     return ink * (sizes >= sizes.max() / 20)[pieces]
+
+
+def _paper(grey: Array) -> Array:
+    """The page without its mark. A wide median follows uneven light, and ignores strokes."""
+    small = cv2.resize(grey, (_PAPER_SIDE, _PAPER_SIDE), interpolation=cv2.INTER_AREA)
+    paper = cv2.medianBlur(np.rint(255 * small).astype(np.uint8), _PAPER_SIDE)
+    return cv2.resize(paper / np.float32(255), grey.shape[::-1])
 
 
 def _stroke_width(mark: Array) -> float:

@@ -61,6 +61,8 @@ class Labeller:
         probabilities = self._trained.calibration.probabilities(scores)
         own = _comparable(study, np.array([image.counts() for image in images]))
         strange = _gaps(own, self._sample).min(axis=1) > self._familiar
+        # An empty page lies no further from a thin digit than digits lie from each other.
+        strange |= [not image.present.any() for image in images]
         return list(map(self._prediction, paths, probabilities, strange))
 
     def label_files(self, paths: Sequence[Path], work: Work) -> Iterator[list[Prediction]]:
