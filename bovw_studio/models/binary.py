@@ -109,6 +109,6 @@ def _centre(vectors: Floats) -> Doubles:
 
 
 def _centred_gram(vectors: Floats) -> Doubles:
-    """libsvm keeps its kernel in single precision, where histograms' common part drowns the rest."""
+    """libsvm keeps its kernel in single precision, where the vectors' mean drowns the rest."""
     centred = vectors - _centre(vectors)
     return centred @ centred.T

@@ -53,7 +53,7 @@ CLASSIFIERS = (
     Classifier(
         id="naive_bayes",
         name="Naive Bayes",
-        description="Multinomial naive Bayes: each word votes by how typical it is of the category.",
+        description="Multinomial naive Bayes: each word votes by how well it fits the category.",
         colour="#E69F00",
         marker="o",
         fit=binary.naive_bayes,

@@ -56,7 +56,7 @@ def _random_state(seed: int) -> Array:
 def _first_trees(size: int, nodes: Nodes, roots: Ints, votes: Doubles, decreases: Doubles) -> Trees:
     shares = _normalised(votes[:size])
     importances = _normalised(shares @ _normalised(decreases[:size]))
-    features, values, lefts = (array[: roots[size]].copy() for array in nodes)
+    features, values, lefts = Nodes(*(array[: roots[size]].copy() for array in nodes))
     return Trees(features, values, lefts, roots[:size].copy(), shares, importances)
 
 

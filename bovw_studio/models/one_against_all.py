@@ -64,7 +64,7 @@ def _objective(
     solution = whitened.reshape(len(scales), -1) * scales
     weights, bias = axes @ solution[:-1].astype(np.float32), solution[-1].astype(np.float32)
     losses, gradients = zip(*work.spread(partial(_log_loss, weights, bias), chunks), strict=True)
-    gradient = np.sum(gradients, axis=0, dtype=np.float64)
+    gradient = np.array(gradients, np.float64).sum(axis=0)
     gradient[:-1] = axes.T @ gradient[:-1].astype(np.float32)
     loss = sum(losses) + float((penalties * solution**2).sum()) / 2
     return loss, ((gradient + penalties * solution) * scales).ravel()

@@ -42,4 +42,4 @@ class Problem:
 
 
 Fit: TypeAlias = Callable[[Problem, Ints, Sequence[Parameters]], Iterable[Scorer]]
-"""Fits the given rows, and gives one scorer for each point of the grid, sharing what work it can."""
+"""Fits the given rows, and gives a scorer for each point of the grid, sharing what work it can."""

@@ -43,6 +43,8 @@ class Gaussian:
         squares = x**2 @ precisions.T - 2 * x @ (self.means * precisions).T
         constants = (self.means**2 * precisions + np.log(self.variances)).sum(axis=1)
         likelihoods = -(squares + constants) / 2
+        # They can be so large that adding log 2 to a tied pair would change nothing.
+        likelihoods -= likelihoods.max(axis=1, keepdims=True)
         # The rivals of any category but the best include the best, so subtracting is safe there.
         rows, best = np.arange(len(x)), likelihoods.argmax(axis=1)
         everyone = logsumexp(likelihoods, axis=1, keepdims=True)
@@ -54,7 +56,7 @@ class Gaussian:
 
     def check(self, dimensions: int, examples: int, outputs: tuple[int, ...]) -> None:
         require(self.means.shape == self.variances.shape == (*outputs, dimensions), "Gaussians")
-        require((self.variances > 0).all(), "variances")
+        require((self.variances > 0).all() and outputs, "Gaussians")
 
 
 @dataclass(frozen=True, eq=False)
