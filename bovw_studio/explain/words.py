@@ -62,7 +62,8 @@ def _cut_patches(study: Study, job: tuple[int, Ints]) -> list[tuple[int, int, Im
                 patch = cv2.getRectSubPix(
                     image, (view, view), (grid_column * step, grid_row * step)
                 )
-                patches.append((slot, word, np.asarray(cv2.resize(patch, (PATCH_SIDE,) * 2))))
+                resized = np.asarray(cv2.resize(patch, (PATCH_SIDE,) * 2), np.uint8)
+                patches.append((slot, word, resized))
     return patches
 
 

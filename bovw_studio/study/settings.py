@@ -71,7 +71,7 @@ class Settings:
     def from_preset(preset: str = "standard", **changes: Any) -> "Settings":
         """A preset's settings, with the given fields changed. A change of None is no change."""
         _check_known("preset", [preset], PRESET_NAMES)
-        given = {
+        given: dict[str, Any] = {
             name: tuple(value) if isinstance(value, list) else value
             for name, value in changes.items()
             if value is not None

@@ -100,7 +100,7 @@ class Study:
         return sorted(self.results, key=lambda name: -self.results[name].measures.map)
 
     def gap_to_best(self, name: str) -> Interval:
-        """The 95% interval of the best mAP less this one, paired over the same bootstrap samples."""
+        """The 95% interval of the best mAP less this one, paired by bootstrap sample."""
         best, own = self.results[self.ranking[0]].measures, self.results[name].measures
         return percentile_interval(best.map - own.map, best.resampled_map - own.resampled_map)
 
