@@ -6,8 +6,9 @@ import numpy as np
 from bovw_studio.arrays import Array, Image, Mask
 from bovw_studio.audit.detectors import WORKING_SIDE, find_border
 from bovw_studio.audit.kinds import MASKED_KINDS, Kind
-from bovw_studio.audit.masks import Region, stretched
+from bovw_studio.audit.masks import Region
 from bovw_studio.datasets.decoding import scale_down
+from bovw_studio.datasets.retouches import Crop, PaintOver
 
 MARGIN = 2
 """Pixels, at the region's own size, taken beyond it: its edge is blended into the picture."""
@@ -15,27 +16,31 @@ MAX_LAYERS = 4
 """A frame may hold another, as a mount holds a printed line."""
 MIN_KEPT = 0.04
 """The least share of an image that is still a picture."""
-INPAINTING_SIDE = 640
-"""Inpainting is slow and invents no detail, so it need not run on more pixels."""
 
 
 def erase(image: Image, kind: Kind, region: Region) -> Image:
-    """A copy of an image of any size, with an overlay painted over or a border cropped away."""
+    """A copy of an image, of the same size, without the artifact."""
+    return erasure(image, kind, region).apply(image)
+
+
+def erasure(image: Image, kind: Kind, region: Region) -> Crop | PaintOver:
+    """How to take out an artifact at any size: paint over an overlay, or crop away a border."""
     if kind not in MASKED_KINDS:
         raise ValueError(f"{kind} has no region to erase")
     if kind == "overlay":
-        return _inpainted(image, _widened(region))
-    least = MIN_KEPT * image.size
+        return PaintOver(Region.of(_widened(region)))
+    image = scale_down(image, WORKING_SIDE)
+    crop = Crop(0, 1, 0, 1)
     for _ in range(MAX_LAYERS):
-        cropped = _cropped(image, _widened(region))
-        if cropped.size < least:
+        inner = _within(crop, ~_widened(region))
+        if inner is None:
             break
-        image = cropped
-        border = find_border(scale_down(image, WORKING_SIDE))
+        crop = inner
+        border = find_border(crop.apply(image))
         if border is None or border.kind != kind:
             break
         region = Region.of(border.mask)
-    return image.copy()
+    return crop
 
 
 def _widened(region: Region) -> Mask:
@@ -43,11 +48,13 @@ def _widened(region: Region) -> Mask:
     return cv2.dilate(mask, np.ones((2 * MARGIN + 1, 2 * MARGIN + 1), np.uint8)) > 0
 
 
-def _cropped(image: Image, mask: Mask) -> Image:
-    top, bottom, left, right = _largest_rectangle(~mask)
-    down, across = np.divide(image.shape[:2], mask.shape)
-    rows = slice(int(np.ceil(top * down)), int(bottom * down))
-    return image[rows, int(np.ceil(left * across)) : int(right * across)]
+def _within(crop: Crop, free: Mask) -> Crop | None:
+    """A crop narrowed to the largest rectangle that is free in it, unless too little is left."""
+    box = _largest_rectangle(free)
+    top, bottom = np.interp(box[:2], (0, free.shape[0]), (crop.top, crop.bottom)).tolist()
+    left, right = np.interp(box[2:], (0, free.shape[1]), (crop.left, crop.right)).tolist()
+    enough = bottom > top and (bottom - top) * (right - left) >= MIN_KEPT
+    return Crop(top, bottom, left, right) if enough else None
 
 
 def _largest_rectangle(free: Mask) -> tuple[int, int, int, int]:
@@ -61,14 +68,3 @@ def _largest_rectangle(free: Mask) -> tuple[int, int, int, int]:
     areas = heights.clip(min=0) * (rights - lefts).clip(min=0)
     top, bottom = divmod(int(areas.argmax()), len(free))
     return top, bottom + 1, int(lefts[top, bottom]), int(rights[top, bottom])
-
-
-def _inpainted(image: Image, mask: Mask) -> Image:
-    def covered(picture: Image) -> Array:
-        return stretched(mask, *picture.shape[:2]).astype(np.uint8)
-
-    small = scale_down(image, INPAINTING_SIDE)
-    painted = cv2.inpaint(small, covered(small), 3, cv2.INPAINT_TELEA)
-    # Inpainting leaves creases along the mask's middle, which would repeat like an overlay.
-    smooth = cv2.GaussianBlur(painted, (0, 0), max(small.shape) / WORKING_SIDE * 1.5)
-    return np.where(covered(image)[..., None], cv2.resize(smooth, image.shape[1::-1]), image)

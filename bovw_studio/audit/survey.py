@@ -1,7 +1,7 @@
 """Every detector, run over every image of a dataset."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -104,8 +104,10 @@ class _Seen:
 
 
 def survey_images(dataset: Dataset, work: Work) -> Survey:
-    """Survey a checked dataset. Its labels only choose the images that overlays are learned from,
-    and those that are averaged."""
+    """Survey a checked dataset.
+
+    Its labels only choose which images are averaged, and which an overlay is learned from.
+    """
     key = content_key("survey", dataset.images_key, dataset.labels)
     return work.cache.fetch(key, Survey, lambda: _survey(dataset, work))
 
@@ -138,8 +140,8 @@ def _survey(dataset: Dataset, work: Work) -> Survey:
 def _learn_overlays(dataset: Dataset, work: Work) -> list[Learned]:
     """The distinct overlays that samples of the categories show."""
     samples: dict[str, list[Entry]] = {name: [] for name in dataset.categories}
-    # Digests are a shuffle that repeats, and copies of one file would agree in every pixel.
-    distinct = {(entry.digest, entry.category): entry for entry in dataset.entries}
+    # Keys are a shuffle that repeats, and copies of one file would agree in every pixel.
+    distinct = {(entry.key, entry.category): entry for entry in dataset.entries}
     for _, entry in sorted(distinct.items()):
         if min(entry.rows, entry.columns) >= MIN_SIDE and len(samples[entry.category]) < SAMPLE:
             samples[entry.category].append(entry)
@@ -154,16 +156,7 @@ def _learn_overlays(dataset: Dataset, work: Work) -> list[Learned]:
 
 def _learn_from(root: Path, entries: Sequence[Entry]) -> list[Learned]:
     sheets = [Sheet(read_image(root, entry, WORKING_SIDE), entry.columns) for entry in entries]
-    if not learn_overlays(sheets):
-        return []
-    # What repeats may be a border. Most categories never get here, and are spared the search.
-    borders = (find_border(sheet.image) for sheet in sheets)
-    return learn_overlays(
-        [
-            replace(sheet, border=border.mask) if border else sheet
-            for sheet, border in zip(sheets, borders, strict=True)
-        ]
-    )
+    return learn_overlays(sheets, find_border)
 
 
 def _look_at(root: Path, overlays: list[Overlay], chunk: Sequence[tuple[int, Entry]]) -> _Seen:

@@ -42,6 +42,7 @@ PATCH_SIDE = 5
 COMPRESSION_NOISE = 7.0
 RESAMPLING_NOISE = 0.3
 """As a share of a patch's contrast, since resizing moves edges by a fraction of a pixel."""
+COLOUR_WEIGHT = 0.4
 TINY_SIDE = 40
 MAX_TINY_DIFFERENCE = 4.0
 """Icons and digits have so few pixels that different ones come close by chance."""
@@ -75,8 +76,8 @@ def find_duplicates(dataset: Dataset, work: Work) -> tuple[tuple[int, ...], ...]
 def _search(dataset: Dataset, work: Work) -> _Groups:
     if not dataset.entries:
         return _Groups(())
-    digests = [entry.digest or entry.path for entry in dataset.entries]
-    _, firsts, file_of_entry = np.unique(digests, return_index=True, return_inverse=True)
+    keys = [entry.key or entry.path for entry in dataset.entries]
+    _, firsts, file_of_entry = np.unique(keys, return_index=True, return_inverse=True)
     files = [dataset.entries[first] for first in firsts]
 
     read = partial(_read_thumbnails, dataset.root)
@@ -169,8 +170,10 @@ def _same_picture(first: Image, second: Image) -> bool:
     def over_patches(values: Array) -> Array:
         return cv2.blur(values, (PATCH_SIDE, PATCH_SIDE))
 
-    # Compression and resizing change the finest detail most.
+    # Compression and resizing change the finest detail most, and colour more than light.
     softened = cv2.GaussianBlur(one - other, (0, 0), 1.0)
+    light = cv2.cvtColor(softened, cv2.COLOR_RGB2GRAY)[..., None]
+    softened = light + COLOUR_WEIGHT * (softened - light)
     difference = np.sqrt(np.abs(over_patches(np.square(softened)).mean(axis=2)))
     contrast = np.sqrt(np.abs(over_patches(one * one) - over_patches(one) ** 2).mean(axis=2))
     return bool((difference <= COMPRESSION_NOISE + RESAMPLING_NOISE * contrast).all())

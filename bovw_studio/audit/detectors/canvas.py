@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Literal, get_args
 
 import cv2
@@ -108,14 +108,17 @@ class Canvas:
         """The sheet's fine detail in a window, from -1 to 1, shaped (rows, columns, 3)."""
         pad = DETAIL_SIDE // 2
         wider = window.grown(pad)
-        pixels = cv2.warpAffine(
-            sheet.image,
-            self.to_sheet(sheet, wider),
-            (wider.columns, wider.rows),
+        warp = partial(
+            cv2.warpAffine,
+            M=self.to_sheet(sheet, wider),
+            dsize=(wider.columns, wider.rows),
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )
-        return np.divide(_detail(pixels)[pad:-pad, pad:-pad], _ZERO, dtype=np.float32) - 1
+        detail = _detail(warp(sheet.image))
+        if sheet.border is not None:
+            detail[_beside(warp(sheet.border.view(np.uint8)))] = _ZERO
+        return np.divide(detail[pad:-pad, pad:-pad], _ZERO, dtype=np.float32) - 1
 
 
 def agreements(sheets: Sequence[Sheet]) -> Iterator[tuple[Canvas, Array]]:
@@ -161,14 +164,17 @@ def _whole_detail(sheet: Sheet, rows: int, columns: int) -> Array:
     red, green, blue = cv2.split(_detail(pixels))
     background = cv2.blur(cv2.extractChannel(pixels, 1), (BACKGROUND_SIDE, BACKGROUND_SIDE))
     light = cv2.threshold(background, 127, 255, cv2.THRESH_BINARY)[1]
+    merged: Array = cv2.merge([red, green, blue, cv2.bitwise_xor(green, light)])
     # Flipping the top bit turns bytes around 128 into signed ones around 0.
-    detail = (cv2.merge([red, green, blue, cv2.bitwise_xor(green, light)]) ^ _ZERO).view(np.int8)
+    detail = (merged ^ _ZERO).view(np.int8)
     detail[:RIM] = detail[-RIM:] = detail[:, :RIM] = detail[:, -RIM:] = 0
     if sheet.border is not None:
-        border = cv2.resize(sheet.border.view(np.uint8), (columns, rows))
-        beside = cv2.dilate(border, np.ones((2 * RIM + 1, 2 * RIM + 1), np.uint8))
-        detail[beside > 0] = 0
+        detail[_beside(cv2.resize(sheet.border.view(np.uint8), (columns, rows)))] = 0
     return detail
+
+
+def _beside(border: Array) -> Mask:
+    return cv2.dilate(border, np.ones((2 * RIM + 1, 2 * RIM + 1), np.uint8)) > 0
 
 
 def _total(details: list[Array], canvas: Canvas) -> Array:

@@ -68,7 +68,7 @@ def traits(readings: Floats) -> Iterator[Trait]:
 
 
 def _name(code: float) -> str:
-    return FORMATS[int(code)] if 0 <= code < len(FORMATS) else "other"
+    return FORMATS[int(code)] if 0 <= code < len(FORMATS) else "not an image file of its own"
 
 
 ENCODING = Gauge("encoding", 2, measure, describe, traits)

@@ -30,6 +30,8 @@ MIN_OUTLINE_POINTS = 24
 _CORNER_SIDE = 3
 _CORNER_SPREAD = 12
 _OUTLINE_DISTANCE = 12
+_MAX_UPRIGHT = 0.6
+"""An outline that mostly runs along the sides is a frame's, and needs no fitting."""
 _MIN_EXTENT = 0.7
 """Wedges and vignettes leave a picture that spans most of the image, one way at least."""
 
@@ -131,13 +133,16 @@ def _outline(tones: Bytes) -> Outline | None:
     picture = cv2.medianBlur((distance > _OUTLINE_DISTANCE).view(np.uint8), 5).view(bool)
     if max(picture.any(axis=0).mean(), picture.any(axis=1).mean()) < _MIN_EXTENT:
         return None
-    found = []
+    found, upright = [], 0
     for axis, lines in enumerate((np.ascontiguousarray(picture.T), picture)):
         across = np.arange(0, len(lines), 2)
         for backwards in (False, True):
             depth = (lines[::2, ::-1] if backwards else lines[::2]).argmax(axis=1)
             along = lines.shape[1] - depth - 0.5 if backwards else depth - 0.5
             found.append(np.column_stack((across, along) if axis else (along, across))[depth > 0])
+            upright += np.bincount(depth, minlength=2)[1:].max()
     half = (np.array(distance.shape) - 1) / 2
     points = np.concatenate(found) - half
-    return Outline(tone, distance, points, half) if len(points) >= MIN_OUTLINE_POINTS else None
+    if len(points) < MIN_OUTLINE_POINTS or upright > _MAX_UPRIGHT * len(points):
+        return None
+    return Outline(tone, distance, points, half)

@@ -21,11 +21,13 @@ MAX_THIN_IMPURITY = 0.1
 JPEG_BLOCK = 8
 EDGE_WIDTH = 3
 """Resizing spreads an edge over this many lines."""
-MIN_EDGE = {1: 0.8, 2: 0.6, 3: 0.5, 4: 0.4}
+MIN_EDGE = {1: 0.8, 2: 0.65, 3: 0.55, 4: 0.5}
 """The share of each side that must show an edge, by the number of sides that do.
 
 A horizon or a shelf can give one straight edge, but hardly four.
 """
+MIN_EDGE_ON_BACKDROP = 0.9
+"""Where the same tone also lies flat along a side without an edge, it may well be a backdrop."""
 MIN_PICTURE = 0.3
 """The share of a side that the bands across it must leave."""
 
@@ -42,7 +44,7 @@ class _Side:
 
     def margin_beside(self, other: "_Side") -> float:
         """How much of another side this one's margin hides, by being of the same tone."""
-        return self.margin if cv2.absdiff(self.tone, other.tone).max() <= RINGING / 2 else 0.0
+        return self.margin if _alike(self.tone, other.tone) else 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,8 @@ def find_frame(edges: Edges) -> Fill | None:
     for number, side in enumerate(sides):
         if side and (band := _band(side, sides[2:] if number < 2 else sides[:2])):
             bands[number] = band
-    if not _make_a_frame(list(bands.values())):
+    backdrops = [side.tone for number, side in enumerate(sides) if side and number not in bands]
+    if not _make_a_frame(list(bands.values()), backdrops):
         return None
     mask = np.zeros(edges.tones.shape[:2], bool)
     for number, band in bands.items():
@@ -113,7 +116,17 @@ def _band(side: _Side, across: list[_Side | None]) -> _Band | None:
     return _Band(side.tone, depth, edge, length) if pure and edge >= MIN_EDGE[4] else None
 
 
-def _make_a_frame(bands: list[_Band]) -> bool:
+def _alike(tone: Array, other: Array) -> bool:
+    return bool(cv2.absdiff(tone, other).max() <= RINGING / 2)
+
+
+def _make_a_frame(bands: list[_Band], backdrops: list[Array]) -> bool:
+    bands = [
+        band
+        for band in bands
+        if band.edge * band.length >= MIN_EDGE_ON_BACKDROP
+        or not any(_alike(band.tone, tone) for tone in backdrops)
+    ]
     for count, least in MIN_EDGE.items():
         # Unless the bands enclose a picture, an object's own edge must not pass for a whole side.
         shares = [band.edge * (1 if count > 2 else band.length) for band in bands]

@@ -141,12 +141,18 @@ def _share_of_rim(oval: _Oval, on_rim: Doubles, outline: Outline) -> float:
 
 
 def _is_straight(oval: _Oval, on_rim: Doubles) -> bool:
-    """Whether a line across each corner fits better, as it does for small wedges."""
-    corners = (on_rim > oval.centre) @ [1, 2]
-    arcs = [on_rim[corners == corner] for corner in np.unique(corners)]
-    centred = [arc - arc.mean(axis=0) for arc in arcs]
-    off_lines = sum(np.linalg.eigvalsh(arc.T @ arc)[0] for arc in centred)
-    return bool(off_lines <= np.square(oval.misses(on_rim)).sum())
+    """Whether the outline bulges less than half as much as the oval, as small wedges do."""
+    points = (on_rim - oval.centre) / oval.radii
+    corners = (points > 0) @ [1, 2]
+    shown = expected = 0.0
+    for corner in np.unique(corners):
+        arc = points[corners == corner]
+        ideal = arc / np.hypot(*arc.T)[:, None]
+        ideal -= ideal.mean(axis=0)
+        across_chord = np.linalg.eigh(ideal.T @ ideal)[1][:, 0]
+        bulge = ideal @ across_chord
+        shown, expected = shown + bulge @ (arc @ across_chord), expected + bulge @ bulge
+    return shown <= expected / 2
 
 
 VIGNETTE = BorderDetector("vignette", "a {}round vignette", find_vignette)
