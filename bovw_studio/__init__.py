@@ -1,3 +1,29 @@
-"""BoVW Studio: see what an image classifier really learned."""
+"""BoVW Studio: see what an image classifier really learned.
+
+    import bovw_studio as bovw
+
+    project = bovw.run("pets", preset="standard", seed=1)
+    print(project.results()["classifiers"]["pyramid"]["accuracy"])
+    project.save("pets.bovw")
+
+The names in `__all__` are the whole public API. Every submodule is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from bovw_studio.errors import BovwError, CancelledError
+from bovw_studio.work.progress import Progress
+
+if TYPE_CHECKING:
+    from bovw_studio.api import Project, load, run, scan
 
 __version__ = "1.0.0"
+__all__ = ["BovwError", "CancelledError", "Progress", "Project", "load", "run", "scan"]
+
+
+def __getattr__(name: str) -> object:
+    # The numerical libraries take seconds to import, and the window must not wait for them.
+    if name in __all__:
+        return getattr(import_module("bovw_studio.api"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

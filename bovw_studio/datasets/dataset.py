@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from bovw_studio.arrays import Ints
+from bovw_studio.datasets.retouches import Retouch
 from bovw_studio.storage.cache import content_key
 
 Part = Literal["train", "validation", "test"]
@@ -34,11 +35,12 @@ class Entry:
     """Of the image's bytes. Empty, like the shape, until the dataset has been checked."""
     rows: int = 0
     columns: int = 0
+    retouches: tuple[Retouch, ...] = ()
 
     @property
     def key(self) -> str:
         """Equal for two entries only if their pixels are."""
-        return self.digest
+        return self.digest + (content_key(self.retouches) if self.retouches else "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +59,12 @@ class Dataset:
     layout: str = ""
     """How the folder was understood, as a sentence for the user."""
     groups_from_subfolders: bool = False
+    table: str = ""
+    """The name of the label table, where the user opened that and not its folder."""
+
+    @property
+    def opened_as(self) -> Path:
+        return self.root / self.table
 
     @cached_property
     def counts(self) -> dict[str, int]:

@@ -31,7 +31,7 @@ def list_dataset(
         index = FileIndex(contents.images)
         tables = [read_table(root, table, index, may_guess=True)]
         dataset = from_tables(root, tables, index, with_groups=groups_from_subfolders)
-        used = [table]
+        dataset, used = replace(dataset, table=table), [table]
     else:
         dataset, used = _recognise(root, contents, groups_from_subfolders, progress)
 

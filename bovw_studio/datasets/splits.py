@@ -79,6 +79,14 @@ def split_dataset(
     return Split(folds, groups)
 
 
+def in_turns(labels: Ints) -> Ints:
+    """An order of the positions that takes one from each category in turn."""
+    by_category, counts = np.argsort(labels, kind="stable"), np.bincount(labels)
+    turns = np.empty(len(labels), np.int64)
+    turns[by_category] = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return np.argsort(turns, kind="stable")
+
+
 def given_test_images(dataset: Dataset) -> Bools | None:
     """The test side of a split that the dataset brings.
 

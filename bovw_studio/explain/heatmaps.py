@@ -37,10 +37,16 @@ class HeatMap:
     scale: float
     """The size of heat that gets the strongest colour."""
     method: Method
-    title: str
-    """The classifier and the category, in words."""
+    model: str
+    """The classifier's name."""
+    subject: str
+    """As in "evidence for minaret"."""
     score: float | None = None
     encoded: Encoded | None = None
+
+    @property
+    def title(self) -> str:
+        return f"{self.model}: {self.subject}"
 
 
 class Explainer:
@@ -65,7 +71,7 @@ class Explainer:
         has_trees = self._importances is not None
         self.method: Method = method if has_trees else "evidence"
         self._quantile = quantile
-        self._title = f"{study.classifier(classifier).name}: {self.method} for {name}"
+        self._model, self._subject = study.classifier(classifier).name, f"{self.method} for {name}"
 
     def explain(self, image: Image) -> HeatMap:
         """The heat-map of an image at the working size."""
@@ -75,14 +81,20 @@ class Explainer:
         scale = (self.method == "importance" and self._category_scale) or _robust_peak(heat) or 1.0
         seen = encoded.image if isinstance(encoded, PixelMap) else image
         score = float(self.study.score(self.classifier, [encoded], self.category)[0])
-        return HeatMap(seen, heat, scale, self.method, self._title, score, encoded)
+        return HeatMap(seen, heat, scale, self.method, self._model, self._subject, score, encoded)
 
     def heat(self, encoded: Encoded) -> Floats:
+        values = self.patch_values(encoded)
+        if self.method == "importance" and isinstance(encoded, WordMap):
+            return encoded.paint(values)
+        return encoded.spread(values)
+
+    def patch_values(self, encoded: Encoded) -> Doubles:
         if self.method == "evidence":
-            return encoded.spread(self._evidence(encoded))
+            return self._evidence(encoded)
         assert isinstance(encoded, WordMap)
         assert self._importances is not None
-        return encoded.paint(encoded.lookup(keep_upper(self._importances, self._quantile)))
+        return encoded.lookup(keep_upper(self._importances, self._quantile))
 
     def deletion_curve(self, encoded: Encoded) -> DeletionCurve:
         values = self._evidence(encoded)
@@ -103,8 +115,8 @@ class Explainer:
             np.mean([cv2.resize(a, (columns, rows), interpolation=cv2.INTER_AREA) for a in each], 0)
             for each in (images, heats)
         )
-        title = f"{self._title}, mean of {len(images)} images"
-        return HeatMap(image.astype(np.uint8), heat, _robust_peak(heat) or 1.0, self.method, title)
+        subject, scale = f"{self._subject}, mean of {len(images)} images", _robust_peak(heat) or 1.0
+        return HeatMap(image.astype(np.uint8), heat, scale, self.method, self._model, subject)
 
     def word_importances(self) -> Doubles:
         """Each word's share: of the trees' splits, or else of the evidence in a few images."""

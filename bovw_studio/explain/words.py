@@ -6,7 +6,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from bovw_studio.arrays import Bytes, Doubles, Image, Ints
+from bovw_studio.arrays import Bytes, Doubles, Image, Ints, Mask
 from bovw_studio.errors import ImageError
 from bovw_studio.features.word_map import WordMap
 from bovw_studio.study.study import Study
@@ -41,7 +41,9 @@ def word_mosaics(study: Study, work: Work) -> Bytes:
     side = MOSAIC_SIDE * pitch - 1
     mosaics = np.full((len(study.features), side, side, 3), 128, np.uint8)
     jobs = [(row, places) for row, places in zip(rows, wanted, strict=True) if len(places)]
-    for patches in work.map("Collecting patches", partial(_cut_patches, study), jobs):
+    work.progress.begin("Collecting patches", len(jobs))
+    for patches in work.spread(partial(_cut_patches, study), jobs):
+        work.progress.advance()
         for slot, word, patch in patches:
             top, left = (pitch * index for index in divmod(slot, MOSAIC_SIDE))
             mosaics[word, top : top + PATCH_SIDE, left : left + PATCH_SIDE] = patch
@@ -65,6 +67,13 @@ def _cut_patches(study: Study, job: tuple[int, Ints]) -> list[tuple[int, int, Im
                 resized = np.asarray(cv2.resize(patch, (PATCH_SIDE,) * 2), np.uint8)
                 patches.append((slot, word, resized))
     return patches
+
+
+def where_it_falls(study: Study, image: Image, word: int) -> Mask:
+    """The pixels that the word's patches cover."""
+    word_map = study.features.encode(image)
+    assert isinstance(word_map, WordMap)
+    return word_map.paint((word_map.words == word).astype(float)) > 0
 
 
 def words_at(word_map: WordMap, row: float, column: float) -> list[int]:

@@ -36,8 +36,12 @@ class PixelMap:
         return (self.values != self.blank).any(axis=-1)
 
     @property
+    def image_shape(self) -> tuple[int, int]:
+        return len(self.values), len(self.values)
+
+    @property
     def image(self) -> Image:
-        return np.broadcast_to(self.values, (*self.values.shape[:2], 3)).copy()
+        return np.broadcast_to(self.values, (*self.image_shape, 3)).copy()
 
     def counts(self) -> Bytes:
         return self.values.ravel()

@@ -1,14 +1,15 @@
 """Fitting the paper's eight classifiers, each for one category against its negatives."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import MultinomialNB
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
 
 from bovw_studio.arrays import Doubles, Floats, Ints
 from bovw_studio.models.distances import Metric, distances
@@ -38,22 +39,12 @@ def nearest_neighbours(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Nei
 
 
 def logistic_regression(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:
-    vectors = problem.vectors[rows].astype(np.float64)
-    # liblinear frees the GIL. It also penalises the bias, which centring makes small.
-    centre = vectors.mean(axis=0)
-    vectors -= centre
-    for point in grid:
-        model = LogisticRegression(C=point["C"], solver="liblinear", random_state=0)
-        (weights,) = model.fit(vectors, problem.labels[rows]).coef_
-        yield Linear(weights, model.intercept_ - centre @ weights)
+    return _liblinear(partial(LogisticRegression, solver="liblinear"), problem, rows, grid)
 
 
 def linear_svm(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:
-    gram = problem.table("gram", _centred_gram, rows)
-    for point in grid:
-        support, coefficients, bias = _solve_svm(problem, rows, gram, point["C"])
-        weights = coefficients @ problem.vectors[support]
-        yield Linear(weights, np.array([bias - _centre(problem.vectors) @ weights]))
+    """By the squared hinge, in the primal, which needs no random numbers and no Gram matrix."""
+    return _liblinear(partial(LinearSVC, dual=False), problem, rows, grid)
 
 
 def rbf_svm(problem: Problem, rows: Ints, grid: Grid) -> Iterator[KernelExpansion]:
@@ -87,6 +78,18 @@ def adaboost(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Trees]:
         yield from fit_adaboost(examples, sizes, int(depth), problem.seed, problem.work.progress)
 
 
+def _liblinear(
+    estimator: Callable[..., Any], problem: Problem, rows: Ints, grid: Grid
+) -> Iterator[Linear]:
+    """liblinear frees the GIL. It also penalises the bias, which centring makes small."""
+    vectors = problem.vectors[rows].astype(np.float64)
+    centre = vectors.mean(axis=0)
+    vectors -= centre
+    for point in grid:
+        model = estimator(C=point["C"], random_state=0).fit(vectors, problem.labels[rows])
+        yield Linear(model.coef_[0], model.intercept_ - centre @ model.coef_[0])
+
+
 def _solve_svm(
     problem: Problem, rows: Ints, kernel: Doubles, cost: float
 ) -> tuple[Ints, Doubles, float]:
@@ -102,13 +105,3 @@ def _distances(problem: Problem, metric: Metric, rows: Ints) -> Doubles:
 
 def _among(metric: Metric, vectors: Floats) -> Doubles:
     return distances(metric, vectors, vectors)
-
-
-def _centre(vectors: Floats) -> Doubles:
-    return vectors.mean(axis=0, dtype=np.float64)
-
-
-def _centred_gram(vectors: Floats) -> Doubles:
-    """libsvm keeps its kernel in single precision, where the vectors' mean drowns the rest."""
-    centred = vectors - _centre(vectors)
-    return centred @ centred.T

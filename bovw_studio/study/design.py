@@ -9,7 +9,7 @@ import numpy as np
 from bovw_studio.arrays import Bools, Ints, require
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.duplicates import find_duplicates
-from bovw_studio.datasets.splits import FOLDS, Split, given_test_images, split_dataset
+from bovw_studio.datasets.splits import FOLDS, Split, given_test_images, in_turns, split_dataset
 from bovw_studio.errors import DatasetError
 from bovw_studio.study.settings import Settings
 from bovw_studio.wording import counted, listed
@@ -73,13 +73,7 @@ class Design:
     def evenly_shuffled(self) -> Ints:
         """The training rows, in an order whose every beginning draws evenly on the categories."""
         rows = np.random.default_rng(self.seed).permutation(np.flatnonzero(self.split.train))
-        labels = self.dataset.labels[rows]
-        by_category = np.argsort(labels, kind="stable")
-        turns = np.empty(len(rows), np.int64)
-        turns[by_category] = np.arange(len(rows)) - np.repeat(
-            np.cumsum(self.train_counts) - self.train_counts, self.train_counts
-        )
-        return rows[np.argsort(turns, kind="stable")]
+        return rows[in_turns(self.dataset.labels[rows])]
 
     def chance(self, category: int) -> float:
         """The AP of guessing: the share of positives among the category's test images."""

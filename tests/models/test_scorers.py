@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import additive_chi2_kernel, chi2_kernel
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
 
 from bovw_studio.models import binary, multiclass, one_against_all
 from bovw_studio.models.scorers import Gaussian, KernelExpansion, Linear, Neighbours, Trees
@@ -56,7 +56,8 @@ def test_logistic_regression_is_liblinears_on_centred_vectors(fitted):
 
 def test_the_linear_svm_gives_the_decision_function(fitted):
     (ours,), x, y, new = fitted(binary.linear_svm, [{"C": 100}])
-    assert_allclose(ours, SVC(C=100, kernel="linear").fit(x, y).decision_function(new), atol=0.01)
+    theirs = LinearSVC(C=100, dual=False).fit(x - x.mean(axis=0), y)
+    assert_allclose(ours, theirs.decision_function(new - x.mean(axis=0)), atol=1e-4)
 
 
 def test_the_gaussian_svm_gives_the_decision_function_at_each_point(fitted):

@@ -1,0 +1,92 @@
+"""The images on which a finding is put to the test, as they are and with the artifact taken away."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from bovw_studio.arrays import Image, Ints, Mask
+from bovw_studio.audit.findings import Finding
+from bovw_studio.audit.kinds import MASKED_KINDS, Kind
+from bovw_studio.audit.levelling import levelling
+from bovw_studio.audit.survey import Survey
+from bovw_studio.datasets.retouches import retouched
+from bovw_studio.study.inputs import Encoded
+from bovw_studio.study.study import Study
+from bovw_studio.work.progress import Progress
+
+MAX_POSITIVES = 60
+MAX_NEGATIVES = 150
+
+_REMEMBERED_IMAGES = 4_000
+
+
+@dataclass(frozen=True, eq=False)
+class Cast:
+    """The test images of one category's experiment."""
+
+    category: int
+    positives: Ints
+    negatives: Ints
+
+    @property
+    def rows(self) -> Ints:
+        return np.concatenate([self.positives, self.negatives])
+
+
+class Laboratory:
+    """Encodes test images, plain and treated, and remembers them: findings share their negatives."""
+
+    def __init__(self, study: Study, survey: Survey, progress: Progress) -> None:
+        self.study, self.survey, self.progress = study, survey, progress
+        random = np.random.default_rng(study.settings.seed)
+        self._test_order = random.permutation(np.flatnonzero(study.design.split.test))
+        self.plain = lru_cache(_REMEMBERED_IMAGES)(self._plain)
+        self._levelled = lru_cache(_REMEMBERED_IMAGES)(self._level)
+        self._levelling = lru_cache(lambda kind: levelling(kind, study.dataset, survey))
+
+    def cast(self, category: int, eligible: Ints, most_positives: int = MAX_POSITIVES) -> Cast:
+        """Some of a category's `eligible` test images, and some of its negatives."""
+        rows = self._test_order[self.study.design.concerns(category)[self._test_order]]
+        own = self.study.dataset.labels[rows] == category
+        positives = rows[own & np.isin(rows, eligible)][:most_positives]
+        return Cast(category, positives, rows[~own][:MAX_NEGATIVES])
+
+    def cast_of(self, finding: Finding) -> Cast:
+        return self.cast(self.study.category_number(finding.category), finding.images)
+
+    def treated(self, finding: Finding, row: int) -> Encoded:
+        """An image with the finding's region hidden, or its trait made like every other image's."""
+        if finding.kind not in MASKED_KINDS:
+            return self._levelled(finding.kind, row)
+        encoded = self.plain(row)
+        return encoded.without(encoded.touching(self.mask(finding, row, encoded.image_shape)))
+
+    def mask(self, finding: Finding, row: int, shape: tuple[int, ...]) -> Mask:
+        """The image's own artifact, or else one of the same shape as a donor's."""
+        own = self.survey.region(finding.kind, row)
+        region = own or self.survey.region(finding.kind, _donor(finding, row))
+        assert region
+        return region.mask(*shape[:2])
+
+    def planted(self, finding: Finding, row: int) -> Image:
+        """An image with a donor's artifact pasted on."""
+        self.progress.check()
+        image, donor = self.study.read(row), _donor(finding, row)
+        artifact = cv2.resize(self.study.read(donor), image.shape[1::-1])
+        return np.where(self.mask(finding, donor, image.shape)[..., None], artifact, image)
+
+    def _plain(self, row: int) -> Encoded:
+        self.progress.check()
+        return self.study.features.encode(self.study.read(row))
+
+    def _level(self, kind: Kind, row: int) -> Encoded:
+        self.progress.check()
+        features = self.study.features
+        image = retouched(self.study.read(row), (self._levelling(kind),), features.max_side)
+        return features.encode(image)
+
+
+def _donor(finding: Finding, row: int) -> int:
+    return int(finding.images[row % len(finding.images)])

@@ -1,0 +1,258 @@
+"""Whether a model relies on a finding.
+
+The artifact is taken away on both sides: from the category's test images, and in the same shapes
+from its negatives. The unchanged model scores both. Its *lead* is how far the category's mean score
+lies above the negatives', and the *loss* is the share of that lead which goes with the artifact.
+Hiding anything costs something, so the control does the same to categories without the artifact.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from bovw_studio.arrays import Bools, Doubles
+from bovw_studio.audit.experiments import Cast, Laboratory
+from bovw_studio.audit.findings import Finding
+from bovw_studio.audit.kinds import MASKED_KINDS
+from bovw_studio.evaluation.intervals import (
+    SAMPLES,
+    Interval,
+    bootstrap_draws,
+    percentile_interval,
+    score_interval,
+    share_interval,
+)
+from bovw_studio.evaluation.precision import average_precision, resampled_average_precision
+from bovw_studio.explain.heatmaps import Explainer
+from bovw_studio.study.inputs import Encoded
+
+Verdict = Literal["relied_on", "not_relied_on", "undecided"]
+
+MARGIN = 0.1
+"""The share of its lead that a model must lose, beyond the control's loss, to rely on a finding."""
+MIN_IMAGES = 5
+
+_CONTROLS = 6
+_IMAGES_PER_CONTROL = 20
+_PLANTED = 50
+_HEAT_MAPS = 12
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    interval: Interval
+
+
+@dataclass(frozen=True)
+class Change:
+    before: Estimate
+    after: Estimate
+
+
+@dataclass(frozen=True)
+class Proof:
+    verdict: Verdict
+    obstacle: str = ""
+    """Why the experiment could not be made. All that follows is then empty."""
+    images: int = 0
+    ap: Change | None = None
+    recall: Change | None = None
+    loss: Estimate | None = None
+    control_loss: Estimate | None = None
+    control_recall: Change | None = None
+    excess_loss: Estimate | None = None
+    false_alarms: Change | None = None
+    """On negatives, as they are and with the artifact planted."""
+    heat_share: float | None = None
+    area_share: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class _Outcome:
+    """One cast's scores and decisions, each shaped (2, images): before and after."""
+
+    cast: Cast
+    scores: Doubles
+    accepted: Bools
+    positive: Bools
+    draws: Doubles
+    """(images, 1 + SAMPLES): the sample itself, and then the bootstrap's."""
+
+    def mean(self, values: Doubles | Bools, among: Bools) -> Doubles:
+        """(2, 1 + SAMPLES)"""
+        weights = self.draws[among]
+        return values[:, among] @ weights / np.maximum(weights.sum(axis=0), 1)
+
+    @property
+    def leads(self) -> Doubles:
+        """In standard deviations of the scores, so that categories can be pooled."""
+        gap = self.mean(self.scores, self.positive) - self.mean(self.scores, ~self.positive)
+        return gap / (self.scores[0].std() or 1)
+
+    @property
+    def has_lead(self) -> bool:
+        return bool(np.quantile(self.leads[0], 0.025) > 0)
+
+
+def prove(laboratory: Laboratory, classifier: str, finding: Finding) -> Proof:
+    study, cast = laboratory.study, laboratory.cast_of(finding)
+    if cast.category not in study.design.modelled:
+        return Proof("undecided", "the background class has no model of its own")
+    if _independent(laboratory, cast) < MIN_IMAGES:
+        return Proof("undecided", f"it needs {MIN_IMAGES} test images on each side")
+    outcome = _experiment(laboratory, classifier, finding, cast, cast.rows.tolist())
+    if not outcome.has_lead:
+        return Proof("undecided", "the model does not recognise these images in the first place")
+
+    # Removing colour removes the trait and nothing else, so there is no side effect to allow for.
+    needs_control = finding.kind != "greyscale"
+    controls = _controls(laboratory, classifier, finding) if needs_control else []
+    if needs_control and not controls:
+        return Proof("undecided", "no category has enough images without it to be the control")
+    loss = _loss([outcome], study.settings.seed)
+    control_loss = _loss(controls, study.settings.seed) if controls else np.zeros(1 + SAMPLES)
+    excess = _estimate(loss - np.maximum(control_loss, 0))
+    low, high = excess.interval
+    proof = Proof(
+        "relied_on" if low > MARGIN else "not_relied_on" if high < MARGIN else "undecided",
+        images=len(cast.positives),
+        ap=_average_precision(outcome),
+        recall=_recall([outcome]),
+        loss=_estimate(loss),
+        control_loss=_estimate(control_loss) if controls else None,
+        control_recall=_recall(controls) if controls else None,
+        excess_loss=excess,
+    )
+    if finding.kind not in MASKED_KINDS:
+        return proof
+    heat_share, area_share = _heat_and_area(laboratory, classifier, finding, cast)
+    false_alarms = _plant(laboratory, classifier, finding, outcome)
+    return replace(proof, false_alarms=false_alarms, heat_share=heat_share, area_share=area_share)
+
+
+def _independent(laboratory: Laboratory, cast: Cast) -> int:
+    groups = laboratory.study.design.split.groups
+    return min(len(np.unique(groups[side])) for side in (cast.positives, cast.negatives))
+
+
+def _experiment(
+    laboratory: Laboratory, classifier: str, finding: Finding, cast: Cast, treat: Sequence[int]
+) -> _Outcome:
+    rows, study, to_treat = cast.rows.tolist(), laboratory.study, set(treat)
+    before = [laboratory.plain(row) for row in rows]
+    after = [
+        laboratory.treated(finding, row) if row in to_treat else plain
+        for row, plain in zip(rows, before, strict=True)
+    ]
+    scores, accepted = _judge(laboratory, classifier, cast.category, [*before, *after])
+    positive = np.arange(len(rows)) < len(cast.positives)
+    seed = study.settings.seed + cast.category
+    draws = bootstrap_draws(positive.astype(np.int64), study.design.split.groups[rows], seed)
+    weights = np.column_stack([np.ones(len(rows)), draws])
+    return _Outcome(cast, scores.reshape(2, -1), accepted.reshape(2, -1), positive, weights)
+
+
+def _judge(
+    laboratory: Laboratory, classifier: str, category: int, images: Sequence[Encoded]
+) -> tuple[Doubles, Bools]:
+    """Each image's score for the category, and whether the model says that it is one."""
+    study = laboratory.study
+    if not study.classifier(classifier).is_multiclass:
+        scores = study.score(classifier, images, category)
+        return scores, scores > 0
+    model = study.results[classifier].trained.model
+    table = model.scores(study.vectors(classifier, images), study.examples)
+    return table[:, category], table.argmax(axis=1) == category
+
+
+def _controls(laboratory: Laboratory, classifier: str, finding: Finding) -> list[_Outcome]:
+    """The same treatment of images without the artifact, in the best-learned other categories.
+
+    Images that have it stay as they are. With two categories, each is the other's negatives, and
+    treating them would only repeat the experiment.
+    """
+    study = laboratory.study
+    affected = np.concatenate(
+        [finding.images, finding.others, laboratory.survey.marked(finding.kind)]
+    )
+    clean = np.setdiff1d(np.arange(len(study.dataset.entries)), affected)
+    labels, ap = study.dataset.labels, study.results[classifier].measures.ap
+    clean_share = np.bincount(labels[clean], minlength=len(study.categories)) / np.bincount(labels)
+    outcomes: list[_Outcome] = []
+    for category in sorted(study.design.tested, key=lambda at: -ap[study.categories[at]]):
+        if study.categories[category] == finding.category or clean_share[category] < 0.5:
+            continue
+        cast = laboratory.cast(category, clean, _IMAGES_PER_CONTROL)
+        cast = replace(cast, negatives=cast.negatives[: 2 * _IMAGES_PER_CONTROL])
+        if _independent(laboratory, cast) >= MIN_IMAGES:
+            treat = np.intersect1d(cast.rows, clean).tolist()
+            outcomes.append(_experiment(laboratory, classifier, finding, cast, treat))
+        if len(outcomes) == _CONTROLS:
+            break
+    return [outcome for outcome in outcomes if outcome.has_lead]
+
+
+def _loss(outcomes: list[_Outcome], seed: int) -> Doubles:
+    """The share of the pooled lead that is lost. The bootstrap draws the categories too."""
+    count = len(outcomes)
+    draws = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), SAMPLES)
+    weights = np.column_stack([np.ones(count), draws.T])
+    before, after = np.einsum("cts,cs->ts", [outcome.leads for outcome in outcomes], weights)
+    return 1 - after / np.maximum(before, before[0] / 100)
+
+
+def _estimate(values: Doubles) -> Estimate:
+    return Estimate(float(values[0]), percentile_interval(float(values[0]), values[1:]))
+
+
+def _rate(accepted: Bools) -> Change:
+    shares = accepted.mean(axis=1).tolist()
+    return Change(*(Estimate(share, share_interval(share, accepted.shape[1])) for share in shares))
+
+
+def _recall(outcomes: list[_Outcome]) -> Change:
+    return _rate(np.hstack([outcome.accepted[:, outcome.positive] for outcome in outcomes]))
+
+
+def _average_precision(outcome: _Outcome) -> Change:
+    positive, draws = outcome.positive, outcome.draws[:, 1:].astype(np.uint8)
+
+    def estimate(scores: Doubles) -> Estimate:
+        ap = average_precision(scores, positive)
+        resampled = resampled_average_precision(scores, positive, draws, np.arange(len(scores)))
+        return Estimate(ap, score_interval(ap, resampled, int(positive.sum())))
+
+    return Change(*map(estimate, outcome.scores))
+
+
+def _plant(
+    laboratory: Laboratory, classifier: str, finding: Finding, outcome: _Outcome
+) -> Change | None:
+    rows = outcome.cast.rows
+    chosen = np.flatnonzero(~outcome.positive & ~np.isin(rows, finding.others))[:_PLANTED]
+    if not len(chosen):
+        return None
+    encode = laboratory.study.features.encode
+    planted = [encode(laboratory.planted(finding, row)) for row in rows[chosen].tolist()]
+    _, accepted = _judge(laboratory, classifier, outcome.cast.category, planted)
+    return _rate(np.array([outcome.accepted[0, chosen], accepted]))
+
+
+def _heat_and_area(
+    laboratory: Laboratory, classifier: str, finding: Finding, cast: Cast
+) -> tuple[float | None, float]:
+    """The shares of the heat in the category's favour, and of the patches, that touch the region."""
+    explainer = Explainer(laboratory.study, classifier, cast.category)
+    heat_shares, area_shares = [], []
+    for row in cast.positives[:_HEAT_MAPS].tolist():
+        laboratory.progress.check()
+        encoded = laboratory.plain(row)
+        touching = encoded.touching(laboratory.mask(finding, row, encoded.image_shape))
+        heat = np.maximum(explainer.patch_values(encoded), 0)
+        area_shares.append(touching.mean())
+        if heat.any():
+            heat_shares.append(heat[touching].sum() / heat.sum())
+    return float(np.mean(heat_shares)) if heat_shares else None, float(np.mean(area_shares))

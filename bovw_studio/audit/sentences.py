@@ -1,0 +1,86 @@
+"""Findings and their proofs, in words that anyone can read."""
+
+from bovw_studio.audit.findings import Finding
+from bovw_studio.audit.kinds import Kind
+from bovw_studio.audit.proofs import MARGIN, Change, Estimate, Proof, Verdict
+
+VERDICTS: dict[Verdict, str] = {
+    "relied_on": "Relied on",
+    "not_relied_on": "Not relied on",
+    "undecided": "Undecided",
+}
+
+REPAIRS: dict[Kind, str] = {
+    "frame": "Crops the frame off these images.",
+    "rotation": "Crops these images to the largest rectangle between the wedges.",
+    "vignette": "Crops these images to the largest rectangle inside the circle.",
+    "overlay": "Paints over the mark in these images.",
+    "greyscale": "Turns every image of the dataset grey.",
+    "size": "Stretches every image of the dataset to the same size.",
+    "encoding": "Compresses every image of the dataset to the same JPEG quality.",
+    "brightness": "Brings every image of the dataset to the same brightness.",
+    "blur": "Softens every image of the dataset.",
+}
+
+_TREATMENTS: dict[Kind, str] = {
+    "frame": "the frame hidden",
+    "rotation": "the wedges hidden",
+    "vignette": "the vignette hidden",
+    "overlay": "the mark hidden",
+    "greyscale": "all images grey",
+    "size": "all images the same size",
+    "encoding": "all images compressed alike",
+    "brightness": "all images equally bright",
+    "blur": "all images softened",
+}
+
+
+def sentence(finding: Finding, proof: Proof) -> str:
+    fact = (
+        f"{finding.prevalence:.0%} of {finding.category} images {finding.trait}, "
+        f"against {finding.elsewhere:.0%} elsewhere."
+    )
+    if not (proof.recall and proof.excess_loss):
+        return f"{fact} It could not be tested: {proof.obstacle}."
+    before, after = f"{proof.recall.before.value:.0%}", f"{proof.recall.after.value:.0%}"
+    finds = f"finds {after} of them " + ("as before" if before == after else f"instead of {before}")
+    conclusion = {
+        "relied_on": f"It owes about {min(1, proof.excess_loss.value):.0%} of its lead over other "
+        "images to this.",
+        "not_relied_on": "It keeps its lead over other images about as well as the control does.",
+        "undecided": "There are too few test images to say whether that matters.",
+    }[proof.verdict]
+    return f"{fact} With {_TREATMENTS[finding.kind]}, the model {finds}. {conclusion}"
+
+
+def details(finding: Finding, proof: Proof) -> list[tuple[str, str]]:
+    """The measurements behind a verdict, as labels and values. Brackets hold 95% intervals."""
+    treatment = _TREATMENTS[finding.kind]
+    heat = proof.heat_share is not None and f"{proof.heat_share:.0%}"
+    rows = {
+        "The trait alone tells the category": f"{(1 + finding.power) / 2:.0%} of the time "
+        f"(corrected p {'< 0.001' if finding.p_value < 0.001 else f'= {finding.p_value:.3f}'})",
+        "Share of the heat on it": heat and f"{heat}, on {proof.area_share:.0%} of the area",
+        f"Recall, then with {treatment}": _change(proof.recall),
+        f"AP, then with {treatment}": _change(proof.ap, ".2f"),
+        "Recall of the control, likewise": _change(proof.control_recall),
+        "False alarms, then with it planted": _change(proof.false_alarms),
+        "Lead lost": _estimate(proof.loss),
+        "Lead lost by the control": _estimate(proof.control_loss),
+        f"Difference (relied on above {MARGIN:.0%})": _estimate(proof.excess_loss),
+        "Test images with the trait": proof.images and str(proof.images),
+    }
+    return [(label, value) for label, value in rows.items() if isinstance(value, str)]
+
+
+def _estimate(estimate: Estimate | None, style: str = ".0%") -> str | None:
+    if estimate is None:
+        return None
+    low, high = estimate.interval
+    return f"{estimate.value:z{style}} [{low:z{style}}, {high:z{style}}]"
+
+
+def _change(change: Change | None, style: str = ".0%") -> str | None:
+    if change is None:
+        return None
+    return f"{_estimate(change.before, style)} → {_estimate(change.after, style)}"

@@ -1,0 +1,272 @@
+"""The commands and their options. Their work is in `actions`, imported late to keep --help quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from bovw_studio import __version__
+from bovw_studio.cli.console import remark, say
+from bovw_studio.cli.options import (
+    AsJson,
+    CacheDir,
+    DatasetArgument,
+    Dpi,
+    Groups,
+    Jobs,
+    ProjectArgument,
+    Scheduler,
+    StudyNumber,
+    comma_separated,
+)
+from bovw_studio.errors import BovwError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def main() -> None:
+    try:
+        app(prog_name="bovw")
+    except BovwError as error:
+        remark(f"Error: {error}")
+        sys.exit(1)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        say(f"BoVW Studio {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """See what an image classifier really learned. `bovw-studio` opens the window."""
+
+
+@app.command()
+def scan(
+    dataset: DatasetArgument,
+    groups: Groups = False,
+    jobs: Jobs = None,
+    cache_dir: CacheDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Count a dataset's images, and list the files that cannot be used."""
+    from bovw_studio.cli import actions
+
+    actions.scan(dataset, groups, {"jobs": jobs, "cache_dir": cache_dir}, as_json)
+
+
+@app.command()
+def run(
+    dataset: DatasetArgument,
+    output: Annotated[
+        Path,
+        Option(
+            "--output", "-o", metavar="PROJECT", help="A project of this dataset gains a study."
+        ),
+    ],
+    preset: Annotated[str, Option(help="standard, paper, accurate or pixels.")] = "standard",
+    classifiers: Annotated[str | None, Option(metavar="ID,ID", help="Default: all.")] = None,
+    words: Annotated[int | None, Option(metavar="K", help="The vocabulary's size.")] = None,
+    step: Annotated[int | None, Option(metavar="PX", help="The grid's spacing.")] = None,
+    sizes: Annotated[str | None, Option(metavar="S,S", help="Keypoint sizes.")] = None,
+    colour: Annotated[str | None, Option(help="words, rgb or none.")] = None,
+    max_side: Annotated[int | None, Option(metavar="PX", help="The working size.")] = None,
+    pixel_side: Annotated[int | None, Option(metavar="PX", help="Preset pixels' square.")] = None,
+    smoothing: Annotated[float | None, Option(help="Of Gaussian naive Bayes.")] = None,
+    train_share: Annotated[float | None, Option(help="The share of images that train.")] = None,
+    train_per_class: Annotated[int | None, Option(metavar="N", help="In place of a share.")] = None,
+    background: Annotated[
+        str | None, Option(metavar="NAME", help="The category that serves as negatives, or none.")
+    ] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Default: 0.")] = None,
+    groups: Groups = False,
+    jobs: Jobs = None,
+    cache_dir: CacheDir = None,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a study and save it in a project."""
+    from bovw_studio.cli import actions
+
+    settings = {
+        "preset": preset,
+        "classifiers": comma_separated(classifiers, str),
+        "words": words,
+        "step": step,
+        "sizes": comma_separated(sizes, float),
+        "colour": colour,
+        "max_side": max_side,
+        "pixel_side": pixel_side,
+        "smoothing": smoothing,
+        "train_share": train_share,
+        "train_per_class": train_per_class,
+        "background": background,
+        "seed": seed,
+        "groups_from_subfolders": groups,
+    }
+    resources: actions.Resources = {"jobs": jobs, "cache_dir": cache_dir, "scheduler": scheduler}
+    actions.run(dataset, output, settings, resources, as_json)
+
+
+@app.command()
+def results(
+    project: ProjectArgument,
+    study: StudyNumber = None,
+    cache_dir: CacheDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a study's results."""
+    from bovw_studio.cli import actions
+
+    actions.results(actions.opened(project, study), {"cache_dir": cache_dir}, as_json)
+
+
+@app.command()
+def explain(
+    project: ProjectArgument,
+    image: Annotated[Path, Argument(metavar="IMAGE", help="A file, or a path in the dataset.")],
+    category: Annotated[str, Option(metavar="NAME", help="Whose model to explain.")],
+    output: Annotated[
+        Path,
+        Option("--output", "-o", metavar="FILE", help=".png, .svg, .pdf, or .npy for the array."),
+    ],
+    classifier: Annotated[str | None, Option(metavar="ID", help="Default: adaboost.")] = None,
+    evidence: Annotated[bool, Option("--evidence", help="Signed evidence, for trees too.")] = False,
+    quantile: Annotated[float, Option(help="Keep the words at least this important.")] = 0.75,
+    dpi: Dpi = 200,
+    study: StudyNumber = None,
+    as_json: AsJson = False,
+) -> None:
+    """Draw the heat-map of what a category's model looks at in an image."""
+    from bovw_studio.cli import actions
+
+    method = "evidence" if evidence else "importance"
+    options = {"method": method, "quantile": quantile, "save_to": output, "dpi": dpi}
+    actions.explain(actions.opened(project, study), image, category, classifier, options, as_json)
+
+
+@app.command()
+def classify(
+    project: ProjectArgument,
+    images: Annotated[list[Path], Argument(metavar="IMAGE_OR_FOLDER...")],
+    classifier: Annotated[str | None, Option(metavar="ID", help="Default: pyramid.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="CSV", help="Save the labels too.")
+    ] = None,
+    study: StudyNumber = None,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Label new images."""
+    from bovw_studio.cli import actions
+
+    actions.classify(actions.opened(project, study), images, classifier, output, jobs, as_json)
+
+
+@app.command()
+def audit(
+    project: ProjectArgument,
+    classifier: Annotated[
+        str | None, Option(metavar="ID", help="Default: the best by cross-validation.")
+    ] = None,
+    study: StudyNumber = None,
+    jobs: Jobs = None,
+    cache_dir: CacheDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find artifacts, copies and suspect labels, and test what the model relies on."""
+    from bovw_studio.cli import actions
+
+    actions.audit(project, study, classifier, {"jobs": jobs, "cache_dir": cache_dir}, as_json)
+
+
+@app.command()
+def repair(
+    project: ProjectArgument,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FOLDER", help="For the cleaned copy. New or empty.")
+    ],
+    findings: Annotated[
+        str | None,
+        Option(
+            metavar="KIND[:CATEGORY],...",
+            help="Also: duplicates, suspects. Default: all findings with a mask, and duplicates.",
+        ),
+    ] = None,
+    test_images: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Also write the hidden and planted test images.")
+    ] = None,
+    rerun: Annotated[bool, Option("--rerun", help="Also retrain, as a new study.")] = False,
+    study: StudyNumber = None,
+    jobs: Jobs = None,
+    cache_dir: CacheDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a cleaned copy of the dataset. The originals are never touched."""
+    from bovw_studio.cli import actions
+
+    options = {"findings": comma_separated(findings, str), "test_images": test_images}
+    resources: actions.Resources = {"jobs": jobs, "cache_dir": cache_dir}
+    actions.repair(project, study, output, rerun, options, resources, as_json)
+
+
+@app.command()
+def sweep(
+    project: ProjectArgument,
+    words: Annotated[str, Option(metavar="K,K", help="The sizes to try.")] = (
+        "50,100,200,500,1000,2000"
+    ),
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="The plot: .png, .svg or .pdf.")
+    ] = None,
+    study: StudyNumber = None,
+    jobs: Jobs = None,
+    cache_dir: CacheDir = None,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+) -> None:
+    """Repeat a study with vocabularies of several sizes."""
+    from bovw_studio.cli import actions
+
+    resources: actions.Resources = {"jobs": jobs, "cache_dir": cache_dir, "scheduler": scheduler}
+    actions.sweep(project, study, comma_separated(words, int) or [], output, resources, as_json)
+
+
+@app.command()
+def export(
+    project: ProjectArgument,
+    output: Annotated[Path, Option("--output", "-o", metavar="FOLDER")],
+    file_format: Annotated[str, Option("--format", help="png, svg or pdf.")] = "png",
+    dpi: Dpi = 200,
+    study: StudyNumber = None,
+    jobs: Jobs = None,
+    cache_dir: CacheDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write every figure and table, and an HTML report."""
+    from bovw_studio.cli import actions
+
+    resources: actions.Resources = {"jobs": jobs, "cache_dir": cache_dir}
+    actions.export(actions.opened(project, study), output, file_format, dpi, resources, as_json)
+
+
+@app.command()
+def download(
+    name: Annotated[str, Argument(help="caltech101 or mnist.")],
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FOLDER", help="Default: your data folder.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Download the dataset of a published study. Nothing else here uses the network unasked."""
+    from bovw_studio.cli import actions
+
+    actions.download(name, output, as_json)

@@ -1,0 +1,123 @@
+"""Changes that a repair makes to an image as it is read. The file stays as it is."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from bovw_studio.arrays import Array, Image, require
+from bovw_studio.audit.masks import Region
+from bovw_studio.datasets.decoding import MAX_PIXELS, scale_down
+
+_REFERENCE_SIDE = 320
+"""Lengths here are pixels of an image this large, and grow with the image."""
+_INPAINTING_SIDE = 640
+"""Inpainting is slow and invents no detail, so it need not run on more pixels."""
+
+
+@dataclass(frozen=True)
+class Crop:
+    """Keep a box, given in shares of each side.
+
+    It is stretched back to the image's shape, or a new size would give the category away.
+    """
+
+    top: float
+    bottom: float
+    left: float
+    right: float
+
+    def __post_init__(self) -> None:
+        require(0 <= self.top < self.bottom <= 1 and 0 <= self.left < self.right <= 1, "crop")
+
+    def apply(self, image: Image) -> Image:
+        rows, columns, _ = image.shape
+        kept = image[_span(self.top, self.bottom, rows), _span(self.left, self.right, columns)]
+        return _image(cv2.resize(kept, (columns, rows), interpolation=cv2.INTER_CUBIC))
+
+
+@dataclass(frozen=True)
+class PaintOver:
+    region: Region
+
+    def apply(self, image: Image) -> Image:
+        small = scale_down(image, _INPAINTING_SIDE)
+        covered = self.region.mask(*small.shape[:2]).astype(np.uint8)
+        painted = cv2.inpaint(small, covered, 3, cv2.INPAINT_TELEA)
+        # Inpainting leaves creases along the mask's middle, which would repeat like an overlay.
+        smooth = cv2.resize(Soften().apply(_image(painted)), image.shape[1::-1])
+        return np.where(self.region.mask(*image.shape[:2])[..., None], smooth, image)
+
+
+@dataclass(frozen=True)
+class Desaturate:
+    def apply(self, image: Image) -> Image:
+        return _image(cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB))
+
+
+@dataclass(frozen=True)
+class Stretch:
+    rows: int
+    columns: int
+
+    def __post_init__(self) -> None:
+        require(min(self.rows, self.columns) > 0 and self.rows * self.columns <= MAX_PIXELS, "size")
+
+    def apply(self, image: Image) -> Image:
+        shrinking = self.rows * self.columns < image.size // 3
+        method = cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC
+        return _image(cv2.resize(image, (self.columns, self.rows), interpolation=method))
+
+    def within(self, max_side: int) -> "Stretch":
+        scale = min(1, max_side / max(self.rows, self.columns))
+        return Stretch(max(1, round(self.rows * scale)), max(1, round(self.columns * scale)))
+
+
+@dataclass(frozen=True)
+class Expose:
+    """Bend the tones by the gamma that brings the mean brightness nearest to `level`."""
+
+    level: float
+
+    def apply(self, image: Image) -> Image:
+        grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+        shares = cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel() / grey.size
+        curves = np.linspace(0, 1, 256) ** np.geomspace(1 / 8, 8, 65)[:, None]
+        curve = curves[np.abs(curves @ shares - self.level).argmin()]
+        return _image(cv2.LUT(image, np.rint(255 * curve).astype(np.uint8)))
+
+
+@dataclass(frozen=True)
+class Soften:
+    def apply(self, image: Image) -> Image:
+        return _image(cv2.GaussianBlur(image, (0, 0), 1.5 * max(image.shape) / _REFERENCE_SIDE))
+
+
+@dataclass(frozen=True)
+class Recompress:
+    quality: int
+
+    def apply(self, image: Image) -> Image:
+        options = [cv2.IMWRITE_JPEG_QUALITY, self.quality]
+        _, data = cv2.imencode(".jpg", image[..., ::-1], options)
+        return _image(np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR))[..., ::-1])
+
+
+Retouch = Crop | PaintOver | Desaturate | Stretch | Expose | Soften | Recompress
+
+
+def retouched(image: Image, retouches: tuple[Retouch, ...], max_side: int | None) -> Image:
+    for retouch in retouches:
+        if isinstance(retouch, Stretch) and max_side:
+            retouch = retouch.within(max_side)
+        image = retouch.apply(image)
+    return image
+
+
+def _span(start: float, stop: float, length: int) -> slice:
+    first = min(int(np.ceil(start * length)), length - 1)
+    return slice(first, max(first + 1, int(stop * length)))
+
+
+def _image(array: Array) -> Image:
+    return np.ascontiguousarray(array, np.uint8)

@@ -1,0 +1,123 @@
+"""What a figure or table shows, free of any toolkit. The window and the exports both draw these."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from bovw_studio.arrays import Doubles, Image
+from bovw_studio.evaluation.confusion import Confusion
+from bovw_studio.explain.heatmaps import HeatMap
+from bovw_studio.explain.painting import coloured, overlaid
+from bovw_studio.storage.tables import Cell
+
+NEUTRAL = "#8a8f98"
+WARNING = "#e0218a"
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    label: str
+    """For the legend, which leaves out a series that has none."""
+    x: Doubles
+    y: Doubles
+    colour: str
+    marker: str | None = None
+    line: Literal["solid", "dashed", "bar"] | None = None
+    """A bar runs from the left edge to each point."""
+    intervals: Doubles | None = None
+    """(points, 2): along a bar, and otherwise in y."""
+    names: Sequence[str] = ()
+    """What each point stands for: a category, or a classifier's id."""
+    tips: Sequence[str] = ()
+    ring: bool = False
+    """Draw rings round the points, to mark those of another series."""
+
+
+@dataclass(frozen=True)
+class Note:
+    x: float
+    y: float
+    text: str
+    beside: bool = False
+    """Written just right of its point. Other notes find a free place, and point at it."""
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    limits: tuple[float, float]
+    ticks: Sequence[tuple[float, str]] = ()
+    """Chosen by the toolkit where empty."""
+    log: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    title: str
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+    notes: Sequence[Note] = ()
+    caption: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class ConfusionMatrix:
+    title: str
+    categories: Sequence[str]
+    confusion: Confusion
+
+
+@dataclass(frozen=True, eq=False)
+class Panels:
+    """The paper's three panels: the image, its heat-map, and one over the other."""
+
+    heat_map: HeatMap
+    opacity: float
+    others: Sequence[HeatMap] = ()
+    """With one, the panels are the image and the two classifiers' maps over it."""
+
+    @property
+    def title(self) -> str:
+        return f"Two classifiers: {self.heat_map.subject}" if self.others else self.heat_map.title
+
+    @property
+    def pictures(self) -> list[tuple[str, Image]]:
+        first = self.heat_map
+        heat = [("Heat-map", coloured(first)), ("Both", overlaid(first, self.opacity))]
+        if self.others:
+            maps = first, *self.others
+            heat = [(each.model, overlaid(each, self.opacity)) for each in maps]
+        return [("As the model sees it", first.image), *heat]
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A grid of captioned pictures."""
+
+    title: str
+    pictures: Sequence[Image]
+    captions: Sequence[str]
+    columns: int
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    caption: str = ""
+
+
+Drawing = Chart | ConfusionMatrix | Panels | Sheet
+
+
+def cell_text(cell: Cell) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.3f}" if abs(cell) < 100 else f"{cell:,.0f}"
+    return f"{cell:,}" if isinstance(cell, int) else cell or ""
+
+
+def shortened(name: str, most: int = 28) -> str:
+    """A user's name, cut to fit an axis."""
+    return name if len(name) <= most else f"{name[: most - 1]}…"

@@ -1,0 +1,142 @@
+"""Everything that a study has to show, in the order of its report."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from bovw_studio.audit.sentences import VERDICTS, details, sentence
+from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer
+from bovw_studio.explain.painting import DEFAULT_OPACITY
+from bovw_studio.explain.words import word_mosaics
+from bovw_studio.figures import charts, sheets, tables
+from bovw_studio.figures.content import Drawing, Panels, Table
+from bovw_studio.project.contents import Contents, Record
+from bovw_studio.study.study import Study
+from bovw_studio.work.workers import Work
+
+ILLUSTRATED_FINDINGS = 8
+FEATURED_CATEGORIES = 10
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    section: str
+    name: str
+    """For its file."""
+    make: Callable[[], Drawing | Table]
+    text: str = ""
+    facts: tuple[tuple[str, str], ...] = ()
+    in_report: bool = True
+
+
+def exhibits(
+    contents: Contents, record: Record, work: Work, *, every_category: bool
+) -> list[Exhibit]:
+    """Each is made only when asked for. Those that need images fail with ImageError without them."""
+    study = record.study
+    featured = _featured(record)
+    categories = featured + [
+        at for at in study.design.tested if every_category and at not in featured
+    ]
+    found = [*_results(contents, record), *_audit(record)]
+    explain = partial(Explainer, study, study.choose_classifier(None, DEFAULT_CLASSIFIER))
+    for at in categories:
+        name, in_report = study.categories[at], at in featured
+        curves = partial(charts.precision_recall_chart, study, at, list(study.results))
+        panels = partial(_best_example, explain(at))
+        found.append(
+            Exhibit("What the model looked at", f"heat-map-{name}", panels, in_report=in_report)
+        )
+        found.append(Exhibit("", f"precision-recall-{name}", curves, in_report=False))
+    if study.settings.uses_pixels:
+        for kind, sheet in sheets.template_sheets(study).items():
+            found.append(_ready("What the model looked at", f"pixels-{kind.lower()}", sheet))
+    else:
+        found.append(Exhibit("What the model looked at", "words", partial(_words, study, work)))
+    return [
+        *found,
+        _ready("Details", "categories", tables.category_table(study)),
+        _ready("Details", "hyperparameters", tables.parameter_table(study), in_report=False),
+        _ready("Details", "settings", tables.settings_table(study)),
+    ]
+
+
+def _ready(section: str, name: str, content: Drawing | Table, *, in_report: bool = True) -> Exhibit:
+    return Exhibit(section, name, lambda: content, in_report=in_report)
+
+
+def _results(contents: Contents, record: Record) -> list[Exhibit]:
+    study, show = record.study, partial(_ready, "Results")
+    flagged = record.audit.relied_on() if record.audit else ()
+    found = [
+        show("classifiers", tables.classifier_table(study)),
+        show("map", charts.map_chart(study)),
+        show("ap-against-size", charts.size_chart(study, charts.best_and_worst(study), flagged)),
+        show("accuracy-per-category", charts.class_accuracy_chart(study)),
+    ]
+    for name, matrix in charts.confusion_matrices(study).items():
+        found.append(show(f"confusion-{name}", matrix))
+        found.append(show(f"confusion-{name}", tables.confusion_table(matrix), in_report=False))
+        found.append(show(f"confused-pairs-{name}", tables.confused_pairs_table(matrix)))
+    if tuning := charts.tuning_charts(study):
+        found += [show(f"tuning-{name}", chart) for name, chart in tuning.items()]
+        found.append(show("tuning", tables.tuning_table(study)))
+    if record.sweep:
+        found.append(show("sweep", charts.sweep_chart(study, record.sweep)))
+        found.append(show("sweep", tables.sweep_table(study, record.sweep)))
+    if original := contents.numbered(record.repair_of):
+        change = tables.map_comparison_table(original.study, study, ["Before repair", "After"])
+        found.append(show("repair", change))
+    return found
+
+
+def _audit(record: Record) -> list[Exhibit]:
+    study, audit = record.study, record.audit
+    if not audit:
+        return []
+    found = [
+        Exhibit(
+            "Audit",
+            f"finding-{case.finding.kind}-{case.finding.category}",
+            partial(sheets.finding_sheet, study, audit, case.finding),
+            f"{VERDICTS[case.proof.verdict]} ({study.classifier(audit.classifier).name}). "
+            + sentence(case.finding, case.proof),
+            tuple(details(case.finding, case.proof)),
+        )
+        for case in audit.cases[:ILLUSTRATED_FINDINGS]
+    ]
+    return [
+        *found,
+        _ready("Audit", "findings", tables.findings_table(audit)),
+        _ready("Audit", "mean-images", sheets.mean_images_sheet(study, audit)),
+        _ready("Audit", "duplicates", tables.copies_table(study, audit)),
+        _ready("Audit", "label-suspects", tables.suspects_table(study, audit)),
+    ]
+
+
+def _featured(record: Record) -> list[int]:
+    """The categories with the most harmful findings, and then those that are learned best."""
+    study = record.study
+    ap = study.results[study.ranking[0]].measures.ap
+    flawed = [case.finding.category for case in record.audit.cases] if record.audit else []
+    names = dict.fromkeys([*flawed, *sorted(ap, key=lambda name: -ap[name])])
+    return [study.category_number(name) for name in names if name in ap][:FEATURED_CATEGORIES]
+
+
+def _best_example(explainer: Explainer) -> Panels:
+    study, category = explainer.study, explainer.category
+    rows = np.flatnonzero(study.design.split.test & (study.dataset.labels == category))
+    scores = study.results[explainer.classifier].trained.scores[rows, category]
+    return Panels(explainer.explain(study.read(rows[scores.argmax()])), DEFAULT_OPACITY)
+
+
+def _words(study: Study, work: Work) -> Drawing:
+    study.read(0)  # Fails at once without the dataset, where the mosaics would come out blank.
+    classifier, shares = study.choose_classifier(None, DEFAULT_CLASSIFIER), []
+    for category in study.design.modelled:
+        work.progress.check()
+        shares.append(Explainer(study, classifier, category).word_importances())
+    title = f"The words that matter most to {study.classifier(classifier).name}"
+    return sheets.words_sheet(title, word_mosaics(study, work), np.mean(shares, axis=0))

@@ -1,0 +1,97 @@
+"""Writing a study's figures, tables and report."""
+
+import base64
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from bovw_studio.assets import asset
+from bovw_studio.datasets.demo import is_demo
+from bovw_studio.errors import ImageError
+from bovw_studio.figures.content import Chart, Drawing, Table, cell_text
+from bovw_studio.figures.exhibits import Exhibit, exhibits
+from bovw_studio.figures.saving import check_format, render, save_figure
+from bovw_studio.figures.tables import save_table
+from bovw_studio.project.contents import Contents, Record
+from bovw_studio.storage.files import check_outside, check_writable, replacing
+from bovw_studio.storage.names import FileNames
+from bovw_studio.work.workers import Work
+
+REPORT = "report.html"
+
+_REPORT_DPI = 130
+_REPORT_ROWS = 300
+
+_Made = tuple[Exhibit, Drawing | Table]
+
+
+def export_all(
+    contents: Contents, record: Record, folder: Path, file_format: str, dpi: int, work: Work
+) -> list[Path]:
+    """Every figure, every table and the report. Returns the files written."""
+    check_format(file_format, dpi)
+    _check_destination(record, folder / REPORT)
+    names, written, made = FileNames(), [], []
+    for exhibit, content in _make(exhibits(contents, record, work, every_category=True), work):
+        if isinstance(content, Table):
+            written.append(folder / names.give(exhibit.name, ".csv"))
+            save_table(content, written[-1])
+        else:
+            written.append(folder / names.give(exhibit.name, f".{file_format}"))
+            save_figure(content, written[-1], dpi)
+        if exhibit.in_report:
+            made.append((exhibit, content))
+    _write_report(record, made, folder / REPORT, work)
+    return [*written, folder / REPORT]
+
+
+def export_report(contents: Contents, record: Record, path: Path, work: Work) -> None:
+    """One HTML file that needs nothing else."""
+    _check_destination(record, path)
+    wanted = [e for e in exhibits(contents, record, work, every_category=False) if e.in_report]
+    _write_report(record, list(_make(wanted, work)), path, work)
+
+
+def _check_destination(record: Record, path: Path) -> None:
+    check_outside(path, record.study.dataset.root)
+    check_writable(path)
+
+
+def _make(wanted: list[Exhibit], work: Work) -> Iterator[_Made]:
+    for done, exhibit in enumerate(wanted):
+        # Begun each time, since an exhibit may run a stage of its own.
+        work.progress.begin("Drawing figures", len(wanted))
+        work.progress.advance(done)
+        try:
+            yield exhibit, exhibit.make()
+        except ImageError:
+            continue  # Without its dataset, a project still has its results to export.
+
+
+def _write_report(record: Record, made: list[_Made], path: Path, work: Work) -> None:
+    work.progress.begin("Writing the report", len(made))
+    sections: dict[str, list[dict[str, Any]]] = {}
+    for exhibit, content in made:
+        item: dict[str, Any] = {"exhibit": exhibit, "title": content.title}
+        if isinstance(content, Table):
+            item["table"] = content
+        else:
+            kind, media = ("svg", "svg+xml") if isinstance(content, Chart) else ("png", "png")
+            data = base64.b64encode(render(content, kind, _REPORT_DPI)).decode()
+            item["source"] = f"data:image/{media};base64,{data}"
+        sections.setdefault(exhibit.section, []).append(item)
+        work.progress.advance()
+    template = jinja2.Template(asset(REPORT).read_text("utf-8"), autoescape=True, trim_blocks=True)
+    study = record.study
+    html = template.render(
+        record=record,
+        study=study,
+        synthetic=is_demo(study.dataset.root),
+        sections=sections,
+        cell_text=cell_text,
+        most_rows=_REPORT_ROWS,
+    )
+    with replacing(path) as file:
+        file.write(html.encode())

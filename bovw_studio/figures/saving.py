@@ -1,0 +1,63 @@
+"""Figures and tables as files."""
+
+import io
+import threading
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.font_manager import fontManager
+
+from bovw_studio.errors import OutputError
+from bovw_studio.figures.content import Drawing
+from bovw_studio.figures.drawing import draw
+from bovw_studio.storage.files import replacing
+
+FORMATS = ("png", "svg", "pdf")
+DEFAULT_DPI = 200
+DPI_LIMITS = (30, 1200)
+
+_OTHER_SCRIPTS = (
+    *("Noto Sans CJK JP", "Noto Sans CJK SC", "WenQuanYi Zen Hei", "Droid Sans Fallback"),
+    *("Noto Sans Devanagari", "Noto Sans Thai", "Arial Unicode MS", "PingFang SC"),
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI"),
+)
+
+# matplotlib keeps its settings and its open fonts in globals.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def render(drawing: Drawing, file_format: str, dpi: int = DEFAULT_DPI) -> bytes:
+    check_format(file_format, dpi)
+    buffer = io.BytesIO()
+    with _ONE_AT_A_TIME, matplotlib.rc_context(_style()):
+        draw(drawing).savefig(buffer, format=file_format, dpi=dpi)
+    return buffer.getvalue()
+
+
+def save_figure(drawing: Drawing, path: Path, dpi: int = DEFAULT_DPI) -> None:
+    """In the format that the path's suffix names."""
+    data = render(drawing, path.suffix.lower().lstrip("."), dpi)
+    with replacing(path) as file:
+        file.write(data)
+
+
+def check_format(file_format: str, dpi: int) -> None:
+    if file_format not in FORMATS:
+        raise OutputError(f"A figure cannot be saved as “{file_format}”. Use png, svg or pdf.")
+    if not DPI_LIMITS[0] <= dpi <= DPI_LIMITS[1]:
+        raise OutputError("The DPI must lie between {} and {}.".format(*DPI_LIMITS))
+
+
+@cache
+def _style() -> Any:
+    installed = set(fontManager.get_font_names())
+    return {
+        "font.family": ["DejaVu Sans", *(name for name in _OTHER_SCRIPTS if name in installed)],
+        "font.size": 9,
+        "text.parse_math": False,  # A category may be called a_b$c$.
+        "text.usetex": False,
+        "svg.fonttype": "none",  # These two keep text as text.
+        "pdf.fonttype": 42,
+    }

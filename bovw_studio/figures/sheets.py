@@ -1,0 +1,59 @@
+"""Grids of pictures: words, pixel templates, and the examples of a finding."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from bovw_studio.arrays import Bytes, Doubles, Image
+from bovw_studio.audit.audit import Audit
+from bovw_studio.audit.findings import Finding
+from bovw_studio.audit.kinds import TITLES
+from bovw_studio.errors import ImageError
+from bovw_studio.explain.painting import outlined
+from bovw_studio.explain.templates import pixel_templates
+from bovw_studio.figures.content import Sheet
+from bovw_studio.study.study import Study
+
+_WORDS = 40
+_EXAMPLES = 4
+_TEMPLATE_TITLES = {
+    "Mean": "Naive Bayes: each category's mean image",
+    "Variance": "Naive Bayes: each pixel's variance (lighter is larger)",
+    "Weights": "Logistic regression: weights (red is for, blue is against)",
+}
+
+
+def words_sheet(title: str, mosaics: Bytes, importances: Doubles) -> Sheet:
+    words = np.argsort(-importances, kind="stable")[:_WORDS]
+    captions = [f"Word {word}: {importances[word]:.1%}" for word in words]
+    return Sheet(title, list(mosaics[words]), captions, 8)
+
+
+def template_sheets(study: Study) -> dict[str, Sheet]:
+    return {
+        kind: Sheet(_TEMPLATE_TITLES[kind], pictures, study.categories, 10)
+        for kind, pictures in pixel_templates(study).items()
+    }
+
+
+def finding_title(finding: Finding) -> str:
+    return f"{TITLES[finding.kind]}: {finding.category}"
+
+
+def finding_sheet(study: Study, audit: Audit, finding: Finding) -> Sheet:
+    pictures = [audit.survey.mean_images[study.category_number(finding.category)]]
+    captions = ["Mean image"]
+    for row in finding.images[:: max(1, len(finding.images) // _EXAMPLES)][:_EXAMPLES].tolist():
+        with suppress(ImageError):
+            pictures.append(with_outline(study.read(row), audit, finding, row))
+            captions.append(study.dataset.entries[row].path.rpartition("/")[2])
+    return Sheet(finding_title(finding), pictures, captions, _EXAMPLES + 1)
+
+
+def mean_images_sheet(study: Study, audit: Audit) -> Sheet:
+    return Sheet("Each category's mean image", list(audit.survey.mean_images), study.categories, 10)
+
+
+def with_outline(image: Image, audit: Audit, finding: Finding, row: int) -> Image:
+    region = audit.survey.region(finding.kind, row)
+    return outlined(image, region.mask(*image.shape[:2])) if region else image

@@ -1,0 +1,223 @@
+"""The tables of a study and of its audit."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from bovw_studio.audit.audit import Audit
+from bovw_studio.audit.kinds import TITLES
+from bovw_studio.audit.sentences import VERDICTS, sentence
+from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.figures.charts import confusion_matrices, marked_name
+from bovw_studio.figures.content import ConfusionMatrix, Table
+from bovw_studio.models.problem import Parameters
+from bovw_studio.storage.tables import Cell, write_csv
+from bovw_studio.study.classify import Prediction
+from bovw_studio.study.study import Study
+from bovw_studio.study.sweep import Sweep
+
+
+def save_table(table: Table, path: Path) -> None:
+    write_csv(path, [table.columns, *table.rows])
+
+
+def skipped_table(dataset: Dataset) -> Table:
+    return Table("Skipped", ["File", "Reason"], [(s.path, s.reason) for s in dataset.skipped])
+
+
+def classifier_table(study: Study) -> Table:
+    rows: list[list[Cell]] = []
+    for name in study.ranking:
+        trained, measures = study.results[name].trained, study.results[name].measures
+        confusion = measures.confusion
+        usual = Counter(map(_parameters, filter(None, trained.parameters))).most_common(1)[0][0]
+        rows.append(
+            [
+                marked_name(study.classifier(name)),
+                measures.map,
+                *measures.map_interval,
+                "yes" if study.ties_with_best(name) else "no",
+                confusion.accuracy if confusion else None,
+                confusion.mean_class_accuracy if confusion else None,
+                usual,
+                trained.train_seconds,
+                1000 * trained.predict_seconds / int(study.design.test_counts.sum()),
+            ]
+        )
+    columns = ["Classifier", "mAP", "Low", "High", "As good as best", "Accuracy", "Per class"]
+    return Table(
+        "Classifiers",
+        [*columns, "Usual setting", "Training, s", "Scoring, ms"],
+        rows,
+        "Low and High bound the 95% interval. Times are processor time: for training with tuning, "
+        "and for scoring one test image.",
+    )
+
+
+def category_table(study: Study) -> Table:
+    design, matrices = study.design, confusion_matrices(study)
+    aps = [result.measures.ap for result in study.results.values()]
+    accuracies = [np.diag(matrix.confusion.shares).tolist() for matrix in matrices.values()]
+    rows: list[list[Cell]] = [
+        [
+            name,
+            int(design.train_counts[at]),
+            int(design.test_counts[at]),
+            *(ap.get(name) for ap in aps),
+            *(accuracy[at] if design.test_counts[at] else None for accuracy in accuracies),
+        ]
+        for at, name in enumerate(study.categories)
+    ]
+    columns = [study.classifier(name).name for name in study.results]
+    columns += [f"Accuracy: {study.classifier(name).name}" for name in matrices]
+    return Table("Average precision per category", ["Category", "Train", "Test", *columns], rows)
+
+
+def parameter_table(study: Study) -> Table:
+    chosen = [result.trained.parameters for result in study.results.values()]
+    rows = [
+        [name, *(_parameters(parameters[at]) for parameters in chosen)]
+        for at, name in enumerate(study.categories)
+    ]
+    columns = [study.classifier(name).name for name in study.results]
+    return Table("Chosen hyperparameters", ["Category", *columns], rows)
+
+
+def confusion_table(matrix: ConfusionMatrix) -> Table:
+    counts = matrix.confusion.counts.tolist()
+    rows = [[name, *row] for name, row in zip(matrix.categories, counts, strict=True)]
+    return Table(matrix.title, ["True category", *matrix.categories], rows)
+
+
+def confused_pairs_table(matrix: ConfusionMatrix, most: int = 12) -> Table:
+    names = matrix.categories
+    rows = [(names[a], names[b], count) for a, b, count in matrix.confusion.confused_pairs(most)]
+    return Table("Most confused pairs", ["Category", "and", "Mistakes"], rows)
+
+
+def tuning_table(study: Study) -> Table:
+    rows = [
+        (
+            study.classifier(name).name,
+            _parameters(t.parameters),
+            t.held_out_accuracy,
+            t.test_accuracy,
+        )
+        for name, result in study.results.items()
+        for t in result.trained.trials
+    ]
+    return Table("Accuracy by setting", ["Classifier", "Setting", "Held out", "Test"], rows)
+
+
+def sweep_table(study: Study, sweep: Sweep) -> Table:
+    rows: list[list[Cell]] = [[study.classifier(name).name, *m] for name, m in sweep.maps.items()]
+    return Table("mAP by number of words", ["Classifier", *(f"{w:,}" for w in sweep.words)], rows)
+
+
+def settings_table(study: Study) -> Table:
+    settings, design = study.settings, study.design
+    features: dict[str, Cell] = {
+        "Words": len(study.features),
+        "Step": f"{settings.step} px",
+        "Keypoint sizes": ", ".join(f"{size:g}" for size in settings.sizes),
+        "Colour": settings.colour,
+        "Working size": f"{settings.max_side} px",
+    }
+    if settings.uses_pixels:
+        features = {"Pixel values": len(study.features), "Smoothing": f"{settings.smoothing:g}"}
+    facts: dict[str, Cell] = {
+        "Dataset": study.dataset.root.name,
+        "Preset": settings.preset,
+        **features,
+        "Training images": int(design.train_counts.sum()),
+        "Test images": int(design.test_counts.sum()),
+        "Negatives": design.background or "all other categories",
+        "Seed": str(settings.seed),
+        "Run on": study.created,
+        **study.versions,
+    }
+    return Table("Settings and versions", ["Setting", "Value"], list(facts.items()))
+
+
+def map_comparison_table(before: Study, after: Study, titles: Sequence[str]) -> Table:
+    maps = [{n: r.measures.map for n, r in study.results.items()} for study in (before, after)]
+    names = {name: s.classifier(name).name for s in (before, after) for name in s.results}
+    rows = [_difference(title, *(each.get(name) for each in maps)) for name, title in names.items()]
+    return Table("mAP", ["Classifier", *titles, "Change"], rows, _same_images(before, after))
+
+
+def ap_comparison_table(
+    before: Study, after: Study, classifier: str, titles: Sequence[str]
+) -> Table:
+    old, new = (study.results[classifier].measures.ap for study in (before, after))
+    rows = [_difference(name, old.get(name), new.get(name)) for name in old | new]
+    rows.sort(key=lambda row: -abs(float(row[-1] or 0)))
+    title = f"AP of {after.classifier(classifier).name}"
+    return Table(title, ["Category", *titles, "Change"], rows, "The largest changes first.")
+
+
+def findings_table(audit: Audit) -> Table:
+    rows = [
+        (
+            TITLES[case.finding.kind],
+            case.finding.category,
+            case.finding.prevalence,
+            case.finding.elsewhere,
+            VERDICTS[case.proof.verdict],
+            sentence(case.finding, case.proof),
+        )
+        for case in audit.cases
+    ]
+    return Table(
+        "Findings", ["Kind", "Category", "Share", "Elsewhere", "Verdict", "In words"], rows
+    )
+
+
+def copies_table(study: Study, audit: Audit) -> Table:
+    entries, test = study.dataset.entries, study.design.split.test
+    rows = [
+        (number, entries[row].path, entries[row].category, "test" if test[row] else "train")
+        for number, copies in enumerate(audit.copies, 1)
+        for row in copies.rows
+    ]
+    return Table("Duplicates", ["Set", "Image", "Category", "Side"], rows, audit.leak.sentence)
+
+
+def suspects_table(study: Study, audit: Audit) -> Table:
+    entries = study.dataset.entries
+    rows = [
+        (entries[s.row].path, entries[s.row].category, s.suggested, s.probability)
+        for s in audit.suspects
+    ]
+    return Table("Label suspects", ["Image", "Label", "Suggested", "Probability"], rows)
+
+
+def predictions_table(predictions: Sequence[Prediction], top: int = 3) -> Table:
+    top = min(top, max((len(each.probabilities) for each in predictions), default=0))
+    rows = []
+    for prediction in predictions:
+        ranked = [cell for pair in list(prediction.probabilities.items())[:top] for cell in pair]
+        blanks = [None] * (2 * top - len(ranked))
+        rows.append([prediction.path, prediction.label, *ranked, *blanks, prediction.note])
+    columns = [f"{what} {at + 1}" for at in range(top) for what in ("Choice", "Probability")]
+    return Table("Labels", ["Image", "Label", *columns, "Note"], rows)
+
+
+def _parameters(parameters: Parameters) -> str:
+    return ", ".join(f"{name} {value:g}" for name, value in parameters.items())
+
+
+def _difference(name: str, old: float | None, new: float | None) -> list[Cell]:
+    return [name, old, new, None if old is None or new is None else new - old]
+
+
+def _same_images(*studies: Study) -> str:
+    old, new = (
+        {study.dataset.entries[row].path for row in np.flatnonzero(study.design.split.test)}
+        for study in studies
+    )
+    if studies[0].design.background != studies[1].design.background:
+        return "The two studies rank against different negatives, so their APs are not comparable."
+    return "Both on the same test images." if old == new else "Their test images differ."

@@ -1,0 +1,61 @@
+"""The bovw-studio command."""
+
+import argparse
+import logging
+import signal
+import sys
+from contextlib import suppress
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from bovw_studio import __version__
+from bovw_studio.assets import asset
+from bovw_studio.gui.dialogs import log_file
+from bovw_studio.gui.theme import apply_theme
+from bovw_studio.gui.window import Window
+
+_GIL_TURN_SECONDS = 0.0005
+"""How long the window may have to wait for a worker that is running Python."""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="bovw-studio", description="See what an image classifier really learned."
+    )
+    parser.add_argument("path", nargs="?", type=Path, metavar="DATASET|PROJECT")
+    parser.add_argument("--demo", action="store_true", help="draw a small dataset and study it")
+    parser.add_argument("--version", action="version", version=f"BoVW Studio {__version__}")
+    arguments = parser.parse_args()
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's event loop would swallow Ctrl-C.
+    app = QApplication(sys.argv[:1])
+    window = start(app)
+    if arguments.demo:
+        window.open_demo()
+    elif arguments.path:
+        window.open(arguments.path)
+    sys.exit(app.exec())
+
+
+def start(app: QApplication) -> Window:
+    """Set up the application, and show its window."""
+    sys.setswitchinterval(_GIL_TURN_SECONDS)
+    app.setOrganizationName("bovw-studio")
+    app.setApplicationName("bovw-studio")
+    app.setDesktopFileName("bovw-studio")
+    app.setWindowIcon(QIcon(str(asset("icon.png"))))
+    app.setStyle("Fusion")
+    apply_theme()
+    app.styleHints().colorSchemeChanged.connect(apply_theme)
+    with suppress(OSError):  # A read-only home is no reason not to start.
+        log_file().parent.mkdir(parents=True, exist_ok=True)
+        handler = RotatingFileHandler(log_file(), maxBytes=2**20, backupCount=1, encoding="utf-8")
+        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+        logging.getLogger("bovw_studio").addHandler(handler)
+    window = Window()
+    sys.excepthook = lambda _, error, __: window.show_error(error)
+    window.show()
+    return window

@@ -1,0 +1,1 @@
+"""What the user can ask for. Each command starts a task, and then updates the document."""

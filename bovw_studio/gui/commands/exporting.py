@@ -1,0 +1,111 @@
+"""Writing figures, tables, reports and repaired datasets."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, QSettings, Qt
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication, QInputDialog, QMenu
+
+from bovw_studio.audit.repair import Repair
+from bovw_studio.audit.writing import write_cleaned_copy, write_test_images
+from bovw_studio.figures.content import Drawing, Table
+from bovw_studio.figures.export import export_all, export_report
+from bovw_studio.figures.saving import DEFAULT_DPI, DPI_LIMITS, FORMATS, render, save_figure
+from bovw_studio.figures.tables import save_table
+from bovw_studio.gui import dialogs
+from bovw_studio.gui.commands.base import Commands
+from bovw_studio.project.freshness import require_images
+from bovw_studio.storage.files import check_outside
+from bovw_studio.storage.names import safe_name
+from bovw_studio.work.workers import Work
+
+
+class Exporting(Commands):
+    def fill_menu(self, menu: QMenu, content: Drawing | Table) -> None:
+        if isinstance(content, Table):
+            menu.addAction("Save as CSV…", partial(self.save_table, content))
+            return
+        menu.addAction("Copy", partial(self.copy, content))
+        for file_format in FORMATS:
+            save = partial(self.save_figure, content, file_format)
+            menu.addAction(f"Save as {file_format.upper()}…", save)
+
+    def pop_up(self, content: Drawing | Table | None, position: QPoint) -> None:
+        if content is not None:
+            menu = QMenu(self.window)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            self.fill_menu(menu, content)
+            menu.popup(position)
+
+    def copy(self, drawing: Drawing) -> None:
+        def done(data: bytes) -> None:
+            QApplication.clipboard().setImage(QImage.fromData(data))
+            self.say("Copied the figure")
+
+        self.tasks.start("copy", lambda _: render(drawing, "png"), done, title="Copying")
+
+    def save_figure(self, drawing: Drawing, file_format: str) -> None:
+        if dpi := self._dpi(file_format):
+            name = f"{safe_name(drawing.title.replace(':', ','))}.{file_format}"
+            self._write(name, file_format.upper(), lambda path, _: save_figure(drawing, path, dpi))
+
+    def save_table(self, table: Table) -> None:
+        self._write(f"{safe_name(table.title)}.csv", "CSV", lambda path, _: save_table(table, path))
+
+    def save_report(self) -> None:
+        contents, record = self.document.contents, self.document.record
+        assert record
+        self._write(f"{self._name}-report.html", "HTML", partial(export_report, contents, record))
+
+    def save_everything(self, file_format: str) -> None:
+        contents, record = self.document.contents, self.document.record
+        assert record
+        if dpi := self._dpi(file_format):
+
+            def write(folder: Path, work: Work) -> None:
+                export_all(contents, record, folder, file_format, dpi, work)
+
+            self._write(f"{self._name}-figures", "New folder", write)
+
+    def save_repair(self, repair: Repair, *, test_images: bool = False) -> None:
+        study, audit = self.document.study, self.document.audit
+        assert study
+        assert audit
+
+        def write(folder: Path, work: Work) -> None:
+            require_images(study, work)
+            writer = write_test_images if test_images else write_cleaned_copy
+            writer(study, audit, repair, folder, work)
+
+        self._write(
+            f"{self._name}-{'test-images' if test_images else 'cleaned'}", "New folder", write
+        )
+
+    @property
+    def _name(self) -> str:
+        assert self.document.root
+        return safe_name(self.document.root.name).replace(".", "-")
+
+    def _dpi(self, file_format: str) -> int | None:
+        """None where the user cancels."""
+        if file_format != "png":
+            return DEFAULT_DPI
+        last = int(str(QSettings().value("dpi", DEFAULT_DPI)))
+        dpi, accepted = QInputDialog.getInt(self.window, "PNG", "Dots per inch:", last, *DPI_LIMITS)
+        if accepted:
+            QSettings().setValue("dpi", dpi)
+        return dpi if accepted else None
+
+    def _write(self, name: str, kind: str, write: Callable[[Path, Work], object]) -> None:
+        path, root = (
+            dialogs.choose_destination(self.window, "Export", name, kind),
+            self.document.root,
+        )
+        if not path:
+            return
+        if root:
+            check_outside(path, root)
+        title = f"Writing {path.name}"
+        self.work(path, title, partial(write, path), lambda _: self.say(f"Wrote {path}"))

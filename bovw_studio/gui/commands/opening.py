@@ -1,0 +1,130 @@
+"""Opening datasets, projects, the demo and the sample downloads."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QMainWindow
+
+from bovw_studio.datasets.checking import changes_since, check_dataset
+from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.demo import demo_folder, is_demo
+from bovw_studio.datasets.discovery import list_dataset
+from bovw_studio.datasets.downloads import Sample, download_sample
+from bovw_studio.errors import DatasetError
+from bovw_studio.gui import dialogs
+from bovw_studio.gui.commands.base import AUDIT, DATASET, OPEN, STUDY, Commands
+from bovw_studio.gui.commands.saving import Saving
+from bovw_studio.gui.commands.studying import Studying
+from bovw_studio.gui.document import Document, Link
+from bovw_studio.gui.recent import remember_project
+from bovw_studio.gui.tasks import Tasks
+from bovw_studio.project.contents import Contents
+from bovw_studio.project.file import SUFFIX, open_project
+from bovw_studio.project.freshness import read_again
+from bovw_studio.study.settings import Settings
+from bovw_studio.work.workers import Work
+
+_DEMO_PRESET = "paper"
+
+
+class Opening(Commands):
+    """Whatever is open stays so until the new thing has loaded, so a failure loses nothing."""
+
+    def __init__(self, window: QMainWindow, document: Document, tasks: Tasks) -> None:
+        super().__init__(window, document, tasks)
+        self._saving = Saving(window, document, tasks)
+        self._studying = Studying(window, document, tasks)
+
+    def open(self, path: Path) -> None:
+        if path.suffix.lower() == SUFFIX:
+            show = partial(self._guarded, partial(self._show_project, path))
+            self.tasks.start(OPEN, lambda _: open_project(path), show, title="Opening the project")
+        else:
+            self._open_dataset("Opening the dataset", lambda _: path)
+
+    def open_demo(self) -> None:
+        self._open_dataset("Drawing the demo", demo_folder, _DEMO_PRESET)
+
+    def open_sample(self, sample: Sample) -> None:
+        def download(work: Work) -> Path:
+            return download_sample(sample, work.progress)
+
+        self._open_dataset(f"Downloading {sample.name}", download, sample.preset)
+
+    def check_again(self, *, groups_from_subfolders: bool | None = None) -> None:
+        """Read the folder afresh, to notice what has changed in it."""
+        dataset = self.document.dataset or (self.document.study and self.document.study.source)
+        assert dataset
+        if groups_from_subfolders is not None:
+            dataset = replace(dataset, groups_from_subfolders=groups_from_subfolders)
+        self._check(partial(read_again, dataset))
+
+    def locate_dataset(self) -> None:
+        study = self.document.study
+        folder = dialogs.choose_folder(self.window, "Locate the dataset")
+        if not (folder and study):
+            return
+
+        def look(work: Work) -> Dataset:
+            found = read_again(replace(study.source, root=folder), work)
+            changes = changes_since(study.source, found)
+            if 2 * (len(changes.removed) + len(changes.changed)) > len(study.source.entries):
+                raise DatasetError(
+                    f"{folder} does not hold this project's images, such as "
+                    f"{(changes.removed + changes.changed)[0]}. Choose the folder that does."
+                )
+            return found
+
+        def move(found: Dataset) -> None:
+            self.document.set_contents(self.document.contents.moved_to(found.root))
+            self._show_checked(found)
+
+        self.work(DATASET, "Checking the folder", look, move)
+
+    def _open_dataset(
+        self, title: str, find: Callable[[Work], Path], preset: str | None = None
+    ) -> None:
+        """With a preset, the study starts by itself."""
+
+        def show(dataset: Dataset) -> None:
+            self._reset(Contents(), preset=preset)
+            self.document.set_dataset(dataset, synthetic=is_demo(dataset.root))
+            self.document.go(Link("Dataset"))
+            if preset:
+                self._studying.run(Settings.from_preset(preset))
+            else:
+                self._check(partial(check_dataset, dataset))
+
+        def listing(work: Work) -> Dataset:
+            return list_dataset(find(work), work.progress)
+
+        self.work(OPEN, title, listing, partial(self._guarded, show))
+
+    def _guarded(self, show: Callable[..., None], loaded: object) -> None:
+        self._saving.before_losing(partial(show, loaded))
+
+    def _show_project(self, path: Path, contents: Contents) -> None:
+        remember_project(path)
+        self._reset(contents, path)
+        self.document.go(Link("Compare", title="Overview"))
+        self.check_again()
+
+    def _reset(
+        self, contents: Contents, path: Path | None = None, preset: str | None = None
+    ) -> None:
+        self.tasks.cancel(DATASET, STUDY, AUDIT)
+        self.document.reset(contents, path, preset)
+
+    def _check(self, read: Callable[[Work], Dataset]) -> None:
+        def failed(error: Exception) -> None:
+            if isinstance(error, DatasetError) and self.document.study:
+                self.document.set_dataset(None, missing_because=str(error))
+            else:
+                self.tasks.failed.emit(error)
+
+        self.work(DATASET, "Checking images", read, self._show_checked, failed=failed)
+
+    def _show_checked(self, dataset: Dataset) -> None:
+        self.document.set_dataset(dataset, checked=True, synthetic=is_demo(dataset.root))

@@ -1,0 +1,98 @@
+"""Messages and questions."""
+
+import logging
+import platform
+import traceback
+from pathlib import Path
+
+import platformdirs
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
+
+from bovw_studio import __version__
+from bovw_studio.errors import BovwError
+
+Button = QMessageBox.StandardButton
+
+log = logging.getLogger(__name__)
+
+
+def log_file() -> Path:
+    return platformdirs.user_log_path("bovw-studio") / "bovw-studio.log"
+
+
+def message(parent: QWidget, text: str, icon: QMessageBox.Icon) -> QMessageBox:
+    box = QMessageBox(icon, "BoVW Studio", "", parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(text)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return box
+
+
+def show_error(parent: QWidget, error: BaseException) -> None:
+    """Say what went wrong, without waiting for an answer."""
+    if isinstance(error, BovwError):
+        message(parent, str(error), QMessageBox.Icon.Warning).open()
+        return
+    log.error("Unexpected error", exc_info=error)
+    # An error in painting repeats at once, and would bury the window under dialogs.
+    if any(box.detailedText() and box.isVisible() for box in parent.findChildren(QMessageBox)):
+        return
+    cause = (
+        "The computer ran out of memory" if isinstance(error, MemoryError) else "Something failed"
+    )
+    box = message(
+        parent,
+        f"{cause}. Your studies are still here, and you can save them.\n\n"
+        f"{type(error).__name__}: {str(error)[:300]}\n\nThe details are also in {log_file()}.",
+        QMessageBox.Icon.Critical,
+    )
+    system = f"BoVW Studio {__version__}, Python {platform.python_version()}, {platform.platform()}"
+    details = f"{system}\n{''.join(traceback.format_exception(error))}"
+    box.setDetailedText(details)
+    box.addButton(Button.Close)
+    copy = box.addButton("Copy details", QMessageBox.ButtonRole.ActionRole)
+    copy.clicked.connect(lambda: QApplication.clipboard().setText(details))
+    box.open()
+
+
+def ask(parent: QWidget, question: str, buttons: Button, default: Button) -> Button:
+    box = message(parent, question, QMessageBox.Icon.Question)
+    box.setStandardButtons(buttons)
+    box.setDefaultButton(default)
+    return Button(box.exec())
+
+
+def choose_folder(parent: QWidget, title: str) -> Path | None:
+    return _remember(QFileDialog.getExistingDirectory(parent, title, str(_last_folder())))
+
+
+def choose_files(parent: QWidget, title: str, kinds: str) -> list[Path]:
+    names, _ = QFileDialog.getOpenFileNames(parent, title, str(_last_folder()), kinds)
+    return [path for name in names if (path := _remember(name))]
+
+
+def choose_file(parent: QWidget, title: str, kinds: str) -> Path | None:
+    return _remember(QFileDialog.getOpenFileName(parent, title, str(_last_folder()), kinds)[0])
+
+
+def choose_destination(parent: QWidget, title: str, name: str, kind: str) -> Path | None:
+    """A file to write, with the suffix of the suggested `name`, or a new folder if it has none."""
+    suffix = Path(name).suffix
+    dialog = QFileDialog(parent, title, str(_last_folder()), f"{kind} (*{suffix})")
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suffix)
+    dialog.selectFile(name)
+    chosen = dialog.selectedFiles()[0] if dialog.exec() else ""
+    dialog.deleteLater()
+    return _remember(chosen)
+
+
+def _last_folder() -> Path:
+    return Path(str(QSettings().value("last folder", str(Path.home()))))
+
+
+def _remember(name: str) -> Path | None:
+    if name:
+        QSettings().setValue("last folder", str(Path(name).parent))
+    return Path(name) if name else None

@@ -1,0 +1,119 @@
+"""The state that every page is a view of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from bovw_studio.audit.audit import Audit
+from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.edits import Edits
+from bovw_studio.project.contents import Contents, Record
+from bovw_studio.study.study import Study
+
+
+@dataclass(frozen=True)
+class Link:
+    """A page, and what it should show there."""
+
+    page: str
+    category: int | None = None
+    classifier: str | None = None
+    rows: Sequence[int] = ()
+    """A set of images, in place of the category's own."""
+    title: str = ""
+    """What that set is, or the tab or finding to open."""
+    row: int | None = None
+    word: int | None = None
+
+
+class Document(QObject):
+    changed = Signal()
+    followed = Signal(object)
+    """A Link."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.undo_stack = QUndoStack(self)
+        self.dataset: Dataset | None = None
+        """What lies on disk now, as far as is known. None where it cannot be found."""
+        self.is_checked = self.is_synthetic = False
+        self.preset: str | None = None
+        """The preset that goes with the dataset, where that is known in advance."""
+        self.missing_because = ""
+        self.contents = self._saved = Contents()
+        self.path: Path | None = None
+
+    @property
+    def record(self) -> Record | None:
+        return self.contents.current
+
+    @property
+    def study(self) -> Study | None:
+        return self.record.study if self.record else None
+
+    @property
+    def audit(self) -> Audit | None:
+        return self.record.audit if self.record else None
+
+    @property
+    def edits(self) -> Edits:
+        return self.contents.edits
+
+    @property
+    def root(self) -> Path | None:
+        dataset = self.dataset or (self.study.dataset if self.study else None)
+        return dataset.root if dataset else None
+
+    @property
+    def is_modified(self) -> bool:
+        return (self.contents.records, self.edits) != (self._saved.records, self._saved.edits)
+
+    def reset(
+        self, contents: Contents, path: Path | None = None, preset: str | None = None
+    ) -> None:
+        self.contents = self._saved = contents
+        self.path, self.preset = path, preset
+        self.undo_stack.clear()
+        self.set_dataset(None)
+
+    def set_dataset(
+        self,
+        dataset: Dataset | None,
+        *,
+        checked: bool = False,
+        synthetic: bool = False,
+        missing_because: str = "",
+    ) -> None:
+        self.dataset, self.is_checked, self.is_synthetic = dataset, checked, synthetic
+        self.missing_because = missing_because
+        self.changed.emit()
+
+    def set_contents(self, contents: Contents) -> None:
+        self.contents = contents
+        self.changed.emit()
+
+    def mark_saved(self, contents: Contents, path: Path) -> None:
+        self._saved, self.path = contents, path
+        self.changed.emit()
+
+    def edit(self, description: str, edits: Edits) -> None:
+        """Change the edits, in a way that can be undone."""
+        self.undo_stack.push(_Edit(self, description, edits))
+
+    def go(self, link: Link) -> None:
+        self.followed.emit(link)
+
+
+class _Edit(QUndoCommand):
+    def __init__(self, document: Document, description: str, edits: Edits) -> None:
+        super().__init__(description)
+        self._document, self._before, self._after = document, document.edits, edits
+
+    def redo(self) -> None:
+        self._document.set_contents(replace(self._document.contents, edits=self._after))
+
+    def undo(self) -> None:
+        self._document.set_contents(replace(self._document.contents, edits=self._before))

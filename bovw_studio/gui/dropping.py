@@ -1,0 +1,29 @@
+"""What was dropped on the window, or pasted into it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData
+from PySide6.QtGui import QImage
+
+_OPENED_SUFFIXES = (".bovw", ".csv", ".tsv")
+
+
+def dropped_paths(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+
+
+def dropped_images(data: QMimeData) -> Sequence[Path | QImage]:
+    """Files and folders, or else the picture itself."""
+    if paths := dropped_paths(data):
+        return paths
+    return [QImage(data.imageData())] if data.hasImage() else []
+
+
+def is_to_open(paths: list[Path], *, on_classify_page: bool) -> bool:
+    """Whether a drop is a project or a dataset, and not images to classify."""
+    if len(paths) != 1:
+        return False
+    return paths[0].suffix.lower() in _OPENED_SUFFIXES or (
+        paths[0].is_dir() and not on_classify_page
+    )

@@ -1,0 +1,66 @@
+"""The strip above every page: the dataset, the list of studies, and any warning about them."""
+
+from PySide6.QtWidgets import QWidget
+
+from bovw_studio.datasets.checking import Changes, changes_since
+from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.figures.content import shortened
+from bovw_studio.gui.document import Link
+from bovw_studio.gui.studio import Studio
+from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row, tip
+from bovw_studio.project.freshness import describe_changes
+
+
+class Header(QWidget):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._document, self._tasks = studio.document, studio.tasks
+        self._compared: tuple[Dataset | None, Dataset | None] = (None, None)
+        self.name = label(role="title")
+        self.badge = label("Synthetic images, drawn for this demo", "badge")
+        self.studies = Choice(
+            "Study", hint="The project's studies. Every page shows the chosen one."
+        )
+        self.warning = label(wrap=True)
+        self.locate = button("Locate…", studio.opening.locate_dataset)
+        self.rerun = button("Go to Run", lambda: self._document.go(Link("Dataset")))
+        self.notice = holder(
+            row(self.warning, self.locate, self.rerun, grow=self.warning), "notice", 6
+        )
+        self.notice.hide()
+        self._study_label = label("Study", "quiet")
+        top = row(self.name, self.badge, STRETCH, self._study_label, self.studies)
+        self.setLayout(column(top, self.notice))
+        self.studies.currentIndexChanged.connect(
+            lambda: studio.studying.select(self.studies.currentData())
+        )
+        self._document.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        document, contents = self._document, self._document.contents
+        self.name.setText(shortened(document.root.name, 50) if document.root else "")
+        self.name.setToolTip(tip(str(document.root)))
+        self.badge.setVisible(document.is_synthetic)
+        self.studies.offer([(r.number, r.title) for r in contents.records], contents.current_number)
+        for widget in (self.studies, self._study_label):
+            widget.setVisible(bool(contents.records))
+        then = document.study.source if document.study else None
+        now = document.dataset if document.is_checked else None
+        if document.missing_because:
+            self._warn(f"{document.missing_because} Results and Classify still work.", missing=True)
+        elif (then, now) != self._compared:
+            self._warn("")
+            if then and now and then is not now:
+                self._tasks.start(self, lambda _: changes_since(then, now), self._show_changes)
+        self._compared = then, now
+
+    def _show_changes(self, changes: Changes) -> None:
+        self._warn(describe_changes(changes) if changes else "")
+
+    def _warn(self, text: str, *, missing: bool = False) -> None:
+        self._tasks.cancel(self)
+        self.warning.setText(text)
+        self.notice.setVisible(bool(text))
+        self.locate.setVisible(missing)
+        self.rerun.setVisible(not missing)

@@ -1,0 +1,115 @@
+"""The menu bar."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QMessageBox
+
+from bovw_studio import __version__
+from bovw_studio.gui import dialogs, theme
+from bovw_studio.gui.recent import recent_projects
+from bovw_studio.gui.widgets.basic import menu_text
+
+if TYPE_CHECKING:
+    from bovw_studio.gui.window import Window
+    from bovw_studio.gui.workspace import Workspace
+
+Keys = QKeySequence.StandardKey
+
+_ABOUT = f"""BoVW Studio {__version__}
+
+See what an image classifier really learned.
+
+It implements "Does one size really fit all?" by Christian Hentschel and Harald Sack (2014), and a \
+study of naive Bayes and logistic regression on MNIST."""
+
+
+class Menus:
+    """Opening works from the start. The rest is added once the workspace has loaded."""
+
+    def __init__(self, window: "Window") -> None:
+        self._window, bar = window, window.menuBar()
+        self.file, self.edit, self.study, view, about = map(
+            bar.addMenu, ("&File", "&Edit", "&Study", "&View", "&Help")
+        )
+        _add(self.file, "&Open dataset…", window.start.choose_folder, Keys.Open)
+        _add(self.file, "Open &table of labels…", window.start.choose_table)
+        _add(self.file, "Open &project…", window.start.choose_project, "Ctrl+Shift+O")
+        self._recent = self.file.addMenu("Open &recent")
+        self._recent.aboutToShow.connect(self._list_recent)
+        _add(self.file, "Open the &demo", window.open_demo)
+        self._before_quit = self.file.addSeparator()
+        _add(self.file, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+
+        for number, name in enumerate(window.buttons, 1):
+            _add(view, name, partial(window.show_page, name), f"Ctrl+{number}")
+        view.addSeparator()
+        looks, group = view.addMenu("&Appearance"), QActionGroup(window)
+        for name in theme.APPEARANCES:
+            action = group.addAction(_add(looks, name, partial(theme.set_appearance, name)))
+            action.setCheckable(True)
+            action.setChecked(name == theme.appearance())
+        _add(about, "&About BoVW Studio", self._about).setMenuRole(QAction.MenuRole.AboutRole)
+
+    def complete(self, workspace: "Workspace") -> None:
+        studio, document = workspace.studio, workspace.studio.document
+        self.file.insertSeparator(self._before_quit)
+        export = QMenu("&Export", self.file)
+        _add(export, "HTML &report…", studio.exporting.save_report, "Ctrl+E")
+        for kind in ("png", "svg", "pdf"):
+            save = partial(studio.exporting.save_everything, kind)
+            _add(export, f"All figures as {kind.upper()}, and all tables…", save)
+        need_study = [
+            _add(self.file, "&Save", studio.saving.save, Keys.Save),
+            _add(self.file, "Save &as…", partial(studio.saving.save, choose=True), "Ctrl+Shift+S"),
+            export.menuAction(),
+        ]
+        self.file.insertActions(self._before_quit, need_study)
+
+        undo, redo = (
+            make(self.edit)
+            for make in (document.undo_stack.createUndoAction, document.undo_stack.createRedoAction)
+        )
+        undo.setShortcut(Keys.Undo)
+        redo.setShortcuts(Keys.Redo)
+        self.edit.addActions([undo, redo])
+        clear = _add(self.edit, "&Clear all edits", studio.editing.clear)
+
+        run = _add(self.study, "&Run", workspace.run, "Ctrl+R")
+        check = _add(
+            self.study, "&Check the folder again", studio.opening.check_again, Keys.Refresh
+        )
+        need_study += [
+            _add(self.study, "&Audit", studio.studying.audit),
+            _add(self.study, "&Locate the dataset…", studio.opening.locate_dataset),
+            _add(self.study, "Re&move this study…", studio.studying.remove_current),
+        ]
+
+        def enable() -> None:
+            for action in [*need_study, *export.actions()]:
+                action.setEnabled(document.study is not None)
+            run.setEnabled(document.dataset is not None)
+            check.setEnabled(document.root is not None)
+            clear.setEnabled(bool(document.edits))
+
+        document.changed.connect(enable)
+        enable()
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for path in recent_projects():
+            _add(self._recent, menu_text(str(path)), partial(self._window.open, path))
+        if self._recent.isEmpty():
+            self._recent.addAction("None yet").setEnabled(False)
+
+    def _about(self) -> None:
+        dialogs.message(self._window, _ABOUT, QMessageBox.Icon.Information).open()
+
+
+def _add(menu: QMenu, text: str, command: Callable[[], object], keys: Keys | str = "") -> QAction:
+    action = menu.addAction(text)
+    action.setShortcut(QKeySequence(keys))
+    action.triggered.connect(lambda: command())
+    return action

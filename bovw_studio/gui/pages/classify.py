@@ -1,0 +1,187 @@
+"""Dropped images, their labels and the reasons."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QImage, QKeySequence
+from PySide6.QtWidgets import QApplication
+
+from bovw_studio.arrays import Image
+from bovw_studio.datasets.decoding import decode_image, scale_down
+from bovw_studio.datasets.formats import EXTENSIONS
+from bovw_studio.datasets.walking import find_images
+from bovw_studio.figures.tables import predictions_table
+from bovw_studio.gui import dialogs
+from bovw_studio.gui.dropping import dropped_images
+from bovw_studio.gui.pages.classify_detail import ClassifyDetail
+from bovw_studio.gui.pages.page import NextStep, Page, classifier_options
+from bovw_studio.gui.studio import Studio
+from bovw_studio.gui.theme import BAD, UNSURE
+from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, label, row, split
+from bovw_studio.gui.widgets.gallery import Gallery, Tile
+from bovw_studio.gui.widgets.pictures import from_qimage
+from bovw_studio.study.classify import DEFAULT_CLASSIFIER, Labeller, Prediction, working_image
+from bovw_studio.study.study import Study
+from bovw_studio.wording import counted
+from bovw_studio.work.progress import Progress
+from bovw_studio.work.workers import Work
+
+_INVITATION = "Drop images or folders here,\nor paste an image."
+_THUMBNAIL_SIDE = 220
+
+
+@dataclass(frozen=True, eq=False)
+class _Item:
+    source: Path | Image
+    prediction: Prediction
+
+
+class ClassifyPage(Page):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.items: list[_Item] = []
+        self._queue: list[Path | QImage] = []
+        """What has been given, but not yet handed to a task."""
+        self._given: list[Path | QImage] = []
+        self.classifier = Choice("Model")
+        self.gallery = Gallery(studio, "Classified images", QSize(96, 72))
+        self.detail, self.summary = ClassifyDetail(studio), label(role="quiet")
+        self.open_button = button(
+            "Open images…", self._choose, symbol="image-plus-outline", role="primary"
+        )
+        self.paste_button = button("Paste", self.paste, symbol="content-paste")
+        self.paste_button.setShortcut(QKeySequence.StandardKey.Paste)
+        self.export_button = button("Export CSV…", self._export, symbol="tray-arrow-down")
+        self.clear_button = button("Clear", self._clear)
+        buttons = self.open_button, self.paste_button, self.export_button, self.clear_button
+        parts = split((self.gallery, 340), (self.detail, 840))
+        top = row(*buttons, self.summary, STRETCH, label("Model"), self.classifier)
+        self.set_body(column(top, parts, grow=parts))
+        self.classifier.currentIndexChanged.connect(self._start_over)
+        self.gallery.current_changed.connect(self._show_item)
+
+    def next_step(self) -> NextStep | None:
+        step = super().next_step()
+        if step and self._given:
+            text = f"There is no model yet. {step.text} What you dropped is kept for then."
+            return NextStep(text, step.button, step.page)
+        return step
+
+    def show_study(self) -> None:
+        default = self.study.choose_classifier(None, DEFAULT_CLASSIFIER)
+        self.classifier.offer(classifier_options(self.study), default)
+        self._start_over()
+
+    def add(self, sources: Sequence[Path | QImage]) -> None:
+        self._given += sources
+        self._queue += sources
+        self.catch_up(even_hidden=True)
+        if self.document.study:
+            self._work_through_queue()
+
+    def paste(self) -> None:
+        if sources := dropped_images(QApplication.clipboard().mimeData()):
+            self.add(sources)
+        else:
+            self.summary.setText("The clipboard holds no image.")
+
+    def _choose(self) -> None:
+        patterns = " ".join(f"*{extension}" for extension in EXTENSIONS)
+        self.add(
+            dialogs.choose_files(self, "Classify images", f"Images ({patterns});;All files (*)")
+        )
+
+    def _export(self) -> None:
+        self.studio.exporting.save_table(
+            predictions_table([item.prediction for item in self.items])
+        )
+
+    def _clear(self) -> None:
+        self._given = []
+        self._start_over()
+
+    def _start_over(self) -> None:
+        self.tasks.cancel(self)
+        items: list[_Item] = []
+        self.items, self._queue = items, list(self._given)
+        self.gallery.show_tiles(0, partial(_tile, items), partial(_thumbnail, items), _INVITATION)
+        self.detail.clear()
+        self._count()
+        self._work_through_queue()
+
+    def _work_through_queue(self) -> None:
+        if not self._queue or self.tasks.is_busy(self):
+            return
+        sources, self._queue = self._queue, []
+        study, name = self.study, self.classifier.currentData()
+        receive = partial(self._receive, self.items, len(self.items))
+
+        def classify(progress: Progress) -> None:
+            for batch in _classify(study, name, sources, progress):
+                self.tasks.post(partial(receive, batch))
+
+        self.tasks.start(self, classify, self._finished, title="Classifying")
+
+    def _finished(self, _: None) -> None:
+        if not self.items:
+            self.summary.setText("No images were found there.")
+        self._work_through_queue()
+
+    def _receive(self, items: list[_Item], first: int, batch: list[_Item]) -> None:
+        if items is not self.items:  # The model or the study has changed meanwhile.
+            return
+        items += batch
+        self.gallery.extend_to(len(items))
+        if len(items) == first + len(batch):
+            self.gallery.select(first)
+        self._count()
+
+    def _count(self) -> None:
+        unreadable = sum(not item.prediction.probabilities for item in self.items)
+        unsure = sum(item.prediction.label is None for item in self.items) - unreadable
+        parts = [counted(len(self.items), "image")] * bool(self.items)
+        parts += [f"{unsure:,} not sure"] * bool(unsure) + [f"{unreadable:,} unreadable"] * bool(
+            unreadable
+        )
+        self.summary.setText(", ".join(parts))
+        self.export_button.setEnabled(bool(self.items))
+        self.clear_button.setEnabled(bool(self.items))
+
+    def _show_item(self, at: int) -> None:
+        item = self.items[at]
+        self.detail.show_prediction(
+            self.study, self.classifier.currentData(), item.source, item.prediction
+        )
+
+
+def _classify(
+    study: Study, classifier: str, sources: Sequence[Path | QImage], progress: Progress
+) -> Iterator[list[_Item]]:
+    labeller = Labeller(study, classifier)
+    for picture in (source for source in sources if isinstance(source, QImage)):
+        image = scale_down(from_qimage(picture), study.features.max_side)
+        encoded = study.features.encode(working_image(study, image))
+        yield [_Item(image, *labeller.label(["Pasted image"], [encoded]))]
+    paths = find_images([source for source in sources if isinstance(source, Path)], progress)
+    for predictions in labeller.label_files(paths, Work(progress)):
+        yield [_Item(Path(prediction.path), prediction) for prediction in predictions]
+
+
+def _tile(items: list[_Item], at: int) -> Tile:
+    prediction = items[at].prediction
+    hint = f"{prediction.path}\n{prediction.note}".strip()
+    if not prediction.probabilities:
+        return Tile(Path(prediction.path).name, hint, BAD)
+    return (
+        Tile(prediction.label, hint)
+        if prediction.label is not None
+        else Tile("not sure", hint, UNSURE)
+    )
+
+
+def _thumbnail(items: list[_Item], at: int) -> Image:
+    source = items[at].source
+    return decode_image(source, _THUMBNAIL_SIDE) if isinstance(source, Path) else source

@@ -1,0 +1,119 @@
+"""One classified image: its likeliest labels, its heat-map and the training images most like it."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QProgressBar, QPushButton, QWidget
+
+from bovw_studio.arrays import Image
+from bovw_studio.errors import ImageError
+from bovw_studio.explain.heatmaps import Explainer, HeatMap
+from bovw_studio.figures.content import shortened
+from bovw_studio.gui.document import Link
+from bovw_studio.gui.studio import Studio
+from bovw_studio.gui.widgets.basic import STRETCH, button, column, holder, label, menu_text, row
+from bovw_studio.gui.widgets.gallery import Gallery, Tile
+from bovw_studio.gui.widgets.heat_view import HeatView
+from bovw_studio.study.classify import Prediction, similar_images, working_image
+from bovw_studio.study.study import Study
+
+_CHOICES = 4
+_SIMILAR = 7
+
+
+class ClassifyDetail(QWidget):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._document, self._tasks = studio.document, studio.tasks
+        self._shown: tuple[Study, str, Path | Image, list[str]] | None = None
+        self._category, self._similar = 0, list[int]()
+        self.label, self.note = label(role="title", wrap=True), label(role="quiet", wrap=True)
+        self.choices: list[tuple[QWidget, QPushButton, QProgressBar]] = []
+        ranking = column()
+        ranking.setSpacing(2)
+        for at in range(_CHOICES):
+            name = button(
+                "", partial(self._explain, at), hint="Show the heat-map for this category"
+            )
+            name.setCheckable(True)
+            name.setFixedWidth(170)
+            bar = QProgressBar(maximum=1_000)
+            self.choices.append((holder(row(name, bar)), name, bar))
+            ranking.addWidget(self.choices[-1][0])
+        self.heat = HeatView(studio.exporting)
+        self.similar = Gallery(studio, "Similar training images", QSize(104, 72))
+        self.similar.setFixedHeight(104)
+        top = row()
+        top.addLayout(column(self.label, self.note, STRETCH), 1)
+        top.addLayout(ranking, 1)
+        heading = label("The most similar training images", "heading")
+        self._body = holder(column(top, self.heat, heading, self.similar, grow=self.heat))
+        self.setLayout(column(self._body))
+        self.heat.word_picked.connect(self._open_word)
+        self.similar.opened.connect(self._open_similar)
+
+    def clear(self) -> None:
+        self._tasks.cancel(self)
+        self.heat.show_message("")
+        self._body.hide()
+
+    def show_prediction(
+        self, study: Study, classifier: str, source: Path | Image, found: Prediction
+    ) -> None:
+        self._body.show()
+        ranked = list(found.probabilities.items())[:_CHOICES]
+        self._shown = study, classifier, source, [name for name, _ in ranked]
+        self.label.setText(found.label or ("Not sure" if ranked else "Unreadable"))
+        self.note.setText(f"{Path(found.path).name}\n{found.note.partition(': ')[2].capitalize()}")
+        for at, (line, name, bar) in enumerate(self.choices):
+            line.setVisible(at < len(ranked))
+            if at < len(ranked):
+                name.setText(menu_text(shortened(ranked[at][0], 22)))
+                bar.setValue(round(1_000 * ranked[at][1]))
+        if ranked:
+            self._explain(0)
+        else:
+            self._fail(ImageError(found.path, found.note))
+
+    def _explain(self, choice: int) -> None:
+        assert self._shown
+        study, classifier, source, names = self._shown
+        for at, (_, name, _) in enumerate(self.choices):
+            name.setChecked(at == choice)
+        model = study.results[classifier].trained.model
+        # The background class has no model to explain, so its likeliest rival stands in.
+        numbers = map(study.category_number, [names[choice], *names])
+        self._category = next(number for number in numbers if model.scorer(number))
+        explainer = Explainer(study, classifier, self._category, "evidence")
+
+        def explain(_: object) -> tuple[HeatMap, list[int]]:
+            heat_map = explainer.explain(working_image(study, source))
+            assert heat_map.encoded
+            return heat_map, similar_images(study, heat_map.encoded, _SIMILAR).tolist()
+
+        self._tasks.start(self, explain, partial(self._show_reasons, study), failed=self._fail)
+
+    def _show_reasons(self, study: Study, reasons: tuple[HeatMap, list[int]]) -> None:
+        heat_map, rows = reasons
+        self.heat.show_heat(heat_map)
+        self._similar, entries = rows, [study.dataset.entries[row] for row in rows]
+        tiles = [Tile(entry.category, entry.path, entry=entry) for entry in entries]
+        self.similar.show_tiles(len(rows), tiles.__getitem__, lambda at: study.read(rows[at]))
+
+    def _fail(self, error: Exception) -> None:
+        self._tasks.cancel(self)
+        self.similar.clear()
+        self.heat.show_message(str(error))
+        if not isinstance(error, ImageError):
+            self._tasks.failed.emit(error)
+
+    def _open_word(self, word: int) -> None:
+        assert self._shown
+        self._document.go(Link("Words", self._category, self._shown[1], word=word))
+
+    def _open_similar(self, at: int) -> None:
+        assert self._shown
+        rows = self._similar
+        category = int(self._shown[0].dataset.labels[rows[at]])
+        self._document.go(Link("Inspect", category, None, rows, "Similar images", rows[at]))

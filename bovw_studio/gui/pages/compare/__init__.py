@@ -1,0 +1,47 @@
+"""How the classifiers compare. Each tab is drawn only when it is looked at."""
+
+from PySide6.QtWidgets import QTabWidget
+
+from bovw_studio.gui.document import Link
+from bovw_studio.gui.pages.compare.accuracy import AccuracyTab, ConfusionTab, TuningTab
+from bovw_studio.gui.pages.compare.precision import CategoriesTab, DetailsTab, OverviewTab
+from bovw_studio.gui.pages.compare.studies import StudiesTab, SweepTab
+from bovw_studio.gui.pages.compare.tab import Tab
+from bovw_studio.gui.pages.page import Page
+from bovw_studio.gui.studio import Studio
+from bovw_studio.gui.widgets.basic import column
+
+_TABS: dict[str, type[Tab]] = {
+    "Overview": OverviewTab,
+    "Categories": CategoriesTab,
+    "Confusion": ConfusionTab,
+    "Accuracy": AccuracyTab,
+    "Tuning": TuningTab,
+    "Details": DetailsTab,
+    "Vocabulary size": SweepTab,
+    "Studies": StudiesTab,
+}
+
+
+class ComparePage(Page):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.tabs = QTabWidget()
+        self.named = {name: kind(studio) for name, kind in _TABS.items()}
+        for name, tab in self.named.items():
+            self.tabs.addTab(tab, name)
+        self.set_body(column(self.tabs))
+        self.tabs.currentChanged.connect(self.refresh)
+
+    def show_study(self) -> None:
+        for at, tab in enumerate(self.named.values()):
+            self.tabs.setTabVisible(at, tab.suits(self.study))
+
+    def refresh(self) -> None:
+        tab = self.tabs.currentWidget()
+        if isinstance(tab, Tab) and self.document.record:
+            tab.catch_up(self.document.record)
+
+    def follow(self, link: Link) -> None:
+        if link.title:
+            self.tabs.setCurrentWidget(self.named[link.title])

@@ -1,0 +1,88 @@
+"""The tabs about the models that name a category outright."""
+
+from functools import partial
+
+import numpy as np
+
+from bovw_studio.figures import charts, tables
+from bovw_studio.gui.document import Link
+from bovw_studio.gui.pages.compare.tab import Tab
+from bovw_studio.gui.widgets.basic import column, holder, row, split
+from bovw_studio.gui.widgets.chart_view import ChartView
+from bovw_studio.gui.widgets.matrix_view import MatrixView
+from bovw_studio.gui.widgets.table_view import TableView
+from bovw_studio.study.study import Study
+
+_MOST_MODELS = 2
+
+
+class ConfusionTab(Tab):
+    def build(self) -> None:
+        self.matrices = [MatrixView(self.exporting) for _ in range(_MOST_MODELS)]
+        self.pairs = [TableView(self.exporting) for _ in range(_MOST_MODELS)]
+        views = [(matrix, 450) for matrix in self.matrices]
+        self._parts = split(*views, (holder(column(*self.pairs)), 280))
+        self.setLayout(column(self._parts))
+        for at in range(_MOST_MODELS):
+            self.matrices[at].picked.connect(partial(self._open_cell, at))
+            self.pairs[at].activated.connect(partial(self._open_pair, at))
+
+    def show_study(self) -> None:
+        self._shown = list(charts.confusion_matrices(self.study).items())
+        for at in range(_MOST_MODELS):
+            self.matrices[at].setVisible(at < len(self._shown))
+            self.pairs[at].setVisible(at < len(self._shown))
+        for at, (_, matrix) in enumerate(self._shown):
+            self.matrices[at].show_matrix(matrix)
+            self.pairs[at].show_table(tables.confused_pairs_table(matrix))
+            self.pairs[at].fill_width()
+        self._parts.setSizes([9000 // len(self._shown)] * _MOST_MODELS + [2800])
+
+    def _open_cell(self, at: int, true: int, predicted: int) -> None:
+        names = self.study.categories
+        self._open(
+            at, {(true, predicted)}, predicted, f"{names[true]} taken for {names[predicted]}"
+        )
+
+    def _open_pair(self, at: int, pair: int, _: int) -> None:
+        a, b, _ = self._shown[at][1].confusion.confused_pairs(pair + 1)[pair]
+        names = self.study.categories
+        self._open(at, {(a, b), (b, a)}, a, f"{names[a]} and {names[b]}, confused")
+
+    def _open(self, at: int, cells: set[tuple[int, int]], category: int, title: str) -> None:
+        study, classifier = self.study, self._shown[at][0]
+        predicted = study.results[classifier].trained.scores.argmax(axis=1)
+        inside = np.any([(study.dataset.labels == a) & (predicted == b) for a, b in cells], axis=0)
+        if rows := np.flatnonzero(inside & study.design.split.test).tolist():
+            self.studio.document.go(Link("Inspect", category, classifier, rows, title))
+
+
+class AccuracyTab(Tab):
+    def build(self) -> None:
+        self.chart = ChartView(self.exporting)
+        self.setLayout(column(self.chart))
+        self.chart.picked.connect(self._open)
+
+    def show_study(self) -> None:
+        self.chart.show_chart(charts.class_accuracy_chart(self.study))
+
+    def _open(self, category: str, label: str) -> None:
+        named = {self.study.classifier(name).name: name for name in self.study.results}
+        self.inspect(category, named[label])
+
+
+class TuningTab(Tab):
+    def suits(self, study: Study) -> bool:
+        return any(result.trained.trials for result in study.results.values())
+
+    def build(self) -> None:
+        self.charts = [ChartView(self.exporting) for _ in range(_MOST_MODELS)]
+        self.table = TableView(self.exporting)
+        self.setLayout(column(split((holder(row(*self.charts)), 790), (self.table, 400))))
+
+    def show_study(self) -> None:
+        found = list(charts.tuning_charts(self.study).values())
+        for at, view in enumerate(self.charts):
+            view.setVisible(at < len(found))
+            view.show_chart(found[at] if at < len(found) else None)
+        self.table.show_table(tables.tuning_table(self.study))

@@ -1,0 +1,106 @@
+"""The tabs that set one study beside others."""
+
+from PySide6.QtWidgets import QLineEdit
+
+from bovw_studio.errors import SettingsError
+from bovw_studio.figures import charts, tables
+from bovw_studio.figures.content import Table
+from bovw_studio.gui.commands.base import STUDY
+from bovw_studio.gui.pages.compare.tab import Tab
+from bovw_studio.gui.pages.page import classifier_options
+from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row, split
+from bovw_studio.gui.widgets.chart_view import ChartView
+from bovw_studio.gui.widgets.table_view import TableView
+from bovw_studio.study.study import Study
+from bovw_studio.study.sweep import DEFAULT_SIZES
+
+
+class SweepTab(Tab):
+    def suits(self, study: Study) -> bool:
+        return not study.settings.uses_pixels
+
+    def build(self) -> None:
+        self.sizes = QLineEdit(", ".join(map(str, DEFAULT_SIZES)))
+        self.sizes.setAccessibleName("Numbers of words")
+        self.sizes.setMinimumWidth(240)
+        self.start = button("Sweep", self._sweep, symbol="play", role="primary")
+        self.chart, self.table = ChartView(self.exporting), TableView(self.exporting)
+        self._results = split((self.chart, 700), (self.table, 480))
+        hint = label(
+            "Training is repeated at each size, and large vocabularies take long.", "quiet"
+        )
+        controls = row(
+            label("Repeat this study with"), self.sizes, label("words"), self.start, hint, STRETCH
+        )
+        below = holder(column(self._results))
+        self.setLayout(column(controls, below, grow=below))
+        tasks = self.studio.tasks
+        tasks.changed.connect(lambda: self.start.setEnabled(not tasks.is_busy(STUDY)))
+
+    def refresh(self) -> None:
+        sweep = self.record.sweep
+        self._results.setVisible(sweep is not None)
+        if sweep:
+            self.chart.show_chart(charts.sweep_chart(self.study, sweep))
+            self.table.show_table(tables.sweep_table(self.study, sweep))
+
+    def _sweep(self) -> None:
+        pieces = self.sizes.text().replace(",", " ").split()
+        if not all(piece.isdecimal() for piece in pieces):
+            raise SettingsError("Give whole numbers of words, such as 50, 100, 200.")
+        self.studio.studying.sweep(list(map(int, pieces)))
+
+
+class StudiesTab(Tab):
+    def build(self) -> None:
+        self.other, self.classifier = Choice("The other study"), Choice("Classifier")
+        self.maps, self.aps = TableView(self.exporting), TableView(self.exporting, self.classifier)
+        self.about = label(role="quiet", wrap=True)
+        self._controls = holder(row(label("Compare this study with"), self.other, STRETCH))
+        self._results = split((self.maps, 560), (self.aps, 620))
+        below = holder(column(self._results))
+        self.setLayout(column(self._controls, self.about, below, grow=below))
+        self.other.currentIndexChanged.connect(self._compare)
+        self.classifier.currentIndexChanged.connect(self._compare)
+        self.aps.activated.connect(self._open)
+
+    def show_study(self) -> None:
+        self.other.offer([])
+        self.classifier.offer([])
+
+    def refresh(self) -> None:
+        records = [
+            r for r in self.studio.document.contents.records if r.number != self.record.number
+        ]
+        options = [(record.number, record.title) for record in reversed(records)]
+        self.other.offer(options, self.other.currentData() or self.record.repair_of)
+        self._controls.setVisible(bool(records))
+        self._results.setVisible(bool(records))
+        alone = "Run again with other settings, or retrain after a repair, to compare studies here."
+        repaired = self.study.notes[0] if self.record.repair else ""
+        self.about.setText(repaired if records else alone)
+        self.about.setVisible(bool(self.about.text()))
+        self._compare()
+
+    def _compare(self) -> None:
+        other = self.studio.document.contents.numbered(self.other.currentData())
+        if not other:
+            return
+        before, after = other.study, self.study
+        titles = [f"Study {other.number}", f"Study {self.record.number} (this)"]
+        if other.number == self.record.repair_of:
+            titles = ["Before repair", "After"]
+        self.maps.show_table(tables.map_comparison_table(before, after, titles))
+        shared = [option for option in classifier_options(after) if option[0] in before.results]
+        self.classifier.offer(
+            shared, self.classifier.currentData() or before.choose_classifier(None)
+        )
+        self.aps.setVisible(bool(shared))
+        if shared:
+            name = self.classifier.currentData()
+            self.aps.show_table(tables.ap_comparison_table(before, after, name, titles))
+
+    def _open(self, at: int) -> None:
+        assert isinstance(self.aps.content, Table)
+        if (name := self.aps.content.rows[at][0]) in self.study.categories:
+            self.inspect(str(name))

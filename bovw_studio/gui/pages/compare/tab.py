@@ -1,0 +1,50 @@
+"""What the tabs of the Compare page share."""
+
+from PySide6.QtWidgets import QWidget
+
+from bovw_studio.gui.document import Link
+from bovw_studio.gui.studio import Studio
+from bovw_studio.project.contents import Record
+from bovw_studio.study.study import Study
+
+
+class Tab(QWidget):
+    """Its widgets are built on first sight, since plots are slow to make."""
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self.studio, self.exporting = studio, studio.exporting
+        self._record: Record | None = None
+
+    @property
+    def record(self) -> Record:
+        assert self._record
+        return self._record
+
+    @property
+    def study(self) -> Study:
+        return self.record.study
+
+    def suits(self, study: Study) -> bool:
+        return True
+
+    def build(self) -> None:
+        raise NotImplementedError
+
+    def show_study(self) -> None:
+        """Called when the study is another one."""
+
+    def refresh(self) -> None:
+        """Called after every change to the document."""
+
+    def catch_up(self, record: Record) -> None:
+        before, self._record = self._record, record
+        if before is None:
+            self.build()
+        if before is None or before.study is not record.study:
+            self.show_study()
+        self.refresh()
+
+    def inspect(self, category: str, classifier: str | None = None) -> None:
+        number = self.study.category_number(category)
+        self.studio.document.go(Link("Inspect", number, classifier))

@@ -1,0 +1,228 @@
+"""The dataset as it was understood, the settings, and Run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import joblib
+import numpy as np
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QCheckBox, QDialog, QTabWidget
+
+from bovw_studio.arrays import Image
+from bovw_studio.datasets.dataset import Dataset, Entry
+from bovw_studio.datasets.edits import Edits
+from bovw_studio.datasets.reading import read_image
+from bovw_studio.datasets.retouches import Desaturate
+from bovw_studio.datasets.splits import in_turns, split_dataset
+from bovw_studio.errors import SettingsError
+from bovw_studio.features.pixels import Pixels
+from bovw_studio.figures.content import Table
+from bovw_studio.figures.tables import skipped_table
+from bovw_studio.gui.commands.base import STUDY
+from bovw_studio.gui.pages.page import NextStep, Page
+from bovw_studio.gui.pages.settings_form import SettingsForm
+from bovw_studio.gui.studio import Studio
+from bovw_studio.gui.widgets.basic import button, column, holder, label, row, scrolling, split, tip
+from bovw_studio.gui.widgets.gallery import Gallery, Tile
+from bovw_studio.gui.widgets.pictures import Picture
+from bovw_studio.gui.widgets.table_view import TableView
+from bovw_studio.study.estimate import estimate_stages
+from bovw_studio.study.settings import Settings, suggested_preset
+from bovw_studio.wording import counted, duration
+
+_THUMBNAIL = QSize(104, 80)
+_DECODED_SIDE = 220
+
+
+class DatasetPage(Page):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self._dataset: Dataset | None = None
+        self._edits: Edits | None = None
+        self._entries: Sequence[Entry] = ()
+        self._category: str | None = None
+        self._proposed: Settings | None = None
+        self.summary = label(role="quiet", wrap=True)
+        self.categories, self.skipped = TableView(studio.exporting), TableView(studio.exporting)
+        self.gallery = Gallery(studio, "Images", _THUMBNAIL)
+        self.as_seen = QCheckBox("As the model sees them")
+        self.as_seen.setToolTip(tip("At the working size. Double-click an image to enlarge it."))
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.gallery, "Images")
+        self.tabs.addTab(self.skipped, "Skipped")
+        self.tabs.setCornerWidget(self.as_seen)
+        self.form, self.estimate = SettingsForm(), label(role="quiet", wrap=True)
+        self.run_button = button("Run", self.run, symbol="play", role="primary", hint="Ctrl+R")
+        form = scrolling(column(self.form))
+        side = holder(column(form, self.estimate, self.run_button, grow=form))
+        parts = split((self.categories, 330), (self.tabs, 590), (side, 260))
+        self.set_body(column(self.summary, parts, grow=parts))
+
+        self.categories.selected.connect(self._choose_category)
+        self.gallery.opened.connect(self._enlarge)
+        self.as_seen.toggled.connect(self._show_images)
+        self.form.changed.connect(self._settings_changed)
+        self.form.groups.clicked.connect(
+            lambda ticked: studio.opening.check_again(groups_from_subfolders=ticked)
+        )
+        self.tasks.changed.connect(self._enable_run)
+
+    def next_step(self) -> NextStep | None:
+        if self.document.dataset:
+            return None
+        if self.document.study:
+            return NextStep(self.document.missing_because or "Looking for the dataset…")
+        return super().next_step()
+
+    def run(self) -> None:
+        if self.document.dataset and not self.tasks.is_busy(STUDY):
+            self.catch_up(even_hidden=True)
+            self.studio.studying.run(self.form.settings())
+
+    def show_study(self) -> None:
+        assert self.document.dataset
+        self._proposed = None
+        self.form.show_settings(self.study.settings, self.document.dataset)
+
+    def refresh(self) -> None:
+        dataset, edits, before = self.document.dataset, self.document.edits, self._dataset
+        assert dataset
+        if dataset is before and edits is self._edits:
+            return
+        self._dataset, self._edits = dataset, edits
+        is_new = not before or before.opened_as != dataset.opened_as
+        if is_new:
+            self._category = None
+        # The images' sizes come with the check, and may change the proposal that was left as it was.
+        if not self.document.study and (is_new or self._proposed == self._settings()):
+            preset = self.document.preset or suggested_preset(dataset)
+            self.form.show_settings(Settings.from_preset(preset), dataset)
+            self._proposed = self._settings()
+        counts = f"{counted(len(dataset.entries), 'image')} in "
+        counts += counted(len(dataset.categories), "category", "categories")
+        edited = f" {counted(len(edits), 'edit')} will apply to the next run." * bool(edits)
+        self.summary.setText(f"{counts}. {dataset.layout}{edited}")
+        if dataset is not before:
+            self.skipped.show_table(skipped_table(dataset))
+            self.tabs.setTabText(1, f"Skipped ({len(dataset.skipped):,})")
+            self._show_images()
+        self._preview()
+
+    def _settings(self) -> Settings | None:
+        try:
+            return self.form.settings()
+        except SettingsError as error:
+            self.estimate.setText(str(error))
+            return None
+
+    def _settings_changed(self) -> None:
+        self._preview()
+        if self.as_seen.isChecked():
+            self._show_images()
+
+    def _enable_run(self) -> None:
+        self.run_button.setEnabled(not self.tasks.is_busy(STUDY))
+
+    def _preview(self) -> None:
+        dataset, edits, checked = self._dataset, self.document.edits, self.document.is_checked
+        self.tasks.cancel(self)
+        if dataset and (settings := self._settings()):
+            self.tasks.start(
+                self, lambda _: _preview(dataset, edits, settings, checked), self._show_preview
+            )
+
+    def _show_preview(self, preview: "_Preview") -> None:
+        self.estimate.setText(preview.estimate)
+        shown = self.categories.content
+        if not isinstance(shown, Table) or shown.rows != preview.table.rows:
+            self.categories.show_table(preview.table)
+            self.categories.fill_width()
+
+    def _choose_category(self, at: int) -> None:
+        assert isinstance(self.categories.content, Table)
+        self._category = str(self.categories.content.rows[at][0]) if at else None
+        self.tabs.setCurrentIndex(0)
+        self._show_images()
+
+    def _show_images(self) -> None:
+        dataset, edits, chosen = self._dataset, self.document.edits, self._category
+        assert dataset
+        if chosen is None:
+            # One of each category in turn, so that the first screen shows the whole dataset.
+            rows = in_turns(dataset.labels).tolist()
+            entries = [dataset.entries[row] for row in rows]
+        else:
+            entries = [e for e in dataset.entries if chosen in (e.category, edits.category_of(e))]
+        self._entries = entries
+
+        def tile(at: int) -> Tile:
+            entry = entries[at]
+            size = f"\n{entry.columns} × {entry.rows}" * bool(entry.rows)
+            caption = entry.path.rpartition("/")[2] if chosen else entry.category
+            return Tile(caption, entry.path + size, entry=entry)
+
+        settings = self._settings() if self.as_seen.isChecked() else None
+        load = partial(_picture, dataset.root, settings, _DECODED_SIDE)
+        self.gallery.show_tiles(len(entries), tile, lambda at: load(entries[at]), "No images")
+
+    def _enlarge(self, at: int) -> None:
+        assert self._dataset
+        load, entry = partial(_picture, self._dataset.root), self._entries[at]
+        settings = self._settings()
+
+        def show(images: tuple[Image, Image]) -> None:
+            dialog, panels = QDialog(self), row()
+            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            dialog.setWindowTitle(entry.path)
+            rows, columns, _ = images[1].shape
+            titles = "The image", f"As the model sees it: {columns} × {rows}"
+            for title, image in zip(titles, images, strict=True):
+                picture = Picture()
+                picture.show_image(image)
+                panels.addLayout(column(label(title, "heading"), picture), 1)
+            panels.setContentsMargins(12, 12, 12, 12)
+            dialog.setLayout(panels)
+            dialog.resize(960, 480)
+            dialog.open()
+
+        self.tasks.start(
+            "enlarge", lambda _: (load(None, 1600, entry), load(settings, 1600, entry)), show
+        )
+
+
+@dataclass(frozen=True)
+class _Preview:
+    table: Table
+    estimate: str
+
+
+def _preview(source: Dataset, edits: Edits, settings: Settings, checked: bool) -> _Preview:
+    dataset = edits.apply(source)
+    share, number = settings.train_share, settings.train_per_class
+    sides = split_dataset(dataset, seed=settings.seed, train_share=share, train_per_class=number)
+    count = partial(np.bincount, minlength=len(dataset.categories))
+    train, test = (count(dataset.labels[side]).tolist() for side in (sides.train, sides.test))
+    rows = [("All", len(dataset.entries), sum(train), sum(test))]
+    rows += zip(dataset.categories, dataset.counts.values(), train, test, strict=True)
+    rows += [(name, 0, 0, 0) for name in source.categories if name not in dataset.counts]
+    estimate = ""
+    if checked and dataset.entries and settings.background in ("", *dataset.categories):
+        seconds = sum(estimate_stages(dataset, settings, joblib.cpu_count()).values())
+        estimate = f"Roughly {duration(max(5, seconds))}, and less where stages are cached."
+    return _Preview(Table("Categories", ["Category", "Images", "Train", "Test"], rows), estimate)
+
+
+def _picture(root: Path, settings: Settings | None, side: int, entry: Entry) -> Image:
+    """An image no larger than `side`, or as the settings would have a model see it."""
+    if settings is None:
+        return read_image(root, entry, side)
+    if settings.uses_pixels:
+        pixels = Pixels(
+            min(settings.pixel_side, max(entry.rows, entry.columns) or side), colour=True
+        )
+        image = pixels.encode(read_image(root, entry, pixels.max_side)).image
+    else:
+        image = read_image(root, entry, settings.max_side)
+    return Desaturate().apply(image) if settings.colour == "none" else image

@@ -1,0 +1,80 @@
+"""What is known about one image, shown beside its heat-map."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from bovw_studio.audit.sentences import VERDICTS
+from bovw_studio.explain.evidence import DeletionCurve
+from bovw_studio.explain.heatmaps import Explainer, HeatMap
+from bovw_studio.figures.charts import deletion_chart
+from bovw_studio.gui.document import Link
+from bovw_studio.gui.studio import Studio
+from bovw_studio.gui.widgets.basic import STRETCH, button, column, label, scrolling, tip
+from bovw_studio.gui.widgets.chart_view import ChartView
+from bovw_studio.gui.widgets.facts import Facts
+
+
+class Diagnostics(QWidget):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._document, self._tasks = studio.document, studio.tasks
+        self._category = 0
+        self.name, self.facts = label(role="heading", wrap=True), Facts()
+        self.findings = label(wrap=True)
+        self.to_audit = button("See the proof", self._open_audit, symbol="shield-search")
+        self.curve = ChartView(studio.exporting)
+        self.curve.setFixedHeight(225)
+        about = scrolling(column(self.name, self.findings, self.to_audit, self.facts, STRETCH))
+        self.setLayout(column(about, self.curve, grow=about))
+
+    def describe(self, row: int | None, category: int, classifier: str) -> None:
+        study, audit, self._category = self._document.study, self._document.audit, category
+        assert study
+        facts, name = [], study.categories[category]
+        self.name.setText("" if row is None else study.dataset.entries[row].path.rpartition("/")[2])
+        if row is not None:
+            entry, score = (
+                study.dataset.entries[row],
+                study.results[classifier].trained.scores[row, category],
+            )
+            facts = [
+                ("Label", entry.category),
+                ("Side", "test" if study.design.split.test[row] else "training"),
+            ]
+            facts += [] if np.isnan(score) else [("Score", f"{score:.3g}")]
+            if audit:
+                facts += audit.survey.describe(row)
+                facts += [("Copies", str(len(c.rows) - 1)) for c in audit.copies if row in c.rows]
+                facts += [("Looks like", s.suggested) for s in audit.suspects if s.row == row]
+        self.facts.show_facts(facts)
+        lines = [
+            f"{VERDICTS[case.proof.verdict]}: {case.finding.prevalence:.0%} {case.finding.trait}."
+            for case in (audit.cases if audit else ())
+            if case.finding.category == name
+        ]
+        self.to_audit.setVisible(bool(lines))
+        self.findings.setText(
+            "\n".join(lines) or ("No finding in this category." if audit else "Not audited yet.")
+        )
+
+    def check(self, explainer: Explainer | None, heat_map: HeatMap | None) -> None:
+        """Draw the deletion curve of the evidence in an image, or none."""
+        self._tasks.cancel(self)
+        encoded = heat_map.encoded if heat_map else None
+        if explainer and encoded:
+            self._tasks.start(
+                self, lambda _: explainer.deletion_curve(encoded), partial(self._draw, explainer)
+            )
+        else:
+            self.curve.show_chart(None)
+
+    def _draw(self, explainer: Explainer, curve: DeletionCurve) -> None:
+        chart = deletion_chart(explainer.study.classifier(explainer.classifier), curve)
+        self.curve.show_chart(chart)
+        self.curve.caption.hide()
+        self.curve.setToolTip(tip(chart.caption))
+
+    def _open_audit(self) -> None:
+        self._document.go(Link("Audit", self._category))

@@ -1,0 +1,263 @@
+"""A category's images by score, and what the model looked at in the chosen one."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QCheckBox, QSlider
+
+from bovw_studio.arrays import Image
+from bovw_studio.errors import ImageError
+from bovw_studio.explain.browsing import accepted, browse
+from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer, HeatMap, Method
+from bovw_studio.explain.importance import UPPER_QUARTILE, tree_importances
+from bovw_studio.explain.painting import DEFAULT_OPACITY, overlaid
+from bovw_studio.figures.content import shortened
+from bovw_studio.gui.document import Link
+from bovw_studio.gui.pages.diagnostics import Diagnostics
+from bovw_studio.gui.pages.page import Page, classifier_options
+from bovw_studio.gui.studio import Studio
+from bovw_studio.gui.theme import BAD, GOOD
+from bovw_studio.gui.widgets.basic import STRETCH, Choice, column, holder, label, row, split, tip
+from bovw_studio.gui.widgets.category_list import CategoryList
+from bovw_studio.gui.widgets.gallery import Gallery, Tile
+from bovw_studio.gui.widgets.heat_view import HeatView
+from bovw_studio.study.study import Study
+from bovw_studio.wording import counted
+
+_OUTCOMES = [
+    ("all", "All, by score"),
+    ("hits", "Hits"),
+    ("misses", "Misses"),
+    ("false_alarms", "False alarms"),
+]
+_LINKED = "linked"
+_METHODS = [("importance", "Importance"), ("evidence", "Evidence")]
+_METHOD_HINT = (
+    "Importance: how much the trees use each word, whichever way it points.\n"
+    "Evidence: how far the score falls when the word is taken out of this image."
+)
+
+
+class InspectPage(Page):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.rows: Sequence[int] = ()
+        self._linked: Sequence[int] = ()
+        self._explainers: list[Explainer] = []
+        self.categories = CategoryList()
+        self.classifier, self.second = Choice("Classifier"), Choice("A second classifier")
+        self.method = Choice("Kind of heat-map", _METHODS, _METHOD_HINT)
+        self.quantile = _slider(UPPER_QUARTILE, "Only words at least this important are shown.")
+        self.opacity = _slider(DEFAULT_OPACITY, "How strongly the heat covers the image.")
+        self._quantile_text, self._count = label(), label(role="quiet")
+        self.mean = QCheckBox("Category mean")
+        self.mean.setToolTip(tip("The mean heat-map of the category's training images."))
+        self.outcome = Choice(
+            "Which images",
+            _OUTCOMES,
+            "Hits and misses are the category's own images. "
+            "False alarms are others that the model takes for it.",
+        )
+        self.side = Choice(
+            "Side of the split",
+            [(True, "Test images"), (False, "Training images")],
+            "Training images are scored out of fold: by a model that had not seen them.",
+        )
+        self.heat_in_gallery = QCheckBox("Heat-maps")
+        self.heat_in_gallery.setChecked(True)
+        self.heat = HeatView(studio.exporting, self.mean)
+        self.gallery = Gallery(studio, "Images", QSize(96, 72))
+        self.diagnostics = Diagnostics(studio)
+
+        models = self.classifier, self.second, self.method
+        sliders = self._quantile_text, self.quantile, label("Opacity"), self.opacity
+        filters = row(self.outcome, self.side, self.heat_in_gallery, STRETCH, self._count)
+        browser = holder(column(filters, self.gallery))
+        middle = split((self.heat, 345), (browser, 235), vertical=True)
+        parts = split((self.categories, 165), (middle, 770), (self.diagnostics, 245))
+        self.set_body(column(row(*models, STRETCH, *sliders), parts, grow=parts))
+
+        self.categories.chosen.connect(self._choose_category)
+        for choice in (self.outcome, self.side):
+            choice.currentIndexChanged.connect(self._list_images)
+        self.classifier.currentIndexChanged.connect(lambda: self._list_images(keep=self._row))
+        for changed in (
+            self.second.activated,
+            self.method.currentIndexChanged,
+            self.quantile.valueChanged,
+        ):
+            changed.connect(self._repaint)
+        self.opacity.valueChanged.connect(self._set_opacity)
+        self.heat_in_gallery.toggled.connect(self._reload_gallery)
+        self.mean.toggled.connect(self._explain)
+        self.gallery.current_changed.connect(self._choose_image)
+        self.heat.word_picked.connect(self._open_word)
+
+    def show_study(self) -> None:
+        study = self.study
+        self.categories.offer(study.categories, range(len(study.categories)))
+        self.categories.choose(study.design.modelled[0])
+        default = study.choose_classifier(None, DEFAULT_CLASSIFIER)
+        self.classifier.offer(classifier_options(study), default)
+        others = [(name, f"beside {text}") for name, text in classifier_options(study)]
+        self.second.offer([("", "alone"), *others])
+        self.outcome.offer(_OUTCOMES)
+        self._list_images()
+
+    def refresh(self) -> None:
+        audit = self.document.audit
+        self.categories.flag(audit.relied_on() if audit else ())
+        self.diagnostics.describe(self._row, self.categories.current, self.classifier.currentData())
+
+    def follow(self, link: Link) -> None:
+        if link.category is None and link.classifier is None:
+            return
+        if link.category is not None:
+            self.categories.choose(link.category)
+        if link.classifier:
+            self.classifier.choose(link.classifier)
+        self._linked = link.rows
+        linked = [(_LINKED, shortened(link.title, 40))] if link.rows else []
+        self.outcome.offer(linked + _OUTCOMES)
+        self.side.choose(True)
+        self._list_images(keep=link.row)
+        self.gallery.setFocus()
+
+    @property
+    def _row(self) -> int | None:
+        at = self.gallery.current
+        return None if at is None else self.rows[at]
+
+    def _choose_category(self) -> None:
+        self.outcome.offer(_OUTCOMES, self.outcome.currentData())
+        self._list_images()
+
+    def _list_images(self, *, keep: int | None = None) -> None:
+        study, category, name = self.study, self.categories.current, self.classifier.currentData()
+        outcome, test = self.outcome.currentData(), self.side.currentData()
+        self.side.setEnabled(outcome != _LINKED)
+        rows = (
+            self._linked
+            if outcome == _LINKED
+            else browse(study, name, category, outcome, test=test).tolist()
+        )
+        scores, yes = (
+            study.results[name].trained.scores[:, category],
+            accepted(study, name, category),
+        )
+        labels, entries = study.dataset.labels, study.dataset.entries
+
+        def tile(at: int) -> Tile:
+            row = rows[at]
+            entry, own = entries[row], labels[row] == category
+            if np.isnan(scores[row]):
+                return Tile(entry.category, entry.path, entry=entry)
+            right = yes[row] == own
+            caption = f"{'✓' if right else '✗'} {f'{scores[row]:.3g}' if own else entry.category}"
+            return Tile(
+                caption, f"{entry.path}\nScore {scores[row]:.3g}", GOOD if right else BAD, entry
+            )
+
+        self.rows = rows
+        self._count.setText(counted(len(rows), "image"))
+        self._make_explainers()
+        self.gallery.show_tiles(len(rows), tile, self._thumbnail(), "There are no such images.")
+        if rows:
+            self.gallery.select(rows.index(keep) if keep in rows else 0)
+        else:
+            self._explain()
+
+    def _make_explainers(self) -> None:
+        study, category = self.study, self.categories.current
+        names = list(filter(None, [self.classifier.currentData(), self.second.currentData()]))
+        # Two maps side by side must mean the same thing.
+        has_trees = all(tree_importances(study, name, category) is not None for name in names)
+        self.method.setEnabled(has_trees)
+        self.method.setVisible(has_trees)
+        method: Method = self.method.currentData() if has_trees else "evidence"
+        quantile = self.quantile.value() / 100
+        self._quantile_text.setText(f"Quantile {quantile:.2f}")
+        for control in (self.quantile, self._quantile_text):
+            control.setVisible(method == "importance")
+        self._explainers = [
+            Explainer(study, name, category, method, quantile)
+            for name in names
+            if study.results[name].trained.model.scorer(category)
+        ]
+
+    def _thumbnail(self) -> partial[Image]:
+        explainer = (
+            self._explainers[0] if self._explainers and self.heat_in_gallery.isChecked() else None
+        )
+        return partial(_thumbnail, self.study, self.rows, explainer, self.opacity.value() / 100)
+
+    def _reload_gallery(self) -> None:
+        self.gallery.reload(self._thumbnail())
+
+    def _repaint(self) -> None:
+        self._make_explainers()
+        self._reload_gallery()
+        self._explain()
+
+    def _set_opacity(self) -> None:
+        self.heat.set_opacity(self.opacity.value() / 100)
+        self._reload_gallery()
+
+    def _choose_image(self) -> None:
+        if self.mean.isChecked() and self.gallery.hasFocus():
+            self.mean.setChecked(False)
+        else:
+            self._explain()
+
+    def _explain(self) -> None:
+        study, row, explainers = self.study, self._row, self._explainers
+        self.tasks.cancel(self)
+        self.diagnostics.describe(row, self.categories.current, self.classifier.currentData())
+        self.diagnostics.check(None, None)
+        start = partial(self.tasks.start, self, done=self._show_heat, failed=self._cannot_explain)
+        if not explainers:
+            self.heat.show_message(
+                "The background class has no model of its own with this classifier."
+            )
+        elif self.mean.isChecked():
+            start(
+                lambda progress: [each.mean(progress) for each in explainers],
+                title="Averaging heat-maps",
+            )
+        elif row is None:
+            self.heat.show_message("Choose another set of images below.")
+        else:
+            start(lambda _: [each.explain(study.read(row)) for each in explainers])
+
+    def _show_heat(self, heat_maps: list[HeatMap]) -> None:
+        self.heat.show_heat(*heat_maps)
+        self.diagnostics.check(self._explainers[0], heat_maps[0])
+
+    def _cannot_explain(self, error: Exception) -> None:
+        if isinstance(error, ImageError):
+            self.heat.show_message(f"No heat-map can be drawn. {error}.")
+        else:
+            self.tasks.failed.emit(error)
+
+    def _open_word(self, word: int) -> None:
+        category, name = self.categories.current, self.classifier.currentData()
+        self.document.go(Link("Words", category, name, row=self._row, word=word))
+
+
+def _thumbnail(
+    study: Study, rows: Sequence[int], explainer: Explainer | None, opacity: float, at: int
+) -> Image:
+    image = study.read(rows[at])
+    return overlaid(explainer.explain(image), opacity) if explainer else image
+
+
+def _slider(value: float, hint: str) -> QSlider:
+    slider = QSlider(Qt.Orientation.Horizontal)
+    slider.setMaximum(100)
+    slider.setValue(round(100 * value))
+    slider.setFixedWidth(130)
+    slider.setToolTip(tip(hint))
+    slider.setAccessibleName(hint)
+    return slider

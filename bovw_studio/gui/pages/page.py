@@ -1,0 +1,102 @@
+"""What every page shares: it catches up with the document when seen, or says what to do next."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QLayout, QStackedWidget
+
+from bovw_studio.gui.commands.base import STUDY
+from bovw_studio.gui.document import Link
+from bovw_studio.gui.studio import Studio
+from bovw_studio.gui.widgets.basic import STRETCH, button, column, holder, label, row
+from bovw_studio.study.study import Study
+
+
+@dataclass(frozen=True)
+class NextStep:
+    text: str
+    button: str = ""
+    page: str = ""
+
+
+class Page(QStackedWidget):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self.studio, self.document, self.tasks = studio, studio.document, studio.tasks
+        self.advice = label(role="quiet", wrap=True)
+        self.advice.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.next_button = button("", self.take_next_step, role="primary")
+        centred = row(STRETCH, self.next_button, STRETCH)
+        self.addWidget(holder(column(STRETCH, self.advice, centred, STRETCH)))
+        self._step: NextStep | None = None
+        self._study: Study | None = None
+        self.document.changed.connect(self.catch_up)
+        self.tasks.changed.connect(self._show_next_step)
+
+    @property
+    def study(self) -> Study:
+        """The study on show. Only a page that shows one may ask."""
+        assert self._study
+        return self._study
+
+    def set_body(self, layout: QLayout) -> None:
+        self.addWidget(holder(layout))
+
+    def next_step(self) -> NextStep | None:
+        """What the user must do before this page has anything to show."""
+        if self.document.study:
+            return None
+        if self.tasks.is_busy(STUDY):
+            return NextStep("The study is running. Its results will show here.")
+        if self.document.dataset:
+            return NextStep("Run a study, and its results will show here.", "Go to Run", "Dataset")
+        return NextStep(
+            "Open a folder of labelled images, or try the demo.", "Go to Start", "Start"
+        )
+
+    def take_next_step(self) -> None:
+        assert self._step
+        self.document.go(Link(self._step.page))
+
+    def show_study(self) -> None:
+        """Called when the current study is another one."""
+
+    def refresh(self) -> None:
+        """Called after every change to the document."""
+
+    def follow(self, link: Link) -> None:
+        """Show what a link points at."""
+
+    def open(self, link: Link) -> None:
+        self.catch_up(even_hidden=True)
+        if not self._step:
+            self.follow(link)
+
+    def catch_up(self, *, even_hidden: bool = False) -> None:
+        if not (even_hidden or self.isVisible()):
+            return
+        self._show_next_step()
+        if self._step:
+            return
+        if self._study is not self.document.study:
+            self._study = self.document.study
+            if self._study:
+                self.show_study()
+        self.refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.catch_up()
+
+    def _show_next_step(self) -> None:
+        self._step = self.next_step()
+        self.setCurrentIndex(0 if self._step else 1)
+        if self._step:
+            self.advice.setText(self._step.text)
+            self.next_button.setText(self._step.button)
+            self.next_button.setVisible(bool(self._step.button))
+
+
+def classifier_options(study: Study) -> list[tuple[str, str]]:
+    return [(name, study.classifier(name).name) for name in study.results]

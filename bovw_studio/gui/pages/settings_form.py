@@ -1,0 +1,175 @@
+"""The preset, with its details folded away."""
+
+from typing import Any
+
+from PySide6.QtCore import QSettings, QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSpinBox, QToolButton, QWidget
+
+from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.splits import given_test_images
+from bovw_studio.errors import SettingsError
+from bovw_studio.gui.commands.base import SCHEDULER
+from bovw_studio.gui.widgets.basic import STRETCH, Choice, column, holder, label, tip
+from bovw_studio.study.settings import LIMITS, NO_BACKGROUND, PRESETS, Settings
+
+_NUMBERS = {
+    "words": ("Words", "", "How many kinds of patch the vocabulary tells apart."),
+    "step": ("Step", " px", "The distance between the patches that are described."),
+    "max_side": ("Working size", " px", "Larger images are scaled down to this longer side."),
+    "pixel_side": ("Square", " px", "Every image is scaled to a square of at most this side."),
+    "train_per_class": ("Train per category", "", "A fixed number of images, in place of a share."),
+    "seed": ("Seed", "", "The same seed gives the same split and the same results."),
+}
+_COLOURS = [("words", "Colour words"), ("rgb", "SIFT on R, G and B"), ("none", "Ignore colour")]
+_PIXEL_COLOURS = [("words", "Keep colour"), ("none", "Ignore colour")]
+
+
+class SettingsForm(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._dataset: Dataset | None = None
+        self.preset = Choice("Preset", [(name, preset.title) for name, preset in PRESETS.items()])
+        self._about = label(role="quiet", wrap=True)
+        self.background = Choice(
+            "Negatives",
+            hint="What each category is told apart from: a background class, or the rest.",
+        )
+        self.numbers = {
+            name: _spin(*LIMITS[name], unit, hint) for name, (_, unit, hint) in _NUMBERS.items()
+        }
+        self.numbers["train_per_class"].setMinimum(0)
+        self.numbers["train_per_class"].setSpecialValueText("by share")
+        self.share = _spin(5, 95, "%", "The share of each category that trains. The rest tests.")
+        self.sizes = _line(
+            "Keypoint sizes, such as 2, 3, 4.5. A patch is six times as wide, in pixels."
+        )
+        self.smoothing = _line("Added to every variance of naive Bayes, as a share of the largest.")
+        self.colour = Choice("Colour")
+        self.groups = QCheckBox("Subfolders are groups")
+        self.groups.setToolTip(
+            tip("Keeps each subfolder, such as a patient, on one side of the split.")
+        )
+        self.scheduler = _line("A Dask scheduler whose workers see the dataset at the same path.")
+        self.scheduler.setPlaceholderText("this computer")
+        self.scheduler.setText(str(QSettings().value(SCHEDULER, "")))
+        self.classifiers: dict[str, QCheckBox] = {}
+        self._ticks = column()
+        self._ticks.setSpacing(0)
+
+        self._form = QFormLayout(verticalSpacing=4)
+        for name in ("words", "step", "max_side", "pixel_side"):
+            self._form.addRow(_NUMBERS[name][0], self.numbers[name])
+        rows = {"Patch sizes": self.sizes, "Smoothing": self.smoothing, "Colour": self.colour}
+        rows |= {"Train share": self.share, "Train per category": self.numbers["train_per_class"]}
+        for text, field in (
+            rows | {"Seed": self.numbers["seed"], "Scheduler": self.scheduler}
+        ).items():
+            self._form.addRow(text, field)
+        self._form.addRow(self.groups)
+        details = holder(column(self._form, label("Classifiers", "heading"), self._ticks))
+        details.hide()
+        self.unfold = QToolButton(autoRaise=True, arrowType=Qt.ArrowType.RightArrow)
+        self.unfold.setCheckable(True)
+        self.unfold.setText("Details")
+        self.unfold.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.unfold.toggled.connect(details.setVisible)
+        self.unfold.toggled.connect(self._turn_arrow)
+        heading, negatives = label("Preset", "heading"), label("Tell each category apart from")
+        parts = heading, self.preset, self._about, negatives, self.background, self.unfold, details
+        self.setLayout(column(*parts, STRETCH))
+
+        self.preset.currentIndexChanged.connect(self._reset_to_preset)
+        for choice in (self.background, self.colour):
+            choice.currentIndexChanged.connect(self.changed)
+        for spin in (self.share, *self.numbers.values()):
+            spin.valueChanged.connect(self.changed)
+        for line in (self.sizes, self.smoothing):
+            line.textChanged.connect(self.changed)
+        self.scheduler.textChanged.connect(
+            lambda text: QSettings().setValue(SCHEDULER, text.strip())
+        )
+
+    def settings(self) -> Settings:
+        """Raises SettingsError where what was typed makes no sense."""
+        try:
+            sizes = [float(size) for size in self.sizes.text().replace(",", " ").split()]
+            smoothing = float(self.smoothing.text())
+        except ValueError as error:
+            raise SettingsError(
+                "Patch sizes and smoothing must be numbers, such as 4.5."
+            ) from error
+        numbers: dict[str, Any] = {name: spin.value() for name, spin in self.numbers.items()}
+        return Settings.from_preset(
+            self.preset.currentData(),
+            classifiers=[name for name, tick in self.classifiers.items() if tick.isChecked()],
+            sizes=sizes,
+            smoothing=smoothing,
+            colour=self.colour.currentData(),
+            train_share=self.share.value() / 100,
+            background=self.background.currentData(),
+            **numbers | {"train_per_class": numbers["train_per_class"] or None},
+        )
+
+    def show_settings(self, settings: Settings, dataset: Dataset) -> None:
+        self._dataset, pixels = dataset, settings.uses_pixels
+        with QSignalBlocker(self):
+            self.preset.choose(settings.preset)
+            self._about.setText(settings.rules.description)
+            for name, spin in self.numbers.items():
+                spin.setValue(getattr(settings, name) or 0)
+            self.share.setValue(round(100 * settings.train_share))
+            self.share.setEnabled(given_test_images(dataset) is None)
+            self.sizes.setText(", ".join(f"{size:g}" for size in settings.sizes))
+            self.smoothing.setText(f"{settings.smoothing:g}")
+            self.colour.offer(_PIXEL_COLOURS if pixels else _COLOURS, settings.colour)
+            options = [
+                (NO_BACKGROUND, "all other categories"),
+                *((n, n) for n in dataset.categories),
+            ]
+            known = settings.background in (None, *dataset.categories)
+            self.background.offer(options, settings.background_in(dataset) if known else None)
+            self.groups.setChecked(dataset.groups_from_subfolders)
+            for field in (
+                self.sizes,
+                *(self.numbers[name] for name in ("words", "step", "max_side")),
+            ):
+                self._form.setRowVisible(field, not pixels)
+            for field in (self.smoothing, self.numbers["pixel_side"]):
+                self._form.setRowVisible(field, pixels)
+            self._offer_classifiers(settings)
+        self.changed.emit()
+
+    def _offer_classifiers(self, settings: Settings) -> None:
+        while self.classifiers:
+            _, tick = self.classifiers.popitem()
+            tick.hide()
+            tick.deleteLater()
+        for name, classifier in settings.available.items():
+            tick = self.classifiers[name] = QCheckBox(classifier.name)
+            tick.setChecked(classifier in settings.chosen)
+            tick.setEnabled(not classifier.is_addition)
+            tick.setToolTip(tip(classifier.description))
+            tick.toggled.connect(self.changed)
+            self._ticks.addWidget(tick)
+
+    def _reset_to_preset(self) -> None:
+        assert self._dataset
+        self.show_settings(Settings.from_preset(self.preset.currentData()), self._dataset)
+
+    def _turn_arrow(self, unfolded: bool) -> None:
+        self.unfold.setArrowType(Qt.ArrowType.DownArrow if unfolded else Qt.ArrowType.RightArrow)
+
+
+def _spin(low: float, high: float, unit: str, hint: str) -> QSpinBox:
+    spin = QSpinBox(minimum=int(low), maximum=int(high), suffix=unit)
+    spin.setMinimumWidth(80)
+    spin.setToolTip(tip(hint))
+    return spin
+
+
+def _line(hint: str) -> QLineEdit:
+    line = QLineEdit()
+    line.setToolTip(tip(hint))
+    return line

@@ -1,0 +1,165 @@
+"""What each visual word looks like, and which matter to a category. For pixels, the templates."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QStackedWidget
+
+from bovw_studio.arrays import Bytes, Doubles, Image
+from bovw_studio.errors import ImageError
+from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer
+from bovw_studio.explain.painting import outlined
+from bovw_studio.explain.words import where_it_falls, word_frequencies, word_mosaics
+from bovw_studio.figures.content import Table, shortened
+from bovw_studio.figures.sheets import template_sheets, words_sheet
+from bovw_studio.gui.document import Link
+from bovw_studio.gui.pages.page import NextStep, Page, classifier_options
+from bovw_studio.gui.studio import Studio
+from bovw_studio.gui.widgets.basic import Choice, column, holder, label, row, split
+from bovw_studio.gui.widgets.card import Card
+from bovw_studio.gui.widgets.category_list import CategoryList
+from bovw_studio.gui.widgets.gallery import Gallery, Tile
+from bovw_studio.gui.widgets.pictures import Picture
+from bovw_studio.gui.widgets.table_view import TableView
+from bovw_studio.study.study import Study
+from bovw_studio.work.workers import Work
+
+_TEMPLATE_KINDS = 3
+
+
+class WordsPage(Page):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.order: list[int] = []
+        self._mosaics: Bytes | None = None
+        self._link = Link("Words")
+        self.categories, self.classifier = CategoryList(), Choice("Classifier")
+        self.gallery = Gallery(studio, "Words", QSize(95, 95))
+        self.card = Card(studio.exporting, self.gallery, self.classifier)
+        self.name, self.where = label(role="heading"), label(role="quiet", wrap=True)
+        self.example, self.common = Picture(), TableView(studio.exporting)
+        example = holder(column(self.name, self.example, self.where), "card", 10)
+        side = split((example, 320), (self.common, 280), vertical=True)
+        self.templates = []
+        for _ in range(_TEMPLATE_KINDS):
+            gallery = Gallery(studio, "Templates", QSize(104, 104))
+            self.templates.append((Card(studio.exporting, gallery), gallery))
+        self._stack = QStackedWidget()
+        self._stack.addWidget(split((self.categories, 165), (self.card, 675), (side, 340)))
+        self._stack.addWidget(holder(column(*(card for card, _ in self.templates))))
+        self.set_body(row(self._stack))
+        self.categories.chosen.connect(self._rank_afresh)
+        self.classifier.currentIndexChanged.connect(self._rank_afresh)
+        self.gallery.current_changed.connect(self._show_word)
+        self.common.activated.connect(self._open_category)
+
+    def next_step(self) -> NextStep | None:
+        study = self.document.study
+        if study and not study.settings.uses_pixels and self.document.missing_because:
+            return NextStep(
+                "Words are shown as patches of the training images. Locate the dataset."
+            )
+        return super().next_step()
+
+    def show_study(self) -> None:
+        study = self.study
+        self.tasks.cancel(self, self.card, self.example)
+        self._stack.setCurrentIndex(study.settings.uses_pixels)
+        if study.settings.uses_pixels:
+            self._show_templates()
+            return
+        self._mosaics, self._link = None, Link("Words")
+        self._frequencies = word_frequencies(study)
+        self.categories.offer(study.categories, study.design.modelled)
+        self.classifier.offer(
+            classifier_options(study), study.choose_classifier(None, DEFAULT_CLASSIFIER)
+        )
+        self.gallery.clear("Collecting patches…")
+        self.card.set_content(None)
+
+    def refresh(self) -> None:
+        study = self.study
+        if (
+            not study.settings.uses_pixels
+            and self._mosaics is None
+            and not self.tasks.is_busy(self)
+        ):
+            self.tasks.start(
+                self,
+                lambda progress: word_mosaics(study, Work(progress)),
+                self._keep,
+                title="Collecting patches",
+            )
+
+    def follow(self, link: Link) -> None:
+        if link.category is not None:
+            self._link = link
+            self.categories.choose(link.category)
+            self.classifier.choose(link.classifier)
+            self._rank()
+
+    def _show_templates(self) -> None:
+        sheets = list(template_sheets(self.study).values())
+        for at, (card, gallery) in enumerate(self.templates):
+            card.setVisible(at < len(sheets))
+            if at < len(sheets):
+                card.set_content(sheets[at])
+                gallery.show_pictures(sheets[at].pictures, sheets[at].captions)
+
+    def _keep(self, mosaics: Bytes) -> None:
+        self._mosaics = mosaics
+        self._rank()
+
+    def _rank_afresh(self) -> None:
+        self._link = Link("Words")
+        self._rank()
+
+    def _rank(self) -> None:
+        if self._mosaics is not None:
+            explainer = Explainer(
+                self.study, self.classifier.currentData(), self.categories.current
+            )
+            rank = partial(self._show_ranking, explainer, self._mosaics)
+            self.tasks.start(self.card, lambda _: explainer.word_importances(), rank)
+
+    def _show_ranking(self, explainer: Explainer, mosaics: Bytes, shares: Doubles) -> None:
+        order = self.order = np.argsort(-shares, kind="stable").tolist()
+        title = f"Words by {explainer.method} for {shortened(self.study.categories[explainer.category])}"
+        caption = "Each tile is one word: 16 of its patches, each from another training image."
+        self.card.set_content(words_sheet(title, mosaics, shares), caption)
+
+        def tile(at: int) -> Tile:
+            word = order[at]
+            return Tile(
+                f"{word} · {shares[word]:.1%}",
+                f"Word {word} has {shares[word]:.1%} of the {explainer.method}",
+            )
+
+        self.gallery.show_tiles(len(order), tile, lambda at: mosaics[order[at]])
+        self.gallery.select(0 if self._link.word is None else order.index(self._link.word))
+
+    def _show_word(self, at: int) -> None:
+        study, word, category = self.study, self.order[at], self.categories.current
+        self.name.setText(f"Where word {word} falls")
+        shares = self._frequencies[:, word]
+        self._commonest = np.argsort(-shares, kind="stable").tolist()
+        rows = [(study.categories[each], 100 * float(shares[each])) for each in self._commonest]
+        self.common.show_table(Table("Where it is common", ["Category", "% of patches"], rows))
+        self.common.fill_width()
+        own = np.flatnonzero((study.dataset.labels == category) & study.design.split.train)
+        richest = int(own[study.examples[own, word].argmax()])
+        row = richest if self._link.row is None else self._link.row
+        self.where.setText(study.dataset.entries[row].path)
+        self.tasks.start(self.example, lambda _: _marked(study, row, word), self.example.show_image)
+
+    def _open_category(self, at: int) -> None:
+        self.document.go(Link("Inspect", self._commonest[at]))
+
+
+def _marked(study: Study, row: int, word: int) -> Image | None:
+    try:
+        image = study.read(row)
+    except ImageError:
+        return None
+    return outlined(image, where_it_falls(study, image, word))

@@ -1,0 +1,138 @@
+"""The one way in which the window runs anything that takes time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, QThread, Signal
+
+from bovw_studio.errors import CancelledError
+from bovw_studio.work.progress import Progress, Status
+
+T = TypeVar("T")
+
+_STACK_BYTES = 16 * 2**20
+"""numba's compiler recurses deeper than some systems' default for a thread allows."""
+
+
+@dataclass
+class _Request:
+    function: Callable[[Progress], Any]
+    done: Callable[[Any], None] | None
+    failed: Callable[[Exception], None] | None
+    title: str | None
+
+
+class Task(QThread):
+    """One call of a function. The status bar polls `status`, so reports cannot flood the window."""
+
+    def __init__(self, channel: object, request: _Request, parent: QObject) -> None:
+        super().__init__(parent)
+        self.setStackSize(_STACK_BYTES)
+        self.channel, self.request = channel, request
+        self.status = Status(request.title or "", None, None)
+        self.progress = Progress(partial(setattr, self, "status"))
+        self.cancelled = False
+        self.result: Any = None
+        self.error: Exception | None = None
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        self.progress.cancel()
+
+    def run(self) -> None:
+        try:
+            self.result = self.request.function(self.progress)
+        except Exception as error:
+            self.error = error
+
+
+class Tasks(QObject):
+    """Runs one task at a time on each channel. A new one replaces it, and its reply is dropped."""
+
+    changed = Signal()
+    failed = Signal(object)
+    _posted = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._running: dict[object, Task] = {}
+        self._waiting: dict[object, _Request] = {}
+        self._closed = False
+        self._posted.connect(self._call)
+
+    def start(
+        self,
+        channel: object,
+        function: Callable[[Progress], T],
+        done: Callable[[T], None] | None = None,
+        *,
+        failed: Callable[[Exception], None] | None = None,
+        title: str | None = None,
+    ) -> None:
+        """Run `function` on a thread, and then `done` on the GUI thread.
+
+        A task with a title shows in the status bar, with its progress and Cancel.
+        """
+        if self._closed:
+            return
+        self.cancel(channel)
+        self._waiting[channel] = _Request(function, done, failed, title)
+        self._launch(channel)
+        self.changed.emit()
+
+    def post(self, function: Callable[[], None]) -> None:
+        """From a task, have the GUI thread call a function: the way to hand over partial results."""
+        self._posted.emit(function)
+
+    def cancel(self, *channels: object) -> None:
+        for channel in channels:
+            self._waiting.pop(channel, None)
+            if channel in self._running:
+                self._running[channel].cancel()
+
+    def close(self) -> None:
+        """Cancel everything, and start nothing more."""
+        self._closed = True
+        self.cancel(*self._running)
+
+    def is_busy(self, channel: object) -> bool:
+        task = self._running.get(channel)
+        return channel in self._waiting or bool(task and not task.cancelled)
+
+    @property
+    def idle(self) -> bool:
+        return not self._running
+
+    @property
+    def shown(self) -> Task | None:
+        """The latest task with a title."""
+        return next((task for task in reversed(self._running.values()) if task.request.title), None)
+
+    def _launch(self, channel: object) -> None:
+        if channel in self._waiting and channel not in self._running:
+            task = self._running[channel] = Task(channel, self._waiting.pop(channel), self)
+            task.finished.connect(self._finish)
+            task.start()
+
+    def _finish(self) -> None:
+        task = self.sender()
+        assert isinstance(task, Task)
+        del self._running[task.channel]
+        task.deleteLater()
+        request, result, error = task.request, task.result, task.error
+        task.result = task.error = None
+        self._launch(task.channel)
+        try:
+            if task.cancelled or isinstance(error, CancelledError):
+                return
+            if error:
+                (request.failed or self.failed.emit)(error)
+            elif request.done:
+                request.done(result)
+        finally:
+            self.changed.emit()
+
+    def _call(self, function: Callable[[], None]) -> None:
+        function()

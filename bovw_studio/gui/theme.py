@@ -1,0 +1,102 @@
+"""Light and dark looks. Everything else takes its colours from the palette."""
+
+from dataclasses import dataclass
+
+import qtawesome
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+APPEARANCES = ("System", "Light", "Dark")
+
+GOOD, BAD, UNSURE = "#1f9d6b", "#e0484d", "#c98a12"
+"""Each is readable on both looks."""
+
+_ICON = "#7d8694"
+
+
+@dataclass(frozen=True)
+class _Look:
+    window: str
+    base: str
+    stripe: str
+    text: str
+    quiet: str
+    line: str
+    accent: str
+    notice: str
+
+
+_LIGHT = _Look(
+    "#f2f4f7", "#ffffff", "#f7f8fa", "#1d2127", "#626b77", "#d9dde3", "#2569c3", "#fdf0cf"
+)
+_DARK = _Look(
+    "#1b1e23", "#24282e", "#292d34", "#e4e7eb", "#9aa3af", "#3a4049", "#3a7fdb", "#4a3d1a"
+)
+
+_STYLE = """
+QLabel[role="title"] {{ font-size: 15pt; font-weight: 600; }}
+QLabel[role="heading"] {{ font-weight: 600; }}
+QLabel[role="quiet"] {{ color: {quiet}; }}
+QLabel[role="badge"] {{ background: {notice}; border-radius: 9px; padding: 2px 9px; }}
+QFrame[role="notice"] {{ background: {notice}; border-radius: 6px; }}
+QFrame[role="card"], QAbstractItemView[role="card"] {{
+    background: {base}; border: 1px solid {line}; border-radius: 6px; }}
+QFrame[role="drop"] {{ background: {base}; border: 2px dashed {line}; border-radius: 12px; }}
+QListWidget::item {{ padding: 3px 4px; }}
+QPushButton[role="primary"] {{
+    background: {accent}; color: white; font-weight: 600;
+    border: 2px solid {accent}; border-radius: 5px; padding: 5px 16px; }}
+QPushButton[role="primary"]:focus, QPushButton[role="primary"]:hover {{ border-color: {text}; }}
+QPushButton[role="primary"]:disabled {{ background: {line}; border-color: {line}; color: {quiet}; }}
+QFrame[role="rail"] {{ background: {base}; border-right: 1px solid {line}; }}
+QFrame[role="rail"] QToolButton {{ border: 1px solid transparent; border-radius: 6px; padding: 6px 0; }}
+QFrame[role="rail"] QToolButton:hover {{ background: {window}; }}
+QFrame[role="rail"] QToolButton:focus {{ border-color: {text}; }}
+QFrame[role="rail"] QToolButton:checked {{ background: {accent}; color: white; }}
+QTabWidget::pane {{ border: none; padding-top: 8px; }}
+QTabBar::tab {{ padding: 6px 12px; border-bottom: 2px solid transparent; color: {quiet}; }}
+QTabBar::tab:selected {{ border-color: {accent}; color: {text}; }}
+QTabBar::tab:selected:focus {{ background: {base}; }}
+QSplitter::handle {{ background: transparent; }}
+QStatusBar {{ border-top: 1px solid {line}; }}
+QStatusBar::item {{ border: none; }}
+"""
+
+
+def appearance() -> str:
+    return str(QSettings().value("appearance", APPEARANCES[0]))
+
+
+def set_appearance(name: str) -> None:
+    QSettings().setValue("appearance", name)
+    apply_theme()
+
+
+def apply_theme() -> None:
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    look = _DARK if {"Light": False, "Dark": True}.get(appearance(), system_is_dark) else _LIGHT
+    palette, role = QPalette(QColor(look.window)), QPalette.ColorRole
+    colours = {
+        look.window: [role.Window],
+        look.base: [role.Base, role.Button, role.ToolTipBase],
+        look.stripe: [role.AlternateBase],
+        look.text: [role.Text, role.WindowText, role.ButtonText, role.ToolTipText],
+        look.quiet: [role.PlaceholderText],
+        look.line: [role.Mid],
+        look.accent: [role.Highlight, role.Accent, role.Link],
+        "white": [role.HighlightedText],
+    }
+    for colour, roles in colours.items():
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in colours[look.text]:
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(_ICON))
+    app.setPalette(palette)
+    app.setStyleSheet(_STYLE.format(**vars(look)))
+
+
+def icon(name: str, colour: str = _ICON, **options: str) -> QIcon:
+    return qtawesome.icon(f"mdi6.{name}", color=colour, **options)

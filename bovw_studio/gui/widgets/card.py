@@ -1,0 +1,54 @@
+"""The frame round every plot and table: a title, a caption and the export menu."""
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QContextMenuEvent
+from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton, QWidget
+
+from bovw_studio.figures.content import Drawing, Table
+from bovw_studio.gui.commands.exporting import Exporting
+from bovw_studio.gui.theme import icon
+from bovw_studio.gui.widgets.basic import column, label, row
+
+
+class Card(QFrame):
+    def __init__(self, exporting: Exporting, body: QWidget, *tools: QWidget) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._exporting = exporting
+        self.content: Drawing | Table | None = None
+        self.title, self.caption = label(role="heading"), label(role="quiet", wrap=True)
+        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.export_button = QToolButton(autoRaise=True)
+        self.export_button.setIcon(icon("tray-arrow-down"))
+        self.export_button.setToolTip("Export")
+        self.export_button.setAccessibleName("Export")
+        self.export_button.clicked.connect(self._open_menu)
+        body.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        header = row(self.title, *tools, self.export_button, grow=self.title)
+        layout = column(header, body, self.caption, grow=body)
+        layout.setContentsMargins(10, 6, 8, 8)
+        layout.setSpacing(4)
+        self.setLayout(layout)
+        self.set_content(None)
+
+    def set_content(self, content: Drawing | Table | None, caption: str = "") -> None:
+        self.content = content
+        self.title.setText(content.title if content else "")
+        self.caption.setText(caption)
+        self.caption.setVisible(bool(caption))
+        self.export_button.setEnabled(content is not None)
+
+    def redraw(self) -> None:
+        """Called when the colours have changed."""
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange and self.content is not None:
+            self.redraw()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self._exporting.pop_up(self.content, event.globalPos())
+
+    def _open_menu(self) -> None:
+        corner = self.export_button.mapToGlobal(self.export_button.rect().bottomLeft())
+        self._exporting.pop_up(self.content, corner)

@@ -1,0 +1,185 @@
+"""A live chart: hover for a point's name, and click to open it."""
+
+import html
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPoint, QPointF, Qt, Signal
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QLabel, QToolTip, QWidget
+
+from bovw_studio.arrays import Doubles
+from bovw_studio.figures.content import Chart, Series
+from bovw_studio.figures.placing import place_labels
+from bovw_studio.gui.commands.exporting import Exporting
+from bovw_studio.gui.widgets.basic import column, holder, tip
+from bovw_studio.gui.widgets.canvas import colour_of, ink, new_canvas, new_plot, style_axis
+from bovw_studio.gui.widgets.card import Card
+
+_MARKERS = {
+    "o": ("o", "●"),
+    "s": ("s", "■"),
+    "^": ("t1", "▲"),
+    "v": ("t", "▼"),
+    "D": ("d", "◆"),
+    "P": ("+", "✚"),
+    "X": ("x", "✖"),
+    "p": ("p", "⬟"),
+    "*": ("star", "★"),
+}
+"""Each marker's name in pyqtgraph, and its character in the legend."""
+_REACH = 12
+_BAR = 0.62
+
+
+class ChartView(Card):
+    picked = Signal(str, str)
+    """The name of the point that was clicked, and the label of its series."""
+
+    def __init__(self, exporting: Exporting, *tools: QWidget) -> None:
+        self.canvas, self._legend = new_canvas(), QLabel(wordWrap=True)
+        self._legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        super().__init__(
+            exporting, holder(column(self._legend, self.canvas, grow=self.canvas)), *tools
+        )
+        self._plot = new_plot(self.canvas)
+        self._plot.setMouseEnabled(False, False)
+        self._notes: list[tuple[Any, Any, Doubles]] = []
+        self._plot.vb.sigResized.connect(self._place_notes)
+        self.canvas.scene().sigMouseMoved.connect(self._hover)
+        self.canvas.scene().sigMouseClicked.connect(self._click)
+
+    def show_chart(self, chart: Chart | None) -> None:
+        self.set_content(chart, chart.caption if chart else "")
+        self.redraw()
+
+    def redraw(self) -> None:
+        chart, self._notes = self.content, []
+        self._plot.clear()
+        self._plot.setVisible(chart is not None)
+        self._legend.hide()
+        if not isinstance(chart, Chart):
+            return
+        for side, axis, scale in (("bottom", chart.x, self._x), ("left", chart.y, float)):
+            drawn = self._plot.getAxis(side)
+            style_axis(drawn, axis.label)
+            drawn.setStyle(maxTickLevel=0, hideOverlappingLabels=False)
+            drawn.setTicks([[(scale(at), text) for at, text in axis.ticks]] if axis.ticks else None)
+        widths = [self.fontMetrics().horizontalAdvance(text) for _, text in chart.y.ticks]
+        self._plot.getAxis("left").setWidth(None if chart.y.label else max(widths) + 12)
+        self._plot.showGrid(x=True, y=bool(chart.y.label), alpha=0.5)
+        self._plot.setRange(xRange=self._x(chart.x.limits), yRange=chart.y.limits, padding=0)
+        for series in chart.series:
+            self._draw(series)
+        for note in chart.notes:
+            text = pg.TextItem(note.text, ink(), anchor=(-0.05, 0.5) if note.beside else (0.5, 0.5))
+            text.textItem.document().setDocumentMargin(1)
+            text.setPos(self._x(note.x), note.y)
+            self._plot.addItem(text)
+            if not note.beside:
+                line = self._plot.plot(pen=colour_of(QPalette.ColorRole.PlaceholderText))
+                self._notes.append((text, line, np.array([self._x(note.x), note.y])))
+        self._place_notes()
+        entries = [_legend_entry(series) for series in chart.series if series.label]
+        self._legend.setText(" &nbsp; ".join(entries))
+        self._legend.setVisible(bool(entries))
+
+    def position_of(self, name: str) -> QPoint:
+        """Where on the canvas the first point of that name lies."""
+        series = next(series for series in self._series() if name in series.names)
+        return self.canvas.mapFromScene(QPointF(*self._pixels(series)[series.names.index(name)]))
+
+    def _x(self, x: Any) -> Any:
+        return np.log10(x) if isinstance(self.content, Chart) and self.content.x.log else x
+
+    def _series(self) -> list[Series]:
+        return list(self.content.series) if isinstance(self.content, Chart) else []
+
+    def _draw(self, series: Series) -> None:
+        x, y, colour = self._x(series.x), series.y, QColor(series.colour)
+        if series.line == "bar":
+            self._plot.addItem(
+                pg.BarGraphItem(x0=0, y=y, width=x, height=_BAR, brush=colour, pen=colour)
+            )
+        elif series.line:
+            style = Qt.PenStyle.DashLine if series.line == "dashed" else Qt.PenStyle.SolidLine
+            self._plot.plot(x, y, pen=pg.mkPen(colour, width=1.8, style=style))
+        if series.intervals is not None and series.line == "bar":
+            ends = series.intervals.ravel(), np.repeat(y, 2)
+            self._plot.plot(*ends, connect="pairs", pen=pg.mkPen(ink(), width=1.5))
+        elif series.intervals is not None:
+            self._plot.plot(np.repeat(x, 2), series.intervals.ravel(), connect="pairs", pen=colour)
+        if series.ring:
+            ring = pg.mkPen(colour, width=1.5)
+            self._plot.addItem(pg.ScatterPlotItem(x, y, size=16, brush=None, pen=ring))
+        elif series.marker:
+            colour.setAlpha(215)
+            symbol, size = _MARKERS[series.marker][0], 8 if series.marker in "os" else 11
+            self._plot.addItem(
+                pg.ScatterPlotItem(x, y, symbol=symbol, size=size, brush=colour, pen=None)
+            )
+
+    def _to_pixels(self, points: Doubles) -> Doubles:
+        """From the plot's coordinates to the scene's."""
+        box, (lows, highs) = self._plot.vb.sceneBoundingRect(), np.array(self._plot.viewRange()).T
+        shares = (points - lows) / (highs - lows)
+        return np.array([box.left(), box.bottom()]) + shares * (box.width(), -box.height())
+
+    def _pixels(self, series: Series) -> Doubles:
+        return self._to_pixels(np.column_stack([self._x(series.x), series.y]))
+
+    def _place_notes(self) -> None:
+        box = self._plot.vb.sceneBoundingRect()
+        if not self._notes or min(box.width(), box.height()) < _REACH:
+            return
+        corner, area = np.array([box.left(), box.top()]), np.array([box.width(), box.height()])
+        anchors = self._to_pixels(np.array([anchor for _, _, anchor in self._notes])) - corner
+        sizes = np.array(
+            [text.textItem.boundingRect().size().toTuple() for text, _, _ in self._notes]
+        )
+        points = np.vstack([self._pixels(each) for each in self._series() if each.marker]) - corner
+        per_pixel = np.ptp(self._plot.viewRange(), axis=1) / area * (1, -1)
+        offsets = place_labels(anchors, sizes, points, area) - anchors
+        for (text, line, anchor), offset, size in zip(self._notes, offsets, sizes, strict=True):
+            text.setPos(*(anchor + offset * per_pixel))
+            inside_label = 1 / np.max(np.abs(offset) / (size / 2))
+            line.setData(*np.array([anchor, anchor + offset * (1 - inside_label) * per_pixel]).T)
+
+    def _point_at(self, position: QPointF) -> tuple[Series, int] | None:
+        pointer, nearest, found = np.array([position.x(), position.y()]), _REACH, None
+        place = self._plot.vb.mapSceneToView(position)
+        for series in (series for series in self._series() if series.tips):
+            gaps = np.hypot(*(self._pixels(series) - pointer).T)
+            if series.line == "bar":
+                gaps[(np.abs(series.y - place.y()) < _BAR / 2) & (place.x() < series.x)] = 0
+            if gaps.min() < nearest:
+                nearest, found = gaps.min(), (series, int(gaps.argmin()))
+        # A label stands for its point.
+        for text, _, anchor in self._notes:
+            if not found and text.sceneBoundingRect().contains(position):
+                point = QPointF(*self._to_pixels(anchor))
+                return None if text.sceneBoundingRect().contains(point) else self._point_at(point)
+        return found
+
+    def _hover(self, position: QPointF) -> None:
+        series, at = self._point_at(position) or (None, 0)
+        shapes = Qt.CursorShape
+        self.canvas.setCursor(
+            shapes.PointingHandCursor if series and series.names else shapes.ArrowCursor
+        )
+        place = self.canvas.mapToGlobal(self.canvas.mapFromScene(position))
+        QToolTip.showText(place, tip(series.tips[at]) if series else "", self.canvas)
+
+    def _click(self, event: Any) -> None:
+        series, at = self._point_at(event.scenePos()) or (None, 0)
+        if series and series.names and event.button() == Qt.MouseButton.LeftButton:
+            QToolTip.hideText()
+            self.picked.emit(series.names[at], series.label)
+
+
+def _legend_entry(series: Series) -> str:
+    line = "╍" if series.line == "dashed" else "━"
+    sign = "◯" if series.ring else _MARKERS[series.marker][1] if series.marker else line
+    text = html.escape(series.label).replace(" ", "&nbsp;")
+    return f"<span style='color:{series.colour}'>{sign}</span>&nbsp;{text}"

@@ -1,0 +1,246 @@
+"""A grid of any number of thumbnails. Only those in sight are ever loaded, off the GUI thread."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import (
+    QEvent,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRect,
+    QSize,
+    QStringListModel,
+    Qt,
+    QTimer,
+    Signal,
+)
+from PySide6.QtGui import QColor, QContextMenuEvent, QHelpEvent, QImage, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QListView,
+    QMenu,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QToolTip,
+)
+
+from bovw_studio.arrays import Image
+from bovw_studio.datasets.dataset import Entry
+from bovw_studio.errors import ImageError
+from bovw_studio.gui.studio import Studio
+from bovw_studio.gui.theme import UNSURE
+from bovw_studio.gui.widgets.basic import tip
+from bovw_studio.gui.widgets.pictures import fitted, to_qimage
+from bovw_studio.work.progress import Progress
+
+_REMEMBERED = 1_500
+_BATCH = 12
+_PADDING = 4
+
+_Index = QModelIndex | QPersistentModelIndex
+
+
+@dataclass(frozen=True)
+class Tile:
+    caption: str
+    hint: str = ""
+    colour: str | None = None
+    entry: Entry | None = None
+    """The image of the dataset that it shows, which can then be excluded or relabelled."""
+
+
+class Gallery(QListView):
+    current_changed = Signal(int)
+    opened = Signal(int)
+
+    def __init__(self, studio: Studio, name: str, picture_size: QSize) -> None:
+        super().__init__()
+        self._studio, self.picture_size = studio, picture_size
+        self.tile: Callable[[int], Tile] = lambda _: Tile("")
+        self._load: Callable[[int], Image] | None = None
+        self._pictures: OrderedDict[int, QImage] = OrderedDict()
+        self._wanted: dict[int, None] = {}
+        self._empty_text = ""
+        # Qt lays out every item. A model in Python would be called for each of them.
+        self._model = QStringListModel(self)
+        self.setModel(self._model)
+        self.setItemDelegate(_Painter(self))
+        self.setAccessibleName(name)
+        self.setProperty("role", "card")
+        self.setFlow(QListView.Flow.LeftToRight)
+        self.setWrapping(True)
+        self.setUniformItemSizes(True)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+        self.verticalScrollBar().setSingleStep(24)
+        self._fetch_soon = QTimer(self, singleShot=True, interval=0)
+        self._fetch_soon.timeout.connect(self._fetch)
+        self.verticalScrollBar().valueChanged.connect(self._forget_wanted)
+        self.activated.connect(lambda index: self.opened.emit(index.row()))
+        studio.document.changed.connect(self.viewport().update)
+
+    @property
+    def count(self) -> int:
+        return self._model.rowCount()
+
+    @property
+    def current(self) -> int | None:
+        return self.currentIndex().row() if self.currentIndex().isValid() else None
+
+    def show_tiles(
+        self, count: int, tile: Callable[[int], Tile], load: Callable[[int], Image], empty: str = ""
+    ) -> None:
+        """`load` runs on a worker thread, so it must touch no widget."""
+        self.tile, self._empty_text = tile, empty
+        self._model.setStringList([""] * count)
+        self.scrollToTop()
+        self.reload(load)
+
+    def show_pictures(self, pictures: Sequence[Image], captions: Sequence[str]) -> None:
+        self.show_tiles(
+            len(pictures), lambda at: Tile(captions[at], captions[at]), pictures.__getitem__
+        )
+
+    def clear(self, text: str = "") -> None:
+        self.show_pictures([], [])
+        self._empty_text = text
+
+    def extend_to(self, count: int) -> None:
+        self._model.insertRows(self.count, count - self.count)
+
+    def reload(self, load: Callable[[int], Image]) -> None:
+        self._load = load
+        self._studio.tasks.cancel(self)
+        self._pictures.clear()
+        self._forget_wanted()
+
+    def select(self, at: int) -> None:
+        self.setCurrentIndex(self._model.index(at))
+
+    def picture(self, at: int) -> QImage | None:
+        """None until it is loaded, and a null image where it cannot be."""
+        if at in self._pictures:
+            self._pictures.move_to_end(at)
+            return self._pictures[at]
+        self._wanted[at] = None
+        self._fetch_soon.start()
+        return None
+
+    def edit_note(self, entry: Entry | None) -> str:
+        edits = self._studio.document.edits
+        if entry is None or not edits:
+            return ""
+        if entry.path in edits.excluded or edits.category_of(entry) in edits.excluded_categories:
+            return "excluded"
+        return f"→ {edits.category_of(entry)}" if edits.category_of(entry) != entry.category else ""
+
+    def currentChanged(self, current: _Index, previous: _Index) -> None:
+        super().currentChanged(current, previous)
+        if current.isValid():
+            self.current_changed.emit(current.row())
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        tiles = [self.tile(index.row()) for index in self.selectedIndexes()]
+        if entries := [tile.entry for tile in tiles if tile.entry]:
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            self._studio.editing.fill_menu(menu, entries)
+            menu.popup(event.globalPos())
+        else:
+            event.ignore()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (index := self.indexAt(event.pos())).isValid():
+            QToolTip.showText(event.globalPos(), tip(self.tile(index.row()).hint), self)
+            return True
+        return super().viewportEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.count:
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(self.palette().placeholderText().color())
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.viewport().rect(), flags, self._empty_text)
+
+    def _forget_wanted(self) -> None:
+        """What has scrolled out of sight is not worth loading. Painting asks again for the rest."""
+        self._wanted.clear()
+        self.viewport().update()
+
+    def _fetch(self) -> None:
+        wanted = [at for at in self._wanted if at not in self._pictures][:_BATCH]
+        if wanted and self._load and not self._studio.tasks.is_busy(self):
+            load = partial(_load, self._load, wanted, self.picture_size, self.devicePixelRatio())
+            self._studio.tasks.start(self, load, self._receive)
+
+    def _receive(self, pictures: dict[int, QImage]) -> None:
+        self._pictures |= pictures
+        while len(self._pictures) > _REMEMBERED:
+            self._pictures.popitem(last=False)
+        for at in pictures:
+            self._wanted.pop(at, None)
+            self.update(self._model.index(at))
+        self._fetch()
+
+
+def _load(
+    load: Callable[[int], Image], wanted: list[int], size: QSize, ratio: float, progress: Progress
+) -> dict[int, QImage]:
+    pictures = {}
+    for at in wanted:
+        progress.check()
+        try:
+            pictures[at] = fitted(to_qimage(load(at)), size * ratio)
+            pictures[at].setDevicePixelRatio(ratio)
+        except ImageError:
+            pictures[at] = QImage()
+    return pictures
+
+
+class _Painter(QStyledItemDelegate):
+    def __init__(self, gallery: Gallery) -> None:
+        super().__init__(gallery)
+        self._gallery = gallery
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
+        caption = self._gallery.fontMetrics().height()
+        return self._gallery.picture_size + QSize(2 * _PADDING, 2 * _PADDING + caption)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
+        gallery, palette, centre = self._gallery, option.palette, Qt.AlignmentFlag.AlignCenter
+        tile, picture = gallery.tile(index.row()), gallery.picture(index.row())
+        note, inner = (
+            gallery.edit_note(tile.entry),
+            option.rect.adjusted(*(_PADDING,) * 2, -_PADDING, -2),
+        )
+        frame = QRect(inner.topLeft(), gallery.picture_size)
+        ink = QColor(UNSURE if note else tile.colour or palette.text().color())
+        painter.save()
+        if option.state & QStyle.StateFlag.State_Selected:
+            focused = bool(option.state & QStyle.StateFlag.State_HasFocus)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(palette.text().color() if focused else QColor(0, 0, 0, 0))
+            painter.setBrush(palette.highlight())
+            painter.drawRoundedRect(option.rect.adjusted(1, 1, -1, -1), 4, 4)
+            ink = palette.highlightedText().color()
+        painter.setPen(ink)
+        caption = option.fontMetrics.elidedText(
+            note or tile.caption, Qt.TextElideMode.ElideMiddle, inner.width()
+        )
+        painter.drawText(inner.adjusted(0, frame.height(), 0, 0), centre, caption)
+        if picture is None or picture.isNull():
+            painter.fillRect(frame, palette.window())
+            painter.setPen(palette.placeholderText().color())
+            painter.drawText(frame, centre, "" if picture is None else "unavailable")
+        else:
+            box = QRect(frame.topLeft(), picture.deviceIndependentSize().toSize())
+            box.moveCenter(frame.center())
+            painter.setOpacity(0.3 if note == "excluded" else 1)
+            painter.drawImage(box.topLeft(), picture)
+        painter.restore()

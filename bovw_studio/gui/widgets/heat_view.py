@@ -1,0 +1,144 @@
+"""The three panels of a heat-map, with linked zoom and a legend."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QPoint, QPointF, Qt, Signal
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QLabel, QSizePolicy, QStackedLayout, QWidget
+
+from bovw_studio.explain.heatmaps import HeatMap
+from bovw_studio.explain.painting import DEFAULT_OPACITY, LEGENDS, colour_ramp
+from bovw_studio.explain.words import words_at
+from bovw_studio.features.word_map import WordMap
+from bovw_studio.figures.content import Panels
+from bovw_studio.gui.commands.exporting import Exporting
+from bovw_studio.gui.widgets.basic import column, holder, label, row
+from bovw_studio.gui.widgets.canvas import new_canvas
+from bovw_studio.gui.widgets.card import Card
+from bovw_studio.gui.widgets.pictures import to_qimage
+from bovw_studio.wording import listed
+
+_HINT = "Scroll to zoom. Click a spot for its word."
+
+
+class HeatView(Card):
+    word_picked = Signal(int)
+
+    def __init__(self, exporting: Exporting, *tools: QWidget) -> None:
+        self.canvas, self.message = new_canvas(), label(role="quiet", wrap=True)
+        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._titles = [label(role="quiet") for _ in range(3)]
+        self._low, self._high, self.pointer = (
+            label(role="quiet"),
+            label(role="quiet"),
+            label(role="quiet"),
+        )
+        self._ramp = QLabel(scaledContents=True)
+        self._ramp.setFixedSize(110, 10)
+        for text in (*self._titles, self.pointer):
+            text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.pointer.setAlignment(Qt.AlignmentFlag.AlignRight)
+        legend = row(self._low, self._ramp, self._high, self.pointer, grow=self.pointer)
+        self._stack = QStackedLayout()
+        self._stack.addWidget(self.message)
+        self._stack.addWidget(
+            holder(column(row(*self._titles), self.canvas, legend, grow=self.canvas))
+        )
+        super().__init__(exporting, holder(self._stack), *tools)
+
+        self.heat_maps: Sequence[HeatMap] = ()
+        self._opacity = DEFAULT_OPACITY
+        self._images = [pg.ImageItem(levels=(0, 255)) for _ in range(3)]
+        self.views = [
+            self.canvas.addViewBox(lockAspect=True, invertY=True, enableMenu=False)
+            for _ in range(3)
+        ]
+        for view, image in zip(self.views, self._images, strict=True):
+            view.addItem(image)
+            view.sigRangeChangedManually.connect(self._follow_zoom)
+        self.views[-1].sigResized.connect(self._fit)
+        self.canvas.scene().sigMouseMoved.connect(self._hover)
+        self.canvas.scene().sigMouseClicked.connect(self._click)
+
+    def show_message(self, text: str) -> None:
+        self.heat_maps = ()
+        self.set_content(None)
+        self.message.setText(text)
+        self._stack.setCurrentIndex(0)
+
+    def show_heat(self, *heat_maps: HeatMap) -> None:
+        """One heat-map in three panels, or the image beside two."""
+        before = self.heat_maps[0].image if self.heat_maps else None
+        self.heat_maps, first = heat_maps, heat_maps[0]
+        self._paint()
+        if before is None or before.shape != first.image.shape or (before != first.image).any():
+            self._fit()
+        self._low.setText(LEGENDS[first.method][0])
+        self._high.setText(LEGENDS[first.method][1])
+        self._ramp.setPixmap(QPixmap.fromImage(to_qimage(colour_ramp(first.method)[None])))
+        self.pointer.setText(self._resting_hint())
+        self._stack.setCurrentIndex(1)
+
+    def set_opacity(self, opacity: float) -> None:
+        self._opacity = opacity
+        if self.heat_maps:
+            self._paint()
+
+    def position_of(self, row: float, column: float) -> QPoint:
+        """Where on the canvas a pixel of the first panel lies."""
+        return self.canvas.mapFromScene(self.views[0].mapViewToScene(QPointF(column, row)))
+
+    def _paint(self) -> None:
+        first, *others = self.heat_maps
+        panels = Panels(first, self._opacity, others)
+        for title, item, (text, picture) in zip(
+            self._titles, self._images, panels.pictures, strict=True
+        ):
+            title.setText(text)
+            item.setImage(picture, autoLevels=False)
+            item.setBorder(pg.mkPen("#8886"))
+        self.set_content(panels)
+
+    def _fit(self) -> None:
+        if self.heat_maps:
+            rows, columns = self.heat_maps[0].heat.shape
+            for view in self.views:
+                view.setRange(xRange=(0, columns), yRange=(0, rows), padding=0.005)
+
+    def _follow_zoom(self) -> None:
+        leader = self.sender()
+        for view in self.views:
+            if view is not leader and leader in self.views:
+                view.setRange(self.views[self.views.index(leader)].viewRect(), padding=0)
+
+    def _resting_hint(self) -> str:
+        if not any(each.heat.any() for each in self.heat_maps):
+            return "Nothing in this image moves the score."
+        return _HINT if isinstance(self.heat_maps[0].encoded, WordMap) else ""
+
+    def _words_at(self, position: QPointF) -> list[int]:
+        word_map = self.heat_maps[0].encoded if self.heat_maps else None
+        for view, image in zip(self.views, self._images, strict=True):
+            place = view.mapSceneToView(position)
+            inside = view.sceneBoundingRect().contains(position) and image.boundingRect().contains(
+                place
+            )
+            if inside and isinstance(word_map, WordMap):
+                return words_at(word_map, place.y(), place.x())
+        return []
+
+    def _hover(self, position: QPointF) -> None:
+        if words := self._words_at(position):
+            first, *others = map(str, words)
+            self.pointer.setText(f"Word {first}" + f" (also {listed(others)})" * bool(others))
+        elif self.heat_maps:
+            self.pointer.setText(self._resting_hint())
+
+    def _click(self, event: Any) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and (
+            words := self._words_at(event.scenePos())
+        ):
+            self.word_picked.emit(words[0])

@@ -1,0 +1,149 @@
+"""A live confusion matrix. With many categories, zooming in brings out their names and counts."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QToolTip
+
+from bovw_studio.explain.painting import colours_of
+from bovw_studio.figures.content import ConfusionMatrix, shortened
+from bovw_studio.gui.commands.exporting import Exporting
+from bovw_studio.gui.widgets.basic import tip
+from bovw_studio.gui.widgets.canvas import new_canvas, new_plot, style_axis
+from bovw_studio.gui.widgets.card import Card
+
+_ROOM_FOR_A_NAME = 13
+_ROOM_FOR_A_COUNT = 22
+_LONGEST_NAME = 14
+
+
+class _UprightAxis(pg.AxisItem):  # type: ignore[misc]
+    """Writes its names from the bottom up, which pyqtgraph cannot."""
+
+    def drawPicture(self, painter: QPainter, axis: Any, ticks: Any, texts: Any) -> None:
+        upright = any(len(text) > 3 for _, _, text in texts)
+        super().drawPicture(painter, axis, ticks, [] if upright else texts)
+        painter.setClipping(False)
+        painter.rotate(-90)
+        for box, _, text in texts if upright else []:
+            place = QRectF(-box.top() - 200, box.center().x() - 10, 200, 20)
+            painter.drawText(
+                place, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text
+            )
+
+    def generateDrawSpecs(self, painter: QPainter) -> Any:
+        # pyqtgraph drops the names that would not fit lying down, so it is shown only their places.
+        specs = super().generateDrawSpecs(painter)
+        if specs is None:
+            return None
+        scale = self.geometry().width() / (self.range[1] - self.range[0])
+        texts = [
+            (
+                QRectF((at - self.range[0]) * scale - 20, 4, 40, 16),
+                Qt.AlignmentFlag.AlignCenter,
+                name,
+            )
+            for at, name in self._tickLevels[0]
+        ]
+        return specs[0], specs[1], texts
+
+
+class MatrixView(Card):
+    picked = Signal(int, int)
+    """The true and the predicted category of the cell that was clicked."""
+
+    def __init__(self, exporting: Exporting) -> None:
+        self.canvas = new_canvas()
+        super().__init__(exporting, self.canvas)
+        self._plot = new_plot(self.canvas)
+        self._plot.setAxisItems({"bottom": _UprightAxis("bottom")})
+        self._plot.getAxis("bottom").setTicks([[]])
+        self._plot.invertY(True)
+        self._image = pg.ImageItem(levels=(0, 255))
+        self._plot.addItem(self._image)
+        self._counts: list[Any] = []
+        self._plot.vb.sigRangeChanged.connect(self._label_visible)
+        self._plot.vb.sigResized.connect(self._label_visible)
+        self.canvas.scene().sigMouseMoved.connect(self._hover)
+        self.canvas.scene().sigMouseClicked.connect(self._click)
+
+    def show_matrix(self, matrix: ConfusionMatrix) -> None:
+        many = len(matrix.categories) > 20
+        self.set_content(matrix, "Click a cell for its images." + " Scroll to zoom in." * many)
+        self.redraw()
+
+    def redraw(self) -> None:
+        matrix = self.content
+        assert isinstance(matrix, ConfusionMatrix)
+        count = len(matrix.categories)
+        # The square root lets a few mistakes show beside a strong diagonal.
+        self._image.setImage(
+            colours_of(np.sqrt(matrix.confusion.shares), "importance"), autoLevels=False
+        )
+        names = [shortened(name, _LONGEST_NAME) for name in matrix.categories]
+        room = max(map(self.fontMetrics().horizontalAdvance, names)) + 32
+        style_axis(self._plot.getAxis("left"), "True category")
+        style_axis(self._plot.getAxis("bottom"), "Predicted")
+        self._plot.getAxis("left").setWidth(room)
+        self._plot.getAxis("left").setStyle(hideOverlappingLabels=False)
+        self._plot.getAxis("bottom").setHeight(max(44, room))
+        self._plot.setLimits(xMin=0, xMax=count, yMin=0, yMax=count, minXRange=2, minYRange=2)
+        self._plot.setRange(xRange=(0, count), yRange=(0, count), padding=0)
+        self._label_visible()
+
+    def position_of(self, true: int, predicted: int) -> QPoint:
+        centre = self._plot.vb.mapViewToScene(QPointF(predicted + 0.5, true + 0.5))
+        return self.canvas.mapFromScene(centre)
+
+    def _label_visible(self) -> None:
+        matrix, box = self.content, self._plot.vb.sceneBoundingRect()
+        if not isinstance(matrix, ConfusionMatrix):
+            return
+        spans, cell = [], np.inf
+        sides = zip(("bottom", "left"), self._plot.viewRange(), box.size().toTuple(), strict=True)
+        for side, (low, high), pixels in sides:
+            size = max(pixels, 1) / (high - low)
+            span = range(max(0, round(low)), min(round(high), len(matrix.categories)))
+            named = span[:: int(np.ceil(_ROOM_FOR_A_NAME / size))]
+            ticks = [(at + 0.5, shortened(matrix.categories[at], _LONGEST_NAME)) for at in named]
+            self._plot.getAxis(side).setTicks([ticks])
+            spans.append(span)
+            cell = min(cell, size)
+        while self._counts:
+            self._plot.removeItem(self._counts.pop())
+        counts, shares = matrix.confusion.counts, matrix.confusion.shares
+        for row, column in np.argwhere(counts).tolist() if cell >= _ROOM_FOR_A_COUNT else ():
+            if column in spans[0] and row in spans[1]:
+                colour = "white" if shares[row, column] > 0.25 else "black"
+                self._counts.append(
+                    pg.TextItem(str(counts[row, column]), colour, anchor=(0.5, 0.5))
+                )
+                self._counts[-1].setPos(column + 0.5, row + 0.5)
+                self._plot.addItem(self._counts[-1])
+
+    def _cell_at(self, position: QPointF) -> tuple[int, int] | None:
+        if not isinstance(self.content, ConfusionMatrix):
+            return None
+        if not self._plot.vb.sceneBoundingRect().contains(position):
+            return None
+        place, last = self._plot.vb.mapSceneToView(position), len(self.content.categories) - 1
+        return min(int(place.y()), last), min(int(place.x()), last)
+
+    def _hover(self, position: QPointF) -> None:
+        text = ""
+        if (cell := self._cell_at(position)) and isinstance(self.content, ConfusionMatrix):
+            names, confusion = self.content.categories, self.content.confusion
+            text = f"{names[cell[0]]} taken for {names[cell[1]]}\n"
+            text += f"{confusion.counts[cell]:,} of {confusion.counts[cell[0]].sum():,}"
+        place = self.canvas.mapToGlobal(self.canvas.mapFromScene(position))
+        QToolTip.showText(place, tip(text), self.canvas)
+
+    def _click(self, event: Any) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and (
+            cell := self._cell_at(event.scenePos())
+        ):
+            QToolTip.hideText()
+            self.picked.emit(*cell)

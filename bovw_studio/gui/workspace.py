@@ -1,0 +1,53 @@
+"""The part of the window that needs the numerical libraries, and so loads behind the Start page."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
+
+from bovw_studio.gui.document import Link
+from bovw_studio.gui.header import Header
+from bovw_studio.gui.pages.audit import AuditPage
+from bovw_studio.gui.pages.classify import ClassifyPage
+from bovw_studio.gui.pages.compare import ComparePage
+from bovw_studio.gui.pages.dataset import DatasetPage
+from bovw_studio.gui.pages.inspect import InspectPage
+from bovw_studio.gui.pages.page import Page
+from bovw_studio.gui.pages.words import WordsPage
+from bovw_studio.gui.studio import Studio
+from bovw_studio.gui.tasks import Tasks
+
+PAGES: dict[str, type[Page]] = {
+    "Dataset": DatasetPage,
+    "Compare": ComparePage,
+    "Inspect": InspectPage,
+    "Words": WordsPage,
+    "Audit": AuditPage,
+    "Classify": ClassifyPage,
+}
+
+
+class Workspace:
+    def __init__(self, window: QMainWindow, tasks: Tasks, stack: QStackedWidget) -> None:
+        self.studio = Studio(window, tasks)
+        self.header = Header(self.studio)
+        self._stack, self._pages = stack, dict[str, Page]()
+
+    def page(self, name: str) -> Page:
+        """Each is built when it is first needed."""
+        if name not in self._pages:
+            self._pages[name] = PAGES[name](self.studio)
+            self._stack.addWidget(self._pages[name])
+        return self._pages[name]
+
+    def run(self) -> None:
+        page = self.page("Dataset")
+        assert isinstance(page, DatasetPage)
+        page.run()
+
+    def classify(self, sources: Sequence[Path | QImage]) -> None:
+        self.studio.document.go(Link("Classify"))
+        page = self.page("Classify")
+        assert isinstance(page, ClassifyPage)
+        page.add(sources)
