@@ -288,7 +288,7 @@ def _cosines(details: Floats, templates: Floats) -> Floats:
     return (details * templates).sum(axis=-1) / np.maximum(lengths, 1)
 
 
-def _crossing(template: Floats, seed: Mask) -> float:
+def _crossing(template: Array, seed: Mask) -> float:
     """From 0, where all edges run one way, to 1: the ratio of the structure tensor's axes."""
     slopes = np.array([slope[seed] for slope in np.gradient(template, axis=(0, 1))])
     weaker, stronger = np.linalg.eigvalsh(slopes @ slopes.T)
