@@ -6,8 +6,8 @@ import numpy as np
 from bovw_studio.arrays import Array, Image, Mask
 from bovw_studio.audit.detectors import WORKING_SIDE, find_border
 from bovw_studio.audit.kinds import MASKED_KINDS, Kind
-from bovw_studio.audit.masks import Region
 from bovw_studio.datasets.decoding import scale_down
+from bovw_studio.datasets.regions import Region
 from bovw_studio.datasets.retouches import Crop, PaintOver
 
 MARGIN = 2

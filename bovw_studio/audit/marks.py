@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bovw_studio.arrays import Bytes, Ints, require
-from bovw_studio.audit.masks import Region
+from bovw_studio.datasets.regions import Region
 
 
 @dataclass(frozen=True, eq=False)

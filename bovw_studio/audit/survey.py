@@ -16,9 +16,9 @@ from bovw_studio.audit.detectors.fill import COLOURS
 from bovw_studio.audit.detectors.overlay import MIN_SIDE, SAMPLE, Learned, Overlay, learn_overlays
 from bovw_studio.audit.kinds import MASKED_KINDS, TITLES, Kind
 from bovw_studio.audit.marks import Mark, Marks
-from bovw_studio.audit.masks import Region
 from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.reading import read_image
+from bovw_studio.datasets.regions import Region
 from bovw_studio.storage.cache import content_key
 from bovw_studio.work.workers import Work, in_chunks
 

@@ -63,6 +63,10 @@ class Dataset:
     """The name of the label table, where the user opened that and not its folder."""
 
     @property
+    def is_checked(self) -> bool:
+        return not self.entries or bool(self.entries[0].digest)
+
+    @property
     def opened_as(self) -> Path:
         return self.root / self.table
 

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from bovw_studio.arrays import Array, Image, require
-from bovw_studio.audit.masks import Region
 from bovw_studio.datasets.decoding import MAX_PIXELS, scale_down
+from bovw_studio.datasets.regions import Region
 
 _REFERENCE_SIDE = 320
 """Lengths here are pixels of an image this large, and grow with the image."""

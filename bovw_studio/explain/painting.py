@@ -47,7 +47,7 @@ def overlaid(heat_map: HeatMap, opacity: float = DEFAULT_OPACITY) -> Image:
 
 def outlined(image: Image, mask: Mask) -> Image:
     """The image with a region tinted and drawn round."""
-    pen = np.ones((2 * max(1, max(mask.shape) // 160) + 1,) * 2, np.uint8)
+    pen = np.ones((2 * max(1, max(mask.shape) // 100) + 1,) * 2, np.uint8)
     edge = mask & ~cv2.erode(mask.astype(np.uint8), pen).astype(bool)
     alpha = np.where(edge, 1.0, 0.22 * mask)[..., None]
     return np.rint(image + alpha * (np.array(_OUTLINE) - image)).astype(np.uint8)

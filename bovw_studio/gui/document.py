@@ -9,6 +9,7 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from bovw_studio.audit.audit import Audit
 from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.demo import is_demo
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.study.study import Study
@@ -39,7 +40,7 @@ class Document(QObject):
         self.undo_stack = QUndoStack(self)
         self.dataset: Dataset | None = None
         """What lies on disk now, as far as is known. None where it cannot be found."""
-        self.is_checked = self.is_synthetic = False
+        self.is_synthetic = False
         self.preset: str | None = None
         """The preset that goes with the dataset, where that is known in advance."""
         self.missing_because = ""
@@ -79,16 +80,9 @@ class Document(QObject):
         self.undo_stack.clear()
         self.set_dataset(None)
 
-    def set_dataset(
-        self,
-        dataset: Dataset | None,
-        *,
-        checked: bool = False,
-        synthetic: bool = False,
-        missing_because: str = "",
-    ) -> None:
-        self.dataset, self.is_checked, self.is_synthetic = dataset, checked, synthetic
-        self.missing_because = missing_because
+    def set_dataset(self, dataset: Dataset | None, missing_because: str = "") -> None:
+        self.dataset, self.missing_because = dataset, missing_because
+        self.is_synthetic = bool(self.root and is_demo(self.root))
         self.changed.emit()
 
     def set_contents(self, contents: Contents) -> None:

@@ -46,7 +46,7 @@ class Header(QWidget):
         for widget in (self.studies, self._study_label):
             widget.setVisible(bool(contents.records))
         then = document.study.source if document.study else None
-        now = document.dataset if document.is_checked else None
+        now = document.dataset if document.dataset and document.dataset.is_checked else None
         if document.missing_because:
             self._warn(f"{document.missing_because} Results and Classify still work.", missing=True)
         elif (then, now) != self._compared:

@@ -8,11 +8,11 @@ import pytest
 from bovw_studio.audit.erasing import erase, erasure
 from bovw_studio.audit.findings import Finding, find_findings
 from bovw_studio.audit.kinds import MASKED_KINDS
-from bovw_studio.audit.masks import Region
 from bovw_studio.audit.survey import Survey, survey_images
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.demo import make_demo
 from bovw_studio.datasets.discovery import list_dataset
+from bovw_studio.datasets.regions import Region
 from bovw_studio.storage.archive import read_archive, write_archive
 from tests.audit.scenes import PLANTERS, framed, saved, scene, stamped
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMainWindow
 
 from bovw_studio.datasets.checking import changes_since, check_dataset
 from bovw_studio.datasets.dataset import Dataset
-from bovw_studio.datasets.demo import demo_folder, is_demo
+from bovw_studio.datasets.demo import demo_folder
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.downloads import Sample, download_sample
 from bovw_studio.errors import DatasetError
@@ -79,7 +79,7 @@ class Opening(Commands):
 
         def move(found: Dataset) -> None:
             self.document.set_contents(self.document.contents.moved_to(found.root))
-            self._show_checked(found)
+            self.document.set_dataset(found)
 
         self.work(DATASET, "Checking the folder", look, move)
 
@@ -90,7 +90,7 @@ class Opening(Commands):
 
         def show(dataset: Dataset) -> None:
             self._reset(Contents(), preset=preset)
-            self.document.set_dataset(dataset, synthetic=is_demo(dataset.root))
+            self.document.set_dataset(dataset)
             self.document.go(Link("Dataset"))
             if preset:
                 self._studying.run(Settings.from_preset(preset))
@@ -124,7 +124,4 @@ class Opening(Commands):
             else:
                 self.tasks.failed.emit(error)
 
-        self.work(DATASET, "Checking images", read, self._show_checked, failed=failed)
-
-    def _show_checked(self, dataset: Dataset) -> None:
-        self.document.set_dataset(dataset, checked=True, synthetic=is_demo(dataset.root))
+        self.work(DATASET, "Checking images", read, self.document.set_dataset, failed=failed)

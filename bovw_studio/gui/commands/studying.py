@@ -84,7 +84,7 @@ class Studying(Commands):
         document = self.document
         document.contents = contents
         if source:
-            document.set_dataset(source, checked=True, synthetic=document.is_synthetic)
+            document.set_dataset(source)
         else:
             document.changed.emit()
         if not document.audit:

@@ -126,11 +126,11 @@ class DatasetPage(Page):
         self.run_button.setEnabled(not self.tasks.is_busy(STUDY))
 
     def _preview(self) -> None:
-        dataset, edits, checked = self._dataset, self.document.edits, self.document.is_checked
+        dataset, edits = self._dataset, self.document.edits
         self.tasks.cancel(self)
         if dataset and (settings := self._settings()):
             self.tasks.start(
-                self, lambda _: _preview(dataset, edits, settings, checked), self._show_preview
+                self, lambda _: _preview(dataset, edits, settings), self._show_preview
             )
 
     def _show_preview(self, preview: "_Preview") -> None:
@@ -198,7 +198,7 @@ class _Preview:
     estimate: str
 
 
-def _preview(source: Dataset, edits: Edits, settings: Settings, checked: bool) -> _Preview:
+def _preview(source: Dataset, edits: Edits, settings: Settings) -> _Preview:
     dataset = edits.apply(source)
     share, number = settings.train_share, settings.train_per_class
     sides = split_dataset(dataset, seed=settings.seed, train_share=share, train_per_class=number)
@@ -208,7 +208,7 @@ def _preview(source: Dataset, edits: Edits, settings: Settings, checked: bool) -
     rows += zip(dataset.categories, dataset.counts.values(), train, test, strict=True)
     rows += [(name, 0, 0, 0) for name in source.categories if name not in dataset.counts]
     estimate = ""
-    if checked and dataset.entries and settings.background in ("", *dataset.categories):
+    if dataset.is_checked and dataset.entries and settings.background in ("", *dataset.categories):
         seconds = sum(estimate_stages(dataset, settings, joblib.cpu_count()).values())
         estimate = f"Roughly {duration(max(5, seconds))}, and less where stages are cached."
     return _Preview(Table("Categories", ["Category", "Images", "Train", "Test"], rows), estimate)

@@ -64,6 +64,7 @@ class ChartView(Card):
         for side, axis, scale in (("bottom", chart.x, self._x), ("left", chart.y, float)):
             drawn = self._plot.getAxis(side)
             style_axis(drawn, axis.label)
+            drawn.setZValue(-1_000)  # Its grid lines belong behind the data.
             drawn.setStyle(maxTickLevel=0, hideOverlappingLabels=False)
             drawn.setTicks([[(scale(at), text) for at, text in axis.ticks]] if axis.ticks else None)
         widths = [self.fontMetrics().horizontalAdvance(text) for _, text in chart.y.ticks]

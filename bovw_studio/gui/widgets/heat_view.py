@@ -35,8 +35,7 @@ class HeatView(Card):
             label(role="quiet"),
             label(role="quiet"),
         )
-        self._ramp = QLabel(scaledContents=True)
-        self._ramp.setFixedSize(110, 10)
+        self._ramp = QLabel()
         for text in (*self._titles, self.pointer):
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -78,7 +77,8 @@ class HeatView(Card):
             self._fit()
         self._low.setText(LEGENDS[first.method][0])
         self._high.setText(LEGENDS[first.method][1])
-        self._ramp.setPixmap(QPixmap.fromImage(to_qimage(colour_ramp(first.method)[None])))
+        ramp = to_qimage(colour_ramp(first.method)[None]).scaled(110, 10)
+        self._ramp.setPixmap(QPixmap.fromImage(ramp))
         self.pointer.setText(self._resting_hint())
         self._stack.setCurrentIndex(1)
 

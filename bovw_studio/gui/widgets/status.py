@@ -21,6 +21,7 @@ class TaskStatus(QStatusBar):
         self.cancel = button("Cancel", self.cancel_shown, hint="Stop this work (Esc)")
         self.cancel.setShortcut(Qt.Key.Key_Escape)
         self._panel = holder(row(self.stage, self.bar, self.time_left, self.cancel))
+        self.setContentsMargins(8, 0, 10, 0)
         self.addPermanentWidget(self._panel)
         self.setMinimumHeight(self._panel.sizeHint().height() + 6)
         self.setSizeGripEnabled(False)

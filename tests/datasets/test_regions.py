@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from bovw_studio.audit.masks import Region
+from bovw_studio.datasets.regions import Region
 
 
 @given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=20)))

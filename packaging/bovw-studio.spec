@@ -1,0 +1,45 @@
+# The PyInstaller recipe for one folder that holds the window and the command line: make app
+import shutil
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import copy_metadata
+
+here = Path(SPECPATH)
+resources = here.parent / "resources"
+icon = str(resources / "icon.png")
+
+datas = [(str(resources), "bovw_studio/resources")]
+for library in ("numpy", "scipy", "numba", "scikit-learn", "pillow"):  # Studies record their versions.
+    datas += copy_metadata(library)
+if sys.platform == "linux":
+    datas += [(str(here / name), ".") for name in ("bovw-studio.desktop", "bovw-studio.xml")]
+
+analysis = Analysis(
+    [str(here / "launch.py")],
+    pathex=[str(here.parent)],
+    datas=datas,
+    hiddenimports=[f"matplotlib.backends.backend_{name}" for name in ("agg", "svg", "pdf")],
+    hooksconfig={"matplotlib": {"backends": ["Agg"]}},
+    excludes=["dask", "distributed", "faiss", "hypothesis", "mypy", "pytest", "tkinter"],
+    # numba caches a kernel only if it can see the source file.
+    module_collection_mode={"bovw_studio": "py"},
+)
+archive = PYZ(analysis.pure)
+programs = [
+    EXE(archive, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=icon,
+        argv_emulation=not console)
+    for name, console in (("bovw-studio", False), ("bovw", True))
+]
+folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="bovw-studio")
+
+if sys.platform == "linux":
+    shutil.copy(here / "register.sh", Path(DISTPATH) / "bovw-studio")
+if sys.platform == "darwin":
+    project = {"CFBundleTypeName": "BoVW Studio project", "CFBundleTypeExtensions": ["bovw"]}
+    BUNDLE(
+        folder,
+        name="BoVW Studio.app",
+        icon=icon,
+        info_plist={"CFBundleDocumentTypes": [project], "LSBackgroundOnly": False},
+    )
