@@ -13,12 +13,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from bovw_studio.errors import BovwError, CancelledError
+from bovw_studio.version import __version__ as __version__
 from bovw_studio.work.progress import Progress
 
 if TYPE_CHECKING:
     from bovw_studio.api import Project, load, run, scan
 
-__version__ = "1.0.0"
 __all__ = ["BovwError", "CancelledError", "Progress", "Project", "load", "run", "scan"]
 
 

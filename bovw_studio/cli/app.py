@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from bovw_studio import __version__
 from bovw_studio.cli.console import remark, say
 from bovw_studio.cli.options import (
     AsJson,
@@ -22,6 +21,7 @@ from bovw_studio.cli.options import (
     comma_separated,
 )
 from bovw_studio.errors import BovwError
+from bovw_studio.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 

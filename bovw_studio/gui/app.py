@@ -11,11 +11,11 @@ from pathlib import Path
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from bovw_studio import __version__
 from bovw_studio.assets import asset
 from bovw_studio.gui.dialogs import log_file
 from bovw_studio.gui.theme import apply_theme
 from bovw_studio.gui.window import Window
+from bovw_studio.version import __version__
 
 _GIL_TURN_SECONDS = 0.0005
 """How long the window may have to wait for a worker that is running Python."""

@@ -9,8 +9,8 @@ import platformdirs
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
 
-from bovw_studio import __version__
 from bovw_studio.errors import BovwError
+from bovw_studio.version import __version__
 
 Button = QMessageBox.StandardButton
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
-from bovw_studio import __version__
 from bovw_studio.gui import dialogs, theme
 from bovw_studio.gui.recent import recent_projects
 from bovw_studio.gui.widgets.basic import menu_text
+from bovw_studio.version import __version__
 
 if TYPE_CHECKING:
     from bovw_studio.gui.window import Window

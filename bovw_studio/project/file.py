@@ -5,12 +5,12 @@ import os
 import zipfile
 from pathlib import Path
 
-from bovw_studio import __version__
 from bovw_studio.arrays import require
 from bovw_studio.errors import ProjectError
 from bovw_studio.project.contents import Contents
 from bovw_studio.storage.archive import read_archive, write_archive
 from bovw_studio.storage.files import check_outside, check_writable, replacing
+from bovw_studio.version import __version__
 
 FORMAT = 1
 SUFFIX = ".bovw"

@@ -13,10 +13,10 @@ from typing import TypeVar
 import numpy as np
 import platformdirs
 
-from bovw_studio import __version__
 from bovw_studio.errors import OutputError
 from bovw_studio.storage.archive import read_archive, write_archive
 from bovw_studio.storage.files import replacing
+from bovw_studio.version import __version__
 
 T = TypeVar("T")
 

@@ -9,7 +9,6 @@ from importlib.metadata import version
 
 import numpy as np
 
-from bovw_studio import __version__
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.edits import Edits
@@ -30,6 +29,7 @@ from bovw_studio.study.measuring import measure, study_draws
 from bovw_studio.study.settings import Settings
 from bovw_studio.study.study import Result, Study
 from bovw_studio.study.training import grid_for, pyramid_capacity, train
+from bovw_studio.version import __version__
 from bovw_studio.wording import counted
 from bovw_studio.work.workers import Work
 

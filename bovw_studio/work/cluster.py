@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
-from bovw_studio import __version__
 from bovw_studio.errors import ClusterError
+from bovw_studio.version import __version__
 
 TIMEOUT_SECONDS = 5
 
@@ -32,11 +32,11 @@ def connected(
     def find_problem() -> str | None:
         # Nested, so that it travels by value to workers that lack this package.
         try:
-            import bovw_studio
+            from bovw_studio.version import __version__ as theirs
         except ImportError:
             return "BoVW Studio is not installed there"
-        if bovw_studio.__version__ != __version__:
-            return f"it has BoVW Studio {bovw_studio.__version__}, and this is {__version__}"
+        if theirs != __version__:
+            return f"it has BoVW Studio {theirs}, and this is {__version__}"
         if dataset_root and not os.access(dataset_root, os.R_OK):
             return f"it cannot see {dataset_root}. Mount the dataset at that path on every worker"
         return None

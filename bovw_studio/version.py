@@ -1,0 +1,3 @@
+"""The version, apart from the package's root so that every layer may import it."""
+
+__version__ = "1.0.0"
