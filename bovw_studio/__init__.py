@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 __all__ = ["BovwError", "CancelledError", "Progress", "Project", "load", "run", "scan"]
 
 
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
 def __getattr__(name: str) -> object:
     # The numerical libraries take seconds to import, and the window must not wait for them.
     if name in __all__:

@@ -22,7 +22,7 @@ from bovw_studio.work.workers import Work
 DUPLICATES = "duplicates"
 SUSPECTS = "suspects"
 
-# An overlay's region is that of the uncropped image, and compression must come last of all.
+# An overlay comes first, since its region is that of the uncropped image.
 _ORDER: tuple[Kind, ...] = ("overlay", "vignette", "rotation", "frame")
 
 
@@ -48,6 +48,14 @@ class Repair:
         return [found for found in findings if (found.kind, found.category) in self.findings]
 
 
+def check_kinds(wanted: Iterable[str]) -> None:
+    """What can be refused without waiting for an audit."""
+    for word in wanted:
+        if word not in (DUPLICATES, SUSPECTS) and word.partition(":")[0] not in KINDS:
+            known = listed([*KINDS, DUPLICATES, SUSPECTS], len(KINDS) + 2)
+            raise SettingsError(f"There is no kind of finding “{word}”. Choose from {known}.")
+
+
 def choose_repair(audit: Audit, wanted: Iterable[str] | None = None) -> Repair:
     """From words such as "frame", "rotation:minaret", "duplicates" and "suspects".
 
@@ -57,11 +65,9 @@ def choose_repair(audit: Audit, wanted: Iterable[str] | None = None) -> Repair:
     if wanted is None:
         return Repair(tuple(pair for pair in found if pair[0] in MASKED_KINDS), duplicates=True)
     words, chosen = list(wanted), []
+    check_kinds(words)
     for word in [word for word in words if word not in (DUPLICATES, SUSPECTS)]:
         kind, _, category = word.partition(":")
-        if kind not in KINDS:
-            known = listed([*KINDS, DUPLICATES, SUSPECTS], len(KINDS) + 2)
-            raise SettingsError(f"There is no kind of finding “{kind}”. Choose from {known}.")
         matches = [pair for pair in found if pair[0] == kind and category in ("", pair[1])]
         if not matches:
             known = listed([":".join(pair) for pair in found], 8) or "nothing"
@@ -98,6 +104,7 @@ def plan_repair(study: Study, audit: Audit, repair: Repair, work: Work) -> Plan:
         steps.setdefault(row, []).append((kind, retouch))
         work.progress.advance()
     levelled = {finding.kind for finding in findings} - set(MASKED_KINDS)
+    # Compression comes last of all, as it does in the file that is written.
     for kind in sorted(levelled, key=lambda kind: (kind == "encoding", kind)):
         retouch = levelling(kind, dataset, audit.survey)
         for row in range(len(dataset.entries)):

@@ -36,8 +36,10 @@ _TREATMENTS: dict[Kind, str] = {
 
 
 def sentence(finding: Finding, proof: Proof) -> str:
+    # Or a digit's name would read as a number of images.
+    name = finding.category if finding.category[:1].isalpha() else f"“{finding.category}”"
     fact = (
-        f"{finding.prevalence:.0%} of {finding.category} images {finding.trait}, "
+        f"{finding.prevalence:.0%} of {name} images {finding.trait}, "
         f"against {finding.elsewhere:.0%} elsewhere."
     )
     if not (proof.recall and proof.excess_loss):

@@ -1,7 +1,7 @@
 """Writing a cleaned copy of a dataset, and the test images of its proofs."""
 
 from collections import defaultdict
-from functools import partial
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -20,7 +20,7 @@ from bovw_studio.datasets.retouches import Recompress
 from bovw_studio.errors import SettingsError
 from bovw_studio.storage.files import check_outside
 from bovw_studio.storage.folders import new_folder
-from bovw_studio.storage.names import FileNames, safe_name
+from bovw_studio.storage.names import FileNames
 from bovw_studio.storage.tables import write_csv
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
@@ -93,9 +93,12 @@ class _Names:
     """Paths in an output folder, none of which collide."""
 
     def __init__(self, study: Study) -> None:
-        categories = FileNames()
+        # The copy is a dataset, in which a folder's name is a label: it changes only if it must.
+        names = partial(FileNames, portable=False)
+        categories = names()
         self._categories = {name: categories.give(name) for name in study.categories}
-        self._files: defaultdict[str, FileNames] = defaultdict(FileNames)
+        self._group = cache(names().give)
+        self._files: defaultdict[str, FileNames] = defaultdict(names)
 
     def in_copy(self, entry: Entry) -> str:
         suffix = PurePosixPath(entry.path).suffix
@@ -103,7 +106,7 @@ class _Names:
             suffix = ".jpg"
         elif suffix.lower() not in (_JPEG_SUFFIXES if entry.retouches else EXTENSIONS):
             suffix = ".png"
-        group = entry.group and safe_name(entry.group)
+        group = entry.group and self._group(entry.group)
         return self.under([entry.part, self._categories[entry.category], group], entry, suffix)
 
     def in_test_set(self, entry: Entry) -> str:

@@ -5,28 +5,23 @@ from pathlib import Path
 from typing import Any
 
 from bovw_studio import api
-from bovw_studio.api import Project, Resources, current
+from bovw_studio.api.keywords import Resources
+from bovw_studio.api.project import Project, current
+from bovw_studio.cli import projects
 from bovw_studio.cli.console import print_json, print_table, progress_bar, remark, say
-from bovw_studio.datasets.checking import Changes
 from bovw_studio.datasets.downloads import SAMPLES, download_sample
-from bovw_studio.errors import DatasetError, ImageError, OutputError, ProjectError, SettingsError
+from bovw_studio.errors import DatasetError, ImageError, SettingsError
 from bovw_studio.explain import heatmaps
 from bovw_studio.figures import charts, tables
 from bovw_studio.figures.content import Table
+from bovw_studio.figures.headline import headline
 from bovw_studio.project.file import check_destination
-from bovw_studio.project.freshness import describe_changes
-from bovw_studio.storage.files import check_outside, check_writable, writing_to
 from bovw_studio.study import classify as labelling
 from bovw_studio.wording import counted
 
 __all__ = ["Resources"]
 
 _ROWS = 15
-
-
-def opened(path: Path, study: int | None) -> Project:
-    project = api.load(path)
-    return project if study is None else project.select(study)
 
 
 def scan(dataset: Path, groups: bool, resources: Resources, as_json: bool) -> None:
@@ -38,7 +33,7 @@ def scan(dataset: Path, groups: bool, resources: Resources, as_json: bool) -> No
     print_table(Table("Categories", ["Category", "Images"], list(classes.items()), found["layout"]))
     print_table(Table("Skipped", ["File", "Reason"], skipped), 10 * _ROWS)
     return say(
-        f"\n{counted(sum(classes.values()), 'image')} in "
+        f"{counted(sum(classes.values()), 'image')} in "
         f"{counted(len(classes), 'category', 'categories')}. "
         f"Suggested preset: {found['suggested_preset']}."
     )
@@ -47,20 +42,14 @@ def scan(dataset: Path, groups: bool, resources: Resources, as_json: bool) -> No
 def run(
     dataset: Path, output: Path, settings: dict[str, Any], resources: Resources, as_json: bool
 ) -> None:
-    root = (
-        dataset.parent
-        if dataset.is_file() and dataset.suffix.lower() in (".csv", ".tsv")
-        else dataset
-    )
+    is_table = dataset.is_file() and dataset.suffix.lower() in (".csv", ".tsv")
+    root = dataset.parent if is_table else dataset
     check_destination(output, root)
-    earlier = _project_of(root, output)
+    earlier = projects.project_of(root, output)
     with progress_bar() as resources["progress"]:
         project = (earlier or Project()).run(dataset, **settings, **resources)
-    if not earlier and output.is_file() and output.stat().st_size:
-        backup = output.with_name(f"{output.name}.bak")
-        with writing_to(backup):
-            backup.write_bytes(output.read_bytes())
-        remark(f"{output} was not a project of this dataset. It is kept as {backup}.")
+    if not earlier:
+        projects.back_up(output)
     project.save(output)
     if skipped := current(project).study.source.skipped:
         remark(
@@ -70,19 +59,22 @@ def run(
     _print_results(project, as_json)
 
 
-def results(project: Project, resources: Resources, as_json: bool) -> None:
-    _print_results(project, as_json, _warn_of_changes(project, resources))
+def results(path: Path, study: int | None, resources: Resources, as_json: bool) -> None:
+    project = projects.opened(path, study)
+    _print_results(project, as_json, stale=projects.warn_of_changes(project, resources))
 
 
 def explain(
-    project: Project,
+    path: Path,
+    study: int | None,
     image: Path,
     category: str,
     classifier: str | None,
     options: dict[str, Any],
     as_json: bool,
 ) -> None:
-    name = _chosen(project, classifier, heatmaps.DEFAULT_CLASSIFIER)
+    project = projects.opened(path, study)
+    name = projects.chosen_classifier(project, classifier, heatmaps.DEFAULT_CLASSIFIER)
     heat = project.explain(image, category, classifier=name, **options)
     if as_json:
         print_json({"path": str(options["save_to"]), "classifier": name, "shape": heat.shape})
@@ -91,16 +83,18 @@ def explain(
 
 
 def classify(
-    project: Project,
+    path: Path,
+    study: int | None,
     images: list[Path],
     classifier: str | None,
     output: Path | None,
     jobs: int | None,
     as_json: bool,
 ) -> None:
-    name = _chosen(project, classifier, labelling.DEFAULT_CLASSIFIER)
+    project = projects.opened(path, study)
+    name = projects.chosen_classifier(project, classifier, labelling.DEFAULT_CLASSIFIER)
     if output:
-        _check_output(project, output)
+        projects.check_output(project, output)
     with progress_bar() as progress:
         found = project.classify(images, classifier=name, jobs=jobs, progress=progress)
     if not found:
@@ -110,30 +104,30 @@ def classify(
         raise ImageError(found[0]["path"], found[0]["note"])
     for item in unreadable:
         remark(f"{item['path']}: {item['note']}")
-    table = tables.predictions_table([labelling.Prediction(**item) for item in found])
+    predictions = [labelling.Prediction(**item) for item in found]
     if output:
-        tables.save_table(table, output)
-    print_json(found) if as_json else print_table(table)
+        tables.save_table(tables.predictions_table(predictions), output)
+    print_json(found) if as_json else print_table(tables.brief_predictions_table(predictions))
     if len(found) == len(unreadable):
-        raise DatasetError("None of the files could be read as an image.")
+        raise DatasetError("None of the files could be read as an image. Check the paths.")
 
 
 def audit(
     path: Path, study: int | None, classifier: str | None, resources: Resources, as_json: bool
 ) -> None:
-    project = opened(path, study)
+    project = projects.opened(path, study)
     earlier = current(project).audit
     with progress_bar() as resources["progress"]:
         found = project.audit(classifier=classifier, **resources)
     record = current(project)
     assert record.audit
     if record.audit is earlier:
-        _warn_of_changes(project, resources)
+        projects.warn_of_changes(project, resources)
     else:
-        _keep(project, path)
+        projects.keep(project, path, study)
     if as_json:
         return print_json(found)
-    say(f"Verdicts are about {record.study.classifier(record.audit.classifier).name}.")
+    say(f"Verdicts are about {record.study.classifier(record.audit.classifier).name}.\n")
     findings = tables.findings_table(record.audit)
     rows = [(kind, verdict, words) for kind, *_, verdict, words in findings.rows]
     print_table(Table(findings.title, ["Kind", "Verdict", "Finding"], rows), 2 * _ROWS)
@@ -150,10 +144,10 @@ def repair(
     resources: Resources,
     as_json: bool,
 ) -> None:
-    project = opened(path, study)
+    project = projects.opened(path, study)
     before = current(project).study
     if rerun:
-        check_writable(path)
+        projects.check_output(project, path)
     with progress_bar() as resources["progress"]:
         done = project.repair(folder, rerun=rerun, **options, **resources)
     if rerun:
@@ -161,9 +155,11 @@ def repair(
     if as_json:
         return print_json(done)
     if rerun:
-        print_table(
-            tables.map_comparison_table(before, current(project).study, ["Before", "After"])
-        )
+        after = current(project)
+        print_table(tables.map_comparison_table(before, after.study, ["Before", "After"]))
+        say(f"Saved study {after.title} in {path}.")
+    if options["test_images"]:
+        say(f"Wrote the original, hidden and planted test images to {options['test_images']}.")
     return say(
         f"Wrote {counted(done['written'], 'image')} to {folder}: {done['retouched']:,} retouched, "
         f"and {done['left_out']:,} left out. changes.csv lists them."
@@ -180,14 +176,14 @@ def sweep(
 ) -> None:
     from bovw_studio.figures.saving import DEFAULT_DPI, check_format, save_figure
 
-    project = opened(path, study)
+    project = projects.opened(path, study)
     if output:
         check_format(output.suffix.lower().lstrip("."), DEFAULT_DPI)
-        _check_output(project, output)
+        projects.check_output(project, output)
     with progress_bar() as resources["progress"]:
         found = project.sweep(words, **resources)
-    _keep(project, path)
     record = current(project)
+    projects.keep(project, path, study)
     assert record.sweep
     if output:
         save_figure(charts.sweep_chart(record.study, record.sweep), output)
@@ -195,14 +191,21 @@ def sweep(
 
 
 def export(
-    project: Project, folder: Path, file_format: str, dpi: int, resources: Resources, as_json: bool
+    path: Path,
+    study: int | None,
+    folder: Path,
+    file_format: str,
+    dpi: int,
+    resources: Resources,
+    as_json: bool,
 ) -> None:
     from bovw_studio.figures.export import REPORT
     from bovw_studio.figures.saving import check_format
 
+    project = projects.opened(path, study)
     check_format(file_format, dpi)
-    _check_output(project, folder / REPORT)
-    _warn_of_changes(project, resources)
+    projects.check_output(project, folder / REPORT)
+    projects.warn_of_changes(project, resources)
     with progress_bar() as resources["progress"]:
         if not current(project).audit:
             with suppress(DatasetError):  # The warning above has said why.
@@ -212,6 +215,15 @@ def export(
         print_json({"files": list(map(str, files))})
     else:
         say(f"Wrote {counted(len(files), 'file')}. Start with {files[-1]}.")
+
+
+def locate(path: Path, dataset: Path, resources: Resources) -> None:
+    project = api.load(path)
+    with progress_bar() as resources["progress"]:
+        project.locate(dataset, **resources)
+    project.save(path)
+    projects.warn_of_changes(project, resources)
+    say(f"{path} now finds its dataset in {dataset}.")
 
 
 def download(name: str, folder: Path | None, as_json: bool) -> None:
@@ -227,54 +239,17 @@ def download(name: str, folder: Path | None, as_json: bool) -> None:
     return say(f'bovw run "{path}" --preset {sample.preset} -o {sample.id}.bovw')
 
 
-def _print_results(project: Project, as_json: bool, changes: Changes | None = None) -> None:
+def _print_results(project: Project, as_json: bool, *, stale: bool = False) -> None:
     if as_json:
-        return print_json(project.results() | {"stale": bool(changes)})
+        return print_json(project.results() | {"stale": stale})
     study = current(project).study
     print_table(tables.category_table(study))
     if study.settings.uses_pixels:
         print_table(tables.tuning_table(study))
     print_table(tables.classifier_table(study))
+    say(headline(study))
     for note in study.notes:
         say(f"Note: {note}")
     if len(project.studies()) > 1:
         say(f"This is study {current(project).number} of: {'; '.join(project.studies().values())}.")
     return None
-
-
-def _warn_of_changes(project: Project, resources: Resources) -> Changes | None:
-    try:
-        found = project.changes(cache_dir=resources.get("cache_dir"))
-    except DatasetError as error:
-        remark(f"Warning: {error}")
-        return None
-    if changes := Changes(**{what: tuple(paths) for what, paths in found.items()}):
-        remark(f"Warning: {describe_changes(changes)}")
-    return changes
-
-
-def _project_of(root: Path, path: Path) -> Project | None:
-    with suppress(ProjectError):
-        project = api.load(path)
-        if current(project).study.dataset.root.resolve() == root.resolve():
-            return project
-    return None
-
-
-def _chosen(project: Project, asked: str | None, default: str) -> str:
-    name = current(project).study.choose_classifier(asked, default)
-    if name != (asked or default):
-        remark(f"Using {name}, since this study did not train {default}.")
-    return name
-
-
-def _check_output(project: Project, path: Path) -> None:
-    check_outside(path, current(project).study.dataset.root)
-    check_writable(path)
-
-
-def _keep(project: Project, path: Path) -> None:
-    try:
-        project.save(path)
-    except OutputError as error:
-        remark(f"The result is not kept in the project. {error}")

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from bovw_studio.cli.console import remark, say
+from bovw_studio.cli.console import remark, say, tolerate_any_encoding
 from bovw_studio.cli.options import (
     AsJson,
     CacheDir,
@@ -20,17 +20,19 @@ from bovw_studio.cli.options import (
     StudyNumber,
     comma_separated,
 )
-from bovw_studio.errors import BovwError
+from bovw_studio.errors import BovwError, ImageError
 from bovw_studio.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
 def main() -> None:
+    tolerate_any_encoding()
     try:
         app(prog_name="bovw")
     except BovwError as error:
-        remark(f"Error: {error}")
+        remedy = ". Check the file, or choose another." if isinstance(error, ImageError) else ""
+        remark(f"Error: {error}{remedy}")
         sys.exit(1)
 
 
@@ -126,7 +128,7 @@ def results(
     """Print a study's results."""
     from bovw_studio.cli import actions
 
-    actions.results(actions.opened(project, study), {"cache_dir": cache_dir}, as_json)
+    actions.results(project, study, {"cache_dir": cache_dir}, as_json)
 
 
 @app.command()
@@ -150,7 +152,7 @@ def explain(
 
     method = "evidence" if evidence else "importance"
     options = {"method": method, "quantile": quantile, "save_to": output, "dpi": dpi}
-    actions.explain(actions.opened(project, study), image, category, classifier, options, as_json)
+    actions.explain(project, study, image, category, classifier, options, as_json)
 
 
 @app.command()
@@ -168,7 +170,7 @@ def classify(
     """Label new images."""
     from bovw_studio.cli import actions
 
-    actions.classify(actions.opened(project, study), images, classifier, output, jobs, as_json)
+    actions.classify(project, study, images, classifier, output, jobs, as_json)
 
 
 @app.command()
@@ -255,7 +257,20 @@ def export(
     from bovw_studio.cli import actions
 
     resources: actions.Resources = {"jobs": jobs, "cache_dir": cache_dir}
-    actions.export(actions.opened(project, study), output, file_format, dpi, resources, as_json)
+    actions.export(project, study, output, file_format, dpi, resources, as_json)
+
+
+@app.command()
+def locate(
+    project: ProjectArgument,
+    dataset: Annotated[Path, Argument(metavar="DATASET", help="The folder where it is now.")],
+    jobs: Jobs = None,
+    cache_dir: CacheDir = None,
+) -> None:
+    """Tell a project where its dataset has moved to."""
+    from bovw_studio.cli import actions
+
+    actions.locate(project, dataset, {"jobs": jobs, "cache_dir": cache_dir})
 
 
 @app.command()

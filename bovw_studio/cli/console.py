@@ -1,15 +1,15 @@
 """The terminal: results on standard output, and progress and remarks on standard error."""
 
+import io
 import json
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import rich.box
 import rich.progress
-import rich.table
 from rich.console import Console
 
 from bovw_studio.wording import duration
@@ -18,21 +18,26 @@ from bovw_studio.work.progress import Progress, Status
 if TYPE_CHECKING:
     from bovw_studio.figures.content import Table
 
-_PIPE_WIDTH = 200
-
 
 def _console(*, stderr: bool = False) -> Console:
     """Users' text is printed as it is, never read as markup."""
-    width = None if (sys.stderr if stderr else sys.stdout).isatty() else _PIPE_WIDTH
-    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 def say(text: str) -> None:
-    _console().print(text, soft_wrap=True)
+    """Wrapped between words on a terminal, and left whole in a pipe."""
+    _console().print(text, soft_wrap=not sys.stdout.isatty())
 
 
 def remark(text: str) -> None:
     _console(stderr=True).print(text, soft_wrap=True)
+
+
+def tolerate_any_encoding() -> None:
+    """A pipe on Windows has no χ or ─, and no encoding has the bytes of a broken file name."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
 
 
 def print_json(data: object) -> None:
@@ -40,21 +45,19 @@ def print_json(data: object) -> None:
 
 
 def print_table(table: "Table", most: int | None = None) -> None:
-    from bovw_studio.figures.content import cell_text
+    from bovw_studio.cli.layout import table_lines
 
-    shown = rich.table.Table(box=rich.box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for at, name in enumerate(table.columns):
-        numeric = not any(isinstance(row[at], str) for row in table.rows)
-        shown.add_column(name, justify="right" if numeric else "left", overflow="fold")
-    for row in table.rows[:most]:
-        shown.add_row(*map(cell_text, row))
-    _console().print(f"\n{table.title}" + ("" if table.rows else ": none"), style="bold")
+    console = _console()
+    console.print(table.title + ("" if table.rows else ": none"), style="bold")
     if table.rows:
-        _console().print(shown)
+        width = console.width if sys.stdout.isatty() else None
+        lines = table_lines(replace(table, rows=table.rows[:most]), width)
+        console.print("\n".join(lines), soft_wrap=True)
     if most is not None and len(table.rows) > most:
         say(f"…and {len(table.rows) - most:,} more. --json lists them all.")
     if table.caption:
         say(table.caption)
+    console.print()
 
 
 @contextmanager
@@ -88,5 +91,8 @@ def progress_bar() -> Iterator[Progress]:
     try:
         with bar:
             yield progress
+    except KeyboardInterrupt:
+        remark("Stopped. The same command resumes after the stages that had finished.")
+        raise
     finally:
         signal.signal(signal.SIGINT, usual)

@@ -34,6 +34,8 @@ Dpi = Annotated[int, Option(help="The resolution of PNG figures.")]
 def comma_separated(text: str | None, convert: Callable[[str], T]) -> list[T] | None:
     if text is None:
         return None
+    if not text.replace(",", "").strip():
+        raise BadParameter(f"“{text}” is an empty list. Name at least one item.")
     try:
         return [convert(item.strip()) for item in text.split(",") if item.strip()]
     except ValueError as error:

@@ -68,7 +68,7 @@ def map_chart(study: Study) -> Chart:
         Axis("", (-0.6, len(names) - 0.4), labels),
         series,
         notes,
-        "Lines are 95% intervals. ★ marks the best, and those that cannot be told from it.",
+        "Lines are 95% intervals. ★ is the best, or cannot be told from it.",
     )
 
 

@@ -1,6 +1,7 @@
 """Drawing charts, matrices and pictures with matplotlib."""
 
 import textwrap
+from collections.abc import Callable
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,7 +11,7 @@ from matplotlib.colors import ListedColormap, Normalize, PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from bovw_studio.arrays import Image
+from bovw_studio.arrays import Doubles, Image
 from bovw_studio.explain.painting import LEGENDS, colour_ramp
 from bovw_studio.figures.content import (
     Axis,
@@ -29,6 +30,9 @@ WIDTH = 6.8
 
 _INK = "#222222"
 _MOST_NAMES = 150
+_LONG_LABEL = 20
+_RING_CLEARANCE = 6
+_THIN_MARKERS = ("*", "P", "X")
 
 
 def draw(drawing: Drawing) -> Figure:
@@ -57,9 +61,10 @@ def _draw_chart(figure: Figure, chart: Chart) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#e8e8e8", linewidth=0.6, axis="both" if chart.y.label else "x")
     axes.set_axisbelow(True)
-    if any(series.label for series in chart.series):
+    if longest := max(len(series.label) for series in chart.series):
+        columns = 3 if longest > _LONG_LABEL else 4
         axes.legend(
-            loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False, fontsize=7.5
+            loc="lower center", bbox_to_anchor=(0.5, 1), ncols=columns, frameon=False, fontsize=7.5
         )
     if chart.caption:
         figure.supxlabel(textwrap.fill(chart.caption, 115), fontsize=7.5, color="#555555")
@@ -75,9 +80,9 @@ def _draw_series(axes: Axes, series: Series) -> None:
     elif series.ring:
         axes.scatter(x, y, s=110, facecolors="none", edgecolors=colour, linewidths=1.1, label=label)
     else:
-        style = series.line or "none"
+        style, size = series.line or "none", 8 if series.marker in _THIN_MARKERS else 5.5
         axes.plot(
-            x, y, c=colour, ls=style, marker=series.marker, ms=5, mew=0, alpha=0.9, label=label
+            x, y, c=colour, ls=style, marker=series.marker, ms=size, mew=0, alpha=0.9, label=label
         )
         if series.intervals is not None:
             axes.vlines(x, *series.intervals.T, color=colour, linewidth=0.8, alpha=0.6)
@@ -102,10 +107,11 @@ def _draw_notes(figure: Figure, axes: Axes, chart: Chart) -> None:
         text.set_position((note.x, note.y))
     figure.draw_without_rendering()
     box, to_pixels = axes.get_window_extent(), axes.transData.transform
-    points = np.vstack([np.column_stack([each.x, each.y]) for each in chart.series if each.marker])
+    points = np.vstack([_taken(each, to_pixels) for each in chart.series if each.marker])
     anchors = to_pixels([(note.x, note.y) for note in notes]) - box.p0
     sizes = np.array([text.get_window_extent().size for text in texts])
-    centres = place_labels(anchors, sizes, to_pixels(points) - box.p0, np.array(box.size))
+    sizes[:, 0] += _RING_CLEARANCE
+    centres = place_labels(anchors, sizes, points - box.p0, np.array(box.size))
     for text, note, centre in zip(texts, notes, centres, strict=True):
         text.remove()
         axes.annotate(
@@ -118,6 +124,14 @@ def _draw_notes(figure: Figure, axes: Axes, chart: Chart) -> None:
             fontsize=8,
             arrowprops={"arrowstyle": "-", "color": "#777777", "linewidth": 0.6, "shrinkA": 0},
         )
+
+
+def _taken(series: Series, to_pixels: Callable[[Doubles], Doubles]) -> Doubles:
+    """Places that a label should not cover: the series' points, and the line between them."""
+    points = to_pixels(np.column_stack([series.x, series.y]))
+    if series.line and len(points) > 1:
+        return np.linspace(points[:-1], points[1:], 12).reshape(-1, 2)
+    return points
 
 
 def _draw_matrix(figure: Figure, matrix: ConfusionMatrix) -> None:
@@ -146,7 +160,7 @@ def _draw_matrix(figure: Figure, matrix: ConfusionMatrix) -> None:
 def _draw_panels(figure: Figure, panels: Panels) -> None:
     heat_map = panels.heat_map
     rows, columns = heat_map.heat.shape
-    figure.set_size_inches(WIDTH, float(np.clip(WIDTH / 3 * rows / columns, 0.6, 4)) + 1.2)
+    figure.set_size_inches(WIDTH, float(np.clip(WIDTH / 3 * rows / columns, 0.6, 4)) + 1.05)
     grid = [figure.add_subplot(1, 3, at + 1) for at in range(3)]
     for axes, (title, picture) in zip(grid, panels.pictures, strict=True):
         _show(axes, picture, title)
@@ -175,7 +189,9 @@ def _draw_sheet(figure: Figure, sheet: Sheet) -> None:
             0.92 / columns,
             0.92 * cell / height,
         )
-        _show(figure.add_axes(box), picture, shortened(caption, 130 // columns), size=6.5)
+        _show(
+            figure.add_axes(box, anchor="N"), picture, shortened(caption, 125 // columns), size=6.5
+        )
 
 
 def _show(axes: Axes, picture: Image, title: str, size: float = 9) -> None:

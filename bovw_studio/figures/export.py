@@ -8,15 +8,20 @@ from typing import Any
 import jinja2
 
 from bovw_studio.assets import asset
+from bovw_studio.datasets.checking import changes_since
 from bovw_studio.datasets.demo import is_demo
-from bovw_studio.errors import ImageError
+from bovw_studio.errors import DatasetError, ImageError
 from bovw_studio.figures.content import Chart, Drawing, Table, cell_text
 from bovw_studio.figures.exhibits import Exhibit, exhibits
+from bovw_studio.figures.headline import headline
 from bovw_studio.figures.saving import check_format, render, save_figure
 from bovw_studio.figures.tables import save_table
 from bovw_studio.project.contents import Contents, Record
-from bovw_studio.storage.files import check_outside, check_writable, replacing
+from bovw_studio.project.file import check_destination
+from bovw_studio.project.freshness import describe_changes, read_again
+from bovw_studio.storage.files import replacing
 from bovw_studio.storage.names import FileNames
+from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
 
 REPORT = "report.html"
@@ -32,7 +37,7 @@ def export_all(
 ) -> list[Path]:
     """Every figure, every table and the report. Returns the files written."""
     check_format(file_format, dpi)
-    _check_destination(record, folder / REPORT)
+    check_destination(folder / REPORT, record.study.dataset.root)
     names, written, made = FileNames(), [], []
     for exhibit, content in _make(exhibits(contents, record, work, every_category=True), work):
         if isinstance(content, Table):
@@ -49,14 +54,19 @@ def export_all(
 
 def export_report(contents: Contents, record: Record, path: Path, work: Work) -> None:
     """One HTML file that needs nothing else."""
-    _check_destination(record, path)
+    check_destination(path, record.study.dataset.root)
     wanted = [e for e in exhibits(contents, record, work, every_category=False) if e.in_report]
     _write_report(record, list(_make(wanted, work)), path, work)
 
 
-def _check_destination(record: Record, path: Path) -> None:
-    check_outside(path, record.study.dataset.root)
-    check_writable(path)
+def _caution(study: Study, work: Work) -> str:
+    try:
+        changes = changes_since(study.source, read_again(study.source, work))
+    except DatasetError:
+        return (
+            "The dataset could not be read, so this report lacks the figures that show its images."
+        )
+    return describe_changes(changes) if changes else ""
 
 
 def _make(wanted: list[Exhibit], work: Work) -> Iterator[_Made]:
@@ -71,6 +81,7 @@ def _make(wanted: list[Exhibit], work: Work) -> Iterator[_Made]:
 
 
 def _write_report(record: Record, made: list[_Made], path: Path, work: Work) -> None:
+    caution = _caution(record.study, work)
     work.progress.begin("Writing the report", len(made))
     sections: dict[str, list[dict[str, Any]]] = {}
     for exhibit, content in made:
@@ -89,6 +100,8 @@ def _write_report(record: Record, made: list[_Made], path: Path, work: Work) -> 
         record=record,
         study=study,
         synthetic=is_demo(study.dataset.root),
+        headline=headline(study),
+        caution=caution,
         sections=sections,
         cell_text=cell_text,
         most_rows=_REPORT_ROWS,

@@ -1,6 +1,7 @@
 """Figures and tables as files."""
 
 import io
+import logging
 import threading
 from functools import cache
 from pathlib import Path
@@ -18,11 +19,15 @@ FORMATS = ("png", "svg", "pdf")
 DEFAULT_DPI = 200
 DPI_LIMITS = (30, 1200)
 
+# TrueType fonts come first: PDF readers complain of the way that the last three are embedded.
 _OTHER_SCRIPTS = (
-    *("Noto Sans CJK JP", "Noto Sans CJK SC", "WenQuanYi Zen Hei", "Droid Sans Fallback"),
-    *("Noto Sans Devanagari", "Noto Sans Thai", "Arial Unicode MS", "PingFang SC"),
-    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI"),
+    *("Droid Sans Fallback", "WenQuanYi Zen Hei", "Noto Sans Devanagari", "Noto Sans Thai"),
+    *("Arial Unicode MS", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI"),
+    *("Noto Sans CJK JP", "Noto Sans CJK SC", "PingFang SC"),
 )
+
+# It warns of each fallback font that has no bold face, whether or not the font is used.
+logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 # matplotlib keeps its settings and its open fonts in globals.
 _ONE_AT_A_TIME = threading.Lock()
@@ -53,9 +58,12 @@ def check_format(file_format: str, dpi: int) -> None:
 @cache
 def _style() -> Any:
     installed = set(fontManager.get_font_names())
+    fallbacks = [name for name in _OTHER_SCRIPTS if name in installed]
     return {
-        "font.family": ["DejaVu Sans", *(name for name in _OTHER_SCRIPTS if name in installed)],
+        "font.family": ["DejaVu Sans", *fallbacks, "sans-serif"],
         "font.size": 9,
+        "figure.constrained_layout.h_pad": 0.06,
+        "figure.constrained_layout.w_pad": 0.08,
         "text.parse_math": False,  # A category may be called a_b$c$.
         "text.usetex": False,
         "svg.fonttype": "none",  # These two keep text as text.

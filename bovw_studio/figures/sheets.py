@@ -16,6 +16,7 @@ from bovw_studio.study.study import Study
 
 _WORDS = 40
 _EXAMPLES = 4
+_NAME_LENGTH = 22
 _TEMPLATE_TITLES = {
     "Mean": "Naive Bayes: each category's mean image",
     "Variance": "Naive Bayes: each pixel's variance (lighter is larger)",
@@ -46,7 +47,9 @@ def finding_sheet(study: Study, audit: Audit, finding: Finding) -> Sheet:
     for row in finding.images[:: max(1, len(finding.images) // _EXAMPLES)][:_EXAMPLES].tolist():
         with suppress(ImageError):
             pictures.append(with_outline(study.read(row), audit, finding, row))
-            captions.append(study.dataset.entries[row].path.rpartition("/")[2])
+            name = study.dataset.entries[row].path.rpartition("/")[2]
+            # The end of a name is what tells it from its neighbours.
+            captions.append(name if len(name) <= _NAME_LENGTH else f"…{name[1 - _NAME_LENGTH :]}")
     return Sheet(finding_title(finding), pictures, captions, _EXAMPLES + 1)
 
 

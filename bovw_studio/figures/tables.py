@@ -1,8 +1,8 @@
 """The tables of a study and of its audit."""
 
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 
@@ -32,7 +32,7 @@ def classifier_table(study: Study) -> Table:
     for name in study.ranking:
         trained, measures = study.results[name].trained, study.results[name].measures
         confusion = measures.confusion
-        usual = Counter(map(_parameters, filter(None, trained.parameters))).most_common(1)[0][0]
+        usual = mode([_parameters(chosen) for chosen in trained.parameters if chosen] or [""])
         rows.append(
             [
                 marked_name(study.classifier(name)),
@@ -203,6 +203,19 @@ def predictions_table(predictions: Sequence[Prediction], top: int = 3) -> Table:
         rows.append([prediction.path, prediction.label, *ranked, *blanks, prediction.note])
     columns = [f"{what} {at + 1}" for at in range(top) for what in ("Choice", "Probability")]
     return Table("Labels", ["Image", "Label", *columns, "Note"], rows)
+
+
+def brief_predictions_table(predictions: Sequence[Prediction]) -> Table:
+    """Narrow enough for a terminal."""
+    rows = [
+        (
+            each.path,
+            each.label or each.note.partition(":")[0],
+            ", ".join(f"{name} {p:.0%}" for name, p in list(each.probabilities.items())[:2]),
+        )
+        for each in predictions
+    ]
+    return Table("Labels", ["Image", "Label", "Likeliest"], rows)
 
 
 def _parameters(parameters: Parameters) -> str:

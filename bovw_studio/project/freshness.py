@@ -1,5 +1,8 @@
 """Whether a study still describes what lies in its dataset's folder."""
 
+from dataclasses import replace
+from pathlib import Path
+
 from bovw_studio.datasets.checking import Changes, changes_since, check_dataset
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.discovery import list_dataset
@@ -13,11 +16,27 @@ def read_again(dataset: Dataset, work: Work) -> Dataset:
     """The dataset as it is now, opened in the same way, and checked."""
     if not dataset.root.is_dir():
         raise DatasetError(
-            f"The dataset is no longer at {dataset.root}. Put it back, or locate it in the window."
+            f"The dataset is no longer at {dataset.root}. Put it back, or locate it: in the window, "
+            "or with `bovw locate`."
         )
     groups = dataset.groups_from_subfolders
     listing = list_dataset(dataset.opened_as, work.progress, groups_from_subfolders=groups)
     return check_dataset(listing, work)
+
+
+def find_again(dataset: Dataset, folder: Path, work: Work) -> Dataset:
+    """The dataset in the folder that it has moved to, which must hold most of its images."""
+    if not folder.is_dir():
+        raise DatasetError(f"{folder} is not a folder. Check the path.")
+    found = read_again(replace(dataset, root=folder), work)
+    changes = changes_since(dataset, found)
+    lost = changes.removed + changes.changed
+    if 2 * len(lost) > len(dataset.entries):
+        raise DatasetError(
+            f"{folder} does not hold this project's images, such as {lost[0]}. "
+            "Choose the folder that does."
+        )
+    return found
 
 
 def describe_changes(changes: Changes) -> str:

@@ -83,6 +83,7 @@ def audit_summary(study: Study, audit: Audit) -> Json:
             }
             for copies in audit.copies
         ],
+        "leak": asdict(audit.leak),
         "label_suspects": [
             {
                 "path": entries[suspect.row].path,

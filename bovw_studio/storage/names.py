@@ -1,19 +1,26 @@
 """Users' text as the names of files."""
 
+import os
 import re
 
-_UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)$)', re.I)
-_MAX_BYTES = 150
+_UNSAFE_ANYWHERE = re.compile(
+    r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE
+)
+# A leading dot is allowed, but would hide the file from a dataset's listing.
+_UNSAFE_HERE = _UNSAFE_ANYWHERE if os.name == "nt" else re.compile(r"[/\x00]|^\.")
+_MAX_PORTABLE_BYTES = 150
+_MAX_BYTES = 240
 
 
 class FileNames:
-    """Gives each text a name that every system allows, and that differs from all given before."""
+    """Gives each text a name, as `safe_name` does, that differs from all given before."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, portable: bool = True) -> None:
+        self._portable = portable
         self._taken: set[str] = set()
 
     def give(self, text: str, suffix: str = "") -> str:
-        stem = safe_name(text)
+        stem = safe_name(text, portable=self._portable)
         name, number = stem + suffix, 1
         while name.casefold() in self._taken:
             number += 1
@@ -22,5 +29,9 @@ class FileNames:
         return name
 
 
-def safe_name(text: str) -> str:
-    return _UNSAFE.sub("_", text.encode()[:_MAX_BYTES].decode(errors="ignore")) or "_"
+def safe_name(text: str, *, portable: bool = True) -> str:
+    """A name that every system allows, or, if it need not be portable, that this one does."""
+    unsafe, most = (
+        (_UNSAFE_ANYWHERE, _MAX_PORTABLE_BYTES) if portable else (_UNSAFE_HERE, _MAX_BYTES)
+    )
+    return unsafe.sub("_", text.encode(errors="replace")[:most].decode(errors="ignore")) or "_"

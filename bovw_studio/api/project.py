@@ -1,72 +1,40 @@
-"""The public Python API. Results are plain data, with the keys of the command line's JSON."""
+"""A project, as a script sees it."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
+from bovw_studio.api.keywords import AnyPath, Resources, settings_and_resources, several, using
 from bovw_studio.arrays import Floats, Image
 from bovw_studio.audit.audit import Audit, run_audit
-from bovw_studio.audit.repair import choose_repair, retrain
+from bovw_studio.audit.repair import check_kinds, choose_repair, retrain
 from bovw_studio.audit.writing import write_cleaned_copy, write_test_images
-from bovw_studio.datasets.checking import changes_since, check_dataset
+from bovw_studio.datasets.checking import changes_since
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.walking import find_images
-from bovw_studio.errors import ImageError, SettingsError
+from bovw_studio.errors import ImageError, OutputError, SettingsError
 from bovw_studio.explain import heatmaps
 from bovw_studio.explain.importance import UPPER_QUARTILE
 from bovw_studio.explain.painting import DEFAULT_OPACITY
 from bovw_studio.figures.content import Panels
 from bovw_studio.project.contents import Contents, Record
-from bovw_studio.project.file import open_project, save_project
-from bovw_studio.project.freshness import read_again, require_images
-from bovw_studio.project.summary import Json, audit_summary, dataset_summary, study_summary
-from bovw_studio.storage.files import check_outside, check_writable, replacing
+from bovw_studio.project.file import check_destination, save_project
+from bovw_studio.project.freshness import find_again, read_again, require_images
+from bovw_studio.project.summary import Json, audit_summary, study_summary
+from bovw_studio.storage.files import check_outside, replacing
 from bovw_studio.storage.folders import check_vacant
 from bovw_studio.study import classify
 from bovw_studio.study.pipeline import run_study
-from bovw_studio.study.settings import Settings
 from bovw_studio.study.sweep import DEFAULT_SIZES, run_sweep
 from bovw_studio.work.progress import Progress
-from bovw_studio.work.workers import Work, working
+from bovw_studio.work.workers import Work
 
-AnyPath = str | PathLike[str]
-
-
-class Resources(TypedDict, total=False):
-    """Keywords that every long call takes. None of them changes a result."""
-
-    progress: Progress | None
-    jobs: int | None
-    cache_dir: AnyPath | None
-    scheduler: str | None
-
-
-def scan(
-    dataset: AnyPath, *, groups_from_subfolders: bool = False, **resources: Unpack[Resources]
-) -> Json:
-    """Read every image of a dataset, and count what can and cannot be used."""
-    with _working(None, resources) as work:
-        groups = groups_from_subfolders
-        listing = list_dataset(Path(dataset), work.progress, groups_from_subfolders=groups)
-        check_outside(work.cache.folder, listing.root)
-        return dataset_summary(check_dataset(listing, work))
-
-
-def run(dataset: AnyPath, *, preset: str = "standard", **options: Any) -> "Project":
-    """Run a study, as the first of a new project. The options are those of `Project.run`."""
-    return Project().run(dataset, preset=preset, **options)
-
-
-def load(path: AnyPath) -> "Project":
-    """Open a .bovw file."""
-    project = Project()
-    project._contents = open_project(Path(path))
-    return project
+_HEAT_MAP_SUFFIXES = (".png", ".svg", ".pdf", ".npy")
 
 
 class Project:
@@ -74,6 +42,11 @@ class Project:
 
     def __init__(self) -> None:
         self._contents = Contents()
+
+    def __repr__(self) -> str:
+        record = self._contents.current
+        about = f" of {record.study.dataset.root.name}, at study {record.title}" if record else ""
+        return f"<Project{about}>"
 
     def run(
         self,
@@ -88,22 +61,34 @@ class Project:
         `options` are `Resources`, and changes to the preset: classifiers, words, step, sizes,
         colour, max_side, pixel_side, smoothing, train_share, train_per_class, background and seed.
         """
-        resources: Any = {key: options.pop(key, None) for key in Resources.__annotations__}
-        settings = Settings.from_preset(preset, **options)
+        settings, resources = settings_and_resources(preset, options)
         if dataset is None:
             listing = self._record.study.source
         else:
-            progress, groups = resources["progress"] or Progress(), groups_from_subfolders
+            progress, groups = resources.get("progress") or Progress(), groups_from_subfolders
             listing = list_dataset(Path(dataset), progress, groups_from_subfolders=groups)
-        with _working(listing.root, resources) as work:
+        earlier = self._contents.current
+        if earlier and earlier.study.dataset.root.resolve() != listing.root.resolve():
+            raise SettingsError(
+                f"This project studies {earlier.study.dataset.root}. Start another with "
+                "bovw_studio.run, or call locate if the dataset has moved."
+            )
+        with using(resources, listing.root) as work:
             listing = read_again(listing, work) if dataset is None else listing
             study = run_study(listing, settings, work, self._contents.edits)
-        self._contents = self._contents.moved_to(listing.root).adding(study)
+        self._contents = self._contents.adding(study)
         return self
 
     def save(self, path: AnyPath) -> None:
-        self._record  # noqa: B018  # An empty project is refused.
+        """Write a .bovw file. A failure leaves an earlier one whole."""
+        check_destination(Path(path), self._record.study.dataset.root)
         save_project(self._contents, Path(path))
+
+    def locate(self, dataset: AnyPath, **resources: Unpack[Resources]) -> None:
+        """Tell the project which folder its dataset has moved to."""
+        with using(resources, Path(dataset)) as work:
+            found = find_again(self._record.study.source, Path(dataset), work)
+        self._contents = self._contents.moved_to(found.root)
 
     def studies(self) -> dict[int, str]:
         """Each study's number and title."""
@@ -112,9 +97,8 @@ class Project:
     def select(self, number: int) -> "Project":
         """Make another study the current one, and return the project."""
         if number not in self.studies():
-            raise SettingsError(
-                f"There is no study {number}: {'; '.join(self.studies().values())}."
-            )
+            known = "; ".join(self.studies().values()) or "none"
+            raise SettingsError(f"There is no study {number}. The project has: {known}.")
         self._contents = replace(self._contents, current_number=number)
         return self
 
@@ -127,7 +111,11 @@ class Project:
     ) -> None:
         """Correct the dataset for the next run. Images are named by their paths within it."""
         source, edits = self._record.study.source, self._contents.edits
-        paths, categories, labels = list(exclude), list(exclude_categories), relabel or {}
+        paths = several("exclude", exclude, str)
+        categories = several("exclude_categories", exclude_categories, str)
+        labels = relabel or {}
+        if not all(several("relabel", labels.values(), str)):
+            raise SettingsError("Give each relabelled image the name of a category.")
         unknown = ({*paths, *labels} - source.positions.keys()) | ({*categories} - {*source.counts})
         if unknown:
             raise SettingsError(f"The dataset has no image or category “{min(unknown)}”.")
@@ -174,8 +162,9 @@ class Project:
         heat_map = explainer.explain(self._image(image))
         if save_to is not None:
             path = Path(save_to)
-            check_outside(path, study.dataset.root)
-            check_writable(path)
+            if path.suffix.lower() not in _HEAT_MAP_SUFFIXES:
+                raise OutputError(f"End {path} in .png, .svg or .pdf, or in .npy for the array.")
+            check_destination(path, study.dataset.root)
             if path.suffix.lower() == ".npy":
                 with replacing(path) as file:
                     np.save(file, heat_map.heat)
@@ -198,7 +187,7 @@ class Project:
             study, study.choose_classifier(classifier, classify.DEFAULT_CLASSIFIER)
         )
         given = [images] if isinstance(images, str | PathLike) else images
-        with _working(None, resources) as work:
+        with using(resources) as work:
             paths = find_images([Path(path) for path in given], work.progress)
             return [asdict(found) for some in labeller.label_files(paths, work) for found in some]
 
@@ -226,13 +215,18 @@ class Project:
         finding with a mask, and the duplicates.
         """
         record, study = self._record, self._record.study
-        for output in filter(None, (folder, test_images)):
-            check_outside(Path(output), study.dataset.root)
-            check_vacant(Path(output))
+        outputs = [Path(output) for output in (folder, test_images) if output]
+        if not (outputs or rerun):
+            raise SettingsError(
+                "Give a folder for the cleaned copy, or test_images, or rerun=True."
+            )
+        _check_folders(outputs, study.dataset.root)
+        wanted = None if findings is None else several("findings", findings, str)
+        check_kinds(wanted or ())
         with self._working(resources) as work:
             require_images(study, work)
             audit = self._audit(work)
-            repair = choose_repair(audit, findings)
+            repair = choose_repair(audit, wanted)
             done: Json = {"findings": [":".join(pair) for pair in repair.findings]}
             if test_images:
                 write_test_images(study, audit, repair, Path(test_images), work)
@@ -241,13 +235,15 @@ class Project:
             if rerun:
                 repaired = retrain(study, audit, repair, work)
                 self._contents = self._contents.adding(repaired, repair, record.number)
+                done |= {"study": self._record.number, "results": self.results()}
         return done
 
     def sweep(self, words: Sequence[int] = DEFAULT_SIZES, **resources: Unpack[Resources]) -> Json:
         """Each classifier's mAP for several sizes of vocabulary. The project keeps the sweep."""
+        sizes = several("words", words, int)
         with self._working(resources) as work:
             require_images(self._record.study, work)
-            sweep = run_sweep(self._record.study, words, work)
+            sweep = run_sweep(self._record.study, sizes, work)
         self._contents = self._contents.updating(replace(self._record, sweep=sweep))
         return {"words": list(sweep.words), "map": {n: list(m) for n, m in sweep.maps.items()}}
 
@@ -272,7 +268,7 @@ class Project:
         return self._contents.current
 
     def _working(self, resources: Resources) -> AbstractContextManager[Work]:
-        return _working(self._record.study.dataset.root, resources)
+        return using(resources, self._record.study.dataset.root)
 
     def _audit(self, work: Work, classifier: str | None = None) -> Audit:
         """The kept audit, if it is about this classifier or none is named, and else a new one."""
@@ -295,8 +291,13 @@ class Project:
         return classify.working_image(study, path)
 
 
-def _working(root: Path | None, resources: Resources) -> AbstractContextManager[Work]:
-    return working(root, **resources)  # type: ignore[arg-type]
+def _check_folders(folders: list[Path], dataset_root: Path) -> None:
+    for folder in folders:
+        check_outside(folder, dataset_root)
+        check_vacant(folder)
+    places = sorted(folder.resolve() for folder in folders)
+    if len(places) == 2 and places[1].is_relative_to(places[0]):
+        raise OutputError("The cleaned copy and the test images each need a folder of their own.")
 
 
 def current(project: Project) -> Record:
