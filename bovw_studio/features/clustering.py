@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from bovw_studio.arrays import Bytes, Doubles, Floats, Ints
+from bovw_studio.arrays import Array, Bytes, Doubles, Floats, Ints
 from bovw_studio.features.codebook import Codebook, embed, root_sift
 from bovw_studio.work.kernels import kernel
 from bovw_studio.work.progress import Progress
@@ -27,7 +27,7 @@ def learn_codebook(
     subset = descriptors[random.permutation(len(descriptors))[: max(SUBSET, 40 * words)]]
     work.progress.begin(stage, SUBSET_PASSES * len(subset) + FULL_PASSES * len(descriptors))
     projection = _principal_axes(root_sift(subset[:SUBSET])) if root else None
-    candidates = embed(subset[: max(5_000, 5 * words)], projection)
+    candidates = embed(subset[: max(5_000, 5 * words)], projection).astype(np.float32)
     codebook = Codebook(_spread_out(candidates, words, random, work.progress), projection)
     for points in [subset] * SUBSET_PASSES + [descriptors] * FULL_PASSES:
         codebook = _move_to_means(codebook, points, work)
@@ -80,7 +80,7 @@ def _gather(codebook: Codebook, descriptors: Bytes) -> tuple[Doubles, Ints]:
 
 
 @kernel
-def _add_to_words(points: Floats, words: Ints, sums: Doubles, counts: Ints) -> None:
+def _add_to_words(points: Array, words: Ints, sums: Doubles, counts: Ints) -> None:
     for row in range(len(points)):
         word = words[row]
         counts[word] += 1

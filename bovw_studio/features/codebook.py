@@ -1,17 +1,25 @@
-"""A set of cluster centres, and the exact search for the nearest one."""
+"""A set of cluster centres, and the search for the nearest one.
+
+The search compares every descriptor with every centre, in 16-bit integers. That is quicker than a
+product of floats, and rounds a centre by less than a descriptor's own bytes round it.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from bovw_studio.arrays import Bytes, Floats, Ints, require
+from bovw_studio.arrays import Array, Bytes, Floats, Ints, require
 from bovw_studio.work.kernels import kernel
-from bovw_studio.work.lanes import WIDTH, least, load, minimum, splat
+from bovw_studio.work.lanes import WIDTH, add_products, load, splat, store
 from bovw_studio.work.workers import slices
 
 _BLOCK = 512
-"""Descriptors at a time: their floats and their distances stay in the processor's cache."""
+"""Descriptors at a time: they stay in the processor's cache."""
+_TILE_ROWS, _TILE_WORDS = 4, 2 * WIDTH
+"""Eight registers hold the sums of a tile, and leave room for its operands."""
+_STEPS_PER_BYTE, _STEPS_PER_UNIT = 8, 2**13
+"""The finest scales at which no sum can overflow: for bytes, and for vectors of unit length."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,28 +49,38 @@ class Codebook:
             words[block] = self.nearest(embed(descriptors[block], self.projection))
         return words
 
-    def nearest(self, points: Floats) -> Ints:
-        """The nearest word to each embedded descriptor: the least ‖c‖²/2 − x·c."""
-        columns, half_squares, numbers = self._search
+    def nearest(self, points: Array) -> Ints:
+        """The nearest word to each embedded descriptor: the greatest x·c − ‖c‖²/2."""
         words = np.empty(len(points), np.int64)
-        _smallest_gaps(points @ columns, half_squares, numbers, words)
+        _search(self._in_pairs(points, _TILE_ROWS), *self._tiles, words)
         return words
 
     @cached_property
-    def _search(self) -> tuple[Floats, Floats, Floats]:
-        """The centres as columns, padded to whole registers with words that never win."""
-        padding = -len(self) % WIDTH
-        columns = np.ascontiguousarray(np.pad(self.centres, ((0, padding), (0, 0))).T)
-        half_squares = np.square(columns).sum(axis=0) / 2
-        half_squares[len(self) :] = np.inf
-        return columns, half_squares, np.arange(len(half_squares), dtype=np.float32)
+    def _tiles(self) -> tuple[Array, Array]:
+        """The centres as (tile, pair of dimensions, word), and each word's −‖c‖²/2."""
+        pairs = self._in_pairs(self.centres, _TILE_WORDS)
+        handicaps = (np.square(pairs.view(np.int16), dtype=np.int64).sum(axis=1) // -2).astype(
+            np.int32
+        )
+        handicaps[len(self) :] = np.iinfo(np.int32).min  # Padding never wins.
+        tiles = pairs.reshape(-1, _TILE_WORDS, pairs.shape[1]).transpose(0, 2, 1)
+        return np.ascontiguousarray(tiles), handicaps
+
+    def _in_pairs(self, points: Array, multiple: int) -> Array:
+        """Scaled to int16, two to an int32, and padded with zeros to a multiple of rows."""
+        rows, dimensions = points.shape
+        whole = np.zeros((rows + -rows % multiple, dimensions + dimensions % 2), np.int16)
+        steps = _STEPS_PER_BYTE if self.projection is None else _STEPS_PER_UNIT
+        if points.dtype == np.uint8:
+            np.multiply(points, np.int16(steps), out=whole[:rows, :dimensions])
+        else:
+            whole[:rows, :dimensions] = np.rint(points * steps)
+        return whole.view(np.int32)
 
 
-def embed(descriptors: Bytes, projection: Floats | None) -> Floats:
+def embed(descriptors: Bytes, projection: Floats | None) -> Array:
     """Descriptors as points of the space in which words are found."""
-    if projection is None:
-        return descriptors.astype(np.float32)
-    return root_sift(descriptors) @ projection
+    return descriptors if projection is None else root_sift(descriptors) @ projection
 
 
 def root_sift(descriptors: Bytes) -> Floats:
@@ -84,16 +102,34 @@ def _take_roots(descriptors: Bytes, roots: Floats) -> None:
 
 
 @kernel
-def _smallest_gaps(products: Floats, half_squares: Floats, numbers: Floats, words: Ints) -> None:
-    width = products.shape[1]
-    for row in range(len(products)):
-        lowest = splat(np.inf)
-        for at in range(0, width, WIDTH):
-            lowest = minimum(load(half_squares, at) - load(products, row * width + at), lowest)
-        lowest = splat(least(lowest))
-        # Any excess over the minimum, magnified, lifts a word's number out of range: no branches.
-        winner = splat(width - 1)
-        for at in range(0, width, WIDTH):
-            excess = load(half_squares, at) - load(products, row * width + at) - lowest
-            winner = minimum(excess * splat(1e30) + load(numbers, at), winner)
-        words[row] = int(least(winner))
+def _search(points: Array, tiles: Array, handicaps: Array, words: Ints) -> None:
+    pairs, width = points.shape[1], len(handicaps)
+    merits = np.empty((_TILE_ROWS, width), np.int32)
+    for first in range(0, len(points), _TILE_ROWS):
+        p, q, r, s = points[first], points[first + 1], points[first + 2], points[first + 3]
+        for word in range(0, width, _TILE_WORDS):
+            a = c = e = g = load(handicaps, word)
+            b = d = f = h = load(handicaps, word + WIDTH)
+            for pair in range(pairs):
+                at = word * pairs + pair * _TILE_WORDS
+                low, high = load(tiles, at), load(tiles, at + WIDTH)
+                a, b = add_products(a, splat(p[pair]), low), add_products(b, splat(p[pair]), high)
+                c, d = add_products(c, splat(q[pair]), low), add_products(d, splat(q[pair]), high)
+                e, f = add_products(e, splat(r[pair]), low), add_products(f, splat(r[pair]), high)
+                g, h = add_products(g, splat(s[pair]), low), add_products(h, splat(s[pair]), high)
+            for row, (low, high) in enumerate(((a, b), (c, d), (e, f), (g, h))):
+                store(merits, row * width + word, low)
+                store(merits, row * width + word + WIDTH, high)
+        for row in range(min(_TILE_ROWS, len(words) - first)):
+            words[first + row] = _first_greatest(merits[row])
+
+
+@kernel
+def _first_greatest(values: Array) -> int:
+    """Two passes that vectorise beat one that branches."""
+    greatest, first = values[0], np.int32(len(values))
+    for at in range(len(values)):
+        greatest = max(greatest, values[at])
+    for at in range(len(values)):
+        first = min(first, np.int32(at if values[at] == greatest else len(values)))
+    return int(first)

@@ -1,6 +1,6 @@
 """Fitting the paper's eight classifiers, each for one category against its negatives."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import MultinomialNB
-from sklearn.svm import SVC, LinearSVC
+from sklearn.svm import LinearSVC
 
 from bovw_studio.arrays import Doubles, Floats, Ints
 from bovw_studio.models.distances import Metric, distances
@@ -17,11 +16,9 @@ from bovw_studio.models.ensembles import fit_adaboost, fit_forest
 from bovw_studio.models.growing import presort
 from bovw_studio.models.problem import Parameters, Problem
 from bovw_studio.models.scorers import KernelExpansion, Linear, Neighbours, Trees
+from bovw_studio.models.svm import fit_svms
 
 Grid = Sequence[Parameters]
-
-_MAX_SVM_STEPS = 200_000
-"""libsvm cannot be cancelled inside a fit, so no fit may take long."""
 
 
 def naive_bayes(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:
@@ -29,7 +26,8 @@ def naive_bayes(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:
     positive, vectors = problem.labels[rows], problem.vectors[rows].astype(np.float64)
     sums = np.array([vectors[~positive].sum(axis=0), vectors[positive].sum(axis=0)])
     for point in grid:
-        against, in_favour = MultinomialNB(alpha=point["α"]).fit(sums, [0, 1]).feature_log_prob_
+        smoothed = sums + point["α"]
+        against, in_favour = np.log(smoothed / smoothed.sum(axis=1, keepdims=True))
         yield Linear(in_favour - against, np.zeros(1))
 
 
@@ -50,19 +48,14 @@ def linear_svm(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:
 def rbf_svm(problem: Problem, rows: Ints, grid: Grid) -> Iterator[KernelExpansion]:
     table = _distances(problem, "squared_euclidean", rows)
     for gamma, points in groupby(grid, itemgetter("γ")):
-        kernel = np.exp(-gamma * table)
-        for point in points:
-            solution = _solve_svm(problem, rows, kernel, point["C"])
-            yield KernelExpansion("squared_euclidean", gamma, *solution)
+        yield from _kernel_svms(problem, rows, "squared_euclidean", table, gamma, points)
 
 
 def chi2_svm(problem: Problem, rows: Ints, grid: Grid) -> Iterator[KernelExpansion]:
     """The kernel's width is the mean χ² distance between the training images (Zhang et al.)."""
     table = _distances(problem, "chi2", rows)
     gamma = 1 / (float(table.sum()) / (len(rows) * (len(rows) - 1)) or 1)
-    kernel = np.exp(-gamma * table)
-    for point in grid:
-        yield KernelExpansion("chi2", gamma, *_solve_svm(problem, rows, kernel, point["C"]))
+    return _kernel_svms(problem, rows, "chi2", table, gamma, grid)
 
 
 def random_forest(problem: Problem, rows: Ints, grid: Grid) -> list[Trees]:
@@ -90,13 +83,18 @@ def _liblinear(
         yield Linear(model.coef_[0], model.intercept_ - centre @ model.coef_[0])
 
 
-def _solve_svm(
-    problem: Problem, rows: Ints, kernel: Doubles, cost: float
-) -> tuple[Ints, Doubles, float]:
-    """The support vectors' rows, their coefficients and the bias."""
-    model = SVC(C=cost, kernel="precomputed", max_iter=_MAX_SVM_STEPS, random_state=0)
-    model.fit(kernel, problem.labels[rows])
-    return rows[model.support_], model.dual_coef_[0], float(model.intercept_[0])
+def _kernel_svms(
+    problem: Problem,
+    rows: Ints,
+    metric: Metric,
+    table: Doubles,
+    gamma: float,
+    points: Iterable[Parameters],
+) -> Iterator[KernelExpansion]:
+    costs = [point["C"] for point in points]
+    for coefficients, bias in fit_svms(np.exp(-gamma * table), problem.labels[rows], costs):
+        support = coefficients != 0
+        yield KernelExpansion(metric, gamma, rows[support], coefficients[support], bias)
 
 
 def _distances(problem: Problem, metric: Metric, rows: Ints) -> Doubles:

@@ -1,4 +1,4 @@
-"""Eight floats in one vector register, for use inside kernels.
+"""Eight floats, or eight integers, in one vector register, for use inside kernels.
 
 numba vectorises long loops well, but keeps a short accumulator in memory. These few operations
 say outright what should stay in a register. LLVM maps them to whatever the processor has.
@@ -24,13 +24,15 @@ class _LanesType(types.Type):  # type: ignore[misc]
     pass
 
 
-_LANES = _LanesType("lanes")
+_LANES, _WHOLE_LANES = _LanesType("float lanes"), _LanesType("integer lanes")
+_OF_NUMBER = {types.float32: _LANES, types.int32: _WHOLE_LANES}
+_REGISTER = {_LANES: _VECTOR, _WHOLE_LANES: _INTS}
 
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+        super().__init__(manager, numba_type, _REGISTER[numba_type])
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Any) -> Any:
@@ -49,16 +51,17 @@ def _shuffle(builder: Any, vector: Any, lanes: list[int]) -> Any:
 
 
 def _load(_: Any, array: Any, offset: Any) -> Any:
-    """Eight values from a flat offset into a contiguous float32 array. Bounds are not checked."""
+    """Eight values from a flat offset into a contiguous array. Bounds are not checked."""
+    lanes = _OF_NUMBER[array.dtype]
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args, _VECTOR), align=4)
+        return builder.load(_address(context, builder, signature, args, _REGISTER[lanes]), align=4)
 
-    return _LANES(array, types.intp), generate
+    return lanes(array, types.intp), generate
 
 
 def _store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
-    """The reverse of `load`. A uint8 array takes values in [0, 256), rounded down."""
+    """The reverse of `load`. A uint8 array takes floats in [0, 256), rounded down."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         values = args[2]
@@ -67,17 +70,19 @@ def _store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
             values = builder.trunc(values, ir.VectorType(ir.IntType(8), WIDTH))
         builder.store(values, _address(context, builder, signature, args, values.type), align=1)
 
-    return types.void(array, types.intp, _LANES), generate
+    return types.void(array, types.intp, lanes), generate
 
 
 def _splat(_: Any, number: Any) -> Any:
-    """One number in every lane."""
+    """One number in every lane. Any but an int32 becomes a float."""
+    number = types.int32 if number == types.int32 else types.float32
+    lanes = _OF_NUMBER[number]
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.insert_element(ir.Constant(_VECTOR, None), args[0], _INT(0))
+        first = builder.insert_element(ir.Constant(_REGISTER[lanes], None), args[0], _INT(0))
         return _shuffle(builder, first, [0] * WIDTH)
 
-    return _LANES(types.float32), generate
+    return lanes(number), generate
 
 
 def _absolute(_: Any, lanes: Any) -> Any:
@@ -92,20 +97,34 @@ def _larger(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
-def _reduction(emit: Callable[[Any, Any, Any], Any]) -> Any:
-    """Fold the lanes into one number."""
+def _total(_: Any, lanes: Any) -> Any:
+    """The sum of the lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        (folded,) = args
+        (sums,) = args
         for stride in (4, 2, 1):
             partners = [lane ^ stride for lane in range(WIDTH)]
-            folded = emit(builder, folded, _shuffle(builder, folded, partners))
-        return builder.extract_element(folded, _INT(0))
+            sums = builder.fadd(sums, _shuffle(builder, sums, partners))
+        return builder.extract_element(sums, _INT(0))
 
-    def typed(_: Any, lanes: Any) -> Any:
-        return types.float32(_LANES), generate
+    return types.float32(_LANES), generate
 
-    return intrinsic(typed)
+
+def _add_products(_: Any, sums: Any, left: Any, right: Any) -> Any:
+    """Each lane of `left` and `right` holds two int16. Add their dot product to that of `sums`.
+
+    x86 does this in one instruction, for twice the work of a float multiplication.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        halves, widened = (ir.VectorType(ir.IntType(bits), 2 * WIDTH) for bits in (16, 32))
+        products = builder.mul(
+            *(builder.sext(builder.bitcast(a, halves), widened) for a in args[1:])
+        )
+        even, odd = (_shuffle(builder, products, [*range(at, 2 * WIDTH, 2)]) for at in (0, 1))
+        return builder.add(args[0], builder.add(even, odd))
+
+    return _WHOLE_LANES(_WHOLE_LANES, _WHOLE_LANES, _WHOLE_LANES), generate
 
 
 def _pairwise(emit: Callable[[Any, Any, Any], Any]) -> Any:
@@ -127,8 +146,8 @@ splat = intrinsic(_splat)
 absolute = intrinsic(_absolute)
 minimum = _pairwise(_smaller)
 maximum = _pairwise(_larger)
-least = _reduction(_smaller)
-total = _reduction(lambda builder, a, b: builder.fadd(a, b))
+total = intrinsic(_total)
+add_products = intrinsic(_add_products)
 _define_operator(operator.add, "fadd")
 _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
