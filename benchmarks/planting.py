@@ -34,6 +34,21 @@ KNOWN_CASES = (
 Colour = tuple[int, int, int]
 
 
+Photographs = dict[str, list[Image]]
+
+
+@dataclass(frozen=True)
+class Row:
+    measure: str
+    hits: int
+    total: int
+    target: str = ""
+
+    def __str__(self) -> str:
+        count = f"{self.hits:,} / {self.total:,}"
+        return f"| {self.measure} | {count} | {self.hits / self.total:.1%} | {self.target} |"
+
+
 @dataclass(frozen=True)
 class Style:
     """One way to plant an artifact. `plant` gives the marked image, and the mark's true mask."""

@@ -1,7 +1,7 @@
 """Install a wheel or a git address in a clean environment, and do the main job there.
 
-    python packaging/check_install.py dist/bovw_studio-*.whl
-    python packaging/check_install.py git+file://$PWD
+python packaging/check_install.py dist/bovw_studio-*.whl
+python packaging/check_install.py git+file://$PWD
 """
 
 import json

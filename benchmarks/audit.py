@@ -1,11 +1,10 @@
-"""How well the audit finds planted artifacts and copies, and how rarely it cries wolf.
+"""How well the audit finds planted artifacts, copies and wrong labels, and how rarely it cries wolf.
 
-python -m benchmarks.audit_detection CALTECH_FOLDER [--trials N] [--seed N]
+python -m benchmarks.audit CALTECH_FOLDER [--trials N] [--seed N]
 """
 
 import argparse
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 
@@ -15,6 +14,8 @@ from numpy.random import Generator
 from benchmarks.planting import (
     KNOWN_CASES,
     STYLES,
+    Photographs,
+    Row,
     altered_copy,
     clean_photographs,
     dataset_of,
@@ -22,6 +23,7 @@ from benchmarks.planting import (
     on_backdrop,
     under_night_sky,
 )
+from benchmarks.verdicts import flipped_labels, verdicts
 from bovw_studio.arrays import Image
 from bovw_studio.audit.detectors import WORKING_SIDE, find_border
 from bovw_studio.audit.findings import find_findings
@@ -34,20 +36,6 @@ from bovw_studio.work.workers import use_one_thread_per_chunk
 PER_CATEGORY = 30
 SHUFFLES = 100
 LOOK_ALIKES = 500
-
-Photographs = dict[str, list[Image]]
-
-
-@dataclass(frozen=True)
-class Row:
-    measure: str
-    hits: int
-    total: int
-    target: str = ""
-
-    def __str__(self) -> str:
-        count = f"{self.hits:,} / {self.total:,}"
-        return f"| {self.measure} | {count} | {self.hits / self.total:.1%} | {self.target} |"
 
 
 def planted_artifacts(
@@ -149,12 +137,16 @@ def planted_copies(photographs: Photographs, rng: Generator) -> Iterator[Row]:
 
 def measure(caltech: Path, trials: int, seed: int) -> Iterator[Row]:
     photographs = clean_photographs(caltech, PER_CATEGORY)
-    streams = iter(np.random.default_rng(seed).spawn(len(MASKED_KINDS) + 3))
+    streams = iter(np.random.default_rng(seed).spawn(len(MASKED_KINDS) + 6))
     for kind in MASKED_KINDS:
         yield from planted_artifacts(photographs, kind, trials, next(streams))
     yield from shuffled_labels(photographs, next(streams))
     yield from look_alikes(caltech, photographs, next(streams))
     yield from planted_copies(photographs, next(streams))
+    larger = clean_photographs(caltech, 2 * PER_CATEGORY)
+    yield from flipped_labels(larger, next(streams))
+    yield from verdicts(larger, max(1, trials // 5), next(streams), trained_on=False)
+    yield from verdicts(larger, max(1, trials // 12), next(streams), trained_on=True)
 
 
 def print_table(rows: list[Row]) -> None:

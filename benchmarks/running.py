@@ -1,0 +1,65 @@
+"""Running the real command line, and timing it by its own report of stages."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bovw_studio.datasets.demo import make_demo
+from bovw_studio.work.workers import working
+
+BOVW = Path(sys.executable).with_name("bovw")
+
+
+@dataclass(frozen=True)
+class Run:
+    output: Any
+    seconds: float
+    """From the start of the process to its end."""
+    gigabytes: float
+    """Its peak resident memory."""
+    stages: Counter[str]
+
+
+def bovw(*arguments: object) -> Run:
+    command = [BOVW, *map(str, arguments), "--json"]
+    began = last = time.perf_counter()
+    stages, stage = Counter[str](), "Starting"
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(command, stdout=output, stderr=subprocess.PIPE, text=True)
+        for line in process.stderr:
+            now = time.perf_counter()
+            stages[stage] += now - last
+            stage, last = line.strip(), now
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(stage)
+        output.seek(0)
+        return Run(json.load(output), time.perf_counter() - began, usage.ru_maxrss / 2**20, stages)
+
+
+def study(dataset: Path, scratch: Path, *options: object) -> Run:
+    """A study with its project and its cache in `scratch`: a cold one, if that is new."""
+    return bovw("run", dataset, "-o", scratch / "study.bovw", "--cache-dir", scratch, *options)
+
+
+def compile_kernels() -> None:
+    """Do a tiny study, so that no measured one pays for the first launch."""
+    with tempfile.TemporaryDirectory() as name, working() as work:
+        make_demo(Path(name, "demo"), work, images_per_category=8)
+        for preset in ("paper", "standard"):
+            study(Path(name, "demo"), Path(name, preset), "--preset", preset, "--words", 16)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """In Markdown, as the manual shows it."""
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(map(str, row)), "|")
+    print(flush=True)

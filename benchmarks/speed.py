@@ -1,0 +1,133 @@
+"""The paper's study beside the textbook pipeline, and its kernels beside OpenCV and faiss.
+
+pip install ".[benchmarks]"
+python -m benchmarks.speed CALTECH
+"""
+
+import argparse
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import faiss
+import numpy as np
+from sklearn.metrics import pairwise_distances_argmin_min
+
+from benchmarks.running import Run, compile_kernels, print_table, study
+from benchmarks.textbook import ESTIMATORS, opencv_sift, textbook_seconds
+from bovw_studio.features.clustering import learn_codebook
+from bovw_studio.features.extraction import EXTRACTING
+from bovw_studio.features.sift import dense_sift
+from bovw_studio.features.vocabulary import CLUSTERING, SAMPLING, sample_patches
+from bovw_studio.project.file import open_project
+from bovw_studio.study.study import Study
+from bovw_studio.study.training import stage_of
+from bovw_studio.work.workers import working
+
+KERNEL_IMAGES = 60
+
+
+def against_textbook(run: Run, finished: Study) -> None:
+    theirs = textbook_seconds(finished)
+    ours = {name: run.stages[stage_of(finished.classifier(name))] for name in ESTIMATORS}
+    ours["Features"] = sum(run.stages[name] for name in ("Checking images", SAMPLING, EXTRACTING))
+    ours["Vocabulary"] = run.stages[CLUSTERING]
+    rows = [(name, ours[name], theirs[name]) for name in theirs]
+    rest = run.seconds - sum(ours.values())
+    print_table(
+        ["Stage", "BoVW Studio, s", "Textbook, s", "Ratio"],
+        [
+            *((name, f"{a:.1f}", f"{b:.0f}", f"{b / a:.1f}") for name, a, b in rows),
+            ("Start-up, `pyramid` and saving", f"{rest:.1f}", "", ""),
+            (
+                "All",
+                f"{run.seconds:.1f}",
+                f"{sum(theirs.values()):.0f}",
+                f"{sum(theirs.values()) / run.seconds:.1f}",
+            ),
+        ],
+    )
+
+
+def against_kernels(finished: Study) -> Iterator[tuple[str, str, float, float]]:
+    """On one core: each job, its peer, and the seconds of both."""
+    entries, settings = finished.dataset.entries, finished.settings
+    images = [finished.read(row) for row in range(0, len(entries), len(entries) // KERNEL_IMAGES)]
+    faiss.omp_set_num_threads(1)
+    for size in (1, 4):
+        ours = _seconds(lambda size=size: [dense_sift(image, 6, size).shape for image in images], 3)
+        theirs = _seconds(
+            lambda size=size: [opencv_sift(image, 6, size).shape for image in images], 3
+        )
+        yield f"SIFT at size {size}, {len(images)} images", "OpenCV", ours, theirs
+
+    with working(jobs=1) as work:
+        root, count = finished.dataset.root, settings.rules.samples
+        samples = sample_patches(root, entries[::8], settings.patches, count, 0, work).shapes
+        began = time.perf_counter()
+        codebook = learn_codebook(samples, settings.words, root=False, seed=0, work=work, stage="")
+        ours = time.perf_counter() - began
+    points = samples.astype(np.float32)
+    for name, most in (("faiss, on its default sample", 256), ("faiss, on them all", count)):
+        peer = faiss.Kmeans(points.shape[1], settings.words, max_points_per_centroid=most)
+        theirs = _seconds(lambda peer=peer: peer.train(points), 1)
+        errors = [
+            np.square(pairwise_distances_argmin_min(points[::10], centres)[1]).mean()
+            for centres in (peer.centroids, codebook.centres)
+        ]
+        note = f"{name} (squared error {errors[0] / errors[1] - 1:+.1%})"
+        yield f"k-means of {len(points):,} descriptors", note, ours, theirs
+    ours = _seconds(lambda: codebook.assign(samples), 3)
+    theirs = _seconds(lambda: peer.index.search(points, 1), 3)
+    yield "Assigning them to words", "faiss", ours, theirs
+
+
+def _seconds(function: Callable[[], object], tries: int) -> float:
+    times = []
+    for _ in range(tries):
+        began = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("caltech", type=Path)
+    caltech = parser.parse_args().caltech
+    compile_kernels()
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        runs = {
+            "All cores, cold cache": study(caltech, scratch / "all", "--preset", "paper"),
+            "Unchanged rerun": study(caltech, scratch / "all", "--preset", "paper"),
+            "One core, cold cache": study(
+                caltech, scratch / "one", "--preset", "paper", "--jobs", 1
+            ),
+        }
+        finished = open_project(scratch / "all" / "study.bovw").current.study
+    cold = runs["All cores, cold cache"]
+    print_table(
+        ["Run", "Seconds", "Ratio to the first", "Peak GB"],
+        [
+            (
+                title,
+                f"{run.seconds:.1f}",
+                f"{run.seconds / cold.seconds:.2f}",
+                f"{run.gigabytes:.2f}",
+            )
+            for title, run in runs.items()
+        ],
+    )
+    against_textbook(cold, finished)
+    with working(jobs=1):
+        rows = [
+            (*names, f"{a:.2f}", f"{b:.2f}", f"{b / a:.1f}")
+            for *names, a, b in against_kernels(finished)
+        ]
+    print_table(["On one core", "Peer", "BoVW Studio, s", "Peer, s", "Ratio"], rows)
+
+
+if __name__ == "__main__":
+    main()
