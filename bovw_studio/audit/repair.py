@@ -1,7 +1,7 @@
 """Repairs: which images to retouch and which to leave out, and the study that then results."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -12,7 +12,7 @@ from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.kinds import KINDS, MASKED_KINDS, TITLES, Kind
 from bovw_studio.audit.levelling import levelling
 from bovw_studio.datasets.dataset import Entry
-from bovw_studio.datasets.retouches import Retouch
+from bovw_studio.datasets.retouches import Retouch, Stretch
 from bovw_studio.errors import SettingsError
 from bovw_studio.study.pipeline import run_design
 from bovw_studio.study.study import Study
@@ -112,7 +112,8 @@ def plan_repair(study: Study, audit: Audit, repair: Repair, work: Work) -> Plan:
     entries = list(dataset.entries)
     for row, own in steps.items():
         retouches = (*entries[row].retouches, *(retouch for _, retouch in own))
-        entries[row] = replace(entries[row], retouches=retouches)
+        shape = next((asdict(step) for _, step in own if isinstance(step, Stretch)), {})
+        entries[row] = replace(entries[row], retouches=retouches, **shape)
     changes = {row: ", ".join(kind for kind, _ in own) for row, own in steps.items()}
     return Plan(tuple(entries), changes, _dropped(study, audit, repair))
 

@@ -12,7 +12,7 @@ VERDICTS: dict[Verdict, str] = {
 
 REPAIRS: dict[Kind, str] = {
     "frame": "Crops the frame off these images.",
-    "rotation": "Crops these images to the largest rectangle between the wedges.",
+    "rotation": "Crops these images to the largest rectangle between the wedges, which softens them.",
     "vignette": "Crops these images to the largest rectangle inside the circle.",
     "overlay": "Paints over the mark in these images.",
     "greyscale": "Turns every image of the dataset grey.",

@@ -8,6 +8,7 @@ from pathlib import Path
 from bovw_studio.arrays import require
 from bovw_studio.errors import ProjectError
 from bovw_studio.project.contents import Contents
+from bovw_studio.project.soundness import check_numbers
 from bovw_studio.storage.archive import read_archive, write_archive
 from bovw_studio.storage.files import check_outside, check_writable, replacing
 from bovw_studio.version import __version__
@@ -55,6 +56,7 @@ def open_project(path: Path) -> Contents:
                 )
             contents = read_archive(archive, Contents)
         require(contents.current, "list of studies")
+        check_numbers(contents)
         beside = Path(os.path.normpath(path.resolve().parent / manifest["dataset"]))
         return contents.moved_to(beside) if _is_better_place(beside, contents) else contents
     except ProjectError:
