@@ -31,8 +31,10 @@ def main() -> None:
     arguments = parser.parse_args()
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's event loop would swallow Ctrl-C.
+    sys.setswitchinterval(_GIL_TURN_SECONDS)
     app = QApplication(sys.argv[:1])
-    window = start(app)
+    set_up(app)
+    window = open_window()
     if arguments.demo:
         window.open_demo()
     elif arguments.path:
@@ -40,9 +42,8 @@ def main() -> None:
     sys.exit(app.exec())
 
 
-def start(app: QApplication) -> Window:
-    """Set up the application, and show its window."""
-    sys.setswitchinterval(_GIL_TURN_SECONDS)
+def set_up(app: QApplication) -> None:
+    """The application's names, look and log."""
     app.setOrganizationName("bovw-studio")
     app.setApplicationName("bovw-studio")
     app.setDesktopFileName("bovw-studio")
@@ -55,6 +56,10 @@ def start(app: QApplication) -> Window:
         handler = RotatingFileHandler(log_file(), maxBytes=2**20, backupCount=1, encoding="utf-8")
         handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
         logging.getLogger("bovw_studio").addHandler(handler)
+
+
+def open_window() -> Window:
+    """Show a window, which from then on reports every uncaught exception."""
     window = Window()
     sys.excepthook = lambda _, error, __: window.show_error(error)
     window.show()

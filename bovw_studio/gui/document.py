@@ -46,6 +46,8 @@ class Document(QObject):
         self.missing_because = ""
         self.contents = self._saved = Contents()
         self.path: Path | None = None
+        self.times_reset = 0
+        """Tells a late reply whether the project that it is about is still the open one."""
 
     @property
     def record(self) -> Record | None:
@@ -77,6 +79,7 @@ class Document(QObject):
     ) -> None:
         self.contents = self._saved = contents
         self.path, self.preset = path, preset
+        self.times_reset += 1
         self.undo_stack.clear()
         self.set_dataset(None)
 

@@ -23,15 +23,32 @@ class _Look:
     text: str
     quiet: str
     line: str
+    handle: str
     accent: str
     notice: str
 
 
 _LIGHT = _Look(
-    "#f2f4f7", "#ffffff", "#f7f8fa", "#1d2127", "#626b77", "#d9dde3", "#2569c3", "#fdf0cf"
+    window="#f2f4f7",
+    base="#ffffff",
+    stripe="#f7f8fa",
+    text="#1d2127",
+    quiet="#626b77",
+    line="#d9dde3",
+    handle="#bcc3cd",
+    accent="#2569c3",
+    notice="#fdf0cf",
 )
 _DARK = _Look(
-    "#1b1e23", "#24282e", "#292d34", "#e4e7eb", "#9aa3af", "#3a4049", "#3a7fdb", "#4a3d1a"
+    window="#1b1e23",
+    base="#24282e",
+    stripe="#292d34",
+    text="#e4e7eb",
+    quiet="#9aa3af",
+    line="#3a4049",
+    handle="#586170",
+    accent="#3272c8",
+    notice="#4a3d1a",
 )
 
 _STYLE = """
@@ -42,8 +59,17 @@ QLabel[role="badge"] {{ background: {notice}; border-radius: 9px; padding: 2px 9
 QFrame[role="notice"] {{ background: {notice}; border-radius: 6px; }}
 QFrame[role="card"], QAbstractItemView[role="card"] {{
     background: {base}; border: 1px solid {line}; border-radius: 6px; }}
+QFrame[role="card"] QAbstractItemView[role="card"] {{ border: none; }}
 QFrame[role="drop"] {{ background: {base}; border: 2px dashed {line}; border-radius: 12px; }}
-QListWidget::item {{ padding: 3px 4px; }}
+QListWidget::item, QTreeWidget::item {{ padding: 2px 4px; }}
+QTableView::item {{ padding: 0 4px; }}
+QTableView::item:selected {{ background: {accent}; color: white; }}
+QHeaderView {{ background: {base}; }}
+QHeaderView::section {{
+    background: {base}; color: {quiet}; border: none; border-bottom: 1px solid {line};
+    padding: 2px 6px; }}
+QHeaderView::up-arrow, QHeaderView::down-arrow {{
+    subcontrol-position: top center; width: 9px; height: 6px; }}
 QPushButton[role="primary"] {{
     background: {accent}; color: white; font-weight: 600;
     border: 2px solid {accent}; border-radius: 5px; padding: 5px 16px; }}
@@ -58,6 +84,22 @@ QTabWidget::pane {{ border: none; padding-top: 8px; }}
 QTabBar::tab {{ padding: 6px 12px; border-bottom: 2px solid transparent; color: {quiet}; }}
 QTabBar::tab:selected {{ border-color: {accent}; color: {text}; }}
 QTabBar::tab:selected:focus {{ background: {base}; }}
+QPushButton:checked {{ background: {accent}; color: white; }}
+QCheckBox::indicator:unchecked, QTreeWidget::indicator:unchecked {{
+    width: 12px; height: 12px; background: {base}; border: 1px solid {quiet}; border-radius: 2px; }}
+QCheckBox::indicator:unchecked:focus {{ border-color: {accent}; }}
+QProgressBar {{ background: {line}; border: none; border-radius: 4px; text-align: center; }}
+QProgressBar::chunk {{ background: {accent}; border-radius: 4px; }}
+QScrollBar {{ background: transparent; }}
+QScrollBar:vertical {{ width: 12px; }}
+QScrollBar:horizontal {{ height: 12px; }}
+QScrollBar::handle {{ background: {handle}; border-radius: 4px; margin: 2px; }}
+QScrollBar::handle:vertical {{ min-height: 28px; }}
+QScrollBar::handle:horizontal {{ min-width: 28px; }}
+QScrollBar::handle:hover {{ background: {quiet}; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
+QAbstractScrollArea::corner {{ border: none; }}
 QSplitter::handle {{ background: transparent; }}
 QStatusBar {{ border-top: 1px solid {line}; }}
 QStatusBar::item {{ border: none; }}

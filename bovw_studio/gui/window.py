@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QButtonGroup, QMainWindow, QStackedWidget, QToolButton
+from PySide6.QtWidgets import QButtonGroup, QMainWindow, QStackedWidget, QToolButton, QWidget
 
 from bovw_studio.datasets.downloads import Sample
 from bovw_studio.gui import dialogs
+from bovw_studio.gui.collector import Collector
 from bovw_studio.gui.dropping import dropped_images, dropped_paths, is_to_open
 from bovw_studio.gui.menus import Menus
 from bovw_studio.gui.pages.start import StartPage
@@ -43,7 +44,7 @@ class Window(QMainWindow):
         self.page_name = "Start"
         self._deferred: list[Callable[[Workspace], None]] = []
         self._closing = False
-        self.tasks = Tasks(self)
+        self._collector, self.tasks = Collector(self), Tasks(self)
         self.start, self._stack = StartPage(), QStackedWidget()
         self._stack.addWidget(self.start)
         self.buttons = self._page_buttons()
@@ -60,7 +61,6 @@ class Window(QMainWindow):
         if isinstance(geometry := QSettings().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         self.show_page("Start")
-        self.start.folder_button.setFocus()
 
         self.start.path_chosen.connect(self.open)
         self.start.demo_chosen.connect(self.open_demo)
@@ -79,9 +79,9 @@ class Window(QMainWindow):
         self.page_name = name
         self.buttons[name].setChecked(True)
         if name == "Start":
-            self._stack.setCurrentWidget(self.start)
+            self._bring_up(self.start)
         else:
-            self._when_loaded(lambda workspace: self._stack.setCurrentWidget(workspace.page(name)))
+            self._when_loaded(lambda workspace: self._bring_up(workspace.page(name)))
         self._refresh()
 
     def show_error(self, error: BaseException) -> None:
@@ -110,6 +110,15 @@ class Window(QMainWindow):
             else:
                 self._begin_closing()
         event.setAccepted(self._closing and self.tasks.idle)
+        if event.isAccepted():
+            self._collector.stop()
+            self.status.clearMessage()
+
+    def _bring_up(self, page: QWidget) -> None:
+        self._stack.setCurrentWidget(page)
+        # Arrow keys that are walking down the page buttons must be able to go on.
+        if not self.buttons[self.page_name].hasFocus():
+            page.setFocus()
 
     def _begin_closing(self) -> None:
         QSettings().setValue("geometry", self.saveGeometry())

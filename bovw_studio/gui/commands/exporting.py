@@ -1,10 +1,10 @@
 """Writing figures, tables, reports and repaired datasets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, QSettings, Qt
+from PySide6.QtCore import QSettings
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QInputDialog, QMenu
 
@@ -13,12 +13,14 @@ from bovw_studio.audit.writing import write_cleaned_copy, write_test_images
 from bovw_studio.figures.content import Drawing, Table
 from bovw_studio.figures.export import export_all, export_report
 from bovw_studio.figures.saving import DEFAULT_DPI, DPI_LIMITS, FORMATS, render, save_figure
-from bovw_studio.figures.tables import save_table
+from bovw_studio.figures.tables import predictions_table, save_table
 from bovw_studio.gui import dialogs
 from bovw_studio.gui.commands.base import Commands
 from bovw_studio.project.freshness import require_images
 from bovw_studio.storage.files import check_outside
+from bovw_studio.storage.folders import new_folder
 from bovw_studio.storage.names import safe_name
+from bovw_studio.study.classify import Prediction
 from bovw_studio.work.workers import Work
 
 
@@ -31,13 +33,6 @@ class Exporting(Commands):
         for file_format in FORMATS:
             save = partial(self.save_figure, content, file_format)
             menu.addAction(f"Save as {file_format.upper()}…", save)
-
-    def pop_up(self, content: Drawing | Table | None, position: QPoint) -> None:
-        if content is not None:
-            menu = QMenu(self.window)
-            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            self.fill_menu(menu, content)
-            menu.popup(position)
 
     def copy(self, drawing: Drawing) -> None:
         def done(data: bytes) -> None:
@@ -54,6 +49,11 @@ class Exporting(Commands):
     def save_table(self, table: Table) -> None:
         self._write(f"{safe_name(table.title)}.csv", "CSV", lambda path, _: save_table(table, path))
 
+    def save_labels(self, predictions: Sequence[Prediction]) -> None:
+        self._write(
+            "Labels.csv", "CSV", lambda path, _: save_table(predictions_table(predictions), path)
+        )
+
     def save_report(self) -> None:
         contents, record = self.document.contents, self.document.record
         assert record
@@ -65,7 +65,8 @@ class Exporting(Commands):
         if dpi := self._dpi(file_format):
 
             def write(folder: Path, work: Work) -> None:
-                export_all(contents, record, folder, file_format, dpi, work)
+                with new_folder(folder) as draft:  # So that a cancel leaves no half of it.
+                    export_all(contents, record, draft, file_format, dpi, work)
 
             self._write(f"{self._name}-figures", "New folder", write)
 
@@ -99,13 +100,15 @@ class Exporting(Commands):
         return dpi if accepted else None
 
     def _write(self, name: str, kind: str, write: Callable[[Path, Work], object]) -> None:
-        path, root = (
-            dialogs.choose_destination(self.window, "Export", name, kind),
-            self.document.root,
-        )
+        path = dialogs.choose_destination(self.window, "Export", name, kind)
         if not path:
             return
-        if root:
-            check_outside(path, root)
-        title = f"Writing {path.name}"
-        self.work(path, title, partial(write, path), lambda _: self.say(f"Wrote {path}"))
+        if self.document.root:
+            check_outside(path, self.document.root)
+
+        def run(work: Work) -> None:
+            write(path, work)
+            # Posted, since the file is there even if a cancel came too late to stop it.
+            self.tasks.post(partial(self.say, f"Wrote {path}"))
+
+        self.work(path, f"Writing {path.name}", run)

@@ -18,6 +18,7 @@ from bovw_studio.gui.commands.base import AUDIT, DATASET, OPEN, STUDY, Commands
 from bovw_studio.gui.commands.saving import Saving
 from bovw_studio.gui.commands.studying import Studying
 from bovw_studio.gui.document import Document, Link
+from bovw_studio.gui.preparing import prepared_contents, prepared_dataset
 from bovw_studio.gui.recent import remember_project
 from bovw_studio.gui.tasks import Tasks
 from bovw_studio.project.contents import Contents
@@ -40,7 +41,12 @@ class Opening(Commands):
     def open(self, path: Path) -> None:
         if path.suffix.lower() == SUFFIX:
             show = partial(self._guarded, partial(self._show_project, path))
-            self.tasks.start(OPEN, lambda _: open_project(path), show, title="Opening the project")
+            self.tasks.start(
+                OPEN,
+                lambda _: prepared_contents(open_project(path)),
+                show,
+                title="Opening the project",
+            )
         else:
             self._open_dataset("Opening the dataset", lambda _: path)
 
@@ -62,12 +68,12 @@ class Opening(Commands):
         self._check(partial(read_again, dataset))
 
     def locate_dataset(self) -> None:
-        study = self.document.study
+        study, contents = self.document.study, self.document.contents
         folder = dialogs.choose_folder(self.window, "Locate the dataset")
         if not (folder and study):
             return
 
-        def look(work: Work) -> Dataset:
+        def look(work: Work) -> tuple[Dataset, Contents]:
             found = read_again(replace(study.source, root=folder), work)
             changes = changes_since(study.source, found)
             if 2 * (len(changes.removed) + len(changes.changed)) > len(study.source.entries):
@@ -75,10 +81,11 @@ class Opening(Commands):
                     f"{folder} does not hold this project's images, such as "
                     f"{(changes.removed + changes.changed)[0]}. Choose the folder that does."
                 )
-            return found
+            return prepared_dataset(found), prepared_contents(contents.moved_to(found.root))
 
-        def move(found: Dataset) -> None:
-            self.document.set_contents(self.document.contents.moved_to(found.root))
+        def move(located: tuple[Dataset, Contents]) -> None:
+            (found, moved), latest = located, self.document.contents
+            self.document.contents = moved if latest is contents else latest.moved_to(found.root)
             self.document.set_dataset(found)
 
         self.work(DATASET, "Checking the folder", look, move)
@@ -98,7 +105,7 @@ class Opening(Commands):
                 self._check(partial(check_dataset, dataset))
 
         def listing(work: Work) -> Dataset:
-            return list_dataset(find(work), work.progress)
+            return prepared_dataset(list_dataset(find(work), work.progress))
 
         self.work(OPEN, title, listing, partial(self._guarded, show))
 
@@ -124,4 +131,7 @@ class Opening(Commands):
             else:
                 self.tasks.failed.emit(error)
 
-        self.work(DATASET, "Checking images", read, self.document.set_dataset, failed=failed)
+        def check(work: Work) -> Dataset:
+            return prepared_dataset(read(work))
+
+        self.work(DATASET, "Checking images", check, self.document.set_dataset, failed=failed)

@@ -10,6 +10,7 @@ from bovw_studio.gui import dialogs
 from bovw_studio.gui.commands.base import AUDIT, DATASET, STUDY, Commands
 from bovw_studio.gui.dialogs import Button
 from bovw_studio.gui.document import Link
+from bovw_studio.gui.preparing import prepared_study
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.project.freshness import read_again, require_images
 from bovw_studio.study.pipeline import run_study
@@ -25,7 +26,7 @@ class Studying(Commands):
         assert dataset
 
         def run(work: Work) -> Study:
-            return run_study(read_again(dataset, work), settings, work, edits)
+            return prepared_study(run_study(read_again(dataset, work), settings, work, edits))
 
         def show(study: Study) -> None:
             self._add(self.document.contents.adding(study), study.source)
@@ -52,7 +53,7 @@ class Studying(Commands):
         def run(work: Work) -> Study:
             assert record.audit
             require_images(record.study, work)
-            return retrain(record.study, record.audit, repair, work)
+            return prepared_study(retrain(record.study, record.audit, repair, work))
 
         def show(study: Study) -> None:
             self._add(self.document.contents.adding(study, repair, record.number))

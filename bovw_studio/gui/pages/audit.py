@@ -14,7 +14,17 @@ from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.audit_detail import VERDICT_COLOURS, AuditDetail
 from bovw_studio.gui.pages.page import NextStep, Page, classifier_options
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, label, row, split, tip
+from bovw_studio.gui.widgets.basic import (
+    STRETCH,
+    Choice,
+    button,
+    column,
+    enable,
+    label,
+    row,
+    split,
+    tip,
+)
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.wording import counted
 
@@ -57,13 +67,14 @@ class AuditPage(Page):
             hint="The images with the artifact hidden and planted, to put your own model to the same test.",
         )
         self.ticked = label(role="quiet")
-        parts = split((self.card, 400), (self.detail, 780))
+        parts = split((self.card, 410), (self.detail, 770))
         top = row(self.summary, label("Verdicts for"), self.classifier, grow=self.summary)
         actions = row(self.retrain, self.write_copy, self.write_tests, self.ticked, STRETCH)
-        self.set_body(column(top, parts, actions, grow=parts))
+        self.set_body(column(top, parts, actions, grow=parts), focus=self.tree)
         self.tree.currentItemChanged.connect(self._show_item)
         self.tree.itemChanged.connect(self._enable_actions)
         self.tasks.changed.connect(self._enable_actions)
+        self.tasks.changed.connect(self._name_classifier)
         self.classifier.activated.connect(
             lambda: studio.studying.audit(self.classifier.currentData())
         )
@@ -91,6 +102,9 @@ class AuditPage(Page):
             (key.finding.kind, key.finding.category) for key in ticked if isinstance(key, Case)
         )
         return Repair(findings, DUPLICATES in ticked, SUSPECTS in ticked)
+
+    def show_study(self) -> None:
+        self._audit = None
 
     def refresh(self) -> None:
         audit = self.document.audit
@@ -141,11 +155,9 @@ class AuditPage(Page):
                 self.items[case] = item
             group.setExpanded(len(cases) <= room or room == _OPEN_ROWS)
             room -= len(cases)
-        copies, strong = (
-            sum(len(c.rows) for c in audit.copies),
-            sum(s.is_strong for s in audit.suspects),
-        )
-        leaked = f"{audit.leak.images:,} leak" * bool(audit.leak.images)
+        copies = sum(len(each.rows) for each in audit.copies)
+        strong = sum(each.is_strong for each in audit.suspects)
+        leaked = f"{audit.leak.images:,} leaked" * bool(audit.leak.images)
         self.items[DUPLICATES] = self._add(
             self.tree, "Duplicates", f"{copies:,}", leaked, copies > 0
         )
@@ -181,10 +193,15 @@ class AuditPage(Page):
             show = {DUPLICATES: self.detail.show_copies, SUSPECTS: self.detail.show_suspects}
             show.get(subject, self.detail.show_means)(self.study, self._audit)
 
+    def _name_classifier(self) -> None:
+        """After a cancelled audit, the verdicts are still those of the earlier classifier."""
+        if self._audit and not self.tasks.is_busy(AUDIT):
+            self.classifier.choose(self._audit.classifier)
+
     def _enable_actions(self) -> None:
         repair = self.repair()
         count = len(repair.findings) + repair.duplicates + repair.suspects
         self.ticked.setText(f"{count} ticked" if count else "Tick what to repair.")
-        self.retrain.setEnabled(bool(repair) and not self.tasks.is_busy(STUDY))
+        enable(self.retrain, bool(repair) and not self.tasks.is_busy(STUDY), otherwise=self.tree)
         self.write_copy.setEnabled(bool(repair))
         self.write_tests.setEnabled(any(kind in MASKED_KINDS for kind, _ in repair.findings))

@@ -2,12 +2,17 @@
 
 from collections.abc import Callable, Sequence
 
+import cv2
+import numpy as np
 from PySide6.QtCore import QSize
 
 from bovw_studio.arrays import Image
 from bovw_studio.audit.audit import Audit, Case
 from bovw_studio.audit.proofs import Verdict
 from bovw_studio.audit.sentences import REPAIRS, VERDICTS, details, sentence
+from bovw_studio.datasets.decoding import scale_down
+from bovw_studio.datasets.regions import Region
+from bovw_studio.explain.painting import outlined
 from bovw_studio.figures import sheets, tables
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.studio import Studio
@@ -19,13 +24,17 @@ from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted
 
+_THUMBNAIL = QSize(112, 88)
+_TINTED_SIDE = 224
+_LINE = np.ones((5, 5), np.uint8)
+
 VERDICT_COLOURS: dict[Verdict, str] = {"relied_on": BAD, "not_relied_on": GOOD, "undecided": UNSURE}
 
 
 class AuditDetail(Card):
     def __init__(self, studio: Studio) -> None:
         self.verdict, self.sentence, self.facts = label(role="heading"), label(wrap=True), Facts()
-        self.gallery = Gallery(studio, "Examples", QSize(112, 88))
+        self.gallery = Gallery(studio, "Examples", _THUMBNAIL)
         body = holder(column(self.sentence, self.gallery, self.facts, grow=self.gallery))
         super().__init__(studio.exporting, body, self.verdict)
         self._studio = studio
@@ -58,7 +67,9 @@ class AuditDetail(Card):
         def load(at: int) -> Image:
             if at == 0:
                 return audit.survey.mean_images[category]
-            return sheets.with_outline(study.read(rows[at - 1]), audit, finding, rows[at - 1])
+            return _marked(
+                study.read(rows[at - 1]), audit.survey.region(finding.kind, rows[at - 1])
+            )
 
         title = sheets.finding_title(finding)
         self._open = lambda at: Link("Inspect", category, None, rows, title, rows[max(0, at - 1)])
@@ -137,3 +148,13 @@ class AuditDetail(Card):
 
     def _open_image(self, at: int) -> None:
         self._studio.document.go(self._open(at))
+
+
+def _marked(image: Image, region: Region | None) -> Image:
+    """With a line round the region that is still bold in a thumbnail."""
+    if region is None:
+        return image
+    small = scale_down(image, _TINTED_SIDE)
+    mask = region.mask(*small.shape[:2])
+    line = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_GRADIENT, _LINE).astype(bool)
+    return outlined(outlined(small, mask), line)

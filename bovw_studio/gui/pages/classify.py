@@ -13,14 +13,13 @@ from bovw_studio.arrays import Image
 from bovw_studio.datasets.decoding import decode_image, scale_down
 from bovw_studio.datasets.formats import EXTENSIONS
 from bovw_studio.datasets.walking import find_images
-from bovw_studio.figures.tables import predictions_table
 from bovw_studio.gui import dialogs
 from bovw_studio.gui.dropping import dropped_images
 from bovw_studio.gui.pages.classify_detail import ClassifyDetail
 from bovw_studio.gui.pages.page import NextStep, Page, classifier_options
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import BAD, UNSURE
-from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, label, row, split
+from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, enable, label, row, split
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.pictures import from_qimage
 from bovw_studio.study.classify import DEFAULT_CLASSIFIER, Labeller, Prediction, working_image
@@ -43,6 +42,7 @@ class ClassifyPage(Page):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self.items: list[_Item] = []
+        self._unsure = self._unreadable = 0
         self._queue: list[Path | QImage] = []
         """What has been given, but not yet handed to a task."""
         self._given: list[Path | QImage] = []
@@ -59,7 +59,7 @@ class ClassifyPage(Page):
         buttons = self.open_button, self.paste_button, self.export_button, self.clear_button
         parts = split((self.gallery, 340), (self.detail, 840))
         top = row(*buttons, self.summary, STRETCH, label("Model"), self.classifier)
-        self.set_body(column(top, parts, grow=parts))
+        self.set_body(column(top, parts, grow=parts), focus=self.gallery)
         self.classifier.currentIndexChanged.connect(self._start_over)
         self.gallery.current_changed.connect(self._show_item)
 
@@ -95,9 +95,7 @@ class ClassifyPage(Page):
         )
 
     def _export(self) -> None:
-        self.studio.exporting.save_table(
-            predictions_table([item.prediction for item in self.items])
-        )
+        self.studio.exporting.save_labels([item.prediction for item in self.items])
 
     def _clear(self) -> None:
         self._given = []
@@ -108,6 +106,7 @@ class ClassifyPage(Page):
         items: list[_Item] = []
         self.items, self._queue = items, list(self._given)
         self.gallery.show_tiles(0, partial(_tile, items), partial(_thumbnail, items), _INVITATION)
+        self._unsure = self._unreadable = 0
         self.detail.clear()
         self._count()
         self._work_through_queue()
@@ -134,21 +133,21 @@ class ClassifyPage(Page):
         if items is not self.items:  # The model or the study has changed meanwhile.
             return
         items += batch
+        unlabelled = [item.prediction for item in batch if item.prediction.label is None]
+        self._unsure += sum(bool(each.probabilities) for each in unlabelled)
+        self._unreadable += sum(not each.probabilities for each in unlabelled)
         self.gallery.extend_to(len(items))
         if len(items) == first + len(batch):
             self.gallery.select(first)
         self._count()
 
     def _count(self) -> None:
-        unreadable = sum(not item.prediction.probabilities for item in self.items)
-        unsure = sum(item.prediction.label is None for item in self.items) - unreadable
         parts = [counted(len(self.items), "image")] * bool(self.items)
-        parts += [f"{unsure:,} not sure"] * bool(unsure) + [f"{unreadable:,} unreadable"] * bool(
-            unreadable
-        )
+        parts += [f"{self._unsure:,} not sure"] * bool(self._unsure)
+        parts += [f"{self._unreadable:,} unreadable"] * bool(self._unreadable)
         self.summary.setText(", ".join(parts))
         self.export_button.setEnabled(bool(self.items))
-        self.clear_button.setEnabled(bool(self.items))
+        enable(self.clear_button, bool(self.items), otherwise=self.gallery)
 
     def _show_item(self, at: int) -> None:
         item = self.items[at]

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QProgressBar, QPushButton, QWidget
+from PySide6.QtWidgets import QLabel, QProgressBar, QPushButton, QWidget
 
 from bovw_studio.arrays import Image
 from bovw_studio.errors import ImageError
@@ -38,8 +38,11 @@ class ClassifyDetail(QWidget):
             )
             name.setCheckable(True)
             name.setFixedWidth(170)
-            bar = QProgressBar(maximum=1_000)
-            self.choices.append((holder(row(name, bar)), name, bar))
+            bar, share = QProgressBar(maximum=1_000, textVisible=False), label()
+            bar.setFixedHeight(8)
+            share.setFixedWidth(self.fontMetrics().horizontalAdvance("100% "))
+            bar.valueChanged.connect(partial(_show_share, share))
+            self.choices.append((holder(row(name, bar, share)), name, bar))
             ranking.addWidget(self.choices[-1][0])
         self.heat = HeatView(studio.exporting)
         self.similar = Gallery(studio, "Similar training images", QSize(104, 72))
@@ -48,20 +51,19 @@ class ClassifyDetail(QWidget):
         top.addLayout(column(self.label, self.note, STRETCH), 1)
         top.addLayout(ranking, 1)
         heading = label("The most similar training images", "heading")
-        self._body = holder(column(top, self.heat, heading, self.similar, grow=self.heat))
-        self.setLayout(column(self._body))
+        self.setLayout(column(top, self.heat, heading, self.similar, grow=self.heat))
         self.heat.word_picked.connect(self._open_word)
         self.similar.opened.connect(self._open_similar)
 
     def clear(self) -> None:
         self._tasks.cancel(self)
         self.heat.show_message("")
-        self._body.hide()
+        self.hide()
 
     def show_prediction(
         self, study: Study, classifier: str, source: Path | Image, found: Prediction
     ) -> None:
-        self._body.show()
+        self.show()
         ranked = list(found.probabilities.items())[:_CHOICES]
         self._shown = study, classifier, source, [name for name, _ in ranked]
         self.label.setText(found.label or ("Not sure" if ranked else "Unreadable"))
@@ -117,3 +119,7 @@ class ClassifyDetail(QWidget):
         rows = self._similar
         category = int(self._shown[0].dataset.labels[rows[at]])
         self._document.go(Link("Inspect", category, None, rows, "Similar images", rows[at]))
+
+
+def _show_share(text: QLabel, thousandths: int) -> None:
+    text.setText(f"{thousandths / 1_000:.0%}")

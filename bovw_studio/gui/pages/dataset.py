@@ -1,35 +1,45 @@
 """The dataset as it was understood, the settings, and Run."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import joblib
 import numpy as np
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QTabWidget
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtWidgets import QCheckBox, QDialog, QMenu, QTabWidget
 
-from bovw_studio.arrays import Image
+from bovw_studio.arrays import Image, Ints
 from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.retouches import Desaturate
-from bovw_studio.datasets.splits import in_turns, split_dataset
+from bovw_studio.datasets.splits import split_dataset
 from bovw_studio.errors import SettingsError
 from bovw_studio.features.pixels import Pixels
 from bovw_studio.figures.content import Table
 from bovw_studio.figures.tables import skipped_table
-from bovw_studio.gui.commands.base import STUDY
+from bovw_studio.gui.commands.base import DATASET, STUDY
 from bovw_studio.gui.pages.page import NextStep, Page
 from bovw_studio.gui.pages.settings_form import SettingsForm
+from bovw_studio.gui.preparing import glance
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.basic import button, column, holder, label, row, scrolling, split, tip
+from bovw_studio.gui.widgets.basic import (
+    button,
+    column,
+    enable,
+    holder,
+    label,
+    row,
+    scrolling,
+    split,
+    tip,
+)
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.pictures import Picture
 from bovw_studio.gui.widgets.table_view import TableView
 from bovw_studio.study.estimate import estimate_stages
-from bovw_studio.study.settings import Settings, suggested_preset
+from bovw_studio.study.settings import Settings
 from bovw_studio.wording import counted, duration
 
 _THUMBNAIL = QSize(104, 80)
@@ -41,7 +51,7 @@ class DatasetPage(Page):
         super().__init__(studio)
         self._dataset: Dataset | None = None
         self._edits: Edits | None = None
-        self._entries: Sequence[Entry] = ()
+        self._rows: Ints = np.empty(0, np.int64)
         self._category: str | None = None
         self._proposed: Settings | None = None
         self.summary = label(role="quiet", wrap=True)
@@ -57,10 +67,11 @@ class DatasetPage(Page):
         self.run_button = button("Run", self.run, symbol="play", role="primary", hint="Ctrl+R")
         form = scrolling(column(self.form))
         side = holder(column(form, self.estimate, self.run_button, grow=form))
-        parts = split((self.categories, 330), (self.tabs, 590), (side, 260))
-        self.set_body(column(self.summary, parts, grow=parts))
+        parts = split((self.categories, 305), (self.tabs, 595), (side, 280))
+        self.set_body(column(self.summary, parts, grow=parts), focus=self.gallery)
 
         self.categories.selected.connect(self._choose_category)
+        self.categories.right_clicked.connect(self._offer_edit)
         self.gallery.opened.connect(self._enlarge)
         self.as_seen.toggled.connect(self._show_images)
         self.form.changed.connect(self._settings_changed)
@@ -72,9 +83,18 @@ class DatasetPage(Page):
     def next_step(self) -> NextStep | None:
         if self.document.dataset:
             return None
+        if not self.document.study:
+            return super().next_step()
+        if self.tasks.is_busy(DATASET):
+            return NextStep("Looking for the dataset…")
+        reason = self.document.missing_because or "The dataset has not been checked."
+        return NextStep(reason, "Look again")
+
+    def take_next_step(self) -> None:
         if self.document.study:
-            return NextStep(self.document.missing_because or "Looking for the dataset…")
-        return super().next_step()
+            self.studio.opening.check_again()
+        else:
+            super().take_next_step()
 
     def run(self) -> None:
         if self.document.dataset and not self.tasks.is_busy(STUDY):
@@ -97,7 +117,7 @@ class DatasetPage(Page):
             self._category = None
         # The images' sizes come with the check, and may change the proposal that was left as it was.
         if not self.document.study and (is_new or self._proposed == self._settings()):
-            preset = self.document.preset or suggested_preset(dataset)
+            preset = self.document.preset or glance(dataset).preset
             self.form.show_settings(Settings.from_preset(preset), dataset)
             self._proposed = self._settings()
         counts = f"{counted(len(dataset.entries), 'image')} in "
@@ -106,6 +126,7 @@ class DatasetPage(Page):
         self.summary.setText(f"{counts}. {dataset.layout}{edited}")
         if dataset is not before:
             self.skipped.show_table(skipped_table(dataset))
+            self.skipped.fill_width()
             self.tabs.setTabText(1, f"Skipped ({len(dataset.skipped):,})")
             self._show_images()
         self._preview()
@@ -123,15 +144,13 @@ class DatasetPage(Page):
             self._show_images()
 
     def _enable_run(self) -> None:
-        self.run_button.setEnabled(not self.tasks.is_busy(STUDY))
+        enable(self.run_button, not self.tasks.is_busy(STUDY), otherwise=self.gallery)
 
     def _preview(self) -> None:
         dataset, edits = self._dataset, self.document.edits
         self.tasks.cancel(self)
         if dataset and (settings := self._settings()):
-            self.tasks.start(
-                self, lambda _: _preview(dataset, edits, settings), self._show_preview
-            )
+            self.tasks.start(self, lambda _: _preview(dataset, edits, settings), self._show_preview)
 
     def _show_preview(self, preview: "_Preview") -> None:
         self.estimate.setText(preview.estimate)
@@ -139,6 +158,15 @@ class DatasetPage(Page):
         if not isinstance(shown, Table) or shown.rows != preview.table.rows:
             self.categories.show_table(preview.table)
             self.categories.fill_width()
+            names = [None, *(name for name, *_ in preview.table.rows[1:])]
+            with QSignalBlocker(self.categories):
+                self.categories.view.selectRow(
+                    names.index(self._category) if self._category in names else 0
+                )
+
+    def _offer_edit(self, menu: QMenu) -> None:
+        if self._category is not None:
+            self.studio.editing.offer_category(menu, self._category)
 
     def _choose_category(self, at: int) -> None:
         assert isinstance(self.categories.content, Table)
@@ -149,27 +177,24 @@ class DatasetPage(Page):
     def _show_images(self) -> None:
         dataset, edits, chosen = self._dataset, self.document.edits, self._category
         assert dataset
-        if chosen is None:
-            # One of each category in turn, so that the first screen shows the whole dataset.
-            rows = in_turns(dataset.labels).tolist()
-            entries = [dataset.entries[row] for row in rows]
-        else:
-            entries = [e for e in dataset.entries if chosen in (e.category, edits.category_of(e))]
-        self._entries = entries
+        rows = self._rows = (
+            glance(dataset).order if chosen is None else _rows_of(dataset, edits, chosen)
+        )
+        entries = dataset.entries
 
         def tile(at: int) -> Tile:
-            entry = entries[at]
+            entry = entries[rows[at]]
             size = f"\n{entry.columns} × {entry.rows}" * bool(entry.rows)
             caption = entry.path.rpartition("/")[2] if chosen else entry.category
             return Tile(caption, entry.path + size, entry=entry)
 
         settings = self._settings() if self.as_seen.isChecked() else None
         load = partial(_picture, dataset.root, settings, _DECODED_SIDE)
-        self.gallery.show_tiles(len(entries), tile, lambda at: load(entries[at]), "No images")
+        self.gallery.show_tiles(len(rows), tile, lambda at: load(entries[rows[at]]), "No images")
 
     def _enlarge(self, at: int) -> None:
         assert self._dataset
-        load, entry = partial(_picture, self._dataset.root), self._entries[at]
+        load, entry = partial(_picture, self._dataset.root), self._dataset.entries[self._rows[at]]
         settings = self._settings()
 
         def show(images: tuple[Image, Image]) -> None:
@@ -212,6 +237,17 @@ def _preview(source: Dataset, edits: Edits, settings: Settings) -> _Preview:
         seconds = sum(estimate_stages(dataset, settings, joblib.cpu_count()).values())
         estimate = f"Roughly {duration(max(5, seconds))}, and less where stages are cached."
     return _Preview(Table("Categories", ["Category", "Images", "Train", "Test"], rows), estimate)
+
+
+def _rows_of(dataset: Dataset, edits: Edits, category: str) -> Ints:
+    """The category's own images, and those that were relabelled as it."""
+    inside = dataset.labels == (
+        dataset.categories.index(category) if category in dataset.counts else -1
+    )
+    for path, name in edits.labels.items():
+        if name == category and path in dataset.positions:
+            inside[dataset.positions[path]] = True
+    return np.flatnonzero(inside)
 
 
 def _picture(root: Path, settings: Settings | None, side: int, entry: Entry) -> Image:

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.sentences import VERDICTS
 from bovw_studio.explain.evidence import DeletionCurve
 from bovw_studio.explain.heatmaps import Explainer, HeatMap
@@ -14,6 +15,7 @@ from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import STRETCH, button, column, label, scrolling, tip
 from bovw_studio.gui.widgets.chart_view import ChartView
 from bovw_studio.gui.widgets.facts import Facts
+from bovw_studio.study.study import Study
 
 
 class Diagnostics(QWidget):
@@ -35,25 +37,19 @@ class Diagnostics(QWidget):
         facts, name = [], study.categories[category]
         self.name.setText("" if row is None else study.dataset.entries[row].path.rpartition("/")[2])
         if row is not None:
-            entry, score = (
-                study.dataset.entries[row],
-                study.results[classifier].trained.scores[row, category],
-            )
+            entry = study.dataset.entries[row]
+            score = study.results[classifier].trained.scores[row, category]
             facts = [
                 ("Label", entry.category),
                 ("Side", "test" if study.design.split.test[row] else "training"),
             ]
-            facts += [] if np.isnan(score) else [("Score", f"{score:.3g}")]
+            facts += [] if np.isnan(score) else [("Score", score_text(score))]
             if audit:
                 facts += audit.survey.describe(row)
                 facts += [("Copies", str(len(c.rows) - 1)) for c in audit.copies if row in c.rows]
                 facts += [("Looks like", s.suggested) for s in audit.suspects if s.row == row]
         self.facts.show_facts(facts)
-        lines = [
-            f"{VERDICTS[case.proof.verdict]}: {case.finding.prevalence:.0%} {case.finding.trait}."
-            for case in (audit.cases if audit else ())
-            if case.finding.category == name
-        ]
+        lines = _findings(study, audit, name) if audit else []
         self.to_audit.setVisible(bool(lines))
         self.findings.setText(
             "\n".join(lines) or ("No finding in this category." if audit else "Not audited yet.")
@@ -78,3 +74,18 @@ class Diagnostics(QWidget):
 
     def _open_audit(self) -> None:
         self._document.go(Link("Audit", self._category))
+
+
+def score_text(score: float) -> str:
+    return f"{score:.3f}" if abs(score) < 10 else f"{score:,.0f}"
+
+
+def _findings(study: Study, audit: Audit, category: str) -> list[str]:
+    """Each names its classifier, which need not be the one whose heat-map is on show."""
+    model = study.classifier(audit.classifier).name
+    return [
+        f"{case.finding.prevalence:.0%} of this category {case.finding.trait}. "
+        f"{model}: {VERDICTS[case.proof.verdict].lower()}."
+        for case in audit.cases
+        if case.finding.category == category
+    ]

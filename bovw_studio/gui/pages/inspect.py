@@ -15,7 +15,7 @@ from bovw_studio.explain.importance import UPPER_QUARTILE, tree_importances
 from bovw_studio.explain.painting import DEFAULT_OPACITY, overlaid
 from bovw_studio.figures.content import shortened
 from bovw_studio.gui.document import Link
-from bovw_studio.gui.pages.diagnostics import Diagnostics
+from bovw_studio.gui.pages.diagnostics import Diagnostics, score_text
 from bovw_studio.gui.pages.page import Page, classifier_options
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import BAD, GOOD
@@ -77,7 +77,9 @@ class InspectPage(Page):
         browser = holder(column(filters, self.gallery))
         middle = split((self.heat, 345), (browser, 235), vertical=True)
         parts = split((self.categories, 165), (middle, 770), (self.diagnostics, 245))
-        self.set_body(column(row(*models, STRETCH, *sliders), parts, grow=parts))
+        self.set_body(
+            column(row(*models, STRETCH, *sliders), parts, grow=parts), focus=self.gallery
+        )
 
         self.categories.chosen.connect(self._choose_category)
         for choice in (self.outcome, self.side):
@@ -102,7 +104,7 @@ class InspectPage(Page):
         default = study.choose_classifier(None, DEFAULT_CLASSIFIER)
         self.classifier.offer(classifier_options(study), default)
         others = [(name, f"beside {text}") for name, text in classifier_options(study)]
-        self.second.offer([("", "alone"), *others])
+        self.second.offer([("", "no second classifier"), *others])
         self.outcome.offer(_OUTCOMES)
         self._list_images()
 
@@ -123,7 +125,6 @@ class InspectPage(Page):
         self.outcome.offer(linked + _OUTCOMES)
         self.side.choose(True)
         self._list_images(keep=link.row)
-        self.gallery.setFocus()
 
     @property
     def _row(self) -> int | None:
@@ -143,10 +144,8 @@ class InspectPage(Page):
             if outcome == _LINKED
             else browse(study, name, category, outcome, test=test).tolist()
         )
-        scores, yes = (
-            study.results[name].trained.scores[:, category],
-            accepted(study, name, category),
-        )
+        scores = study.results[name].trained.scores[:, category]
+        yes = accepted(study, name, category)
         labels, entries = study.dataset.labels, study.dataset.entries
 
         def tile(at: int) -> Tile:
@@ -154,11 +153,9 @@ class InspectPage(Page):
             entry, own = entries[row], labels[row] == category
             if np.isnan(scores[row]):
                 return Tile(entry.category, entry.path, entry=entry)
-            right = yes[row] == own
-            caption = f"{'✓' if right else '✗'} {f'{scores[row]:.3g}' if own else entry.category}"
-            return Tile(
-                caption, f"{entry.path}\nScore {scores[row]:.3g}", GOOD if right else BAD, entry
-            )
+            right, score = yes[row] == own, score_text(scores[row])
+            caption = f"{'✓' if right else '✗'} {score if own else entry.category}"
+            return Tile(caption, f"{entry.path}\nScore {score}", GOOD if right else BAD, entry)
 
         self.rows = rows
         self._count.setText(counted(len(rows), "image"))
@@ -237,7 +234,7 @@ class InspectPage(Page):
 
     def _cannot_explain(self, error: Exception) -> None:
         if isinstance(error, ImageError):
-            self.heat.show_message(f"No heat-map can be drawn. {error}.")
+            self.heat.show_message(f"No heat-map can be drawn for {error.path}:\n{error.reason}.")
         else:
             self.tasks.failed.emit(error)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLayout, QStackedWidget
+from PySide6.QtWidgets import QLayout, QStackedWidget, QWidget
 
 from bovw_studio.gui.commands.base import STUDY
 from bovw_studio.gui.document import Link
@@ -29,6 +29,7 @@ class Page(QStackedWidget):
         self.next_button = button("", self.take_next_step, role="primary")
         centred = row(STRETCH, self.next_button, STRETCH)
         self.addWidget(holder(column(STRETCH, self.advice, centred, STRETCH)))
+        self._focus: QWidget = self.next_button
         self._step: NextStep | None = None
         self._study: Study | None = None
         self.document.changed.connect(self.catch_up)
@@ -40,7 +41,9 @@ class Page(QStackedWidget):
         assert self._study
         return self._study
 
-    def set_body(self, layout: QLayout) -> None:
+    def set_body(self, layout: QLayout, *, focus: QWidget) -> None:
+        """`focus` gets the keyboard when the page comes up."""
+        self._focus = focus
         self.addWidget(holder(layout))
 
     def next_step(self) -> NextStep | None:
@@ -92,6 +95,7 @@ class Page(QStackedWidget):
     def _show_next_step(self) -> None:
         self._step = self.next_step()
         self.setCurrentIndex(0 if self._step else 1)
+        self.setFocusProxy(self.next_button if self._step else self._focus)
         if self._step:
             self.advice.setText(self._step.text)
             self.next_button.setText(self._step.button)

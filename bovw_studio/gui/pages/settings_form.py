@@ -6,10 +6,12 @@ from PySide6.QtCore import QSettings, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSpinBox, QToolButton, QWidget
 
 from bovw_studio.datasets.dataset import Dataset
-from bovw_studio.datasets.splits import given_test_images
 from bovw_studio.errors import SettingsError
+from bovw_studio.figures.content import shortened
 from bovw_studio.gui.commands.base import SCHEDULER
-from bovw_studio.gui.widgets.basic import STRETCH, Choice, column, holder, label, tip
+from bovw_studio.gui.preparing import glance
+from bovw_studio.gui.widgets.basic import Choice, column, holder, label, tip
+from bovw_studio.gui.widgets.classifier_picker import ClassifierPicker
 from bovw_studio.study.settings import LIMITS, NO_BACKGROUND, PRESETS, Settings
 
 _NUMBERS = {
@@ -54,21 +56,17 @@ class SettingsForm(QWidget):
         self.scheduler = _line("A Dask scheduler whose workers see the dataset at the same path.")
         self.scheduler.setPlaceholderText("this computer")
         self.scheduler.setText(str(QSettings().value(SCHEDULER, "")))
-        self.classifiers: dict[str, QCheckBox] = {}
-        self._ticks = column()
-        self._ticks.setSpacing(0)
+        self.classifiers = ClassifierPicker()
 
-        self._form = QFormLayout(verticalSpacing=4)
+        self._form = QFormLayout(verticalSpacing=2)
         for name in ("words", "step", "max_side", "pixel_side"):
             self._form.addRow(_NUMBERS[name][0], self.numbers[name])
         rows = {"Patch sizes": self.sizes, "Smoothing": self.smoothing, "Colour": self.colour}
         rows |= {"Train share": self.share, "Train per category": self.numbers["train_per_class"]}
-        for text, field in (
-            rows | {"Seed": self.numbers["seed"], "Scheduler": self.scheduler}
-        ).items():
+        rows |= {"Seed": self.numbers["seed"], "Scheduler": self.scheduler}
+        for text, field in rows.items():
             self._form.addRow(text, field)
-        self._form.addRow(self.groups)
-        details = holder(column(self._form, label("Classifiers", "heading"), self._ticks))
+        details = holder(self._form)
         details.hide()
         self.unfold = QToolButton(autoRaise=True, arrowType=Qt.ArrowType.RightArrow)
         self.unfold.setCheckable(True)
@@ -77,10 +75,15 @@ class SettingsForm(QWidget):
         self.unfold.toggled.connect(details.setVisible)
         self.unfold.toggled.connect(self._turn_arrow)
         heading, negatives = label("Preset", "heading"), label("Tell each category apart from")
-        parts = heading, self.preset, self._about, negatives, self.background, self.unfold, details
-        self.setLayout(column(*parts, STRETCH))
+        layout = column(heading, self.preset, self._about, negatives, self.background)
+        for part in (self.classifiers, self.groups, self.unfold, details):
+            layout.addWidget(part)
+        layout.addStretch()
+        layout.setSpacing(5)
+        self.setLayout(layout)
 
         self.preset.currentIndexChanged.connect(self._reset_to_preset)
+        self.classifiers.changed.connect(self.changed)
         for choice in (self.background, self.colour):
             choice.currentIndexChanged.connect(self.changed)
         for spin in (self.share, *self.numbers.values()):
@@ -103,7 +106,7 @@ class SettingsForm(QWidget):
         numbers: dict[str, Any] = {name: spin.value() for name, spin in self.numbers.items()}
         return Settings.from_preset(
             self.preset.currentData(),
-            classifiers=[name for name, tick in self.classifiers.items() if tick.isChecked()],
+            classifiers=self.classifiers.ticked,
             sizes=sizes,
             smoothing=smoothing,
             colour=self.colour.currentData(),
@@ -120,13 +123,13 @@ class SettingsForm(QWidget):
             for name, spin in self.numbers.items():
                 spin.setValue(getattr(settings, name) or 0)
             self.share.setValue(round(100 * settings.train_share))
-            self.share.setEnabled(given_test_images(dataset) is None)
+            self.share.setEnabled(not glance(dataset).brings_split)
             self.sizes.setText(", ".join(f"{size:g}" for size in settings.sizes))
             self.smoothing.setText(f"{settings.smoothing:g}")
             self.colour.offer(_PIXEL_COLOURS if pixels else _COLOURS, settings.colour)
             options = [
                 (NO_BACKGROUND, "all other categories"),
-                *((n, n) for n in dataset.categories),
+                *((name, shortened(name)) for name in dataset.categories),
             ]
             known = settings.background in (None, *dataset.categories)
             self.background.offer(options, settings.background_in(dataset) if known else None)
@@ -142,17 +145,9 @@ class SettingsForm(QWidget):
         self.changed.emit()
 
     def _offer_classifiers(self, settings: Settings) -> None:
-        while self.classifiers:
-            _, tick = self.classifiers.popitem()
-            tick.hide()
-            tick.deleteLater()
-        for name, classifier in settings.available.items():
-            tick = self.classifiers[name] = QCheckBox(classifier.name)
-            tick.setChecked(classifier in settings.chosen)
-            tick.setEnabled(not classifier.is_addition)
-            tick.setToolTip(tip(classifier.description))
-            tick.toggled.connect(self.changed)
-            self._ticks.addWidget(tick)
+        available = settings.available.values()
+        additions = [each.id for each in available if each.is_addition]
+        self.classifiers.offer(available, [each.id for each in settings.chosen], fixed=additions)
 
     def _reset_to_preset(self) -> None:
         assert self._dataset

@@ -61,6 +61,7 @@ class StartPage(QWidget):
             card = holder(layout, "card", 14)
             card.setFixedHeight(190)
             cards.addWidget(card, 1)
+        self.setFocusProxy(self.folder_button)
         zone = self._drop_zone()
         self.setLayout(column(zone, cards, grow=zone))
 

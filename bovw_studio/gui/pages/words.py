@@ -23,6 +23,7 @@ from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.pictures import Picture
 from bovw_studio.gui.widgets.table_view import TableView
 from bovw_studio.study.study import Study
+from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work
 
 _TEMPLATE_KINDS = 3
@@ -33,6 +34,8 @@ class WordsPage(Page):
         super().__init__(studio)
         self.order: list[int] = []
         self._mosaics: Bytes | None = None
+        self._frequencies: Doubles = np.empty((0, 0))
+        self._commonest: list[int] = []
         self._link = Link("Words")
         self.categories, self.classifier = CategoryList(), Choice("Classifier")
         self.gallery = Gallery(studio, "Words", QSize(95, 95))
@@ -48,7 +51,7 @@ class WordsPage(Page):
         self._stack = QStackedWidget()
         self._stack.addWidget(split((self.categories, 165), (self.card, 675), (side, 340)))
         self._stack.addWidget(holder(column(*(card for card, _ in self.templates))))
-        self.set_body(row(self._stack))
+        self.set_body(row(self._stack), focus=self.gallery)
         self.categories.chosen.connect(self._rank_afresh)
         self.classifier.currentIndexChanged.connect(self._rank_afresh)
         self.gallery.current_changed.connect(self._show_word)
@@ -70,27 +73,23 @@ class WordsPage(Page):
             self._show_templates()
             return
         self._mosaics, self._link = None, Link("Words")
-        self._frequencies = word_frequencies(study)
         self.categories.offer(study.categories, study.design.modelled)
         self.classifier.offer(
             classifier_options(study), study.choose_classifier(None, DEFAULT_CLASSIFIER)
         )
         self.gallery.clear("Collecting patches…")
         self.card.set_content(None)
+        self.example.show_image(None)
 
     def refresh(self) -> None:
         study = self.study
-        if (
-            not study.settings.uses_pixels
-            and self._mosaics is None
-            and not self.tasks.is_busy(self)
-        ):
-            self.tasks.start(
-                self,
-                lambda progress: word_mosaics(study, Work(progress)),
-                self._keep,
-                title="Collecting patches",
-            )
+        if study.settings.uses_pixels or self._mosaics is not None or self.tasks.is_busy(self):
+            return
+
+        def collect(progress: Progress) -> tuple[Bytes, Doubles]:
+            return word_mosaics(study, Work(progress)), word_frequencies(study)
+
+        self.tasks.start(self, collect, self._keep)
 
     def follow(self, link: Link) -> None:
         if link.category is not None:
@@ -107,8 +106,8 @@ class WordsPage(Page):
                 card.set_content(sheets[at])
                 gallery.show_pictures(sheets[at].pictures, sheets[at].captions)
 
-    def _keep(self, mosaics: Bytes) -> None:
-        self._mosaics = mosaics
+    def _keep(self, collected: tuple[Bytes, Doubles]) -> None:
+        self._mosaics, self._frequencies = collected
         self._rank()
 
     def _rank_afresh(self) -> None:
@@ -145,7 +144,7 @@ class WordsPage(Page):
         shares = self._frequencies[:, word]
         self._commonest = np.argsort(-shares, kind="stable").tolist()
         rows = [(study.categories[each], 100 * float(shares[each])) for each in self._commonest]
-        self.common.show_table(Table("Where it is common", ["Category", "% of patches"], rows))
+        self.common.show_table(Table("Where it is common", ["Category", "Share, %"], rows))
         self.common.fill_width()
         own = np.flatnonzero((study.dataset.labels == category) & study.design.split.train)
         richest = int(own[study.examples[own, word].argmax()])

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -48,6 +49,13 @@ def menu_text(text: str) -> str:
     return text.replace("&", "&&")
 
 
+def passing_menu(parent: QWidget) -> QMenu:
+    """A menu that is deleted once it has closed."""
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return menu
+
+
 def button(
     text: str, action: Callable[[], object], *, symbol: str = "", role: str = "", hint: str = ""
 ) -> QPushButton:
@@ -59,6 +67,13 @@ def button(
     widget.setAutoDefault(True)  # Enter presses it, as Space does.
     widget.clicked.connect(lambda: action())
     return widget
+
+
+def enable(widget: QWidget, enabled: bool, *, otherwise: QWidget) -> None:
+    """A disabled widget hands the keyboard to `otherwise`, and not to whatever comes next."""
+    if widget.hasFocus() and not enabled:
+        otherwise.setFocus()
+    widget.setEnabled(enabled)
 
 
 class Choice(QComboBox):

@@ -1,16 +1,19 @@
 """The frame round every plot and table: a title, a caption and the export menu."""
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent
-from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QToolButton, QWidget
 
 from bovw_studio.figures.content import Drawing, Table
 from bovw_studio.gui.commands.exporting import Exporting
 from bovw_studio.gui.theme import icon
-from bovw_studio.gui.widgets.basic import column, label, row
+from bovw_studio.gui.widgets.basic import column, label, passing_menu, row
 
 
 class Card(QFrame):
+    right_clicked = Signal(object)
+    """The QMenu that is about to open, for adding to it ahead of the exports."""
+
     def __init__(self, exporting: Exporting, body: QWidget, *tools: QWidget) -> None:
         super().__init__()
         self.setProperty("role", "card")
@@ -47,8 +50,18 @@ class Card(QFrame):
             self.redraw()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        self._exporting.pop_up(self.content, event.globalPos())
+        menu = passing_menu(self)
+        self.right_clicked.emit(menu)
+        menu.addSeparator()
+        self._pop_up(menu, event.globalPos())
 
     def _open_menu(self) -> None:
         corner = self.export_button.mapToGlobal(self.export_button.rect().bottomLeft())
-        self._exporting.pop_up(self.content, corner)
+        self._pop_up(passing_menu(self), corner)
+
+    def _pop_up(self, menu: QMenu, position: QPoint) -> None:
+        if self.content is None:
+            menu.deleteLater()
+        else:
+            self._exporting.fill_menu(menu, self.content)
+            menu.popup(position)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from bovw_studio.figures.content import WARNING
@@ -18,6 +18,7 @@ class CategoryList(QWidget):
         self.search = QLineEdit(placeholderText="Find a category", clearButtonEnabled=True)
         self.list = QListWidget()
         self.list.setProperty("role", "card")
+        self.list.setIconSize(QSize(14, 14))
         self.list.setAccessibleName("Categories")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setLayout(column(self.search, self.list))

@@ -31,6 +31,7 @@ _MARKERS = {
 """Each marker's name in pyqtgraph, and its character in the legend."""
 _REACH = 12
 _BAR = 0.62
+_TICK_GAP = 8
 
 
 class ChartView(Card):
@@ -46,6 +47,7 @@ class ChartView(Card):
         self._plot = new_plot(self.canvas)
         self._plot.setMouseEnabled(False, False)
         self._notes: list[tuple[Any, Any, Doubles]] = []
+        self._plot.vb.sigResized.connect(self._place_ticks)
         self._plot.vb.sigResized.connect(self._place_notes)
         self.canvas.scene().sigMouseMoved.connect(self._hover)
         self.canvas.scene().sigMouseClicked.connect(self._click)
@@ -61,12 +63,12 @@ class ChartView(Card):
         self._legend.hide()
         if not isinstance(chart, Chart):
             return
-        for side, axis, scale in (("bottom", chart.x, self._x), ("left", chart.y, float)):
+        for side, axis in (("bottom", chart.x), ("left", chart.y)):
             drawn = self._plot.getAxis(side)
             style_axis(drawn, axis.label)
             drawn.setZValue(-1_000)  # Its grid lines belong behind the data.
             drawn.setStyle(maxTickLevel=0, hideOverlappingLabels=False)
-            drawn.setTicks([[(scale(at), text) for at, text in axis.ticks]] if axis.ticks else None)
+        self._plot.getAxis("left").setTicks([list(chart.y.ticks)] if chart.y.ticks else None)
         widths = [self.fontMetrics().horizontalAdvance(text) for _, text in chart.y.ticks]
         self._plot.getAxis("left").setWidth(None if chart.y.label else max(widths) + 12)
         self._plot.showGrid(x=True, y=bool(chart.y.label), alpha=0.5)
@@ -81,6 +83,7 @@ class ChartView(Card):
             if not note.beside:
                 line = self._plot.plot(pen=colour_of(QPalette.ColorRole.PlaceholderText))
                 self._notes.append((text, line, np.array([self._x(note.x), note.y])))
+        self._place_ticks()
         self._place_notes()
         entries = [_legend_entry(series) for series in chart.series if series.label]
         self._legend.setText(" &nbsp; ".join(entries))
@@ -129,6 +132,21 @@ class ChartView(Card):
 
     def _pixels(self, series: Series) -> Doubles:
         return self._to_pixels(np.column_stack([self._x(series.x), series.y]))
+
+    def _place_ticks(self) -> None:
+        """Along the bottom, only every second or third is named where all would not fit."""
+        if not isinstance(self.content, Chart):
+            return
+        axis, ticks = self.content.x, []
+        per_unit = self._plot.vb.width() / np.ptp(self._x(np.array(axis.limits)))
+        free_from = -np.inf
+        for at, text in axis.ticks:
+            centre, half = self._x(at) * per_unit, self.fontMetrics().horizontalAdvance(text) / 2
+            fits = centre - half >= free_from
+            ticks.append((self._x(at), text if fits else ""))
+            if fits:
+                free_from = centre + half + _TICK_GAP
+        self._plot.getAxis("bottom").setTicks([ticks] if ticks else None)
 
     def _place_notes(self) -> None:
         box = self._plot.vb.sceneBoundingRect()

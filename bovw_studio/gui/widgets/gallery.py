@@ -20,7 +20,6 @@ from PySide6.QtGui import QColor, QContextMenuEvent, QHelpEvent, QImage, QPainte
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QListView,
-    QMenu,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
@@ -32,7 +31,7 @@ from bovw_studio.datasets.dataset import Entry
 from bovw_studio.errors import ImageError
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import UNSURE
-from bovw_studio.gui.widgets.basic import tip
+from bovw_studio.gui.widgets.basic import passing_menu, tip
 from bovw_studio.gui.widgets.pictures import fitted, to_qimage
 from bovw_studio.work.progress import Progress
 
@@ -135,9 +134,10 @@ class Gallery(QListView):
         edits = self._studio.document.edits
         if entry is None or not edits:
             return ""
-        if entry.path in edits.excluded or edits.category_of(entry) in edits.excluded_categories:
+        category = edits.category_of(entry)
+        if entry.path in edits.excluded or category in edits.excluded_categories:
             return "excluded"
-        return f"→ {edits.category_of(entry)}" if edits.category_of(entry) != entry.category else ""
+        return f"→ {category}" if category != entry.category else ""
 
     def currentChanged(self, current: _Index, previous: _Index) -> None:
         super().currentChanged(current, previous)
@@ -147,8 +147,7 @@ class Gallery(QListView):
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         tiles = [self.tile(index.row()) for index in self.selectedIndexes()]
         if entries := [tile.entry for tile in tiles if tile.entry]:
-            menu = QMenu(self)
-            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu = passing_menu(self)
             self._studio.editing.fill_menu(menu, entries)
             menu.popup(event.globalPos())
         else:
@@ -215,10 +214,8 @@ class _Painter(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
         gallery, palette, centre = self._gallery, option.palette, Qt.AlignmentFlag.AlignCenter
         tile, picture = gallery.tile(index.row()), gallery.picture(index.row())
-        note, inner = (
-            gallery.edit_note(tile.entry),
-            option.rect.adjusted(*(_PADDING,) * 2, -_PADDING, -2),
-        )
+        note = gallery.edit_note(tile.entry)
+        inner = option.rect.adjusted(_PADDING, _PADDING, -_PADDING, -2)
         frame = QRect(inner.topLeft(), gallery.picture_size)
         ink = QColor(UNSURE if note else tile.colour or palette.text().color())
         painter.save()

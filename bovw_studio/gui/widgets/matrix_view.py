@@ -9,7 +9,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QToolTip
 
 from bovw_studio.explain.painting import colours_of
-from bovw_studio.figures.content import ConfusionMatrix, shortened
+from bovw_studio.figures.content import ConfusionMatrix
 from bovw_studio.gui.commands.exporting import Exporting
 from bovw_studio.gui.widgets.basic import tip
 from bovw_studio.gui.widgets.canvas import new_canvas, new_plot, style_axis
@@ -17,18 +17,20 @@ from bovw_studio.gui.widgets.card import Card
 
 _ROOM_FOR_A_NAME = 13
 _ROOM_FOR_A_COUNT = 22
-_LONGEST_NAME = 14
+_WIDEST_NAME = 76
+_ROOM_FOR_A_LABEL = 26
 
 
 class _UprightAxis(pg.AxisItem):  # type: ignore[misc]
     """Writes its names from the bottom up, which pyqtgraph cannot."""
 
+    upright = False
+
     def drawPicture(self, painter: QPainter, axis: Any, ticks: Any, texts: Any) -> None:
-        upright = any(len(text) > 3 for _, _, text in texts)
-        super().drawPicture(painter, axis, ticks, [] if upright else texts)
+        super().drawPicture(painter, axis, ticks, [] if self.upright else texts)
         painter.setClipping(False)
         painter.rotate(-90)
-        for box, _, text in texts if upright else []:
+        for box, _, text in texts if self.upright else []:
             place = QRectF(-box.top() - 200, box.center().x() - 10, 200, 20)
             painter.drawText(
                 place, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text
@@ -42,7 +44,7 @@ class _UprightAxis(pg.AxisItem):  # type: ignore[misc]
         scale = self.geometry().width() / (self.range[1] - self.range[0])
         texts = [
             (
-                QRectF((at - self.range[0]) * scale - 20, 4, 40, 16),
+                QRectF((at - self.range[0]) * scale - _WIDEST_NAME / 2, 4, _WIDEST_NAME, 18),
                 Qt.AlignmentFlag.AlignCenter,
                 name,
             )
@@ -65,6 +67,7 @@ class MatrixView(Card):
         self._image = pg.ImageItem(levels=(0, 255))
         self._plot.addItem(self._image)
         self._counts: list[Any] = []
+        self._names, self._widest = list[str](), 0
         self._plot.vb.sigRangeChanged.connect(self._label_visible)
         self._plot.vb.sigResized.connect(self._label_visible)
         self.canvas.scene().sigMouseMoved.connect(self._hover)
@@ -83,13 +86,13 @@ class MatrixView(Card):
         self._image.setImage(
             colours_of(np.sqrt(matrix.confusion.shares), "importance"), autoLevels=False
         )
-        names = [shortened(name, _LONGEST_NAME) for name in matrix.categories]
-        room = max(map(self.fontMetrics().horizontalAdvance, names)) + 32
+        metrics, cut = self.fontMetrics(), Qt.TextElideMode.ElideRight
+        self._names = [metrics.elidedText(name, cut, _WIDEST_NAME) for name in matrix.categories]
+        self._widest = max(map(metrics.horizontalAdvance, self._names))
         style_axis(self._plot.getAxis("left"), "True category")
         style_axis(self._plot.getAxis("bottom"), "Predicted")
-        self._plot.getAxis("left").setWidth(room)
+        self._plot.getAxis("left").setWidth(self._widest + _ROOM_FOR_A_LABEL)
         self._plot.getAxis("left").setStyle(hideOverlappingLabels=False)
-        self._plot.getAxis("bottom").setHeight(max(44, room))
         self._plot.setLimits(xMin=0, xMax=count, yMin=0, yMax=count, minXRange=2, minYRange=2)
         self._plot.setRange(xRange=(0, count), yRange=(0, count), padding=0)
         self._label_visible()
@@ -102,13 +105,17 @@ class MatrixView(Card):
         matrix, box = self.content, self._plot.vb.sceneBoundingRect()
         if not isinstance(matrix, ConfusionMatrix):
             return
+        bottom = self._plot.getAxis("bottom")
+        bottom.upright = self._widest + 4 > box.width() / np.ptp(self._plot.viewRange()[0])
+        height = self._widest if bottom.upright else self.fontMetrics().height()
+        bottom.setHeight(height + _ROOM_FOR_A_LABEL)
         spans, cell = [], np.inf
         sides = zip(("bottom", "left"), self._plot.viewRange(), box.size().toTuple(), strict=True)
         for side, (low, high), pixels in sides:
             size = max(pixels, 1) / (high - low)
             span = range(max(0, round(low)), min(round(high), len(matrix.categories)))
             named = span[:: int(np.ceil(_ROOM_FOR_A_NAME / size))]
-            ticks = [(at + 0.5, shortened(matrix.categories[at], _LONGEST_NAME)) for at in named]
+            ticks = [(at + 0.5, self._names[at]) for at in named]
             self._plot.getAxis(side).setTicks([ticks])
             spans.append(span)
             cell = min(cell, size)

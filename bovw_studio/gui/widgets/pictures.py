@@ -7,6 +7,9 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bovw_studio.arrays import Image
 
+_THINNEST = QSize(4, 4)
+"""Scaled truly, a long strip would vanish."""
+
 
 def to_qimage(image: Image) -> QImage:
     rows, columns, _ = image.shape
@@ -28,7 +31,8 @@ def fitted(picture: QImage, size: QSize) -> QImage:
     blocky = 2 * max(picture.width(), picture.height()) <= min(size.width(), size.height())
     modes = Qt.TransformationMode
     mode = modes.FastTransformation if blocky else modes.SmoothTransformation
-    return picture.scaled(size, Qt.AspectRatioMode.KeepAspectRatio, mode)
+    shape = picture.size().scaled(size, Qt.AspectRatioMode.KeepAspectRatio).expandedTo(_THINNEST)
+    return picture.scaled(shape, Qt.AspectRatioMode.IgnoreAspectRatio, mode)
 
 
 class Picture(QWidget):

@@ -16,11 +16,14 @@ class TaskStatus(QStatusBar):
         self._tasks = tasks
         self.stage, self.time_left = label(), label(role="quiet")
         self.bar = QProgressBar(textVisible=False)
-        self.bar.setFixedSize(220, 12)
+        self.bar.setFixedSize(220, 8)
+        self.stage.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.time_left.setMinimumWidth(130)
         self.cancel = button("Cancel", self.cancel_shown, hint="Stop this work (Esc)")
         self.cancel.setShortcut(Qt.Key.Key_Escape)
-        self._panel = holder(row(self.stage, self.bar, self.time_left, self.cancel))
+        self._panel = holder(
+            row(self.stage, self.bar, self.time_left, self.cancel, grow=self.stage)
+        )
         self.setContentsMargins(8, 0, 10, 0)
         self.addPermanentWidget(self._panel)
         self.setMinimumHeight(self._panel.sizeHint().height() + 6)

@@ -1,5 +1,7 @@
 """A sortable table."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtGui import QColor, QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView, QWidget
@@ -11,7 +13,9 @@ from bovw_studio.gui.widgets.basic import tip
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.storage.tables import Cell
 
-_MOST_CELLS = 15_000
+_MOST_ROWS = 1_200
+_HEADING_MARGIN = 16
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _WIDEST = 380
 _ORDER, _ROW = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 
@@ -26,7 +30,7 @@ class TableView(Card):
     def __init__(self, exporting: Exporting, *tools: QWidget, shaded: bool = False) -> None:
         self.view = QTableView(showGrid=False, sortingEnabled=True, wordWrap=False)
         super().__init__(exporting, self.view, *tools)
-        self._shaded = shaded
+        self._shaded, self._text_columns = shaded, list[int]()
         self.model = QStandardItemModel(self)
         self.model.setSortRole(_ORDER)
         self.view.setModel(self.model)
@@ -40,14 +44,15 @@ class TableView(Card):
         self.view.verticalHeader().hide()
         self.view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.view.horizontalHeader().setHighlightSections(False)
+        self.view.horizontalHeader().setMinimumSectionSize(36)
         self.view.horizontalHeader().setResizeContentsPrecision(100)
         self.view.selectionModel().currentRowChanged.connect(self._select)
         self.view.activated.connect(self._activate)
 
     def show_table(self, table: Table) -> None:
-        rows = table.rows[: _MOST_CELLS // len(table.columns)]
+        rows = table.rows[:_MOST_ROWS]
         cut = f" The first {len(rows):,} rows: export for all." * (len(rows) < len(table.rows))
-        self.set_content(table, (table.caption + cut).strip())
+        self.set_content(table, (table.caption + cut).strip() if rows else "There are none.")
         self.view.setAccessibleName(table.title)
         self.model.clear()
         self.model.setHorizontalHeaderLabels([_two_lines(name) for name in table.columns])
@@ -60,13 +65,33 @@ class TableView(Card):
             items = [self._item(cell, ranks) for cell in row]
             items[0].setData(number, _ROW)
             self.model.appendRow(items)
-        self.view.resizeColumnsToContents()
+        self._text_columns = [
+            at for at in range(len(table.columns)) if any(isinstance(row[at], str) for row in rows)
+        ]
         for at in range(len(table.columns)):
-            self.view.setColumnWidth(at, min(self.view.columnWidth(at), _WIDEST))
+            self._fit_column(at)
 
     def fill_width(self) -> None:
-        """Give the first column whatever the others leave, so that a narrow table needs no scrolling."""
-        self.view.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        """Let the columns of text share what the numbers leave, so that nothing needs scrolling."""
+        for at in self._text_columns:
+            self.view.horizontalHeader().setSectionResizeMode(at, QHeaderView.ResizeMode.Stretch)
+
+    def put_first(self, names: Sequence[str]) -> None:
+        """Move these columns to just after the first one."""
+        assert isinstance(self.content, Table)
+        header = self.view.horizontalHeader()
+        for place, name in enumerate(names, 1):
+            header.moveSection(header.visualIndex(self.content.columns.index(name)), place)
+
+    def _fit_column(self, at: int) -> None:
+        # Qt's own fit keeps room for a sort arrow beside every heading.
+        heading = self.model.horizontalHeaderItem(at)
+        side = (
+            Qt.AlignmentFlag.AlignLeft if at in self._text_columns else Qt.AlignmentFlag.AlignRight
+        )
+        heading.setTextAlignment(side | Qt.AlignmentFlag.AlignBottom)
+        needed = self.fontMetrics().size(0, heading.text()).width() + _HEADING_MARGIN
+        self.view.setColumnWidth(at, min(max(needed, self.view.sizeHintForColumn(at)), _WIDEST))
 
     def _item(self, cell: Cell, ranks: dict[str, float]) -> QStandardItem:
         item = QStandardItem(cell_text(cell))
@@ -75,7 +100,7 @@ class TableView(Card):
             item.setToolTip(tip(cell))
             return item
         item.setData(float("-inf" if cell is None else cell), _ORDER)
-        item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        item.setTextAlignment(_RIGHT)
         if self._shaded and isinstance(cell, float):
             item.setBackground(QColor(43, 131, 198, round(130 * cell**2)))
         return item

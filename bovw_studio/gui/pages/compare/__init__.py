@@ -30,7 +30,7 @@ class ComparePage(Page):
         self.named = {name: kind(studio) for name, kind in _TABS.items()}
         for name, tab in self.named.items():
             self.tabs.addTab(tab, name)
-        self.set_body(column(self.tabs))
+        self.set_body(column(self.tabs), focus=self.tabs)
         self.tabs.currentChanged.connect(self.refresh)
 
     def show_study(self) -> None:

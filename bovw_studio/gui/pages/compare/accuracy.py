@@ -1,5 +1,6 @@
 """The tabs about the models that name a category outright."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -21,7 +22,7 @@ class ConfusionTab(Tab):
         self.matrices = [MatrixView(self.exporting) for _ in range(_MOST_MODELS)]
         self.pairs = [TableView(self.exporting) for _ in range(_MOST_MODELS)]
         views = [(matrix, 450) for matrix in self.matrices]
-        self._parts = split(*views, (holder(column(*self.pairs)), 280))
+        self._parts = split(*views, (holder(column(*self.pairs)), 300))
         self.setLayout(column(self._parts))
         for at in range(_MOST_MODELS):
             self.matrices[at].picked.connect(partial(self._open_cell, at))
@@ -32,9 +33,10 @@ class ConfusionTab(Tab):
         for at in range(_MOST_MODELS):
             self.matrices[at].setVisible(at < len(self._shown))
             self.pairs[at].setVisible(at < len(self._shown))
-        for at, (_, matrix) in enumerate(self._shown):
+        for at, (name, matrix) in enumerate(self._shown):
             self.matrices[at].show_matrix(matrix)
-            self.pairs[at].show_table(tables.confused_pairs_table(matrix))
+            model = f"By {self.study.classifier(name).name}"
+            self.pairs[at].show_table(replace(tables.confused_pairs_table(matrix), caption=model))
             self.pairs[at].fill_width()
         self._parts.setSizes([9000 // len(self._shown)] * _MOST_MODELS + [2800])
 
@@ -61,14 +63,10 @@ class AccuracyTab(Tab):
     def build(self) -> None:
         self.chart = ChartView(self.exporting)
         self.setLayout(column(self.chart))
-        self.chart.picked.connect(self._open)
+        self.chart.picked.connect(self.inspect)
 
     def show_study(self) -> None:
         self.chart.show_chart(charts.class_accuracy_chart(self.study))
-
-    def _open(self, category: str, label: str) -> None:
-        named = {self.study.classifier(name).name: name for name in self.study.results}
-        self.inspect(category, named[label])
 
 
 class TuningTab(Tab):

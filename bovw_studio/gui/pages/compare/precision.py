@@ -1,30 +1,28 @@
 """The tabs about average precision."""
 
-from PySide6.QtWidgets import QMenu, QToolButton
-
 from bovw_studio.figures import charts, tables
+from bovw_studio.figures.content import Table
 from bovw_studio.figures.headline import headline
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.compare.tab import Tab
-from bovw_studio.gui.widgets.basic import column, label, split, tip
+from bovw_studio.gui.widgets.basic import STRETCH, column, holder, label, row, split, tip
 from bovw_studio.gui.widgets.chart_view import ChartView
+from bovw_studio.gui.widgets.classifier_picker import ClassifierPicker
 from bovw_studio.gui.widgets.table_view import TableView
+from bovw_studio.study.study import Study
 
 _AP = (
     "Average precision (AP) says how well a model ranks a category's test images above its "
     "negatives: 1 is perfect. mAP is the mean over the categories."
 )
-_FIRST_AP_COLUMN = 3
 
 
 class OverviewTab(Tab):
     def build(self) -> None:
         self.headline, self.notes = label(wrap=True), label(role="quiet", wrap=True)
         self.headline.setToolTip(tip(_AP))
-        self.picker = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.picker.setText("Classifiers  ")
-        self.picker.setMenu(QMenu(self.picker))
-        self.picker.menu().triggered.connect(self._draw_scatter)
+        self.picker = ClassifierPicker()
+        self.picker.changed.connect(self._draw_scatter)
         self.bars, self.scatter = ChartView(self.exporting), ChartView(self.exporting, self.picker)
         self.bars.title.setToolTip(tip(_AP))
         parts = split((self.bars, 470), (self.scatter, 710))
@@ -36,17 +34,12 @@ class OverviewTab(Tab):
         self._flagged: set[str] = set()
 
     def show_study(self) -> None:
-        study, menu = self.study, self.picker.menu()
+        study = self.study
         self.headline.setText(headline(study))
         self.notes.setText(" ".join(study.notes))
         self.notes.setVisible(bool(study.notes))
         self.bars.show_chart(charts.map_chart(study))
-        menu.clear()
-        for name in study.ranking:
-            action = menu.addAction(study.classifier(name).name)
-            action.setData(name)
-            action.setCheckable(True)
-            action.setChecked(name in charts.best_and_worst(study))
+        _offer_best_and_worst(self.picker, study)
         self._draw_scatter()
 
     def refresh(self) -> None:
@@ -57,32 +50,43 @@ class OverviewTab(Tab):
         return self.record.audit.relied_on() if self.record.audit else set()
 
     def _draw_scatter(self) -> None:
-        shown = [action.data() for action in self.picker.menu().actions() if action.isChecked()]
         self._flagged = self._relied_on()
-        self.scatter.show_chart(charts.size_chart(self.study, shown, self._flagged))
+        self.scatter.show_chart(charts.size_chart(self.study, self.picker.ticked, self._flagged))
 
 
 class CategoriesTab(Tab):
     def build(self) -> None:
         self.table, self.curves = TableView(self.exporting, shaded=True), ChartView(self.exporting)
-        self.setLayout(column(split((self.table, 800), (self.curves, 380))))
-        self.table.selected.connect(self._draw_curves)
+        self.picker, self._category = ClassifierPicker(), 0
+        side = holder(
+            column(self.curves, row(label("Curves for"), self.picker, STRETCH), grow=self.curves)
+        )
+        self.setLayout(column(split((self.table, 850), (side, 330))))
+        self.table.selected.connect(self._choose)
         self.table.activated.connect(self._open)
+        self.picker.changed.connect(self._draw_curves)
 
     def show_study(self) -> None:
-        self.table.show_table(tables.category_table(self.study))
-        self.table.view.selectRow(self.study.design.tested[0])
-
-    def _draw_curves(self, category: int) -> None:
         study = self.study
+        _offer_best_and_worst(self.picker, study)
+        self.table.show_table(tables.category_table(study))
+        self.table.put_first([study.classifier(name).name for name in study.ranking])
+        self.table.view.selectRow(study.design.tested[0])
+
+    def _choose(self, category: int) -> None:
+        self._category = category
+        self._draw_curves()
+
+    def _draw_curves(self) -> None:
+        study, category, shown = self.study, self._category, self.picker.ticked
         tested = category in study.design.tested
         self.curves.show_chart(
-            charts.precision_recall_chart(study, category, study.ranking) if tested else None
+            charts.precision_recall_chart(study, category, shown) if tested else None
         )
 
     def _open(self, category: int, at: int) -> None:
-        names = dict(enumerate(self.study.results, _FIRST_AP_COLUMN))
-        self.inspect(self.study.categories[category], names.get(at))
+        assert isinstance(self.table.content, Table)
+        self.inspect(self.study.categories[category], self.table.content.columns[at])
 
 
 class DetailsTab(Tab):
@@ -97,3 +101,8 @@ class DetailsTab(Tab):
         self.classifiers.show_table(tables.classifier_table(self.study))
         self.parameters.show_table(tables.parameter_table(self.study))
         self.settings.show_table(tables.settings_table(self.study))
+        self.settings.fill_width()
+
+
+def _offer_best_and_worst(picker: ClassifierPicker, study: Study) -> None:
+    picker.offer(map(study.classifier, study.ranking), charts.best_and_worst(study))

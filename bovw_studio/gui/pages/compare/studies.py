@@ -1,5 +1,6 @@
 """The tabs that set one study beside others."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
 from bovw_studio.errors import SettingsError
@@ -8,11 +9,26 @@ from bovw_studio.figures.content import Table
 from bovw_studio.gui.commands.base import STUDY
 from bovw_studio.gui.pages.compare.tab import Tab
 from bovw_studio.gui.pages.page import classifier_options
-from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row, split
+from bovw_studio.gui.widgets.basic import (
+    STRETCH,
+    Choice,
+    button,
+    column,
+    enable,
+    holder,
+    label,
+    row,
+    split,
+)
 from bovw_studio.gui.widgets.chart_view import ChartView
 from bovw_studio.gui.widgets.table_view import TableView
 from bovw_studio.study.study import Study
 from bovw_studio.study.sweep import DEFAULT_SIZES
+
+_SWEEP = (
+    "Would more words help? A sweep plots each classifier's mAP against the size of the vocabulary."
+    "\nTraining is repeated at each size, and large vocabularies take long."
+)
 
 
 class SweepTab(Tab):
@@ -26,20 +42,23 @@ class SweepTab(Tab):
         self.start = button("Sweep", self._sweep, symbol="play", role="primary")
         self.chart, self.table = ChartView(self.exporting), TableView(self.exporting)
         self._results = split((self.chart, 700), (self.table, 480))
-        hint = label(
-            "Training is repeated at each size, and large vocabularies take long.", "quiet"
-        )
+        self._about = label(_SWEEP, "quiet", wrap=True)
+        self._about.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.sizes.returnPressed.connect(self.start.click)
         controls = row(
-            label("Repeat this study with"), self.sizes, label("words"), self.start, hint, STRETCH
+            label("Repeat this study with"), self.sizes, label("words"), self.start, STRETCH
         )
-        below = holder(column(self._results))
+        below = holder(column(self._results, self._about))
         self.setLayout(column(controls, below, grow=below))
         tasks = self.studio.tasks
-        tasks.changed.connect(lambda: self.start.setEnabled(not tasks.is_busy(STUDY)))
+        tasks.changed.connect(
+            lambda: enable(self.start, not tasks.is_busy(STUDY), otherwise=self.sizes)
+        )
 
     def refresh(self) -> None:
         sweep = self.record.sweep
         self._results.setVisible(sweep is not None)
+        self._about.setVisible(sweep is None)
         if sweep:
             self.chart.show_chart(charts.sweep_chart(self.study, sweep))
             self.table.show_table(tables.sweep_table(self.study, sweep))

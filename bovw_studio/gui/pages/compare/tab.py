@@ -45,6 +45,9 @@ class Tab(QWidget):
             self.show_study()
         self.refresh()
 
-    def inspect(self, category: str, classifier: str | None = None) -> None:
-        number = self.study.category_number(category)
-        self.studio.document.go(Link("Inspect", number, classifier))
+    def inspect(self, category: str, classifier_name: str = "") -> None:
+        """Open a category's images, with the classifier of that name if there is one."""
+        study = self.study
+        ids = {study.classifier(each).name: each for each in study.results}
+        link = Link("Inspect", study.category_number(category), ids.get(classifier_name))
+        self.studio.document.go(link)

@@ -1,0 +1,49 @@
+"""The passes over every image that the pages need. Tasks make them, so the window never has to."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+from bovw_studio.arrays import Ints
+from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.splits import given_test_images, in_turns
+from bovw_studio.project.contents import Contents
+from bovw_studio.study.settings import suggested_preset
+from bovw_studio.study.study import Study
+
+
+@dataclass(frozen=True, eq=False)
+class Glance:
+    preset: str
+    brings_split: bool
+    order: Ints
+    """One image of each category in turn, so that a first screen shows the whole dataset."""
+
+
+_GLANCES: WeakKeyDictionary[Dataset, Glance] = WeakKeyDictionary()
+
+
+def glance(dataset: Dataset) -> Glance:
+    """Instant for a dataset that has been prepared."""
+    if dataset not in _GLANCES:
+        brings_split = given_test_images(dataset) is not None
+        order = in_turns(dataset.labels)
+        _GLANCES[dataset] = Glance(suggested_preset(dataset), brings_split, order)
+    return _GLANCES[dataset]
+
+
+def prepared_dataset(dataset: Dataset) -> Dataset:
+    glance(dataset)
+    _ = dataset.positions, dataset.images_key  # Both are cached.
+    return dataset
+
+
+def prepared_study(study: Study) -> Study:
+    prepared_dataset(study.source)
+    prepared_dataset(study.dataset)
+    return study
+
+
+def prepared_contents(contents: Contents) -> Contents:
+    for record in contents.records:
+        prepared_study(record.study)
+    return contents
