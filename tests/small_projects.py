@@ -1,0 +1,57 @@
+"""Datasets of stripes, and projects of them, that take a second or two to make."""
+
+import hashlib
+
+import numpy as np
+import PIL.Image
+
+import bovw_studio as bovw
+
+CATEGORIES = ("across", "down", "slanted")
+AWKWARD_NAMES = ("<b>x", "=1+1", "a_b$c$", "50%", "猫", "[red]x", "_hidden", "a&b")
+QUICK = {"words": 12, "sizes": [2], "classifiers": ["logistic"]}
+
+
+def stripes(angle, random, shape=(64, 80)):
+    """Noisy stripes on a mottled ground, so that no two pictures are copies."""
+    mottle = PIL.Image.fromarray(random.integers(70, 186, (4, 5, 3), np.uint8))
+    ground = np.array(mottle.resize(shape[::-1], PIL.Image.Resampling.BICUBIC))
+    across = np.tensordot([np.cos(angle), np.sin(angle)], np.indices(shape), 1)
+    waves = 30 * np.sin(across / 1.5 + random.uniform(0, 6))[..., None]
+    return (ground + waves + random.normal(0, 8, (*shape, 1))).clip(0, 255).astype(np.uint8)
+
+
+def with_frame(image, width=6):
+    inside = image[width:-width, width:-width]
+    return np.pad(inside, ((width, width), (width, width), (0, 0)))
+
+
+def save_image(image, path, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    PIL.Image.fromarray(image).save(path, **options)
+
+
+def write_stripes(root, names=CATEGORIES, count=16, seed=0):
+    """One angle for each category. The first has a black frame."""
+    random = np.random.default_rng(seed)
+    for at, name in enumerate(names):
+        for number in range(count):
+            image = stripes(np.pi * at / len(names), random)
+            save_image(image if at else with_frame(image), root / name / f"{name}-{number}.png")
+    return root
+
+
+def full_project(root):
+    """All that a project can hold: nine word models, audit, sweep, repair, edits, and pixels."""
+    project = bovw.run(root, words=12, sizes=[2])
+    project.audit()
+    project.sweep([6, 12])
+    project.repair(rerun=True)
+    project.edit(exclude=["down/down-0.png"], relabel={"down/down-1.png": "slanted"})
+    return project.run(preset="pixels", pixel_side=6)
+
+
+def tree_digest(root):
+    """Changes with any file's name or content."""
+    files = sorted(path for path in root.rglob("*") if path.is_file())
+    return {path: hashlib.sha256(path.read_bytes()).digest() for path in files}
