@@ -27,7 +27,8 @@ def place_labels(anchors: Doubles, sizes: Doubles, points: Doubles, area: Double
         # A line that passes under another label seems to belong to that one.
         own_line = np.linspace(anchor, places, _LINE_POINTS)
         earlier_lines = np.linspace(anchors[:at], centres[:at], _LINE_POINTS).reshape(-1, 2)
-        cost += 20 * (np.abs(own_line - centres[:at]) < sizes[:at] / 2).all(axis=3).any(axis=(0, 2))
+        under_labels = np.all(np.abs(own_line - centres[:at]) < sizes[:at] / 2, axis=3)
+        cost += 20 * np.any(under_labels, axis=(0, 2))
         cost += 20 * (np.abs(places - earlier_lines) < size / 2).all(axis=2).any(axis=1)
         centres[at] = places[cost.argmin(), 0]
     return centres
