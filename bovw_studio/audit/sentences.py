@@ -50,7 +50,7 @@ def sentence(finding: Finding, proof: Proof) -> str:
         "relied_on": f"It owes about {min(1, proof.excess_loss.value):.0%} of its lead over other "
         "images to this.",
         "not_relied_on": "It keeps its lead over other images about as well as the control does.",
-        "undecided": "There are too few test images to say whether that matters.",
+        "undecided": "These test images cannot settle whether that matters.",
     }[proof.verdict]
     return f"{fact} With {_TREATMENTS[finding.kind]}, the model {finds}. {conclusion}"
 

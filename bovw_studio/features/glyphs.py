@@ -8,6 +8,9 @@ from scipy import ndimage
 
 from bovw_studio.arrays import Array, Image
 
+TINY_SIDE = 64
+"""Larger images on a plain ground are pictures, such as X-rays, and must not be redrawn."""
+
 _PLAIN = 0.1
 """How far, on a scale to 1, a border may stray from black or white and still be a plain ground."""
 _INK = 0.3
@@ -29,8 +32,8 @@ class GlyphStyle:
         """Lift the mark off its paper, then size, thicken and centre it in this style."""
         grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY).astype(np.float32) / 255
         ground = float(np.median(_border(grey)))
-        if grey.shape == (side, side) and abs(ground - self.light_ground) < _PLAIN:
-            return image
+        if max(grey.shape) <= TINY_SIDE and abs(ground - self.light_ground) < _PLAIN:
+            return image  # It is already like the dataset's own.
         ink = _lift_ink(grey)
         drawn = self._redraw(ink, side) if ink.any() else np.zeros((side, side))
         levels = np.rint(255 * (1 - drawn if self.light_ground else drawn)).astype(np.uint8)

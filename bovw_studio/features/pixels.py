@@ -11,7 +11,7 @@ import numpy as np
 from bovw_studio.arrays import Array, Bools, Bytes, Doubles, Floats, Image, Mask, require
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.reading import read_image
-from bovw_studio.features.glyphs import GlyphStyle, learn_glyph_style
+from bovw_studio.features.glyphs import TINY_SIDE, GlyphStyle, learn_glyph_style
 from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work, in_chunks
 
@@ -100,11 +100,13 @@ def learn_pixels(
 ) -> Pixels:
     """Choose the square from a sample: no larger than the images, and grey if they all are."""
     sample = training[:: max(1, len(training) // _STYLE_SAMPLE)]
-    full = Pixels(min(side, max(max(entry.rows, entry.columns) for entry in sample)), colour=True)
+    largest = max(max(entry.rows, entry.columns) for entry in sample)
+    full = Pixels(min(side, largest), colour=True)
     squares = _encode(root, full, progress, sample).reshape(-1, full.side, full.side, 3)
     if colour and np.ptp(squares, axis=-1).any():
         return full
-    return Pixels(full.side, False, learn_glyph_style(squares.mean(axis=-1) / 255))
+    glyphs = learn_glyph_style(squares.mean(axis=-1) / 255) if largest <= TINY_SIDE else None
+    return Pixels(full.side, False, glyphs)
 
 
 def extract_pixels(root: Path, entries: Sequence[Entry], pixels: Pixels, work: Work) -> Bytes:

@@ -7,13 +7,13 @@ from bovw_studio.wording import listed
 def headline(study: Study) -> str:
     best, *others = study.ranking
     negatives = study.design.background or "all the others"
-    ties = [study.classifier(name).name for name in others if study.ties_with_best(name)]
     sentences = [
         f"{study.classifier(best).name} is best at telling each category from {negatives}, with a "
-        f"mAP of {study.results[best].measures.map:.3f}."
+        f"mAP of {study.results[best].measures.map:.3f}{_ties(study, study.ranking)}."
     ]
-    if ties:
-        sentences.append(f"{listed(ties, 9)} cannot be told from it.")
+    if study.classifier(best).is_addition and len(others) > 1:
+        leader = study.classifier(others[0]).name
+        sentences.append(f"Of the paper's classifiers, {leader} leads{_ties(study, others)}.")
     for name, result in study.results.items():
         if confusion := result.measures.confusion:
             right, count = confusion.accuracy, confusion.counts.sum()
@@ -21,3 +21,9 @@ def headline(study: Study) -> str:
                 f"{study.classifier(name).name} names {right:.1%} of {count:,} test images rightly."
             )
     return " ".join(sentences)
+
+
+def _ties(study: Study, ranking: list[str]) -> str:
+    best, *others = ranking
+    ties = [study.classifier(name).name for name in others if study.ties_with_best(name, best)]
+    return f", though {listed(ties, 9)} cannot be told from it" if ties else ""

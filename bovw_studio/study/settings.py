@@ -7,6 +7,7 @@ from typing import Any, get_args
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.errors import SettingsError
 from bovw_studio.features import patches, pixels
+from bovw_studio.features.glyphs import TINY_SIDE
 from bovw_studio.features.patches import Colour, Patches
 from bovw_studio.models.catalogue import Classifier, catalogue
 from bovw_studio.wording import close_match, listed
@@ -23,7 +24,6 @@ LIMITS: dict[str, tuple[float, float]] = {
 }
 
 NO_BACKGROUND = ""
-TINY_SIDE = 64
 
 
 @dataclass(frozen=True, kw_only=True)

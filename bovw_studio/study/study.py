@@ -99,13 +99,14 @@ class Study:
         """The classifiers by mAP, the best first."""
         return sorted(self.results, key=lambda name: -self.results[name].measures.map)
 
-    def gap_to_best(self, name: str) -> Interval:
+    def gap_to_best(self, name: str, rival: str | None = None) -> Interval:
         """The 95% interval of the best mAP less this one, paired by bootstrap sample."""
-        best, own = self.results[self.ranking[0]].measures, self.results[name].measures
+        best, own = self.results[rival or self.ranking[0]].measures, self.results[name].measures
         return percentile_interval(best.map - own.map, best.resampled_map - own.resampled_map)
 
-    def ties_with_best(self, name: str) -> bool:
-        return self.gap_to_best(name)[0] <= 0
+    def ties_with_best(self, name: str, rival: str | None = None) -> bool:
+        """Whether it cannot be told from the best of all, or from a better `rival`."""
+        return self.gap_to_best(name, rival)[0] <= 0
 
     def read(self, row: int) -> Image:
         """One of the study's images at the working size."""

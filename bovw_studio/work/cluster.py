@@ -1,5 +1,6 @@
 """The connection to a Dask scheduler, through which joblib then sends its chunks."""
 
+import concurrent.futures
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,7 +20,7 @@ def connected(
     """Connect, check that every worker can do the work, and call `prepare` on each."""
     if not find_spec("distributed"):
         raise ClusterError('A scheduler needs Dask. Install it with: pip install ".[cluster]"')
-    from distributed import Client
+    from distributed import Client, KilledWorker
 
     try:
         client = Client(address, timeout=TIMEOUT_SECONDS)
@@ -55,4 +56,10 @@ def connected(
             if problem:
                 raise ClusterError(f"The worker at {worker} cannot help: {problem}.")
         client.run(prepare_quietly)
-        yield
+        try:
+            yield
+        except (concurrent.futures.CancelledError, KilledWorker, TimeoutError) as error:
+            raise ClusterError(
+                f"The cluster at {address} lost its scheduler or its workers. Restart them and run "
+                "again: finished stages are cached."
+            ) from error

@@ -113,6 +113,11 @@ def test_errors_and_cancels_reach_the_caller(scheduler, workers):
             next(results)
 
 
+def test_losing_the_chunks_on_the_way_gives_a_message(scheduler, workers):
+    with pytest.raises(ClusterError, match="lost its scheduler"), working(scheduler=scheduler):
+        raise distributed.client.FutureCancelledError("chunk", "scheduler-connection-lost")
+
+
 def test_a_study_on_the_cluster_equals_the_local_one(scheduler, workers, demo_study, tmp_path):
     assert_same(run_remotely(demo_study, scheduler, tmp_path), demo_study)
 
