@@ -9,8 +9,9 @@ from itertools import count
 
 from PySide6.QtCore import QObject, QTimer
 
-_TURN_MS = 400
-_TURNS_PER_FULL_COLLECTION = 75
+_TURN_MS = 100
+"""Often, so that no turn has much to scan."""
+_TURNS_PER_FULL_COLLECTION = 300
 
 
 class Collector(QObject):

@@ -1,5 +1,6 @@
 """The passes over every image that the pages need. Tasks make them, so the window never has to."""
 
+import gc
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -19,6 +20,7 @@ class Glance:
     """One image of each category in turn, so that a first screen shows the whole dataset."""
 
 
+_SLOW_TO_SCAN = 20_000
 _GLANCES: WeakKeyDictionary[Dataset, Glance] = WeakKeyDictionary()
 
 
@@ -34,6 +36,9 @@ def glance(dataset: Dataset) -> Glance:
 def prepared_dataset(dataset: Dataset) -> Dataset:
     glance(dataset)
     _ = dataset.positions, dataset.images_key  # Both are cached.
+    if len(dataset.entries) > _SLOW_TO_SCAN:
+        # Entries hold no cycles, and scanning so many would stall every full collection.
+        gc.freeze()
     return dataset
 
 

@@ -169,6 +169,7 @@ class Window(QMainWindow):
         self._refresh()
         while self._deferred:
             self._deferred.pop(0)(workspace)
+        QTimer.singleShot(0, self, workspace.build_ahead)
 
     def _follow(self, link: "Link") -> None:
         assert self.workspace

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
@@ -17,6 +18,8 @@ from bovw_studio.gui.pages.page import Page
 from bovw_studio.gui.pages.words import WordsPage
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.tasks import Tasks
+
+_PAUSE_MS = 250
 
 PAGES: dict[str, type[Page]] = {
     "Dataset": DatasetPage,
@@ -35,11 +38,17 @@ class Workspace:
         self._stack, self._pages = stack, dict[str, Page]()
 
     def page(self, name: str) -> Page:
-        """Each is built when it is first needed."""
+        """Each is built when it is first needed, unless `build_ahead` got there first."""
         if name not in self._pages:
             self._pages[name] = PAGES[name](self.studio)
             self._stack.addWidget(self._pages[name])
         return self._pages[name]
+
+    def build_ahead(self) -> None:
+        """One page per turn of the event loop, so that no first visit has to wait for it."""
+        if name := next((name for name in PAGES if name not in self._pages), None):
+            self.page(name).ensurePolished()
+            QTimer.singleShot(_PAUSE_MS, self._stack, self.build_ahead)
 
     def run(self) -> None:
         page = self.page("Dataset")

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize
-from PySide6.QtGui import QImage, QKeySequence
+from PySide6.QtGui import QImage, QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication
 
 from bovw_studio.arrays import Image
@@ -53,7 +53,7 @@ class ClassifyPage(Page):
             "Open images…", self._choose, symbol="image-plus-outline", role="primary"
         )
         self.paste_button = button("Paste", self.paste, symbol="content-paste")
-        self.paste_button.setShortcut(QKeySequence.StandardKey.Paste)
+        QShortcut(QKeySequence.StandardKey.Paste, self).activated.connect(self.paste)
         self.export_button = button("Export CSV…", self._export, symbol="tray-arrow-down")
         self.clear_button = button("Clear", self._clear)
         buttons = self.open_button, self.paste_button, self.export_button, self.clear_button
@@ -83,7 +83,8 @@ class ClassifyPage(Page):
             self._work_through_queue()
 
     def paste(self) -> None:
-        if sources := dropped_images(QApplication.clipboard().mimeData()):
+        data = QApplication.clipboard().mimeData()  # None on some systems, while it is empty.
+        if data is not None and (sources := dropped_images(data)):
             self.add(sources)
         else:
             self.summary.setText("The clipboard holds no image.")

@@ -95,6 +95,7 @@ class InspectPage(Page):
         self.heat_in_gallery.toggled.connect(self._reload_gallery)
         self.mean.toggled.connect(self._explain)
         self.gallery.current_changed.connect(self._choose_image)
+        self.gallery.pressed.connect(lambda: self.mean.setChecked(False))
         self.heat.word_picked.connect(self._open_word)
 
     def show_study(self) -> None:

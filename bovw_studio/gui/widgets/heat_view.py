@@ -6,7 +6,7 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtCore import QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QLabel, QSizePolicy, QStackedLayout, QWidget
+from PySide6.QtWidgets import QLabel, QSizePolicy, QStackedWidget, QWidget
 
 from bovw_studio.explain.heatmaps import HeatMap
 from bovw_studio.explain.painting import DEFAULT_OPACITY, LEGENDS, colour_ramp
@@ -41,12 +41,12 @@ class HeatView(Card):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.pointer.setAlignment(Qt.AlignmentFlag.AlignRight)
         legend = row(self._low, self._ramp, self._high, self.pointer, grow=self.pointer)
-        self._stack = QStackedLayout()
+        self._stack = QStackedWidget()
         self._stack.addWidget(self.message)
         self._stack.addWidget(
             holder(column(row(*self._titles), self.canvas, legend, grow=self.canvas))
         )
-        super().__init__(exporting, holder(self._stack), *tools)
+        super().__init__(exporting, self._stack, *tools)
 
         self.heat_maps: Sequence[HeatMap] = ()
         self._opacity = DEFAULT_OPACITY

@@ -1,13 +1,15 @@
 """A live confusion matrix. With many categories, zooming in brings out their names and counts."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QToolTip
 
+from bovw_studio.evaluation.confusion import Confusion
 from bovw_studio.explain.painting import colours_of
 from bovw_studio.figures.content import ConfusionMatrix
 from bovw_studio.gui.commands.exporting import Exporting
@@ -17,6 +19,7 @@ from bovw_studio.gui.widgets.card import Card
 
 _ROOM_FOR_A_NAME = 13
 _ROOM_FOR_A_COUNT = 22
+_CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 _WIDEST_NAME = 76
 _ROOM_FOR_A_LABEL = 26
 
@@ -53,6 +56,40 @@ class _UprightAxis(pg.AxisItem):  # type: ignore[misc]
         return specs[0], specs[1], texts
 
 
+class _Counts(pg.GraphicsObject):  # type: ignore[misc]
+    """The numbers in the cells. A text item for each would take a second to make."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._cells: list[tuple[QRectF, str, QColor]] = []
+        self._bounds = QRectF()
+
+    def write(self, confusion: Confusion, rows: range, columns: range) -> None:
+        counts, shares = confusion.counts, confusion.shares
+        self.prepareGeometryChange()
+        self._bounds = QRectF(0, 0, len(counts), len(counts))
+        self._cells = [
+            (
+                QRectF(column, row, 1, 1),
+                str(counts[row, column]),
+                QColor("white" if shares[row, column] > 0.25 else "black"),
+            )
+            for row, column in product(rows, columns)
+            if counts[row, column]
+        ]
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        return self._bounds
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        to_pixels = painter.transform()
+        painter.resetTransform()
+        for cell, text, colour in self._cells:
+            painter.setPen(colour)
+            painter.drawText(to_pixels.mapRect(cell), _CENTRED, text)
+
+
 class MatrixView(Card):
     picked = Signal(int, int)
     """The true and the predicted category of the cell that was clicked."""
@@ -66,7 +103,8 @@ class MatrixView(Card):
         self._plot.invertY(True)
         self._image = pg.ImageItem(levels=(0, 255))
         self._plot.addItem(self._image)
-        self._counts: list[Any] = []
+        self._counts = _Counts()
+        self._plot.addItem(self._counts)
         self._names, self._widest = list[str](), 0
         self._plot.vb.sigRangeChanged.connect(self._label_visible)
         self._plot.vb.sigResized.connect(self._label_visible)
@@ -119,17 +157,8 @@ class MatrixView(Card):
             self._plot.getAxis(side).setTicks([ticks])
             spans.append(span)
             cell = min(cell, size)
-        while self._counts:
-            self._plot.removeItem(self._counts.pop())
-        counts, shares = matrix.confusion.counts, matrix.confusion.shares
-        for row, column in np.argwhere(counts).tolist() if cell >= _ROOM_FOR_A_COUNT else ():
-            if column in spans[0] and row in spans[1]:
-                colour = "white" if shares[row, column] > 0.25 else "black"
-                self._counts.append(
-                    pg.TextItem(str(counts[row, column]), colour, anchor=(0.5, 0.5))
-                )
-                self._counts[-1].setPos(column + 0.5, row + 0.5)
-                self._plot.addItem(self._counts[-1])
+        columns, rows = spans if cell >= _ROOM_FOR_A_COUNT else [range(0)] * 2
+        self._counts.write(matrix.confusion, rows, columns)
 
     def _cell_at(self, position: QPointF) -> tuple[int, int] | None:
         if not isinstance(self.content, ConfusionMatrix):

@@ -15,6 +15,7 @@ from bovw_studio.storage.tables import Cell
 
 _MOST_ROWS = 1_200
 _HEADING_MARGIN = 16
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _WIDEST = 380
 _ORDER, _ROW = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
@@ -61,13 +62,15 @@ class TableView(Card):
             {cell for row in rows for cell in row if isinstance(cell, str)}, key=natural_order
         )
         ranks = {text: float(rank) for rank, text in enumerate(texts)}
-        for number, row in enumerate(rows):
-            items = [self._item(cell, ranks) for cell in row]
-            items[0].setData(number, _ROW)
-            self.model.appendRow(items)
         self._text_columns = [
             at for at in range(len(table.columns)) if any(isinstance(row[at], str) for row in rows)
         ]
+        for number, row in enumerate(rows):
+            items = [self._item(cell, ranks) for cell in row]
+            for at in self._text_columns:  # Also for a number among texts.
+                items[at].setTextAlignment(_LEFT)
+            items[0].setData(number, _ROW)
+            self.model.appendRow(items)
         for at in range(len(table.columns)):
             self._fit_column(at)
 
