@@ -1,0 +1,169 @@
+import hashlib
+import shutil
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pytest
+
+from bovw_studio.datasets.downloads import Sample, SampleFile
+from bovw_studio.gui.commands import saving
+from bovw_studio.gui.pages import start
+from bovw_studio.project.file import open_project, save_project
+from tests.gui.user import Button
+
+
+def make_an_edit(user):
+    user.context_menu(user.go("Dataset").gallery, 0, "Exclude image")
+    assert user.window.isWindowModified()
+
+
+def test_a_saved_project_reopens_from_the_recent_list(user, messy_project, messy_root, tmp_path):
+    user.open(messy_project)
+    make_an_edit(user)
+    edits = user.document.edits
+    user.files = [tmp_path / "a&b.bovw"]
+    user.press("Ctrl+Shift+S")
+    user.settle()
+    assert not user.window.isWindowModified()
+
+    user.open(messy_root)
+    assert user.document.study is None
+    user.click_item(user.go("Start").recent, 0)
+    assert user.document.path == tmp_path / "a&b.bovw"
+    assert user.document.edits == edits
+    user.menu("File", "Open recent", str(messy_project))
+    user.settle()
+    assert user.document.path == messy_project
+
+
+@pytest.mark.parametrize(
+    ("answer", "closes", "saves"),
+    [(Button.Cancel, False, False), (Button.Discard, True, False), (Button.Save, True, True)],
+)
+def test_closing_with_unsaved_changes_does_as_answered(user, messy_project, answer, closes, saves):
+    user.open(messy_project)
+    make_an_edit(user)
+    user.answers = [answer]
+    user.press("Ctrl+Q")
+    user.settle()
+    assert user.window.isVisible() != closes
+    assert bool(open_project(messy_project).edits) == saves
+
+
+def test_opening_something_else_asks_before_changes_are_lost(user, messy_project, messy_root):
+    user.open(messy_project)
+    make_an_edit(user)
+    user.answers = [Button.Cancel]
+    user.open(messy_root)
+    assert user.document.study
+    assert user.document.edits
+
+
+def test_a_save_that_fails_keeps_the_changes_unsaved(user, messy_project, messy_root):
+    user.open(messy_project)
+    make_an_edit(user)
+    user.files = [messy_root / "inside.bovw"]
+    user.menu("File", "Save as")
+    assert "inside the dataset" in user.dismiss_message()
+    assert user.window.isWindowModified()
+
+
+def test_a_save_that_outruns_its_cancel_counts_as_saved(user, messy_project, monkeypatch):
+    release = threading.Event()
+    monkeypatch.setattr(saving, "save_project", lambda *a: release.wait() and save_project(*a))
+    user.open(messy_project)
+    make_an_edit(user)
+    user.answers = [Button.Save]
+    user.press("Ctrl+Q")
+    user.click(user.window.status.cancel)
+    release.set()
+    user.settle()
+    assert user.status == f"Saved {messy_project}"
+    assert not user.window.isWindowModified()
+    assert user.window.isVisible()
+
+
+def test_a_damaged_project_is_refused_by_name(user, tmp_path):
+    (tmp_path / "cut.bovw").write_bytes(b"PK")
+    user.open(tmp_path / "cut.bovw")
+    assert "cut.bovw is damaged" in user.dismiss_message()
+
+
+def test_a_project_works_without_its_dataset_and_can_locate_it(
+    user, messy_project, messy_root, demo_root, tmp_path
+):
+    save_project(open_project(messy_project), messy_project)  # So that it knows only this copy.
+    moved = messy_root.rename(tmp_path / "moved")
+    user.open(messy_project)
+    header = user.window.workspace.header
+    assert "no longer at" in header.warning.text()
+    assert user.go_to_tab("Overview").bars.content
+    assert "No heat-map" in user.go("Inspect").heat.message.text()
+    user.open(moved / "<b>x" / "猫3.jpg")
+    assert user.page.items[0].prediction.probabilities
+
+    user.files = [demo_root]
+    user.click(header.locate)
+    assert "does not hold this project's images" in user.dismiss_message()
+    user.files = [moved]
+    user.click(header.locate)
+    user.settle()
+    assert not header.notice.isVisible()
+    assert user.go("Inspect").heat.heat_maps
+
+
+def test_a_changed_image_is_noticed_and_gets_no_heat_map(
+    user, messy_project, messy_root, demo_root
+):
+    user.open(messy_project)
+    page = user.go("Inspect")
+    second = user.document.study.dataset.entries[page.rows[1]].path
+    shutil.copy(demo_root / "car" / "car_001.jpg", messy_root / second)
+    user.menu("Study", "Check the folder again")
+    user.settle()
+    assert "1 image changed" in user.reads()
+    user.click_item(page.gallery, 1)
+    assert not page.heat.heat_maps
+    assert "has changed" in page.heat.message.text()
+
+
+@pytest.fixture
+def sample(digits_root, monkeypatch, tmp_path):
+    """The only one on offer, served from this machine."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    served, kept = tmp_path / "served", 100
+    served.mkdir()
+    for file in digits_root.iterdir():
+        data, (start_at, size) = file.read_bytes(), (16, 784) if "images" in file.name else (8, 1)
+        (served / file.name).write_bytes(
+            data[:4] + kept.to_bytes(4) + data[8 : start_at + kept * size]
+        )
+    handler = partial(SimpleHTTPRequestHandler, directory=served)
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        thread = threading.Thread(target=server.serve_forever, args=[0.01])
+        thread.start()
+        files = tuple(
+            SampleFile(
+                file.name,
+                f"http://127.0.0.1:{server.server_port}/{file.name}",
+                f"sha256:{hashlib.sha256(file.read_bytes()).hexdigest()}",
+            )
+            for file in served.iterdir()
+        )
+        sample = Sample("digits", "Digits", "pixels", 1, "", files)
+        monkeypatch.setattr(start, "SAMPLES", [sample])
+        yield sample
+        server.shutdown()
+        thread.join()
+
+
+def test_one_click_downloads_a_sample_and_studies_it(sample, user):
+    button = user.window.start.sample_buttons[sample]
+    assert button.text() == "Download 1 MB and run"
+    user.click(button)
+    user.settle()
+    assert user.window.page_name == "Compare"
+    assert list(user.document.study.results) == ["gaussian_nb", "logistic"]
+    user.go("Start")
+    assert button.text() == "Run"
