@@ -1,6 +1,7 @@
 import gc
 import logging
 import shutil
+import sys
 import threading
 
 import platformdirs
@@ -43,7 +44,7 @@ def user(app, qtbot, monkeypatch, tmp_path):
     """At a new window. Afterwards no message may be left unread, and nothing left running."""
     QSettings().clear()
     monkeypatch.setattr(platformdirs, "user_data_path", lambda _: tmp_path / "data")
-    monkeypatch.setattr("sys.excepthook", None)
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)  # The window replaces it.
     threads = set(threading.enumerate())
     window = open_window()
     window.resize(1280, 720)
