@@ -20,7 +20,7 @@ import PIL.Image
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from bovw_studio.gui.app import start
+from bovw_studio.gui.app import open_window, set_up
 
 TICK_MS = 5
 TRIES = 7
@@ -37,7 +37,7 @@ os._exit(0)
 """
 STARTS = {
     "An empty Qt window appears": "window = QWidget(); window.show()",
-    "The window appears": "from bovw_studio.gui.app import start; window = start(app)",
+    "The window appears": "from bovw_studio.gui.app import *; set_up(app); window = open_window()",
 }
 
 
@@ -79,7 +79,8 @@ def measure(dataset: Path, preset: str, most_seconds: float, scratch: Path) -> d
     found = {
         name: median(seconds_to_start(code) for _ in range(5)) for name, code in STARTS.items()
     }
-    window = start(QApplication.instance())
+    set_up(QApplication.instance())
+    window = open_window()
     tasks = window.tasks
     window.open(dataset)
     gaps_until(lambda: window.page_name == "Dataset" and tasks.idle)

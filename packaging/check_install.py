@@ -20,10 +20,11 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
-from bovw_studio.gui.app import start
+from bovw_studio.gui.app import open_window, set_up
 
 app = QApplication([])
-window = start(app)
+set_up(app)
+window = open_window()
 
 
 def fail(error):

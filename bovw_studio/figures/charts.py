@@ -25,6 +25,7 @@ from bovw_studio.study.sweep import Sweep
 _OUTLIERS_ABOVE = 6
 _OUTLIERS_BELOW = 2
 _NAMED_CATEGORIES = 20
+_FINE_TICKS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8)
 _CURVE_POINTS = 1_500
 _SHARE_TICKS = tuple((tick / 5, f"{tick / 5:g}") for tick in range(6))
 
@@ -247,8 +248,9 @@ def _padded(values: Doubles) -> tuple[float, float]:
 
 
 def _log_axis(label: str, values: Doubles) -> Axis:
-    low, high = float(values.min()) / 1.4, float(values.max()) * 1.4
-    leading = (1,) if high / low > 300 else (1, 2, 5) if high / low > 6 else (1, 1.5, 2, 3, 4, 5, 7)
+    margin = float(np.clip(values.max() / values.min(), 1.1, 1.4))
+    low, high = float(values.min()) / margin, float(values.max()) * margin
+    leading = (1,) if high / low > 300 else (1, 2, 5) if high / low > 6 else _FINE_TICKS
     powers = range(int(np.floor(np.log10(low))), int(np.ceil(np.log10(high))) + 1)
     ticks = [lead * 10.0**power for power in powers for lead in leading]
     return Axis(label, (low, high), [(t, f"{t:,g}") for t in ticks if low <= t <= high], log=True)

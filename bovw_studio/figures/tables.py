@@ -94,7 +94,7 @@ def confusion_table(matrix: ConfusionMatrix) -> Table:
 def confused_pairs_table(matrix: ConfusionMatrix, most: int = 12) -> Table:
     names = matrix.categories
     rows = [(names[a], names[b], count) for a, b, count in matrix.confusion.confused_pairs(most)]
-    return Table("Most confused pairs", ["Category", "and", "Mistakes"], rows)
+    return Table("Most confused pairs", ["Category", "Confused with", "Mistakes"], rows)
 
 
 def tuning_table(study: Study) -> Table:

@@ -31,7 +31,6 @@ def main() -> None:
     arguments = parser.parse_args()
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's event loop would swallow Ctrl-C.
-    sys.setswitchinterval(_GIL_TURN_SECONDS)
     app = QApplication(sys.argv[:1])
     set_up(app)
     window = open_window()
@@ -44,6 +43,7 @@ def main() -> None:
 
 def set_up(app: QApplication) -> None:
     """The application's names, look and log."""
+    sys.setswitchinterval(_GIL_TURN_SECONDS)
     app.setOrganizationName("bovw-studio")
     app.setApplicationName("bovw-studio")
     app.setDesktopFileName("bovw-studio")

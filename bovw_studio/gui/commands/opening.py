@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QMainWindow
 
-from bovw_studio.datasets.checking import changes_since, check_dataset
+from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.demo import demo_folder
 from bovw_studio.datasets.discovery import list_dataset
@@ -23,7 +23,7 @@ from bovw_studio.gui.recent import remember_project
 from bovw_studio.gui.tasks import Tasks
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import SUFFIX, open_project
-from bovw_studio.project.freshness import read_again
+from bovw_studio.project.freshness import find_again, read_again
 from bovw_studio.study.settings import Settings
 from bovw_studio.work.workers import Work
 
@@ -74,14 +74,7 @@ class Opening(Commands):
             return
 
         def look(work: Work) -> tuple[Dataset, Contents]:
-            found = read_again(replace(study.source, root=folder), work)
-            changes = changes_since(study.source, found)
-            if 2 * (len(changes.removed) + len(changes.changed)) > len(study.source.entries):
-                raise DatasetError(
-                    f"{folder} does not hold this project's images, such as "
-                    f"{(changes.removed + changes.changed)[0]}. Choose the folder that does."
-                )
-            return prepared_dataset(found), prepared_contents(contents.moved_to(found.root))
+            return prepared_dataset(find_again(study.source, folder, work))
 
         def move(located: tuple[Dataset, Contents]) -> None:
             (found, moved), latest = located, self.document.contents
