@@ -74,7 +74,8 @@ class Opening(Commands):
             return
 
         def look(work: Work) -> tuple[Dataset, Contents]:
-            return prepared_dataset(find_again(study.source, folder, work))
+            found = find_again(study.source, folder, work)
+            return prepared_dataset(found), prepared_contents(contents.moved_to(found.root))
 
         def move(located: tuple[Dataset, Contents]) -> None:
             (found, moved), latest = located, self.document.contents
