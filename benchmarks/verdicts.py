@@ -10,7 +10,7 @@ from benchmarks.planting import STYLES, Photographs, Row, dataset_of, jpeg
 from bovw_studio.audit.experiments import Laboratory
 from bovw_studio.audit.findings import find_findings
 from bovw_studio.audit.kinds import MASKED_KINDS
-from bovw_studio.audit.proofs import prove
+from bovw_studio.audit.proofs import MARGIN, prove
 from bovw_studio.audit.survey import survey_images
 from bovw_studio.audit.suspects import find_suspects
 from bovw_studio.datasets.edits import Edits
@@ -27,7 +27,7 @@ def verdicts(
     photographs: Photographs, trials: int, rng: Generator, *, trained_on: bool
 ) -> Iterator[Row]:
     """Each trial plants every kind on one category's test images, and on its training ones or not."""
-    tally = Counter[str]()
+    proofs = []
     for trial in range(trials):
         names = rng.choice(list(photographs), CATEGORIES, replace=False).tolist()
         planted, files = dict(zip(names, MASKED_KINDS, strict=False)), {}
@@ -44,12 +44,18 @@ def verdicts(
             laboratory = Laboratory(study, survey, work.progress)
             for finding in find_findings(survey, dataset.labels, dataset.categories):
                 if planted.get(finding.category) == finding.kind:
-                    tally.update(prove(laboratory, name, finding).verdict for name in CLASSIFIERS)
+                    proofs += [prove(laboratory, name, finding) for name in CLASSIFIERS]
+    tally = Counter(proof.verdict for proof in proofs)
     if trained_on:
         yield Row("planted in training too: `relied_on`", tally["relied_on"], tally.total())
         return
     acquitted = tally.total() - tally["relied_on"]
     yield Row("planted on test images only: not convicted", acquitted, tally.total(), "≥ 95%")
+    # A conviction also needs the trait in training, so the row above is no test of the experiment.
+    lossy = sum(bool(p.excess_loss and p.excess_loss.interval[0] > MARGIN) for p in proofs)
+    yield Row(
+        "planted on test images only: nor by the loss alone", len(proofs) - lossy, len(proofs)
+    )
     yield Row("planted on test images only: `not_relied_on`", tally["not_relied_on"], tally.total())
 
 

@@ -116,8 +116,12 @@ def prove(laboratory: Laboratory, classifier: str, finding: Finding) -> Proof:
     control_loss = _loss(controls, study.settings.seed) if controls else np.zeros(1 + SAMPLES)
     excess = _estimate(loss - np.maximum(control_loss, 0))
     low, high = excess.interval
+    verdict: Verdict = "not_relied_on" if high < MARGIN else "undecided"
+    # A response to something that training never showed on this category is a coincidence.
+    if low > MARGIN and study.design.split.train[finding.images].any():
+        verdict = "relied_on"
     proof = Proof(
-        "relied_on" if low > MARGIN else "not_relied_on" if high < MARGIN else "undecided",
+        verdict,
         images=len(cast.positives),
         ap=_average_precision(outcome),
         recall=_recall([outcome]),
