@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import hypergeom
 
 from bovw_studio.arrays import Ints, require, within
 from bovw_studio.audit.detectors.detector import MIN_IMAGES, Trait
@@ -73,6 +72,8 @@ def find_findings(
 def _test(
     kind: Kind, trait: Trait, labels: Ints, categories: Sequence[str], comparisons: int
 ) -> Iterator[Finding]:
+    from scipy.stats import hypergeom  # It takes most of a second to import.
+
     sizes = np.bincount(labels, minlength=len(categories))
     hits = np.bincount(labels[trait.images], minlength=len(categories))
     prevalence = hits / np.maximum(sizes, 1)

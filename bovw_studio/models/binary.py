@@ -1,19 +1,17 @@
 """Fitting the paper's eight classifiers, each for one category against its negatives."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.svm import LinearSVC
 
 from bovw_studio.arrays import Doubles, Floats, Ints
 from bovw_studio.models.distances import Metric, distances
 from bovw_studio.models.ensembles import fit_adaboost, fit_forest
 from bovw_studio.models.growing import presort
+from bovw_studio.models.linear import Loss, fit_linear, log_loss, squared_hinge
 from bovw_studio.models.problem import Parameters, Problem
 from bovw_studio.models.scorers import KernelExpansion, Linear, Neighbours, Trees
 from bovw_studio.models.svm import fit_svms
@@ -37,12 +35,11 @@ def nearest_neighbours(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Nei
 
 
 def logistic_regression(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:
-    return _liblinear(partial(LogisticRegression, solver="liblinear"), problem, rows, grid)
+    return _linear(log_loss, problem, rows, grid)
 
 
 def linear_svm(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:
-    """By the squared hinge, in the primal, which needs no random numbers and no Gram matrix."""
-    return _liblinear(partial(LinearSVC, dual=False), problem, rows, grid)
+    return _linear(squared_hinge, problem, rows, grid)
 
 
 def rbf_svm(problem: Problem, rows: Ints, grid: Grid) -> Iterator[KernelExpansion]:
@@ -71,16 +68,10 @@ def adaboost(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Trees]:
         yield from fit_adaboost(examples, sizes, int(depth), problem.seed, problem.work.progress)
 
 
-def _liblinear(
-    estimator: Callable[..., Any], problem: Problem, rows: Ints, grid: Grid
-) -> Iterator[Linear]:
-    """liblinear frees the GIL. It also penalises the bias, which centring makes small."""
-    vectors = problem.vectors[rows].astype(np.float64)
-    centre = vectors.mean(axis=0)
-    vectors -= centre
-    for point in grid:
-        model = estimator(C=point["C"], random_state=0).fit(vectors, problem.labels[rows])
-        yield Linear(model.coef_[0], model.intercept_ - centre @ model.coef_[0])
+def _linear(loss: Loss, problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:
+    costs = [point["C"] for point in grid]
+    for weights, bias in fit_linear(problem.vectors[rows], problem.labels[rows], loss, costs):
+        yield Linear(weights, np.array([bias]))
 
 
 def _kernel_svms(

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 from scipy.linalg import solve_triangular
-from sklearn.naive_bayes import GaussianNB
 
 from bovw_studio.arrays import Floats, Ints
 from bovw_studio.models.problem import Parameters, Problem
@@ -43,6 +42,8 @@ def gaussian_naive_bayes(
     problem: Problem, rows: Ints, grid: Sequence[Parameters]
 ) -> Iterator[Gaussian]:
     """Smoothing adds that share of the largest variance to every variance, as scikit-learn does."""
+    from sklearn.naive_bayes import GaussianNB  # It takes a second to import.
+
     vectors = problem.vectors[rows]
     model = GaussianNB(var_smoothing=0).fit(vectors, problem.labels[rows])
     largest = float(vectors.var(axis=0, dtype=np.float64).max()) or 1.0

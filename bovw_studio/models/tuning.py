@@ -1,12 +1,9 @@
 """Grid search by cross-validation, inside the training images."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import sklearn
-from sklearn.exceptions import ConvergenceWarning
 
 from bovw_studio.arrays import Array, Doubles, Ints
 from bovw_studio.evaluation.confusion import Confusion
@@ -18,9 +15,6 @@ ENOUGH_HELD_OUT = 10_000
 """Once this many images have judged the grid, further folds would not change the choice."""
 
 _BOUNDARY_WEIGHT = 0.02
-
-# Grids hold extreme points on purpose. One that does not converge loses, and needs no warning.
-warnings.filterwarnings("ignore", category=ConvergenceWarning, module="sklearn.svm")
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,15 +71,13 @@ def fits_needed(problem: Problem, grid: Sequence[Parameters]) -> int:
 
 def _fit(fit: Fit, problem: Problem, rows: Ints, grid: Sequence[Parameters]) -> list[Scorer]:
     scorers, progress = [], problem.work.progress
-    # The checks that these switches skip cost more than a small fit does, and hold the GIL.
-    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        for scorer in fit(problem, rows, grid):
-            scorers.append(scorer)
-            # Binary problems are many, and each counts as one step for whoever runs them.
-            if problem.is_binary:
-                progress.check()
-            else:
-                progress.advance()
+    for scorer in fit(problem, rows, grid):
+        scorers.append(scorer)
+        # Binary problems are many, and each counts as one step for whoever runs them.
+        if problem.is_binary:
+            progress.check()
+        else:
+            progress.advance()
     return scorers
 
 
