@@ -50,7 +50,7 @@ def test_neighbours_vote_by_distance(fitted, k):
 def test_logistic_regression_is_liblinears_on_centred_vectors(fitted):
     (ours,), x, y, new = fitted(binary.logistic_regression, [{"C": 100}])
     theirs = LogisticRegression(C=100, solver="liblinear", tol=1e-9).fit(x - x.mean(axis=0), y)
-    assert_allclose(ours, theirs.decision_function(new - x.mean(axis=0)), atol=1e-9, atol=1e-6)
+    assert_allclose(ours, theirs.decision_function(new - x.mean(axis=0)), atol=1e-6)
     assert_allclose(ours, LogisticRegression(C=100).fit(x, y).decision_function(new), atol=0.03)
 
 
