@@ -1,11 +1,15 @@
 """The one way in which this package compiles a function."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Nothing calls a kernel from C, and that wrapper takes time to compile.
+_compile = partial(numba.njit, nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True)
 
 
 def kernel(function: Function) -> Function:
@@ -13,9 +17,9 @@ def kernel(function: Function) -> Function:
 
     Division follows NumPy and not Python, since a test for zero would stop loops vectorising.
     """
-    return numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+    return _compile()(function)
 
 
 def fast_kernel(function: Function) -> Function:
     """A kernel whose sums may be taken in any order, which lets them vectorise."""
-    return numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc"})(function)
+    return _compile(fastmath={"reassoc"})(function)
