@@ -27,7 +27,7 @@ def log_loss(margins: Doubles) -> tuple[Doubles, Doubles, Doubles]:
 
 def squared_hinge(margins: Doubles) -> tuple[Doubles, Doubles, Doubles]:
     shortfalls = np.maximum(1 - margins, 0)
-    return shortfalls**2, -2 * shortfalls, 2.0 * (shortfalls > 0)
+    return shortfalls**2, -2 * shortfalls, np.where(shortfalls > 0, 2.0, 0.0)
 
 
 def fit_linear(

@@ -10,6 +10,7 @@ from bovw_studio.features import extraction, vocabulary
 from bovw_studio.storage.cache import Cache, content_key
 from bovw_studio.study import pipeline, training
 from bovw_studio.study.pipeline import run_study
+from bovw_studio.study.settings import Settings
 from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work, working
 
@@ -159,3 +160,9 @@ def test_a_study_with_inconsistent_parts_is_refused(demo_study):
         replace(demo_study, counts=demo_study.counts[1:])
     with pytest.raises(ValueError, match="results"):
         replace(demo_study, results={"unknown": demo_study.results["knn"]})
+
+
+def test_visual_words_also_run_on_the_tiny_images_of_idx_files(digits_study, work):
+    settings = Settings.from_preset(classifiers=["pyramid"], words=32, train_per_class=20)
+    study = run_study(digits_study.source, settings, work)
+    assert study.results["pyramid"].measures.confusion.accuracy > 0.7
