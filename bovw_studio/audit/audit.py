@@ -13,8 +13,6 @@ from bovw_studio.audit.leaks import Copies, Leak, find_copies, measure_leak
 from bovw_studio.audit.proofs import Proof, prove
 from bovw_studio.audit.survey import Survey, survey_images
 from bovw_studio.audit.suspects import Suspect, find_suspects
-from bovw_studio.datasets.dataset import Dataset
-from bovw_studio.datasets.retouches import Recompress
 from bovw_studio.storage.cache import content_key
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
@@ -76,8 +74,6 @@ def run_audit(study: Study, classifier: str, work: Work) -> Audit:
     survey = survey_images(study.dataset, work)
     copies = find_copies(study, work)
     findings = find_findings(survey, study.dataset.labels, study.categories)
-    if _is_recompressed(study.dataset):  # The survey reads the files, which a repair leaves alone.
-        findings = tuple(finding for finding in findings if finding.kind != "encoding")
 
     def prove_all() -> tuple[Proof, ...]:
         laboratory, proofs = Laboratory(study, survey, work.progress), []
@@ -99,7 +95,3 @@ def run_audit(study: Study, classifier: str, work: Work) -> Audit:
         measure_leak(study, classifier, copies),
         find_suspects(study),
     )
-
-
-def _is_recompressed(dataset: Dataset) -> bool:
-    return all(Recompress in map(type, entry.retouches) for entry in dataset.entries)

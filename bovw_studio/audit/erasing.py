@@ -18,11 +18,6 @@ MIN_KEPT = 0.04
 """The least share of an image that is still a picture."""
 
 
-def erase(image: Image, kind: Kind, region: Region) -> Image:
-    """A copy of an image, of the same size, without the artifact."""
-    return erasure(image, kind, region).apply(image)
-
-
 def erasure(image: Image, kind: Kind, region: Region) -> Crop | PaintOver:
     """How to take out an artifact at any size: paint over an overlay, or crop away a border."""
     if kind not in MASKED_KINDS:

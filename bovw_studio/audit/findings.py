@@ -47,13 +47,10 @@ class Finding:
         return self.prevalence - self.elsewhere
 
 
-def find_findings(
-    survey: Survey, labels: Ints, categories: Sequence[str], seed: int = 0
-) -> tuple[Finding, ...]:
+def find_findings(survey: Survey, labels: Ints, categories: Sequence[str]) -> tuple[Finding, ...]:
     """For each kind and category, the most powerful trait that is beyond chance. Strongest first.
 
-    `labels` gives each surveyed entry's index into `categories`. The tests are exact, so `seed`
-    changes nothing.
+    `labels` gives each surveyed entry's index into `categories`.
     """
     require(labels.shape == (survey.count,) and within(labels, len(categories)), "labels")
     traits = [(k, t) for k, t in survey.traits() if MIN_IMAGES <= len(t.images) < survey.count]

@@ -13,7 +13,8 @@ from bovw_studio.audit.detectors import BORDER_DETECTORS, GAUGES, WORKING_SIDE, 
 from bovw_studio.audit.detectors.canvas import Sheet
 from bovw_studio.audit.detectors.detector import POWER_OF_A_MARK, Specimen, Trait
 from bovw_studio.audit.detectors.fill import COLOURS
-from bovw_studio.audit.detectors.overlay import MIN_SIDE, SAMPLE, Learned, Overlay, learn_overlays
+from bovw_studio.audit.detectors.overlay import MIN_SIDE, Overlay
+from bovw_studio.audit.detectors.overlay_learning import SAMPLE, Learned, learn_overlays
 from bovw_studio.audit.kinds import MASKED_KINDS, TITLES, Kind
 from bovw_studio.audit.marks import Mark, Marks
 from bovw_studio.datasets.dataset import Dataset, Entry

@@ -16,7 +16,6 @@ from bovw_studio.audit.repair import Repair, plan_repair
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.formats import EXTENSIONS
 from bovw_studio.datasets.reading import read_bytes, read_image
-from bovw_studio.datasets.retouches import Recompress
 from bovw_studio.errors import SettingsError
 from bovw_studio.storage.files import check_outside
 from bovw_studio.storage.folders import new_folder
@@ -102,7 +101,7 @@ class _Names:
 
     def in_copy(self, entry: Entry) -> str:
         suffix = PurePosixPath(entry.path).suffix
-        if any(isinstance(retouch, Recompress) for retouch in entry.retouches):
+        if entry.recompressed_to:
             suffix = ".jpg"
         elif suffix.lower() not in (_JPEG_SUFFIXES if entry.retouches else EXTENSIONS):
             suffix = ".png"
@@ -127,8 +126,7 @@ def _write_entry(root: Path, target: Path, job: tuple[Entry, str, int]) -> None:
         path.write_bytes(data)
         return
     # The original's quality, since a new one would give the repaired images away.
-    common = [retouch.quality for retouch in entry.retouches if isinstance(retouch, Recompress)]
-    _save(read_image(root, entry), path, min(common, default=quality))
+    _save(read_image(root, entry), path, entry.recompressed_to or quality)
 
 
 def _write_experiment(laboratory: Laboratory, job: tuple[Finding, Path]) -> None:

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from bovw_studio.arrays import Ints
-from bovw_studio.datasets.retouches import Retouch
+from bovw_studio.datasets.retouches import Recompress, Retouch
 from bovw_studio.storage.cache import content_key
 
 Part = Literal["train", "validation", "test"]
@@ -41,6 +41,12 @@ class Entry:
     def key(self) -> str:
         """Equal for two entries only if their pixels are."""
         return self.digest + (content_key(self.retouches) if self.retouches else "")
+
+    @property
+    def recompressed_to(self) -> int | None:
+        """The JPEG quality that a repair has given it, whatever its file holds."""
+        qualities = [step.quality for step in self.retouches if isinstance(step, Recompress)]
+        return min(qualities, default=None)
 
 
 @dataclass(frozen=True, slots=True)

@@ -43,8 +43,8 @@ COMPRESSION_NOISE = 7.0
 RESAMPLING_NOISE = 0.3
 """As a share of a patch's contrast, since resizing moves edges by a fraction of a pixel."""
 COLOUR_WEIGHT = 0.4
-TINY_SIDE = 40
-MAX_TINY_DIFFERENCE = 4.0
+ICON_SIDE = 40
+MAX_ICON_DIFFERENCE = 4.0
 """Icons and digits have so few pixels that different ones come close by chance."""
 
 _MIRRORINGS = (np.s_[:, :, :], np.s_[:, :, ::-1], np.s_[:, ::-1, :], np.s_[:, ::-1, ::-1])
@@ -157,15 +157,15 @@ def _compare_files(root: Path, pairs: Sequence[tuple[Entry, Entry]]) -> Bools:
 
 def _same_picture(first: Image, second: Image) -> bool:
     rows, columns = np.minimum(first.shape[:2], second.shape[:2]).tolist()
-    tiny = max(*first.shape[:2], *second.shape[:2]) <= TINY_SIDE
+    is_icon = max(*first.shape[:2], *second.shape[:2]) <= ICON_SIDE
     one, other = (
         _resized(image, min(rows, CLOSE_SIDE), min(columns, CLOSE_SIDE)).astype(np.float32)
         for image in (first, second)
     )
     way = _MIRRORINGS[_mirrored_differences(one[None], other[None]).argmin()]
     other = np.ascontiguousarray(other[None][way][0])
-    if tiny:
-        return bool(np.sqrt(np.square(one - other).mean()) <= MAX_TINY_DIFFERENCE)
+    if is_icon:
+        return bool(np.sqrt(np.square(one - other).mean()) <= MAX_ICON_DIFFERENCE)
 
     def over_patches(values: Array) -> Array:
         return cv2.blur(values, (PATCH_SIDE, PATCH_SIDE))

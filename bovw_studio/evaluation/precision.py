@@ -14,9 +14,10 @@ def precision_recall(scores: Array, positive: Bools) -> tuple[Doubles, Doubles]:
 
 
 def average_precision(scores: Array, positive: Bools) -> float:
-    """The area under the precision-recall steps. Tied scores count as one step."""
-    precision, recall = precision_recall(scores, positive)
-    return float(precision @ np.diff(recall, prepend=0))
+    """The area under the precision-recall steps: the mean precision at each positive's score."""
+    ranked, hits = np.sort(scores), np.sort(scores[positive])
+    precisions = (len(hits) - hits.searchsorted(hits)) / (len(ranked) - ranked.searchsorted(hits))
+    return float(precisions.sum()) / len(hits)
 
 
 def resampled_average_precision(

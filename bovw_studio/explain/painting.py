@@ -46,8 +46,8 @@ def overlaid(heat_map: HeatMap, opacity: float = DEFAULT_OPACITY) -> Image:
 
 
 def outlined(image: Image, mask: Mask) -> Image:
-    """The image with a region tinted and drawn round."""
-    pen = np.ones((2 * max(1, max(mask.shape) // 100) + 1,) * 2, np.uint8)
-    edge = mask & ~cv2.erode(mask.astype(np.uint8), pen).astype(bool)
+    """The image with a region tinted and drawn round, boldly enough to show in a thumbnail."""
+    pen = np.ones((2 * max(1, max(mask.shape) // 120) + 1,) * 2, np.uint8)
+    edge = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_GRADIENT, pen) > 0
     alpha = np.where(edge, 1.0, 0.22 * mask)[..., None]
     return np.rint(image + alpha * (np.array(_OUTLINE) - image)).astype(np.uint8)

@@ -14,8 +14,8 @@ from bovw_studio.work.kernels import kernel
 from bovw_studio.work.lanes import WIDTH, add_products, load, splat, store
 from bovw_studio.work.workers import slices
 
-_BLOCK = 512
-"""Descriptors at a time: they stay in the processor's cache."""
+_BLOCK = 1_024
+"""Descriptors that are projected at a time: they stay in the processor's cache."""
 _TILE_ROWS, _TILE_WORDS = 4, 2 * WIDTH
 """Eight registers hold the sums of a tile, and leave room for its operands."""
 _STEPS_PER_BYTE, _STEPS_PER_UNIT = 8, 2**13
@@ -44,6 +44,8 @@ class Codebook:
 
     def assign(self, descriptors: Bytes) -> Ints:
         """The nearest word to each descriptor."""
+        if self.projection is None:
+            return self.nearest(descriptors)
         words = np.empty(len(descriptors), np.int64)
         for block in slices(len(descriptors), _BLOCK):
             words[block] = self.nearest(embed(descriptors[block], self.projection))
@@ -51,31 +53,26 @@ class Codebook:
 
     def nearest(self, points: Array) -> Ints:
         """The nearest word to each embedded descriptor: the greatest x·c − ‖c‖²/2."""
+        tiles, handicaps = self._tiles
         words = np.empty(len(points), np.int64)
-        _search(self._in_pairs(points, _TILE_ROWS), *self._tiles, words)
+        whole = np.zeros((_TILE_ROWS, 2 * tiles.shape[1]), np.int16)
+        _search(points, self._steps, whole, whole.view(np.int32), tiles, handicaps, words)
         return words
+
+    @property
+    def _steps(self) -> np.float32:
+        return np.float32(_STEPS_PER_BYTE if self.projection is None else _STEPS_PER_UNIT)
 
     @cached_property
     def _tiles(self) -> tuple[Array, Array]:
         """The centres as (tile, pair of dimensions, word), and each word's −‖c‖²/2."""
-        pairs = self._in_pairs(self.centres, _TILE_WORDS)
-        handicaps = (np.square(pairs.view(np.int16), dtype=np.int64).sum(axis=1) // -2).astype(
-            np.int32
-        )
-        handicaps[len(self) :] = np.iinfo(np.int32).min  # Padding never wins.
-        tiles = pairs.reshape(-1, _TILE_WORDS, pairs.shape[1]).transpose(0, 2, 1)
-        return np.ascontiguousarray(tiles), handicaps
-
-    def _in_pairs(self, points: Array, multiple: int) -> Array:
-        """Scaled to int16, two to an int32, and padded with zeros to a multiple of rows."""
-        rows, dimensions = points.shape
-        whole = np.zeros((rows + -rows % multiple, dimensions + dimensions % 2), np.int16)
-        steps = _STEPS_PER_BYTE if self.projection is None else _STEPS_PER_UNIT
-        if points.dtype == np.uint8:
-            np.multiply(points, np.int16(steps), out=whole[:rows, :dimensions])
-        else:
-            whole[:rows, :dimensions] = np.rint(points * steps)
-        return whole.view(np.int32)
+        words, dimensions = self.centres.shape
+        padding = (0, -words % _TILE_WORDS), (0, dimensions % 2)
+        whole = np.pad(np.rint(self.centres * self._steps), padding).astype(np.int16, order="C")
+        handicaps = (np.square(whole, dtype=np.int64).sum(axis=1) // -2).astype(np.int32)
+        handicaps[words:] = np.iinfo(np.int32).min  # Padding never wins.
+        tiles = whole.view(np.int32).reshape(len(whole) // _TILE_WORDS, _TILE_WORDS, -1)
+        return np.ascontiguousarray(tiles.transpose(0, 2, 1)), handicaps
 
 
 def embed(descriptors: Bytes, projection: Floats | None) -> Array:
@@ -102,11 +99,23 @@ def _take_roots(descriptors: Bytes, roots: Floats) -> None:
 
 
 @kernel
-def _search(points: Array, tiles: Array, handicaps: Array, words: Ints) -> None:
-    pairs, width = points.shape[1], len(handicaps)
+def _search(
+    points: Array,
+    steps: np.float32,
+    whole: Array,
+    paired: Array,
+    tiles: Array,
+    handicaps: Array,
+    words: Ints,
+) -> None:
+    """`whole` is room for a few points as int16, and `paired` is the same memory as int32."""
+    pairs, width = paired.shape[1], len(handicaps)
     merits = np.empty((_TILE_ROWS, width), np.int32)
+    p, q, r, s = paired[0], paired[1], paired[2], paired[3]
     for first in range(0, len(points), _TILE_ROWS):
-        p, q, r, s = points[first], points[first + 1], points[first + 2], points[first + 3]
+        rows = min(_TILE_ROWS, len(points) - first)
+        for row in range(rows):
+            _round(points[first + row], steps, whole[row])
         for word in range(0, width, _TILE_WORDS):
             a = c = e = g = load(handicaps, word)
             b = d = f = h = load(handicaps, word + WIDTH)
@@ -120,8 +129,14 @@ def _search(points: Array, tiles: Array, handicaps: Array, words: Ints) -> None:
             for row, (low, high) in enumerate(((a, b), (c, d), (e, f), (g, h))):
                 store(merits, row * width + word, low)
                 store(merits, row * width + word + WIDTH, high)
-        for row in range(min(_TILE_ROWS, len(words) - first)):
+        for row in range(rows):
             words[first + row] = _first_greatest(merits[row])
+
+
+@kernel
+def _round(point: Array, steps: np.float32, whole: Array) -> None:
+    for at in range(len(point)):
+        whole[at] = np.int32(np.rint(np.float32(point[at]) * steps))
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The word at each grid point of an image. Histograms, pyramids and heat-maps derive from it."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -39,11 +40,7 @@ class WordMap:
 
     def pyramid_cells(self) -> Ints:
         """(levels, grid rows, grid columns): the cell that holds each grid point."""
-        _, rows, columns = self.words.shape
-        sides = np.array(PYRAMID_LEVELS)[:, None, None]
-        first_cells = np.cumsum(sides**2, axis=0) - sides**2
-        cell_rows = np.arange(rows)[:, None] * sides // rows
-        return first_cells + cell_rows * sides + np.arange(columns) * sides // columns
+        return _pyramid_cells(*self.words.shape[1:])
 
     def without(self, hidden: Bools) -> "WordMap":
         """The map with these patches hidden."""
@@ -81,6 +78,14 @@ class WordMap:
         # Running sums leave specks of rounding where there should be nothing.
         heat[np.abs(heat) < 1e-9 * np.abs(values).max()] = 0
         return heat.astype(np.float32)
+
+
+@lru_cache(256)
+def _pyramid_cells(rows: int, columns: int) -> Ints:
+    sides = np.array(PYRAMID_LEVELS)[:, None, None]
+    first_cells = np.cumsum(sides**2, axis=0) - sides**2
+    cell_rows = np.arange(rows)[:, None] * sides // rows
+    return first_cells + cell_rows * sides + np.arange(columns) * sides // columns
 
 
 def histograms(counts: Array) -> Floats:

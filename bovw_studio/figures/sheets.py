@@ -46,7 +46,7 @@ def finding_sheet(study: Study, audit: Audit, finding: Finding) -> Sheet:
     captions = ["Mean image"]
     for row in finding.images[:: max(1, len(finding.images) // _EXAMPLES)][:_EXAMPLES].tolist():
         with suppress(ImageError):
-            pictures.append(with_outline(study.read(row), audit, finding, row))
+            pictures.append(example(study, audit, finding, row))
             name = study.dataset.entries[row].path.rpartition("/")[2]
             # The end of a name is what tells it from its neighbours.
             captions.append(name if len(name) <= _NAME_LENGTH else f"…{name[1 - _NAME_LENGTH :]}")
@@ -57,6 +57,7 @@ def mean_images_sheet(study: Study, audit: Audit) -> Sheet:
     return Sheet("Each category's mean image", list(audit.survey.mean_images), study.categories, 10)
 
 
-def with_outline(image: Image, audit: Audit, finding: Finding, row: int) -> Image:
-    region = audit.survey.region(finding.kind, row)
+def example(study: Study, audit: Audit, finding: Finding, row: int) -> Image:
+    """One of a finding's images, with a line round its artifact if that has a region."""
+    image, region = study.read(row), audit.survey.region(finding.kind, row)
     return outlined(image, region.mask(*image.shape[:2])) if region else image

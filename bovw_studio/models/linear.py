@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from bovw_studio.arrays import Bools, Doubles, Floats
+from bovw_studio.models.cholesky import solve_small
 
 Loss = Callable[[Doubles], tuple[Doubles, Doubles, Doubles]]
 """For each margin, the loss and its first and second derivatives."""
@@ -58,7 +59,9 @@ def _minimise(signed: Doubles, loss: Loss, cost: float, weights: Doubles) -> Dou
     for _ in range(_MAX_STEPS):
         gradient = weights + cost * (slopes @ signed)
         scaled = signed * np.sqrt(cost * curvatures)[:, None]
-        step = np.linalg.solve(scaled.T @ scaled + np.eye(len(weights)), gradient)
+        hessian, step = scaled.T @ scaled, gradient.copy()
+        hessian.flat[:: len(hessian) + 1] += 1
+        solve_small(hessian, step)
         promised = gradient @ step
         if promised < _TOLERANCE * objective:
             return weights - step

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from bovw_studio.arrays import Floats, Ints
+from bovw_studio.models.cholesky import solve_large
 from bovw_studio.models.problem import Parameters, Problem
 from bovw_studio.models.scorers import Gaussian, Linear
 from bovw_studio.work.workers import Work, slices
@@ -29,10 +29,8 @@ def least_squares(problem: Problem, rows: Ints, grid: Sequence[Parameters]) -> I
     def solve(point: Parameters) -> Linear:
         system = gram.copy()
         system[np.diag_indices(len(rows))] += point["λ"] / weights
-        lower = _cholesky(system, problem.work)
-        halfway = solve_triangular(lower, targets, lower=True, check_finite=False)
         dual = np.zeros((len(problem.vectors), targets.shape[1]), np.float32)
-        dual[rows] = solve_triangular(lower, halfway, lower=True, trans="T", check_finite=False)
+        dual[rows] = solve_large(system, targets, problem.work.progress)
         return Linear(problem.vectors.T @ dual, dual.sum(axis=0, dtype=np.float64))
 
     return problem.work.spread(solve, grid)
@@ -63,17 +61,3 @@ def _gram(work: Work, vectors: Floats) -> Floats:
     for (a, b), product in zip(pairs, products, strict=True):
         gram[a, b], gram[b, a] = product, product.T
     return gram
-
-
-def _cholesky(system: Floats, work: Work) -> Floats:
-    """Factorise in place, by blocks, since one LAPACK call this large could not be cancelled.
-
-    Only the lower triangle of the result has meaning.
-    """
-    for block in slices(len(system), _GRAM_BLOCK):
-        work.progress.check()
-        done, below = slice(0, block.start), slice(block.start, None)
-        panel = system[below, block] - system[below, done] @ system[block, done].T
-        corner = np.linalg.cholesky(panel[: block.stop - block.start])
-        system[below, block] = panel @ np.linalg.inv(corner).T
-    return system

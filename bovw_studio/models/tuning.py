@@ -39,9 +39,9 @@ def tune(
     merits, candidates = [], list[Scorer]()
     for rows, held in folds[: _folds_to_try([len(held) for _, held in folds])]:
         scorers = _fit(fit, problem, rows, grid)
-        vectors = problem.vectors[held]
+        vectors, labels = problem.vectors[held], problem.labels[held]
         tried.append([scorer.score(vectors, problem.vectors) for scorer in scorers])
-        merits.append([_merit(scores, problem.labels[held]) for scores in tried[-1]])
+        merits.append([_merit(scores, labels) for scores in tried[-1]])
         candidates = candidates or ([] if problem.is_binary else scorers)
     mean_merits = np.mean(merits, axis=0) if merits else None
     best = len(grid) // 2 if mean_merits is None else int(np.argmax(mean_merits.round(9)))
@@ -101,5 +101,6 @@ def _merit(scores: Doubles, labels: Array) -> float:
     """
     if scores.ndim == 2:
         return Confusion.of(labels, scores.argmax(axis=1), scores.shape[1]).mean_class_accuracy
-    balanced = (np.mean(scores[labels] > 0) + np.mean(scores[~labels] <= 0)) / 2
-    return average_precision(scores, labels) + _BOUNDARY_WEIGHT * float(balanced)
+    rejected, false_alarms, missed, found = np.bincount(2 * labels + (scores > 0), None, 4).tolist()
+    balanced = (found / (found + missed) + rejected / (rejected + false_alarms)) / 2
+    return average_precision(scores, labels) + _BOUNDARY_WEIGHT * balanced

@@ -58,7 +58,9 @@ def read_archive(archive: zipfile.ZipFile, kind: type[T]) -> T:
 
     converter = _converter()
     converter.register_structure_hook_func(_is_array, read_array)
-    return converter.structure(json.loads(archive.read(CONTENTS)), kind)
+    # A hook in Python, though it does nothing, gives other threads their turn during a long parse.
+    contents = json.loads(archive.read(CONTENTS), object_hook=lambda members: members)
+    return converter.structure(contents, kind)
 
 
 def _read_checked(member: IO[bytes], size: int) -> Array:

@@ -55,10 +55,7 @@ class Design:
 
     def concerns(self, category: int) -> Bools:
         """The category's images and its negatives, on either side of the split."""
-        labels = self.dataset.labels
-        if self.background is None or self.dataset.categories[category] == self.background:
-            return np.ones(len(labels), bool)
-        return (labels == category) | (labels == self.dataset.categories.index(self.background))
+        return self._involved(category)[self.dataset.labels]
 
     def test_rows(self, category: int) -> Ints:
         return np.flatnonzero(self.concerns(category) & self.split.test)
@@ -77,7 +74,14 @@ class Design:
 
     def chance(self, category: int) -> float:
         """The AP of guessing: the share of positives among the category's test images."""
-        return float(self.test_counts[category] / len(self.test_rows(category)))
+        return float(self.test_counts[category] / self.test_counts[self._involved(category)].sum())
+
+    def _involved(self, category: int) -> Bools:
+        """For each category, whether its images take part in this one's problem."""
+        names = self.dataset.categories
+        if self.background in (None, names[category]):
+            return np.ones(len(names), bool)
+        return np.array([name in (names[category], self.background) for name in names])
 
     def _count(self, chosen: Bools) -> Ints:
         return np.bincount(self.dataset.labels[chosen], minlength=len(self.dataset.categories))

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from bovw_studio.audit.erasing import erase, erasure
+from bovw_studio.audit.erasing import erasure
 from bovw_studio.audit.findings import Finding, find_findings
 from bovw_studio.audit.kinds import MASKED_KINDS
 from bovw_studio.audit.survey import Survey, survey_images
@@ -47,7 +47,10 @@ def test_an_artifact_on_half_of_a_small_category_is_the_only_finding(kind, tmp_p
 def test_an_erased_copy_audits_clean(kind, tmp_path, work):
     images = two_categories(lambda image: cv2.resize(PLANTERS[kind](image)[0], (500, 375)))
     survey, _ = audit(saved(tmp_path / "before", work, images), work)
-    images["a"] = [erase(i, kind, survey.region(kind, at)) for at, i in enumerate(images["a"])]
+    images["a"] = [
+        erasure(image, kind, survey.region(kind, at)).apply(image)
+        for at, image in enumerate(images["a"])
+    ]
     survey, _ = audit(saved(tmp_path / "after", work, images), work)
     assert not any(len(survey.marked(masked)) for masked in MASKED_KINDS)
 

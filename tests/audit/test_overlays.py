@@ -3,7 +3,7 @@ import pytest
 
 from bovw_studio.audit.detectors import find_border
 from bovw_studio.audit.detectors.canvas import Sheet
-from bovw_studio.audit.detectors.overlay import learn_overlays
+from bovw_studio.audit.detectors.overlay_learning import learn_overlays
 from tests.audit.scenes import compressed, scene, stamped
 
 GREY = (128, 128, 128)

@@ -22,6 +22,23 @@ def test_a_bar_opens_its_classifier(user, demo_project):
     assert user.page.heat.heat_maps[0].model == "Nearest neighbours"
 
 
+def test_the_keyboard_steps_down_the_bars_and_opens_one(user, demo_project):
+    user.open(demo_project)
+    study = user.document.study
+    user.tab_to(user.go_to_tab("Overview").bars.canvas)
+    user.press("Down, Down, Return")
+    user.settle()
+    assert user.page.heat.heat_maps[0].model == study.classifier(study.ranking[2]).name
+
+
+def test_the_keyboard_stays_inside_the_confusion_matrix_and_opens_a_cell(user, digits_project):
+    user.open(digits_project)
+    user.tab_to(user.go_to_tab("Confusion").matrices[0].canvas)
+    user.press("Up, Down, Right, Return")
+    user.settle()
+    assert user.page.outcome.currentText() == "1 taken for 1"
+
+
 def test_the_category_table_puts_the_best_first_sorts_and_opens_a_cell(user, demo_project):
     user.open(demo_project)
     study, tab = user.document.study, user.go_to_tab("Categories")

@@ -124,6 +124,13 @@ class User:
             self.until(self.window.isActiveWindow)
         QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(keys))
 
+    def tab_to(self, widget):
+        visited = []
+        while not widget.hasFocus():
+            assert QApplication.focusWidget() not in visited[1:]
+            visited.append(QApplication.focusWidget())
+            self.press("Tab")
+
     def type(self, field, text):
         QTest.keySequence(field, QKeySequence.StandardKey.SelectAll)
         QTest.keyClicks(field, text)

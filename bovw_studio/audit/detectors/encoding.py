@@ -30,6 +30,8 @@ _STANDARD_TABLE_SUM = 3688
 
 def measure(specimen: Specimen) -> tuple[float, float]:
     """The format and the quality, from the file's header."""
+    if quality := specimen.entry.recompressed_to:
+        return FORMATS.index("JPEG"), quality
     if not is_file(specimen.entry):
         return math.nan, math.nan
     path = specimen.entry.path

@@ -2,17 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
-import cv2
-import numpy as np
 from PySide6.QtCore import QSize
 
 from bovw_studio.arrays import Image
 from bovw_studio.audit.audit import Audit, Case
 from bovw_studio.audit.proofs import Verdict
 from bovw_studio.audit.sentences import REPAIRS, VERDICTS, details, sentence
-from bovw_studio.datasets.decoding import scale_down
-from bovw_studio.datasets.regions import Region
-from bovw_studio.explain.painting import outlined
 from bovw_studio.figures import sheets, tables
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.studio import Studio
@@ -25,8 +20,6 @@ from bovw_studio.study.study import Study
 from bovw_studio.wording import counted
 
 _THUMBNAIL = QSize(112, 88)
-_TINTED_SIDE = 224
-_LINE = np.ones((5, 5), np.uint8)
 
 VERDICT_COLOURS: dict[Verdict, str] = {"relied_on": BAD, "not_relied_on": GOOD, "undecided": UNSURE}
 
@@ -49,7 +42,8 @@ class AuditDetail(Card):
         self.verdict.setStyleSheet(f"color: {VERDICT_COLOURS[verdict]}")
         repair = f"Repair: {REPAIRS[finding.kind]}"
         self.set_content(None, repair)
-        self.title.setText(sheets.finding_title(finding))
+        title = sheets.finding_title(finding)
+        self.title.setText(title)
         self._studio.tasks.start(
             self,
             lambda _: sheets.finding_sheet(study, audit, finding),
@@ -67,11 +61,8 @@ class AuditDetail(Card):
         def load(at: int) -> Image:
             if at == 0:
                 return audit.survey.mean_images[category]
-            return _marked(
-                study.read(rows[at - 1]), audit.survey.region(finding.kind, rows[at - 1])
-            )
+            return sheets.example(study, audit, finding, rows[at - 1])
 
-        title = sheets.finding_title(finding)
         self._open = lambda at: Link("Inspect", category, None, rows, title, rows[max(0, at - 1)])
         self.gallery.show_tiles(len(rows) + 1, tile, load)
 
@@ -148,13 +139,3 @@ class AuditDetail(Card):
 
     def _open_image(self, at: int) -> None:
         self._studio.document.go(self._open(at))
-
-
-def _marked(image: Image, region: Region | None) -> Image:
-    """With a line round the region that is still bold in a thumbnail."""
-    if region is None:
-        return image
-    small = scale_down(image, _TINTED_SIDE)
-    mask = region.mask(*small.shape[:2])
-    line = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_GRADIENT, _LINE).astype(bool)
-    return outlined(outlined(small, mask), line)

@@ -3,35 +3,83 @@
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QPalette
-from PySide6.QtWidgets import QApplication, QGraphicsScene
+from PySide6.QtCore import QPoint, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter, QPalette, QPen
+from PySide6.QtWidgets import QApplication, QGraphicsScene, QToolTip
+
+from bovw_studio.gui.widgets.basic import tip
 
 pg.setConfigOptions(imageAxisOrder="row-major", antialias=True, background=None)
 
-
-def new_canvas() -> Any:
-    """An empty, transparent widget for plots. They must switch off pyqtgraph's own menus."""
-    canvas = pg.GraphicsLayoutWidget()
-    canvas.setStyleSheet("QGraphicsView { background: transparent; }")
-    # Qt's index of items goes stale as pyqtgraph's resize, and then points at deleted ones.
-    canvas.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
-    canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    canvas.setMinimumSize(120, 90)
-    canvas.ci.setContentsMargins(0, 0, 0, 0)
-    return canvas
+_STEPS = {
+    Qt.Key.Key_Left: (0, -1),
+    Qt.Key.Key_Right: (0, 1),
+    Qt.Key.Key_Up: (-1, 0),
+    Qt.Key.Key_Down: (1, 0),
+}
+_RING = 9
 
 
-def new_plot(canvas: Any) -> Any:
-    plot = canvas.addPlot(enableMenu=False)
-    # pyqtgraph builds its menu even so, and with no parent it would outlive the window.
-    plot.ctrlMenu.setParent(canvas, plot.ctrlMenu.windowFlags())
-    plot.hideButtons()
-    plot.disableAutoRange()
-    for side in ("left", "bottom"):
-        # Only before it has a label: on a labelled axis, this very call rescales 0.5 to 500.
-        plot.getAxis(side).enableAutoSIPrefix(False)
-    return plot
+class Canvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
+    """A transparent widget for plots. Its owner may let the arrow keys move a ring over it."""
+
+    stepped = Signal(int, int)
+    """Down and across. Both are 0 when the keyboard arrives."""
+    entered = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._ring: QPoint | None = None
+        self.setStyleSheet("QGraphicsView { background: transparent; }")
+        # Qt's index of items goes stale as pyqtgraph's resize, and then points at deleted ones.
+        self.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
+        self.setMinimumSize(120, 90)
+        self.ci.setContentsMargins(0, 0, 0, 0)
+        self.take_keys(False)
+
+    def add_plot(self) -> Any:
+        plot = self.addPlot(enableMenu=False)
+        # pyqtgraph builds its menu even so, and with no parent it would outlive the window.
+        plot.ctrlMenu.setParent(self, plot.ctrlMenu.windowFlags())
+        plot.hideButtons()
+        plot.disableAutoRange()
+        for side in ("left", "bottom"):
+            # Only before it has a label: on a labelled axis, this very call rescales 0.5 to 500.
+            plot.getAxis(side).enableAutoSIPrefix(False)
+        return plot
+
+    def take_keys(self, wanted: bool) -> None:
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus if wanted else Qt.FocusPolicy.NoFocus)
+
+    def explain(self, place: QPoint, text: str) -> None:
+        QToolTip.showText(self.mapToGlobal(place), tip(text), self)
+
+    def ring(self, place: QPoint | None) -> None:
+        self._ring = place
+        self.viewport().update()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = Qt.Key(event.key())
+        if key in _STEPS:
+            self.stepped.emit(*_STEPS[key])
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+            self.entered.emit()
+        else:
+            event.ignore()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.stepped.emit(0, 0)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.ring(None)
+
+    def drawForeground(self, painter: QPainter, area: QRectF) -> None:
+        if self._ring is not None:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            # In two colours, so that it shows on any mark.
+            for role, width in ((QPalette.ColorRole.Base, 4), (QPalette.ColorRole.Text, 2)):
+                painter.setPen(QPen(colour_of(role), width))
+                painter.drawEllipse(self.mapToScene(self._ring), _RING, _RING)
 
 
 def colour_of(role: QPalette.ColorRole, alpha: int = 255) -> QColor:

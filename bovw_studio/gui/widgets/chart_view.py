@@ -1,4 +1,4 @@
-"""A live chart: hover for a point's name, and click to open it."""
+"""A live chart. Hover or use the arrow keys for a point's name, and click or Enter to open it."""
 
 import html
 from typing import Any
@@ -13,8 +13,8 @@ from bovw_studio.arrays import Doubles
 from bovw_studio.figures.content import Chart, Series
 from bovw_studio.figures.placing import place_labels
 from bovw_studio.gui.commands.exporting import Exporting
-from bovw_studio.gui.widgets.basic import column, holder, tip
-from bovw_studio.gui.widgets.canvas import colour_of, ink, new_canvas, new_plot, style_axis
+from bovw_studio.gui.widgets.basic import column, holder
+from bovw_studio.gui.widgets.canvas import Canvas, colour_of, ink, style_axis
 from bovw_studio.gui.widgets.card import Card
 
 _MARKERS = {
@@ -39,14 +39,18 @@ class ChartView(Card):
     """The name of the point that was clicked, and the label of its series."""
 
     def __init__(self, exporting: Exporting, *tools: QWidget) -> None:
-        self.canvas, self._legend = new_canvas(), QLabel(wordWrap=True)
+        self.canvas, self._legend = Canvas(), QLabel(wordWrap=True)
         self._legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
         super().__init__(
             exporting, holder(column(self._legend, self.canvas, grow=self.canvas)), *tools
         )
-        self._plot = new_plot(self.canvas)
+        self._plot = self.canvas.add_plot()
         self._plot.setMouseEnabled(False, False)
         self._notes: list[tuple[Any, Any, Doubles]] = []
+        self._stops: list[tuple[Series, int]] = []
+        self._stop = 0
+        self.canvas.stepped.connect(self._step)
+        self.canvas.entered.connect(lambda: self._pick(*self._stops[self._stop]))
         self._plot.vb.sigResized.connect(self._place_ticks)
         self._plot.vb.sigResized.connect(self._place_notes)
         self.canvas.scene().sigMouseMoved.connect(self._hover)
@@ -54,6 +58,9 @@ class ChartView(Card):
 
     def show_chart(self, chart: Chart | None) -> None:
         self.set_content(chart, chart.caption if chart else "")
+        self._stops, self._stop = _in_reading_order(self._series()), 0
+        self.canvas.take_keys(bool(self._stops))
+        self.canvas.setAccessibleName(chart.title if chart else "")
         self.redraw()
 
     def redraw(self) -> None:
@@ -92,7 +99,10 @@ class ChartView(Card):
     def position_of(self, name: str) -> QPoint:
         """Where on the canvas the first point of that name lies."""
         series = next(series for series in self._series() if name in series.names)
-        return self.canvas.mapFromScene(QPointF(*self._pixels(series)[series.names.index(name)]))
+        return self._position(series, series.names.index(name))
+
+    def _position(self, series: Series, at: int) -> QPoint:
+        return self.canvas.mapFromScene(QPointF(*self._pixels(series)[at]))
 
     def _x(self, x: Any) -> Any:
         return np.log10(x) if isinstance(self.content, Chart) and self.content.x.log else x
@@ -187,14 +197,35 @@ class ChartView(Card):
         self.canvas.setCursor(
             shapes.PointingHandCursor if series and series.names else shapes.ArrowCursor
         )
-        place = self.canvas.mapToGlobal(self.canvas.mapFromScene(position))
-        QToolTip.showText(place, tip(series.tips[at]) if series else "", self.canvas)
+        self.canvas.explain(self.canvas.mapFromScene(position), series.tips[at] if series else "")
+
+    def _step(self, down: int, across: int) -> None:
+        if self._stops:
+            self._stop = (self._stop + down + across) % len(self._stops)
+            series, at = self._stops[self._stop]
+            self.canvas.ring(self._position(series, at))
+            self.canvas.explain(self._position(series, at), series.tips[at])
 
     def _click(self, event: Any) -> None:
-        series, at = self._point_at(event.scenePos()) or (None, 0)
-        if series and series.names and event.button() == Qt.MouseButton.LeftButton:
+        found = self._point_at(event.scenePos())
+        if found and event.button() == Qt.MouseButton.LeftButton:
+            self._pick(*found)
+
+    def _pick(self, series: Series, at: int) -> None:
+        if series.names:
             QToolTip.hideText()
             self.picked.emit(series.names[at], series.label)
+
+
+def _in_reading_order(all_series: list[Series]) -> list[tuple[Series, int]]:
+    """The points that have something to say: bars from the top, and others from the left."""
+
+    def place(point: tuple[Series, int]) -> tuple[float, float]:
+        series, at = point
+        return 0 if series.line == "bar" else series.x[at], -series.y[at]
+
+    points = [(series, at) for series in all_series for at in range(len(series.tips))]
+    return sorted(points, key=place)
 
 
 def _legend_entry(series: Series) -> str:

@@ -13,8 +13,7 @@ from bovw_studio.evaluation.confusion import Confusion
 from bovw_studio.explain.painting import colours_of
 from bovw_studio.figures.content import ConfusionMatrix
 from bovw_studio.gui.commands.exporting import Exporting
-from bovw_studio.gui.widgets.basic import tip
-from bovw_studio.gui.widgets.canvas import new_canvas, new_plot, style_axis
+from bovw_studio.gui.widgets.canvas import Canvas, style_axis
 from bovw_studio.gui.widgets.card import Card
 
 _ROOM_FOR_A_NAME = 13
@@ -95,9 +94,9 @@ class MatrixView(Card):
     """The true and the predicted category of the cell that was clicked."""
 
     def __init__(self, exporting: Exporting) -> None:
-        self.canvas = new_canvas()
+        self.canvas = Canvas()
         super().__init__(exporting, self.canvas)
-        self._plot = new_plot(self.canvas)
+        self._plot = self.canvas.add_plot()
         self._plot.setAxisItems({"bottom": _UprightAxis("bottom")})
         self._plot.getAxis("bottom").setTicks([[]])
         self._plot.invertY(True)
@@ -106,6 +105,11 @@ class MatrixView(Card):
         self._counts = _Counts()
         self._plot.addItem(self._counts)
         self._names, self._widest = list[str](), 0
+        self._cell = 0, 0
+        """The one that the keyboard is on."""
+        self.canvas.take_keys(True)
+        self.canvas.stepped.connect(self._step)
+        self.canvas.entered.connect(lambda: self._pick(self._cell))
         self._plot.vb.sigRangeChanged.connect(self._label_visible)
         self._plot.vb.sigResized.connect(self._label_visible)
         self.canvas.scene().sigMouseMoved.connect(self._hover)
@@ -114,6 +118,7 @@ class MatrixView(Card):
     def show_matrix(self, matrix: ConfusionMatrix) -> None:
         many = len(matrix.categories) > 20
         self.set_content(matrix, "Click a cell for its images." + " Scroll to zoom in." * many)
+        self.canvas.setAccessibleName(matrix.title)
         self.redraw()
 
     def redraw(self) -> None:
@@ -168,18 +173,29 @@ class MatrixView(Card):
         place, last = self._plot.vb.mapSceneToView(position), len(self.content.categories) - 1
         return min(int(place.y()), last), min(int(place.x()), last)
 
+    def _about(self, cell: tuple[int, int]) -> str:
+        assert isinstance(self.content, ConfusionMatrix)
+        names, counts = self.content.categories, self.content.confusion.counts
+        share = f"{counts[cell]:,} of {counts[cell[0]].sum():,}"
+        return f"{names[cell[0]]} taken for {names[cell[1]]}\n{share}"
+
     def _hover(self, position: QPointF) -> None:
-        text = ""
-        if (cell := self._cell_at(position)) and isinstance(self.content, ConfusionMatrix):
-            names, confusion = self.content.categories, self.content.confusion
-            text = f"{names[cell[0]]} taken for {names[cell[1]]}\n"
-            text += f"{confusion.counts[cell]:,} of {confusion.counts[cell[0]].sum():,}"
-        place = self.canvas.mapToGlobal(self.canvas.mapFromScene(position))
-        QToolTip.showText(place, tip(text), self.canvas)
+        cell = self._cell_at(position)
+        self.canvas.explain(self.canvas.mapFromScene(position), self._about(cell) if cell else "")
+
+    def _step(self, down: int, across: int) -> None:
+        """Among the cells in sight."""
+        lows, highs = np.rint(self._plot.viewRange()[::-1]).astype(int).T
+        row, column = np.clip(np.add(self._cell, (down, across)), lows, highs - 1).tolist()
+        self._cell = row, column
+        self.canvas.ring(self.position_of(row, column))
+        self.canvas.explain(self.position_of(row, column), self._about(self._cell))
 
     def _click(self, event: Any) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and (
-            cell := self._cell_at(event.scenePos())
-        ):
-            QToolTip.hideText()
-            self.picked.emit(*cell)
+        cell = self._cell_at(event.scenePos())
+        if cell and event.button() == Qt.MouseButton.LeftButton:
+            self._pick(cell)
+
+    def _pick(self, cell: tuple[int, int]) -> None:
+        QToolTip.hideText()
+        self.picked.emit(*cell)
