@@ -1,5 +1,6 @@
 """The word at each grid point of an image. Histograms, pyramids and heat-maps derive from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -94,12 +95,15 @@ def histograms(counts: Array) -> Floats:
     return counts.astype(np.float32) / totals.astype(np.float32)
 
 
-def pyramid_vector(word_map: WordMap) -> Floats:
-    """The cube roots of the spatial pyramid's counts, at unit length.
+def pyramid_vectors(word_maps: Sequence[WordMap]) -> Floats:
+    """The cube roots of each spatial pyramid's counts, at unit length.
 
     Roots keep one word that fills a sky from drowning the rest. Cube roots do so a little better
     than square roots.
     """
-    roots: Floats = np.cbrt(word_map.pyramid_counts().ravel().astype(np.float32))
-    roots /= max(1.0, float(np.linalg.norm(roots)))
-    return roots
+    roots = np.empty((len(word_maps), PYRAMID_CELLS, word_maps[0].vocabulary_size), np.float32)
+    for row, word_map in zip(roots, word_maps, strict=True):
+        row[:] = word_map.pyramid_counts()
+    vectors = np.cbrt(roots, out=roots).reshape(len(roots), -1)
+    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors)).clip(min=1)[:, None]
+    return vectors

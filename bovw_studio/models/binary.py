@@ -11,7 +11,7 @@ from bovw_studio.arrays import Doubles, Floats, Ints
 from bovw_studio.models.distances import Metric, distances
 from bovw_studio.models.ensembles import fit_adaboost, fit_forest
 from bovw_studio.models.growing import presort
-from bovw_studio.models.linear import Loss, fit_linear, log_loss, squared_hinge
+from bovw_studio.models.linear import Loss, fit_linear
 from bovw_studio.models.problem import Parameters, Problem
 from bovw_studio.models.scorers import KernelExpansion, Linear, Neighbours, Trees
 from bovw_studio.models.svm import fit_svms
@@ -35,11 +35,11 @@ def nearest_neighbours(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Nei
 
 
 def logistic_regression(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:
-    return _linear(log_loss, problem, rows, grid)
+    return _linear("log", problem, rows, grid)
 
 
 def linear_svm(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:
-    return _linear(squared_hinge, problem, rows, grid)
+    return _linear("squared_hinge", problem, rows, grid)
 
 
 def rbf_svm(problem: Problem, rows: Ints, grid: Grid) -> Iterator[KernelExpansion]:

@@ -20,9 +20,9 @@ def solve_small(system: Doubles, values: Doubles) -> None:
     for row in range(len(system)):
         own = system[row]
         for column in range(row):
-            own[column] = (own[column] - _dot(own, system[column], column)) / system[column, column]
-        own[row] = np.sqrt(own[row] - _dot(own, own, row))
-        values[row] = (values[row] - _dot(own, values, row)) / own[row]
+            own[column] = (own[column] - dot(own, system[column], column)) / system[column, column]
+        own[row] = np.sqrt(own[row] - dot(own, own, row))
+        values[row] = (values[row] - dot(own, values, row)) / own[row]
     for row in range(len(system) - 1, -1, -1):
         values[row] /= system[row, row]
         for column in range(row):
@@ -30,7 +30,8 @@ def solve_small(system: Doubles, values: Doubles) -> None:
 
 
 @fast_kernel
-def _dot(left: Doubles, right: Doubles, length: int) -> float:
+def dot(left: Doubles, right: Doubles, length: int) -> float:
+    """Of the first entries."""
     total = 0.0
     for at in range(length):
         total += left[at] * right[at]

@@ -5,30 +5,22 @@ feature. Each C starts from the solution before it, and so takes only a few step
 start warm, and on two threads it was no faster than on one.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Literal
 
 import numpy as np
-from scipy.special import expit
 
 from bovw_studio.arrays import Bools, Doubles, Floats
-from bovw_studio.models.cholesky import solve_small
+from bovw_studio.models.cholesky import dot, solve_small
+from bovw_studio.work.kernels import fast_kernel
 
-Loss = Callable[[Doubles], tuple[Doubles, Doubles, Doubles]]
-"""For each margin, the loss and its first and second derivatives."""
+Loss = Literal["log", "squared_hinge"]
 
 _MAX_STEPS = 50
 _TOLERANCE = 1e-7
 """Of the fall that a step promises, as a share of the objective."""
-
-
-def log_loss(margins: Doubles) -> tuple[Doubles, Doubles, Doubles]:
-    doubts = expit(-margins)
-    return np.logaddexp(0, -margins), -doubts, doubts * (1 - doubts)
-
-
-def squared_hinge(margins: Doubles) -> tuple[Doubles, Doubles, Doubles]:
-    shortfalls = np.maximum(1 - margins, 0)
-    return shortfalls**2, -2 * shortfalls, np.where(shortfalls > 0, 2.0, 0.0)
 
 
 def fit_linear(
@@ -42,7 +34,7 @@ def fit_linear(
     basis = None
     if signed.shape[1] > len(signed):
         basis, upper = np.linalg.qr(signed.T)
-        signed = upper.T
+        signed = np.ascontiguousarray(upper.T)
     solution = np.zeros(signed.shape[1])
     for cost in costs:
         solution = _minimise(signed, loss, cost, solution)
@@ -51,22 +43,44 @@ def fit_linear(
 
 
 def _minimise(signed: Doubles, loss: Loss, cost: float, weights: Doubles) -> Doubles:
-    def evaluate(weights: Doubles) -> tuple[float, Doubles, Doubles]:
-        losses, slopes, curvatures = loss(signed @ weights)
-        return weights @ weights / 2 + cost * losses.sum(), slopes, curvatures
-
-    objective, slopes, curvatures = evaluate(weights)
+    gradient, scaled = np.empty_like(weights), np.empty_like(signed)
+    evaluate = partial(_evaluate, signed, loss == "log", float(cost), gradient, scaled)
+    objective = evaluate(weights)
     for _ in range(_MAX_STEPS):
-        gradient = weights + cost * (slopes @ signed)
-        scaled = signed * np.sqrt(cost * curvatures)[:, None]
         hessian, step = scaled.T @ scaled, gradient.copy()
         hessian.flat[:: len(hessian) + 1] += 1
         solve_small(hessian, step)
-        promised = gradient @ step
+        promised = (gradient * step).sum()
         if promised < _TOLERANCE * objective:
             return weights - step
         # Halve the step until it keeps some of its promise.
-        while (tried := evaluate(weights - step))[0] > objective - promised / 100:
+        while (tried := evaluate(weights - step)) > objective - promised / 100:
             step, promised = step / 2, promised / 2
-        weights, (objective, slopes, curvatures) = weights - step, tried
+        weights, objective = weights - step, tried
     return weights
+
+
+@fast_kernel
+def _evaluate(
+    signed: Doubles, is_log: bool, cost: float, gradient: Doubles, scaled: Doubles, weights: Doubles
+) -> float:
+    """The objective. Fills in its gradient, and `scaled` so that its Hessian is I + scaledᵀscaled."""
+    length = len(weights)
+    objective = dot(weights, weights, length) / 2
+    for at in range(length):
+        gradient[at] = weights[at]
+    for row in range(len(signed)):
+        margin = dot(signed[row], weights, length)
+        if is_log:
+            doubt = 1 / (1 + math.exp(margin))
+            loss = max(-margin, 0.0) + math.log1p(math.exp(-abs(margin)))
+            slope, curvature = -doubt, doubt * (1 - doubt)
+        else:
+            shortfall = max(1 - margin, 0.0)
+            loss, slope, curvature = shortfall * shortfall, -2 * shortfall, 2.0 * (shortfall > 0)
+        objective += cost * loss
+        root = math.sqrt(cost * curvature)
+        for at in range(length):
+            gradient[at] += cost * slope * signed[row, at]
+            scaled[row, at] = root * signed[row, at]
+    return objective

@@ -9,7 +9,7 @@ import numpy as np
 from bovw_studio.arrays import Array, Floats, Ints
 from bovw_studio.features.pixels import PixelMap, Pixels, intensities
 from bovw_studio.features.vocabulary import Vocabulary
-from bovw_studio.features.word_map import PYRAMID_CELLS, WordMap, histograms, pyramid_vector
+from bovw_studio.features.word_map import PYRAMID_CELLS, WordMap, histograms, pyramid_vectors
 from bovw_studio.models.catalogue import Reads
 
 Features = Vocabulary | Pixels
@@ -25,7 +25,7 @@ def dimensions(reads: Reads, features: Features) -> int:
 def vector_of(reads: Reads, encoded: Encoded) -> Floats:
     if isinstance(encoded, PixelMap):
         return intensities(encoded.counts())
-    return pyramid_vector(encoded) if reads == "pyramid" else histograms(encoded.counts())
+    return pyramid_vectors([encoded])[0] if reads == "pyramid" else histograms(encoded.counts())
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +53,7 @@ class Inputs:
             return intensities(self.counts[rows])
         if reads == "histogram":
             return self.examples[rows]
-        vectors = np.empty((len(rows), dimensions(reads, self.features)), np.float32)
-        for vector, row in zip(vectors, rows, strict=True):
-            vector[:] = pyramid_vector(self.word_maps[row])
-        return vectors
+        return pyramid_vectors([self.word_maps[row] for row in rows])
 
 
 def examples_of(features: Features, counts: Array) -> Floats:

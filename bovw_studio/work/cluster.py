@@ -1,9 +1,10 @@
-"""The connection to a Dask scheduler, through which joblib then sends its chunks."""
+"""The connection to a Dask scheduler."""
 
 import concurrent.futures
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -13,10 +14,16 @@ from bovw_studio.version import __version__
 TIMEOUT_SECONDS = 5
 
 
+@dataclass(frozen=True)
+class Cluster:
+    executor: concurrent.futures.Executor
+    threads: int
+
+
 @contextmanager
 def connected(
     address: str, dataset_root: Path | None, prepare: Callable[[], object]
-) -> Iterator[None]:
+) -> Iterator[Cluster]:
     """Connect, check that every worker can do the work, and call `prepare` on each."""
     if not find_spec("distributed"):
         raise ClusterError('A scheduler needs Dask. Install it with: pip install ".[cluster]"')
@@ -57,7 +64,7 @@ def connected(
                 raise ClusterError(f"The worker at {worker} cannot help: {problem}.")
         client.run(prepare_quietly)
         try:
-            yield
+            yield Cluster(client.get_executor(pure=False), sum(client.nthreads().values()))
         except (concurrent.futures.CancelledError, KilledWorker, TimeoutError) as error:
             raise ClusterError(
                 f"The cluster at {address} lost its scheduler or its workers. Restart them and run "

@@ -1,8 +1,12 @@
 """Running repeatable chunks of work on threads, or on a Dask cluster."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from concurrent.futures import Executor, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
 from operator import length_hint
 from pathlib import Path
 from typing import TypeVar
@@ -10,17 +14,20 @@ from typing import TypeVar
 import cv2
 import joblib
 import scipy.linalg  # noqa: F401  # Loads SciPy's own BLAS, so that the limit below reaches it.
-from joblib.parallel import ThreadingBackend
 from threadpoolctl import threadpool_limits
 
-from bovw_studio.errors import CancelledError, SettingsError
+from bovw_studio.errors import SettingsError
 from bovw_studio.storage.cache import Cache, default_cache_folder
 from bovw_studio.storage.files import check_outside
-from bovw_studio.work.cluster import connected
+from bovw_studio.work.cluster import Cluster, connected
 from bovw_studio.work.progress import Progress
 
 Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
+
+_CHUNKS_PER_THREAD = 8
+"""Queued ahead, so that the other threads stay busy behind one slow chunk."""
+_SECONDS_BETWEEN_CHECKS = 0.1
 
 
 @dataclass(frozen=True)
@@ -33,7 +40,7 @@ class Work:
     progress: Progress = field(default_factory=Progress)
     cache: Cache = field(default_factory=Cache)
     jobs: int = field(default_factory=joblib.cpu_count)
-    on_cluster: bool = False
+    cluster: Cluster | None = None
 
     def map(
         self, stage: str, function: Callable[[Chunk], Result], chunks: Sequence[Chunk]
@@ -48,43 +55,38 @@ class Work:
         self, function: Callable[[Chunk], Result], chunks: Iterable[Chunk], *, local: bool = True
     ) -> Iterator[Result]:
         """Like `map`, within a stage. Local chunks stay on threads, where they can share memory."""
-        remote = self.on_cluster and not local
-        # joblib looks for results every 10 ms, which an optimiser's loop would pay at every step.
-        threads = max(1, min(self.jobs, length_hint(chunks, self.jobs)))
-        # Only a configuration, not Parallel itself, knows how to load the Dask backend.
-        with joblib.parallel_config("dask" if remote else _JoinedThreads()):
-            parallel = _Cancellable(self.progress, jobs=-1 if remote else threads)
-        call = joblib.delayed(_unless_cancelled)
-        results = parallel(call(self.progress, function, chunk) for chunk in chunks)
+        call = partial(_unless_cancelled, self.progress, function)
+        if self.cluster and not local:
+            yield from self._in_order(self.cluster.executor, self.cluster.threads, call, chunks)
+        elif min(self.jobs, length_hint(chunks, self.jobs)) > 1:
+            with ThreadPoolExecutor(self.jobs) as pool:
+                yield from self._in_order(pool, self.jobs, call, chunks)
+        else:
+            yield from map(call, chunks)
+
+    def _in_order(
+        self,
+        executor: Executor,
+        threads: int,
+        call: Callable[[Chunk], Result],
+        chunks: Iterable[Chunk],
+    ) -> Iterator[Result]:
+        """Unlike `Executor.map`, it holds few chunks and results, and notices a cancel."""
+        submitted = (executor.submit(call, chunk) for chunk in chunks)
+        queue = deque(islice(submitted, _CHUNKS_PER_THREAD * threads))
         try:
-            for result in results:  # noqa: UP028  # "yield from" would pass a close on.
-                yield result
+            while queue:
+                self.progress.check()  # A cluster that has lost its workers never answers.
+                if wait([queue[0]], _SECONDS_BETWEEN_CHECKS).done:
+                    queue.extend(islice(submitted, 1))
+                    yield queue.popleft().result()
         finally:
-            # Closed early, joblib warns of wasted work. An exception stops it quietly.
-            with suppress(CancelledError):
-                results.throw(CancelledError())
+            for future in reversed(queue):
+                future.cancel()
 
-
-class _Cancellable(joblib.Parallel):  # type: ignore[misc]
-    """Notices a cancel while it waits: a cluster that has lost its workers never answers."""
-
-    def __init__(self, progress: Progress, jobs: int) -> None:
-        super().__init__(n_jobs=jobs, batch_size=1, return_as="generator")
-        self._progress = progress
-
-    def _wait_retrieval(self) -> bool:
-        self._progress.check()
-        return super()._wait_retrieval()
-
-
-class _JoinedThreads(ThreadingBackend):  # type: ignore[misc]
-    """joblib's own threads finish their chunks unwatched, after a cancelled call has returned."""
-
-    def terminate(self) -> None:
-        pool = self._pool
-        super().terminate()
-        if pool is not None:
-            pool.join()
+    def __reduce__(self) -> tuple[type["Work"], tuple[Progress, Cache, int]]:
+        # A chunk that has travelled to a worker does the rest of its work there.
+        return Work, (self.progress, self.cache, self.jobs)
 
 
 def _unless_cancelled(
@@ -123,12 +125,14 @@ def working(
     cache = Cache(Path(cache_dir or default_cache_folder()).absolute())
     if dataset_root:
         check_outside(cache.folder, dataset_root)
-    progress = progress or Progress()
+    progress, cluster = progress or Progress(), None
     with ExitStack() as stack:
         stack.callback(cv2.setNumThreads, cv2.getNumThreads())
         stack.enter_context(use_one_thread_per_chunk())
         stack.callback(cache.trim)
         if scheduler:
             progress.begin("Connecting to the cluster")
-            stack.enter_context(connected(scheduler, dataset_root, use_one_thread_per_chunk))
-        yield Work(progress, cache, joblib.effective_n_jobs(jobs or -1), bool(scheduler))
+            cluster = stack.enter_context(
+                connected(scheduler, dataset_root, use_one_thread_per_chunk)
+            )
+        yield Work(progress, cache, joblib.effective_n_jobs(jobs or -1), cluster)

@@ -3,7 +3,7 @@ import pytest
 
 from bovw_studio.features.patches import Patches
 from bovw_studio.features.sift import grid_shape
-from bovw_studio.features.word_map import WordMap, histograms, pyramid_vector
+from bovw_studio.features.word_map import WordMap, histograms, pyramid_vectors
 
 PATCHES = Patches(320, 5, (1.0, 2.5), "words", root=True)
 WORDS = 7
@@ -30,7 +30,7 @@ def test_the_pyramid_counts_each_cell(word_map):
     expected = np.concatenate([level.reshape(-1, WORDS + 1) for level in levels])[:, :WORDS]
     np.testing.assert_array_equal(word_map.pyramid_counts(), expected)
     np.testing.assert_array_equal(word_map.counts(), expected[0])
-    assert np.linalg.norm(pyramid_vector(word_map)) == pytest.approx(1)
+    assert np.linalg.norm(pyramid_vectors([word_map])) == pytest.approx(1)
 
 
 def test_painting_adds_each_value_over_its_patch(word_map):
@@ -55,5 +55,5 @@ def test_touching_finds_the_patches_that_reach_a_region(word_map):
 def test_a_wholly_hidden_map_gives_vectors_of_zeros(word_map):
     hidden = word_map.without(word_map.present)
     assert not histograms(hidden.counts()).any()
-    assert not pyramid_vector(hidden).any()
+    assert not pyramid_vectors([hidden]).any()
     assert word_map.present.any()

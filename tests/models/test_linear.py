@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC, LinearSVC
 
-from bovw_studio.models.linear import fit_linear, log_loss, squared_hinge
+from bovw_studio.models.linear import fit_linear
 from bovw_studio.models.svm import fit_svms
 
 COSTS = (0.1, 10, 1_000)
@@ -20,7 +20,7 @@ def histograms(words):
 @pytest.mark.parametrize("words", [20, 200])
 @pytest.mark.parametrize(
     ("loss", "theirs"),
-    [(log_loss, LogisticRegression(solver="liblinear")), (squared_hinge, LinearSVC(dual=False))],
+    [("log", LogisticRegression(solver="liblinear")), ("squared_hinge", LinearSVC(dual=False))],
 )
 def test_every_warm_started_linear_fit_is_liblinears(loss, theirs, words):
     vectors, positive = histograms(words)
