@@ -12,7 +12,7 @@ demo: .venv/installed qt-libraries
 	$(BIN)/bovw-studio --demo
 
 test: .venv/installed qt-libraries
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 check: .venv/installed
 	$(BIN)/ruff check .

@@ -8,6 +8,8 @@ import argparse
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import faiss
@@ -50,6 +52,15 @@ def against_textbook(run: Run, finished: Study) -> None:
     )
 
 
+def against_one_core(cold: Run, one: Run) -> None:
+    """By stage. What the command does after its last model counts with that model."""
+    times = [(stage, one.stages[stage], cold.stages[stage]) for stage in cold.stages]
+    print_table(
+        ["Stage", "One core, s", "All cores, s", "Ratio"],
+        [(stage, f"{a:.1f}", f"{b:.1f}", f"{a / b:.2f}") for stage, a, b in times if b > 0.5],
+    )
+
+
 def against_kernels(finished: Study) -> Iterator[tuple[str, str, float, float]]:
     """On one core: each job, its peer, and the seconds of both."""
     entries, settings = finished.dataset.entries, finished.settings
@@ -83,6 +94,10 @@ def against_kernels(finished: Study) -> Iterator[tuple[str, str, float, float]]:
     yield "Assigning them to words", "faiss", ours, theirs
 
 
+def on_one_core(caltech: Path, scratch: Path) -> Run:
+    return study(caltech, scratch, "--preset", "paper", "--jobs", 1)
+
+
 def _seconds(function: Callable[[], object], tries: int) -> float:
     times = []
     for _ in range(tries):
@@ -102,10 +117,12 @@ def main() -> None:
         runs = {
             "All cores, cold cache": study(caltech, scratch / "all", "--preset", "paper"),
             "Unchanged rerun": study(caltech, scratch / "all", "--preset", "paper"),
-            "One core, cold cache": study(
-                caltech, scratch / "one", "--preset", "paper", "--jobs", 1
-            ),
+            "One core, cold cache": on_one_core(caltech, scratch / "one"),
         }
+        # Separate processes share no GIL and wait for nothing, so this is the most that two cores give.
+        with ThreadPoolExecutor(2) as pool:
+            pair = pool.map(partial(on_one_core, caltech), (scratch / "left", scratch / "right"))
+            runs["Two such runs at once"] = max(pair, key=lambda run: run.seconds)
         finished = open_project(scratch / "all" / "study.bovw").current.study
     cold = runs["All cores, cold cache"]
     print_table(
@@ -120,6 +137,7 @@ def main() -> None:
             for title, run in runs.items()
         ],
     )
+    against_one_core(cold, runs["One core, cold cache"])
     against_textbook(cold, finished)
     with working(jobs=1):
         rows = [

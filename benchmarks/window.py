@@ -103,12 +103,15 @@ def measure(dataset: Path, preset: str, most_seconds: float, scratch: Path) -> d
         lambda: document.study or time.perf_counter() > end,
         lambda: tasks.shown.status.stage if tasks.shown and not document.study else "",
     )
-    found["Stall on showing the results"] = gaps.pop("", 0)
+    showing = gaps.pop("", 0)
     worst = max(gaps, key=gaps.get)
     found[f"Longest stall during the run ({worst})"] = gaps[worst]
     if not document.study:
         found["Cancelling"] = seconds_until(window.status.cancel.click, lambda: tasks.idle)
     else:
+        drawn = time.perf_counter() + 1
+        drawing = gaps_until(lambda: time.perf_counter() > drawn)[""]
+        found["Longest stall while the results appear"] = max(showing, drawing)
         found["Longest stall during the audit"] = gaps_until(lambda: tasks.idle)[""]
         found |= heat_maps(window, scratch)
     tasks.close()
@@ -117,7 +120,6 @@ def measure(dataset: Path, preset: str, most_seconds: float, scratch: Path) -> d
 
 
 def heat_maps(window, scratch: Path) -> dict[str, float]:
-
     window.show_page("Inspect")
     gaps_until(lambda: window.tasks.idle)
     page, study = window.workspace.page("Inspect"), window.workspace.studio.document.study

@@ -1,5 +1,6 @@
 """Reading every image once, to learn its digest and shape or why it cannot be used."""
 
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -39,11 +40,12 @@ class Changes:
         return bool(self.added or self.changed or self.removed or self.relabelled)
 
 
-@dataclass(frozen=True)
-class _Memory:
-    """For each good file of a dataset, the stamp that it had and what was learned from it."""
+@dataclass(frozen=True, slots=True)
+class _Known:
+    """What was learned from a good file, and the stamp that it then had."""
 
-    files: dict[str, tuple[str, _Facts]]
+    stamp: str
+    facts: _Facts
 
 
 def check_dataset(dataset: Dataset, work: Work) -> Dataset:
@@ -96,15 +98,15 @@ def changes_since(then: Dataset, now: Dataset) -> Changes:
 def _check_files(root: Path, paths: Sequence[str], work: Work) -> dict[str, _Outcome]:
     """Read the files that are new or changed. A failure is not remembered, since it may pass."""
     work.progress.begin(_STAGE)
-    key = content_key("checked files", str(root))
-    known = (work.cache.get(key, _Memory) or _Memory({})).files
+    key = content_key("known files", str(root))
+    known = work.cache.get(key, dict[str, _Known]) or {}
     outcomes: dict[str, _Outcome] = {}
     stamps = {}
     for path in paths:
         work.progress.check()
-        stamp = _stamp(root / path)
-        if path in known and known[path][0] == stamp:
-            outcomes[path] = known[path][1]
+        stamp = _stamp(f"{root}/{path}")
+        if path in known and known[path].stamp == stamp:
+            outcomes[path] = known[path].facts
         else:
             stamps[path] = stamp
     learned = {}
@@ -113,17 +115,17 @@ def _check_files(root: Path, paths: Sequence[str], work: Work) -> dict[str, _Out
             outcomes |= chunk
             for path, outcome in chunk.items():
                 if not isinstance(outcome, str):
-                    learned[path] = stamps[path], outcome
+                    learned[path] = _Known(stamps[path], outcome)
     finally:  # A cancelled check resumes where it stopped.
         if learned:
-            work.cache.put(key, _Memory, _Memory(known | learned))
+            work.cache.put(key, dict[str, _Known], known | learned)
     return outcomes
 
 
-def _stamp(path: Path) -> str:
+def _stamp(path: str) -> str:
     """What differs once a file has changed. Copying can keep the mtime, but not the ctime."""
     try:
-        status = path.stat()
+        status = os.stat(path)  # noqa: PTH116  # Making a Path costs more than the call.
     except OSError:
         return ""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

@@ -4,7 +4,7 @@ Each distinct file gives a short signature that mirroring leaves alone. A k-d tr
 pairs whose signatures are close, thumbnails weed them out, and a closer look at the pixels decides.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -76,8 +76,7 @@ def find_duplicates(dataset: Dataset, work: Work) -> tuple[tuple[int, ...], ...]
 def _search(dataset: Dataset, work: Work) -> _Groups:
     if not dataset.entries:
         return _Groups(())
-    keys = [entry.key or entry.path for entry in dataset.entries]
-    _, firsts, file_of_entry = np.unique(keys, return_index=True, return_inverse=True)
+    firsts, file_of_entry = _distinct(entry.key or entry.path for entry in dataset.entries)
     files = [dataset.entries[first] for first in firsts]
 
     read = partial(_read_thumbnails, dataset.root)
@@ -95,6 +94,16 @@ def _search(dataset: Dataset, work: Work) -> _Groups:
     for index, picture in enumerate(picture_of_file[file_of_entry].tolist()):
         groups.setdefault(picture, []).append(index)
     return _Groups(tuple(tuple(group) for group in groups.values() if len(group) > 1))
+
+
+def _distinct(keys: Iterable[Hashable]) -> tuple[Ints, Ints]:
+    """Where each distinct key first comes, and which of them each key is.
+
+    For texts and rows, `np.unique` would hold the GIL long enough to stall the window.
+    """
+    numbers: dict[Hashable, int] = {}
+    which = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
+    return np.unique(which, return_index=True)[1], which
 
 
 def _read_thumbnails(root: Path, entries: Sequence[Entry]) -> Bytes:
@@ -115,7 +124,8 @@ def _close_pairs(thumbnails: Bytes, work: Work) -> Ints:
     usable = np.flatnonzero(np.concatenate([b.std(axis=(1, 2)) >= MIN_CONTRAST for b in blocks]))
     signatures = np.concatenate([_signatures(block) for block in blocks])[usable]
     # A tree cannot split equal points, and would compare all of them with each other.
-    points, firsts, point_of = np.unique(signatures, axis=0, return_index=True, return_inverse=True)
+    firsts, point_of = _distinct(signature.tobytes() for signature in signatures)
+    points = signatures[firsts]
     tree = KDTree(points)
 
     def neighbours(rows: slice) -> Ints:
@@ -127,9 +137,10 @@ def _close_pairs(thumbnails: Bytes, work: Work) -> Ints:
         asked, rank = np.nonzero(found < len(points))
         return firsts[np.column_stack([asked + rows.start, found[asked, rank]])]
 
-    equal = np.column_stack([np.arange(len(usable)), firsts[point_of.ravel()]])
+    equal = np.column_stack([np.arange(len(usable)), firsts[point_of]])
     pairs = np.concatenate([equal, *work.spread(neighbours, slices(len(points), _ROWS_AT_ONCE))])
-    return usable[np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]]), axis=0)]
+    lower, higher = np.sort(pairs[pairs[:, 0] != pairs[:, 1]]).T
+    return usable[np.column_stack(np.divmod(np.unique(lower * len(usable) + higher), len(usable)))]
 
 
 def _likeliest_pairs(pairs: Ints, thumbnails: Bytes) -> Ints:

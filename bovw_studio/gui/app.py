@@ -17,7 +17,7 @@ from bovw_studio.gui.theme import apply_theme
 from bovw_studio.gui.window import Window
 from bovw_studio.version import __version__
 
-_GIL_TURN_SECONDS = 0.0005
+_GIL_TURN_SECONDS = 0.0002
 """How long the window may have to wait for a worker that is running Python."""
 
 

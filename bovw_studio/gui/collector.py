@@ -5,19 +5,21 @@ of a plot would destroy Qt objects under the thread that is painting them.
 """
 
 import gc
-from itertools import count
+import time
 
 from PySide6.QtCore import QObject, QTimer
 
+from bovw_studio.gui.tasks import Tasks
+
 _TURN_MS = 100
 """Often, so that no turn has much to scan."""
-_TURNS_PER_FULL_COLLECTION = 300
+_SECONDS_BETWEEN_FULL = 30
 
 
 class Collector(QObject):
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, tasks: Tasks, parent: QObject) -> None:
         super().__init__(parent)
-        self._turns = count(1)
+        self._tasks, self._last_full = tasks, time.monotonic()
         self._timer = QTimer(self, interval=_TURN_MS)
         self._timer.timeout.connect(self._collect)
         self._timer.start()
@@ -29,4 +31,9 @@ class Collector(QObject):
         gc.enable()
 
     def _collect(self) -> None:
-        gc.collect(1 if next(self._turns) % _TURNS_PER_FULL_COLLECTION else 2)
+        # A task may hold an object for each of 100,000 images, and all would be scanned.
+        if self._tasks.idle and time.monotonic() > self._last_full + _SECONDS_BETWEEN_FULL:
+            self._last_full = time.monotonic()
+            gc.collect()
+        else:
+            gc.collect(1)

@@ -36,10 +36,14 @@ def glance(dataset: Dataset) -> Glance:
 def prepared_dataset(dataset: Dataset) -> Dataset:
     glance(dataset)
     _ = dataset.positions, dataset.images_key  # Both are cached.
-    if len(dataset.entries) > _SLOW_TO_SCAN:
-        # Entries hold no cycles, and scanning so many would stall every full collection.
-        gc.freeze()
+    spare_collector(len(dataset.entries))
     return dataset
+
+
+def spare_collector(new_objects: int) -> None:
+    """Entries and suspects hold no cycles, and scanning many would stall every full collection."""
+    if new_objects > _SLOW_TO_SCAN:
+        gc.freeze()
 
 
 def prepared_study(study: Study) -> Study:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, QThread, Signal
+from PySide6.QtCore import QObject, QThread, QTimer, Signal
 
 from bovw_studio.errors import CancelledError
 from bovw_studio.work.progress import Progress, Status
@@ -59,6 +59,9 @@ class Tasks(QObject):
         super().__init__(parent)
         self._running: dict[object, Task] = {}
         self._waiting: dict[object, _Request] = {}
+        self._chores: dict[Callable[[], None], None] = {}
+        self._next_turn = QTimer(self, singleShot=True, interval=0)
+        self._next_turn.timeout.connect(self._do_chore)
         self._closed = False
         self._posted.connect(self._call)
 
@@ -86,6 +89,15 @@ class Tasks(QObject):
         """From a task, have the GUI thread call a function: the way to hand over partial results."""
         self._posted.emit(function)
 
+    def soon(self, chore: Callable[[], None]) -> None:
+        """Call it on the GUI thread, in a turn of its own: the way to draw much without a stall.
+
+        Asking again for one that is still waiting changes nothing.
+        """
+        if not self._closed:
+            self._chores[chore] = None
+            self._next_turn.start()
+
     def cancel(self, *channels: object) -> None:
         for channel in channels:
             self._waiting.pop(channel, None)
@@ -95,6 +107,8 @@ class Tasks(QObject):
     def close(self) -> None:
         """Cancel everything, and start nothing more."""
         self._closed = True
+        self._chores.clear()
+        self._next_turn.stop()
         self.cancel(*self._running)
 
     def is_busy(self, channel: object) -> bool:
@@ -103,7 +117,7 @@ class Tasks(QObject):
 
     @property
     def idle(self) -> bool:
-        return not self._running
+        return not (self._running or self._chores)
 
     @property
     def shown(self) -> Task | None:
@@ -132,6 +146,15 @@ class Tasks(QObject):
             elif request.done:
                 request.done(result)
         finally:
+            self.changed.emit()
+
+    def _do_chore(self) -> None:
+        chore = next(iter(self._chores))
+        del self._chores[chore]
+        if self._chores:
+            self._next_turn.start()
+        chore()
+        if self.idle:
             self.changed.emit()
 
     def _call(self, function: Callable[[], None]) -> None:

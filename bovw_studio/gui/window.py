@@ -44,7 +44,8 @@ class Window(QMainWindow):
         self.page_name = "Start"
         self._deferred: list[Callable[[Workspace], None]] = []
         self._closing = False
-        self._collector, self.tasks = Collector(self), Tasks(self)
+        self.tasks = Tasks(self)
+        self._collector = Collector(self.tasks, self)
         self.start, self._stack = StartPage(), QStackedWidget()
         self._stack.addWidget(self.start)
         self.buttons = self._page_buttons()

@@ -1,11 +1,11 @@
 """The part of the window that needs the numerical libraries, and so loads behind the Start page."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.header import Header
@@ -19,7 +19,7 @@ from bovw_studio.gui.pages.words import WordsPage
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.tasks import Tasks
 
-_PAUSE_MS = 250
+_PAUSE_MS = 150
 
 PAGES: dict[str, type[Page]] = {
     "Dataset": DatasetPage,
@@ -36,6 +36,7 @@ class Workspace:
         self.studio = Studio(window, tasks)
         self.header = Header(self.studio)
         self._stack, self._pages = stack, dict[str, Page]()
+        self._unbuilt = self._parts()
 
     def page(self, name: str) -> Page:
         """Each is built when it is first needed, unless `build_ahead` got there first."""
@@ -45,10 +46,18 @@ class Workspace:
         return self._pages[name]
 
     def build_ahead(self) -> None:
-        """One page per turn of the event loop, so that no first visit has to wait for it."""
-        if name := next((name for name in PAGES if name not in self._pages), None):
-            self.page(name).ensurePolished()
+        """One part at a time and between pauses, so that no first visit has to wait for it."""
+        if part := next(self._unbuilt, None):
+            part.ensurePolished()
             QTimer.singleShot(_PAUSE_MS, self._stack, self.build_ahead)
+
+    def _parts(self) -> Iterator[QWidget]:
+        yield from map(self.page, PAGES)
+        compare = self.page("Compare")
+        assert isinstance(compare, ComparePage)
+        for tab in compare.named.values():
+            tab.ensure_built()
+            yield tab
 
     def run(self) -> None:
         page = self.page("Dataset")

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, 
 
 from bovw_studio.gui.theme import apply_theme
 from bovw_studio.gui.widgets.card import Card
+from bovw_studio.gui.widgets.chart_view import ChartView
 from bovw_studio.gui.widgets.gallery import Gallery
 from bovw_studio.gui.workspace import PAGES
 
@@ -52,6 +53,8 @@ def test_every_page_shows_a_study_within_1280_by_720(user, project, request):
             assert control.visibleRegion().boundingRect() == control.rect(), name
         if name not in ("Classify", "Vocabulary size", "Studies"):
             assert any(card.content for card in in_sight(view, Card)), name
+        for chart in in_sight(view, ChartView):
+            assert chart.canvas.getItem(0, 0).height() > 0.9 * chart.canvas.height(), name
         for gallery in in_sight(view, Gallery) if name != "Classify" else ():
             assert not gallery.count or not gallery.picture(0).isNull(), name
 

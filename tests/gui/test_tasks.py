@@ -2,6 +2,7 @@ import gc
 import threading
 
 import pytest
+from PySide6.QtCore import QMetaObject, Qt
 
 from bovw_studio.errors import DatasetError
 from bovw_studio.gui.commands import studying
@@ -29,6 +30,22 @@ def test_work_runs_off_the_gui_thread_and_replies_on_it(user):
     user.window.tasks.start("channel", lambda _: threading.get_ident(), reply)
     user.settle()
     assert threads[0] != threads[1] == threading.get_ident()
+
+
+def test_chores_run_once_each_in_order_and_let_events_in_between(user):
+    tasks, done = user.window.tasks, []
+
+    def first():
+        done.append("first")
+        QMetaObject.invokeMethod(user.window, "showMinimized", Qt.ConnectionType.QueuedConnection)
+
+    def second():
+        done.append(("second", user.window.isMinimized()))
+
+    for chore in (first, second, first):
+        tasks.soon(chore)
+    user.settle()
+    assert done == ["first", ("second", True)]
 
 
 def test_garbage_is_collected_on_the_gui_thread_only(user):

@@ -92,10 +92,12 @@ class Gauge:
 
 def common_values(values: Array) -> Iterator[tuple[Array, Ints]]:
     """Each value, or row of values, that enough images share, with those images."""
-    distinct, which, counts = np.unique(values, axis=0, return_inverse=True, return_counts=True)
-    members = np.split(np.argsort(which.ravel(), kind="stable"), np.cumsum(counts)[:-1])
-    for common in np.flatnonzero(counts >= MIN_IMAGES):
-        yield distinct[common], members[common]
+    rows = values.reshape(len(values), -1)
+    order = np.lexsort(rows.T[::-1])
+    changes = np.flatnonzero(np.diff(rows[order], axis=0).any(axis=1))
+    for members in np.split(order, changes + 1):
+        if len(members) >= MIN_IMAGES:
+            yield values[members[0]], members
 
 
 def either_side(*sides: tuple[Bools, str]) -> Iterator[Trait]:

@@ -1,5 +1,6 @@
 """Running, auditing, repairing and sweeping studies."""
 
+import time
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from bovw_studio.gui import dialogs
 from bovw_studio.gui.commands.base import AUDIT, DATASET, STUDY, Commands
 from bovw_studio.gui.dialogs import Button
 from bovw_studio.gui.document import Link
-from bovw_studio.gui.preparing import prepared_study
+from bovw_studio.gui.preparing import prepared_study, spare_collector
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.project.freshness import read_again, require_images
 from bovw_studio.study.pipeline import run_study
@@ -18,6 +19,9 @@ from bovw_studio.study.settings import Settings
 from bovw_studio.study.study import Study
 from bovw_studio.study.sweep import run_sweep
 from bovw_studio.work.workers import Work
+
+_SECONDS_TO_DRAW = 0.3
+"""An audit begins with plain Python. Sharing the GIL, new results would be slow to appear."""
 
 
 class Studying(Commands):
@@ -29,8 +33,7 @@ class Studying(Commands):
             return prepared_study(run_study(read_again(dataset, work), settings, work, edits))
 
         def show(study: Study) -> None:
-            self._add(self.document.contents.adding(study), study.source)
-            self.document.go(Link("Compare", title="Overview"))
+            self._add(self.document.contents.adding(study), "Overview", study.source)
 
         self.tasks.cancel(DATASET, AUDIT)
         self.work(STUDY, "Running the study", run, show)
@@ -41,8 +44,11 @@ class Studying(Commands):
         study = record.study
 
         def run(work: Work) -> dict[str, Any]:
+            time.sleep(_SECONDS_TO_DRAW)
             require_images(study, work)
-            return {"audit": run_audit(study, study.choose_classifier(classifier), work)}
+            audit = run_audit(study, study.choose_classifier(classifier), work)
+            spare_collector(len(audit.suspects))
+            return {"audit": audit}
 
         self.work(AUDIT, "Auditing", run, lambda found: self._attach(record, found))
 
@@ -56,8 +62,7 @@ class Studying(Commands):
             return prepared_study(retrain(record.study, record.audit, repair, work))
 
         def show(study: Study) -> None:
-            self._add(self.document.contents.adding(study, repair, record.number))
-            self.document.go(Link("Compare", title="Studies"))
+            self._add(self.document.contents.adding(study, repair, record.number), "Studies")
 
         self.work(STUDY, "Retraining", run, show)
 
@@ -81,9 +86,12 @@ class Studying(Commands):
         if dialogs.ask(self.window, question, Button.Yes | Button.No, Button.No) == Button.Yes:
             self.document.set_contents(self.document.contents.removing(record.number))
 
-    def _add(self, contents: Contents, source: Dataset | None = None) -> None:
+    def _add(self, contents: Contents, tab: str, source: Dataset | None = None) -> None:
         document = self.document
         document.contents = contents
+        document.go(
+            Link("Compare", title=tab)
+        )  # First, or the page that is left would catch up too.
         if source:
             document.set_dataset(source)
         else:

@@ -48,7 +48,7 @@ class AuditPage(Page):
         self.tree.header().setStretchLastSection(False)
         self.tree.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.card, self.detail = Card(studio.exporting, self.tree), AuditDetail(studio)
+        self.card, self.detail = Card(studio, self.tree), AuditDetail(studio)
         self.retrain = button(
             "Retrain without them",
             lambda: studio.studying.retrain(self.repair()),

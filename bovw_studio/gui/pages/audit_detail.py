@@ -29,8 +29,7 @@ class AuditDetail(Card):
         self.verdict, self.sentence, self.facts = label(role="heading"), label(wrap=True), Facts()
         self.gallery = Gallery(studio, "Examples", _THUMBNAIL)
         body = holder(column(self.sentence, self.gallery, self.facts, grow=self.gallery))
-        super().__init__(studio.exporting, body, self.verdict)
-        self._studio = studio
+        super().__init__(studio, body, self.verdict)
         self._open: Callable[[int], Link] = lambda _: Link("Inspect")
         self.gallery.opened.connect(self._open_image)
 
@@ -44,7 +43,7 @@ class AuditDetail(Card):
         self.set_content(None, repair)
         title = sheets.finding_title(finding)
         self.title.setText(title)
-        self._studio.tasks.start(
+        self.studio.tasks.start(
             self,
             lambda _: sheets.finding_sheet(study, audit, finding),
             lambda sheet: self.set_content(sheet, repair),
@@ -122,7 +121,7 @@ class AuditDetail(Card):
         self.gallery.show_pictures(sheet.pictures, sheet.captions)
 
     def _describe(self, text: str, facts: Sequence[tuple[str, str]] = ()) -> None:
-        self._studio.tasks.cancel(self)
+        self.studio.tasks.cancel(self)
         self.sentence.setText(text)
         self.verdict.clear()
         self.facts.show_facts(facts)
@@ -138,4 +137,4 @@ class AuditDetail(Card):
         )
 
     def _open_image(self, at: int) -> None:
-        self._studio.document.go(self._open(at))
+        self.studio.document.go(self._open(at))

@@ -44,7 +44,7 @@ class ClassifyDetail(QWidget):
             bar.valueChanged.connect(partial(_show_share, share))
             self.choices.append((holder(row(name, bar, share)), name, bar))
             ranking.addWidget(self.choices[-1][0])
-        self.heat = HeatView(studio.exporting)
+        self.heat = HeatView(studio)
         self.similar = Gallery(studio, "Similar training images", QSize(104, 72))
         self.similar.setFixedHeight(104)
         top = row()

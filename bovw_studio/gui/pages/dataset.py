@@ -55,7 +55,7 @@ class DatasetPage(Page):
         self._category: str | None = None
         self._proposed: Settings | None = None
         self.summary = label(role="quiet", wrap=True)
-        self.categories, self.skipped = TableView(studio.exporting), TableView(studio.exporting)
+        self.categories, self.skipped = TableView(studio), TableView(studio)
         self.gallery = Gallery(studio, "Images", _THUMBNAIL)
         self.as_seen = QCheckBox("As the model sees them")
         self.as_seen.setToolTip(tip("At the working size. Double-click an image to enlarge it."))

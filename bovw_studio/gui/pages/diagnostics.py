@@ -26,7 +26,7 @@ class Diagnostics(QWidget):
         self.name, self.facts = label(role="heading", wrap=True), Facts()
         self.findings = label(wrap=True)
         self.to_audit = button("See the proof", self._open_audit, symbol="shield-search")
-        self.curve = ChartView(studio.exporting)
+        self.curve = ChartView(studio)
         self.curve.setFixedHeight(225)
         about = scrolling(column(self.name, self.findings, self.to_audit, self.facts, STRETCH))
         self.setLayout(column(about, self.curve, grow=about))

@@ -67,7 +67,7 @@ class InspectPage(Page):
         )
         self.heat_in_gallery = QCheckBox("Heat-maps")
         self.heat_in_gallery.setChecked(True)
-        self.heat = HeatView(studio.exporting, self.mean)
+        self.heat = HeatView(studio, self.mean)
         self.gallery = Gallery(studio, "Images", QSize(96, 72))
         self.diagnostics = Diagnostics(studio)
 

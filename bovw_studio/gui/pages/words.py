@@ -39,15 +39,15 @@ class WordsPage(Page):
         self._link = Link("Words")
         self.categories, self.classifier = CategoryList(), Choice("Classifier")
         self.gallery = Gallery(studio, "Words", QSize(95, 95))
-        self.card = Card(studio.exporting, self.gallery, self.classifier)
+        self.card = Card(studio, self.gallery, self.classifier)
         self.name, self.where = label(role="heading"), label(role="quiet", wrap=True)
-        self.example, self.common = Picture(), TableView(studio.exporting)
+        self.example, self.common = Picture(), TableView(studio)
         example = holder(column(self.name, self.example, self.where), "card", 10)
         side = split((example, 320), (self.common, 280), vertical=True)
         self.templates = []
         for _ in range(_TEMPLATE_KINDS):
             gallery = Gallery(studio, "Templates", QSize(104, 104))
-            self.templates.append((Card(studio.exporting, gallery), gallery))
+            self.templates.append((Card(studio, gallery), gallery))
         self._stack = QStackedWidget()
         self._stack.addWidget(split((self.categories, 165), (self.card, 675), (side, 340)))
         self._stack.addWidget(holder(column(*(card for card, _ in self.templates))))

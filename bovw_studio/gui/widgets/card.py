@@ -5,7 +5,7 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QToolButton, QWidget
 
 from bovw_studio.figures.content import Drawing, Table
-from bovw_studio.gui.commands.exporting import Exporting
+from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import icon
 from bovw_studio.gui.widgets.basic import column, label, passing_menu, row
 
@@ -14,10 +14,10 @@ class Card(QFrame):
     right_clicked = Signal(object)
     """The QMenu that is about to open, for adding to it ahead of the exports."""
 
-    def __init__(self, exporting: Exporting, body: QWidget, *tools: QWidget) -> None:
+    def __init__(self, studio: Studio, body: QWidget, *tools: QWidget) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._exporting = exporting
+        self.studio = studio
         self.content: Drawing | Table | None = None
         self.title, self.caption = label(role="heading"), label(role="quiet", wrap=True)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -63,5 +63,5 @@ class Card(QFrame):
         if self.content is None:
             menu.deleteLater()
         else:
-            self._exporting.fill_menu(menu, self.content)
+            self.studio.exporting.fill_menu(menu, self.content)
             menu.popup(position)

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QLabel, QToolTip, QWidget
 from bovw_studio.arrays import Doubles
 from bovw_studio.figures.content import Chart, Series
 from bovw_studio.figures.placing import place_labels
-from bovw_studio.gui.commands.exporting import Exporting
+from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import column, holder
 from bovw_studio.gui.widgets.canvas import Canvas, colour_of, ink, style_axis
 from bovw_studio.gui.widgets.card import Card
@@ -38,35 +38,42 @@ class ChartView(Card):
     picked = Signal(str, str)
     """The name of the point that was clicked, and the label of its series."""
 
-    def __init__(self, exporting: Exporting, *tools: QWidget) -> None:
+    def __init__(self, studio: Studio, *tools: QWidget) -> None:
         self.canvas, self._legend = Canvas(), QLabel(wordWrap=True)
         self._legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
         super().__init__(
-            exporting, holder(column(self._legend, self.canvas, grow=self.canvas)), *tools
+            studio, holder(column(self._legend, self.canvas, grow=self.canvas)), *tools
         )
-        self._plot = self.canvas.add_plot()
-        self._plot.setMouseEnabled(False, False)
         self._notes: list[tuple[Any, Any, Doubles]] = []
         self._stops: list[tuple[Series, int]] = []
         self._stop = 0
+        studio.tasks.soon(self._make_plot)
+
+    def _make_plot(self) -> None:
+        self._plot = self.canvas.add_plot()
+        self._plot.setMouseEnabled(False, False)
+        self._plot.setOpacity(0)  # A hidden plot would not be laid out.
+        self._plot.vb.sigResized.connect(self._place_ticks)
+        self._plot.vb.sigResized.connect(lambda: self.studio.tasks.soon(self._place_notes))
         self.canvas.stepped.connect(self._step)
         self.canvas.entered.connect(lambda: self._pick(*self._stops[self._stop]))
-        self._plot.vb.sigResized.connect(self._place_ticks)
-        self._plot.vb.sigResized.connect(self._place_notes)
         self.canvas.scene().sigMouseMoved.connect(self._hover)
         self.canvas.scene().sigMouseClicked.connect(self._click)
 
     def show_chart(self, chart: Chart | None) -> None:
         self.set_content(chart, chart.caption if chart else "")
-        self._stops, self._stop = _in_reading_order(self._series()), 0
+        self._notes, self._stops, self._stop = [], _in_reading_order(self._series()), 0
         self.canvas.take_keys(bool(self._stops))
         self.canvas.setAccessibleName(chart.title if chart else "")
         self.redraw()
 
     def redraw(self) -> None:
+        self.studio.tasks.soon(self._draw_chart)
+
+    def _draw_chart(self) -> None:
         chart, self._notes = self.content, []
         self._plot.clear()
-        self._plot.setVisible(chart is not None)
+        self._plot.setOpacity(chart is not None)
         self._legend.hide()
         if not isinstance(chart, Chart):
             return
@@ -88,10 +95,10 @@ class ChartView(Card):
             text.setPos(self._x(note.x), note.y)
             self._plot.addItem(text)
             if not note.beside:
-                line = self._plot.plot(pen=colour_of(QPalette.ColorRole.PlaceholderText))
+                line = self._line(pen=colour_of(QPalette.ColorRole.PlaceholderText))
                 self._notes.append((text, line, np.array([self._x(note.x), note.y])))
         self._place_ticks()
-        self._place_notes()
+        self.studio.tasks.soon(self._place_notes)
         entries = [_legend_entry(series) for series in chart.series if series.label]
         self._legend.setText(" &nbsp; ".join(entries))
         self._legend.setVisible(bool(entries))
@@ -118,12 +125,12 @@ class ChartView(Card):
             )
         elif series.line:
             style = Qt.PenStyle.DashLine if series.line == "dashed" else Qt.PenStyle.SolidLine
-            self._plot.plot(x, y, pen=pg.mkPen(colour, width=1.8, style=style))
+            self._line(x, y, pen=pg.mkPen(colour, width=1.8, style=style))
         if series.intervals is not None and series.line == "bar":
             ends = series.intervals.ravel(), np.repeat(y, 2)
-            self._plot.plot(*ends, connect="pairs", pen=pg.mkPen(ink(), width=1.5))
+            self._line(*ends, connect="pairs", pen=pg.mkPen(ink(), width=1.5))
         elif series.intervals is not None:
-            self._plot.plot(np.repeat(x, 2), series.intervals.ravel(), connect="pairs", pen=colour)
+            self._line(np.repeat(x, 2), series.intervals.ravel(), connect="pairs", pen=colour)
         if series.ring:
             ring = pg.mkPen(colour, width=1.5)
             self._plot.addItem(pg.ScatterPlotItem(x, y, size=16, brush=None, pen=ring))
@@ -133,6 +140,11 @@ class ChartView(Card):
             self._plot.addItem(
                 pg.ScatterPlotItem(x, y, symbol=symbol, size=size, brush=colour, pen=None)
             )
+
+    def _line(self, *points: Doubles, **look: Any) -> Any:
+        line = pg.PlotCurveItem(*points, **look)
+        self._plot.addItem(line)
+        return line
 
     def _to_pixels(self, points: Doubles) -> Doubles:
         """From the plot's coordinates to the scene's."""

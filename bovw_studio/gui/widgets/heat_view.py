@@ -13,7 +13,7 @@ from bovw_studio.explain.painting import DEFAULT_OPACITY, LEGENDS, colour_ramp
 from bovw_studio.explain.words import words_at
 from bovw_studio.features.word_map import WordMap
 from bovw_studio.figures.content import Panels
-from bovw_studio.gui.commands.exporting import Exporting
+from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import column, holder, label, row
 from bovw_studio.gui.widgets.canvas import Canvas
 from bovw_studio.gui.widgets.card import Card
@@ -26,7 +26,7 @@ _HINT = "Scroll to zoom. Click a spot for its word."
 class HeatView(Card):
     word_picked = Signal(int)
 
-    def __init__(self, exporting: Exporting, *tools: QWidget) -> None:
+    def __init__(self, studio: Studio, *tools: QWidget) -> None:
         self.canvas, self.message = Canvas(), label(role="quiet", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._titles = [label(role="quiet") for _ in range(3)]
@@ -46,7 +46,7 @@ class HeatView(Card):
         self._stack.addWidget(
             holder(column(row(*self._titles), self.canvas, legend, grow=self.canvas))
         )
-        super().__init__(exporting, self._stack, *tools)
+        super().__init__(studio, self._stack, *tools)
 
         self.heat_maps: Sequence[HeatMap] = ()
         self._opacity = DEFAULT_OPACITY

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QToolTip
 from bovw_studio.evaluation.confusion import Confusion
 from bovw_studio.explain.painting import colours_of
 from bovw_studio.figures.content import ConfusionMatrix
-from bovw_studio.gui.commands.exporting import Exporting
+from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.canvas import Canvas, style_axis
 from bovw_studio.gui.widgets.card import Card
 
@@ -93,9 +93,15 @@ class MatrixView(Card):
     picked = Signal(int, int)
     """The true and the predicted category of the cell that was clicked."""
 
-    def __init__(self, exporting: Exporting) -> None:
+    def __init__(self, studio: Studio) -> None:
         self.canvas = Canvas()
-        super().__init__(exporting, self.canvas)
+        super().__init__(studio, self.canvas)
+        self._names, self._widest = list[str](), 0
+        self._cell = 0, 0
+        """The one that the keyboard is on."""
+        studio.tasks.soon(self._make_plot)
+
+    def _make_plot(self) -> None:
         self._plot = self.canvas.add_plot()
         self._plot.setAxisItems({"bottom": _UprightAxis("bottom")})
         self._plot.getAxis("bottom").setTicks([[]])
@@ -104,9 +110,6 @@ class MatrixView(Card):
         self._plot.addItem(self._image)
         self._counts = _Counts()
         self._plot.addItem(self._counts)
-        self._names, self._widest = list[str](), 0
-        self._cell = 0, 0
-        """The one that the keyboard is on."""
         self.canvas.take_keys(True)
         self.canvas.stepped.connect(self._step)
         self.canvas.entered.connect(lambda: self._pick(self._cell))
@@ -116,12 +119,19 @@ class MatrixView(Card):
         self.canvas.scene().sigMouseClicked.connect(self._click)
 
     def show_matrix(self, matrix: ConfusionMatrix) -> None:
+        # The names come first: a new caption resizes the plot, which then asks for them.
+        metrics, cut = self.fontMetrics(), Qt.TextElideMode.ElideRight
+        self._names = [metrics.elidedText(name, cut, _WIDEST_NAME) for name in matrix.categories]
+        self._widest = max(map(metrics.horizontalAdvance, self._names))
         many = len(matrix.categories) > 20
         self.set_content(matrix, "Click a cell for its images." + " Scroll to zoom in." * many)
         self.canvas.setAccessibleName(matrix.title)
         self.redraw()
 
     def redraw(self) -> None:
+        self.studio.tasks.soon(self._draw_matrix)
+
+    def _draw_matrix(self) -> None:
         matrix = self.content
         assert isinstance(matrix, ConfusionMatrix)
         count = len(matrix.categories)
@@ -129,9 +139,6 @@ class MatrixView(Card):
         self._image.setImage(
             colours_of(np.sqrt(matrix.confusion.shares), "importance"), autoLevels=False
         )
-        metrics, cut = self.fontMetrics(), Qt.TextElideMode.ElideRight
-        self._names = [metrics.elidedText(name, cut, _WIDEST_NAME) for name in matrix.categories]
-        self._widest = max(map(metrics.horizontalAdvance, self._names))
         style_axis(self._plot.getAxis("left"), "True category")
         style_axis(self._plot.getAxis("bottom"), "Predicted")
         self._plot.getAxis("left").setWidth(self._widest + _ROOM_FOR_A_LABEL)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
 from bovw_studio.datasets.dataset import natural_order
 from bovw_studio.figures.content import Table, cell_text
-from bovw_studio.gui.commands.exporting import Exporting
+from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import tip
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.storage.tables import Cell
@@ -28,9 +28,9 @@ class TableView(Card):
     activated = Signal(int, int)
     """The row, as numbered in the Table, and the column."""
 
-    def __init__(self, exporting: Exporting, *tools: QWidget, shaded: bool = False) -> None:
+    def __init__(self, studio: Studio, *tools: QWidget, shaded: bool = False) -> None:
         self.view = QTableView(showGrid=False, sortingEnabled=True, wordWrap=False)
-        super().__init__(exporting, self.view, *tools)
+        super().__init__(studio, self.view, *tools)
         self._shaded, self._text_columns = shaded, list[int]()
         self.model = QStandardItemModel(self)
         self.model.setSortRole(_ORDER)

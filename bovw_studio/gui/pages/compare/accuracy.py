@@ -19,8 +19,8 @@ _MOST_MODELS = 2
 
 class ConfusionTab(Tab):
     def build(self) -> None:
-        self.matrices = [MatrixView(self.exporting) for _ in range(_MOST_MODELS)]
-        self.pairs = [TableView(self.exporting) for _ in range(_MOST_MODELS)]
+        self.matrices = [MatrixView(self.studio) for _ in range(_MOST_MODELS)]
+        self.pairs = [TableView(self.studio) for _ in range(_MOST_MODELS)]
         views = [(matrix, 450) for matrix in self.matrices]
         self._parts = split(*views, (holder(column(*self.pairs)), 300))
         self.setLayout(column(self._parts))
@@ -61,7 +61,7 @@ class ConfusionTab(Tab):
 
 class AccuracyTab(Tab):
     def build(self) -> None:
-        self.chart = ChartView(self.exporting)
+        self.chart = ChartView(self.studio)
         self.setLayout(column(self.chart))
         self.chart.picked.connect(self.inspect)
 
@@ -74,8 +74,8 @@ class TuningTab(Tab):
         return any(result.trained.trials for result in study.results.values())
 
     def build(self) -> None:
-        self.charts = [ChartView(self.exporting) for _ in range(_MOST_MODELS)]
-        self.table = TableView(self.exporting)
+        self.charts = [ChartView(self.studio) for _ in range(_MOST_MODELS)]
+        self.table = TableView(self.studio)
         self.setLayout(column(split((holder(row(*self.charts)), 790), (self.table, 400))))
 
     def show_study(self) -> None:

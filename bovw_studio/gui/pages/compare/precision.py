@@ -23,7 +23,7 @@ class OverviewTab(Tab):
         self.headline.setToolTip(tip(_AP))
         self.picker = ClassifierPicker()
         self.picker.changed.connect(self._draw_scatter)
-        self.bars, self.scatter = ChartView(self.exporting), ChartView(self.exporting, self.picker)
+        self.bars, self.scatter = ChartView(self.studio), ChartView(self.studio, self.picker)
         self.bars.title.setToolTip(tip(_AP))
         parts = split((self.bars, 470), (self.scatter, 710))
         self.setLayout(column(self.headline, parts, self.notes, grow=parts))
@@ -56,7 +56,7 @@ class OverviewTab(Tab):
 
 class CategoriesTab(Tab):
     def build(self) -> None:
-        self.table, self.curves = TableView(self.exporting, shaded=True), ChartView(self.exporting)
+        self.table, self.curves = TableView(self.studio, shaded=True), ChartView(self.studio)
         self.picker, self._category = ClassifierPicker(), 0
         side = holder(
             column(self.curves, row(label("Curves for"), self.picker, STRETCH), grow=self.curves)
@@ -92,7 +92,7 @@ class CategoriesTab(Tab):
 class DetailsTab(Tab):
     def build(self) -> None:
         self.classifiers, self.parameters, self.settings = (
-            TableView(self.exporting) for _ in range(3)
+            TableView(self.studio) for _ in range(3)
         )
         below = split((self.parameters, 820), (self.settings, 360))
         self.setLayout(column(split((self.classifiers, 340), (below, 230), vertical=True)))

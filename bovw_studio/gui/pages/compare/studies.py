@@ -40,7 +40,7 @@ class SweepTab(Tab):
         self.sizes.setAccessibleName("Numbers of words")
         self.sizes.setMinimumWidth(240)
         self.start = button("Sweep", self._sweep, symbol="play", role="primary")
-        self.chart, self.table = ChartView(self.exporting), TableView(self.exporting)
+        self.chart, self.table = ChartView(self.studio), TableView(self.studio)
         self._results = split((self.chart, 700), (self.table, 480))
         self._about = label(_SWEEP, "quiet", wrap=True)
         self._about.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -73,7 +73,7 @@ class SweepTab(Tab):
 class StudiesTab(Tab):
     def build(self) -> None:
         self.other, self.classifier = Choice("The other study"), Choice("Classifier")
-        self.maps, self.aps = TableView(self.exporting), TableView(self.exporting, self.classifier)
+        self.maps, self.aps = TableView(self.studio), TableView(self.studio, self.classifier)
         self.about = label(role="quiet", wrap=True)
         self._controls = holder(row(label("Compare this study with"), self.other, STRETCH))
         self._results = split((self.maps, 560), (self.aps, 620))

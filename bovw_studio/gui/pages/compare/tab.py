@@ -9,11 +9,11 @@ from bovw_studio.study.study import Study
 
 
 class Tab(QWidget):
-    """Its widgets are built on first sight, since plots are slow to make."""
+    """Its widgets are built on first sight or in an idle moment, since plots are slow to make."""
 
     def __init__(self, studio: Studio) -> None:
         super().__init__()
-        self.studio, self.exporting = studio, studio.exporting
+        self.studio = studio
         self._record: Record | None = None
 
     @property
@@ -37,10 +37,13 @@ class Tab(QWidget):
     def refresh(self) -> None:
         """Called after every change to the document."""
 
-    def catch_up(self, record: Record) -> None:
-        before, self._record = self._record, record
-        if before is None:
+    def ensure_built(self) -> None:
+        if self.layout() is None:
             self.build()
+
+    def catch_up(self, record: Record) -> None:
+        self.ensure_built()
+        before, self._record = self._record, record
         if before is None or before.study is not record.study:
             self.show_study()
         self.refresh()
