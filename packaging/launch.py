@@ -3,7 +3,11 @@
 import sys
 from pathlib import Path
 
-if Path(sys.executable).stem == "bovw":
+from bovw_studio.study import warm_up
+
+if sys.argv[1:] == warm_up.ARGUMENTS:  # The window takes us for Python.
+    from bovw_studio.study.rehearsal import main
+elif Path(sys.executable).stem == "bovw":
     from bovw_studio.cli.app import main
 else:
     from bovw_studio.gui.app import main

@@ -104,7 +104,8 @@ def _describe(
     for orientation in range(ORIENTATIONS):
         lanes[orientation] = orientation
 
-    next_row = 1  # The outermost rows and columns have no gradient.
+    # The outermost rows and columns have no gradient. A literal 1 would compile the binning twice.
+    next_row = np.int64(1).item()
     for grid_row in range(grid_rows):
         row = grid_row * step
         while next_row < min(row + reach, rows - 1):

@@ -20,6 +20,7 @@ from bovw_studio.gui.tasks import Tasks
 from bovw_studio.gui.theme import icon
 from bovw_studio.gui.widgets.basic import STRETCH, column, holder, row
 from bovw_studio.gui.widgets.status import TaskStatus
+from bovw_studio.study.warm_up import warm_up
 
 if TYPE_CHECKING:
     from bovw_studio.gui.document import Link
@@ -74,6 +75,7 @@ class Window(QMainWindow):
         self._when_loaded(lambda workspace: workspace.studio.opening.open(path))
 
     def open_demo(self) -> None:
+        self.tasks.start(warm_up, warm_up)  # The demo is usually the very first study.
         self._when_loaded(lambda workspace: workspace.studio.opening.open_demo())
 
     def show_page(self, name: str) -> None:

@@ -1,27 +1,21 @@
-"""Compiling the kernels ahead of need, by giving each a scrap of work."""
+"""Compiling the kernels ahead of need. This imports nothing slow, so that it can begin at once."""
 
-import numpy as np
+import subprocess
+import sys
+import time
 
-from bovw_studio.evaluation.precision import resampled_average_precision
-from bovw_studio.features.clustering import learn_codebook
-from bovw_studio.features.sift import LENGTH, dense_sift
-from bovw_studio.models.catalogue import catalogue
-from bovw_studio.models.problem import Problem
 from bovw_studio.work.progress import Progress
-from bovw_studio.work.workers import Work
+
+ARGUMENTS = ["-P", "-m", "bovw_studio.study.rehearsal"]
 
 
 def warm_up(progress: Progress) -> None:
-    """In the order in which a study needs them. Compiling uses one core, so it overlaps well."""
-    work = Work(progress, jobs=1)
-    noise = np.random.default_rng(0).integers(256, size=(12, 12, 1), dtype=np.uint8)
-    descriptors = dense_sift(noise, 6, 1).reshape(-1, LENGTH)
-    learn_codebook(descriptors, 2, root=False, seed=0, work=work, stage="")
-    rows = np.arange(len(descriptors))
-    problem = Problem(descriptors.astype(np.float32), rows < 2, rows, 0, work)
-    resampled_average_precision(problem.vectors[:, 0], problem.labels, descriptors, rows)
-    for classifier in catalogue(pixels=False).values():
-        progress.check()
-        if not classifier.is_multiclass:
-            for scorer in classifier.fit(problem, rows, classifier.grid[:1]):
-                scorer.score(problem.vectors, problem.vectors)
+    """In another process, since compiling holds the GIL."""
+    # Not multiprocessing, which would run the program that opened the window a second time.
+    with subprocess.Popen([sys.executable, *ARGUMENTS]) as process:
+        try:
+            while process.poll() is None:
+                progress.check()
+                time.sleep(0.1)
+        finally:
+            process.kill()

@@ -25,7 +25,6 @@ from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import SUFFIX, open_project
 from bovw_studio.project.freshness import find_again, read_again
 from bovw_studio.study.settings import Settings
-from bovw_studio.study.warm_up import warm_up
 from bovw_studio.work.workers import Work
 
 _DEMO_PRESET = "paper"
@@ -52,7 +51,6 @@ class Opening(Commands):
             self._open_dataset("Opening the dataset", lambda _: path)
 
     def open_demo(self) -> None:
-        self.tasks.start(warm_up, warm_up)  # The demo is usually the very first study.
         self._open_dataset("Drawing the demo", demo_folder, _DEMO_PRESET)
 
     def open_sample(self, sample: Sample) -> None:
