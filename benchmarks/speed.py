@@ -76,19 +76,23 @@ def against_kernels(finished: Study) -> Iterator[tuple[str, str, float, float]]:
     with working(jobs=1) as work:
         root, count = finished.dataset.root, settings.rules.samples
         samples = sample_patches(root, entries[::8], settings.patches, count, 0, work).shapes
-        began = time.perf_counter()
-        codebook = learn_codebook(samples, settings.words, root=False, seed=0, work=work, stage="")
-        ours = time.perf_counter() - began
     points = samples.astype(np.float32)
-    for name, most in (("faiss, on its default sample", 256), ("faiss, on them all", count)):
-        peer = faiss.Kmeans(points.shape[1], settings.words, max_points_per_centroid=most)
-        theirs = _seconds(lambda peer=peer: peer.train(points), 1)
+    # Left to itself, faiss clusters only 256 descriptors per word. Both get the same ones here.
+    for size in (256 * settings.words, count):
+        rows = np.random.default_rng(0).permutation(len(samples))[:size]
+        descriptors, floats, began = samples[rows], points[rows], time.perf_counter()
+        codebook = learn_codebook(
+            descriptors, settings.words, root=False, seed=0, work=work, stage=""
+        )
+        ours = time.perf_counter() - began
+        peer = faiss.Kmeans(points.shape[1], settings.words, max_points_per_centroid=count)
+        theirs = _seconds(partial(peer.train, floats), 1)
         errors = [
             np.square(pairwise_distances_argmin_min(points[::10], centres)[1]).mean()
             for centres in (peer.centroids, codebook.centres)
         ]
-        note = f"{name} (squared error {errors[0] / errors[1] - 1:+.1%})"
-        yield f"k-means of {len(points):,} descriptors", note, ours, theirs
+        note = f"faiss (squared error {errors[0] / errors[1] - 1:+.1%})"
+        yield f"k-means of {len(rows):,} descriptors", note, ours, theirs
     ours = _seconds(lambda: codebook.assign(samples), 3)
     theirs = _seconds(lambda: peer.index.search(points, 1), 3)
     yield "Assigning them to words", "faiss", ours, theirs

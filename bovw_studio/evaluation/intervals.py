@@ -38,6 +38,15 @@ def percentile_interval(estimate: float, resampled: Doubles) -> Interval:
     return min(float(low), estimate), max(float(high), estimate)
 
 
+def gap_interval(estimate: float, resampled: Doubles) -> Interval:
+    """As `percentile_interval`, but never starting above the samples' own middle 95%.
+
+    With few test images, many samples show no gap at all, and centring would lift them off zero.
+    """
+    low, high = percentile_interval(estimate, resampled)
+    return min(low, float(np.nanquantile(resampled, 0.025))), high
+
+
 def share_interval(share: float, count: int) -> Interval:
     """Wilson's interval for a share of `count` independent cases."""
     spread = _Z**2 / count

@@ -45,9 +45,9 @@ def overlaid(heat_map: HeatMap, opacity: float = DEFAULT_OPACITY) -> Image:
     return np.rint(grey + alpha * (coloured(heat_map) - grey)).astype(np.uint8)
 
 
-def outlined(image: Image, mask: Mask) -> Image:
-    """The image with a region tinted and drawn round, boldly enough to show in a thumbnail."""
-    pen = np.ones((2 * max(1, max(mask.shape) // 120) + 1,) * 2, np.uint8)
+def outlined(image: Image, mask: Mask, *, bold: bool = False) -> Image:
+    """The image with a region tinted and drawn round. A bold line still shows in a thumbnail."""
+    pen = np.ones((2 + max(mask.shape) // (100 if bold else 400),) * 2, np.uint8)
     edge = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_GRADIENT, pen) > 0
     alpha = np.where(edge, 1.0, 0.22 * mask)[..., None]
     return np.rint(image + alpha * (np.array(_OUTLINE) - image)).astype(np.uint8)

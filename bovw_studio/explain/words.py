@@ -28,13 +28,15 @@ def word_frequencies(study: Study) -> Doubles:
 
 
 def word_mosaics(study: Study, work: Work) -> Bytes:
-    """(words, side, side, 3): a grid of real patches for each word, each from another image."""
+    """(words, side, side, 3): a grid of real patches for each word, from different images if it can."""
     rows = study.design.evenly_shuffled[:_IMAGES]
     slots = MOSAIC_SIDE**2
     # An image is picked with odds that grow with its use of the word.
     luck = np.random.default_rng(study.settings.seed).random((len(rows), len(study.features)))
     shares = study.examples[rows]
-    picks = np.argsort(-luck * np.sqrt(shares), axis=0)[:slots]
+    ranked = np.argsort(-luck * np.sqrt(shares), axis=0)
+    turns = np.arange(slots)[:, None] % np.count_nonzero(shares, axis=0).clip(min=1)
+    picks = np.take_along_axis(ranked, turns, axis=0)
     wanted = [np.argwhere((picks == at) & (shares[at] > 0)) for at in range(len(rows))]
 
     pitch = PATCH_SIDE + 1

@@ -67,6 +67,10 @@ class ConfusionMatrix:
     categories: Sequence[str]
     confusion: Confusion
 
+    def name_cell(self, true: int, predicted: int) -> str:
+        taken = "named rightly" if true == predicted else f"taken for {self.categories[predicted]}"
+        return f"{self.categories[true]} {taken}"
+
 
 @dataclass(frozen=True, eq=False)
 class Panels:

@@ -60,4 +60,4 @@ def mean_images_sheet(study: Study, audit: Audit) -> Sheet:
 def example(study: Study, audit: Audit, finding: Finding, row: int) -> Image:
     """One of a finding's images, with a line round its artifact if that has a region."""
     image, region = study.read(row), audit.survey.region(finding.kind, row)
-    return outlined(image, region.mask(*image.shape[:2])) if region else image
+    return outlined(image, region.mask(*image.shape[:2]), bold=True) if region else image

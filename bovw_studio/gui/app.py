@@ -34,6 +34,7 @@ def main() -> None:
     app = QApplication(sys.argv[:1])
     set_up(app)
     window = open_window()
+    window.warm_up()
     if arguments.demo:
         window.open_demo()
     elif arguments.path:

@@ -7,6 +7,8 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
+from bovw_studio.assets import asset
+
 APPEARANCES = ("System", "Light", "Dark")
 
 GOOD, BAD, UNSURE = "#1f9d6b", "#e0484d", "#c98a12"
@@ -85,9 +87,12 @@ QTabBar::tab {{ padding: 6px 12px; border-bottom: 2px solid transparent; color: 
 QTabBar::tab:selected {{ border-color: {accent}; color: {text}; }}
 QTabBar::tab:selected:focus {{ background: {base}; }}
 QPushButton:checked {{ background: {accent}; color: white; }}
-QCheckBox::indicator:unchecked, QTreeWidget::indicator:unchecked {{
+QCheckBox::indicator, QTreeWidget::indicator {{
     width: 12px; height: 12px; background: {base}; border: 1px solid {quiet}; border-radius: 2px; }}
-QCheckBox::indicator:unchecked:focus {{ border-color: {accent}; }}
+QCheckBox::indicator:checked, QTreeWidget::indicator:checked {{ background: {accent}; image: url("{tick}"); }}
+QTreeWidget::indicator:indeterminate {{ background: {accent}; image: url("{dash}"); }}
+QCheckBox::indicator:focus {{ border-color: {text}; }}
+QCheckBox::indicator:checked:disabled {{ background: {handle}; }}
 QProgressBar {{ background: {line}; border: none; border-radius: 4px; text-align: center; }}
 QProgressBar::chunk {{ background: {accent}; border-radius: 4px; }}
 QScrollBar {{ background: transparent; }}
@@ -137,7 +142,8 @@ def apply_theme() -> None:
     for each in colours[look.text]:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(_ICON))
     app.setPalette(palette)
-    app.setStyleSheet(_STYLE.format(**vars(look)))
+    marks = {name: asset(f"{name}.png").as_posix() for name in ("tick", "dash")}
+    app.setStyleSheet(_STYLE.format(**vars(look), **marks))
 
 
 def icon(name: str, colour: str = _ICON, **options: str) -> QIcon:

@@ -1,6 +1,7 @@
 """The main window. It opens at once, and loads the rest of the program behind the Start page."""
 
 import gc
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -21,6 +22,7 @@ from bovw_studio.gui.theme import icon
 from bovw_studio.gui.widgets.basic import STRETCH, column, holder, row
 from bovw_studio.gui.widgets.status import TaskStatus
 from bovw_studio.study.warm_up import warm_up
+from bovw_studio.version import __version__
 
 if TYPE_CHECKING:
     from bovw_studio.gui.document import Link
@@ -75,8 +77,14 @@ class Window(QMainWindow):
         self._when_loaded(lambda workspace: workspace.studio.opening.open(path))
 
     def open_demo(self) -> None:
-        self.tasks.start(warm_up, warm_up)  # The demo is usually the very first study.
+        self.warm_up(again=True)  # A reinstall may have lost the kernels, and the demo is waiting.
         self._when_loaded(lambda workspace: workspace.studio.opening.open_demo())
+
+    def warm_up(self, *, again: bool = False) -> None:
+        """On an install's first launch, compile the kernels while the user looks around."""
+        install = f"{__version__} at {sys.executable}"
+        if (again or QSettings().value("compiled") != install) and not self.tasks.is_busy(warm_up):
+            self.tasks.start(warm_up, warm_up, lambda _: QSettings().setValue("compiled", install))
 
     def show_page(self, name: str) -> None:
         self.page_name = name

@@ -11,7 +11,7 @@ from bovw_studio.work.workers import Work
 
 
 def main() -> None:
-    """In the order in which a study needs them."""
+    """In the order in which the demo needs them."""
     work = Work(jobs=1)
     noise = np.random.default_rng(0).integers(256, size=(12, 12, 1), dtype=np.uint8)
     descriptors = dense_sift(noise, 6, 1).reshape(-1, LENGTH)
@@ -23,6 +23,7 @@ def main() -> None:
         if not classifier.is_multiclass:
             for scorer in classifier.fit(problem, rows, classifier.grid[:1]):
                 scorer.score(problem.vectors, problem.vectors)
+    learn_codebook(descriptors, 2, root=True, seed=0, work=work, stage="")
 
 
 if __name__ == "__main__":

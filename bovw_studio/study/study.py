@@ -11,7 +11,7 @@ from bovw_studio.arrays import Array, Doubles, Floats, Image, require
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.errors import SettingsError
-from bovw_studio.evaluation.intervals import SAMPLES, Interval, percentile_interval
+from bovw_studio.evaluation.intervals import SAMPLES, Interval, gap_interval
 from bovw_studio.models.catalogue import Classifier
 from bovw_studio.study.design import Design
 from bovw_studio.study.inputs import Encoded, Features, dimensions, examples_of, vector_of
@@ -102,7 +102,7 @@ class Study:
     def gap_to_best(self, name: str, rival: str | None = None) -> Interval:
         """The 95% interval of the best mAP less this one, paired by bootstrap sample."""
         best, own = self.results[rival or self.ranking[0]].measures, self.results[name].measures
-        return percentile_interval(best.map - own.map, best.resampled_map - own.resampled_map)
+        return gap_interval(best.map - own.map, best.resampled_map - own.resampled_map)
 
     def ties_with_best(self, name: str, rival: str | None = None) -> bool:
         """Whether it cannot be told from the best of all, or from a better `rival`."""

@@ -5,6 +5,7 @@ from scipy.stats import binomtest
 from bovw_studio.evaluation.intervals import (
     SAMPLES,
     bootstrap_draws,
+    gap_interval,
     score_interval,
     share_interval,
 )
@@ -42,3 +43,9 @@ def test_intervals_cover_the_true_average_precision():
         covered.append(low <= truth <= high)
         assert high - low < 0.4
     assert np.mean(covered) >= 0.93
+
+
+def test_a_gap_that_many_samples_do_not_show_may_be_zero():
+    resampled = np.repeat([0.0, 0.04], [400, 600])
+    assert gap_interval(0.03, resampled)[0] == 0
+    assert gap_interval(0.13, resampled + 0.1)[0] > 0

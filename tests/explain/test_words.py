@@ -1,5 +1,6 @@
 import numpy as np
 
+from bovw_studio.explain import words
 from bovw_studio.explain.words import PATCH_SIDE, word_frequencies, word_mosaics, words_at
 
 
@@ -9,10 +10,11 @@ def test_each_categorys_word_frequencies_sum_to_one(demo_study):
     np.testing.assert_allclose(frequencies.sum(axis=1), 1, rtol=1e-5)
 
 
-def test_every_word_gets_a_mosaic_of_real_patches(demo_study, work):
-    first_patches = word_mosaics(demo_study, work)[:, :PATCH_SIDE, :PATCH_SIDE]
-    assert len(first_patches) == len(demo_study.features)
-    assert (first_patches != 128).any(axis=(1, 2, 3)).all()
+def test_every_word_gets_a_full_mosaic_even_from_few_images(demo_study, work, monkeypatch):
+    monkeypatch.setattr(words, "_IMAGES", 12)
+    last_patches = word_mosaics(demo_study, work)[:, -PATCH_SIDE:, -PATCH_SIDE:]
+    assert len(last_patches) == len(demo_study.features)
+    assert (last_patches != 128).any(axis=(1, 2, 3)).all()
 
 
 def test_a_pixel_leads_to_the_words_of_its_nearest_grid_point(demo_study):

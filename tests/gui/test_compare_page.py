@@ -36,7 +36,7 @@ def test_the_keyboard_stays_inside_the_confusion_matrix_and_opens_a_cell(user, d
     user.tab_to(user.go_to_tab("Confusion").matrices[0].canvas)
     user.press("Up, Down, Right, Return")
     user.settle()
-    assert user.page.outcome.currentText() == "1 taken for 1"
+    assert user.page.outcome.currentText() == "1 named rightly"
 
 
 def test_the_category_table_puts_the_best_first_sorts_and_opens_a_cell(user, demo_project):
@@ -85,6 +85,12 @@ def test_crowded_tick_labels_are_thinned(user, digits_project):
     assert len(named) > 2
     for (a, left), (b, right) in pairwise(named):
         assert (b - a) * per_unit > (width(left) + width(right)) / 2
+
+
+def test_the_tabs_follow_from_a_study_of_words_to_one_of_pixels(user, demo_project, digits_project):
+    user.open(demo_project)
+    user.open(digits_project)
+    assert user.go_to_tab("Tuning").isVisible()
 
 
 def test_a_sweep_plots_each_size(user, messy_project):

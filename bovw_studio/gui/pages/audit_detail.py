@@ -68,7 +68,7 @@ class AuditDetail(Card):
     def show_copies(self, study: Study, audit: Audit) -> None:
         mixed = sum(copies.crosses_classes for copies in audit.copies)
         self._describe(
-            f"{counted(len(audit.copies), 'set')} of copies, of which {mixed} carry different labels. "
+            f"{counted(len(audit.copies), 'set')} of copies, with mixed labels in {mixed or 'none'}. "
             f"{audit.leak.sentence} Copies stand side by side, under one number."
         )
         self.set_content(tables.copies_table(study, audit), "Repair: Keeps one image of each set.")

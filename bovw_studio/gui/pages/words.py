@@ -125,7 +125,7 @@ class WordsPage(Page):
     def _show_ranking(self, explainer: Explainer, mosaics: Bytes, shares: Doubles) -> None:
         order = self.order = np.argsort(-shares, kind="stable").tolist()
         title = f"Words by {explainer.method} for {shortened(self.study.categories[explainer.category])}"
-        caption = "Each tile is one word: 16 of its patches, each from another training image."
+        caption = "Each tile is one word: 16 of its patches in the training images."
         self.card.set_content(words_sheet(title, mosaics, shares), caption)
 
         def tile(at: int) -> Tile:

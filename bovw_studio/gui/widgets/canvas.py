@@ -34,7 +34,7 @@ class Canvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         # Qt's index of items goes stale as pyqtgraph's resize, and then points at deleted ones.
         self.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
         self.setMinimumSize(120, 90)
-        self.ci.setContentsMargins(0, 0, 0, 0)
+        self.ci.setContentsMargins(0, 5, 0, 0)  # For the upper half of the topmost label.
         self.take_keys(False)
 
     def add_plot(self) -> Any:
@@ -47,6 +47,11 @@ class Canvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             # Only before it has a label: on a labelled axis, this very call rescales 0.5 to 500.
             plot.getAxis(side).enableAutoSIPrefix(False)
         return plot
+
+    def pen(self, colour: QColor, width: float = 1.0, *, dashed: bool = False) -> QPen:
+        """pyqtgraph counts device pixels, which would draw hairlines on a dense screen."""
+        style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+        return pg.mkPen(colour, width=width * self.devicePixelRatio(), style=style)
 
     def take_keys(self, wanted: bool) -> None:
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus if wanted else Qt.FocusPolicy.NoFocus)

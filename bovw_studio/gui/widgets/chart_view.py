@@ -95,7 +95,9 @@ class ChartView(Card):
             text.setPos(self._x(note.x), note.y)
             self._plot.addItem(text)
             if not note.beside:
-                line = self._line(pen=colour_of(QPalette.ColorRole.PlaceholderText))
+                line = self._line(
+                    pen=self.canvas.pen(colour_of(QPalette.ColorRole.PlaceholderText))
+                )
                 self._notes.append((text, line, np.array([self._x(note.x), note.y])))
         self._place_ticks()
         self.studio.tasks.soon(self._place_notes)
@@ -118,21 +120,20 @@ class ChartView(Card):
         return list(self.content.series) if isinstance(self.content, Chart) else []
 
     def _draw(self, series: Series) -> None:
-        x, y, colour = self._x(series.x), series.y, QColor(series.colour)
+        x, y, colour, pen = self._x(series.x), series.y, QColor(series.colour), self.canvas.pen
         if series.line == "bar":
             self._plot.addItem(
                 pg.BarGraphItem(x0=0, y=y, width=x, height=_BAR, brush=colour, pen=colour)
             )
         elif series.line:
-            style = Qt.PenStyle.DashLine if series.line == "dashed" else Qt.PenStyle.SolidLine
-            self._line(x, y, pen=pg.mkPen(colour, width=1.8, style=style))
+            self._line(x, y, pen=pen(colour, 1.8, dashed=series.line == "dashed"))
         if series.intervals is not None and series.line == "bar":
             ends = series.intervals.ravel(), np.repeat(y, 2)
-            self._line(*ends, connect="pairs", pen=pg.mkPen(ink(), width=1.5))
+            self._line(*ends, connect="pairs", pen=pen(ink(), 1.5))
         elif series.intervals is not None:
-            self._line(np.repeat(x, 2), series.intervals.ravel(), connect="pairs", pen=colour)
+            self._line(np.repeat(x, 2), series.intervals.ravel(), connect="pairs", pen=pen(colour))
         if series.ring:
-            ring = pg.mkPen(colour, width=1.5)
+            ring = pen(colour, 1.5)
             self._plot.addItem(pg.ScatterPlotItem(x, y, size=16, brush=None, pen=ring))
         elif series.marker:
             colour.setAlpha(215)

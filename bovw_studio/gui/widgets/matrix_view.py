@@ -9,11 +9,12 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QToolTip
 
+from bovw_studio.arrays import Doubles
 from bovw_studio.evaluation.confusion import Confusion
 from bovw_studio.explain.painting import colours_of
 from bovw_studio.figures.content import ConfusionMatrix
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.canvas import Canvas, style_axis
+from bovw_studio.gui.widgets.canvas import Canvas, ink, style_axis
 from bovw_studio.gui.widgets.card import Card
 
 _ROOM_FOR_A_NAME = 13
@@ -21,6 +22,12 @@ _ROOM_FOR_A_COUNT = 22
 _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 _WIDEST_NAME = 76
 _ROOM_FOR_A_LABEL = 26
+
+
+def _depths(confusion: Confusion) -> Doubles:
+    """How dark each cell is. The square root lets a few mistakes show beside a strong diagonal."""
+    strengths = np.sqrt(confusion.shares)
+    return 1 - strengths if ink().lightnessF() > 0.5 else strengths
 
 
 class _UprightAxis(pg.AxisItem):  # type: ignore[misc]
@@ -64,14 +71,14 @@ class _Counts(pg.GraphicsObject):  # type: ignore[misc]
         self._bounds = QRectF()
 
     def write(self, confusion: Confusion, rows: range, columns: range) -> None:
-        counts, shares = confusion.counts, confusion.shares
+        counts, depths = confusion.counts, _depths(confusion)
         self.prepareGeometryChange()
         self._bounds = QRectF(0, 0, len(counts), len(counts))
         self._cells = [
             (
                 QRectF(column, row, 1, 1),
                 str(counts[row, column]),
-                QColor("white" if shares[row, column] > 0.25 else "black"),
+                QColor("white" if depths[row, column] > 0.5 else "black"),
             )
             for row, column in product(rows, columns)
             if counts[row, column]
@@ -135,10 +142,9 @@ class MatrixView(Card):
         matrix = self.content
         assert isinstance(matrix, ConfusionMatrix)
         count = len(matrix.categories)
-        # The square root lets a few mistakes show beside a strong diagonal.
-        self._image.setImage(
-            colours_of(np.sqrt(matrix.confusion.shares), "importance"), autoLevels=False
-        )
+        empty = matrix.confusion.counts == 0
+        colours = np.dstack([colours_of(_depths(matrix.confusion), "importance"), 255 * ~empty])
+        self._image.setImage(colours.astype(np.uint8), autoLevels=False)
         style_axis(self._plot.getAxis("left"), "True category")
         style_axis(self._plot.getAxis("bottom"), "Predicted")
         self._plot.getAxis("left").setWidth(self._widest + _ROOM_FOR_A_LABEL)
@@ -182,9 +188,9 @@ class MatrixView(Card):
 
     def _about(self, cell: tuple[int, int]) -> str:
         assert isinstance(self.content, ConfusionMatrix)
-        names, counts = self.content.categories, self.content.confusion.counts
+        counts = self.content.confusion.counts
         share = f"{counts[cell]:,} of {counts[cell[0]].sum():,}"
-        return f"{names[cell[0]]} taken for {names[cell[1]]}\n{share}"
+        return f"{self.content.name_cell(*cell)}\n{share}"
 
     def _hover(self, position: QPointF) -> None:
         cell = self._cell_at(position)

@@ -35,7 +35,9 @@ class ComparePage(Page):
 
     def show_study(self) -> None:
         for at, tab in enumerate(self.named.values()):
-            self.tabs.setTabVisible(at, tab.suits(self.study))
+            # After a call that changes nothing, Qt forgets to lay out the earlier changes.
+            if self.tabs.isTabVisible(at) != tab.suits(self.study):
+                self.tabs.setTabVisible(at, tab.suits(self.study))
 
     def refresh(self) -> None:
         tab = self.tabs.currentWidget()

@@ -41,9 +41,8 @@ class ConfusionTab(Tab):
         self._parts.setSizes([9000 // len(self._shown)] * _MOST_MODELS + [2800])
 
     def _open_cell(self, at: int, true: int, predicted: int) -> None:
-        names = self.study.categories
         self._open(
-            at, {(true, predicted)}, predicted, f"{names[true]} taken for {names[predicted]}"
+            at, {(true, predicted)}, predicted, self._shown[at][1].name_cell(true, predicted)
         )
 
     def _open_pair(self, at: int, pair: int, _: int) -> None:
