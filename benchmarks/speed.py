@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from timeit import timeit
 
 import faiss
 import numpy as np
@@ -67,9 +68,10 @@ def against_kernels(finished: Study) -> Iterator[tuple[str, str, float, float]]:
     images = [finished.read(row) for row in range(0, len(entries), len(entries) // KERNEL_IMAGES)]
     faiss.omp_set_num_threads(1)
     for size in (1, 4):
-        ours = _seconds(lambda size=size: [dense_sift(image, 6, size).shape for image in images], 3)
-        theirs = _seconds(
-            lambda size=size: [opencv_sift(image, 6, size).shape for image in images], 3
+        ours, theirs = _seconds(
+            5,
+            lambda size=size: [dense_sift(image, 6, size).shape for image in images],
+            lambda size=size: [opencv_sift(image, 6, size).shape for image in images],
         )
         yield f"SIFT at size {size}, {len(images)} images", "OpenCV", ours, theirs
 
@@ -80,21 +82,22 @@ def against_kernels(finished: Study) -> Iterator[tuple[str, str, float, float]]:
     # Left to itself, faiss clusters only 256 descriptors per word. Both get the same ones here.
     for size in (256 * settings.words, count):
         rows = np.random.default_rng(0).permutation(len(samples))[:size]
-        descriptors, floats, began = samples[rows], points[rows], time.perf_counter()
+        peer = faiss.Kmeans(points.shape[1], settings.words, max_points_per_centroid=count)
+        (theirs,) = _seconds(1, partial(peer.train, points[rows]))
+        descriptors, began = samples[rows], time.perf_counter()
         codebook = learn_codebook(
             descriptors, settings.words, root=False, seed=0, work=work, stage=""
         )
         ours = time.perf_counter() - began
-        peer = faiss.Kmeans(points.shape[1], settings.words, max_points_per_centroid=count)
-        theirs = _seconds(partial(peer.train, floats), 1)
         errors = [
             np.square(pairwise_distances_argmin_min(points[::10], centres)[1]).mean()
             for centres in (peer.centroids, codebook.centres)
         ]
         note = f"faiss (squared error {errors[0] / errors[1] - 1:+.1%})"
         yield f"k-means of {len(rows):,} descriptors", note, ours, theirs
-    ours = _seconds(lambda: codebook.assign(samples), 3)
-    theirs = _seconds(lambda: peer.index.search(points, 1), 3)
+    ours, theirs = _seconds(
+        5, lambda: codebook.assign(samples), lambda: peer.index.search(points, 1)
+    )
     yield "Assigning them to words", "faiss", ours, theirs
 
 
@@ -102,13 +105,10 @@ def on_one_core(caltech: Path, scratch: Path) -> Run:
     return study(caltech, scratch, "--preset", "paper", "--jobs", 1)
 
 
-def _seconds(function: Callable[[], object], tries: int) -> float:
-    times = []
-    for _ in range(tries):
-        began = time.perf_counter()
-        function()
-        times.append(time.perf_counter() - began)
-    return min(times)
+def _seconds(tries: int, *functions: Callable[[], object]) -> list[float]:
+    """The best time of each. They take turns, so that a slow spell of the host hits all alike."""
+    times = [[timeit(function, number=1) for function in functions] for _ in range(tries)]
+    return np.min(times, axis=0).tolist()
 
 
 def main() -> None:

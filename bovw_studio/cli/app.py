@@ -1,5 +1,7 @@
 """The commands and their options. Their work is in `actions`, imported late to keep --help quick."""
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -28,6 +30,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 def main() -> None:
     tolerate_any_encoding()
+    atexit.register(gc.freeze)  # Or Python spends half a second on garbage that is about to go.
     try:
         app(prog_name="bovw")
     except BovwError as error:

@@ -62,8 +62,9 @@ def dense_sift(
     # The length of the raw descriptor of an even slope; a central difference spans two pixels.
     min_length = 2 * min_contrast * float(np.square(weights.sum(axis=1)).sum())
     smooth = np.empty((rows, columns), np.float32)
-    for channel, plane in enumerate(image.transpose(2, 0, 1).astype(np.float32, order="C")):
-        cv2.GaussianBlur(plane, (0, 0), blur, smooth)
+    for channel, plane in enumerate(cv2.split(image)):
+        smooth[:] = plane
+        cv2.GaussianBlur(smooth, (0, 0), blur, smooth)
         _describe(smooth, step, starts, weights, min_length, descriptors, channel * LENGTH)
     return descriptors
 
