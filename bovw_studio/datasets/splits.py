@@ -92,10 +92,10 @@ def given_test_images(dataset: Dataset) -> Bools | None:
 
     Validation images test where nothing else does, and otherwise train: tuning has its own folds.
     """
-    parts = np.array([entry.part or "train" for entry in dataset.entries])
-    for held_out in ("test", "validation"):
-        if 0 < np.count_nonzero(parts == held_out) < len(parts):
-            return parts == held_out
+    for part in ("test", "validation"):
+        held_out = np.fromiter((entry.part == part for entry in dataset.entries), bool)
+        if held_out.any() and not held_out.all():
+            return held_out
     return None
 
 

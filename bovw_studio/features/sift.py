@@ -186,19 +186,27 @@ def _filter_across(down: Floats, step: int, starts: Ints, weights: Floats, raw: 
 
 @kernel
 def _normalise(raw: Floats, min_length: float, out: Bytes, first: int, stride: int) -> None:
-    """Scale to unit length, clip at 0.2, scale to length 512 and round to bytes."""
+    """Scale to unit length, clip at 0.2, scale to length 512 and round to bytes.
+
+    Each step goes over all the points, so that one point's sum need not wait for its last root.
+    """
+    ceilings, scales = np.empty(len(raw), np.float32), np.empty(len(raw), np.float32)
     for point in range(len(raw)):
-        start = point * LENGTH
-        squares = splat(0.0)
+        length = _clipped_length(raw, point, _f32(np.inf))
+        ceilings[point] = _CLIP * length if length >= min_length else _f32(0)
+    for point in range(len(raw)):
+        scales[point] = _f32(512) / max(_clipped_length(raw, point, ceilings[point]), _TINY)
+    for point in range(len(raw)):
+        ceiling, scale = splat(ceilings[point]), splat(scales[point])
         for at in range(0, LENGTH, 8):
-            squares = squares + load(raw, start + at) * load(raw, start + at)
-        length = np.sqrt(total(squares))
-        ceiling = splat(_CLIP * length if length >= min_length else _f32(0))
-        squares = splat(0.0)
-        for at in range(0, LENGTH, 8):
-            clipped = minimum(load(raw, start + at), ceiling)
-            squares = squares + clipped * clipped
-        scale = splat(_f32(512) / max(np.sqrt(total(squares)), _TINY))
-        for at in range(0, LENGTH, 8):
-            scaled = minimum(load(raw, start + at), ceiling) * scale + splat(0.5)
+            scaled = minimum(load(raw, point * LENGTH + at), ceiling) * scale + splat(0.5)
             store(out, first + point * stride + at, minimum(scaled, splat(255.0)))
+
+
+@kernel
+def _clipped_length(raw: Floats, point: int, ceiling: np.float32) -> np.float32:
+    squares = splat(0.0)
+    for at in range(0, LENGTH, 8):
+        clipped = minimum(load(raw, point * LENGTH + at), splat(ceiling))
+        squares = squares + clipped * clipped
+    return np.sqrt(total(squares))

@@ -26,7 +26,7 @@ _OVERHEAD_PER_FIT = 1_500_000
 
 def estimate_stages(dataset: Dataset, settings: Settings, jobs: int) -> dict[str, float]:
     """Seconds for each stage, in order, from a cold cache. The dataset must be checked."""
-    shapes = np.array([(entry.rows, entry.columns) for entry in dataset.entries], float)
+    shapes = np.fromiter(((entry.rows, entry.columns) for entry in dataset.entries), (float, 2))
     areas = shapes.prod(axis=1)
     working_areas = areas * np.minimum(1, settings.max_side / shapes.max(axis=1)) ** 2
     decoding = _DECODE_PER_PIXEL * areas.sum() + _OVERHEAD_PER_IMAGE * len(areas)
