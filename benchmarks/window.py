@@ -24,6 +24,7 @@ from bovw_studio.gui.app import open_window, set_up
 
 TICK_MS = 5
 TRIES = 7
+SECONDS_TO_BUILD = 5
 
 _UNTIL_SHOWN = """
 import os
@@ -84,6 +85,9 @@ def measure(dataset: Path, preset: str, most_seconds: float, scratch: Path) -> d
     tasks = window.tasks
     window.open(dataset)
     gaps_until(lambda: window.page_name == "Dataset" and tasks.idle)
+    built = time.perf_counter() + SECONDS_TO_BUILD
+    building = gaps_until(lambda: time.perf_counter() > built)[""]
+    found["Longest stall while the other pages are built, once"] = building
     page, document = window.workspace.page("Dataset"), window.workspace.studio.document
     page.form.preset.setCurrentIndex(page.form.preset.findData(preset))
 

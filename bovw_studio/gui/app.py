@@ -17,7 +17,7 @@ from bovw_studio.gui.theme import apply_theme
 from bovw_studio.gui.window import Window
 from bovw_studio.version import __version__
 
-_GIL_TURN_WHILE_BUSY, _GIL_TURN_WHILE_IDLE = 0.00005, 0.004
+_GIL_TURN_WHILE_BUSY, _GIL_TURN_WHILE_IDLE = 0.0002, 0.004
 """Seconds. The window needs the GIL back after every call to Qt, but short turns slow the workers."""
 
 

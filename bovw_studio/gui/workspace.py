@@ -7,6 +7,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
+from bovw_studio.gui.commands.base import DATASET, OPEN
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.header import Header
 from bovw_studio.gui.pages.audit import AuditPage
@@ -47,9 +48,13 @@ class Workspace:
 
     def build_ahead(self) -> None:
         """One part at a time and between pauses, so that no first visit has to wait for it."""
-        if part := next(self._unbuilt, None):
+        # Listing and checking a dataset keep the GIL so busy that building would stall.
+        if not any(map(self.studio.tasks.is_busy, (OPEN, DATASET))):
+            part = next(self._unbuilt, None)
+            if part is None:
+                return
             part.ensurePolished()
-            QTimer.singleShot(_PAUSE_MS, self._stack, self.build_ahead)
+        QTimer.singleShot(_PAUSE_MS, self._stack, self.build_ahead)
 
     def _parts(self) -> Iterator[QWidget]:
         yield from map(self.page, PAGES)

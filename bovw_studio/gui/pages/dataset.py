@@ -1,7 +1,7 @@
 """The dataset as it was understood, the settings, and Run."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import joblib
@@ -225,10 +225,7 @@ class _Preview:
 
 def _preview(source: Dataset, edits: Edits, settings: Settings) -> _Preview:
     dataset = edits.apply(source)
-    share, number = settings.train_share, settings.train_per_class
-    sides = split_dataset(dataset, seed=settings.seed, train_share=share, train_per_class=number)
-    count = partial(np.bincount, minlength=len(dataset.categories))
-    train, test = (count(dataset.labels[side]).tolist() for side in (sides.train, sides.test))
+    train, test = _sides(dataset, settings.seed, settings.train_share, settings.train_per_class)
     rows = [("All", len(dataset.entries), sum(train), sum(test))]
     rows += zip(dataset.categories, dataset.counts.values(), train, test, strict=True)
     rows += [(name, 0, 0, 0) for name in source.categories if name not in dataset.counts]
@@ -237,6 +234,14 @@ def _preview(source: Dataset, edits: Edits, settings: Settings) -> _Preview:
         seconds = sum(estimate_stages(dataset, settings, joblib.cpu_count()).values())
         estimate = f"Roughly {duration(max(5, seconds))}, and less where stages are cached."
     return _Preview(Table("Categories", ["Category", "Images", "Train", "Test"], rows), estimate)
+
+
+@lru_cache(1)  # Most settings leave the split alone, and a large one takes a second.
+def _sides(dataset: Dataset, seed: int, share: float, number: int | None) -> list[list[int]]:
+    """Each category's number of training images, and of test images."""
+    sides = split_dataset(dataset, seed=seed, train_share=share, train_per_class=number)
+    count = partial(np.bincount, minlength=len(dataset.categories))
+    return [count(dataset.labels[side]).tolist() for side in (sides.train, sides.test)]
 
 
 def _rows_of(dataset: Dataset, edits: Edits, category: str) -> Ints:
