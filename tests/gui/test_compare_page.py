@@ -39,6 +39,14 @@ def test_the_keyboard_stays_inside_the_confusion_matrix_and_opens_a_cell(user, d
     assert user.page.outcome.currentText() == "1 named rightly"
 
 
+def test_a_tab_can_be_clicked_while_the_keyboard_is_on_a_plot(user, demo_project):
+    user.open(demo_project)
+    user.page.named["Confusion"].ensure_built()  # As an idle moment does.
+    user.tab_to(user.go_to_tab("Overview").bars.canvas)
+    assert user.go_to_tab("Confusion").matrices[0].content
+    assert not user.messages()
+
+
 def test_the_category_table_puts_the_best_first_sorts_and_opens_a_cell(user, demo_project):
     user.open(demo_project)
     study, tab = user.document.study, user.go_to_tab("Categories")

@@ -56,7 +56,7 @@ class ChartView(Card):
         self._plot.vb.sigResized.connect(self._place_ticks)
         self._plot.vb.sigResized.connect(lambda: self.studio.tasks.soon(self._place_notes))
         self.canvas.stepped.connect(self._step)
-        self.canvas.entered.connect(lambda: self._pick(*self._stops[self._stop]))
+        self.canvas.entered.connect(self._enter)
         self.canvas.scene().sigMouseMoved.connect(self._hover)
         self.canvas.scene().sigMouseClicked.connect(self._click)
 
@@ -218,6 +218,10 @@ class ChartView(Card):
             series, at = self._stops[self._stop]
             self.canvas.ring(self._position(series, at))
             self.canvas.explain(self._position(series, at), series.tips[at])
+
+    def _enter(self) -> None:
+        if self._stops:
+            self._pick(*self._stops[self._stop])
 
     def _click(self, event: Any) -> None:
         found = self._point_at(event.scenePos())

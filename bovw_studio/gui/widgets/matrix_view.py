@@ -117,7 +117,6 @@ class MatrixView(Card):
         self._plot.addItem(self._image)
         self._counts = _Counts()
         self._plot.addItem(self._counts)
-        self.canvas.take_keys(True)
         self.canvas.stepped.connect(self._step)
         self.canvas.entered.connect(lambda: self._pick(self._cell))
         self._plot.vb.sigRangeChanged.connect(self._label_visible)
@@ -152,6 +151,7 @@ class MatrixView(Card):
         self._plot.setLimits(xMin=0, xMax=count, yMin=0, yMax=count, minXRange=2, minYRange=2)
         self._plot.setRange(xRange=(0, count), yRange=(0, count), padding=0)
         self._label_visible()
+        self.canvas.take_keys(True)  # Only now are there cells to step through.
 
     def position_of(self, true: int, predicted: int) -> QPoint:
         centre = self._plot.vb.mapViewToScene(QPointF(predicted + 0.5, true + 0.5))
