@@ -43,7 +43,10 @@ def test_a_tab_can_be_clicked_while_the_keyboard_is_on_a_plot(user, demo_project
     user.open(demo_project)
     user.page.named["Confusion"].ensure_built()  # As an idle moment does.
     user.tab_to(user.go_to_tab("Overview").bars.canvas)
-    assert user.go_to_tab("Confusion").matrices[0].content
+    tabs, confusion = user.page.tabs, user.page.named["Confusion"]
+    user.click(tabs.tabBar(), tabs.tabBar().tabRect(tabs.indexOf(confusion)).center())
+    user.settle()
+    assert confusion.matrices[0].content
     assert not user.messages()
 
 
