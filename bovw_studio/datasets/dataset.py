@@ -112,7 +112,7 @@ class Dataset:
 def natural_order(name: str) -> str:
     """A sort key that ignores case and puts "img2" before "img10".
 
-    It is one string, since sorting by lists would hold the GIL ten times as long.
+    It is one string, since sorting by lists would hold the GIL long enough to stall the window.
     """
     return f"{_NUMBER.sub(_by_length, name.casefold())}\0{name}"
 

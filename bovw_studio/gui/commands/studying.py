@@ -89,9 +89,8 @@ class Studying(Commands):
     def _add(self, contents: Contents, tab: str, source: Dataset | None = None) -> None:
         document = self.document
         document.contents = contents
-        document.go(
-            Link("Compare", title=tab)
-        )  # First, or the page that is left would catch up too.
+        # First, or the page that is left would catch up too.
+        document.go(Link("Compare", title=tab))
         if source:
             document.set_dataset(source)
         else:

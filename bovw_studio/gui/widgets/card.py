@@ -47,7 +47,7 @@ class Card(QFrame):
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.StyleChange and self.content is not None:
-            self.redraw()
+            self.studio.tasks.soon(self.redraw)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         menu = passing_menu(self)

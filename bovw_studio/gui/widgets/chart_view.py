@@ -65,12 +65,9 @@ class ChartView(Card):
         self._notes, self._stops, self._stop = [], _in_reading_order(self._series()), 0
         self.canvas.take_keys(bool(self._stops))
         self.canvas.setAccessibleName(chart.title if chart else "")
-        self.redraw()
+        self.studio.tasks.soon(self.redraw)
 
     def redraw(self) -> None:
-        self.studio.tasks.soon(self._draw_chart)
-
-    def _draw_chart(self) -> None:
         chart, self._notes = self.content, []
         self._plot.clear()
         self._plot.setOpacity(chart is not None)

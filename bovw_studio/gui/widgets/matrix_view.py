@@ -132,12 +132,9 @@ class MatrixView(Card):
         many = len(matrix.categories) > 20
         self.set_content(matrix, "Click a cell for its images." + " Scroll to zoom in." * many)
         self.canvas.setAccessibleName(matrix.title)
-        self.redraw()
+        self.studio.tasks.soon(self.redraw)
 
     def redraw(self) -> None:
-        self.studio.tasks.soon(self._draw_matrix)
-
-    def _draw_matrix(self) -> None:
         matrix = self.content
         assert isinstance(matrix, ConfusionMatrix)
         count = len(matrix.categories)
