@@ -1,7 +1,7 @@
-"""Write a project in the current format, and the numbers that it must give for good.
+"""Write sample projects in the current format, and the numbers that they must give for good.
 
-Run `python -m tests.project.formats.make` from the top of the repository when FORMAT goes up.
-The files of earlier formats stay as they are.
+Run `python -m tests.project.formats.make` from the top of the repository after a change of the
+schema. The samples of a released format are never made again.
 """
 
 import contextlib
@@ -10,18 +10,74 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 import bovw_studio as bovw
+from bovw_studio.datasets.retouches import retouched
 from bovw_studio.project.file import FORMAT, open_project, save_project
-from tests.small_projects import full_project, save_image, write_stripes
+from tests.audit.scenes import rotated, scene, stamped, vignetted
+from tests.small_projects import QUICK, full_project, save_image, with_frame, write_stripes
+
+FOLDER = Path(__file__).resolve().parent
+_FLAWS = {
+    "frame": with_frame,
+    "rotation": lambda image: rotated(image)[0],
+    "vignette": lambda image: vignetted(image)[0],
+    "overlay": lambda image: stamped(image)[0],
+    "greyscale": lambda image: image[..., [1, 1, 1]],
+    "size": lambda image: image[:100, :100],
+    "encoding": lambda image: image,
+    "brightness": lambda image: image // 4,
+    "blur": lambda image: cv2.GaussianBlur(image, (0, 0), 3),
+}
+
+
+def stripes_project():
+    return full_project(write_stripes(Path("stripes")))
+
+
+def repairs_project():
+    """Every kind of finding and its repair, with copies, suspect labels and a skipped file."""
+    root = Path("flawed")
+    for at, (kind, flaw) in enumerate(_FLAWS.items()):
+        for number in range(14):
+            name = f"{number}.{'jpg' if kind == 'encoding' else 'png'}"
+            save_image(flaw(scene(100 * at + number, 120, 160)), root / kind / name)
+    shutil.copy(root / "frame" / "0.png", root / "frame" / "copy.png")
+    (root / "blur" / "broken.png").write_bytes(b"not an image")
+    project = bovw.run(root, **QUICK)
+    project.repair(findings=[*_FLAWS, "duplicates", "suspects"], rerun=True)
+    project.audit(classifier="logistic")
+    project.edit(exclude_categories="size")
+    return project.select(1)
+
+
+def glyphs_project():
+    """Digits on a plain ground, in groups, with a split that the dataset brings."""
+    root, random = Path("glyphs"), np.random.default_rng(0)
+    for part, digit, number in np.ndindex(2, 3, 12):
+        page, place = np.zeros((28, 28, 3), np.uint8), random.integers((4, 20), (10, 25))
+        cv2.putText(page, str(digit), place.tolist(), 0, random.uniform(0.6, 0.8), (255,) * 3, 2)
+        writer = f"writer-{part}-{number % 4}"
+        save_image(page, root / ("train", "test")[part] / str(digit) / writer / f"{number}.png")
+    project = bovw.run(root, preset="pixels", pixel_side=8, groups_from_subfolders=True)
+    project.audit()
+    return project
+
+
+SAMPLES = {"": stripes_project, "-repairs": repairs_project, "-glyphs": glyphs_project}
+
+
+def _probe():
+    """A picture that arithmetic alone draws."""
+    down, across, channel = np.indices((64, 80, 3))
+    return (60 + 25 * (across // 2 % 5) + down * across % 23 + 9 * channel).astype(np.uint8)
 
 
 def numbers_of(path, scratch):
-    """Each study's mAPs, and its models' probabilities for a picture that arithmetic alone draws."""
-    down, across, channel = np.indices((64, 80, 3))
-    probe = 60 + 25 * (across // 2 % 5) + down * across % 23 + 9 * channel
-    save_image(probe.astype(np.uint8), scratch / "probe.png")
+    """Each study's mAPs, and its models' probabilities for the probe."""
+    save_image(_probe(), scratch / "probe.png")
     project, numbers = bovw.load(path), {}
     for number in project.studies():
         for name, result in project.select(number).results()["classifiers"].items():
@@ -30,17 +86,34 @@ def numbers_of(path, scratch):
     return numbers
 
 
-def main():
-    target = Path(__file__).resolve().with_name(f"format-{FORMAT}.bovw")
+def reports_of(path):
+    """Each study's results and audit as a script gets them, and what its retouches do."""
+    project, reports = bovw.load(path), {}
+    for record in open_project(path).records:
+        steps = {e.path: e.retouches for e in record.study.dataset.entries[::5] if e.retouches}
+        reports[record.title] = {
+            "results": project.select(record.number).results(),
+            "audit": record.audit and project.audit(),
+            "retouched": {name: retouched(_probe(), s, 80).mean() for name, s in steps.items()},
+        }
+    return json.loads(json.dumps(reports))
+
+
+def write_sample(name, make):
+    target = FOLDER / f"format-{FORMAT}{name}.bovw"
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        root, draft = write_stripes(Path("stripes")), Path("draft.bovw")
-        full_project(root).save(draft)
-        # A relative root, so that the file names no folder of the machine that made it.
-        save_project(open_project(draft).moved_to(root), draft)
-        shutil.copyfile(draft, target)
-        numbers = numbers_of(target, Path(folder))
-    target.with_suffix(".json").write_text(json.dumps(numbers, indent=1) + "\n")
+        if not target.exists():
+            draft = Path("draft.bovw")
+            make().save(draft)
+            contents = open_project(draft)
+            # A relative root, so that the file names no folder of the machine that made it.
+            save_project(contents.moved_to(Path(contents.current.study.dataset.root.name)), draft)
+            shutil.copyfile(draft, target)
+            numbers = numbers_of(target, Path(folder))
+            target.with_suffix(".json").write_text(json.dumps(numbers, indent=1) + "\n")
+        target.with_suffix(".reports.json").write_text(json.dumps(reports_of(target)) + "\n")
 
 
 if __name__ == "__main__":
-    main()
+    for sample in SAMPLES.items():
+        write_sample(*sample)
