@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.planting import STYLES, Photographs, Row, dataset_of, jpeg
-from bovw_studio.audit.experiments import Laboratory
+from bovw_studio.audit.ablation import Ablation
 from bovw_studio.audit.findings import find_findings
 from bovw_studio.audit.kinds import MASKED_KINDS
 from bovw_studio.audit.proofs import MARGIN, prove
@@ -41,10 +41,10 @@ def verdicts(
         settings = Settings.from_preset(("paper", "standard")[trial % 2], classifiers=CLASSIFIERS)
         with dataset_of(files) as (dataset, work):
             study, survey = run_study(dataset, settings, work), survey_images(dataset, work)
-            laboratory = Laboratory(study, survey, work.progress)
+            ablation = Ablation(study, survey, work.progress)
             for finding in find_findings(survey, dataset.labels, dataset.categories):
                 if planted.get(finding.category) == finding.kind:
-                    proofs += [prove(laboratory, name, finding) for name in CLASSIFIERS]
+                    proofs += [prove(ablation, name, finding) for name in CLASSIFIERS]
     tally = Counter(proof.verdict for proof in proofs)
     if trained_on:
         yield Row("planted in training too: `relied_on`", tally["relied_on"], tally.total())

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from bovw_studio.arrays import require, within
-from bovw_studio.audit.experiments import Laboratory
+from bovw_studio.audit.ablation import Ablation
 from bovw_studio.audit.findings import Finding, find_findings
 from bovw_studio.audit.kinds import MASKED_KINDS, Kind
 from bovw_studio.audit.leaks import Copies, Leak, find_copies, measure_leak
@@ -76,9 +76,9 @@ def run_audit(study: Study, classifier: str, work: Work) -> Audit:
     findings = find_findings(survey, study.dataset.labels, study.categories)
 
     def prove_all() -> tuple[Proof, ...]:
-        laboratory, proofs = Laboratory(study, survey, work.progress), []
+        ablation, proofs = Ablation(study, survey, work.progress), []
         work.progress.begin("Testing what the model relies on", len(findings))
-        for proof in work.spread(partial(prove, laboratory, classifier), findings):
+        for proof in work.spread(partial(prove, ablation, classifier), findings):
             proofs.append(proof)
             work.progress.advance()
         return tuple(proofs)

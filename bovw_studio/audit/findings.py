@@ -39,16 +39,16 @@ class Finding:
         require(0 <= self.elsewhere < self.prevalence <= 1 and 0 <= self.p_value <= 1, "finding")
 
     @property
-    def power(self) -> float:
+    def youden_j(self) -> float:
         """How well the trait alone tells the category from the rest: 0 is chance and 1 is perfect.
 
-        This is Youden's J. Guessing by the trait has a balanced accuracy of (1 + power) / 2.
+        Guessing by the trait has a balanced accuracy of (1 + J) / 2.
         """
         return self.prevalence - self.elsewhere
 
 
 def find_findings(survey: Survey, labels: Ints, categories: Sequence[str]) -> tuple[Finding, ...]:
-    """For each kind and category, the most powerful trait that is beyond chance. Strongest first.
+    """For each kind and category, the most telling trait that is beyond chance. Strongest first.
 
     `labels` gives each surveyed entry's index into `categories`.
     """
@@ -61,9 +61,11 @@ def find_findings(survey: Survey, labels: Ints, categories: Sequence[str]) -> tu
         comparisons = len(per_kind) * per_kind[kind] * len(categories)
         for finding in _test(kind, trait, labels, categories, comparisons):
             rival = best.get((kind, finding.category))
-            if rival is None or finding.power > rival.power:
+            if rival is None or finding.youden_j > rival.youden_j:
                 best[kind, finding.category] = finding
-    return tuple(sorted(best.values(), key=lambda f: (-f.power, KINDS.index(f.kind), f.category)))
+    return tuple(
+        sorted(best.values(), key=lambda f: (-f.youden_j, KINDS.index(f.kind), f.category))
+    )
 
 
 def _test(
@@ -75,7 +77,7 @@ def _test(
     hits = np.bincount(labels[trait.images], minlength=len(categories))
     prevalence = hits / np.maximum(sizes, 1)
     elsewhere = (len(trait.images) - hits) / np.maximum(len(labels) - sizes, 1)
-    strong = (prevalence - elsewhere >= trait.min_power) & (prevalence >= MIN_RATIO * elsewhere)
+    strong = (prevalence - elsewhere >= trait.min_youden_j) & (prevalence >= MIN_RATIO * elsewhere)
     for label in np.flatnonzero(strong & (hits >= MIN_IMAGES)).tolist():
         chance = hypergeom.sf(hits[label] - 1, len(labels), len(trait.images), sizes[label])
         if chance * comparisons <= SIGNIFICANCE:

@@ -13,7 +13,7 @@ from typing import Literal
 import numpy as np
 
 from bovw_studio.arrays import Bools, Doubles
-from bovw_studio.audit.experiments import Cast, Laboratory
+from bovw_studio.audit.ablation import Ablation, TestSample
 from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.kinds import MASKED_KINDS
 from bovw_studio.evaluation.intervals import (
@@ -72,9 +72,9 @@ class Proof:
 
 @dataclass(frozen=True, eq=False)
 class _Outcome:
-    """One cast's scores and decisions, each shaped (2, images): before and after."""
+    """One sample's scores and decisions, each shaped (2, images): before and after."""
 
-    cast: Cast
+    sample: TestSample
     scores: Doubles
     accepted: Bools
     positive: Bools
@@ -88,7 +88,7 @@ class _Outcome:
 
     @property
     def leads(self) -> Doubles:
-        """In standard deviations of the scores, so that categories can be pooled."""
+        """The leads in standard deviations of the scores, so that categories can be pooled."""
         gap = self.mean(self.scores, self.positive) - self.mean(self.scores, ~self.positive)
         return gap / (self.scores[0].std() or 1)
 
@@ -97,19 +97,19 @@ class _Outcome:
         return bool(np.quantile(self.leads[0], 0.025) > 0)
 
 
-def prove(laboratory: Laboratory, classifier: str, finding: Finding) -> Proof:
-    study, cast = laboratory.study, laboratory.cast_of(finding)
-    if cast.category not in study.design.modelled:
+def prove(ablation: Ablation, classifier: str, finding: Finding) -> Proof:
+    study, sample = ablation.study, ablation.sample_of(finding)
+    if sample.category not in study.design.modelled:
         return Proof("undecided", "the background class has no model of its own")
-    if _independent(laboratory, cast) < MIN_IMAGES:
+    if _independent(ablation, sample) < MIN_IMAGES:
         return Proof("undecided", f"it needs {MIN_IMAGES} test images on each side")
-    outcome = _experiment(laboratory, classifier, finding, cast, cast.rows.tolist())
+    outcome = _experiment(ablation, classifier, finding, sample, sample.rows.tolist())
     if not outcome.has_lead:
         return Proof("undecided", "the model does not recognise these images in the first place")
 
     # Removing colour removes the trait and nothing else, so there is no side effect to allow for.
     needs_control = finding.kind != "greyscale"
-    controls = _controls(laboratory, classifier, finding) if needs_control else []
+    controls = _controls(ablation, classifier, finding) if needs_control else []
     if needs_control and not controls:
         return Proof("undecided", "no category has enough images without it to be the control")
     loss = _loss([outcome], study.settings.seed)
@@ -122,7 +122,7 @@ def prove(laboratory: Laboratory, classifier: str, finding: Finding) -> Proof:
         verdict = "relied_on"
     proof = Proof(
         verdict,
-        images=len(cast.positives),
+        images=len(sample.positives),
         ap=_average_precision(outcome),
         recall=_recall([outcome]),
         loss=_estimate(loss),
@@ -132,38 +132,38 @@ def prove(laboratory: Laboratory, classifier: str, finding: Finding) -> Proof:
     )
     if finding.kind not in MASKED_KINDS:
         return proof
-    heat_share, area_share = _heat_and_area(laboratory, classifier, finding, cast)
-    false_alarms = _plant(laboratory, classifier, finding, outcome)
+    heat_share, area_share = _heat_and_area(ablation, classifier, finding, sample)
+    false_alarms = _plant(ablation, classifier, finding, outcome)
     return replace(proof, false_alarms=false_alarms, heat_share=heat_share, area_share=area_share)
 
 
-def _independent(laboratory: Laboratory, cast: Cast) -> int:
-    groups = laboratory.study.design.split.groups
-    return min(len(np.unique(groups[side])) for side in (cast.positives, cast.negatives))
+def _independent(ablation: Ablation, sample: TestSample) -> int:
+    groups = ablation.study.design.split.groups
+    return min(len(np.unique(groups[side])) for side in (sample.positives, sample.negatives))
 
 
 def _experiment(
-    laboratory: Laboratory, classifier: str, finding: Finding, cast: Cast, treat: Sequence[int]
+    ablation: Ablation, classifier: str, finding: Finding, sample: TestSample, treat: Sequence[int]
 ) -> _Outcome:
-    rows, study, to_treat = cast.rows.tolist(), laboratory.study, set(treat)
-    before = [laboratory.plain(row) for row in rows]
+    rows, study, to_treat = sample.rows.tolist(), ablation.study, set(treat)
+    before = [ablation.plain(row) for row in rows]
     after = [
-        laboratory.treated(finding, row) if row in to_treat else plain
+        ablation.treated(finding, row) if row in to_treat else plain
         for row, plain in zip(rows, before, strict=True)
     ]
-    scores, accepted = _judge(laboratory, classifier, cast.category, [*before, *after])
-    positive = np.arange(len(rows)) < len(cast.positives)
-    seed = study.settings.seed + cast.category
+    scores, accepted = _judge(ablation, classifier, sample.category, [*before, *after])
+    positive = np.arange(len(rows)) < len(sample.positives)
+    seed = study.settings.seed + sample.category
     draws = bootstrap_draws(positive.astype(np.int64), study.design.split.groups[rows], seed)
     weights = np.column_stack([np.ones(len(rows)), draws])
-    return _Outcome(cast, scores.reshape(2, -1), accepted.reshape(2, -1), positive, weights)
+    return _Outcome(sample, scores.reshape(2, -1), accepted.reshape(2, -1), positive, weights)
 
 
 def _judge(
-    laboratory: Laboratory, classifier: str, category: int, images: Sequence[Encoded]
+    ablation: Ablation, classifier: str, category: int, images: Sequence[Encoded]
 ) -> tuple[Doubles, Bools]:
     """Each image's score for the category, and whether the model says that it is one."""
-    study = laboratory.study
+    study = ablation.study
     if not study.classifier(classifier).is_multiclass:
         scores = study.score(classifier, images, category)
         return scores, scores > 0
@@ -172,15 +172,15 @@ def _judge(
     return table[:, category], table.argmax(axis=1) == category
 
 
-def _controls(laboratory: Laboratory, classifier: str, finding: Finding) -> list[_Outcome]:
+def _controls(ablation: Ablation, classifier: str, finding: Finding) -> list[_Outcome]:
     """The same treatment of images without the artifact, in the best-learned other categories.
 
     Images that have it stay as they are. With two categories, each is the other's negatives, and
     treating them would only repeat the experiment.
     """
-    study = laboratory.study
+    study = ablation.study
     affected = np.concatenate(
-        [finding.images, finding.others, laboratory.survey.marked(finding.kind)]
+        [finding.images, finding.others, ablation.survey.marked(finding.kind)]
     )
     clean = np.setdiff1d(np.arange(len(study.dataset.entries)), affected)
     labels, ap = study.dataset.labels, study.results[classifier].measures.ap
@@ -189,11 +189,11 @@ def _controls(laboratory: Laboratory, classifier: str, finding: Finding) -> list
     for category in sorted(study.design.tested, key=lambda at: -ap[study.categories[at]]):
         if study.categories[category] == finding.category or clean_share[category] < 0.5:
             continue
-        cast = laboratory.cast(category, clean, _IMAGES_PER_CONTROL)
-        cast = replace(cast, negatives=cast.negatives[: 2 * _IMAGES_PER_CONTROL])
-        if _independent(laboratory, cast) >= MIN_IMAGES:
-            treat = np.intersect1d(cast.rows, clean).tolist()
-            outcomes.append(_experiment(laboratory, classifier, finding, cast, treat))
+        sample = ablation.sample(category, clean, _IMAGES_PER_CONTROL)
+        sample = replace(sample, negatives=sample.negatives[: 2 * _IMAGES_PER_CONTROL])
+        if _independent(ablation, sample) >= MIN_IMAGES:
+            treat = np.intersect1d(sample.rows, clean).tolist()
+            outcomes.append(_experiment(ablation, classifier, finding, sample, treat))
         if len(outcomes) == _CONTROLS:
             break
     return [outcome for outcome in outcomes if outcome.has_lead]
@@ -233,28 +233,28 @@ def _average_precision(outcome: _Outcome) -> Change:
 
 
 def _plant(
-    laboratory: Laboratory, classifier: str, finding: Finding, outcome: _Outcome
+    ablation: Ablation, classifier: str, finding: Finding, outcome: _Outcome
 ) -> Change | None:
-    rows = outcome.cast.rows
+    rows = outcome.sample.rows
     chosen = np.flatnonzero(~outcome.positive & ~np.isin(rows, finding.others))[:_PLANTED]
     if not len(chosen):
         return None
-    encode = laboratory.study.features.encode
-    planted = [encode(laboratory.planted(finding, row)) for row in rows[chosen].tolist()]
-    _, accepted = _judge(laboratory, classifier, outcome.cast.category, planted)
+    encode = ablation.study.features.encode
+    planted = [encode(ablation.planted(finding, row)) for row in rows[chosen].tolist()]
+    _, accepted = _judge(ablation, classifier, outcome.sample.category, planted)
     return _rate(np.array([outcome.accepted[0, chosen], accepted]))
 
 
 def _heat_and_area(
-    laboratory: Laboratory, classifier: str, finding: Finding, cast: Cast
+    ablation: Ablation, classifier: str, finding: Finding, sample: TestSample
 ) -> tuple[float | None, float]:
     """The shares of the heat in the category's favour, and of the patches, that touch the region."""
-    explainer = Explainer(laboratory.study, classifier, cast.category)
+    explainer = Explainer(ablation.study, classifier, sample.category)
     heat_shares, area_shares = [], []
-    for row in cast.positives[:_HEAT_MAPS].tolist():
-        laboratory.progress.check()
-        encoded = laboratory.plain(row)
-        touching = encoded.touching(laboratory.mask(finding, row, encoded.image_shape))
+    for row in sample.positives[:_HEAT_MAPS].tolist():
+        ablation.progress.check()
+        encoded = ablation.plain(row)
+        touching = encoded.touching(ablation.mask(finding, row, encoded.image_shape))
         heat = np.maximum(explainer.patch_values(encoded), 0)
         area_shares.append(touching.mean())
         if heat.any():

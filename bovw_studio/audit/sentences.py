@@ -60,7 +60,7 @@ def details(finding: Finding, proof: Proof) -> list[tuple[str, str]]:
     treatment = _TREATMENTS[finding.kind]
     heat = proof.heat_share is not None and f"{proof.heat_share:.0%}"
     rows = {
-        "The trait alone tells the category": f"{(1 + finding.power) / 2:.0%} of the time "
+        "The trait alone tells the category": f"{(1 + finding.youden_j) / 2:.0%} of the time "
         f"(corrected p {'< 0.001' if finding.p_value < 0.001 else f'= {finding.p_value:.3f}'})",
         "Share of the heat on it": heat and f"{heat}, on {proof.area_share:.0%} of the area",
         f"Recall, then with {treatment}": _change(proof.recall),

@@ -10,11 +10,11 @@ import numpy as np
 
 from bovw_studio.arrays import Bytes, Floats, Ints, require, within
 from bovw_studio.audit.detectors import BORDER_DETECTORS, GAUGES, WORKING_SIDE, find_border
-from bovw_studio.audit.detectors.canvas import Sheet
-from bovw_studio.audit.detectors.detector import POWER_OF_A_MARK, Specimen, Trait
+from bovw_studio.audit.detectors.canvas import WorkingImage
+from bovw_studio.audit.detectors.detector import MIN_J_OF_A_MARK, DetectorInput, Trait
 from bovw_studio.audit.detectors.fill import COLOURS
 from bovw_studio.audit.detectors.overlay import MIN_SIDE, Overlay
-from bovw_studio.audit.detectors.overlay_learning import SAMPLE, Learned, learn_overlays
+from bovw_studio.audit.detectors.overlay_learning import SAMPLE, LearnedOverlay, learn_overlays
 from bovw_studio.audit.kinds import MASKED_KINDS, TITLES, Kind
 from bovw_studio.audit.marks import Mark, Marks
 from bovw_studio.datasets.dataset import Dataset, Entry
@@ -83,11 +83,11 @@ class Survey:
                 groups[""] = marks.images
             for colour, images in groups.items():
                 phrase = f"have {border.name.format(colour)}"
-                yield border.kind, Trait(phrase, images, POWER_OF_A_MARK)
+                yield border.kind, Trait(phrase, images, MIN_J_OF_A_MARK)
         marks = self.marks["overlay"]
         for variant, place in enumerate(self.overlay_places):
             phrase = f"have the same watermark or stamp {place}"
-            yield "overlay", Trait(phrase, marks.images[marks.variants == variant], POWER_OF_A_MARK)
+            yield "overlay", Trait(phrase, marks.images[marks.variants == variant], MIN_J_OF_A_MARK)
         for gauge in GAUGES:
             yield from ((gauge.kind, trait) for trait in gauge.traits(self.readings[gauge.kind]))
 
@@ -138,7 +138,7 @@ def _survey(dataset: Dataset, work: Work) -> Survey:
     )
 
 
-def _learn_overlays(dataset: Dataset, work: Work) -> list[Learned]:
+def _learn_overlays(dataset: Dataset, work: Work) -> list[LearnedOverlay]:
     """The distinct overlays that samples of the categories show."""
     samples: dict[str, list[Entry]] = {name: [] for name in dataset.categories}
     # Keys are a shuffle that repeats, and copies of one file would agree in every pixel.
@@ -147,7 +147,7 @@ def _learn_overlays(dataset: Dataset, work: Work) -> list[Learned]:
         if min(entry.rows, entry.columns) >= MIN_SIDE and len(samples[entry.category]) < SAMPLE:
             samples[entry.category].append(entry)
     learn = partial(_learn_from, dataset.root)
-    kept: list[Learned] = []
+    kept: list[LearnedOverlay] = []
     for found in work.map("Looking for watermarks", learn, list(samples.values())):
         for learned in found[: MAX_OVERLAYS - len(kept)]:
             if not any(learned.is_explained_by(other.overlay) for other in kept):
@@ -155,8 +155,10 @@ def _learn_overlays(dataset: Dataset, work: Work) -> list[Learned]:
     return kept
 
 
-def _learn_from(root: Path, entries: Sequence[Entry]) -> list[Learned]:
-    sheets = [Sheet(read_image(root, entry, WORKING_SIDE), entry.columns) for entry in entries]
+def _learn_from(root: Path, entries: Sequence[Entry]) -> list[LearnedOverlay]:
+    sheets = [
+        WorkingImage(read_image(root, entry, WORKING_SIDE), entry.columns) for entry in entries
+    ]
     return learn_overlays(sheets, find_border)
 
 
@@ -169,13 +171,13 @@ def _look_at(root: Path, overlays: list[Overlay], chunk: Sequence[tuple[int, Ent
         border = find_border(image)
         if border:
             marks.append((border.kind, Mark(index, border.colour, Region.of(border.mask))))
-        sheet = Sheet(image, entry.columns)
+        sheet = WorkingImage(image, entry.columns)
         for variant, overlay in enumerate(overlays):
             if overlay.is_on(sheet):
                 marks.append(("overlay", Mark(index, variant, Region.of(overlay.mask(sheet)))))
-        specimen = Specimen.of(root, entry, image, border)
+        given = DetectorInput.of(root, entry, image, border)
         for gauge in GAUGES:
-            readings[gauge.kind].append(gauge.measure(specimen))
+            readings[gauge.kind].append(gauge.measure(given))
         squares.append(cv2.resize(image, (MEAN_SIDE, MEAN_SIDE)))
     arrays = {kind: np.array(values, np.float32) for kind, values in readings.items()}
     return _Seen(arrays, marks, np.array(squares))

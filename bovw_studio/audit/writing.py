@@ -8,8 +8,8 @@ import numpy as np
 import PIL.Image
 
 from bovw_studio.arrays import Image
+from bovw_studio.audit.ablation import Ablation
 from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.experiments import Laboratory
 from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.kinds import MASKED_KINDS
 from bovw_studio.audit.repair import Repair, plan_repair
@@ -79,11 +79,11 @@ def write_test_images(study: Study, audit: Audit, repair: Repair, folder: Path, 
     if not findings:
         raise SettingsError("Test images need a frame, rotation, vignette or overlay finding.")
     check_outside(folder, study.dataset.root)
-    laboratory, sets = Laboratory(study, audit.survey, work.progress), FileNames()
+    ablation, sets = Ablation(study, audit.survey, work.progress), FileNames()
     with new_folder(folder) as target:
         jobs = [(f, target / sets.give(f"{f.kind}-{f.category}")) for f in findings]
         work.progress.begin("Writing test images", len(jobs))
-        for _ in work.spread(partial(_write_experiment, laboratory), jobs):
+        for _ in work.spread(partial(_write_experiment, ablation), jobs):
             work.progress.advance()
     return len(findings)
 
@@ -129,17 +129,17 @@ def _write_entry(root: Path, target: Path, job: tuple[Entry, str, int]) -> None:
     _save(read_image(root, entry), path, entry.recompressed_to or quality)
 
 
-def _write_experiment(laboratory: Laboratory, job: tuple[Finding, Path]) -> None:
-    (finding, folder), study = job, laboratory.study
-    cast, names = laboratory.cast_of(finding), _Names(study)
-    for row in cast.rows.tolist():
-        laboratory.progress.check()
+def _write_experiment(ablation: Ablation, job: tuple[Finding, Path]) -> None:
+    (finding, folder), study = job, ablation.study
+    sample, names = ablation.sample_of(finding), _Names(study)
+    for row in sample.rows.tolist():
+        ablation.progress.check()
         image, name = study.read(row), names.in_test_set(study.dataset.entries[row])
-        mask = laboratory.mask(finding, row, image.shape)
+        mask = ablation.mask(finding, row, image.shape)
         _save(image, folder / "original" / name)
         _save(np.where(mask[..., None], np.uint8(HIDDEN_GREY), image), folder / "hidden" / name)
-        if row in cast.negatives:
-            _save(laboratory.planted(finding, row), folder / "planted" / name)
+        if row in sample.negatives:
+            _save(ablation.planted(finding, row), folder / "planted" / name)
 
 
 def _save(image: Image, path: Path, quality: int = _USUAL_QUALITY) -> None:

@@ -11,7 +11,7 @@ from bovw_studio.datasets.idx import from_idx, is_idx
 from bovw_studio.datasets.label_table import UnrelatedTableError, read_table
 from bovw_studio.datasets.layouts import from_folders
 from bovw_studio.datasets.table_layout import from_tables
-from bovw_studio.datasets.walking import Contents, printable, walk
+from bovw_studio.datasets.walking import Listing, printable, walk
 from bovw_studio.errors import DatasetError
 from bovw_studio.wording import listed
 from bovw_studio.work.progress import Progress
@@ -26,14 +26,14 @@ def list_dataset(
     """The entries of a folder, or of a label table and the images in its folder."""
     progress.begin("Listing images")
     root, table = _starting_point(folder)
-    contents = walk(root, progress)
+    listing = walk(root, progress)
     if table:
-        index = FileIndex(contents.images)
+        index = FileIndex(listing.images)
         tables = [read_table(root, table, index, may_guess=True)]
         dataset = from_tables(root, tables, index, with_groups=groups_from_subfolders)
         dataset, used = replace(dataset, table=table), [table]
     else:
-        dataset, used = _recognise(root, contents, groups_from_subfolders, progress)
+        dataset, used = _recognise(root, listing, groups_from_subfolders, progress)
 
     if not dataset.entries:
         example = dataset.skipped[0]
@@ -41,8 +41,8 @@ def list_dataset(
             f"No image has a category ({example.path}: {example.reason}). "
             "Use one folder per category, or a CSV with the columns file and label."
         )
-    reasons = {path: f"not a {FORMAT_NAMES} image" for path in contents.others if path not in used}
-    reasons |= {item.path: item.reason for item in (*contents.skipped, *dataset.skipped)}
+    reasons = {path: f"not a {FORMAT_NAMES} image" for path in listing.others if path not in used}
+    reasons |= {item.path: item.reason for item in (*listing.skipped, *dataset.skipped)}
     skipped = tuple(Skipped(path, reasons[path]) for path in sorted(reasons, key=natural_order))
     return replace(dataset, skipped=skipped, groups_from_subfolders=groups_from_subfolders)
 
@@ -68,30 +68,30 @@ def _starting_point(given: Path) -> tuple[Path, str | None]:
 
 
 def _recognise(
-    root: Path, contents: Contents, with_groups: bool, progress: Progress
+    root: Path, listing: Listing, with_groups: bool, progress: Progress
 ) -> tuple[Dataset, list[str]]:
     """The dataset in whichever layout fits, and the files other than images that it used."""
-    by_folders = from_folders(root, contents.images, with_groups=with_groups)
-    if len(by_folders.categories) < 2 and (files := list(filter(is_idx, contents.others))):
+    by_folders = from_folders(root, listing.images, with_groups=with_groups)
+    if len(by_folders.categories) < 2 and (files := list(filter(is_idx, listing.others))):
         by_idx = from_idx(root, files, progress)
-        unused = [Skipped(path, "the IDX files are used instead") for path in contents.images]
+        unused = [Skipped(path, "the IDX files are used instead") for path in listing.images]
         return replace(by_idx, skipped=(*by_idx.skipped, *unused)), files
-    if not contents.images:
+    if not listing.images:
         raise DatasetError(
             f"{printable(str(root))} holds no images. Open a folder with one subfolder per "
             f"category, each with {FORMAT_NAMES} files."
         )
-    return _prefer_tables(by_folders, contents, with_groups, progress)
+    return _prefer_tables(by_folders, listing, with_groups, progress)
 
 
 def _prefer_tables(
-    by_folders: Dataset, contents: Contents, with_groups: bool, progress: Progress
+    by_folders: Dataset, listing: Listing, with_groups: bool, progress: Progress
 ) -> tuple[Dataset, list[str]]:
     """Tables overrule folders that name categories only if they plainly label most images."""
-    root, index = by_folders.root, FileIndex(contents.images)
+    root, index = by_folders.root, FileIndex(listing.images)
     has_categories = len(by_folders.categories) > 1
     tables, unused, faults = [], {}, {}
-    for path in _candidate_tables(contents):
+    for path in _candidate_tables(listing):
         progress.check()
         try:
             tables.append(read_table(root, path, index, may_guess=not has_categories))
@@ -117,8 +117,8 @@ def _prefer_tables(
     return replace(dataset, skipped=(*dataset.skipped, *skipped), layout=layout), used
 
 
-def _candidate_tables(contents: Contents) -> list[str]:
+def _candidate_tables(listing: Listing) -> list[str]:
     """The topmost tables. A competition's sample submission holds only dummy labels."""
-    names = [path for path in contents.others if path.lower().endswith(_TABLES)]
+    names = [path for path in listing.others if path.lower().endswith(_TABLES)]
     names = [path for path in names if "submission" not in path.rpartition("/")[2].lower()]
     return sorted(names, key=lambda path: path.count("/"))[:_MOST_TABLES]

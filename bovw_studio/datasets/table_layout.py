@@ -71,7 +71,7 @@ def _part_in(path: str) -> Part | None:
 
 
 def _narrowed(paths: list[str], row: Row, part: Part | None) -> list[str]:
-    """Of several images with one name, those in the folders of the row's split, label and group."""
+    """Narrow images of one name to those in the folders of the row's split, label and group."""
     if len(paths) > 1 and part:
         paths = [path for path in paths if _part_in(posixpath.dirname(path)) == part] or paths
     for name in (row.label, row.group):

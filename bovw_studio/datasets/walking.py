@@ -14,7 +14,7 @@ _JUNK = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "icon
 
 
 @dataclass
-class Contents:
+class Listing:
     """What lies under a folder. Paths are relative to it, with "/", and in natural order."""
 
     images: list[str] = field(default_factory=list)
@@ -22,9 +22,9 @@ class Contents:
     skipped: list[Skipped] = field(default_factory=list)
 
 
-def walk(root: Path, progress: Progress) -> Contents:
+def walk(root: Path, progress: Progress) -> Listing:
     """List each folder once. Links come last, so that a folder keeps its own name if it has one."""
-    contents = Contents()
+    listing = Listing()
     real_root = root.resolve()
     seen = set(real_root.parents)
     waiting = deque([("", real_root)])
@@ -32,17 +32,17 @@ def walk(root: Path, progress: Progress) -> Contents:
         prefix, folder = waiting.popleft()
         if folder in seen:
             reason = "a link to a folder that is already listed, or that holds the dataset"
-            contents.skipped.append(Skipped(prefix[:-1], reason))
+            listing.skipped.append(Skipped(prefix[:-1], reason))
             continue
         seen.add(folder)
-        for name, is_link in _list_folder(folder, prefix, contents, progress):
+        for name, is_link in _list_folder(folder, prefix, listing, progress):
             if is_link:
                 waiting.append((f"{prefix}{name}/", (folder / name).resolve()))
             else:
                 waiting.appendleft((f"{prefix}{name}/", folder / name))
-    contents.images.sort(key=natural_order)
-    contents.others.sort(key=natural_order)
-    return contents
+    listing.images.sort(key=natural_order)
+    listing.others.sort(key=natural_order)
+    return listing
 
 
 def find_images(paths: Sequence[Path], progress: Progress) -> list[Path]:
@@ -61,16 +61,16 @@ def printable(path: str) -> str:
 
 
 def _list_folder(
-    folder: Path, prefix: str, contents: Contents, progress: Progress
+    folder: Path, prefix: str, listing: Listing, progress: Progress
 ) -> list[tuple[str, bool]]:
-    """Add one folder's files to the contents. Return its subfolders, and whether each is a link."""
+    """Add one folder's files to the listing. Return its subfolders, and whether each is a link."""
 
     def skip(path: str, reason: str) -> None:
-        contents.skipped.append(Skipped(printable(path).rstrip("/") or ".", reason))
+        listing.skipped.append(Skipped(printable(path).rstrip("/") or ".", reason))
 
     try:
-        with os.scandir(folder) as listing:
-            items = [item for item in listing if not _is_junk(item.name)]
+        with os.scandir(folder) as found:
+            items = [item for item in found if not _is_junk(item.name)]
     except OSError as error:
         skip(prefix, f"cannot be read: {error.strerror}")
         return []
@@ -85,7 +85,7 @@ def _list_folder(
                 skip(path, "its name is not valid UTF-8; rename it")
             elif item.is_file():
                 is_image = may_be_image(folder, item.name)
-                (contents.images if is_image else contents.others).append(path)
+                (listing.images if is_image else listing.others).append(path)
             elif item.is_dir():
                 subfolders.append((item.name, item.is_symlink()))
             else:

@@ -28,9 +28,9 @@ def learn_codebook(
     work.progress.begin(stage, SUBSET_PASSES * len(subset) + FULL_PASSES * len(descriptors))
     projection = _principal_axes(root_sift(subset[:SUBSET])) if root else None
     candidates = embed(subset[: max(5_000, 5 * words)], projection).astype(np.float32)
-    codebook = Codebook(_spread_out(candidates, words, random, work.progress), projection)
+    codebook = Codebook(_kmeans_plus_plus(candidates, words, random, work.progress), projection)
     for points in [subset] * SUBSET_PASSES + [descriptors] * FULL_PASSES:
-        codebook = _move_to_means(codebook, points, work)
+        codebook = _lloyd_step(codebook, points, work)
     return codebook
 
 
@@ -40,7 +40,7 @@ def _principal_axes(points: Floats) -> Floats:
     return np.ascontiguousarray(axes[:, -PROJECTED_DIMENSIONS:], np.float32)
 
 
-def _spread_out(
+def _kmeans_plus_plus(
     points: Floats, words: int, random: np.random.Generator, progress: Progress
 ) -> Floats:
     """k-means++: draw each centre with odds of its squared distance from the earlier ones."""
@@ -59,7 +59,7 @@ def _spread_out(
     return points[chosen]
 
 
-def _move_to_means(codebook: Codebook, descriptors: Bytes, work: Work) -> Codebook:
+def _lloyd_step(codebook: Codebook, descriptors: Bytes, work: Work) -> Codebook:
     """One pass of Lloyd's algorithm. A word that nothing chose stays where it is."""
     sums, counts = np.zeros(codebook.centres.shape), np.zeros(len(codebook), np.int64)
     chunks = [descriptors[chunk] for chunk in slices(len(descriptors), _CHUNK)]

@@ -11,7 +11,7 @@ import numpy as np
 
 from bovw_studio.arrays import Array, Bytes, Floats, Ints, require
 from bovw_studio.work.kernels import kernel
-from bovw_studio.work.lanes import WIDTH, add_products, load, splat, store
+from bovw_studio.work.simd import WIDTH, add_products, load, splat, store
 from bovw_studio.work.workers import slices
 
 _BLOCK = 1_024
@@ -53,10 +53,10 @@ class Codebook:
 
     def nearest(self, points: Array) -> Ints:
         """The nearest word to each embedded descriptor: the greatest x·c − ‖c‖²/2."""
-        tiles, handicaps = self._tiles
+        tiles, biases = self._tiles
         words = np.empty(len(points), np.int64)
         whole = np.zeros((_TILE_ROWS, 2 * tiles.shape[1]), np.int16)
-        _search(points, self._steps, whole, whole.view(np.int32), tiles, handicaps, words)
+        _search(points, self._steps, whole, whole.view(np.int32), tiles, biases, words)
         return words
 
     @property
@@ -69,10 +69,10 @@ class Codebook:
         words, dimensions = self.centres.shape
         padding = (0, -words % _TILE_WORDS), (0, dimensions % 2)
         whole = np.pad(np.rint(self.centres * self._steps), padding).astype(np.int16, order="C")
-        handicaps = (np.square(whole, dtype=np.int64).sum(axis=1) // -2).astype(np.int32)
-        handicaps[words:] = np.iinfo(np.int32).min  # Padding never wins.
+        biases = (np.square(whole, dtype=np.int64).sum(axis=1) // -2).astype(np.int32)
+        biases[words:] = np.iinfo(np.int32).min  # Padding never wins.
         tiles = whole.view(np.int32).reshape(len(whole) // _TILE_WORDS, _TILE_WORDS, -1)
-        return np.ascontiguousarray(tiles.transpose(0, 2, 1)), handicaps
+        return np.ascontiguousarray(tiles.transpose(0, 2, 1)), biases
 
 
 def embed(descriptors: Bytes, projection: Floats | None) -> Array:
@@ -105,20 +105,20 @@ def _search(
     whole: Array,
     paired: Array,
     tiles: Array,
-    handicaps: Array,
+    biases: Array,
     words: Ints,
 ) -> None:
     """`whole` is room for a few points as int16, and `paired` is the same memory as int32."""
-    pairs, width = paired.shape[1], len(handicaps)
-    merits = np.empty((_TILE_ROWS, width), np.int32)
+    pairs, width = paired.shape[1], len(biases)
+    scores = np.empty((_TILE_ROWS, width), np.int32)
     p, q, r, s = paired[0], paired[1], paired[2], paired[3]
     for first in range(0, len(points), _TILE_ROWS):
         rows = min(_TILE_ROWS, len(points) - first)
         for row in range(rows):
             _round(points[first + row], steps, whole[row])
         for word in range(0, width, _TILE_WORDS):
-            a = c = e = g = load(handicaps, word)
-            b = d = f = h = load(handicaps, word + WIDTH)
+            a = c = e = g = load(biases, word)
+            b = d = f = h = load(biases, word + WIDTH)
             for pair in range(pairs):
                 at = word * pairs + pair * _TILE_WORDS
                 low, high = load(tiles, at), load(tiles, at + WIDTH)
@@ -127,10 +127,10 @@ def _search(
                 e, f = add_products(e, splat(r[pair]), low), add_products(f, splat(r[pair]), high)
                 g, h = add_products(g, splat(s[pair]), low), add_products(h, splat(s[pair]), high)
             for row, (low, high) in enumerate(((a, b), (c, d), (e, f), (g, h))):
-                store(merits, row * width + word, low)
-                store(merits, row * width + word + WIDTH, high)
+                store(scores, row * width + word, low)
+                store(scores, row * width + word + WIDTH, high)
         for row in range(rows):
-            words[first + row] = _first_greatest(merits[row])
+            words[first + row] = _argmax(scores[row])
 
 
 @kernel
@@ -140,7 +140,7 @@ def _round(point: Array, steps: np.float32, whole: Array) -> None:
 
 
 @kernel
-def _first_greatest(values: Array) -> int:
+def _argmax(values: Array) -> int:
     """Two passes that vectorise beat one that branches."""
     greatest, first = values[0], np.int32(len(values))
     for at in range(len(values)):

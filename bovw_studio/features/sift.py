@@ -19,7 +19,7 @@ import numpy as np
 
 from bovw_studio.arrays import Bytes, Floats, Ints
 from bovw_studio.work.kernels import kernel
-from bovw_studio.work.lanes import absolute, load, maximum, minimum, splat, store, total
+from bovw_studio.work.simd import absolute, load, maximum, minimum, splat, store, total
 
 BINS = 4
 ORIENTATIONS = 8

@@ -96,7 +96,7 @@ class Panels:
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class Montage:
     """A grid of captioned pictures."""
 
     title: str
@@ -113,7 +113,7 @@ class Table:
     caption: str = ""
 
 
-Drawing = Chart | ConfusionMatrix | Panels | Sheet
+Drawing = Chart | ConfusionMatrix | Panels | Montage
 
 
 def cell_text(cell: Cell) -> str:

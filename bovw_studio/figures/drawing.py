@@ -18,9 +18,9 @@ from bovw_studio.figures.content import (
     Chart,
     ConfusionMatrix,
     Drawing,
+    Montage,
     Panels,
     Series,
-    Sheet,
     shortened,
 )
 from bovw_studio.figures.placing import place_labels
@@ -45,8 +45,8 @@ def draw(drawing: Drawing) -> Figure:
             _draw_matrix(figure, drawing)
         case Panels():
             _draw_panels(figure, drawing)
-        case Sheet():
-            _draw_sheet(figure, drawing)
+        case Montage():
+            _draw_montage(figure, drawing)
     return figure
 
 
@@ -172,15 +172,15 @@ def _draw_panels(figure: Figure, panels: Panels) -> None:
     bar.set_ticks([lowest, 1], labels=LEGENDS[heat_map.method])
 
 
-def _draw_sheet(figure: Figure, sheet: Sheet) -> None:
-    columns = min(sheet.columns, max(5, len(sheet.pictures)))
-    rows = -(-len(sheet.pictures) // columns)
+def _draw_montage(figure: Figure, montage: Montage) -> None:
+    columns = min(montage.columns, max(5, len(montage.pictures)))
+    rows = -(-len(montage.pictures) // columns)
     figure.set_layout_engine("none")
     cell, heading = WIDTH / columns, 0.4
     height = rows * (cell + 0.15) + heading
     figure.set_size_inches(WIDTH, height)
     figure.texts[0].set_y(1 - 0.1 / height)
-    for at, (picture, caption) in enumerate(zip(sheet.pictures, sheet.captions, strict=True)):
+    for at, (picture, caption) in enumerate(zip(montage.pictures, montage.captions, strict=True)):
         row, column = divmod(at, columns)
         bottom = 1 - (heading + (row + 1) * (cell + 0.15)) / height
         box = (

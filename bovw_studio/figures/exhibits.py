@@ -10,7 +10,7 @@ from bovw_studio.audit.sentences import VERDICTS, details, sentence
 from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer
 from bovw_studio.explain.painting import DEFAULT_OPACITY
 from bovw_studio.explain.words import word_mosaics
-from bovw_studio.figures import charts, sheets, tables
+from bovw_studio.figures import charts, montages, tables
 from bovw_studio.figures.content import Drawing, Panels, Table
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.study.study import Study
@@ -51,8 +51,8 @@ def exhibits(
         )
         found.append(Exhibit("", f"precision-recall-{name}", curves, in_report=False))
     if study.settings.uses_pixels:
-        for kind, sheet in sheets.template_sheets(study).items():
-            found.append(_ready("What the model looked at", f"pixels-{kind.lower()}", sheet))
+        for kind, montage in montages.template_montages(study).items():
+            found.append(_ready("What the model looked at", f"pixels-{kind.lower()}", montage))
     else:
         found.append(Exhibit("What the model looked at", "words", partial(_words, study, work)))
     return [
@@ -100,7 +100,7 @@ def _audit(record: Record) -> list[Exhibit]:
         Exhibit(
             "Audit",
             f"finding-{case.finding.kind}-{case.finding.category}",
-            partial(sheets.finding_sheet, study, audit, case.finding),
+            partial(montages.finding_montage, study, audit, case.finding),
             f"{VERDICTS[case.proof.verdict]} ({study.classifier(audit.classifier).name}). "
             + sentence(case.finding, case.proof),
             tuple(details(case.finding, case.proof)),
@@ -110,7 +110,7 @@ def _audit(record: Record) -> list[Exhibit]:
     return [
         *found,
         _ready("Audit", "findings", tables.findings_table(audit)),
-        _ready("Audit", "mean-images", sheets.mean_images_sheet(study, audit)),
+        _ready("Audit", "mean-images", montages.mean_images_montage(study, audit)),
         _ready("Audit", "duplicates", tables.copies_table(study, audit)),
         _ready("Audit", "label-suspects", tables.suspects_table(study, audit)),
     ]
@@ -139,4 +139,4 @@ def _words(study: Study, work: Work) -> Drawing:
         work.progress.check()
         shares.append(Explainer(study, classifier, category).word_importances())
     title = f"The words that matter most to {study.classifier(classifier).name}"
-    return sheets.words_sheet(title, word_mosaics(study, work), np.mean(shares, axis=0))
+    return montages.words_montage(title, word_mosaics(study, work), np.mean(shares, axis=0))

@@ -42,7 +42,7 @@ def render(drawing: Drawing, file_format: str, dpi: int = DEFAULT_DPI) -> bytes:
 
 
 def save_figure(drawing: Drawing, path: Path, dpi: int = DEFAULT_DPI) -> None:
-    """In the format that the path's suffix names."""
+    """Write a figure in the format that the path's suffix names."""
     data = render(drawing, path.suffix.lower().lstrip("."), dpi)
     with replacing(path) as file:
         file.write(data)

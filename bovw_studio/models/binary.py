@@ -10,11 +10,11 @@ import numpy as np
 from bovw_studio.arrays import Doubles, Floats, Ints
 from bovw_studio.models.distances import Metric, distances
 from bovw_studio.models.ensembles import fit_adaboost, fit_forest
-from bovw_studio.models.growing import presort
 from bovw_studio.models.linear import Loss, fit_linear
 from bovw_studio.models.problem import Parameters, Problem
 from bovw_studio.models.scorers import KernelExpansion, Linear, Neighbours, Trees
 from bovw_studio.models.svm import fit_svms
+from bovw_studio.models.trees import presort
 
 Grid = Sequence[Parameters]
 

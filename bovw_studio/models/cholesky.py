@@ -31,7 +31,7 @@ def solve_small(system: Doubles, values: Doubles) -> None:
 
 @fast_kernel
 def dot(left: Doubles, right: Doubles, length: int) -> float:
-    """Of the first entries."""
+    """The dot product of the first `length` entries."""
     total = 0.0
     for at in range(length):
         total += left[at] * right[at]

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from bovw_studio.arrays import Array, Doubles, Ints
-from bovw_studio.models.growing import LEAF, Examples, Nodes, boost, empty_nodes, plant
 from bovw_studio.models.scorers import Trees
+from bovw_studio.models.trees import LEAF, Examples, Nodes, boost, empty_nodes, grow_forest
 from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import slices
 
@@ -42,7 +42,7 @@ def fit_forest(examples: Examples, sizes: list[int], seed: int, progress: Progre
     decreases, state = np.zeros((most, dimensions)), _random_state(seed)
     for batch in slices(most, _TREES_BETWEEN_CHECKS):
         progress.check()
-        plant(
+        grow_forest(
             examples, math.isqrt(dimensions), state, nodes, roots[batch.start :], decreases[batch]
         )
     nodes.values[: roots[-1]][nodes.features[: roots[-1]] == LEAF] -= 0.5

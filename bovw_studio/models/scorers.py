@@ -12,7 +12,7 @@ from scipy.special import logsumexp
 
 from bovw_studio.arrays import Array, Bools, Doubles, Floats, Ints, require, within
 from bovw_studio.models.distances import Metric, distances
-from bovw_studio.models.growing import LEAF
+from bovw_studio.models.trees import LEAF
 from bovw_studio.work.kernels import kernel
 
 

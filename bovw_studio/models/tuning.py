@@ -24,7 +24,7 @@ class Tuned:
     parameters: Parameters
     held_out_scores: Doubles
     """Each row's score from a model that did not see it, wherever its fold could be held out."""
-    merits: Doubles | None
+    cv_scores: Doubles | None
     """How each point of the grid did, or None where no fold could be held out."""
     candidates: list[Scorer]
     """The first fold's scorer for each point of the grid. Kept for multi-class problems only."""
@@ -36,15 +36,15 @@ def tune(
     """Fit at the best point of the grid, or at `fixed`, with the grid tried only to be shown."""
     folds = list(_usable_folds(problem))
     tried: list[list[Doubles]] = []
-    merits, candidates = [], list[Scorer]()
+    cv_scores, candidates = [], list[Scorer]()
     for rows, held in folds[: _folds_to_try([len(held) for _, held in folds])]:
         scorers = _fit(fit, problem, rows, grid)
         vectors, labels = problem.vectors[held], problem.labels[held]
         tried.append([scorer.score(vectors, problem.vectors) for scorer in scorers])
-        merits.append([_merit(scores, labels) for scores in tried[-1]])
+        cv_scores.append([_cv_score(scores, labels) for scores in tried[-1]])
         candidates = candidates or ([] if problem.is_binary else scorers)
-    mean_merits = np.mean(merits, axis=0) if merits else None
-    best = len(grid) // 2 if mean_merits is None else int(np.argmax(mean_merits.round(9)))
+    mean_cv_scores = np.mean(cv_scores, axis=0) if cv_scores else None
+    best = len(grid) // 2 if mean_cv_scores is None else int(np.argmax(mean_cv_scores.round(9)))
     chosen = fixed or grid[best]
 
     (final,) = _fit(fit, problem, np.arange(len(problem.labels)), [chosen])
@@ -59,7 +59,7 @@ def tune(
             scores[held] = scorer.score(problem.vectors[held], problem.vectors)
     if never_held.any():
         scores[never_held] = final.score(problem.vectors[never_held], problem.vectors)
-    return Tuned(final, chosen, scores, mean_merits, candidates)
+    return Tuned(final, chosen, scores, mean_cv_scores, candidates)
 
 
 def fits_needed(problem: Problem, grid: Sequence[Parameters]) -> int:
@@ -93,7 +93,7 @@ def _usable_folds(problem: Problem) -> Iterator[tuple[Ints, Ints]]:
             yield sides
 
 
-def _merit(scores: Doubles, labels: Array) -> float:
+def _cv_score(scores: Doubles, labels: Array) -> float:
     """Mean accuracy per class for a multi-class model, and AP for a binary one.
 
     AP ignores the decision boundary, so a model that ranks well but says no to everything could

@@ -59,7 +59,7 @@ class Contents:
     def adding(
         self, study: Study, repair: Repair | None = None, repair_of: int | None = None
     ) -> "Contents":
-        """With this study as the current one. An exact repeat only goes back to the original."""
+        """A copy with this study as the current one. An exact repeat goes back to the original."""
         for record in self.records:
             if record.study.settings == study.settings and _key(record.study) == _key(study):
                 return replace(self, current_number=record.number)
@@ -77,7 +77,7 @@ class Contents:
         return Contents(records, current or (records[-1].number if records else 0), self.edits)
 
     def moved_to(self, root: Path) -> "Contents":
-        """With the dataset in another folder."""
+        """A copy with the dataset in another folder."""
         records = (replace(record, study=record.study.moved_to(root)) for record in self.records)
         return replace(self, records=tuple(records))
 

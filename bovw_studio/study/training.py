@@ -166,11 +166,11 @@ def _train_multiclass(
     scores[rows], scores[unseen] = tuned.held_out_scores, score(tuned.scorer, unseen)
 
     trials = []
-    if classifier.reads == "pixels" and tuned.merits is not None:
-        for point, merit, scorer in zip(grid, tuned.merits, tuned.candidates, strict=True):
+    if classifier.reads == "pixels" and tuned.cv_scores is not None:
+        for point, cv_score, scorer in zip(grid, tuned.cv_scores, tuned.candidates, strict=True):
             predicted = score(scorer, test_rows).argmax(axis=1)
             accuracy = Confusion.of(labels[test_rows], predicted, categories).accuracy
-            trials.append(Trial(point, float(merit), accuracy))
+            trials.append(Trial(point, float(cv_score), accuracy))
     return Trained(
         MultiClass(tuned.scorer),
         scores,

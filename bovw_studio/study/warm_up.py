@@ -6,7 +6,7 @@ import time
 
 from bovw_studio.work.progress import Progress
 
-ARGUMENTS = ["-P", "-m", "bovw_studio.study.rehearsal"]
+ARGUMENTS = ["-P", "-m", "bovw_studio.study.precompile"]
 
 
 def warm_up(progress: Progress) -> None:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bovw_studio.audit.detectors import find_border
-from bovw_studio.audit.detectors.canvas import Sheet
+from bovw_studio.audit.detectors.canvas import WorkingImage
 from bovw_studio.audit.detectors.overlay_learning import learn_overlays
 from tests.audit.scenes import compressed, scene, stamped
 
@@ -14,7 +14,7 @@ def learn(sheets):
 
 
 def sheets_of(images):
-    return [Sheet(compressed(image, 80), image.shape[1]) for image in images]
+    return [WorkingImage(compressed(image, 80), image.shape[1]) for image in images]
 
 
 def scenes_of_many_sizes(count):

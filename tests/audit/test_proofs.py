@@ -5,7 +5,7 @@ import pytest
 
 import bovw_studio as bovw
 from bovw_studio.api.project import current
-from bovw_studio.audit.experiments import Laboratory
+from bovw_studio.audit.ablation import Ablation
 from bovw_studio.audit.sentences import sentence
 from bovw_studio.work.progress import Progress
 from tests.small_projects import QUICK, save_image, stripes, with_frame
@@ -65,9 +65,9 @@ def test_a_finding_in_the_background_class_is_undecided(tmp_path):
 
 def test_an_experiment_hides_the_same_shape_on_both_sides_and_only_in_test_images(tmp_path):
     record, case = audited(tmp_path, {"suspect": 0.0} | OTHERS[2], framed_parts=("train", "test"))
-    laboratory = Laboratory(record.study, record.audit.survey, Progress())
-    cast = laboratory.cast_of(case.finding)
-    assert sorted(cast.rows) == np.flatnonzero(record.study.design.split.test).tolist()
-    positive, negative = int(cast.positives[0]), int(cast.negatives[0])
-    left = [laboratory.treated(case.finding, row).counts().sum() for row in (positive, negative)]
-    assert 0 < left[0] == left[1] < laboratory.plain(negative).counts().sum()
+    ablation = Ablation(record.study, record.audit.survey, Progress())
+    sample = ablation.sample_of(case.finding)
+    assert sorted(sample.rows) == np.flatnonzero(record.study.design.split.test).tolist()
+    positive, negative = int(sample.positives[0]), int(sample.negatives[0])
+    left = [ablation.treated(case.finding, row).counts().sum() for row in (positive, negative)]
+    assert 0 < left[0] == left[1] < ablation.plain(negative).counts().sum()

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from bovw_studio.evaluation.confusion import Confusion
-from bovw_studio.figures import charts, sheets
+from bovw_studio.figures import charts, montages
 from bovw_studio.figures.content import ConfusionMatrix
 from bovw_studio.figures.drawing import draw
 from bovw_studio.figures.placing import place_labels
@@ -28,7 +28,7 @@ def test_nothing_runs_off_the_page(demo_study, digits_study):
         charts.class_accuracy_chart(digits_study),
         *charts.confusion_matrices(demo_study).values(),
         *charts.tuning_charts(digits_study).values(),
-        sheets.template_sheets(digits_study)["Weights"],
+        montages.template_montages(digits_study)["Weights"],
     ]
     for drawing in drawings:
         figure, ink = drawn(drawing)

@@ -26,7 +26,7 @@ def test_tuning_agrees_with_scikit_learns_grid_search(problem_of):
 def test_the_middle_of_the_grid_serves_where_no_fold_can_be_held_out(problem_of):
     problem, _, _ = problem_of()
     tuned = tune(binary.nearest_neighbours, replace(problem, folds=np.zeros(150, int)), GRID)
-    assert (tuned.parameters, tuned.merits) == (GRID[1], None)
+    assert (tuned.parameters, tuned.cv_scores) == (GRID[1], None)
 
 
 def test_a_fixed_point_is_used_whatever_the_grid_shows(problem_of):
@@ -34,7 +34,7 @@ def test_a_fixed_point_is_used_whatever_the_grid_shows(problem_of):
     grid, fixed = [{"smoothing": 1e-3}, {"smoothing": 1.0}], {"smoothing": 50.0}
     tuned = tune(multiclass.gaussian_naive_bayes, problem, grid, fixed)
     alone = tune(multiclass.gaussian_naive_bayes, problem, [fixed])
-    assert (tuned.parameters, len(tuned.merits)) == (fixed, 2)
+    assert (tuned.parameters, len(tuned.cv_scores)) == (fixed, 2)
     assert_allclose(tuned.held_out_scores, alone.held_out_scores)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import cv2
 
 from bovw_studio.arrays import Array, Floats
-from bovw_studio.audit.detectors.detector import Gauge, Specimen, Trait, either_side
+from bovw_studio.audit.detectors.detector import DetectorInput, Trait, TraitDetector, either_side
 
 LEVELS = (0.15, 0.25, 0.35, 0.45, 0.55)
 BLURRED = 0.35
@@ -19,19 +19,19 @@ MIN_ENERGY = 0.25
 """A blank picture is neither sharp nor blurred."""
 
 
-def measure(specimen: Specimen) -> tuple[float]:
-    if min(specimen.grey.shape) < MIN_SIDE:
+def measure(given: DetectorInput) -> tuple[float]:
+    if min(given.grey.shape) < MIN_SIDE:
         return (math.nan,)
 
     def energy(grey: Array) -> float:
-        down = cv2.norm(grey[1:], grey[:-1], cv2.NORM_L2SQR, specimen.picture[1:])
-        across = cv2.norm(grey[:, 1:], grey[:, :-1], cv2.NORM_L2SQR, specimen.picture[:, 1:])
+        down = cv2.norm(grey[1:], grey[:-1], cv2.NORM_L2SQR, given.picture[1:])
+        across = cv2.norm(grey[:, 1:], grey[:, :-1], cv2.NORM_L2SQR, given.picture[:, 1:])
         return (down + across) / grey.size
 
-    before = energy(specimen.grey)
+    before = energy(given.grey)
     if before < MIN_ENERGY:
         return (math.nan,)
-    return (max(0.0, 1 - energy(cv2.GaussianBlur(specimen.grey, (3, 3), 0)) / before),)
+    return (max(0.0, 1 - energy(cv2.GaussianBlur(given.grey, (3, 3), 0)) / before),)
 
 
 def describe(reading: Floats) -> tuple[str, str]:
@@ -48,4 +48,4 @@ def traits(readings: Floats) -> Iterator[Trait]:
         )
 
 
-BLUR = Gauge("blur", 1, measure, describe, traits)
+BLUR = TraitDetector("blur", 1, measure, describe, traits)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import cv2
 
 from bovw_studio.arrays import Floats
-from bovw_studio.audit.detectors.detector import Gauge, Specimen, Trait, either_side
+from bovw_studio.audit.detectors.detector import DetectorInput, Trait, TraitDetector, either_side
 
 LEVELS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
-def measure(specimen: Specimen) -> tuple[float]:
-    return (cv2.mean(specimen.grey, specimen.picture)[0] / 255,)
+def measure(given: DetectorInput) -> tuple[float]:
+    return (cv2.mean(given.grey, given.picture)[0] / 255,)
 
 
 def describe(reading: Floats) -> tuple[str, str]:
@@ -26,4 +26,4 @@ def traits(readings: Floats) -> Iterator[Trait]:
         )
 
 
-BRIGHTNESS = Gauge("brightness", 1, measure, describe, traits)
+BRIGHTNESS = TraitDetector("brightness", 1, measure, describe, traits)

@@ -15,12 +15,12 @@ from bovw_studio.datasets.dataset import Entry
 MIN_IMAGES = 5
 """Fewer images than this make no pattern."""
 
-# The least power that is worth reporting, by what else could explain the trait.
-POWER_OF_A_MARK = 0.3
+# The least Youden's J that is worth reporting, by what else could explain the trait.
+MIN_J_OF_A_MARK = 0.3
 """Nothing in a scene puts it there, so a third of a category is telling."""
-POWER_OF_A_VALUE = 0.4
+MIN_J_OF_A_VALUE = 0.4
 """An exact size or format points to a separate source."""
-POWER_OF_A_TENDENCY = 0.6
+MIN_J_OF_A_TENDENCY = 0.6
 """Subjects differ in shape and light by nature, so only a stark difference counts."""
 
 
@@ -31,11 +31,11 @@ class Trait:
     phrase: str
     """Completes "97% of these images ..."."""
     images: Ints
-    min_power: float
+    min_youden_j: float
 
     @classmethod
-    def where(cls, present: Bools, phrase: str, min_power: float) -> "Trait":
-        return cls(phrase, np.flatnonzero(present), min_power)
+    def where(cls, present: Bools, phrase: str, min_youden_j: float) -> "Trait":
+        return cls(phrase, np.flatnonzero(present), min_youden_j)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ class BorderDetector:
 
 
 @dataclass(frozen=True, eq=False)
-class Specimen:
+class DetectorInput:
     """One image at working size, with what is known of it."""
 
     root: Path
@@ -68,7 +68,7 @@ class Specimen:
     """Non-zero away from any border, so that black wedges do not count as darkness too."""
 
     @classmethod
-    def of(cls, root: Path, entry: Entry, image: Image, border: Border | None) -> "Specimen":
+    def of(cls, root: Path, entry: Entry, image: Image, border: Border | None) -> "DetectorInput":
         grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
         picture = np.ones_like(grey)
         if border:
@@ -77,13 +77,13 @@ class Specimen:
 
 
 @dataclass(frozen=True)
-class Gauge:
+class TraitDetector:
     """A detector without a mask. It takes a reading of a few numbers from every image."""
 
     kind: Kind
     width: int
     """How many numbers a reading has."""
-    measure: Callable[[Specimen], Sequence[float]]
+    measure: Callable[[DetectorInput], Sequence[float]]
     describe: Callable[[Floats], tuple[str, str]]
     """One reading, as a label and a value in plain words."""
     traits: Callable[[Floats], Iterator[Trait]]
@@ -103,4 +103,4 @@ def common_values(values: Array) -> Iterator[tuple[Array, Ints]]:
 def either_side(*sides: tuple[Bools, str]) -> Iterator[Trait]:
     """The traits of lying below and above some level, each with its phrase."""
     for present, phrase in sides:
-        yield Trait.where(present, phrase, POWER_OF_A_TENDENCY)
+        yield Trait.where(present, phrase, MIN_J_OF_A_TENDENCY)

@@ -9,10 +9,10 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from bovw_studio.arrays import Floats
 from bovw_studio.audit.detectors.detector import (
-    POWER_OF_A_VALUE,
-    Gauge,
-    Specimen,
+    MIN_J_OF_A_VALUE,
+    DetectorInput,
     Trait,
+    TraitDetector,
     common_values,
     either_side,
 )
@@ -28,14 +28,14 @@ _STANDARD_TABLE_SUM = 3688
 """Of the JPEG standard's luminance table, which encoders scale by quality and use as is at 50."""
 
 
-def measure(specimen: Specimen) -> tuple[float, float]:
+def measure(given: DetectorInput) -> tuple[float, float]:
     """The format and the quality, from the file's header."""
-    if quality := specimen.entry.recompressed_to:
+    if quality := given.entry.recompressed_to:
         return FORMATS.index("JPEG"), quality
-    if not is_file(specimen.entry):
+    if not is_file(given.entry):
         return math.nan, math.nan
-    path = specimen.entry.path
-    with reading_from(path), PIL.Image.open(specimen.root / path, formats=READABLE) as file:
+    path = given.entry.path
+    with reading_from(path), PIL.Image.open(given.root / path, formats=READABLE) as file:
         if isinstance(file, JpegImageFile):
             return FORMATS.index("JPEG"), _quality(file)
         return FORMATS.index(file.format) if file.format in FORMATS else math.nan, math.nan
@@ -58,10 +58,10 @@ def traits(readings: Floats) -> Iterator[Trait]:
     codes, qualities = np.nan_to_num(readings, nan=-1).T
     for code, images in common_values(codes):
         if code >= 0:
-            yield Trait(f"are {_name(float(code))} files", images, POWER_OF_A_VALUE)
+            yield Trait(f"are {_name(float(code))} files", images, MIN_J_OF_A_VALUE)
     for quality, images in common_values(qualities):
         if quality >= 0:
-            yield Trait(f"are JPEG files of quality {quality:.0f}", images, POWER_OF_A_VALUE)
+            yield Trait(f"are JPEG files of quality {quality:.0f}", images, MIN_J_OF_A_VALUE)
     for level in QUALITIES:
         yield from either_side(
             (readings[:, 1] < level, f"are JPEG files of a quality under {level}"),
@@ -73,4 +73,4 @@ def _name(code: float) -> str:
     return FORMATS[int(code)] if 0 <= code < len(FORMATS) else "not an image file of its own"
 
 
-ENCODING = Gauge("encoding", 2, measure, describe, traits)
+ENCODING = TraitDetector("encoding", 2, measure, describe, traits)

@@ -7,11 +7,11 @@ import numpy as np
 
 from bovw_studio.arrays import Floats
 from bovw_studio.audit.detectors.detector import (
-    POWER_OF_A_TENDENCY,
-    POWER_OF_A_VALUE,
-    Gauge,
-    Specimen,
+    MIN_J_OF_A_TENDENCY,
+    MIN_J_OF_A_VALUE,
+    DetectorInput,
     Trait,
+    TraitDetector,
 )
 
 MAX_TINT = 6
@@ -19,11 +19,11 @@ MAX_TINT = 6
 MAX_TINTED = 0.005
 
 
-def measure(specimen: Specimen) -> tuple[float]:
+def measure(given: DetectorInput) -> tuple[float]:
     """The share of the picture that has a tint."""
-    red, green, blue = cv2.split(specimen.image)
+    red, green, blue = cv2.split(given.image)
     tinted = np.maximum(cv2.absdiff(red, green), cv2.absdiff(green, blue)) > MAX_TINT
-    return (cv2.mean(tinted.view(np.uint8), specimen.picture)[0],)
+    return (cv2.mean(tinted.view(np.uint8), given.picture)[0],)
 
 
 def describe(reading: Floats) -> tuple[str, str]:
@@ -32,10 +32,10 @@ def describe(reading: Floats) -> tuple[str, str]:
 
 def traits(readings: Floats) -> Iterator[Trait]:
     grey = readings[:, 0] <= MAX_TINTED
-    yield Trait.where(grey, "are greyscale", POWER_OF_A_VALUE)
+    yield Trait.where(grey, "are greyscale", MIN_J_OF_A_VALUE)
     # Where greyscale is the exception, having colour is the same finding told backwards.
     if grey.mean() > 0.5:
-        yield Trait.where(~grey, "are in colour", POWER_OF_A_TENDENCY)
+        yield Trait.where(~grey, "are in colour", MIN_J_OF_A_TENDENCY)
 
 
-GREYSCALE = Gauge("greyscale", 1, measure, describe, traits)
+GREYSCALE = TraitDetector("greyscale", 1, measure, describe, traits)

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from bovw_studio.arrays import Array, Floats, Image, Ints, Mask
-from bovw_studio.audit.detectors.canvas import SMOOTHING, Canvas, Sheet, Window, agreements
+from bovw_studio.audit.detectors.canvas import SMOOTHING, Box, Canvas, WorkingImage, agreements
 from bovw_studio.audit.detectors.detector import Border
 from bovw_studio.audit.detectors.overlay import MIN_SIDE, SLACK, Overlay, cosines
 
@@ -60,18 +60,18 @@ MAX_PROBES = 2000
 
 
 @dataclass(frozen=True, eq=False)
-class Learned:
-    """An overlay, with where it lies and a few of the sheets that carry it."""
+class LearnedOverlay:
+    """An overlay, with where it lies and a few of the images that carry it."""
 
     overlay: Overlay
     place: str
-    examples: tuple[Sheet, ...]
+    examples: tuple[WorkingImage, ...]
 
     def is_explained_by(self, overlay: Overlay) -> bool:
         """Whether another overlay finds the same thing in the same images."""
         same = (
-            overlay.is_on(sheet) and (overlay.mask(sheet) & self.overlay.mask(sheet)).any()
-            for sheet in self.examples
+            overlay.is_on(image) and (overlay.mask(image) & self.overlay.mask(image)).any()
+            for image in self.examples
         )
         return sum(map(bool, same)) > len(self.examples) / 2
 
@@ -79,9 +79,9 @@ class Learned:
 @dataclass(frozen=True, eq=False)
 class _Candidate:
     canvas: Canvas
-    window: Window
+    box: Box
     seed: Mask
-    """Where the sheets agree, within the window."""
+    """Where the images agree, within the box."""
     strength: float
     crowded: bool
     """Whether they agree on too much of the canvas for an overlay."""
@@ -89,33 +89,33 @@ class _Candidate:
 
 @dataclass(frozen=True, eq=False)
 class _Carriers:
-    sheets: tuple[Sheet, ...]
+    images: tuple[WorkingImage, ...]
     """The closest match first."""
     details: Floats
-    """Of each in the candidate's window, in one channel, and negated where that makes it match."""
+    """Of each in the candidate's box, in one channel, and negated where that makes it match."""
     typical: float
 
 
 def learn_overlays(
-    sheets: Sequence[Sheet], find_border: Callable[[Image], Border | None]
-) -> list[Learned]:
-    """The overlays that a good part of these sheets carry, the clearest first."""
-    sheets = [sheet for sheet in sheets if min(sheet.image.shape[:2]) >= MIN_SIDE]
-    if len(sheets) < MIN_CARRIERS:
+    images: Sequence[WorkingImage], find_border: Callable[[Image], Border | None]
+) -> list[LearnedOverlay]:
+    """The overlays that a good part of these images carry, the clearest first."""
+    images = [image for image in images if min(image.pixels.shape[:2]) >= MIN_SIDE]
+    if len(images) < MIN_CARRIERS:
         return []
     # In most categories nothing repeats, and they are spared the search for borders.
-    if not any(_carriers(each, sheets) for each in _candidates(sheets)[:CANDIDATES]):
+    if not any(_carriers(each, images) for each in _candidates(images)[:CANDIDATES]):
         return []
-    borders = [find_border(sheet.image) for sheet in sheets]
-    sheets = [replace(s, border=b.mask) if b else s for s, b in zip(sheets, borders, strict=True)]
-    found: list[Learned] = []
+    borders = [find_border(image.pixels) for image in images]
+    images = [replace(s, border=b.mask) if b else s for s, b in zip(images, borders, strict=True)]
+    found: list[LearnedOverlay] = []
     failures = 0
-    for candidate in _candidates(sheets):
+    for candidate in _candidates(images):
         if failures == CANDIDATES:
             break
         if any(_overlaps(candidate, learned) for learned in found):
             continue
-        carriers = None if candidate.crowded else _carriers(candidate, sheets)
+        carriers = None if candidate.crowded else _carriers(candidate, images)
         if carriers and (learned := _learn(candidate, carriers)):
             found.append(learned)
         else:
@@ -123,10 +123,10 @@ def learn_overlays(
     return found
 
 
-def _candidates(sheets: Sequence[Sheet]) -> list[_Candidate]:
-    """The places where the sheets agree, on any canvas, the strongest first."""
-    least = max(MIN_AGREEMENT, CHANCE / len(sheets))
-    found = [each for layout in agreements(sheets) for each in _candidates_on(*layout, least)]
+def _candidates(images: Sequence[WorkingImage]) -> list[_Candidate]:
+    """The places where the images agree, on any canvas, the strongest first."""
+    least = max(MIN_AGREEMENT, CHANCE / len(images))
+    found = [each for layout in agreements(images) for each in _candidates_on(*layout, least)]
     return sorted(found, key=lambda candidate: -candidate.strength)
 
 
@@ -139,26 +139,26 @@ def _candidates_on(canvas: Canvas, agreement: Array, least: float) -> Iterator[_
     total, parts, boxes, _ = cv2.connectedComponentsWithStats(joined)
     for part in range(1, total):
         left, top, columns, rows = boxes[part, :4].tolist()
-        window = Window(top, left, rows, columns)
-        seed = (parts[window.index] == part) & agreeing[window.index]
+        box = Box(top, left, rows, columns)
+        seed = (parts[box.index] == part) & agreeing[box.index]
         # The fringe of a clear overlay is mostly chance, and would dilute it.
-        seed &= agreement[window.index] > FRINGE * agreement[window.index][seed].max()
+        seed &= agreement[box.index] > FRINGE * agreement[box.index][seed].max()
         if seed.sum() >= MIN_PIXELS:
-            strength = float(agreement[window.index][seed].sum())
+            strength = float(agreement[box.index][seed].sum())
             crowded = bool(area > MAX_AREA * agreeing.size)
-            yield _Candidate(canvas, window.grown(MARGIN), np.pad(seed, MARGIN), strength, crowded)
+            yield _Candidate(canvas, box.grown(MARGIN), np.pad(seed, MARGIN), strength, crowded)
 
 
-def _overlaps(candidate: _Candidate, learned: Learned) -> bool:
-    sheet = learned.examples[0]
-    where = candidate.canvas.to_sheet(sheet, candidate.window)
-    seed = cv2.warpAffine(candidate.seed.view(np.uint8), where, sheet.image.shape[1::-1]) > 0
-    return bool((seed & learned.overlay.mask(sheet)).any())
+def _overlaps(candidate: _Candidate, learned: LearnedOverlay) -> bool:
+    image = learned.examples[0]
+    where = candidate.canvas.to_image(image, candidate.box)
+    seed = cv2.warpAffine(candidate.seed.view(np.uint8), where, image.pixels.shape[1::-1]) > 0
+    return bool((seed & learned.overlay.mask(image)).any())
 
 
-def _carriers(candidate: _Candidate, sheets: Sequence[Sheet]) -> _Carriers | None:
-    """The sheets that share the candidate's detail, if enough of them share it closely."""
-    details = np.array([candidate.canvas.detail(sheet, candidate.window) for sheet in sheets])
+def _carriers(candidate: _Candidate, images: Sequence[WorkingImage]) -> _Carriers | None:
+    """The images that share the candidate's detail, if enough of them share it closely."""
+    details = np.array([candidate.canvas.detail(image, candidate.box) for image in images])
     seeded = details[:, candidate.seed]
     seeded = seeded[:, _spread(seeded.shape[1])]
     # Coloured ink stands out from its backgrounds best in one channel.
@@ -166,20 +166,20 @@ def _carriers(candidate: _Candidate, sheets: Sequence[Sheet]) -> _Carriers | Non
     channel = int(np.square(by_channel).sum(axis=1).argmax())
     closeness = np.abs(by_channel[channel])
     best = np.argsort(-closeness)[: np.count_nonzero(closeness >= MIN_MATCH)]
-    if len(best) < max(MIN_CARRIERS, MIN_SHARE * len(sheets)):
+    if len(best) < max(MIN_CARRIERS, MIN_SHARE * len(images)):
         return None
     typical = float(np.median(closeness[best]))
     small = np.count_nonzero(candidate.seed) < SMALL_PIXELS
     if typical < (MIN_SMALL_MATCH if small else MIN_TYPICAL_MATCH):
         return None
     aligned = details[best, ..., channel] * np.sign(by_channel[channel, best]).reshape(-1, 1, 1)
-    return _Carriers(tuple(sheets[index] for index in best), aligned, typical)
+    return _Carriers(tuple(images[index] for index in best), aligned, typical)
 
 
-def _learn(candidate: _Candidate, carriers: _Carriers) -> Learned | None:
+def _learn(candidate: _Candidate, carriers: _Carriers) -> LearnedOverlay | None:
     """The overlay, unless what the carriers share is a straight line or their whole subject."""
     mean = carriers.details.mean(axis=0)
-    examples = carriers.sheets[:EXAMPLES]
+    examples = carriers.images[:EXAMPLES]
     if (
         _crossing(mean, candidate.seed) < MIN_CROSSING
         or _variety(candidate.canvas, examples) < MIN_VARIETY
@@ -191,7 +191,7 @@ def _learn(candidate: _Candidate, carriers: _Carriers) -> Learned | None:
     probes = probes[_spread(len(probes))]
     overlay = Overlay(
         canvas=candidate.canvas,
-        window=candidate.window,
+        box=candidate.box,
         probes=probes,
         template=padded[probes],
         covered=_covered(carriers.details, candidate.seed),
@@ -199,7 +199,7 @@ def _learn(candidate: _Candidate, carriers: _Carriers) -> Learned | None:
     )
     if not overlay.covered.any():
         return None
-    return Learned(overlay, overlay.place(examples[0]), examples)
+    return LearnedOverlay(overlay, overlay.place(examples[0]), examples)
 
 
 def _matches(details: Floats) -> Floats:
@@ -216,10 +216,10 @@ def _matches(details: Floats) -> Floats:
     return matches
 
 
-def _variety(canvas: Canvas, sheets: Sequence[Sheet]) -> float:
-    """The detail in which whole sheets differ, over the detail that they share."""
-    whole = Window(0, 0, canvas.rows, canvas.columns)
-    details = np.array([canvas.detail(sheet, whole) for sheet in sheets])
+def _variety(canvas: Canvas, images: Sequence[WorkingImage]) -> float:
+    """The detail in which whole images differ, over the detail that they share."""
+    whole = Box(0, 0, canvas.rows, canvas.columns)
+    details = np.array([canvas.detail(image, whole) for image in images])
     return float(details.var(axis=0).sum() / max(1, np.square(details.mean(axis=0)).sum()))
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from bovw_studio.arrays import Floats
 from bovw_studio.audit.detectors.detector import (
-    POWER_OF_A_TENDENCY,
-    POWER_OF_A_VALUE,
-    Gauge,
-    Specimen,
+    MIN_J_OF_A_TENDENCY,
+    MIN_J_OF_A_VALUE,
+    DetectorInput,
     Trait,
+    TraitDetector,
     common_values,
     either_side,
 )
@@ -19,8 +19,8 @@ ELONGATIONS = (1.4, 1.6, 2.0)
 """Between the usual shapes: 4:3, 3:2 and 16:9."""
 
 
-def measure(specimen: Specimen) -> tuple[float, float]:
-    return specimen.entry.rows, specimen.entry.columns
+def measure(given: DetectorInput) -> tuple[float, float]:
+    return given.entry.rows, given.entry.columns
 
 
 def describe(reading: Floats) -> tuple[str, str]:
@@ -29,7 +29,7 @@ def describe(reading: Floats) -> tuple[str, str]:
 
 def traits(readings: Floats) -> Iterator[Trait]:
     for size, images in common_values(readings):
-        yield Trait(f"are {_pixels(size)}", images, POWER_OF_A_VALUE)
+        yield Trait(f"are {_pixels(size)}", images, MIN_J_OF_A_VALUE)
     rows, columns = readings.T
     longer = readings.max(axis=1)
     for side in LONG_SIDES:
@@ -46,11 +46,11 @@ def traits(readings: Floats) -> Iterator[Trait]:
         shapes[f"are over {ratio:g} times as wide as they are tall"] = columns > ratio * rows
         shapes[f"are over {ratio:g} times as tall as they are wide"] = rows > ratio * columns
     for phrase, present in shapes.items():
-        yield Trait.where(present, phrase, POWER_OF_A_TENDENCY)
+        yield Trait.where(present, phrase, MIN_J_OF_A_TENDENCY)
 
 
 def _pixels(size: Floats) -> str:
     return f"{size[1]:.0f} × {size[0]:.0f} pixels"
 
 
-SIZE = Gauge("size", 2, measure, describe, traits)
+SIZE = TraitDetector("size", 2, measure, describe, traits)

@@ -87,7 +87,7 @@ class Opening(Commands):
     def _open_dataset(
         self, title: str, find: Callable[[Work], Path], preset: str | None = None
     ) -> None:
-        """With a preset, the study starts by itself."""
+        """List the folder that `find` gives, and show it. With a preset, also start its study."""
 
         def show(dataset: Dataset) -> None:
             self._reset(Contents(), preset=preset)

@@ -8,7 +8,7 @@ from bovw_studio.arrays import Image
 from bovw_studio.audit.audit import Audit, Case
 from bovw_studio.audit.proofs import Verdict
 from bovw_studio.audit.sentences import REPAIRS, VERDICTS, details, sentence
-from bovw_studio.figures import sheets, tables
+from bovw_studio.figures import montages, tables
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import BAD, GOOD, UNSURE
@@ -41,12 +41,12 @@ class AuditDetail(Card):
         self.verdict.setStyleSheet(f"color: {VERDICT_COLOURS[verdict]}")
         repair = f"Repair: {REPAIRS[finding.kind]}"
         self.set_content(None, repair)
-        title = sheets.finding_title(finding)
+        title = montages.finding_title(finding)
         self.title.setText(title)
         self.studio.tasks.start(
             self,
-            lambda _: sheets.finding_sheet(study, audit, finding),
-            lambda sheet: self.set_content(sheet, repair),
+            lambda _: montages.finding_montage(study, audit, finding),
+            lambda montage: self.set_content(montage, repair),
         )
 
         def tile(at: int) -> Tile:
@@ -60,7 +60,7 @@ class AuditDetail(Card):
         def load(at: int) -> Image:
             if at == 0:
                 return audit.survey.mean_images[category]
-            return sheets.example(study, audit, finding, rows[at - 1])
+            return montages.example(study, audit, finding, rows[at - 1])
 
         self._open = lambda at: Link("Inspect", category, None, rows, title, rows[max(0, at - 1)])
         self.gallery.show_tiles(len(rows) + 1, tile, load)
@@ -115,10 +115,10 @@ class AuditDetail(Card):
         self._describe(
             "Whatever stays sharp in a mean image lies in the same place in most of the category."
         )
-        sheet = sheets.mean_images_sheet(study, audit)
-        self.set_content(sheet)
+        montage = montages.mean_images_montage(study, audit)
+        self.set_content(montage)
         self._open = lambda at: Link("Inspect", at)
-        self.gallery.show_pictures(sheet.pictures, sheet.captions)
+        self.gallery.show_pictures(montage.pictures, montage.captions)
 
     def _describe(self, text: str, facts: Sequence[tuple[str, str]] = ()) -> None:
         self.studio.tasks.cancel(self)

@@ -12,7 +12,7 @@ from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer
 from bovw_studio.explain.painting import outlined
 from bovw_studio.explain.words import where_it_falls, word_frequencies, word_mosaics
 from bovw_studio.figures.content import Table, shortened
-from bovw_studio.figures.sheets import template_sheets, words_sheet
+from bovw_studio.figures.montages import template_montages, words_montage
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.page import NextStep, Page, classifier_options
 from bovw_studio.gui.studio import Studio
@@ -99,12 +99,12 @@ class WordsPage(Page):
             self._rank()
 
     def _show_templates(self) -> None:
-        sheets = list(template_sheets(self.study).values())
+        montages = list(template_montages(self.study).values())
         for at, (card, gallery) in enumerate(self.templates):
-            card.setVisible(at < len(sheets))
-            if at < len(sheets):
-                card.set_content(sheets[at])
-                gallery.show_pictures(sheets[at].pictures, sheets[at].captions)
+            card.setVisible(at < len(montages))
+            if at < len(montages):
+                card.set_content(montages[at])
+                gallery.show_pictures(montages[at].pictures, montages[at].captions)
 
     def _keep(self, collected: tuple[Bytes, Doubles]) -> None:
         self._mosaics, self._frequencies = collected
@@ -126,7 +126,7 @@ class WordsPage(Page):
         order = self.order = np.argsort(-shares, kind="stable").tolist()
         title = f"Words by {explainer.method} for {shortened(self.study.categories[explainer.category])}"
         caption = "Each tile is one word: 16 of its patches in the training images."
-        self.card.set_content(words_sheet(title, mosaics, shares), caption)
+        self.card.set_content(words_montage(title, mosaics, shares), caption)
 
         def tile(at: int) -> Tile:
             word = order[at]

@@ -14,8 +14,8 @@ from bovw_studio.figures.content import Chart, Series
 from bovw_studio.figures.placing import place_labels
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import column, holder
-from bovw_studio.gui.widgets.canvas import Canvas, colour_of, ink, style_axis
 from bovw_studio.gui.widgets.card import Card
+from bovw_studio.gui.widgets.plot_area import PlotArea, colour_of, ink, style_axis
 
 _MARKERS = {
     "o": ("o", "●"),
@@ -39,7 +39,7 @@ class ChartView(Card):
     """The name of the point that was clicked, and the label of its series."""
 
     def __init__(self, studio: Studio, *tools: QWidget) -> None:
-        self.canvas, self._legend = Canvas(), QLabel(wordWrap=True)
+        self.canvas, self._legend = PlotArea(), QLabel(wordWrap=True)
         self._legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
         super().__init__(
             studio, holder(column(self._legend, self.canvas, grow=self.canvas)), *tools
@@ -145,7 +145,7 @@ class ChartView(Card):
         return line
 
     def _to_pixels(self, points: Doubles) -> Doubles:
-        """From the plot's coordinates to the scene's."""
+        """Convert the plot's coordinates to the scene's."""
         box, (lows, highs) = self._plot.vb.sceneBoundingRect(), np.array(self._plot.viewRange()).T
         shares = (points - lows) / (highs - lows)
         return np.array([box.left(), box.bottom()]) + shares * (box.width(), -box.height())

@@ -15,9 +15,9 @@ from bovw_studio.features.word_map import WordMap
 from bovw_studio.figures.content import Panels
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import column, holder, label, row
-from bovw_studio.gui.widgets.canvas import Canvas
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.gui.widgets.pictures import to_qimage
+from bovw_studio.gui.widgets.plot_area import PlotArea
 from bovw_studio.wording import listed
 
 _HINT = "Scroll to zoom. Click a spot for its word."
@@ -27,7 +27,7 @@ class HeatView(Card):
     word_picked = Signal(int)
 
     def __init__(self, studio: Studio, *tools: QWidget) -> None:
-        self.canvas, self.message = Canvas(), label(role="quiet", wrap=True)
+        self.canvas, self.message = PlotArea(), label(role="quiet", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._titles = [label(role="quiet") for _ in range(3)]
         self._low, self._high, self.pointer = (

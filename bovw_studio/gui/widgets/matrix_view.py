@@ -14,8 +14,8 @@ from bovw_studio.evaluation.confusion import Confusion
 from bovw_studio.explain.painting import colours_of
 from bovw_studio.figures.content import ConfusionMatrix
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.canvas import Canvas, ink, style_axis
 from bovw_studio.gui.widgets.card import Card
+from bovw_studio.gui.widgets.plot_area import PlotArea, ink, style_axis
 
 _ROOM_FOR_A_NAME = 13
 _ROOM_FOR_A_COUNT = 22
@@ -101,7 +101,7 @@ class MatrixView(Card):
     """The true and the predicted category of the cell that was clicked."""
 
     def __init__(self, studio: Studio) -> None:
-        self.canvas = Canvas()
+        self.canvas = PlotArea()
         super().__init__(studio, self.canvas)
         self._names, self._widest = list[str](), 0
         self._cell = 0, 0

@@ -18,7 +18,7 @@ def to_qimage(image: Image) -> QImage:
 
 
 def from_qimage(picture: QImage) -> Image:
-    """With transparency laid on white, as the decoder does."""
+    """The RGB pixels, with transparency laid on white, as the decoder does."""
     flat = QImage(picture.size(), QImage.Format.Format_RGBX8888)
     flat.fill(Qt.GlobalColor.white)
     with QPainter(flat) as painter:

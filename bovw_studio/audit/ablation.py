@@ -23,7 +23,7 @@ _REMEMBERED_IMAGES = 4_000
 
 
 @dataclass(frozen=True, eq=False)
-class Cast:
+class TestSample:
     """The test images of one category's experiment."""
 
     category: int
@@ -35,7 +35,7 @@ class Cast:
         return np.concatenate([self.positives, self.negatives])
 
 
-class Laboratory:
+class Ablation:
     """Encodes test images, plain and treated, and remembers them: findings share their negatives."""
 
     def __init__(self, study: Study, survey: Survey, progress: Progress) -> None:
@@ -46,15 +46,17 @@ class Laboratory:
         self._levelled = lru_cache(_REMEMBERED_IMAGES)(self._level)
         self._levelling = lru_cache(lambda kind: levelling(kind, study.dataset, survey))
 
-    def cast(self, category: int, eligible: Ints, most_positives: int = MAX_POSITIVES) -> Cast:
+    def sample(
+        self, category: int, eligible: Ints, most_positives: int = MAX_POSITIVES
+    ) -> TestSample:
         """Some of a category's `eligible` test images, and some of its negatives."""
         rows = self._test_order[self.study.design.concerns(category)[self._test_order]]
         own = self.study.dataset.labels[rows] == category
         positives = rows[own & np.isin(rows, eligible)][:most_positives]
-        return Cast(category, positives, rows[~own][:MAX_NEGATIVES])
+        return TestSample(category, positives, rows[~own][:MAX_NEGATIVES])
 
-    def cast_of(self, finding: Finding) -> Cast:
-        return self.cast(self.study.category_number(finding.category), finding.images)
+    def sample_of(self, finding: Finding) -> TestSample:
+        return self.sample(self.study.category_number(finding.category), finding.images)
 
     def treated(self, finding: Finding, row: int) -> Encoded:
         """An image with the finding's region hidden, or its trait made like every other image's."""

@@ -146,7 +146,7 @@ def _random_below(state: Array, limit: int) -> int:
 
 
 @kernel
-def grow(
+def grow_tree(
     examples: Examples,
     weights: Doubles,
     max_depth: int,
@@ -231,7 +231,7 @@ def boost(
     count, dimensions = examples.vectors.shape
     shares = np.empty(count)
     for tree in range(len(votes)):
-        roots[tree + 1] = grow(
+        roots[tree + 1] = grow_tree(
             examples, weights, depth, dimensions, state, nodes, roots[tree], decreases[tree], shares
         )
         wrong = right = 0.0
@@ -251,7 +251,7 @@ def boost(
 
 
 @kernel
-def plant(
+def grow_forest(
     examples: Examples,
     features_per_split: int,
     state: Array,
@@ -266,7 +266,7 @@ def plant(
         weights = np.zeros(count)
         for _ in range(count):
             weights[_random_below(state, count)] += 1
-        roots[tree + 1] = grow(
+        roots[tree + 1] = grow_tree(
             examples,
             weights,
             count,

@@ -11,7 +11,7 @@ from bovw_studio.audit.kinds import TITLES
 from bovw_studio.errors import ImageError
 from bovw_studio.explain.painting import outlined
 from bovw_studio.explain.templates import pixel_templates
-from bovw_studio.figures.content import Sheet
+from bovw_studio.figures.content import Montage
 from bovw_studio.study.study import Study
 
 _WORDS = 40
@@ -24,15 +24,15 @@ _TEMPLATE_TITLES = {
 }
 
 
-def words_sheet(title: str, mosaics: Bytes, importances: Doubles) -> Sheet:
+def words_montage(title: str, mosaics: Bytes, importances: Doubles) -> Montage:
     words = np.argsort(-importances, kind="stable")[:_WORDS]
     captions = [f"Word {word}: {importances[word]:.1%}" for word in words]
-    return Sheet(title, list(mosaics[words]), captions, 8)
+    return Montage(title, list(mosaics[words]), captions, 8)
 
 
-def template_sheets(study: Study) -> dict[str, Sheet]:
+def template_montages(study: Study) -> dict[str, Montage]:
     return {
-        kind: Sheet(_TEMPLATE_TITLES[kind], pictures, study.categories, 10)
+        kind: Montage(_TEMPLATE_TITLES[kind], pictures, study.categories, 10)
         for kind, pictures in pixel_templates(study).items()
     }
 
@@ -41,7 +41,7 @@ def finding_title(finding: Finding) -> str:
     return f"{TITLES[finding.kind]}: {finding.category}"
 
 
-def finding_sheet(study: Study, audit: Audit, finding: Finding) -> Sheet:
+def finding_montage(study: Study, audit: Audit, finding: Finding) -> Montage:
     pictures = [audit.survey.mean_images[study.category_number(finding.category)]]
     captions = ["Mean image"]
     for row in finding.images[:: max(1, len(finding.images) // _EXAMPLES)][:_EXAMPLES].tolist():
@@ -50,11 +50,13 @@ def finding_sheet(study: Study, audit: Audit, finding: Finding) -> Sheet:
             name = study.dataset.entries[row].path.rpartition("/")[2]
             # The end of a name is what tells it from its neighbours.
             captions.append(name if len(name) <= _NAME_LENGTH else f"…{name[1 - _NAME_LENGTH :]}")
-    return Sheet(finding_title(finding), pictures, captions, _EXAMPLES + 1)
+    return Montage(finding_title(finding), pictures, captions, _EXAMPLES + 1)
 
 
-def mean_images_sheet(study: Study, audit: Audit) -> Sheet:
-    return Sheet("Each category's mean image", list(audit.survey.mean_images), study.categories, 10)
+def mean_images_montage(study: Study, audit: Audit) -> Montage:
+    return Montage(
+        "Each category's mean image", list(audit.survey.mean_images), study.categories, 10
+    )
 
 
 def example(study: Study, audit: Audit, finding: Finding, row: int) -> Image:

@@ -11,7 +11,7 @@ from bovw_studio.work.workers import Work
 
 
 def main() -> None:
-    """In the order in which the demo needs them."""
+    """Compile every kernel, in the order in which the demo needs them."""
     work = Work(jobs=1)
     noise = np.random.default_rng(0).integers(256, size=(12, 12, 1), dtype=np.uint8)
     descriptors = dense_sift(noise, 6, 1).reshape(-1, LENGTH)

@@ -20,7 +20,7 @@ _STEPS = {
 _RING = 9
 
 
-class Canvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
+class PlotArea(pg.GraphicsLayoutWidget):  # type: ignore[misc]
     """A transparent widget for plots. Its owner may let the arrow keys move a ring over it."""
 
     stepped = Signal(int, int)
