@@ -25,9 +25,10 @@ from benchmarks.planting import (
 )
 from benchmarks.verdicts import flipped_labels, verdicts
 from bovw_studio.arrays import Image
-from bovw_studio.audit.detectors import WORKING_SIDE, find_border
+from bovw_studio.audit.detectors import REGION_DETECTORS
+from bovw_studio.audit.detectors.borders import find_border
+from bovw_studio.audit.detectors.detector import WORKING_SIDE
 from bovw_studio.audit.findings import find_findings
-from bovw_studio.audit.kinds import MASKED_KINDS, Kind
 from bovw_studio.audit.survey import survey_images
 from bovw_studio.datasets.decoding import decode_bytes, decode_image
 from bovw_studio.datasets.duplicates import find_duplicates
@@ -39,7 +40,7 @@ LOOK_ALIKES = 500
 
 
 def planted_artifacts(
-    photographs: Photographs, kind: Kind, trials: int, rng: Generator
+    photographs: Photographs, kind: str, trials: int, rng: Generator
 ) -> Iterator[Row]:
     """Each trial marks half or more of one category, beside one clean category."""
     found = stray = marked = seen = unmarked = false = 0
@@ -53,7 +54,7 @@ def planted_artifacts(
         with dataset_of(encoded) as (dataset, work):
             survey = survey_images(dataset, work)
         findings = find_findings(survey, dataset.labels, dataset.categories)
-        masked = {(f.kind, f.category) for f in findings if f.kind in MASKED_KINDS}
+        masked = {(f.kind, f.category) for f in findings if f.kind in REGION_DETECTORS}
         flagged = survey.marked(kind)
         found += (kind, "a") in masked
         stray += bool(masked - {(kind, "a")})
@@ -137,8 +138,8 @@ def planted_copies(photographs: Photographs, rng: Generator) -> Iterator[Row]:
 
 def measure(caltech: Path, trials: int, seed: int) -> Iterator[Row]:
     photographs = clean_photographs(caltech, PER_CATEGORY)
-    streams = iter(np.random.default_rng(seed).spawn(len(MASKED_KINDS) + 6))
-    for kind in MASKED_KINDS:
+    streams = iter(np.random.default_rng(seed).spawn(len(REGION_DETECTORS) + 6))
+    for kind in REGION_DETECTORS:
         yield from planted_artifacts(photographs, kind, trials, next(streams))
     yield from shuffled_labels(photographs, next(streams))
     yield from look_alikes(caltech, photographs, next(streams))

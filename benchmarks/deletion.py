@@ -19,7 +19,7 @@ IMAGES = 100
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("project", type=Path)
-    study = open_project(parser.parse_args().project).current.study
+    study = open_project(parser.parse_args().project).contents.current.study
     labels, design = study.dataset.labels, study.design
     eligible = np.flatnonzero(design.split.test & np.isin(labels, design.modelled))
     rows = np.random.default_rng(0).choice(eligible, min(IMAGES, len(eligible)), replace=False)
@@ -27,7 +27,7 @@ def main() -> None:
     table = []
     for name, result in study.results.items():
         curves = [Explainer(study, name, label).deletion_curve(image) for label, image in images]
-        spreads = np.nanstd(result.trained.scores[:, labels[rows]], axis=0)
+        spreads = np.nanstd(result.scores[:, labels[rows]], axis=0)
         falls = [
             np.mean([(c[0] - c.mean()) / spread for c, spread in zip(each, spreads, strict=True)])
             for each in zip(

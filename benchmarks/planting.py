@@ -17,7 +17,6 @@ from numpy.random import Generator
 from PIL import ImageDraw, ImageFont
 
 from bovw_studio.arrays import Image, Mask
-from bovw_studio.audit.kinds import Kind
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.decoding import decode_image
@@ -124,7 +123,7 @@ def overlay_style(rng: Generator) -> Style:
     return Style(f"{colour} {motif} at {anchor}, {size:.0f} px {sizing}, {opacity:.0%}", plant)
 
 
-STYLES: dict[Kind, Callable[[Generator], Style]] = {
+STYLES: dict[str, Callable[[Generator], Style]] = {
     "frame": frame_style,
     "rotation": rotation_style,
     "vignette": vignette_style,

@@ -20,9 +20,10 @@ from sklearn.metrics import pairwise_distances_argmin_min
 from benchmarks.running import Run, compile_kernels, print_table, study
 from benchmarks.textbook import ESTIMATORS, opencv_sift, textbook_seconds
 from bovw_studio.features.clustering import learn_codebook
-from bovw_studio.features.extraction import EXTRACTING
 from bovw_studio.features.sift import dense_sift
-from bovw_studio.features.vocabulary import CLUSTERING, SAMPLING, sample_patches
+from bovw_studio.features.sift_descriptor import DenseSift
+from bovw_studio.features.sift_vocabulary import CLUSTERING, SAMPLING, sample_patches
+from bovw_studio.features.vocabulary import EXTRACTING
 from bovw_studio.project.file import open_project
 from bovw_studio.study.study import Study
 from bovw_studio.study.training import stage_of
@@ -77,7 +78,9 @@ def against_kernels(finished: Study) -> Iterator[tuple[str, str, float, float]]:
 
     with working(jobs=1) as work:
         root, count = finished.dataset.root, settings.rules.samples
-        samples = sample_patches(root, entries[::8], settings.patches, count, 0, work).shapes
+        samples = sample_patches(
+            root, entries[::8], DenseSift.of(settings.features), count, 0, work
+        ).shapes
     points = samples.astype(np.float32)
     # Left to itself, faiss clusters only 256 descriptors per word. Both get the same ones here.
     for size in (256 * settings.words, count):
@@ -127,7 +130,7 @@ def main() -> None:
         with ThreadPoolExecutor(2) as pool:
             pair = pool.map(partial(on_one_core, caltech), (scratch / "left", scratch / "right"))
             runs["Two such runs at once"] = max(pair, key=lambda run: run.seconds)
-        finished = open_project(scratch / "all" / "study.bovw").current.study
+        finished = open_project(scratch / "all" / "study.bovw").contents.current.study
     cold = runs["All cores, cold cache"]
     print_table(
         ["Run", "Seconds", "Ratio to the first", "Peak GB"],

@@ -103,7 +103,7 @@ def _search(study: Study, name: str, category: int) -> None:
     whole = ("k", "trees", "depth")
     grid = [
         {names[key]: [int(value) if key in whole else value] for key, value in point.items()}
-        for point in catalogue(pixels=False)[name].grid
+        for point in catalogue(["histogram", "pyramid"])[name].grid
     ]
     rows = study.design.train_rows(category)
     train, test = study.examples[rows], study.examples[study.design.test_rows(category)]

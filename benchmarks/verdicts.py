@@ -8,8 +8,8 @@ from numpy.random import Generator
 
 from benchmarks.planting import STYLES, Photographs, Row, dataset_of, jpeg
 from bovw_studio.audit.ablation import Ablation
+from bovw_studio.audit.detectors import REGION_DETECTORS
 from bovw_studio.audit.findings import find_findings
-from bovw_studio.audit.kinds import MASKED_KINDS
 from bovw_studio.audit.proofs import MARGIN, prove
 from bovw_studio.audit.survey import survey_images
 from bovw_studio.audit.suspects import find_suspects
@@ -30,7 +30,7 @@ def verdicts(
     proofs = []
     for trial in range(trials):
         names = rng.choice(list(photographs), CATEGORIES, replace=False).tolist()
-        planted, files = dict(zip(names, MASKED_KINDS, strict=False)), {}
+        planted, files = dict(zip(names, REGION_DETECTORS, strict=False)), {}
         for name in names:
             images, half = list(photographs[name]), len(photographs[name]) // 2
             if name in planted:
@@ -41,7 +41,7 @@ def verdicts(
         settings = Settings.from_preset(("paper", "standard")[trial % 2], classifiers=CLASSIFIERS)
         with dataset_of(files) as (dataset, work):
             study, survey = run_study(dataset, settings, work), survey_images(dataset, work)
-            ablation = Ablation(study, survey, work.progress)
+            ablation = Ablation(study, survey, study.features.encode, work.progress)
             for finding in find_findings(survey, dataset.labels, dataset.categories):
                 if planted.get(finding.category) == finding.kind:
                     proofs += [prove(ablation, name, finding) for name in CLASSIFIERS]

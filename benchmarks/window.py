@@ -155,7 +155,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= dict.fromkeys(
-            ["BOVW_CACHE_DIR", "XDG_CONFIG_HOME", "XDG_STATE_HOME"], scratch
+            ["BOVW_CACHE_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"], scratch
         )
         app = QApplication([])
         found = measure(arguments.dataset, arguments.preset, arguments.seconds, Path(scratch))

@@ -17,9 +17,9 @@ from bovw_studio.version import __version__ as __version__
 from bovw_studio.work.progress import Progress
 
 if TYPE_CHECKING:
-    from bovw_studio.api import Project, load, run, scan
+    from bovw_studio.api import Project, download, load, run, scan
 
-__all__ = ["BovwError", "CancelledError", "Progress", "Project", "load", "run", "scan"]
+__all__ = ["BovwError", "CancelledError", "Progress", "Project", "download", "load", "run", "scan"]
 
 
 def __dir__() -> list[str]:

@@ -37,5 +37,9 @@ class ClusterError(BovwError):
     """The Dask cluster cannot take the work."""
 
 
+class WorkerError(BovwError):
+    """A worker process ended without an answer."""
+
+
 class CancelledError(Exception):
     """The work stopped because it was asked to."""

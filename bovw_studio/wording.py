@@ -1,7 +1,7 @@
 """Numbers and lists as they read in a sentence."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
@@ -29,3 +29,9 @@ def close_match(name: str, known: Iterable[str]) -> str:
     by_lower_case = {candidate.lower(): candidate for candidate in known}
     matches = difflib.get_close_matches(name.lower(), by_lower_case, n=1)
     return f"Did you mean “{by_lower_case[matches[0]]}”? " if matches else ""
+
+
+def describe_changes(changes: Mapping[str, Sequence[str]]) -> str:
+    """A warning, from the paths of the images that were "added", "removed" and so on."""
+    parts = [f"{counted(len(paths), 'image')} {what}" for what, paths in changes.items() if paths]
+    return f"The dataset has changed since this study: {listed(parts)}. Run it again to update it."

@@ -56,7 +56,9 @@ def main(source: str) -> None:
         folder = Path(name)
         venv.create(folder / "environment", with_pip=True)
         scripts = folder / "environment" / ("Scripts" if os.name == "nt" else "bin")
-        private = dict.fromkeys(["BOVW_CACHE_DIR", "XDG_CONFIG_HOME", "XDG_STATE_HOME"], name)
+        private = dict.fromkeys(
+            ["BOVW_CACHE_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"], name
+        )
         environment = os.environ | private | {"QT_QPA_PLATFORM": "offscreen"}
 
         def run(program: str, *arguments: str) -> bytes:

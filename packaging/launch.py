@@ -3,13 +3,16 @@
 import sys
 from pathlib import Path
 
-from bovw_studio.study import warm_up
+from bovw_studio.work import worker
 
-if sys.argv[1:] == warm_up.ARGUMENTS:  # The window takes us for Python.
-    from bovw_studio.study.precompile import main
+given = sys.argv[1:]
+if given[: len(worker.ARGUMENTS)] == worker.ARGUMENTS:  # The window takes us for Python.
+    worker.main(given[len(worker.ARGUMENTS) :])
 elif Path(sys.executable).stem == "bovw":
     from bovw_studio.cli.app import main
+
+    main()
 else:
     from bovw_studio.gui.app import main
 
-main()
+    main()

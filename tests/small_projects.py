@@ -1,14 +1,20 @@
 """Datasets of stripes, and projects of them, that take a second or two to make."""
 
 import hashlib
+from dataclasses import replace
 
 import numpy as np
 import PIL.Image
 
 import bovw_studio as bovw
+from bovw_studio.models.catalogue import ClassifierInfo
+from bovw_studio.predictors.scores_only import ScoresOnly
+from bovw_studio.study.outside import with_predictor
+from bovw_studio.work.workers import Work
 
 CATEGORIES = ("across", "down", "slanted")
 AWKWARD_NAMES = ("<b>x", "=1+1", "a_b$c$", "50%", "猫", "[red]x", "_hidden", "a&b")
+TABLE = ClassifierInfo(id="table", name="My table", description="", colour="#333333", marker="o")
 QUICK = {"words": 12, "sizes": [2], "classifiers": ["logistic"]}
 
 
@@ -49,6 +55,22 @@ def full_project(root):
     project.repair(rerun=True)
     project.edit(exclude=["down/down-0.png"], relabel={"down/down-1.png": "slanted"})
     return project.run(preset="pixels", pixel_side=6)
+
+
+def with_scores_only(project):
+    """Add a model that is known only by its scores, which name most images rightly."""
+    record = current(project)
+    study = record.study
+    right = np.eye(len(study.categories))[study.dataset.labels]
+    scores = right + np.random.default_rng(0).normal(0, 0.3, right.shape)
+    study = with_predictor(study, ScoresOnly(TABLE), scores, Work(jobs=1))
+    project._contents = project._contents.updating(replace(record, study=study))
+    return project
+
+
+def current(project):
+    """The record behind the public API."""
+    return project._record
 
 
 def tree_digest(root):

@@ -7,17 +7,27 @@ from bovw_studio.api.keywords import AnyPath, Resources, using
 from bovw_studio.api.project import Project
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.discovery import list_dataset
-from bovw_studio.project.file import open_project
+from bovw_studio.datasets.downloads import SAMPLES, download_sample
+from bovw_studio.datasets.reading import files_of
+from bovw_studio.errors import SettingsError
+from bovw_studio.project.backups import back_up, project_of
+from bovw_studio.project.contents import Contents
+from bovw_studio.project.file import Saved, check_destination, open_project
 from bovw_studio.project.summary import Json, dataset_summary
-from bovw_studio.storage.files import check_outside
+from bovw_studio.storage.destinations import check_not_input, check_outside
+from bovw_studio.work.progress import Progress
 
-__all__ = ["Project", "load", "run", "scan"]
+__all__ = ["Project", "download", "load", "run", "scan"]
 
 
 def scan(
     dataset: AnyPath, *, groups_from_subfolders: bool = False, **resources: Unpack[Resources]
 ) -> Json:
-    """Read every image of a dataset, and count what can and cannot be used."""
+    """Read every image of a dataset, and count what can and cannot be used.
+
+    `dataset` is a folder, or a table of labels. Returns "classes" (images per category), "skipped"
+    (paths and reasons), "layout", "background" and "suggested_preset".
+    """
     with using(resources, Path(dataset)) as work:
         groups = groups_from_subfolders
         listing = list_dataset(Path(dataset), work.progress, groups_from_subfolders=groups)
@@ -25,13 +35,48 @@ def scan(
         return dataset_summary(check_dataset(listing, work))
 
 
-def run(dataset: AnyPath, *, preset: str = "standard", **options: Any) -> Project:
-    """Run a study, as the first of a new project. The options are those of `Project.run`."""
-    return Project().run(dataset, preset=preset, **options)
+def run(
+    dataset: AnyPath, *, preset: str = "standard", project: AnyPath | None = None, **options: Any
+) -> Project:
+    """Run a study, and return its project. The options are those of `Project.run`.
+
+    Without `project`, it is the first study of a new, unsaved project. With it, the study is added
+    to that file and saved. Any file there that is no project of this dataset is kept as a `.bak`.
+    """
+    if project is None:
+        return Project().run(dataset, preset=preset, **options)
+    path, given = Path(project), Path(dataset)
+    root = given.parent if given.is_file() and given.suffix.lower() in (".csv", ".tsv") else given
+    check_destination(path, root)
+    earlier = project_of(root, path)
+    result = Project._of(earlier or Saved(path.resolve(), Contents(), None))
+    result.run(dataset, preset=preset, **options)
+    if not (earlier or project_of(root, path)):
+        check_not_input(path, files_of(result._source))
+        result._saved = Saved(back_up(path), Contents(), None)
+    result.save(path)
+    return result
 
 
 def load(path: AnyPath) -> Project:
-    """Open a .bovw file."""
-    project = Project()
-    project._contents = open_project(Path(path))
-    return project
+    """Open a .bovw file of this or any earlier release. The file runs no code."""
+    return Project._of(open_project(Path(path)))
+
+
+def download(name: str, folder: AnyPath | None = None, *, progress: Progress | None = None) -> Json:
+    """Fetch the dataset of a published study, "caltech101" or "mnist", unless it is there already.
+
+    It goes into `folder`, or the user's data folder. Returns its "path", its "name", the "credit"
+    for it, and the "preset" that repeats the study.
+    """
+    samples = {sample.id: sample for sample in SAMPLES}
+    if name not in samples:
+        raise SettingsError(f"There is no sample “{name}”. Choose {' or '.join(samples)}.")
+    sample = samples[name]
+    path = download_sample(sample, progress or Progress(), None if folder is None else Path(folder))
+    return {
+        "path": str(path),
+        "preset": sample.preset,
+        "name": sample.name,
+        "credit": sample.credit,
+    }

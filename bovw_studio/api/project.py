@@ -1,8 +1,9 @@
 """A project, as a script sees it."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, replace
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Unpack
@@ -15,18 +16,24 @@ from bovw_studio.audit.audit import Audit, run_audit
 from bovw_studio.audit.repair import check_kinds, choose_repair, retrain
 from bovw_studio.audit.writing import write_cleaned_copy, write_test_images
 from bovw_studio.datasets.checking import changes_since
+from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.discovery import list_dataset
+from bovw_studio.datasets.reading import files_of
 from bovw_studio.datasets.walking import find_images
-from bovw_studio.errors import ImageError, OutputError, SettingsError
+from bovw_studio.errors import DatasetError, ImageError, OutputError, SettingsError
 from bovw_studio.explain import heatmaps
 from bovw_studio.explain.importance import UPPER_QUARTILE
 from bovw_studio.explain.painting import DEFAULT_OPACITY
+from bovw_studio.figures import tables
+from bovw_studio.figures.charts import sweep_chart
 from bovw_studio.figures.content import Panels
+from bovw_studio.figures.headline import headline
 from bovw_studio.project.contents import Contents, Record
-from bovw_studio.project.file import check_destination, save_project
+from bovw_studio.project.file import Saved, check_destination, save_project
 from bovw_studio.project.freshness import find_again, read_again, require_images
 from bovw_studio.project.summary import Json, audit_summary, study_summary
-from bovw_studio.storage.files import check_outside, replacing
+from bovw_studio.storage.destinations import check_outside
+from bovw_studio.storage.files import replacing
 from bovw_studio.storage.folders import check_vacant
 from bovw_studio.study import classify
 from bovw_studio.study.pipeline import run_study
@@ -34,6 +41,7 @@ from bovw_studio.study.sweep import DEFAULT_SIZES, run_sweep
 from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work
 
+_NO_STUDY = "The project has no study yet. Run one on a dataset."
 _HEAT_MAP_SUFFIXES = (".png", ".svg", ".pdf", ".npy")
 
 
@@ -42,6 +50,13 @@ class Project:
 
     def __init__(self) -> None:
         self._contents = Contents()
+        self._saved: Saved | None = None
+
+    @classmethod
+    def _of(cls, saved: Saved) -> "Project":
+        project = cls()
+        project._contents, project._saved = saved.contents, saved
+        return project
 
     def __repr__(self) -> str:
         record = self._contents.current
@@ -58,19 +73,20 @@ class Project:
     ) -> "Project":
         """Add a study, with the project's edits applied, and return the project.
 
-        `options` are `Resources`, and changes to the preset: classifiers, words, step, sizes,
+        `dataset` may be left out once the project has one. An exact repeat of a study only selects
+        the original. `options` are `Resources`, and changes to the preset: classifiers, words, step, sizes,
         colour, max_side, pixel_side, smoothing, train_share, train_per_class, background and seed.
         """
         settings, resources = settings_and_resources(preset, options)
         if dataset is None:
-            listing = self._record.study.source
+            listing = self._source
         else:
             progress, groups = resources.get("progress") or Progress(), groups_from_subfolders
             listing = list_dataset(Path(dataset), progress, groups_from_subfolders=groups)
-        earlier = self._contents.current
-        if earlier and earlier.study.dataset.root.resolve() != listing.root.resolve():
+        earlier = self._contents.source
+        if earlier and earlier.root.resolve() != listing.root.resolve():
             raise SettingsError(
-                f"This project studies {earlier.study.dataset.root}. Start another with "
+                f"This project studies {earlier.root}. Start another with "
                 "bovw_studio.run, or call locate if the dataset has moved."
             )
         with using(resources, listing.root) as work:
@@ -80,14 +96,25 @@ class Project:
         return self
 
     def save(self, path: AnyPath) -> None:
-        """Write a .bovw file. A failure leaves an earlier one whole."""
-        check_destination(Path(path), self._record.study.dataset.root)
-        save_project(self._contents, Path(path))
+        """Write a .bovw file. A failure leaves an earlier one whole.
+
+        If the project was loaded from that file or saved to it, and another program has saved there
+        since, the file and this project end up with the work of both. A new study may then get
+        another number.
+        """
+        check_destination(Path(path), self._source.root)
+        self._saved = save_project(self._contents, Path(path), self._saved)
+        self._contents = self._saved.contents
+
+    @property
+    def is_modified(self) -> bool:
+        """Whether it holds work that has not been saved."""
+        return self._contents.differs_from(self._saved.contents if self._saved else Contents())
 
     def locate(self, dataset: AnyPath, **resources: Unpack[Resources]) -> None:
-        """Tell the project which folder its dataset has moved to."""
+        """Tell the project where its dataset has moved to. The folder must hold most of its images."""
         with using(resources, Path(dataset)) as work:
-            found = find_again(self._record.study.source, Path(dataset), work)
+            found = find_again(self._source, Path(dataset), work)
         self._contents = self._contents.moved_to(found.root)
 
     def studies(self) -> dict[int, str]:
@@ -109,8 +136,11 @@ class Project:
         exclude_categories: Iterable[str] = (),
         relabel: dict[str, str] | None = None,
     ) -> None:
-        """Correct the dataset for the next run. Images are named by their paths within it."""
-        source, edits = self._record.study.source, self._contents.edits
+        """Correct the dataset for the next run. Its folder is not touched.
+
+        Images are named by their paths within it, and `relabel` maps each to its new category.
+        """
+        source, edits = self._source, self._contents.edits
         paths = several("exclude", exclude, str)
         categories = several("exclude_categories", exclude_categories, str)
         labels = relabel or {}
@@ -125,7 +155,29 @@ class Project:
         self._contents = replace(self._contents, edits=edits)
 
     def results(self) -> Json:
-        return study_summary(self._record.study)
+        """The study's figures: "classifiers" holds each model's "map", "ap" and their intervals.
+
+        The other keys are "study", "headline", "categories", "background", "settings", "notes",
+        "skipped" and "default_classifiers".
+        """
+        study = self._record.study
+        defaults = {
+            "explain": study.choose_classifier(None, heatmaps.DEFAULT_CLASSIFIER),
+            "classify": study.choose_classifier(None, classify.DEFAULT_CLASSIFIER),
+            "audit": study.choose_classifier(None),
+        }
+        about = {"study": self._record.number, "headline": headline(study)}
+        return study_summary(study) | about | {"default_classifiers": defaults}
+
+    def tables(self) -> dict[str, Json]:
+        """The study's tables for people to read, each with "title", "columns", "rows" and "caption".
+
+        "classifiers" and "categories" are always there. "tuning", "sweep", "repair", "findings",
+        "duplicates" and "label-suspects" are where the study has them. Wording and columns may
+        change between releases: a program should read `results` and `audit`.
+        """
+        found = tables.record_tables(self._contents, self._record)
+        return {name: asdict(table) for name, table in found.items()}
 
     def changes(self, **resources: Unpack[Resources]) -> dict[str, list[str]]:
         """The images added, changed, removed and relabelled on disk since the study."""
@@ -164,7 +216,7 @@ class Project:
             path = Path(save_to)
             if path.suffix.lower() not in _HEAT_MAP_SUFFIXES:
                 raise OutputError(f"End {path} in .png, .svg or .pdf, or in .npy for the array.")
-            check_destination(path, study.dataset.root)
+            self._check_output(path, [] if isinstance(image, np.ndarray) else [Path(image)])
             if path.suffix.lower() == ".npy":
                 with replacing(path) as file:
                     np.save(file, heat_map.heat)
@@ -179,9 +231,14 @@ class Project:
         images: AnyPath | Iterable[AnyPath],
         *,
         classifier: str | None = None,
+        save_to: AnyPath | None = None,
         **resources: Unpack[Resources],
     ) -> list[Json]:
-        """Label files, and the images in folders. An unreadable file gets a note and no label."""
+        """Label files, and the images in folders. `save_to` also writes the labels as CSV.
+
+        Each image gets its "path", "label", "probabilities" and "note". The label is None where the
+        model is not sure or the file is unreadable, and the note then says which.
+        """
         study = self._record.study
         labeller = classify.Labeller(
             study, study.choose_classifier(classifier, classify.DEFAULT_CLASSIFIER)
@@ -189,16 +246,26 @@ class Project:
         given = [images] if isinstance(images, str | PathLike) else images
         with using(resources) as work:
             paths = find_images([Path(path) for path in given], work.progress)
-            return [asdict(found) for some in labeller.label_files(paths, work) for found in some]
+            if save_to is not None:
+                self._check_output(Path(save_to), paths)
+            found = [each for some in labeller.label_files(paths, work) for each in some]
+        if save_to is not None and any(each.probabilities for each in found):
+            tables.save_table(tables.predictions_table(found), Path(save_to))
+        return list(map(asdict, found))
 
-    def audit(self, *, classifier: str | None = None, **resources: Unpack[Resources]) -> Json:
+    def audit(
+        self, *, classifier: str | None = None, update: bool = False, **resources: Unpack[Resources]
+    ) -> Json:
         """Find the artifacts, copies and suspect labels, and test what the classifier relies on.
 
-        The default is the best classifier by cross-validation. The project keeps the audit.
+        The default is the best classifier by cross-validation. The project keeps the audit, with
+        the verdicts of every classifier that was asked about. One that an earlier release saved is
+        returned as it was, with its "missing_checks", unless `update` makes up for them. The other
+        keys are "classifier", "findings", "duplicates", "leak" and "label_suspects".
         """
         name = self._record.study.choose_classifier(classifier)
         with self._working(resources) as work:
-            return audit_summary(self._record.study, self._audit(work, name))
+            return audit_summary(self._record.study, self._audit(work, name, update=update))
 
     def repair(
         self,
@@ -212,7 +279,9 @@ class Project:
         """Write a cleaned copy to `folder`, the proofs' `test_images`, or `rerun` as a new study.
 
         `findings` holds "KIND", "KIND:CATEGORY", "duplicates" and "suspects". The default is every
-        finding with a mask, and the duplicates.
+        finding with a mask, and the duplicates. Returns the ids of the "findings" repaired; with a
+        copy, the images "written", "retouched" and "left_out"; and with a rerun, its "study" number
+        and "results".
         """
         record, study = self._record, self._record.study
         outputs = [Path(output) for output in (folder, test_images) if output]
@@ -227,7 +296,7 @@ class Project:
             require_images(study, work)
             audit = self._audit(work)
             repair = choose_repair(audit, wanted)
-            done: Json = {"findings": [":".join(pair) for pair in repair.findings]}
+            done: Json = {"findings": list(repair.findings)}
             if test_images:
                 write_test_images(study, audit, repair, Path(test_images), work)
             if folder:
@@ -238,13 +307,29 @@ class Project:
                 done |= {"study": self._record.number, "results": self.results()}
         return done
 
-    def sweep(self, words: Sequence[int] = DEFAULT_SIZES, **resources: Unpack[Resources]) -> Json:
-        """Each classifier's mAP for several sizes of vocabulary. The project keeps the sweep."""
-        sizes = several("words", words, int)
+    def sweep(
+        self,
+        words: Sequence[int] = DEFAULT_SIZES,
+        *,
+        save_to: AnyPath | None = None,
+        **resources: Unpack[Resources],
+    ) -> Json:
+        """Repeat the study with vocabularies of several sizes. The project keeps the sweep.
+
+        Returns the "words" and each classifier's "map" at each. `save_to` writes the plot.
+        """
+        from bovw_studio.figures import saving  # matplotlib loads slowly.
+
+        sizes, study = several("words", words, int), self._record.study
+        if save_to is not None:
+            saving.check_format(Path(save_to).suffix.lower().lstrip("."), saving.DEFAULT_DPI)
+            self._check_output(Path(save_to))
         with self._working(resources) as work:
-            require_images(self._record.study, work)
-            sweep = run_sweep(self._record.study, sizes, work)
+            require_images(study, work)
+            sweep = run_sweep(study, sizes, work)
         self._contents = self._contents.updating(replace(self._record, sweep=sweep))
+        if save_to is not None:
+            saving.save_figure(sweep_chart(study, sweep), Path(save_to))
         return {"words": list(sweep.words), "map": {n: list(m) for n, m in sweep.maps.items()}}
 
     def export(
@@ -253,29 +338,52 @@ class Project:
         *,
         format: str = "png",
         dpi: int = 200,
+        audit: bool = False,
         **resources: Unpack[Resources],
     ) -> list[Path]:
-        """Write every figure and table, and report.html. Returns the files."""
-        from bovw_studio.figures.export import export_all  # matplotlib loads slowly.
+        """Write every figure and table, and report.html, and return the files, the report last.
 
+        It replaces the files of an earlier export, and refuses to replace any other. With `audit`,
+        a study that has none is audited first, if its images are still there.
+        """
+        from bovw_studio.figures.export import check_export, export_all  # matplotlib loads slowly.
+
+        check_export(self._record.study, Path(folder), format, dpi)
         with self._working(resources) as work:
+            if audit:
+                with suppress(DatasetError):  # The report says why.
+                    self._audit(work)
             return export_all(self._contents, self._record, Path(folder), format, dpi, work)
 
     @property
     def _record(self) -> Record:
         if not self._contents.current:
-            raise SettingsError("The project has no study yet. Run one on a dataset.")
+            raise SettingsError(_NO_STUDY)
         return self._contents.current
+
+    @property
+    def _source(self) -> Dataset:
+        if not self._contents.source:
+            raise SettingsError(_NO_STUDY)
+        return self._contents.source
+
+    def _check_output(self, path: Path, inputs: Iterable[Path] = ()) -> None:
+        own = [self._saved.path] if self._saved else []
+        check_destination(path, self._source.root, chain(own, inputs, files_of(self._source)))
 
     def _working(self, resources: Resources) -> AbstractContextManager[Work]:
         return using(resources, self._record.study.dataset.root)
 
-    def _audit(self, work: Work, classifier: str | None = None) -> Audit:
-        """The kept audit, if it is about this classifier or none is named, and else a new one."""
+    def _audit(self, work: Work, classifier: str | None = None, *, update: bool = False) -> Audit:
+        """The kept audit wherever it will do. With no classifier named, any of its models will."""
         audit, study = self._record.audit, self._record.study
-        if not audit or classifier not in (None, audit.classifier):
+        name = study.choose_classifier(classifier, audit.classifier if audit else None)
+        if not audit or name not in audit.verdicts or (update and audit.missing_checks):
             require_images(study, work)
-            audit = run_audit(study, study.choose_classifier(classifier), work)
+            audit = run_audit(study, name, work, audit)
+        elif name != audit.classifier:
+            audit = replace(audit, classifier=name)
+        if audit is not self._record.audit:
             self._contents = self._contents.updating(replace(self._record, audit=audit))
         return audit
 
@@ -298,8 +406,3 @@ def _check_folders(folders: list[Path], dataset_root: Path) -> None:
     places = sorted(folder.resolve() for folder in folders)
     if len(places) == 2 and places[1].is_relative_to(places[0]):
         raise OutputError("The cleaned copy and the test images each need a folder of their own.")
-
-
-def current(project: Project) -> Record:
-    """The study behind the facade, for the command line's tables. This is not public API."""
-    return project._record

@@ -8,11 +8,11 @@ import numpy as np
 
 from bovw_studio.arrays import Image, Ints, Mask
 from bovw_studio.audit.findings import Finding
-from bovw_studio.audit.kinds import MASKED_KINDS, Kind
-from bovw_studio.audit.levelling import levelling
+from bovw_studio.audit.interventions import EqualiseTrait
 from bovw_studio.audit.survey import Survey
-from bovw_studio.datasets.retouches import retouched
-from bovw_studio.study.inputs import Encoded
+from bovw_studio.datasets.retouches import Retouch, retouched
+from bovw_studio.features.view import View
+from bovw_studio.predictors.predictor import Encoder
 from bovw_studio.study.study import Study
 from bovw_studio.work.progress import Progress
 
@@ -38,13 +38,11 @@ class TestSample:
 class Ablation:
     """Encodes test images, plain and treated, and remembers them: findings share their negatives."""
 
-    def __init__(self, study: Study, survey: Survey, progress: Progress) -> None:
-        self.study, self.survey, self.progress = study, survey, progress
+    def __init__(self, study: Study, survey: Survey, encode: Encoder, progress: Progress) -> None:
+        self.study, self.survey, self.encode, self.progress = study, survey, encode, progress
         random = np.random.default_rng(study.settings.seed)
         self._test_order = random.permutation(np.flatnonzero(study.design.split.test))
-        self.plain = lru_cache(_REMEMBERED_IMAGES)(self._plain)
-        self._levelled = lru_cache(_REMEMBERED_IMAGES)(self._level)
-        self._levelling = lru_cache(lambda kind: levelling(kind, study.dataset, survey))
+        self._view = lru_cache(2 * _REMEMBERED_IMAGES)(self._encode)
 
     def sample(
         self, category: int, eligible: Ints, most_positives: int = MAX_POSITIVES
@@ -58,17 +56,20 @@ class Ablation:
     def sample_of(self, finding: Finding) -> TestSample:
         return self.sample(self.study.category_number(finding.category), finding.images)
 
-    def treated(self, finding: Finding, row: int) -> Encoded:
+    def plain(self, row: int) -> View:
+        return self._view(row)
+
+    def treated(self, finding: Finding, row: int) -> View:
         """An image with the finding's region hidden, or its trait made like every other image's."""
-        if finding.kind not in MASKED_KINDS:
-            return self._levelled(finding.kind, row)
-        encoded = self.plain(row)
-        return encoded.without(encoded.touching(self.mask(finding, row, encoded.image_shape)))
+        if isinstance(finding.intervention, EqualiseTrait):
+            return self._view(row, finding.intervention.retouch)
+        view = self.plain(row)
+        return view.hiding(self.mask(finding, row, view.mask_shape))
 
     def mask(self, finding: Finding, row: int, shape: tuple[int, ...]) -> Mask:
         """The image's own artifact, or else one of the same shape as a donor's."""
-        own = self.survey.region(finding.kind, row)
-        region = own or self.survey.region(finding.kind, _donor(finding, row))
+        own = self.survey.region(finding.marks, row)
+        region = own or self.survey.region(finding.marks, _donor(finding, row))
         assert region
         return region.mask(*shape[:2])
 
@@ -79,15 +80,9 @@ class Ablation:
         artifact = cv2.resize(self.study.read(donor), image.shape[1::-1])
         return np.where(self.mask(finding, donor, image.shape)[..., None], artifact, image)
 
-    def _plain(self, row: int) -> Encoded:
+    def _encode(self, row: int, *retouches: Retouch) -> View:
         self.progress.check()
-        return self.study.features.encode(self.study.read(row))
-
-    def _level(self, kind: Kind, row: int) -> Encoded:
-        self.progress.check()
-        features = self.study.features
-        image = retouched(self.study.read(row), (self._levelling(kind),), features.max_side)
-        return features.encode(image)
+        return self.encode(retouched(self.study.read(row), retouches, self.study.features.max_side))
 
 
 def _donor(finding: Finding, row: int) -> int:

@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 
 from bovw_studio.arrays import Array, Image, Mask
-from bovw_studio.audit.detectors import WORKING_SIDE, find_border
-from bovw_studio.audit.kinds import MASKED_KINDS, Kind
+from bovw_studio.audit.detectors.borders import find_border
+from bovw_studio.audit.detectors.detector import WORKING_SIDE
+from bovw_studio.audit.interventions import HideRegion
 from bovw_studio.datasets.decoding import scale_down
 from bovw_studio.datasets.regions import Region
 from bovw_studio.datasets.retouches import Crop, PaintOver
@@ -18,11 +19,9 @@ MIN_KEPT = 0.04
 """The least share of an image that is still a picture."""
 
 
-def erasure(image: Image, kind: Kind, region: Region) -> Crop | PaintOver:
+def erasure(image: Image, hiding: HideRegion, region: Region) -> Crop | PaintOver:
     """How to take out an artifact at any size: paint over an overlay, or crop away a border."""
-    if kind not in MASKED_KINDS:
-        raise ValueError(f"{kind} has no region to erase")
-    if kind == "overlay":
+    if hiding.erased_by == "painting":
         return PaintOver(Region.of(_widened(region)))
     image = scale_down(image, WORKING_SIDE)
     crop = Crop(0, 1, 0, 1)
@@ -32,7 +31,7 @@ def erasure(image: Image, kind: Kind, region: Region) -> Crop | PaintOver:
             break
         crop = inner
         border = find_border(crop.apply(image))
-        if border is None or border.kind != kind:
+        if border is None or border.kind != hiding.marks:
             break
         region = Region.of(border.mask)
     return crop

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from bovw_studio.arrays import Ints, require, within
-from bovw_studio.audit.detectors.detector import MIN_IMAGES, Trait
-from bovw_studio.audit.kinds import KINDS, Kind
+from bovw_studio.audit.detectors import DETECTORS
+from bovw_studio.audit.detectors.detector import MIN_IMAGES, Detector, Trait
+from bovw_studio.audit.interventions import HideRegion, Intervention
 from bovw_studio.audit.survey import Survey
 
 SIGNIFICANCE = 0.05
@@ -19,7 +20,11 @@ MIN_RATIO = 1.5
 
 @dataclass(frozen=True, eq=False)
 class Finding:
-    kind: Kind
+    """A fact about the dataset, whatever any model makes of it."""
+
+    id: str
+    """As in "frame:minaret". It is the same in every audit of a dataset, and unique in each."""
+    kind: str
     category: str
     trait: str
     """Completes "97% of these images ...", as in "have black corner wedges"."""
@@ -33,10 +38,20 @@ class Finding:
     """The other entries that have it."""
     p_value: float
     """Of Fisher's one-sided exact test, corrected for all the comparisons of the audit."""
+    intervention: Intervention
 
     def __post_init__(self) -> None:
         require(self.images.ndim == self.others.ndim == 1 and len(self.images), "finding")
         require(0 <= self.elsewhere < self.prevalence <= 1 and 0 <= self.p_value <= 1, "finding")
+
+    @property
+    def detector(self) -> Detector:
+        return DETECTORS[self.kind]
+
+    @property
+    def marks(self) -> str:
+        """The name of its regions in the survey. Empty for a trait, which has none."""
+        return self.intervention.marks if isinstance(self.intervention, HideRegion) else ""
 
     @property
     def youden_j(self) -> float:
@@ -55,21 +70,27 @@ def find_findings(survey: Survey, labels: Ints, categories: Sequence[str]) -> tu
     require(labels.shape == (survey.count,) and within(labels, len(categories)), "labels")
     traits = [(k, t) for k, t in survey.traits() if MIN_IMAGES <= len(t.images) < survey.count]
     per_kind = Counter(kind for kind, _ in traits)
-    best: dict[tuple[Kind, str], Finding] = {}
+    best: dict[str, Finding] = {}
     for kind, trait in traits:
         # Bonferroni, with an equal share for each kind: many sizes must not drown one watermark.
         comparisons = len(per_kind) * per_kind[kind] * len(categories)
-        for finding in _test(kind, trait, labels, categories, comparisons):
-            rival = best.get((kind, finding.category))
+        for finding in _test(survey, kind, trait, labels, categories, comparisons):
+            rival = best.get(finding.id)
             if rival is None or finding.youden_j > rival.youden_j:
-                best[kind, finding.category] = finding
+                best[finding.id] = finding
+    kinds = list(DETECTORS)
     return tuple(
-        sorted(best.values(), key=lambda f: (-f.youden_j, KINDS.index(f.kind), f.category))
+        sorted(best.values(), key=lambda f: (-f.youden_j, kinds.index(f.kind), f.category))
     )
 
 
 def _test(
-    kind: Kind, trait: Trait, labels: Ints, categories: Sequence[str], comparisons: int
+    survey: Survey,
+    kind: str,
+    trait: Trait,
+    labels: Ints,
+    categories: Sequence[str],
+    comparisons: int,
 ) -> Iterator[Finding]:
     from scipy.stats import hypergeom  # It takes most of a second to import.
 
@@ -83,6 +104,7 @@ def _test(
         if chance * comparisons <= SIGNIFICANCE:
             own = labels[trait.images] == label
             yield Finding(
+                id=f"{kind}:{categories[label]}",
                 kind=kind,
                 category=categories[label],
                 trait=trait.phrase,
@@ -91,4 +113,5 @@ def _test(
                 images=trait.images[own],
                 others=trait.images[~own],
                 p_value=float(chance * comparisons),
+                intervention=survey.intervention(kind),
             )

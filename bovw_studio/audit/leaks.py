@@ -60,6 +60,6 @@ def measure_leak(study: Study, classifier: str, copies: tuple[Copies, ...]) -> L
         rows = design.test_rows(category)
         rows = rows[~leaked[rows]]
         if (positive := labels[rows] == category).any():
-            aps.append(average_precision(result.trained.scores[rows, category], positive))
+            aps.append(average_precision(result.scores[rows, category], positive))
     without = float(np.mean(aps)) if aps else result.measures.map
     return Leak(int((leaked & design.split.test).sum()), result.measures.map, without)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bovw_studio.arrays import Bytes, Ints, require
+from bovw_studio.arrays import Bytes, Ints, require, within
 from bovw_studio.datasets.regions import Region
 
 
@@ -23,6 +23,7 @@ class Mark:
 class Marks:
     """All the marks of one kind, in the order of their images."""
 
+    variant_names: tuple[str, ...]
     images: Ints
     variants: Ints
     shapes: Ints
@@ -37,17 +38,26 @@ class Marks:
         require(self.shapes.shape == (count, 2) and self.bounds.shape == (count + 1,), "marks")
         require(self.packed.shape == (self.bounds[-1],) and self.bounds[0] == 0, "marks")
         require((np.diff(self.images) >= 0).all() and (np.diff(self.bounds) > 0).all(), "marks")
+        require(within(self.variants, len(self.variant_names)), "marks")
+        for at in range(count):
+            self._region(at)  # Each checks itself.
 
     @classmethod
-    def of(cls, marks: Sequence[Mark]) -> "Marks":
+    def of(cls, variant_names: tuple[str, ...], marks: Sequence[Mark]) -> "Marks":
         regions = [mark.region for mark in marks]
         return cls(
+            variant_names,
             np.array([mark.image for mark in marks], np.int64),
             np.array([mark.variant for mark in marks], np.int64),
             np.array([(r.rows, r.columns) for r in regions], np.int64).reshape(-1, 2),
             np.cumsum([0, *(len(region.packed) for region in regions)], dtype=np.int64),
             np.concatenate([np.zeros(0, np.uint8), *(region.packed for region in regions)]),
         )
+
+    def by_variant(self) -> list[tuple[str, Ints]]:
+        """Each variant's name, and the images that have it."""
+        names = enumerate(self.variant_names)
+        return [(name, self.images[self.variants == variant]) for variant, name in names]
 
     def on(self, image: int) -> list[Mark]:
         first, last = np.searchsorted(self.images, [image, image + 1])

@@ -12,10 +12,10 @@ from typing import Literal
 
 import numpy as np
 
-from bovw_studio.arrays import Bools, Doubles
+from bovw_studio.arrays import Bools, Doubles, require
 from bovw_studio.audit.ablation import Ablation, TestSample
 from bovw_studio.audit.findings import Finding
-from bovw_studio.audit.kinds import MASKED_KINDS
+from bovw_studio.audit.interventions import HideRegion
 from bovw_studio.evaluation.intervals import (
     SAMPLES,
     Interval,
@@ -26,7 +26,6 @@ from bovw_studio.evaluation.intervals import (
 )
 from bovw_studio.evaluation.precision import average_precision, resampled_average_precision
 from bovw_studio.explain.heatmaps import Explainer
-from bovw_studio.study.inputs import Encoded
 
 Verdict = Literal["relied_on", "not_relied_on", "undecided"]
 
@@ -69,6 +68,9 @@ class Proof:
     heat_share: float | None = None
     area_share: float | None = None
 
+    def __post_init__(self) -> None:
+        require(self.heat_share is None or self.area_share is not None, "proof")
+
 
 @dataclass(frozen=True, eq=False)
 class _Outcome:
@@ -98,7 +100,15 @@ class _Outcome:
 
 
 def prove(ablation: Ablation, classifier: str, finding: Finding) -> Proof:
+    """Test whether one of the study's models relies on a finding, and give the verdict.
+
+    It is relied on where the 95% interval of the loss, less the control's, lies above MARGIN, and
+    not relied on where it lies below. An experiment that cannot be made is undecided, with the
+    obstacle. `ablation` must encode images as this model does.
+    """
     study, sample = ablation.study, ablation.sample_of(finding)
+    if obstacle := study.predictor(classifier).obstacle(sample.category):
+        return Proof("undecided", obstacle)
     if sample.category not in study.design.modelled:
         return Proof("undecided", "the background class has no model of its own")
     if _independent(ablation, sample) < MIN_IMAGES:
@@ -107,8 +117,8 @@ def prove(ablation: Ablation, classifier: str, finding: Finding) -> Proof:
     if not outcome.has_lead:
         return Proof("undecided", "the model does not recognise these images in the first place")
 
-    # Removing colour removes the trait and nothing else, so there is no side effect to allow for.
-    needs_control = finding.kind != "greyscale"
+    intervention = finding.intervention
+    needs_control = isinstance(intervention, HideRegion) or intervention.has_side_effects
     controls = _controls(ablation, classifier, finding) if needs_control else []
     if needs_control and not controls:
         return Proof("undecided", "no category has enough images without it to be the control")
@@ -130,7 +140,7 @@ def prove(ablation: Ablation, classifier: str, finding: Finding) -> Proof:
         control_recall=_recall(controls) if controls else None,
         excess_loss=excess,
     )
-    if finding.kind not in MASKED_KINDS:
+    if not finding.marks:
         return proof
     heat_share, area_share = _heat_and_area(ablation, classifier, finding, sample)
     false_alarms = _plant(ablation, classifier, finding, outcome)
@@ -151,25 +161,12 @@ def _experiment(
         ablation.treated(finding, row) if row in to_treat else plain
         for row, plain in zip(rows, before, strict=True)
     ]
-    scores, accepted = _judge(ablation, classifier, sample.category, [*before, *after])
+    scores, accepted = study.predictor(classifier).judge([*before, *after], sample.category)
     positive = np.arange(len(rows)) < len(sample.positives)
     seed = study.settings.seed + sample.category
     draws = bootstrap_draws(positive.astype(np.int64), study.design.split.groups[rows], seed)
     weights = np.column_stack([np.ones(len(rows)), draws])
     return _Outcome(sample, scores.reshape(2, -1), accepted.reshape(2, -1), positive, weights)
-
-
-def _judge(
-    ablation: Ablation, classifier: str, category: int, images: Sequence[Encoded]
-) -> tuple[Doubles, Bools]:
-    """Each image's score for the category, and whether the model says that it is one."""
-    study = ablation.study
-    if not study.classifier(classifier).is_multiclass:
-        scores = study.score(classifier, images, category)
-        return scores, scores > 0
-    model = study.results[classifier].trained.model
-    table = model.scores(study.vectors(classifier, images), study.examples)
-    return table[:, category], table.argmax(axis=1) == category
 
 
 def _controls(ablation: Ablation, classifier: str, finding: Finding) -> list[_Outcome]:
@@ -180,7 +177,7 @@ def _controls(ablation: Ablation, classifier: str, finding: Finding) -> list[_Ou
     """
     study = ablation.study
     affected = np.concatenate(
-        [finding.images, finding.others, ablation.survey.marked(finding.kind)]
+        [finding.images, finding.others, ablation.survey.marked(finding.marks)]
     )
     clean = np.setdiff1d(np.arange(len(study.dataset.entries)), affected)
     labels, ap = study.dataset.labels, study.results[classifier].measures.ap
@@ -239,9 +236,8 @@ def _plant(
     chosen = np.flatnonzero(~outcome.positive & ~np.isin(rows, finding.others))[:_PLANTED]
     if not len(chosen):
         return None
-    encode = ablation.study.features.encode
-    planted = [encode(ablation.planted(finding, row)) for row in rows[chosen].tolist()]
-    _, accepted = _judge(ablation, classifier, outcome.sample.category, planted)
+    planted = [ablation.encode(ablation.planted(finding, row)) for row in rows[chosen].tolist()]
+    _, accepted = ablation.study.predictor(classifier).judge(planted, outcome.sample.category)
     return _rate(np.array([outcome.accepted[0, chosen], accepted]))
 
 
@@ -253,9 +249,9 @@ def _heat_and_area(
     heat_shares, area_shares = [], []
     for row in sample.positives[:_HEAT_MAPS].tolist():
         ablation.progress.check()
-        encoded = ablation.plain(row)
-        touching = encoded.touching(ablation.mask(finding, row, encoded.image_shape))
-        heat = np.maximum(explainer.patch_values(encoded), 0)
+        view = ablation.plain(row)
+        touching = view.touching(ablation.mask(finding, row, view.mask_shape))
+        heat = np.maximum(explainer.patch_values(view), 0)
         area_shares.append(touching.mean())
         if heat.any():
             heat_shares.append(heat[touching].sum() / heat.sum())

@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from bovw_studio.audit.audit import Audit
+from bovw_studio.audit.detectors import DETECTORS
 from bovw_studio.audit.erasing import erasure
 from bovw_studio.audit.findings import Finding
-from bovw_studio.audit.kinds import KINDS, MASKED_KINDS, TITLES, Kind
-from bovw_studio.audit.levelling import levelling
+from bovw_studio.audit.interventions import EqualiseTrait, HideRegion
 from bovw_studio.datasets.dataset import Entry
-from bovw_studio.datasets.retouches import Retouch, Stretch
+from bovw_studio.datasets.retouches import Recompress, Retouch, Stretch
 from bovw_studio.errors import SettingsError
 from bovw_studio.study.pipeline import run_design
 from bovw_studio.study.study import Study
@@ -22,55 +22,49 @@ from bovw_studio.work.workers import Work
 DUPLICATES = "duplicates"
 SUSPECTS = "suspects"
 
-# An overlay comes first, since its region is that of the uncropped image.
-_ORDER: tuple[Kind, ...] = ("overlay", "vignette", "rotation", "frame")
-
 
 @dataclass(frozen=True)
 class Repair:
-    findings: tuple[tuple[Kind, str], ...] = ()
-    """Each finding's kind and category."""
+    findings: tuple[str, ...] = ()
+    """Their ids."""
     duplicates: bool = False
     suspects: bool = False
 
     def __bool__(self) -> bool:
         return bool(self.findings or self.duplicates or self.suspects)
 
-    @property
-    def summary(self) -> str:
-        parts = [f"{TITLES[kind].lower()} in {category}" for kind, category in self.findings]
-        return listed(
-            parts + [DUPLICATES] * self.duplicates + ["suspect labels"] * self.suspects, 4
-        )
-
     def chosen(self, audit: Audit) -> list[Finding]:
-        findings = (case.finding for case in audit.cases)
-        return [found for found in findings if (found.kind, found.category) in self.findings]
+        by_id = {finding.id: finding for finding in audit.findings}
+        return [by_id[each] for each in self.findings]
+
+    def summary(self, audit: Audit) -> str:
+        parts = [f"{each.detector.title.lower()} in {each.category}" for each in self.chosen(audit)]
+        parts += [DUPLICATES] * self.duplicates + ["suspect labels"] * self.suspects
+        return listed(parts, 4)
 
 
 def check_kinds(wanted: Iterable[str]) -> None:
-    """What can be refused without waiting for an audit."""
+    """Refuse what can be refused without waiting for an audit."""
     for word in wanted:
-        if word not in (DUPLICATES, SUSPECTS) and word.partition(":")[0] not in KINDS:
-            known = listed([*KINDS, DUPLICATES, SUSPECTS], len(KINDS) + 2)
+        if word not in (DUPLICATES, SUSPECTS) and word.partition(":")[0] not in DETECTORS:
+            known = listed([*DETECTORS, DUPLICATES, SUSPECTS], len(DETECTORS) + 2)
             raise SettingsError(f"There is no kind of finding “{word}”. Choose from {known}.")
 
 
 def choose_repair(audit: Audit, wanted: Iterable[str] | None = None) -> Repair:
-    """From words such as "frame", "rotation:minaret", "duplicates" and "suspects".
+    """A repair from kinds, ids and other words, such as "frame", "rotation:minaret" and "duplicates".
 
     By default, every finding that has a mask, and the duplicates.
     """
-    found = [(case.finding.kind, case.finding.category) for case in audit.cases]
+    found = [case.finding for case in audit.cases]
     if wanted is None:
-        return Repair(tuple(pair for pair in found if pair[0] in MASKED_KINDS), duplicates=True)
+        return Repair(tuple(finding.id for finding in found if finding.marks), duplicates=True)
     words, chosen = list(wanted), []
     check_kinds(words)
     for word in [word for word in words if word not in (DUPLICATES, SUSPECTS)]:
-        kind, _, category = word.partition(":")
-        matches = [pair for pair in found if pair[0] == kind and category in ("", pair[1])]
+        matches = [each.id for each in found if word in (each.id, each.kind, f"{each.kind}:")]
         if not matches:
-            known = listed([":".join(pair) for pair in found], 8) or "nothing"
+            known = listed([finding.id for finding in found], 8) or "nothing"
             raise SettingsError(f"The audit has no finding “{word}”. It found {known}.")
         chosen += matches
     return Repair(tuple(dict.fromkeys(chosen)), DUPLICATES in words, SUSPECTS in words)
@@ -87,28 +81,21 @@ class Plan:
 
 
 def plan_repair(study: Study, audit: Audit, repair: Repair, work: Work) -> Plan:
+    """Work out each image's retouches, and which images to leave out. Nothing is written."""
     if not repair:
         raise SettingsError("Choose at least one thing to repair.")
     findings, dataset = repair.chosen(audit), study.dataset
-    steps: dict[int, list[tuple[Kind, Retouch]]] = {}
-    marked = [
-        (kind, row)
-        for kind in _ORDER
-        for finding in findings
-        if finding.kind == kind
-        for row in finding.images.tolist()
-    ]
+    steps: dict[int, list[tuple[str, Retouch]]] = {}
+    marked = _marked(findings)
     work.progress.begin("Planning the repair", len(marked))
     erasures = work.spread(partial(_erasure, study, audit), marked)
-    for (kind, row), retouch in zip(marked, erasures, strict=True):
-        steps.setdefault(row, []).append((kind, retouch))
+    for (hiding, row), retouch in zip(marked, erasures, strict=True):
+        steps.setdefault(row, []).append((hiding.marks, retouch))
         work.progress.advance()
-    levelled = {finding.kind for finding in findings} - set(MASKED_KINDS)
-    # Compression comes last of all, as it does in the file that is written.
-    for kind in sorted(levelled, key=lambda kind: (kind == "encoding", kind)):
-        retouch = levelling(kind, dataset, audit.survey)
+    for step in _equalising(findings):
         for row in range(len(dataset.entries)):
-            steps.setdefault(row, []).append((kind, retouch))
+            steps.setdefault(row, []).append(step)
+
     entries = list(dataset.entries)
     for row, own in steps.items():
         retouches = (*entries[row].retouches, *(retouch for _, retouch in own))
@@ -127,7 +114,7 @@ def retrain(study: Study, audit: Audit, repair: Repair, work: Work) -> Study:
     # A category that would lose all its training images keeps them.
     split = design.split.without(dropped[(lost < design.train_counts)[labels[dropped]]])
     note = (
-        f"Repaired: {repair.summary}. {counted(len(plan.changes), 'image')} retouched, and "
+        f"Repaired: {repair.summary(audit)}. {counted(len(plan.changes), 'image')} retouched, and "
         f"{train.sum() - split.train.sum():,} left out of training."
     )
     dataset = replace(study.dataset, entries=plan.entries)
@@ -135,11 +122,33 @@ def retrain(study: Study, audit: Audit, repair: Repair, work: Work) -> Study:
     return run_design(study.source, design, study.settings, work)
 
 
-def _erasure(study: Study, audit: Audit, marked: tuple[Kind, int]) -> Retouch:
-    kind, row = marked
-    region = audit.survey.region(kind, row)
+def _marked(findings: list[Finding]) -> list[tuple[HideRegion, int]]:
+    """Each image to erase a region from. Painting comes first: its regions know of no crop."""
+    marked = [
+        (finding.intervention, row)
+        for kind in reversed(DETECTORS)
+        for finding in findings
+        if finding.kind == kind and isinstance(finding.intervention, HideRegion)
+        for row in finding.images.tolist()
+    ]
+    return sorted(marked, key=lambda pair: pair[0].erased_by == "cropping")
+
+
+def _equalising(findings: list[Finding]) -> list[tuple[str, Retouch]]:
+    """Each kind's retouch. Compression comes last, as it does in the file that is written."""
+    steps = {
+        finding.kind: finding.intervention.retouch
+        for finding in findings
+        if isinstance(finding.intervention, EqualiseTrait)
+    }
+    return sorted(steps.items(), key=lambda step: (isinstance(step[1], Recompress), step[0]))
+
+
+def _erasure(study: Study, audit: Audit, marked: tuple[HideRegion, int]) -> Retouch:
+    hiding, row = marked
+    region = audit.survey.region(hiding.marks, row)
     assert region
-    return erasure(study.read(row), kind, region)
+    return erasure(study.read(row), hiding, region)
 
 
 def _dropped(study: Study, audit: Audit, repair: Repair) -> dict[int, str]:

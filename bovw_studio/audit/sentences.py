@@ -1,37 +1,15 @@
 """Findings and their proofs, in words that anyone can read."""
 
+from bovw_studio.audit.audit import Audit
+from bovw_studio.audit.detectors import DETECTORS
 from bovw_studio.audit.findings import Finding
-from bovw_studio.audit.kinds import Kind
 from bovw_studio.audit.proofs import MARGIN, Change, Estimate, Proof, Verdict
+from bovw_studio.wording import listed
 
 VERDICTS: dict[Verdict, str] = {
     "relied_on": "Relied on",
     "not_relied_on": "Not relied on",
     "undecided": "Undecided",
-}
-
-REPAIRS: dict[Kind, str] = {
-    "frame": "Crops the frame off these images.",
-    "rotation": "Crops these images to the largest rectangle between the wedges, which softens them.",
-    "vignette": "Crops these images to the largest rectangle inside the circle.",
-    "overlay": "Paints over the mark in these images.",
-    "greyscale": "Turns every image of the dataset grey.",
-    "size": "Stretches every image of the dataset to the same size.",
-    "encoding": "Compresses every image of the dataset to the same JPEG quality.",
-    "brightness": "Brings every image of the dataset to the same brightness.",
-    "blur": "Softens every image of the dataset.",
-}
-
-_TREATMENTS: dict[Kind, str] = {
-    "frame": "the frame hidden",
-    "rotation": "the wedges hidden",
-    "vignette": "the vignette hidden",
-    "overlay": "the mark hidden",
-    "greyscale": "all images grey",
-    "size": "all images the same size",
-    "encoding": "all images compressed alike",
-    "brightness": "all images equally bright",
-    "blur": "all images softened",
 }
 
 
@@ -52,12 +30,19 @@ def sentence(finding: Finding, proof: Proof) -> str:
         "not_relied_on": "It keeps its lead over other images about as well as the control does.",
         "undecided": "These test images cannot settle whether that matters.",
     }[proof.verdict]
-    return f"{fact} With {_TREATMENTS[finding.kind]}, the model {finds}. {conclusion}"
+    return f"{fact} With {finding.detector.treatment}, the model {finds}. {conclusion}"
+
+
+def missing_checks(audit: Audit) -> str:
+    """Which checks the audit lacks, or nothing if it is up to date."""
+    titles = [DETECTORS[kind].title.lower() for kind in audit.missing_checks]
+    lacking = listed(titles, len(titles))
+    return f"This audit is from an earlier version, and did not check: {lacking}." if titles else ""
 
 
 def details(finding: Finding, proof: Proof) -> list[tuple[str, str]]:
     """The measurements behind a verdict, as labels and values. Brackets hold 95% intervals."""
-    treatment = _TREATMENTS[finding.kind]
+    treatment = finding.detector.treatment
     heat = proof.heat_share is not None and f"{proof.heat_share:.0%}"
     rows = {
         "The trait alone tells the category": f"{(1 + finding.youden_j) / 2:.0%} of the time "

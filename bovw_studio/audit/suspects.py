@@ -26,10 +26,10 @@ class Suspect:
 
 def held_out_probabilities(study: Study) -> Doubles:
     """(images, categories): out of fold for training images, and from the final model for others."""
-    multiclass = [name for name in study.results if study.classifier(name).is_multiclass]
+    multiclass = [name for name in study.trained if study.classifier(name).is_multiclass]
     best = max(multiclass, key=lambda name: study.results[name].measures.held_out_map)
-    trained = study.results[best].trained
-    return trained.calibration.probabilities(trained.scores)
+    result = study.results[best]
+    return result.calibration.probabilities(result.scores)
 
 
 def find_suspects(study: Study) -> tuple[Suspect, ...]:

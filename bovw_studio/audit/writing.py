@@ -11,13 +11,13 @@ from bovw_studio.arrays import Image
 from bovw_studio.audit.ablation import Ablation
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.findings import Finding
-from bovw_studio.audit.kinds import MASKED_KINDS
 from bovw_studio.audit.repair import Repair, plan_repair
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.formats import EXTENSIONS
 from bovw_studio.datasets.reading import read_bytes, read_image
 from bovw_studio.errors import SettingsError
-from bovw_studio.storage.files import check_outside
+from bovw_studio.predictors.image_predictor import TiledImage
+from bovw_studio.storage.destinations import check_outside
 from bovw_studio.storage.folders import new_folder
 from bovw_studio.storage.names import FileNames
 from bovw_studio.storage.tables import write_csv
@@ -25,7 +25,6 @@ from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
 
 CHANGES = "changes.csv"
-HIDDEN_GREY = 128
 
 _JPEG_SUFFIXES = (".jpg", ".jpeg")
 _USUAL_QUALITY = 90
@@ -42,7 +41,7 @@ def write_cleaned_copy(
         dropped = {
             row: why for row, why in plan.dropped.items() if plan.entries[row].part != "test"
         }
-        qualities = np.nan_to_num(audit.survey.readings["encoding"][:, 1], nan=_USUAL_QUALITY)
+        qualities = np.nan_to_num(audit.survey.reading("encoding", "quality"), nan=_USUAL_QUALITY)
         jobs = {
             row: (entry, names.in_copy(entry), int(qualities[row]))
             for row, entry in enumerate(plan.entries)
@@ -75,11 +74,11 @@ def write_test_images(study: Study, audit: Audit, repair: Repair, folder: Path, 
 
     Returns the number of findings. Each set is a folder of category folders, at the working size.
     """
-    findings = [finding for finding in repair.chosen(audit) if finding.kind in MASKED_KINDS]
+    findings = [finding for finding in repair.chosen(audit) if finding.marks]
     if not findings:
         raise SettingsError("Test images need a frame, rotation, vignette or overlay finding.")
     check_outside(folder, study.dataset.root)
-    ablation, sets = Ablation(study, audit.survey, work.progress), FileNames()
+    ablation, sets = Ablation(study, audit.survey, TiledImage, work.progress), FileNames()
     with new_folder(folder) as target:
         jobs = [(f, target / sets.give(f"{f.kind}-{f.category}")) for f in findings]
         work.progress.begin("Writing test images", len(jobs))
@@ -137,7 +136,7 @@ def _write_experiment(ablation: Ablation, job: tuple[Finding, Path]) -> None:
         image, name = study.read(row), names.in_test_set(study.dataset.entries[row])
         mask = ablation.mask(finding, row, image.shape)
         _save(image, folder / "original" / name)
-        _save(np.where(mask[..., None], np.uint8(HIDDEN_GREY), image), folder / "hidden" / name)
+        _save(TiledImage(image).hiding(mask).pixels, folder / "hidden" / name)
         if row in sample.negatives:
             _save(ablation.planted(finding, row), folder / "planted" / name)
 

@@ -1,23 +1,17 @@
 """What each command does: a call to the public API, and its result as tables or JSON."""
 
-from contextlib import suppress
+import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from bovw_studio import api
-from bovw_studio.api.keywords import Resources
-from bovw_studio.api.project import Project, current
+import bovw_studio as bovw
 from bovw_studio.cli import projects
 from bovw_studio.cli.console import print_json, print_table, progress_bar, remark, say
-from bovw_studio.datasets.downloads import SAMPLES, download_sample
-from bovw_studio.errors import DatasetError, ImageError, SettingsError
-from bovw_studio.explain import heatmaps
-from bovw_studio.figures import charts, tables
-from bovw_studio.figures.content import Table
-from bovw_studio.figures.headline import headline
-from bovw_studio.project.file import check_destination
-from bovw_studio.study import classify as labelling
-from bovw_studio.wording import counted
+from bovw_studio.cli.projects import Resources
+from bovw_studio.errors import DatasetError, ImageError, OutputError
+from bovw_studio.table import Table
+from bovw_studio.wording import counted, listed
 
 __all__ = ["Resources"]
 
@@ -26,7 +20,7 @@ _ROWS = 15
 
 def scan(dataset: Path, groups: bool, resources: Resources, as_json: bool) -> None:
     with progress_bar() as resources["progress"]:
-        found = api.scan(dataset, groups_from_subfolders=groups, **resources)
+        found = bovw.scan(dataset, groups_from_subfolders=groups, **resources)
     if as_json:
         return print_json(found)
     classes, skipped = found["classes"], [list(item.values()) for item in found["skipped"]]
@@ -42,20 +36,12 @@ def scan(dataset: Path, groups: bool, resources: Resources, as_json: bool) -> No
 def run(
     dataset: Path, output: Path, settings: dict[str, Any], resources: Resources, as_json: bool
 ) -> None:
-    is_table = dataset.is_file() and dataset.suffix.lower() in (".csv", ".tsv")
-    root = dataset.parent if is_table else dataset
-    check_destination(output, root)
-    earlier = projects.project_of(root, output)
     with progress_bar() as resources["progress"]:
-        project = (earlier or Project()).run(dataset, **settings, **resources)
-    if not earlier:
-        projects.back_up(output)
-    project.save(output)
-    if skipped := current(project).study.source.skipped:
-        remark(
-            f"Skipped {counted(len(skipped), 'file')}, such as {skipped[0].path}. `bovw scan` lists them."
-        )
-    remark(f"Saved study {current(project).title} in {output}.")
+        project = bovw.run(dataset, project=output, **settings, **resources)
+    if skipped := project.results()["skipped"]:
+        files, example = counted(len(skipped), "file"), skipped[0]["path"]
+        remark(f"Skipped {files}, such as {example}. `bovw scan` lists them.")
+    remark(f"Saved study {projects.title(project)} in {output}.")
     _print_results(project, as_json)
 
 
@@ -74,7 +60,7 @@ def explain(
     as_json: bool,
 ) -> None:
     project = projects.opened(path, study)
-    name = projects.chosen_classifier(project, classifier, heatmaps.DEFAULT_CLASSIFIER)
+    name = projects.chosen_classifier(project, "explain", classifier, "adaboost")
     heat = project.explain(image, category, classifier=name, **options)
     if as_json:
         print_json({"path": str(options["save_to"]), "classifier": name, "shape": heat.shape})
@@ -92,11 +78,11 @@ def classify(
     as_json: bool,
 ) -> None:
     project = projects.opened(path, study)
-    name = projects.chosen_classifier(project, classifier, labelling.DEFAULT_CLASSIFIER)
-    if output:
-        projects.check_output(project, output)
+    name = projects.chosen_classifier(project, "classify", classifier, "pyramid")
     with progress_bar() as progress:
-        found = project.classify(images, classifier=name, jobs=jobs, progress=progress)
+        found = project.classify(
+            images, classifier=name, save_to=output, jobs=jobs, progress=progress
+        )
     if not found:
         raise DatasetError(f"{images[0]} holds no images. Give image files, or folders of them.")
     unreadable = [item for item in found if not item["probabilities"]]
@@ -104,35 +90,30 @@ def classify(
         raise ImageError(found[0]["path"], found[0]["note"])
     for item in unreadable:
         remark(f"{item['path']}: {item['note']}")
-    predictions = [labelling.Prediction(**item) for item in found]
-    if output:
-        tables.save_table(tables.predictions_table(predictions), output)
-    print_json(found) if as_json else print_table(tables.brief_predictions_table(predictions))
+    print_json(found) if as_json else print_table(_labels_table(found))
     if len(found) == len(unreadable):
         raise DatasetError("None of the files could be read as an image. Check the paths.")
 
 
 def audit(
-    path: Path, study: int | None, classifier: str | None, resources: Resources, as_json: bool
+    path: Path, study: int | None, options: dict[str, Any], resources: Resources, as_json: bool
 ) -> None:
     project = projects.opened(path, study)
-    earlier = current(project).audit
     with progress_bar() as resources["progress"]:
-        found = project.audit(classifier=classifier, **resources)
-    record = current(project)
-    assert record.audit
-    if record.audit is earlier:
-        projects.warn_of_changes(project, resources)
-    else:
+        found = project.audit(**options, **resources)
+    tables = _tables(project)
+    if project.is_modified:
         projects.keep(project, path, study)
+    projects.warn_of_changes(project, resources)
+    if missing := found["missing_checks"]:
+        remark(f"Warning: This audit did not check {listed(missing, 99)}. Add --update to do so.")
     if as_json:
         return print_json(found)
-    say(f"Verdicts are about {record.study.classifier(record.audit.classifier).name}.\n")
-    findings = tables.findings_table(record.audit)
-    rows = [(kind, verdict, words) for kind, *_, verdict, words in findings.rows]
-    print_table(Table(findings.title, ["Kind", "Verdict", "Finding"], rows), 2 * _ROWS)
-    print_table(tables.copies_table(record.study, record.audit), _ROWS)
-    return print_table(tables.suspects_table(record.study, record.audit), _ROWS)
+    rows = [(kind, verdict, words) for kind, *_, verdict, words in tables["findings"].rows]
+    brief = replace(tables["findings"], columns=["Kind", "Verdict", "Finding"], rows=rows)
+    print_table(brief, 2 * _ROWS)
+    print_table(tables["duplicates"], _ROWS)
+    return print_table(tables["label-suspects"], _ROWS)
 
 
 def repair(
@@ -145,19 +126,20 @@ def repair(
     as_json: bool,
 ) -> None:
     project = projects.opened(path, study)
-    before = current(project).study
-    if rerun:
-        projects.check_output(project, path)
+    if rerun and not os.access(path.resolve().parent, os.W_OK):
+        raise OutputError(f"The new study could not be saved in {path}. Move the project first.")
     with progress_bar() as resources["progress"]:
         done = project.repair(folder, rerun=rerun, **options, **resources)
     if rerun:
         project.save(path)
+        done["results"] = project.results()  # Saving may have renumbered the study.
+        done["study"] = done["results"]["study"]
     if as_json:
         return print_json(done)
     if rerun:
-        after = current(project)
-        print_table(tables.map_comparison_table(before, after.study, ["Before", "After"]))
-        say(f"Saved study {after.title} in {path}.")
+        tables = _tables(project)
+        print_table(tables.get("repair", tables["classifiers"]))
+        say(f"Saved study {projects.title(project)} in {path}.")
     if options["test_images"]:
         say(f"Wrote the original, hidden and planted test images to {options['test_images']}.")
     return say(
@@ -174,20 +156,12 @@ def sweep(
     resources: Resources,
     as_json: bool,
 ) -> None:
-    from bovw_studio.figures.saving import DEFAULT_DPI, check_format, save_figure
-
     project = projects.opened(path, study)
-    if output:
-        check_format(output.suffix.lower().lstrip("."), DEFAULT_DPI)
-        projects.check_output(project, output)
     with progress_bar() as resources["progress"]:
-        found = project.sweep(words, **resources)
-    record = current(project)
+        found = project.sweep(words, save_to=output, **resources)
+    table = _tables(project)["sweep"]
     projects.keep(project, path, study)
-    assert record.sweep
-    if output:
-        save_figure(charts.sweep_chart(record.study, record.sweep), output)
-    print_json(found) if as_json else print_table(tables.sweep_table(record.study, record.sweep))
+    print_json(found) if as_json else print_table(table)
 
 
 def export(
@@ -199,18 +173,10 @@ def export(
     resources: Resources,
     as_json: bool,
 ) -> None:
-    from bovw_studio.figures.export import REPORT
-    from bovw_studio.figures.saving import check_format
-
     project = projects.opened(path, study)
-    check_format(file_format, dpi)
-    projects.check_output(project, folder / REPORT)
-    projects.warn_of_changes(project, resources)
     with progress_bar() as resources["progress"]:
-        if not current(project).audit:
-            with suppress(DatasetError):  # The warning above has said why.
-                project.audit(**resources)
-        files = project.export(folder, format=file_format, dpi=dpi, **resources)
+        files = project.export(folder, format=file_format, dpi=dpi, audit=True, **resources)
+    projects.warn_of_changes(project, resources)
     if as_json:
         print_json({"files": list(map(str, files))})
     else:
@@ -218,7 +184,7 @@ def export(
 
 
 def locate(path: Path, dataset: Path, resources: Resources) -> None:
-    project = api.load(path)
+    project = bovw.load(path)
     with progress_bar() as resources["progress"]:
         project.locate(dataset, **resources)
     project.save(path)
@@ -227,29 +193,42 @@ def locate(path: Path, dataset: Path, resources: Resources) -> None:
 
 
 def download(name: str, folder: Path | None, as_json: bool) -> None:
-    samples = {sample.id: sample for sample in SAMPLES}
-    if name not in samples:
-        raise SettingsError(f"There is no sample “{name}”. Choose {' or '.join(samples)}.")
-    sample = samples[name]
     with progress_bar() as progress:
-        path = download_sample(sample, progress, folder)
+        sample = bovw.download(name, folder, progress=progress)
     if as_json:
-        return print_json({"path": str(path), "preset": sample.preset})
-    say(f"{sample.name} ({sample.credit}) is ready. For the published study:")
-    return say(f'bovw run "{path}" --preset {sample.preset} -o {sample.id}.bovw')
+        return print_json(sample)
+    say(f"{sample['name']} ({sample['credit']}) is ready. For the published study:")
+    return say(f'bovw run "{sample["path"]}" --preset {sample["preset"]} -o {name}.bovw')
 
 
-def _print_results(project: Project, as_json: bool, *, stale: bool = False) -> None:
+def _tables(project: bovw.Project) -> dict[str, Table]:
+    return {name: Table(**table) for name, table in project.tables().items()}
+
+
+def _labels_table(found: list[dict[str, Any]]) -> Table:
+    """The labels, narrow enough for a terminal."""
+    rows = [
+        (
+            each["path"],
+            each["label"] or each["note"].partition(":")[0],
+            ", ".join(f"{name} {p:.0%}" for name, p in list(each["probabilities"].items())[:2]),
+        )
+        for each in found
+    ]
+    return Table("Labels", ["Image", "Label", "Likeliest"], rows)
+
+
+def _print_results(project: bovw.Project, as_json: bool, *, stale: bool = False) -> None:
+    found = project.results()
     if as_json:
-        return print_json(project.results() | {"stale": stale})
-    study = current(project).study
-    print_table(tables.category_table(study))
-    if study.settings.uses_pixels:
-        print_table(tables.tuning_table(study))
-    print_table(tables.classifier_table(study))
-    say(headline(study))
-    for note in study.notes:
+        return print_json(found | {"stale": stale})
+    tables = _tables(project)
+    for name in ("categories", "tuning", "classifiers"):
+        if name in tables:
+            print_table(tables[name])
+    say(found["headline"])
+    for note in found["notes"]:
         say(f"Note: {note}")
     if len(project.studies()) > 1:
-        say(f"This is study {current(project).number} of: {'; '.join(project.studies().values())}.")
+        say(f"This is study {found['study']} of: {'; '.join(project.studies().values())}.")
     return None

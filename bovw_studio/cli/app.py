@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from bovw_studio.cli.console import remark, say, tolerate_any_encoding
+from bovw_studio.cli.console import remark, say, tolerate_any_encoding, warnings_as_remarks
 from bovw_studio.cli.options import (
     AsJson,
     CacheDir,
@@ -32,7 +32,8 @@ def main() -> None:
     tolerate_any_encoding()
     atexit.register(gc.freeze)  # Or Python spends half a second on garbage that is about to go.
     try:
-        app(prog_name="bovw")
+        with warnings_as_remarks():
+            app(prog_name="bovw")
     except BovwError as error:
         remedy = ". Check the file, or choose another." if isinstance(error, ImageError) else ""
         remark(f"Error: {error}{remedy}")
@@ -182,6 +183,9 @@ def audit(
     classifier: Annotated[
         str | None, Option(metavar="ID", help="Default: the best by cross-validation.")
     ] = None,
+    update: Annotated[
+        bool, Option("--update", help="Add the checks that an earlier version's audit lacks.")
+    ] = False,
     study: StudyNumber = None,
     jobs: Jobs = None,
     cache_dir: CacheDir = None,
@@ -190,7 +194,8 @@ def audit(
     """Find artifacts, copies and suspect labels, and test what the model relies on."""
     from bovw_studio.cli import actions
 
-    actions.audit(project, study, classifier, {"jobs": jobs, "cache_dir": cache_dir}, as_json)
+    options = {"classifier": classifier, "update": update}
+    actions.audit(project, study, options, {"jobs": jobs, "cache_dir": cache_dir}, as_json)
 
 
 @app.command()

@@ -2,21 +2,21 @@
 
 import io
 import json
+import logging
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Any
 
 import rich.progress
 from rich.console import Console
 
+from bovw_studio import Progress
+from bovw_studio.cli.layout import table_lines
+from bovw_studio.table import Table
 from bovw_studio.wording import duration
-from bovw_studio.work.progress import Progress, Status
-
-if TYPE_CHECKING:
-    from bovw_studio.figures.content import Table
 
 
 def _console(*, stderr: bool = False) -> Console:
@@ -33,6 +33,21 @@ def remark(text: str) -> None:
     _console(stderr=True).print(text, soft_wrap=True)
 
 
+class _Remarks(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        remark(record.getMessage())
+
+
+@contextmanager
+def warnings_as_remarks() -> Iterator[None]:
+    logger, handler = logging.getLogger("bovw_studio"), _Remarks(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+
+
 def tolerate_any_encoding() -> None:
     """A pipe on Windows has no χ or ─, and no encoding has the bytes of a broken file name."""
     for stream in (sys.stdout, sys.stderr):
@@ -44,9 +59,7 @@ def print_json(data: object) -> None:
     print(json.dumps(data, indent=2, allow_nan=False))
 
 
-def print_table(table: "Table", most: int | None = None) -> None:
-    from bovw_studio.cli.layout import table_lines
-
+def print_table(table: Table, most: int | None = None) -> None:
     console = _console()
     console.print(table.title + ("" if table.rows else ": none"), style="bold")
     if table.rows:
@@ -74,7 +87,7 @@ def progress_bar() -> Iterator[Progress]:
     )
     task = bar.add_task("", total=1, left="")
 
-    def show(status: Status) -> None:
+    def show(status: Any) -> None:
         left = f"about {duration(status.seconds_left)} left" if status.seconds_left else ""
         bar.update(task, description=status.stage, completed=status.fraction or 0, left=left)
         if bar.disable and status.stage != stages[-1]:

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from bovw_studio.figures.content import Table, cell_text
+from bovw_studio.table import Table, cell_text
 
 _GAP = 2
 _NARROWEST_TEXT = 28

@@ -13,7 +13,7 @@ from bovw_studio.datasets.decoding import measure_file, reading_from
 from bovw_studio.datasets.idx import idx_images, locate
 from bovw_studio.datasets.reading import CHANGED, digest_of
 from bovw_studio.errors import ImageError
-from bovw_studio.storage.cache import content_key
+from bovw_studio.storage.keys import content_key
 from bovw_studio.work.workers import Work, in_chunks
 
 _STAGE = "Checking images"

@@ -11,7 +11,7 @@ import numpy as np
 
 from bovw_studio.arrays import Ints
 from bovw_studio.datasets.retouches import Recompress, Retouch
-from bovw_studio.storage.cache import content_key
+from bovw_studio.storage.keys import content_key
 
 Part = Literal["train", "validation", "test"]
 
@@ -101,7 +101,7 @@ class Dataset:
     @cached_property
     def images_key(self) -> str:
         """A cache key for the images' content and order, whatever their labels."""
-        return content_key("".join(entry.key for entry in self.entries))
+        return content_key(",".join(entry.key for entry in self.entries))
 
     @property
     def likely_background(self) -> str | None:
@@ -110,10 +110,7 @@ class Dataset:
 
 
 def natural_order(name: str) -> str:
-    """A sort key that ignores case and puts "img2" before "img10".
-
-    It is one string, since sorting by lists would hold the GIL long enough to stall the window.
-    """
+    """A sort key that ignores case and puts "img2" before "img10". Strings sort faster than lists."""
     return f"{_NUMBER.sub(_by_length, name.casefold())}\0{name}"
 
 

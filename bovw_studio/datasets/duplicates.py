@@ -19,7 +19,7 @@ from scipy.spatial import KDTree
 from bovw_studio.arrays import Array, Bools, Bytes, Floats, Image, Ints, require, within
 from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.reading import read_image
-from bovw_studio.storage.cache import content_key
+from bovw_studio.storage.keys import content_key
 from bovw_studio.work.workers import Work, in_chunks, slices
 
 THUMBNAIL_SIDE = 16
@@ -38,7 +38,7 @@ MIN_CONTRAST = 2.0
 
 CLOSE_SIDE = 96
 PATCH_SIDE = 5
-"""Patches are compared one by one: a plain backdrop must not hide that the objects differ."""
+"""DenseSift are compared one by one: a plain backdrop must not hide that the objects differ."""
 COMPRESSION_NOISE = 7.0
 RESAMPLING_NOISE = 0.3
 """As a share of a patch's contrast, since resizing moves edges by a fraction of a pixel."""

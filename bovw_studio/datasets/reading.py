@@ -1,12 +1,13 @@
 """The pixels of a dataset's entries, held to the content that was checked."""
 
 import hashlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from bovw_studio.arrays import Bytes, Image
-from bovw_studio.datasets.dataset import Entry
+from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.decoding import decode_bytes, decode_file, reading_from, scale_down
 from bovw_studio.datasets.idx import idx_images, locate
 from bovw_studio.datasets.retouches import retouched
@@ -43,6 +44,11 @@ def is_file(entry: Entry) -> bool:
 def file_of(root: Path, entry: Entry) -> Path:
     """The file that holds the image: its own, or an IDX file."""
     return root / locate(entry.path)[0]
+
+
+def files_of(dataset: Dataset) -> Iterator[Path]:
+    """The file of each image. A link may lead outside the dataset's folder."""
+    return (file_of(dataset.root, entry) for entry in dataset.entries)
 
 
 def digest_of(content: bytes | Bytes) -> str:

@@ -21,7 +21,7 @@ class Region:
 
     def __post_init__(self) -> None:
         require(0 < self.rows <= MAX_SIDE and 0 < self.columns <= MAX_SIDE, "region size")
-        require(self.packed.ndim == 1, "region")
+        require(self.packed.ndim == 1 and len(self._bits()) == self._size, "region")
 
     @classmethod
     def of(cls, mask: Mask) -> "Region":
@@ -31,9 +31,7 @@ class Region:
 
     def mask(self, rows: int, columns: int) -> Mask:
         """The region, laid over an image of this shape."""
-        size = self.rows * -(-self.columns // 8)
-        bits = np.frombuffer(zlib.decompressobj().decompress(self.packed.tobytes(), size), np.uint8)
-        require(len(bits) == size, "region")
+        bits = np.frombuffer(self._bits(), np.uint8)
         own = np.unpackbits(bits.reshape(self.rows, -1), axis=1, count=self.columns)
         return stretched(own.view(bool), rows, columns)
 
@@ -41,6 +39,13 @@ class Region:
     def area(self) -> float:
         """The share of the image that it covers."""
         return float(self.mask(self.rows, self.columns).mean())
+
+    @property
+    def _size(self) -> int:
+        return self.rows * -(-self.columns // 8)
+
+    def _bits(self) -> bytes:
+        return zlib.decompressobj().decompress(self.packed.tobytes(), self._size)
 
 
 def stretched(mask: Mask, rows: int, columns: int) -> Mask:

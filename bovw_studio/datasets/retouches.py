@@ -1,6 +1,7 @@
 """Changes that a repair makes to an image as it is read. The file stays as it is."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -22,6 +23,8 @@ class Crop:
     It is stretched back to the image's shape, or a new size would give the category away.
     """
 
+    tag: ClassVar[str] = "crop"
+
     top: float
     bottom: float
     left: float
@@ -38,6 +41,8 @@ class Crop:
 
 @dataclass(frozen=True)
 class PaintOver:
+    tag: ClassVar[str] = "paint_over"
+
     region: Region
 
     def apply(self, image: Image) -> Image:
@@ -51,12 +56,16 @@ class PaintOver:
 
 @dataclass(frozen=True)
 class Desaturate:
+    tag: ClassVar[str] = "desaturate"
+
     def apply(self, image: Image) -> Image:
         return _image(cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB))
 
 
 @dataclass(frozen=True)
 class Stretch:
+    tag: ClassVar[str] = "stretch"
+
     rows: int
     columns: int
 
@@ -77,6 +86,8 @@ class Stretch:
 class Expose:
     """Bend the tones by the gamma that brings the mean brightness nearest to `level`."""
 
+    tag: ClassVar[str] = "expose"
+
     level: float
 
     def apply(self, image: Image) -> Image:
@@ -89,12 +100,16 @@ class Expose:
 
 @dataclass(frozen=True)
 class Soften:
+    tag: ClassVar[str] = "soften"
+
     def apply(self, image: Image) -> Image:
         return _image(cv2.GaussianBlur(image, (0, 0), 1.5 * max(image.shape) / _REFERENCE_SIDE))
 
 
 @dataclass(frozen=True)
 class Recompress:
+    tag: ClassVar[str] = "recompress"
+
     quality: int
 
     def apply(self, image: Image) -> Image:

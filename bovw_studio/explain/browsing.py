@@ -11,17 +11,14 @@ Outcome = Literal["all", "hits", "misses", "false_alarms"]
 
 
 def accepted(study: Study, classifier: str, category: int) -> Bools:
-    """For each image, whether the model says that it is of the category."""
-    scores = study.results[classifier].trained.scores
-    if study.classifier(classifier).is_multiclass:
-        return scores.argmax(axis=1) == category
-    return scores[:, category] > 0
+    """Which of the study's images the model takes for the category."""
+    return study.predictor(classifier).accepts(study.results[classifier].scores, category)
 
 
 def browse(study: Study, classifier: str, category: int, outcome: Outcome, *, test: bool) -> Ints:
     """Rows by score, the highest first. Misses come worst first, and unscored images last."""
     own, yes = study.dataset.labels == category, accepted(study, classifier, category)
-    scores = study.results[classifier].trained.scores[:, category]
+    scores = study.results[classifier].scores[:, category]
     no = ~yes & ~np.isnan(scores)
     wanted = {"all": own, "hits": own & yes, "misses": own & no, "false_alarms": ~own & yes}[
         outcome

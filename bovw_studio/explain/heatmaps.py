@@ -11,11 +11,10 @@ import numpy as np
 
 from bovw_studio.arrays import Doubles, Floats, Image
 from bovw_studio.errors import ImageError, SettingsError
-from bovw_studio.explain.evidence import DeletionCurve, deletion_curve, evidence
-from bovw_studio.explain.importance import UPPER_QUARTILE, keep_upper, tree_importances
-from bovw_studio.features.pixels import PixelMap
+from bovw_studio.explain.deletion import DeletionCurve, deletion_curve
+from bovw_studio.explain.importance import UPPER_QUARTILE, keep_upper
+from bovw_studio.features.view import View
 from bovw_studio.features.word_map import WordMap
-from bovw_studio.study.inputs import Encoded
 from bovw_studio.study.study import Study
 from bovw_studio.work.progress import Progress
 
@@ -42,7 +41,7 @@ class HeatMap:
     subject: str
     """As in "evidence for minaret"."""
     score: float | None = None
-    encoded: Encoded | None = None
+    view: View | None = None
 
     @property
     def title(self) -> str:
@@ -61,13 +60,12 @@ class Explainer:
         quantile: float = UPPER_QUARTILE,
     ) -> None:
         self.study, self.classifier, self.category = study, classifier, category
-        name = study.categories[category]
-        if study.results[classifier].trained.model.scorer(category) is None:
+        self._predictor, name = study.predictor(classifier), study.categories[category]
+        if obstacle := self._predictor.obstacle(category):
             raise SettingsError(
-                f"“{name}” is the background class, which has no model of its own. "
-                "Choose another category."
+                f"There is no heat-map for “{name}”: {obstacle}. Choose another category or model."
             )
-        self._importances = tree_importances(study, classifier, category)
+        self._importances = self._predictor.importances(category)
         has_trees = self._importances is not None
         self.method: Method = method if has_trees else "evidence"
         self._quantile = quantile
@@ -75,38 +73,38 @@ class Explainer:
 
     def explain(self, image: Image) -> HeatMap:
         """The heat-map of an image at the working size."""
-        encoded = self.study.features.encode(image)
-        heat = self.heat(encoded)
+        view = self._predictor.encode(image)
+        heat = self.heat(view)
         # Importance has one scale for the whole category. Evidence varies too much for that.
         scale = (self.method == "importance" and self._category_scale) or _robust_peak(heat) or 1.0
-        seen = encoded.image if isinstance(encoded, PixelMap) else image
-        score = float(self.study.score(self.classifier, [encoded], self.category)[0])
-        return HeatMap(seen, heat, scale, self.method, self._model, self._subject, score, encoded)
+        seen = view.picture(image)
+        score = float(self._predictor.score([view], self.category)[0])
+        return HeatMap(seen, heat, scale, self.method, self._model, self._subject, score, view)
 
-    def heat(self, encoded: Encoded) -> Floats:
-        values = self.patch_values(encoded)
-        if self.method == "importance" and isinstance(encoded, WordMap):
-            return encoded.paint(values)
-        return encoded.spread(values)
+    def heat(self, view: View) -> Floats:
+        values = self.patch_values(view)
+        if self.method == "importance" and isinstance(view, WordMap):
+            return view.paint(values)
+        return view.spread(values)
 
-    def patch_values(self, encoded: Encoded) -> Doubles:
+    def patch_values(self, view: View) -> Doubles:
         if self.method == "evidence":
-            return self._evidence(encoded)
-        assert isinstance(encoded, WordMap)
+            return self._evidence(view)
+        assert isinstance(view, WordMap)
         assert self._importances is not None
-        return encoded.lookup(keep_upper(self._importances, self._quantile))
+        return view.lookup(keep_upper(self._importances, self._quantile))
 
-    def deletion_curve(self, encoded: Encoded) -> DeletionCurve:
-        values = self._evidence(encoded)
-        return deletion_curve(self.study, self.classifier, self.category, encoded, values)
+    def deletion_curve(self, view: View) -> DeletionCurve:
+        values, seed = self._evidence(view), self.study.settings.seed
+        return deletion_curve(self._predictor, self.category, view, values, seed)
 
     def mean(self, progress: Progress) -> HeatMap:
         """The category's mean training image and mean heat-map, stretched to a common shape."""
         images, heats = [], []
-        for image, encoded in self._examples(_MEAN_IMAGES):
+        for image, view in self._examples(_MEAN_IMAGES):
             progress.check()
-            images.append(encoded.image if isinstance(encoded, PixelMap) else image)
-            heats.append(self.heat(encoded))
+            images.append(view.picture(image))
+            heats.append(self.heat(view))
         if not images:
             raise ImageError(str(self.study.dataset.root), "none of its images can be read")
         shape = np.median([heat.shape for heat in heats], axis=0)
@@ -123,28 +121,26 @@ class Explainer:
         if self._importances is not None:
             return self._importances
         totals = np.zeros(len(self.study.features) + 1)
-        for _, encoded in self._examples(2 * _SCALE_IMAGES):
-            assert isinstance(encoded, WordMap)
-            totals += np.bincount(
-                encoded.words.ravel(), self._evidence(encoded).ravel(), len(totals)
-            )
+        for _, view in self._examples(2 * _SCALE_IMAGES):
+            assert isinstance(view, WordMap)
+            totals += np.bincount(view.words.ravel(), self._evidence(view).ravel(), len(totals))
         return np.abs(totals[:-1]) / (np.abs(totals).sum() or 1)
 
     @cached_property
     def _category_scale(self) -> float:
-        heats = [self.heat(encoded).ravel() for _, encoded in self._examples(_SCALE_IMAGES)]
+        heats = [self.heat(view).ravel() for _, view in self._examples(_SCALE_IMAGES)]
         return _robust_peak(np.concatenate(heats)) if heats else 0.0
 
-    def _evidence(self, encoded: Encoded) -> Doubles:
-        return evidence(self.study, self.classifier, self.category, encoded)
+    def _evidence(self, view: View) -> Doubles:
+        return self._predictor.evidence(view, self.category)
 
-    def _examples(self, most: int) -> Iterator[tuple[Image, Encoded]]:
+    def _examples(self, most: int) -> Iterator[tuple[Image, View]]:
         """Some of the category's training images: those that are still there."""
         rows = self.study.design.evenly_shuffled
         for row in rows[self.study.dataset.labels[rows] == self.category][:most]:
             with suppress(ImageError):
                 image = self.study.read(row)
-                yield image, self.study.features.encode(image)
+                yield image, self._predictor.encode(image)
 
 
 def _robust_peak(heat: Floats) -> float:

@@ -12,15 +12,16 @@ from bovw_studio.study.study import Study
 def pixel_templates(study: Study) -> dict[str, list[Image]]:
     """For each kind of picture that the study's models have, one picture per category."""
     pixels = study.features
-    assert isinstance(pixels, Pixels)
+    if not isinstance(pixels, Pixels):
+        return {}
 
     def grey(vector: Array) -> Image:
         levels = np.rint(255 * np.clip(pixels.as_grid(vector), 0, 1)).astype(np.uint8)
         return np.broadcast_to(levels, (pixels.side, pixels.side, 3)).copy()
 
     templates = {}
-    for result in study.results.values():
-        scorer = result.trained.model.scorer(0)
+    for trained in study.trained.values():
+        scorer = trained.model.scorer(0)
         if isinstance(scorer, Gaussian):
             templates["Mean"] = list(map(grey, scorer.means))
             templates["Variance"] = list(map(grey, scorer.variances / scorer.variances.max()))

@@ -62,7 +62,7 @@ def _cut_patches(study: Study, job: tuple[int, Ints]) -> list[tuple[int, int, Im
         for slot, word in wanted.tolist():
             if len(places := np.argwhere(word_map.words == word)):
                 layer, grid_row, grid_column = random.choice(places).tolist()
-                view, step = max(_MIN_VIEW, word_map.patches.widths[layer]), word_map.patches.step
+                view, step = max(_MIN_VIEW, word_map.grid.widths[layer]), word_map.grid.step
                 patch = cv2.getRectSubPix(
                     image, (view, view), (grid_column * step, grid_row * step)
                 )
@@ -83,6 +83,6 @@ def words_at(word_map: WordMap, row: float, column: float) -> list[int]:
     words = []
     for layer, present in zip(word_map.words, word_map.present, strict=True):
         places = np.argwhere(present)
-        gaps = np.abs(places * word_map.patches.step - (row, column)).sum(axis=1)
+        gaps = np.abs(places * word_map.grid.step - (row, column)).sum(axis=1)
         words.append(int(layer[tuple(places[gaps.argmin()])]))
     return list(dict.fromkeys(words))

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from bovw_studio.arrays import Array, Image
+from bovw_studio.arrays import Array, Image, require
 
 TINY_SIDE = 64
 """Larger images on a plain ground are pictures, such as X-rays, and must not be redrawn."""
@@ -27,6 +27,9 @@ class GlyphStyle:
     """The longer side of a typical mark, as a share of the image's."""
     stroke: float
     """The width of a typical stroke, as a share of the image's side."""
+
+    def __post_init__(self) -> None:
+        require(1 / TINY_SIDE <= self.extent <= 1 and 0 < self.stroke <= 1, "glyph style")
 
     def imitate(self, image: Image, side: int) -> Image:
         """Lift the mark off its paper, then size, thicken and centre it in this style."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import ClassVar, Self
 
 import cv2
 import numpy as np
@@ -11,7 +12,10 @@ import numpy as np
 from bovw_studio.arrays import Array, Bools, Bytes, Doubles, Floats, Image, Mask, require
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.reading import read_image
+from bovw_studio.features.extractor import Colour, Extractor, FeatureSettings, Reads, Workload
 from bovw_studio.features.glyphs import TINY_SIDE, GlyphStyle, learn_glyph_style
+from bovw_studio.features.view import Encoded
+from bovw_studio.storage.keys import content_key
 from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work, in_chunks
 
@@ -23,8 +27,8 @@ _IMAGES_PER_CHUNK = 256
 
 
 @dataclass(frozen=True, eq=False)
-class PixelMap:
-    """One image's square. It answers the same questions as a word map, with pixels for patches."""
+class PixelMap(Encoded):
+    """One image's square. Its parts are its pixels."""
 
     values: Bytes
     """(side, side, channels)"""
@@ -36,12 +40,11 @@ class PixelMap:
         return (self.values != self.blank).any(axis=-1)
 
     @property
-    def image_shape(self) -> tuple[int, int]:
-        return len(self.values), len(self.values)
+    def mask_shape(self) -> tuple[int, ...]:
+        return self.values.shape[:2]
 
-    @property
-    def image(self) -> Image:
-        return np.broadcast_to(self.values, (*self.image_shape, 3)).copy()
+    def picture(self, image: Image) -> Image:
+        return np.broadcast_to(self.values, (*self.mask_shape, 3)).copy()
 
     def counts(self) -> Bytes:
         return self.values.ravel()
@@ -58,7 +61,12 @@ class PixelMap:
 
 
 @dataclass(frozen=True)
-class Pixels:
+class Pixels(Extractor):
+    tag: ClassVar[str] = "pixels"
+    reads: ClassVar[tuple[Reads, ...]] = ("pixels",)
+    uses: ClassVar[tuple[str, ...]] = ("pixel_side", "smoothing", "colour")
+    colour_modes: ClassVar[dict[Colour, str]] = {"words": "Keep colour", "none": "Ignore colour"}
+
     side: int
     colour: bool
     glyphs: GlyphStyle | None = None
@@ -66,6 +74,34 @@ class Pixels:
 
     def __post_init__(self) -> None:
         require(0 < self.side <= MAX_SIDE, "pixel grid")
+
+    @classmethod
+    def learn(
+        cls, root: Path, training: Sequence[Entry], settings: FeatureSettings, work: Work
+    ) -> Self:
+        """Choose the square from a sample: no larger than the images, and grey if they all are."""
+        sample = training[:: max(1, len(training) // _STYLE_SAMPLE)]
+        largest = max(max(entry.rows, entry.columns) for entry in sample)
+        full = cls(min(settings.pixel_side, largest), colour=True)
+        squares = _encode(root, full, work.progress, sample).reshape(-1, full.side, full.side, 3)
+        if settings.colour != "none" and np.ptp(squares, axis=-1).any():
+            return full
+        glyphs = learn_glyph_style(squares.mean(axis=-1) / 255) if largest <= TINY_SIDE else None
+        return cls(full.side, False, glyphs)
+
+    @classmethod
+    def planned_length(cls, settings: FeatureSettings) -> int:
+        return settings.pixel_side**2
+
+    @classmethod
+    def estimate(cls, workload: Workload, settings: FeatureSettings) -> dict[str, float]:
+        return {READING: workload.decoding_nanoseconds}
+
+    @classmethod
+    def preview(cls, root: Path, entry: Entry, settings: FeatureSettings) -> Image:
+        side = min(settings.pixel_side, max(entry.rows, entry.columns) or MAX_SIDE)
+        pixels = cls(side, colour=True)
+        return pixels.encode(read_image(root, entry, pixels.max_side)).values
 
     def __len__(self) -> int:
         return self.side**2 * (3 if self.colour else 1)
@@ -81,8 +117,21 @@ class Pixels:
         blank = 255 * self.glyphs.light_ground if self.glyphs else 128
         return PixelMap(self.as_grid(values), blank)
 
+    def encode_all(
+        self, root: Path, entries: Sequence[Entry], work: Work
+    ) -> tuple[Bytes, tuple[()]]:
+        def encode() -> Bytes:
+            chunks = in_chunks(entries, _IMAGES_PER_CHUNK)
+            rows = work.map(READING, partial(_encode, root, self, work.progress), chunks)
+            return np.concatenate(list(rows))
+
+        key = content_key(self, ",".join(entry.key for entry in entries))
+        return work.cache.fetch(key, Bytes, encode), ()
+
+    def comparable(self, counts: Array) -> Floats:
+        return intensities(counts)
+
     def prepare(self, image: Image) -> Image:
-        """Make an image from outside the dataset look like those inside, where that is known."""
         return self.glyphs.imitate(image, self.side) if self.glyphs else image
 
     def as_grid(self, vector: Array) -> Array:
@@ -90,28 +139,9 @@ class Pixels:
         return vector.reshape(self.side, self.side, -1)
 
 
-def intensities(pixels: Array) -> Floats:
+def intensities(counts: Array) -> Floats:
     """Bytes as values in [0, 1]."""
-    return np.divide(pixels, np.float32(255), dtype=np.float32)
-
-
-def learn_pixels(
-    root: Path, training: Sequence[Entry], side: int, colour: bool, progress: Progress
-) -> Pixels:
-    """Choose the square from a sample: no larger than the images, and grey if they all are."""
-    sample = training[:: max(1, len(training) // _STYLE_SAMPLE)]
-    largest = max(max(entry.rows, entry.columns) for entry in sample)
-    full = Pixels(min(side, largest), colour=True)
-    squares = _encode(root, full, progress, sample).reshape(-1, full.side, full.side, 3)
-    if colour and np.ptp(squares, axis=-1).any():
-        return full
-    glyphs = learn_glyph_style(squares.mean(axis=-1) / 255) if largest <= TINY_SIDE else None
-    return Pixels(full.side, False, glyphs)
-
-
-def extract_pixels(root: Path, entries: Sequence[Entry], pixels: Pixels, work: Work) -> Bytes:
-    encode = partial(_encode, root, pixels, work.progress)
-    return np.concatenate(list(work.map(READING, encode, in_chunks(entries, _IMAGES_PER_CHUNK))))
+    return np.divide(counts, np.float32(255), dtype=np.float32)
 
 
 def _encode(root: Path, pixels: Pixels, progress: Progress, chunk: Sequence[Entry]) -> Bytes:

@@ -1,144 +1,164 @@
-"""The visual words of a study, learned from its training images."""
+"""Features that are words on a grid, whatever describes the patches, and finding them in images."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from math import prod
 from pathlib import Path
+from typing import ClassVar, Self
 
 import numpy as np
 
-from bovw_studio.arrays import Array, Bytes, Image, require
+from bovw_studio.arrays import Array, Floats, Image, Ints
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.reading import read_image
-from bovw_studio.features.clustering import learn_codebook
-from bovw_studio.features.codebook import Codebook
-from bovw_studio.features.patches import COLOUR_LENGTH, COLOUR_STRIDE, Patches
-from bovw_studio.features.sift import grid_shape
-from bovw_studio.features.word_map import WordMap
+from bovw_studio.features.extractor import Extractor, FeatureSettings, Reads, Workload
+from bovw_studio.features.grid import Grid
+from bovw_studio.features.word_map import WordMap, histograms
+from bovw_studio.storage.keys import content_key
+from bovw_studio.wording import counted
 from bovw_studio.work.progress import Progress
-from bovw_studio.work.workers import Work, slices
+from bovw_studio.work.workers import Work, in_chunks
 
-SAMPLING = "Sampling patches"
-CLUSTERING = "Learning the vocabulary"
-MAX_SAMPLED_IMAGES = 5_000
-MAX_COLOUR_WORDS = 64
+EXTRACTING = "Finding words in the images"
 
-_IMAGES_PER_CHUNK = 16
-_COLOUR_SAMPLES = 60_000
+_IMAGES_PER_CHUNK = 32
 
 
-@dataclass(frozen=True, eq=False)
-class Vocabulary:
-    """Shape words first, then colour words if there are any."""
+class Vocabulary(Extractor):
+    """A subclass gets the paper's classifiers, their heat-maps, the Words page and the sweep."""
 
-    patches: Patches
-    shapes: Codebook
-    colours: Codebook | None = None
+    reads: ClassVar[tuple[Reads, ...]] = ("histogram", "pyramid")
+    uses: ClassVar[tuple[str, ...]] = ("words", "max_side")
 
-    def __post_init__(self) -> None:
-        require(self.shapes.descriptor_length == self.patches.shape_length, "vocabulary")
-        require((self.colours is not None) == (self.patches.colour == "words"), "colour words")
-        require(not self.colours or self.colours.descriptor_length == COLOUR_LENGTH, "colour words")
+    @classmethod
+    @abstractmethod
+    def learn_sizes(
+        cls,
+        root: Path,
+        training: Sequence[Entry],
+        settings: FeatureSettings,
+        sizes: Sequence[int],
+        work: Work,
+    ) -> list[Self]:
+        """A vocabulary of each size, or of fewer words where the images hold no more."""
 
-    def __len__(self) -> int:
-        return len(self.shapes) + len(self.colours or ())
+    @classmethod
+    @abstractmethod
+    def words_under_each(cls, vocabularies: Sequence[Self], image: Image) -> list[Array]:
+        """The word of each patch, in the grid's shape, under each vocabulary of one `learn_sizes`.
+
+        They come together so that a sweep describes each image once.
+        """
 
     @property
-    def max_side(self) -> int:
-        return self.patches.max_side
+    @abstractmethod
+    def grid(self) -> Grid:
+        """Where its patches lie."""
+
+    @classmethod
+    def learn(
+        cls, root: Path, training: Sequence[Entry], settings: FeatureSettings, work: Work
+    ) -> Self:
+        return cls.learn_sizes(root, training, settings, [settings.words], work)[0]
+
+    @classmethod
+    def planned_length(cls, settings: FeatureSettings) -> int:
+        return settings.words
+
+    @classmethod
+    def estimate(cls, workload: Workload, settings: FeatureSettings) -> dict[str, float]:
+        return {EXTRACTING: workload.decoding_nanoseconds}
 
     def encode(self, image: Image) -> WordMap:
-        """The word map of an image that is already at the working size."""
-        return map_words([self], image)[0]
+        (words,) = self.words_under_each([self], image)
+        return WordMap(words, len(self), image.shape[:2], self.grid)
 
-    def word_map(self, words: Array, image_shape: tuple[int, int]) -> WordMap:
-        return WordMap(words, len(self), image_shape, self.patches)
+    def encode_all(
+        self, root: Path, entries: Sequence[Entry], work: Work
+    ) -> tuple[Array, list[WordMap]]:
+        return encode_under_each([self], root, entries, work)[0]
 
+    def comparable(self, counts: Array) -> Floats:
+        return np.sqrt(histograms(counts))  # Which makes the distance Hellinger's.
 
-def map_words(vocabularies: Sequence[Vocabulary], image: Image) -> list[WordMap]:
-    """An image's word map under each of several vocabularies over the same patches."""
-    patches = vocabularies[0].patches
-    rows, columns, _ = image.shape
-    shapes = [patches.describe_shapes(image, size) for size in patches.sizes]
-    layers = len(patches.widths), *grid_shape(rows, columns, patches.step)
-    maps = []
-    for vocabulary in vocabularies:
-        words = np.full(layers, len(vocabulary), np.min_scalar_type(len(vocabulary)))
-        for layer, descriptors in enumerate(shapes):
-            words[layer] = vocabulary.shapes.assign(descriptors).reshape(layers[1:])
-        if vocabulary.colours:
-            sparse = words[-1, ::COLOUR_STRIDE, ::COLOUR_STRIDE]
-            colours = vocabulary.colours.assign(patches.describe_colours(image))
-            sparse[:] = len(vocabulary.shapes) + colours.reshape(sparse.shape)
-        maps.append(vocabulary.word_map(words, (rows, columns)))
-    return maps
+    def examples(self, counts: Array) -> Floats:
+        return histograms(counts)
+
+    def notes(self, settings: FeatureSettings, training_images: int) -> list[str]:
+        if len(self) >= settings.words:
+            return []
+        return [
+            f"The images hold so few distinct patches that the vocabulary has "
+            f"{counted(len(self), 'word')}, not {settings.words:,}."
+        ]
 
 
 @dataclass(frozen=True, eq=False)
-class Samples:
-    """Descriptors drawn at random from training images."""
+class _Packed:
+    """The word maps of one chunk, end to end."""
 
-    patches: Patches
-    shapes: Bytes
-    colours: Bytes
+    words: Array
+    image_shapes: Ints
+
+    @staticmethod
+    def of(words: Sequence[Array], image_shapes: Sequence[tuple[int, ...]]) -> "_Packed":
+        joined = np.concatenate([each.ravel() for each in words])
+        return _Packed(joined, np.array(image_shapes, np.int64))
+
+    def unpack(self, vocabulary: Vocabulary) -> list[WordMap]:
+        maps, start, grid, size = [], 0, vocabulary.grid, len(vocabulary)
+        for rows, columns in self.image_shapes.tolist():
+            shape = grid.shape(rows, columns)
+            words = self.words[start : start + prod(shape)]
+            maps.append(WordMap(words.reshape(shape), size, (rows, columns), grid))
+            start += len(words)
+        return maps
 
 
-def sample_patches(
-    root: Path, entries: Sequence[Entry], patches: Patches, count: int, seed: int, work: Work
-) -> Samples:
-    """Draw up to `count` descriptors, evenly from the images."""
-    order = np.random.default_rng(seed).permutation(len(entries))[:MAX_SAMPLED_IMAGES]
-    per_image = -(-count // len(order))
-    chunks = [
-        [(int(index), entries[index]) for index in order[chunk]]
-        for chunk in slices(len(order), _IMAGES_PER_CHUNK)
+def encode_under_each(
+    vocabularies: Sequence[Vocabulary], root: Path, entries: Sequence[Entry], work: Work
+) -> list[tuple[Array, list[WordMap]]]:
+    """Every entry's counts and word map, under each vocabulary, in one pass over the images.
+
+    Each chunk is cached, so that an interrupted run resumes.
+    """
+    chunks = in_chunks(entries, _IMAGES_PER_CHUNK)
+    vocabulary_key = content_key(vocabularies)
+    keys = [content_key(vocabulary_key, [entry.key for entry in chunk]) for chunk in chunks]
+    packed: dict[int, tuple[_Packed, ...]] = {}
+    for number, key in enumerate(keys):
+        work.progress.check()
+        if found := work.cache.get(key, tuple[_Packed, ...]):
+            packed[number] = found
+    missing = [number for number in range(len(chunks)) if number not in packed]
+    encode = partial(_encode, root, vocabularies, work.progress)
+    fresh = work.map(EXTRACTING, encode, [chunks[number] for number in missing])
+    for number, result in zip(missing, fresh, strict=True):
+        work.cache.put(keys[number], tuple[_Packed, ...], result)
+        packed[number] = result
+    in_order = [packed[number] for number in range(len(chunks))]
+    return [
+        _counted([found for chunk in in_order for found in chunk[at].unpack(vocabulary)])
+        for at, vocabulary in enumerate(vocabularies)
     ]
-    colours_per_image = -(-_COLOUR_SAMPLES // len(order))
-    draw = partial(_draw, root, patches, per_image, colours_per_image, seed, work.progress)
-    # Filled in place: joining the pieces afterwards would need the room twice.
-    shapes = np.empty((count, patches.shape_length), np.uint8)
-    filled, colours = 0, []
-    for drawn in work.map(SAMPLING, draw, chunks):
-        fitting = drawn.shapes[: count - filled]
-        shapes[filled : filled + len(fitting)] = fitting
-        filled += len(fitting)
-        colours.append(drawn.colours)
-    return Samples(patches, shapes[:filled], np.concatenate(colours))
 
 
-def learn_vocabulary(samples: Samples, words: int, seed: int, work: Work) -> Vocabulary:
-    """Cluster the samples. With colour words, an eighth of the vocabulary goes to them."""
-    learn = partial(learn_codebook, seed=seed, work=work)
-    colours = None
-    if samples.patches.colour == "words":
-        colour_words = int(np.clip(words // 8, 2, MAX_COLOUR_WORDS))
-        colours = learn(samples.colours, colour_words, root=False, stage="Learning colour words")
-        words -= len(colours)
-    shapes = learn(samples.shapes, words, root=samples.patches.root, stage=CLUSTERING)
-    return Vocabulary(samples.patches, shapes, colours)
+def _counted(word_maps: list[WordMap]) -> tuple[Array, list[WordMap]]:
+    counts = np.empty((len(word_maps), word_maps[0].vocabulary_size), np.uint32)
+    for row, word_map in zip(counts, word_maps, strict=True):
+        row[:] = word_map.counts()
+    return counts, word_maps
 
 
-def _draw(
-    root: Path,
-    patches: Patches,
-    shapes_per_image: int,
-    colours_per_image: int,
-    seed: int,
-    progress: Progress,
-    chunk: Sequence[tuple[int, Entry]],
-) -> Samples:
-    shapes, colours = [], [np.empty((0, COLOUR_LENGTH), np.uint8)]
-    per_layer = -(-shapes_per_image // len(patches.sizes))
-    for index, entry in chunk:
+def _encode(
+    root: Path, vocabularies: Sequence[Vocabulary], progress: Progress, chunk: Sequence[Entry]
+) -> tuple[_Packed, ...]:
+    first, words, shapes = vocabularies[0], [], []
+    for entry in chunk:
         progress.check()
-        random = np.random.default_rng([seed, index])
-        image = read_image(root, entry, patches.max_side)
-        for size in patches.sizes:
-            shapes.append(_some(patches.describe_shapes(image, size), per_layer, random))
-        if patches.colour == "words":
-            colours.append(_some(patches.describe_colours(image), colours_per_image, random))
-    return Samples(patches, np.concatenate(shapes), np.concatenate(colours))
-
-
-def _some(rows: Bytes, most: int, random: np.random.Generator) -> Bytes:
-    return rows[random.choice(len(rows), min(most, len(rows)), replace=False)]
+        image = read_image(root, entry, first.max_side)
+        words.append(first.words_under_each(vocabularies, image))
+        shapes.append(image.shape[:2])
+    return tuple(_Packed.of(under_one, shapes) for under_one in zip(*words, strict=True))

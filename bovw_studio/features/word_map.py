@@ -8,19 +8,24 @@ import cv2
 import numpy as np
 
 from bovw_studio.arrays import Array, Bools, Doubles, Floats, Ints, Mask
-from bovw_studio.features.patches import Patches
+from bovw_studio.features.grid import Grid
+from bovw_studio.features.view import Encoded
 
 PYRAMID_LEVELS = (1, 2, 4)
 PYRAMID_CELLS = sum(side * side for side in PYRAMID_LEVELS)
 
 
 @dataclass(frozen=True, eq=False)
-class WordMap:
+class WordMap(Encoded):
     words: Array
     """(layers, grid rows, grid columns). A hidden or absent patch holds `vocabulary_size`."""
     vocabulary_size: int
-    image_shape: tuple[int, int]
-    patches: Patches
+    image_shape: tuple[int, ...]
+    grid: Grid
+
+    @property
+    def mask_shape(self) -> tuple[int, ...]:
+        return self.image_shape
 
     @property
     def present(self) -> Bools:
@@ -44,17 +49,15 @@ class WordMap:
         return _pyramid_cells(*self.words.shape[1:])
 
     def without(self, hidden: Bools) -> "WordMap":
-        """The map with these patches hidden."""
         words = self.words.copy()
         words[hidden] = self.vocabulary_size
         return replace(self, words=words)
 
     def touching(self, mask: Mask) -> Bools:
-        """Which patches overlap a region of the image."""
-        step = self.patches.step
+        step = self.grid.step
         grown = [
             cv2.dilate(mask.astype(np.uint8), np.ones((width, width), np.uint8))[::step, ::step]
-            for width in self.patches.reaches
+            for width in self.grid.reaches
         ]
         return np.array(grown, bool)
 
@@ -63,14 +66,13 @@ class WordMap:
         return np.append(per_word, 0.0)[self.words]
 
     def spread(self, values: Doubles) -> Floats:
-        """Share each patch's value among the pixels that support it."""
-        return self.paint(values / np.square(self.patches.widths)[:, None, None])
+        return self.paint(values / np.square(self.grid.widths)[:, None, None])
 
     def paint(self, values: Doubles) -> Floats:
         """Add each patch's value to every pixel that supports it. `values` is shaped as `words`."""
-        step = self.patches.step
+        step = self.grid.step
         heat = np.zeros(self.image_shape)
-        for layer, width in zip(values, self.patches.widths, strict=True):
+        for layer, width in zip(values, self.grid.widths, strict=True):
             spikes = np.zeros(self.image_shape)
             spikes[::step, ::step] = layer
             heat += cv2.boxFilter(

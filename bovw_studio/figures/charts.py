@@ -7,7 +7,7 @@ import numpy as np
 from bovw_studio.arrays import Doubles
 from bovw_studio.evaluation.intervals import share_interval
 from bovw_studio.evaluation.precision import precision_recall
-from bovw_studio.explain.evidence import DELETED_SHARES, DeletionCurve
+from bovw_studio.explain.deletion import DELETED_SHARES, DeletionCurve
 from bovw_studio.figures.content import (
     NEUTRAL,
     WARNING,
@@ -18,7 +18,7 @@ from bovw_studio.figures.content import (
     Series,
     shortened,
 )
-from bovw_studio.models.catalogue import Classifier
+from bovw_studio.models.catalogue import ClassifierInfo
 from bovw_studio.study.study import Study
 from bovw_studio.study.sweep import Sweep
 
@@ -30,7 +30,7 @@ _CURVE_POINTS = 1_500
 _SHARE_TICKS = tuple((tick / 5, f"{tick / 5:g}") for tick in range(6))
 
 
-def marked_name(classifier: Classifier) -> str:
+def marked_name(classifier: ClassifierInfo) -> str:
     return classifier.name + (" (addition)" if classifier.is_addition else "")
 
 
@@ -121,7 +121,7 @@ def precision_recall_chart(study: Study, category: int, shown: Sequence[str]) ->
     for classifier in map(study.classifier, shown):
         result = study.results[classifier.id]
         scores, positive = (
-            result.trained.scores[rows, category],
+            result.scores[rows, category],
             study.dataset.labels[rows] == category,
         )
         precision, recall = precision_recall(scores, positive)
@@ -182,13 +182,13 @@ def class_accuracy_chart(study: Study) -> Chart:
 def tuning_charts(study: Study) -> dict[str, Chart]:
     """Accuracy against the one hyperparameter of each pixel model."""
     charts = {}
-    for name, result in study.results.items():
-        if trials := result.trained.trials:
+    for name, trained in study.trained.items():
+        if trials := trained.trials:
             classifier, (parameter,) = study.classifier(name), trials[0].parameters
             values = np.array([trial.parameters[parameter] for trial in trials])
             held_out = np.array([trial.held_out_accuracy for trial in trials])
             test = np.array([trial.test_accuracy for trial in trials])
-            used = result.trained.parameters[0][parameter]
+            used = trained.parameters[0][parameter]
             look = classifier.colour, classifier.marker
             charts[name] = Chart(
                 f"{classifier.name}: accuracy against {parameter}",
@@ -226,7 +226,7 @@ def sweep_chart(study: Study, sweep: Sweep) -> Chart:
     )
 
 
-def deletion_chart(classifier: Classifier, curve: DeletionCurve) -> Chart:
+def deletion_chart(classifier: ClassifierInfo, curve: DeletionCurve) -> Chart:
     return Chart(
         "Deletion curve",
         Axis("Share of the image removed", (0, DELETED_SHARES[-1] * 1.02)),

@@ -1,4 +1,4 @@
-"""What a figure or table shows, free of any toolkit. The window and the exports both draw these."""
+"""What a figure shows, free of any toolkit. The window and the exports both draw these."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,6 @@ from bovw_studio.arrays import Doubles, Image
 from bovw_studio.evaluation.confusion import Confusion
 from bovw_studio.explain.heatmaps import HeatMap
 from bovw_studio.explain.painting import coloured, overlaid
-from bovw_studio.storage.tables import Cell
 
 NEUTRAL = "#8a8f98"
 WARNING = "#e0218a"
@@ -105,21 +104,7 @@ class Montage:
     columns: int
 
 
-@dataclass(frozen=True, eq=False)
-class Table:
-    title: str
-    columns: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
-    caption: str = ""
-
-
 Drawing = Chart | ConfusionMatrix | Panels | Montage
-
-
-def cell_text(cell: Cell) -> str:
-    if isinstance(cell, float):
-        return f"{cell:.3f}" if abs(cell) < 100 else f"{cell:,.0f}"
-    return f"{cell:,}" if isinstance(cell, int) else cell or ""
 
 
 def shortened(name: str, most: int = 28) -> str:

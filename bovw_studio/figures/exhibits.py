@@ -11,9 +11,10 @@ from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer
 from bovw_studio.explain.painting import DEFAULT_OPACITY
 from bovw_studio.explain.words import word_mosaics
 from bovw_studio.figures import charts, montages, tables
-from bovw_studio.figures.content import Drawing, Panels, Table
+from bovw_studio.figures.content import Drawing, Panels
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.study.study import Study
+from bovw_studio.table import Table
 from bovw_studio.work.workers import Work
 
 ILLUSTRATED_FINDINGS = 8
@@ -50,10 +51,9 @@ def exhibits(
             Exhibit("What the model looked at", f"heat-map-{name}", panels, in_report=in_report)
         )
         found.append(Exhibit("", f"precision-recall-{name}", curves, in_report=False))
-    if study.settings.uses_pixels:
-        for kind, montage in montages.template_montages(study).items():
-            found.append(_ready("What the model looked at", f"pixels-{kind.lower()}", montage))
-    else:
+    for kind, montage in montages.template_montages(study).items():
+        found.append(_ready("What the model looked at", f"pixels-{kind.lower()}", montage))
+    if study.settings.has_words:
         found.append(Exhibit("What the model looked at", "words", partial(_words, study, work)))
     return [
         *found,
@@ -109,7 +109,7 @@ def _audit(record: Record) -> list[Exhibit]:
     ]
     return [
         *found,
-        _ready("Audit", "findings", tables.findings_table(audit)),
+        _ready("Audit", "findings", tables.findings_table(study, audit)),
         _ready("Audit", "mean-images", montages.mean_images_montage(study, audit)),
         _ready("Audit", "duplicates", tables.copies_table(study, audit)),
         _ready("Audit", "label-suspects", tables.suspects_table(study, audit)),
@@ -128,7 +128,7 @@ def _featured(record: Record) -> list[int]:
 def _best_example(explainer: Explainer) -> Panels:
     study, category = explainer.study, explainer.category
     rows = np.flatnonzero(study.design.split.test & (study.dataset.labels == category))
-    scores = study.results[explainer.classifier].trained.scores[rows, category]
+    scores = study.results[explainer.classifier].scores[rows, category]
     return Panels(explainer.explain(study.read(rows[scores.argmax()])), DEFAULT_OPACITY)
 
 

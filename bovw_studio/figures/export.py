@@ -11,20 +11,21 @@ from bovw_studio.assets import asset
 from bovw_studio.datasets.checking import changes_since
 from bovw_studio.datasets.demo import is_demo
 from bovw_studio.errors import DatasetError, ImageError
-from bovw_studio.figures.content import Chart, Drawing, Table, cell_text
+from bovw_studio.figures.content import Chart, Drawing
 from bovw_studio.figures.exhibits import Exhibit, exhibits
+from bovw_studio.figures.export_folder import REPORT, check_ours, earlier_files, exporting_to
 from bovw_studio.figures.headline import headline
 from bovw_studio.figures.saving import check_format, render, save_figure
 from bovw_studio.figures.tables import save_table
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.project.file import check_destination
-from bovw_studio.project.freshness import describe_changes, read_again
+from bovw_studio.project.freshness import read_again
 from bovw_studio.storage.files import replacing
 from bovw_studio.storage.names import FileNames
 from bovw_studio.study.study import Study
+from bovw_studio.table import Table, cell_text
+from bovw_studio.wording import describe_changes
 from bovw_studio.work.workers import Work
-
-REPORT = "report.html"
 
 _REPORT_DPI = 130
 _REPORT_ROWS = 300
@@ -32,24 +33,29 @@ _REPORT_ROWS = 300
 _Made = tuple[Exhibit, Drawing | Table]
 
 
+def check_export(study: Study, folder: Path, file_format: str, dpi: int) -> None:
+    """Refuse what can be refused before anything is drawn."""
+    check_format(file_format, dpi)
+    check_destination(folder / REPORT, study.dataset.root)
+    check_ours(folder / REPORT, earlier_files(folder))
+
+
 def export_all(
     contents: Contents, record: Record, folder: Path, file_format: str, dpi: int, work: Work
 ) -> list[Path]:
     """Every figure, every table and the report. Returns the files written."""
-    check_format(file_format, dpi)
-    check_destination(folder / REPORT, record.study.dataset.root)
-    names, written, made = FileNames(), [], []
-    for exhibit, content in _make(exhibits(contents, record, work, every_category=True), work):
-        if isinstance(content, Table):
-            written.append(folder / names.give(exhibit.name, ".csv"))
-            save_table(content, written[-1])
-        else:
-            written.append(folder / names.give(exhibit.name, f".{file_format}"))
-            save_figure(content, written[-1], dpi)
-        if exhibit.in_report:
-            made.append((exhibit, content))
-    _write_report(record, made, folder / REPORT, work)
-    return [*written, folder / REPORT]
+    check_export(record.study, folder, file_format, dpi)
+    names, made = FileNames(), []
+    with exporting_to(folder) as export:
+        for exhibit, content in _make(exhibits(contents, record, work, every_category=True), work):
+            if isinstance(content, Table):
+                save_table(content, export.claim(names.give(exhibit.name, ".csv")))
+            else:
+                save_figure(content, export.claim(names.give(exhibit.name, f".{file_format}")), dpi)
+            if exhibit.in_report:
+                made.append((exhibit, content))
+        _write_report(record, made, export.claim(REPORT), work)
+    return export.written
 
 
 def export_report(contents: Contents, record: Record, path: Path, work: Work) -> None:
@@ -66,7 +72,7 @@ def _caution(study: Study, work: Work) -> str:
         return (
             "The dataset could not be read, so this report lacks the figures that show its images."
         )
-    return describe_changes(changes) if changes else ""
+    return describe_changes(vars(changes)) if changes else ""
 
 
 def _make(wanted: list[Exhibit], work: Work) -> Iterator[_Made]:

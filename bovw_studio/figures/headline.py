@@ -5,7 +5,8 @@ from bovw_studio.wording import listed
 
 
 def headline(study: Study) -> str:
-    best, *others = study.ranking
+    best = study.ranking[0]
+    others = [name for name in study.ranking if not study.classifier(name).is_addition]
     negatives = study.design.background or "all the others"
     sentences = [
         f"{study.classifier(best).name} is best at telling each category from {negatives}, with a "

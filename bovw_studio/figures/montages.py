@@ -7,7 +7,6 @@ import numpy as np
 from bovw_studio.arrays import Bytes, Doubles, Image
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.findings import Finding
-from bovw_studio.audit.kinds import TITLES
 from bovw_studio.errors import ImageError
 from bovw_studio.explain.painting import outlined
 from bovw_studio.explain.templates import pixel_templates
@@ -38,7 +37,7 @@ def template_montages(study: Study) -> dict[str, Montage]:
 
 
 def finding_title(finding: Finding) -> str:
-    return f"{TITLES[finding.kind]}: {finding.category}"
+    return f"{finding.detector.title}: {finding.category}"
 
 
 def finding_montage(study: Study, audit: Audit, finding: Finding) -> Montage:
@@ -61,5 +60,5 @@ def mean_images_montage(study: Study, audit: Audit) -> Montage:
 
 def example(study: Study, audit: Audit, finding: Finding, row: int) -> Image:
     """One of a finding's images, with a line round its artifact if that has a region."""
-    image, region = study.read(row), audit.survey.region(finding.kind, row)
+    image, region = study.read(row), audit.survey.region(finding.marks, row)
     return outlined(image, region.mask(*image.shape[:2]), bold=True) if region else image

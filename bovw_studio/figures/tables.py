@@ -7,20 +7,38 @@ from statistics import mode
 import numpy as np
 
 from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.kinds import TITLES
-from bovw_studio.audit.sentences import VERDICTS, sentence
+from bovw_studio.audit.sentences import VERDICTS, missing_checks, sentence
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.figures.charts import confusion_matrices, marked_name
-from bovw_studio.figures.content import ConfusionMatrix, Table
+from bovw_studio.figures.content import ConfusionMatrix
 from bovw_studio.models.problem import Parameters
-from bovw_studio.storage.tables import Cell, write_csv
+from bovw_studio.project.contents import Contents, Record
+from bovw_studio.storage.tables import write_csv
 from bovw_studio.study.classify import Prediction
 from bovw_studio.study.study import Study
 from bovw_studio.study.sweep import Sweep
+from bovw_studio.table import Cell, Table
 
 
 def save_table(table: Table, path: Path) -> None:
     write_csv(path, [table.columns, *table.rows])
+
+
+def record_tables(contents: Contents, record: Record) -> dict[str, Table]:
+    """The tables that sum up a study, by name."""
+    study = record.study
+    found = {"categories": category_table(study), "classifiers": classifier_table(study)}
+    if (tuning := tuning_table(study)).rows:
+        found["tuning"] = tuning
+    if record.sweep:
+        found["sweep"] = sweep_table(study, record.sweep)
+    if original := contents.numbered(record.repair_of):
+        found["repair"] = map_comparison_table(original.study, study, ["Before", "After"])
+    if audit := record.audit:
+        found["findings"] = findings_table(study, audit)
+        found["duplicates"] = copies_table(study, audit)
+        found["label-suspects"] = suspects_table(study, audit)
+    return found
 
 
 def skipped_table(dataset: Dataset) -> Table:
@@ -30,9 +48,8 @@ def skipped_table(dataset: Dataset) -> Table:
 def classifier_table(study: Study) -> Table:
     rows: list[list[Cell]] = []
     for name in study.ranking:
-        trained, measures = study.results[name].trained, study.results[name].measures
+        measures = study.results[name].measures
         confusion = measures.confusion
-        usual = mode([_parameters(chosen) for chosen in trained.parameters if chosen] or [""])
         rows.append(
             [
                 marked_name(study.classifier(name)),
@@ -41,9 +58,7 @@ def classifier_table(study: Study) -> Table:
                 "yes" if study.ties_with_best(name) else "no",
                 confusion.accuracy if confusion else None,
                 confusion.mean_class_accuracy if confusion else None,
-                usual,
-                trained.train_seconds,
-                1000 * trained.predict_seconds / int(study.design.test_counts.sum()),
+                *_training_cells(study, name),
             ]
         )
     columns = ["Classifier", "mAP", "Low", "High", "As good as best", "Accuracy", "Per class"]
@@ -54,6 +69,14 @@ def classifier_table(study: Study) -> Table:
         "Low and High bound the 95% interval. Times are processor time: for training with tuning, "
         "and for scoring one test image.",
     )
+
+
+def _training_cells(study: Study, name: str) -> list[Cell]:
+    if name not in study.trained:
+        return [None] * 3
+    trained, tested = study.trained[name], int(study.design.test_counts.sum())
+    usual = mode([_parameters(chosen) for chosen in trained.parameters if chosen] or [""])
+    return [usual, trained.train_seconds, 1000 * trained.predict_seconds / tested]
 
 
 def category_table(study: Study) -> Table:
@@ -76,12 +99,12 @@ def category_table(study: Study) -> Table:
 
 
 def parameter_table(study: Study) -> Table:
-    chosen = [result.trained.parameters for result in study.results.values()]
+    chosen = [trained.parameters for trained in study.trained.values()]
     rows = [
         [name, *(_parameters(parameters[at]) for parameters in chosen)]
         for at, name in enumerate(study.categories)
     ]
-    columns = [study.classifier(name).name for name in study.results]
+    columns = [study.classifier(name).name for name in study.trained]
     return Table("Chosen hyperparameters", ["Category", *columns], rows)
 
 
@@ -105,8 +128,8 @@ def tuning_table(study: Study) -> Table:
             t.held_out_accuracy,
             t.test_accuracy,
         )
-        for name, result in study.results.items()
-        for t in result.trained.trials
+        for name, trained in study.trained.items()
+        for t in trained.trials
     ]
     return Table("Accuracy by setting", ["Classifier", "Setting", "Held out", "Test"], rows)
 
@@ -118,19 +141,19 @@ def sweep_table(study: Study, sweep: Sweep) -> Table:
 
 def settings_table(study: Study) -> Table:
     settings, design = study.settings, study.design
-    features: dict[str, Cell] = {
-        "Words": len(study.features),
-        "Step": f"{settings.step} px",
-        "Keypoint sizes": ", ".join(f"{size:g}" for size in settings.sizes),
-        "Colour": settings.colour,
-        "Working size": f"{settings.max_side} px",
+    features: dict[str, tuple[str, Cell]] = {
+        "words": ("Words", len(study.features)),
+        "pixel_side": ("Pixel values", len(study.features)),
+        "step": ("Step", f"{settings.step} px"),
+        "sizes": ("Keypoint sizes", ", ".join(f"{size:g}" for size in settings.sizes)),
+        "colour": ("Colour", settings.colour),
+        "max_side": ("Working size", f"{settings.max_side} px"),
+        "smoothing": ("Smoothing", f"{settings.smoothing:g}"),
     }
-    if settings.uses_pixels:
-        features = {"Pixel values": len(study.features), "Smoothing": f"{settings.smoothing:g}"}
     facts: dict[str, Cell] = {
         "Dataset": study.dataset.root.name,
         "Preset": settings.preset,
-        **features,
+        **dict(features[name] for name in study.features.uses),
         "Training images": int(design.train_counts.sum()),
         "Test images": int(design.test_counts.sum()),
         "Negatives": design.background or "all other categories",
@@ -158,10 +181,10 @@ def ap_comparison_table(
     return Table(title, ["Category", *titles, "Change"], rows, "The largest changes first.")
 
 
-def findings_table(audit: Audit) -> Table:
+def findings_table(study: Study, audit: Audit) -> Table:
     rows = [
         (
-            TITLES[case.finding.kind],
+            case.finding.detector.title,
             case.finding.category,
             case.finding.prevalence,
             case.finding.elsewhere,
@@ -170,9 +193,9 @@ def findings_table(audit: Audit) -> Table:
         )
         for case in audit.cases
     ]
-    return Table(
-        "Findings", ["Kind", "Category", "Share", "Elsewhere", "Verdict", "In words"], rows
-    )
+    columns = ["Kind", "Category", "Share", "Elsewhere", "Verdict", "In words"]
+    about = f"Verdicts are about {study.classifier(audit.classifier).name}."
+    return Table("Findings", columns, rows, f"{about} {missing_checks(audit)}".strip())
 
 
 def copies_table(study: Study, audit: Audit) -> Table:
@@ -203,19 +226,6 @@ def predictions_table(predictions: Sequence[Prediction], top: int = 3) -> Table:
         rows.append([prediction.path, prediction.label, *ranked, *blanks, prediction.note])
     columns = [f"{what} {at + 1}" for at in range(top) for what in ("Choice", "Probability")]
     return Table("Labels", ["Image", "Label", *columns, "Note"], rows)
-
-
-def brief_predictions_table(predictions: Sequence[Prediction]) -> Table:
-    """Narrow enough for a terminal."""
-    rows = [
-        (
-            each.path,
-            each.label or each.note.partition(":")[0],
-            ", ".join(f"{name} {p:.0%}" for name, p in list(each.probabilities.items())[:2]),
-        )
-        for each in predictions
-    ]
-    return Table("Labels", ["Image", "Label", "Likeliest"], rows)
 
 
 def _parameters(parameters: Parameters) -> str:

@@ -17,9 +17,6 @@ from bovw_studio.gui.theme import apply_theme
 from bovw_studio.gui.window import Window
 from bovw_studio.version import __version__
 
-_GIL_TURN_WHILE_BUSY, _GIL_TURN_WHILE_IDLE = 0.0002, 0.004
-"""Seconds. The window needs the GIL back after every call to Qt, but short turns slow the workers."""
-
 
 def main() -> None:
     parser = argparse.ArgumentParser(
@@ -44,9 +41,6 @@ def main() -> None:
 
 def set_up(app: QApplication) -> None:
     """The application's names, look and log."""
-    events = app.eventDispatcher()
-    events.awake.connect(lambda: sys.setswitchinterval(_GIL_TURN_WHILE_BUSY))
-    events.aboutToBlock.connect(lambda: sys.setswitchinterval(_GIL_TURN_WHILE_IDLE))
     app.setOrganizationName("bovw-studio")
     app.setApplicationName("bovw-studio")
     app.setDesktopFileName("bovw-studio")

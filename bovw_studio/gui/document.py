@@ -12,6 +12,8 @@ from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.demo import is_demo
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.project.contents import Contents, Record
+from bovw_studio.project.file import Saved
+from bovw_studio.project.merging import merge
 from bovw_studio.study.study import Study
 
 
@@ -44,8 +46,8 @@ class Document(QObject):
         self.preset: str | None = None
         """The preset that goes with the dataset, where that is known in advance."""
         self.missing_because = ""
-        self.contents = self._saved = Contents()
-        self.path: Path | None = None
+        self.contents = Contents()
+        self.saved: Saved | None = None
         self.times_reset = 0
         """Tells a late reply whether the project that it is about is still the open one."""
 
@@ -67,18 +69,28 @@ class Document(QObject):
 
     @property
     def root(self) -> Path | None:
-        dataset = self.dataset or (self.study.dataset if self.study else None)
+        dataset = self.dataset or self.contents.source
         return dataset.root if dataset else None
 
     @property
     def is_modified(self) -> bool:
-        return (self.contents.records, self.edits) != (self._saved.records, self._saved.edits)
+        return self.contents.differs_from(self.saved.contents if self.saved else Contents())
+
+    @property
+    def path(self) -> Path | None:
+        return self.saved.path if self.saved else None
+
+    @property
+    def to_save(self) -> Contents:
+        """The contents, which name the dataset even before there is a study."""
+        if self.contents.records or not self.dataset:
+            return self.contents
+        return replace(self.contents, dataset=self.dataset)
 
     def reset(
-        self, contents: Contents, path: Path | None = None, preset: str | None = None
+        self, contents: Contents, saved: Saved | None = None, preset: str | None = None
     ) -> None:
-        self.contents = self._saved = contents
-        self.path, self.preset = path, preset
+        self.contents, self.saved, self.preset = contents, saved, preset
         self.times_reset += 1
         self.undo_stack.clear()
         self.set_dataset(None)
@@ -92,8 +104,15 @@ class Document(QObject):
         self.contents = contents
         self.changed.emit()
 
-    def mark_saved(self, contents: Contents, path: Path) -> None:
-        self._saved, self.path = contents, path
+    def mark_saved(self, sent: Contents, saved: Saved) -> None:
+        """`sent` was saved. Whatever else the file came to hold joins the document."""
+        if saved.contents is not sent:
+            latest, edits = self.to_save, self.edits
+            merged = merge(sent, latest, saved.contents) if latest.differs_from(sent) else None
+            self.contents = merged or saved.contents
+            if self.edits != edits:
+                self.undo_stack.clear()  # Undoing would drop the other program's edits too.
+        self.saved = saved
         self.changed.emit()
 
     def edit(self, description: str, edits: Edits) -> None:

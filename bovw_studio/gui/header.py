@@ -8,7 +8,7 @@ from bovw_studio.figures.content import shortened
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row, tip
-from bovw_studio.project.freshness import describe_changes
+from bovw_studio.wording import describe_changes
 
 
 class Header(QWidget):
@@ -48,7 +48,8 @@ class Header(QWidget):
         then = document.study.source if document.study else None
         now = document.dataset if document.dataset and document.dataset.is_checked else None
         if document.missing_because:
-            self._warn(f"{document.missing_because} Results and Classify still work.", missing=True)
+            comfort = " Results and Classify still work." * bool(document.study)
+            self._warn(document.missing_because + comfort, missing=True)
         elif (then, now) != self._compared:
             self._warn("")
             if then and now and then is not now:
@@ -56,7 +57,7 @@ class Header(QWidget):
         self._compared = then, now
 
     def _show_changes(self, changes: Changes) -> None:
-        self._warn(describe_changes(changes) if changes else "")
+        self._warn(describe_changes(vars(changes)) if changes else "")
 
     def _warn(self, text: str, *, missing: bool = False) -> None:
         self._tasks.cancel(self)

@@ -1,19 +1,19 @@
 """The menu bar."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QMessageBox
+from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 
 from bovw_studio.gui import dialogs, theme
+from bovw_studio.gui.pages.start import StartPage
 from bovw_studio.gui.recent import recent_projects
 from bovw_studio.gui.widgets.basic import menu_text
 from bovw_studio.version import __version__
 
 if TYPE_CHECKING:
-    from bovw_studio.gui.window import Window
     from bovw_studio.gui.workspace import Workspace
 
 Keys = QKeySequence.StandardKey
@@ -29,22 +29,25 @@ study of naive Bayes and logistic regression on MNIST."""
 class Menus:
     """Opening works from the start. The rest is added once the workspace has loaded."""
 
-    def __init__(self, window: "Window") -> None:
-        self._window, bar = window, window.menuBar()
+    def __init__(
+        self, window: QMainWindow, start: StartPage, pages: Mapping[str, Callable[[], None]]
+    ) -> None:
+        """`pages` holds the command that shows each, by its name."""
+        self._window, self._start, bar = window, start, window.menuBar()
         self.file, self.edit, self.study, view, about = map(
             bar.addMenu, ("&File", "&Edit", "&Study", "&View", "&Help")
         )
-        _add(self.file, "&Open dataset…", window.start.choose_folder, Keys.Open)
-        _add(self.file, "Open &table of labels…", window.start.choose_table)
-        _add(self.file, "Open &project…", window.start.choose_project, "Ctrl+Shift+O")
+        _add(self.file, "&Open dataset…", start.choose_folder, Keys.Open)
+        _add(self.file, "Open &table of labels…", start.choose_table)
+        _add(self.file, "Open &project…", start.choose_project, "Ctrl+Shift+O")
         self._recent = self.file.addMenu("Open &recent")
         self._recent.aboutToShow.connect(self._list_recent)
-        _add(self.file, "Open the &demo", window.open_demo)
+        _add(self.file, "Open the &demo", start.demo_chosen.emit)
         self._before_quit = self.file.addSeparator()
         _add(self.file, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
-        for number, name in enumerate(window.buttons, 1):
-            _add(view, name, partial(window.show_page, name), f"Ctrl+{number}")
+        for number, (name, show) in enumerate(pages.items(), 1):
+            _add(view, name, show, f"Ctrl+{number}")
         view.addSeparator()
         looks, group = view.addMenu("&Appearance"), QActionGroup(window)
         for name in theme.APPEARANCES:
@@ -61,12 +64,11 @@ class Menus:
         for kind in ("png", "svg", "pdf"):
             save = partial(studio.exporting.save_everything, kind)
             _add(export, f"All figures as {kind.upper()}, and all tables…", save)
-        need_study = [
+        need_dataset = [
             _add(self.file, "&Save", studio.saving.save, Keys.Save),
             _add(self.file, "Save &as…", partial(studio.saving.save, choose=True), "Ctrl+Shift+S"),
-            export.menuAction(),
         ]
-        self.file.insertActions(self._before_quit, need_study)
+        self.file.insertActions(self._before_quit, [*need_dataset, export.menuAction()])
 
         undo, redo = (
             make(self.edit)
@@ -81,7 +83,8 @@ class Menus:
         check = _add(
             self.study, "&Check the folder again", studio.opening.check_again, Keys.Refresh
         )
-        need_study += [
+        need_study = [
+            export.menuAction(),
             _add(self.study, "&Audit", studio.studying.audit),
             _add(self.study, "&Locate the dataset…", studio.opening.locate_dataset),
             _add(self.study, "Re&move this study…", studio.studying.remove_current),
@@ -91,7 +94,8 @@ class Menus:
             for action in [*need_study, *export.actions()]:
                 action.setEnabled(document.study is not None)
             run.setEnabled(document.dataset is not None)
-            check.setEnabled(document.root is not None)
+            for action in [*need_dataset, check]:
+                action.setEnabled(document.root is not None)
             clear.setEnabled(bool(document.edits))
 
         document.changed.connect(enable)
@@ -100,7 +104,7 @@ class Menus:
     def _list_recent(self) -> None:
         self._recent.clear()
         for path in recent_projects():
-            _add(self._recent, menu_text(str(path)), partial(self._window.open, path))
+            _add(self._recent, menu_text(str(path)), partial(self._start.path_chosen.emit, path))
         if self._recent.isEmpty():
             self._recent.addAction("None yet").setEnabled(False)
 

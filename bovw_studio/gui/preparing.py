@@ -8,7 +8,7 @@ from bovw_studio.arrays import Ints
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.splits import given_test_images, in_turns
 from bovw_studio.project.contents import Contents
-from bovw_studio.study.settings import suggested_preset
+from bovw_studio.study.presets import suggested_preset
 from bovw_studio.study.study import Study
 
 
@@ -33,11 +33,10 @@ def glance(dataset: Dataset) -> Glance:
     return _GLANCES[dataset]
 
 
-def prepared_dataset(dataset: Dataset) -> Dataset:
+def prepare_dataset(dataset: Dataset) -> None:
     glance(dataset)
     _ = dataset.positions, dataset.images_key  # Both are cached.
     spare_collector(len(dataset.entries))
-    return dataset
 
 
 def spare_collector(new_objects: int) -> None:
@@ -46,13 +45,13 @@ def spare_collector(new_objects: int) -> None:
         gc.freeze()
 
 
-def prepared_study(study: Study) -> Study:
-    prepared_dataset(study.source)
-    prepared_dataset(study.dataset)
-    return study
+def prepare_study(study: Study) -> None:
+    prepare_dataset(study.source)
+    prepare_dataset(study.dataset)
 
 
-def prepared_contents(contents: Contents) -> Contents:
+def prepare_contents(contents: Contents) -> None:
     for record in contents.records:
-        prepared_study(record.study)
-    return contents
+        prepare_study(record.study)
+    if contents.dataset:
+        prepare_dataset(contents.dataset)

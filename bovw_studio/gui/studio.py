@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QMainWindow
 from bovw_studio.gui.commands.editing import Editing
 from bovw_studio.gui.commands.exporting import Exporting
 from bovw_studio.gui.commands.opening import Opening
+from bovw_studio.gui.commands.recovering import Recovering
 from bovw_studio.gui.commands.saving import Saving
 from bovw_studio.gui.commands.studying import Studying
 from bovw_studio.gui.document import Document
@@ -15,8 +16,9 @@ class Studio:
     def __init__(self, window: QMainWindow, tasks: Tasks) -> None:
         self.tasks = tasks
         self.document = Document(window)
-        self.opening = Opening(window, self.document, tasks)
         self.saving = Saving(window, self.document, tasks)
+        self.opening = Opening(window, self.document, tasks, self.saving)
+        self.recovering = Recovering(window, self.document, tasks, self.opening.show_project)
         self.studying = Studying(window, self.document, tasks)
         self.editing = Editing(window, self.document, tasks)
         self.exporting = Exporting(window, self.document, tasks)

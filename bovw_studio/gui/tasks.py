@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, QThread, QTimer, Signal
 
 from bovw_studio.errors import CancelledError
+from bovw_studio.work.processes import WorkerPool
 from bovw_studio.work.progress import Progress, Status
 
 T = TypeVar("T")
@@ -57,6 +58,9 @@ class Tasks(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
+        self.workers = WorkerPool(["bovw_studio.gui.jobs"])
+        """A task hands its Python-heavy parts to these processes, and waits for them."""
+        self._afterwards: dict[object, Callable[[], None]] = {}
         self._running: dict[object, Task] = {}
         self._waiting: dict[object, _Request] = {}
         self._chores: dict[Callable[[], None], None] = {}
@@ -85,6 +89,13 @@ class Tasks(QObject):
         self._launch(channel)
         self.changed.emit()
 
+    def when_free(self, channel: object, function: Callable[[], None]) -> None:
+        """Call it now, or once the channel's task has ended. A later request replaces this one."""
+        if channel in self._running:
+            self._afterwards[channel] = function
+        else:
+            function()
+
     def post(self, function: Callable[[], None]) -> None:
         """From a task, have the GUI thread call a function: the way to hand over partial results."""
         self._posted.emit(function)
@@ -110,6 +121,7 @@ class Tasks(QObject):
         self._chores.clear()
         self._next_turn.stop()
         self.cancel(*self._running)
+        self.workers.close()
 
     def is_busy(self, channel: object) -> bool:
         task = self._running.get(channel)
@@ -146,6 +158,8 @@ class Tasks(QObject):
             elif request.done:
                 request.done(result)
         finally:
+            if function := self._afterwards.pop(task.channel, None):
+                self.when_free(task.channel, function)
             self.changed.emit()
 
     def _do_chore(self) -> None:

@@ -23,6 +23,7 @@ from bovw_studio.gui.widgets.basic import STRETCH, column, holder, row
 from bovw_studio.gui.widgets.status import TaskStatus
 from bovw_studio.study.warm_up import warm_up
 from bovw_studio.version import __version__
+from bovw_studio.work.processes import WorkerPool
 
 if TYPE_CHECKING:
     from bovw_studio.gui.document import Link
@@ -58,7 +59,9 @@ class Window(QMainWindow):
         self.setCentralWidget(holder(row(rail, self._content, grow=self._content)))
         self.status = TaskStatus(self.tasks, self)
         self.setStatusBar(self.status)
-        self.menus = Menus(self)
+        self.menus = Menus(
+            self, self.start, {name: partial(self.show_page, name) for name in self.buttons}
+        )
         self.setWindowTitle("BoVW Studio[*]")
         self.setAcceptDrops(True)
         self.resize(_SIZE.boundedTo(self.screen().availableSize()))
@@ -71,7 +74,7 @@ class Window(QMainWindow):
         self.start.sample_chosen.connect(self._open_sample)
         self.tasks.failed.connect(self.show_error)
         self.tasks.changed.connect(self._close_when_idle)
-        self.tasks.start("loading", lambda _: _load_workspace(), self._install)
+        self.tasks.start("loading", lambda _: _load_workspace(self.tasks.workers), self._install)
 
     def open(self, path: Path) -> None:
         self._when_loaded(lambda workspace: workspace.studio.opening.open(path))
@@ -84,7 +87,10 @@ class Window(QMainWindow):
         """On an install's first launch, compile the kernels while the user looks around."""
         install = f"{__version__} at {sys.executable}"
         if (again or QSettings().value("compiled") != install) and not self.tasks.is_busy(warm_up):
-            self.tasks.start(warm_up, warm_up, lambda _: QSettings().setValue("compiled", install))
+            compile_kernels = partial(warm_up, self.tasks.workers)
+            self.tasks.start(
+                warm_up, compile_kernels, lambda _: QSettings().setValue("compiled", install)
+            )
 
     def show_page(self, name: str) -> None:
         self.page_name = name
@@ -122,6 +128,8 @@ class Window(QMainWindow):
                 self._begin_closing()
         event.setAccepted(self._closing and self.tasks.idle)
         if event.isAccepted():
+            if self.workspace:
+                self.workspace.studio.recovering.close()
             self._collector.stop()
             self.status.clearMessage()
 
@@ -180,6 +188,7 @@ class Window(QMainWindow):
         self._refresh()
         while self._deferred:
             self._deferred.pop(0)(workspace)
+        workspace.studio.recovering.offer()
         QTimer.singleShot(0, self, workspace.build_ahead)
 
     def _follow(self, link: "Link") -> None:
@@ -196,11 +205,12 @@ class Window(QMainWindow):
         name = document.path or document.root
         self.setWindowTitle(f"{name.name}[*] – BoVW Studio" if name else "BoVW Studio[*]")
         self.setWindowModified(document.is_modified)
-        uses_pixels = document.study and document.study.settings.uses_pixels
-        self.buttons["Words"].setText("Pixels" if uses_pixels else "Words")
+        has_words = not document.study or document.study.settings.has_words
+        self.buttons["Words"].setText("Words" if has_words else "Pixels")
 
 
-def _load_workspace() -> type["Workspace"]:
+def _load_workspace(workers: WorkerPool) -> type["Workspace"]:
+    workers.start_spare()
     from bovw_studio.gui.workspace import Workspace
     from bovw_studio.work.workers import use_one_thread_per_chunk
 

@@ -7,7 +7,6 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
-from bovw_studio.gui.commands.base import DATASET, OPEN
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.header import Header
 from bovw_studio.gui.pages.audit import AuditPage
@@ -48,12 +47,10 @@ class Workspace:
 
     def build_ahead(self) -> None:
         """One part at a time and between pauses, so that no first visit has to wait for it."""
-        # Listing and checking a dataset keep the GIL so busy that building would stall.
-        if not any(map(self.studio.tasks.is_busy, (OPEN, DATASET))):
-            part = next(self._unbuilt, None)
-            if part is None:
-                return
-            part.ensurePolished()
+        part = next(self._unbuilt, None)
+        if part is None:
+            return
+        part.ensurePolished()
         QTimer.singleShot(_PAUSE_MS, self._stack, self.build_ahead)
 
     def _parts(self) -> Iterator[QWidget]:

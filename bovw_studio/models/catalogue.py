@@ -1,24 +1,43 @@
 """Every classifier: its name, its look, its grid and how to fit it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import product
 from typing import Literal
 
+from bovw_studio.features.extractor import Reads
 from bovw_studio.models import binary, multiclass, one_against_all
 from bovw_studio.models.problem import Fit, Parameters
 
-Reads = Literal["histogram", "pyramid", "pixels"]
 Grid = tuple[Parameters, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Classifier:
+class ClassifierInfo:
+    """What charts and tables need to know of any model, whoever trained it."""
+
     id: str
     name: str
     description: str
     colour: str
     """From the palettes of Okabe and Ito and of Tol, which colour-blind readers can tell apart."""
     marker: Literal["o", "s", "^", "v", "D", "P", "X", "p", "*"]
+
+    @property
+    def is_multiclass(self) -> bool:
+        """Whether it names one category, and does not say yes or no to each."""
+        return True
+
+    @property
+    def is_addition(self) -> bool:
+        """Whether it goes beyond the published studies."""
+        return True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Classifier(ClassifierInfo):
+    """A model that a study trains."""
+
     fit: Fit
     grid: Grid
     """Simplest first: the earlier point wins a tie."""
@@ -34,7 +53,6 @@ class Classifier:
 
     @property
     def is_addition(self) -> bool:
-        """Whether it goes beyond the published studies."""
         return self.reads == "pyramid"
 
 
@@ -174,6 +192,6 @@ CLASSIFIERS = (
 )
 
 
-def catalogue(*, pixels: bool) -> dict[str, Classifier]:
-    """The classifiers that read pixels, or those that read visual words, by id."""
-    return {entry.id: entry for entry in CLASSIFIERS if (entry.reads == "pixels") == pixels}
+def catalogue(reads: Collection[Reads]) -> dict[str, Classifier]:
+    """The classifiers that read one of these kinds of vector, by id."""
+    return {entry.id: entry for entry in CLASSIFIERS if entry.reads in reads}

@@ -1,6 +1,7 @@
 """A fitted model: one binary scorer per category, or one scorer for them all."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from bovw_studio.models.scorers import Scorer
 
 @dataclass(frozen=True, eq=False)
 class PerCategory:
+    tag: ClassVar[str] = "per_category"
+
     scorers: tuple[Scorer | None, ...]
     """None for a background class, which has no model and scores 0: the others' boundary."""
 
@@ -34,6 +37,8 @@ class PerCategory:
 
 @dataclass(frozen=True, eq=False)
 class MultiClass:
+    tag: ClassVar[str] = "multi_class"
+
     joint: Scorer
 
     def scores(self, vectors: Floats, examples: Floats) -> Doubles:

@@ -6,6 +6,7 @@ A multi-class one returns (n, categories). `check` refuses a scorer that does no
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import logsumexp
@@ -18,6 +19,8 @@ from bovw_studio.work.kernels import kernel
 
 @dataclass(frozen=True, eq=False)
 class Linear:
+    tag: ClassVar[str] = "linear"
+
     weights: Array
     """(dimensions,), or (dimensions, categories)."""
     bias: Doubles
@@ -33,6 +36,8 @@ class Linear:
 @dataclass(frozen=True, eq=False)
 class Gaussian:
     """Independent Gaussians and equal priors. A score is the log-odds against all the others."""
+
+    tag: ClassVar[str] = "gaussian"
 
     means: Doubles
     """(categories, dimensions), as are the variances."""
@@ -63,6 +68,8 @@ class Gaussian:
 class KernelExpansion:
     """Σ coefficient · exp(−gamma · distance to a support vector) + bias."""
 
+    tag: ClassVar[str] = "kernel_expansion"
+
     metric: Metric
     gamma: float
     rows: Ints
@@ -82,6 +89,8 @@ class KernelExpansion:
 @dataclass(frozen=True, eq=False)
 class Neighbours:
     """The positives' share of the k nearest examples' votes, by 1/distance, less a half."""
+
+    tag: ClassVar[str] = "neighbours"
 
     k: int
     rows: Ints
@@ -103,6 +112,8 @@ class Neighbours:
 @dataclass(frozen=True, eq=False)
 class Trees:
     """The weighted sum of each tree's leaf. The first three arrays are those of `Nodes`."""
+
+    tag: ClassVar[str] = "trees"
 
     features: np.ndarray[tuple[int], np.dtype[np.int32]]
     values: Doubles

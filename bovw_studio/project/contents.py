@@ -6,8 +6,9 @@ from pathlib import Path
 from bovw_studio.arrays import require
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.repair import Repair
+from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.edits import Edits
-from bovw_studio.storage.cache import content_key
+from bovw_studio.storage.keys import content_key
 from bovw_studio.study.study import Study
 from bovw_studio.study.sweep import Sweep
 
@@ -32,7 +33,7 @@ class Record:
     @property
     def title(self) -> str:
         settings = self.study.settings
-        size = "" if settings.uses_pixels else f", {settings.words:,} words"
+        size = f", {settings.words:,} words" if settings.has_words else ""
         seed = f", seed {settings.seed}" if settings.seed else ""
         what = f"Repair of {self.repair_of}" if self.repair else settings.rules.title + size + seed
         return f"{self.number}. {what}"
@@ -43,6 +44,8 @@ class Contents:
     records: tuple[Record, ...] = ()
     current_number: int = 0
     edits: Edits = field(default_factory=Edits)
+    dataset: Dataset | None = None
+    """What the edits are about, while there is no study to say so."""
 
     def __post_init__(self) -> None:
         numbers = {record.number for record in self.records}
@@ -53,19 +56,28 @@ class Contents:
     def current(self) -> Record | None:
         return self.numbered(self.current_number)
 
+    @property
+    def source(self) -> Dataset | None:
+        """The dataset as the project last saw it on disk."""
+        return self.current.study.source if self.current else self.dataset
+
     def numbered(self, number: int | None) -> Record | None:
         return next((record for record in self.records if record.number == number), None)
+
+    def record_of(self, study: Study) -> Record | None:
+        """The record of this study or of an exact repeat, whatever its number is by now."""
+        alike = (record for record in self.records if record.study.settings == study.settings)
+        return next((each for each in alike if study_key(each.study) == study_key(study)), None)
 
     def adding(
         self, study: Study, repair: Repair | None = None, repair_of: int | None = None
     ) -> "Contents":
         """A copy with this study as the current one. An exact repeat goes back to the original."""
-        for record in self.records:
-            if record.study.settings == study.settings and _key(record.study) == _key(study):
-                return replace(self, current_number=record.number)
+        if original := self.record_of(study):
+            return replace(self, current_number=original.number)
         number = max((record.number for record in self.records), default=0) + 1
         record = Record(number, study, repair=repair, repair_of=repair_of)
-        return replace(self, records=(*self.records, record), current_number=number)
+        return Contents((*self.records, record), number, self.edits)
 
     def updating(self, record: Record) -> "Contents":
         records = (record if old.number == record.number else old for old in self.records)
@@ -74,17 +86,26 @@ class Contents:
     def removing(self, number: int) -> "Contents":
         records = tuple(record for record in self.records if record.number != number)
         current = self.current_number if self.current_number != number else None
-        return Contents(records, current or (records[-1].number if records else 0), self.edits)
+        if not records:
+            return Contents(edits=self.edits, dataset=self.source)
+        return Contents(records, current or records[-1].number, self.edits)
 
     def moved_to(self, root: Path) -> "Contents":
         """A copy with the dataset in another folder."""
         records = (replace(record, study=record.study.moved_to(root)) for record in self.records)
-        return replace(self, records=tuple(records))
+        dataset = self.dataset and replace(self.dataset, root=root)
+        return replace(self, records=tuple(records), dataset=dataset)
+
+    def differs_from(self, other: "Contents") -> bool:
+        """Whether saving it in place of the other would keep any work. Selecting is no work."""
+        moved = self.dataset and other.dataset and self.dataset.root != other.dataset.root
+        return bool(moved) or (self.records, self.edits) != (other.records, other.edits)
 
 
-def _key(study: Study) -> str:
+def study_key(study: Study) -> str:
+    """Equal for two studies only if one is an exact repeat of the other."""
     datasets = [
-        (dataset.images_key, "\n".join(dataset.positions), dataset.categories, dataset.labels)
+        (dataset.images_key, "\0".join(dataset.positions), dataset.categories, dataset.labels)
         for dataset in (study.source, study.dataset)
     ]
-    return content_key(datasets, study.design.split, list(study.versions.items()))
+    return content_key(datasets, study.design.split, study.settings, study.versions)

@@ -1,64 +1,46 @@
-"""Saving and opening .bovw files."""
+"""Opening and saving .bovw files, which other programs may be saving too."""
 
-import json
-import os
 import zipfile
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from bovw_studio.arrays import require
-from bovw_studio.errors import ProjectError
+from bovw_studio.errors import OutputError, ProjectError
 from bovw_studio.project.contents import Contents
-from bovw_studio.project.soundness import check_numbers
-from bovw_studio.storage.archive import read_archive, write_archive
-from bovw_studio.storage.files import check_outside, check_writable, replacing
-from bovw_studio.version import __version__
+from bovw_studio.project.format import read_contents, revision_of, write_contents
+from bovw_studio.project.merging import merge, share_a_dataset
+from bovw_studio.storage.destinations import check_not_input, check_outside, check_writable
+from bovw_studio.storage.files import remove_remains, replacing
 
-FORMAT = 1
 SUFFIX = ".bovw"
-MANIFEST = "manifest.json"
-
-_MAX_MANIFEST_BYTES = 2**16
 
 
-def check_destination(path: Path, dataset_root: Path) -> None:
+@dataclass(frozen=True, eq=False)
+class Saved:
+    """A project file as this program last saw it."""
+
+    path: Path
+    """Absolute, with links resolved."""
+    contents: Contents
+    revision: str | None
+    """None where there was no project yet."""
+
+
+def check_destination(path: Path, dataset_root: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a file that lies in the dataset, is one of the inputs, or cannot be written."""
     check_outside(path, dataset_root)
+    check_not_input(path, inputs)
     check_writable(path)
 
 
-def save_project(contents: Contents, path: Path) -> None:
-    """The file is replaced in one step, so that a failure leaves the earlier one whole."""
-    assert contents.current
-    root = contents.current.study.dataset.root
-    check_destination(path, root)
-    path = path.resolve()
-    manifest = {
-        "format": FORMAT,
-        "written_by": __version__,
-        "dataset": _relative(root, path.parent),
-    }
-    with (
-        replacing(path) as file,
-        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, True, 1) as archive,
-    ):
-        archive.writestr(MANIFEST, json.dumps(manifest, indent=2))
-        write_archive(archive, contents, Contents)
-
-
-def open_project(path: Path) -> Contents:
-    """The dataset is looked for relative to the project first, and then where it was."""
+def open_project(path: Path) -> Saved:
+    """Read a project of any format up to ours. Raises ProjectError, which names the cause."""
     try:
-        with zipfile.ZipFile(path) as archive, archive.open(MANIFEST) as member:
-            manifest = json.loads(member.read(_MAX_MANIFEST_BYTES))
-            if manifest["format"] > FORMAT:
-                raise ProjectError(
-                    f"{path} comes from a newer version of BoVW Studio (project format "
-                    f"{manifest['format']}, and this one reads up to {FORMAT}). Upgrade to open it."
-                )
-            contents = read_archive(archive, Contents)
-        require(contents.current, "list of studies")
-        check_numbers(contents)
-        beside = Path(os.path.normpath(path.resolve().parent / manifest["dataset"]))
-        return contents.moved_to(beside) if _is_better_place(beside, contents) else contents
+        if path.exists() and not (path.is_file() or path.is_dir()):  # A pipe would never answer.
+            raise ProjectError(f"{path} is a device or a pipe, not a project. Check the path.")
+        with zipfile.ZipFile(path) as archive:
+            return Saved(path.resolve(), read_contents(archive, path), revision_of(archive))
     except ProjectError:
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
@@ -70,12 +52,36 @@ def open_project(path: Path) -> Contents:
         ) from error
 
 
-def _relative(root: Path, folder: Path) -> str:
-    root = root.resolve()
-    same_drive = root.anchor == folder.anchor
-    return (Path(os.path.relpath(root, folder)) if same_drive else root).as_posix()
+def save_project(contents: Contents, path: Path, since: Saved | None = None) -> Saved:
+    """Replace the file in one step, so that a failure leaves the earlier one whole.
+
+    Where the contents grew out of this same file, as `since` tells, whatever another program has
+    saved there meanwhile is kept too. The result holds what was written.
+    """
+    assert contents.source
+    check_destination(path, contents.source.root)
+    with replacing(path) as file:
+        if since and since.path == path.resolve() and _has_changed(path, since):
+            contents = merge(since.contents, contents, _theirs(path, since, contents))
+        revision = write_contents(contents, file, path)
+    remove_remains(path.resolve().parent)
+    return Saved(path.resolve(), contents, revision)
 
 
-def _is_better_place(beside: Path, contents: Contents) -> bool:
-    assert contents.current
-    return beside.is_dir() and beside != contents.current.study.dataset.root.resolve()
+def _has_changed(path: Path, since: Saved) -> bool:
+    with suppress(zipfile.BadZipFile, FileNotFoundError), zipfile.ZipFile(path) as archive:
+        return revision_of(archive) != since.revision
+    return path.exists() and path.stat().st_size > 0
+
+
+def _theirs(path: Path, since: Saved, ours: Contents) -> Contents:
+    remedy = "It is left as it is. Save under another name."
+    try:
+        theirs = open_project(path).contents
+    except ProjectError as error:
+        raise OutputError(
+            f"{path} has meanwhile become a file that this version cannot read. {remedy}"
+        ) from error
+    if not (share_a_dataset(ours, theirs) or share_a_dataset(since.contents, theirs)):
+        raise OutputError(f"{path} has meanwhile become a project of another dataset. {remedy}")
+    return theirs

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from bovw_studio.datasets.checking import Changes, changes_since, check_dataset
+from bovw_studio.datasets.checking import changes_since, check_dataset
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.errors import DatasetError
 from bovw_studio.study.study import Study
-from bovw_studio.wording import counted, listed
+from bovw_studio.wording import describe_changes
 from bovw_studio.work.workers import Work
 
 
@@ -39,14 +39,8 @@ def find_again(dataset: Dataset, folder: Path, work: Work) -> Dataset:
     return found
 
 
-def describe_changes(changes: Changes) -> str:
-    kinds = vars(changes).items()
-    parts = [f"{counted(len(paths), 'image')} {what}" for what, paths in kinds if paths]
-    return f"The dataset has changed since this study: {listed(parts)}. Run it again to update it."
-
-
 def require_images(study: Study, work: Work) -> None:
     """Refuse work that reads the study's images, if any is gone or no longer the same."""
     changes = changes_since(study.source, read_again(study.source, work))
     if any(path in study.dataset.positions for path in (*changes.changed, *changes.removed)):
-        raise DatasetError(describe_changes(changes))
+        raise DatasetError(describe_changes(vars(changes)))

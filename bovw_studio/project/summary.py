@@ -6,7 +6,7 @@ from typing import Any
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.sentences import sentence
 from bovw_studio.datasets.dataset import Dataset
-from bovw_studio.study.settings import suggested_preset
+from bovw_studio.study.presets import suggested_preset
 from bovw_studio.study.study import Study
 
 Json = dict[str, Any]
@@ -34,25 +34,24 @@ def study_summary(study: Study) -> Json:
         "background": design.background,
         "settings": asdict(study.settings),
         "notes": list(study.notes),
+        "skipped": [asdict(skipped) for skipped in study.source.skipped],
     }
 
 
 def _classifier_summary(study: Study, name: str) -> Json:
-    trained, measures = study.results[name].trained, study.results[name].measures
-    summary = {
+    measures = study.results[name].measures
+    summary: Json = {
         "map": measures.map,
         "map_interval": list(measures.map_interval),
         "ap": dict(measures.ap),
         "ap_interval": {category: list(ends) for category, ends in measures.ap_intervals.items()},
         "ties_with_best": study.ties_with_best(name),
-        "parameters": {
-            category: dict(chosen)
-            for category, chosen in zip(study.categories, trained.parameters, strict=True)
-            if chosen
-        },
-        "train_seconds": trained.train_seconds,
-        "predict_seconds": trained.predict_seconds,
     }
+    if trained := study.trained.get(name):
+        chosen = zip(study.categories, trained.parameters, strict=True)
+        summary["parameters"] = {category: dict(own) for category, own in chosen if own}
+        summary["train_seconds"] = trained.train_seconds
+        summary["predict_seconds"] = trained.predict_seconds
     if confusion := measures.confusion:
         summary["accuracy"] = confusion.accuracy
         summary["mean_class_accuracy"] = confusion.mean_class_accuracy
@@ -63,13 +62,19 @@ def audit_summary(study: Study, audit: Audit) -> Json:
     entries = study.dataset.entries
     return {
         "classifier": audit.classifier,
+        "missing_checks": audit.missing_checks,
         "findings": [
             {
+                "id": case.finding.id,
                 "kind": case.finding.kind,
                 "category": case.finding.category,
                 "prevalence": case.finding.prevalence,
                 "elsewhere": case.finding.elsewhere,
                 "verdict": case.proof.verdict,
+                "verdicts": {
+                    name: verdicts.proofs[case.finding.id].verdict
+                    for name, verdicts in audit.verdicts.items()
+                },
                 "sentence": sentence(case.finding, case.proof),
                 "images": [entries[row].path for row in case.finding.images],
             }

@@ -1,12 +1,16 @@
 """Frozen dataclasses in a zip of JSON and .npy arrays. Nothing in such a file can run code.
 
-The dataclasses' annotations are the schema, and their `__post_init__` checks run on loading.
+The dataclasses' annotations are the schema, and their `__post_init__` checks run on loading. Where
+a field may hold one of several classes, each has a `tag`, so that no class's name is ever stored.
 """
 
 import json
 import math
+import threading
 import zipfile
-from dataclasses import is_dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, is_dataclass
+from inspect import isabstract
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import IO, Any, TypeVar, get_args, get_origin
@@ -19,8 +23,24 @@ from bovw_studio.arrays import Array, require
 T = TypeVar("T")
 
 CONTENTS = "contents.json"
+TAG = "type"
 MAX_UNPACKED_BYTES = 8 * 2**30
 MAX_JSON_BYTES = 2**29
+
+Subclasses = Mapping[type, Sequence[type]]
+"""For each abstract class that a field names, the classes that it may hold."""
+
+# NumPy parses a header with `ast`, which in Python 3.11 fails if two threads are in it at once.
+_PARSING_HEADER = threading.Lock()
+
+
+@dataclass
+class Members:
+    """An archive as it is stored, before any class has seen it."""
+
+    contents: Any
+    """The JSON, which gives each array by its name."""
+    arrays: dict[str, Array]
 
 
 def write_archive(archive: zipfile.ZipFile, value: object, kind: Any) -> None:
@@ -34,69 +54,78 @@ def write_archive(archive: zipfile.ZipFile, value: object, kind: Any) -> None:
                 np.lib.format.write_array(member, array, version=(1, 0), allow_pickle=False)
         return names[id(array)]
 
-    converter = _converter()
-    converter.register_unstructure_hook_func(_is_array, write_array)
-    contents = converter.unstructure(value, kind)
-    # The streaming encoder is written in Python, so other threads get their turn meanwhile.
-    archive.writestr(CONTENTS, "".join(json.JSONEncoder().iterencode(contents)))
+    def write_choice(chosen: Any) -> Any:
+        return None if chosen is None else {TAG: chosen.tag, **converter.unstructure(chosen)}
+
+    converter = cattrs.Converter()
+    converter.register_unstructure_hook(Path, Path.as_posix)
+    converter.register_unstructure_hook_func(is_array, write_array)
+    converter.register_unstructure_hook_func(is_choice, write_choice)
+    archive.writestr(CONTENTS, json.dumps(converter.unstructure(value, kind)))
 
 
-def read_archive(archive: zipfile.ZipFile, kind: type[T]) -> T:
-    """Read back what `write_archive` wrote. Damage may raise any kind of exception."""
+def read_members(archive: zipfile.ZipFile) -> Members:
+    """Read what `write_archive` wrote. Damage may raise any kind of exception."""
     unpacked = sum(member.file_size for member in archive.infolist())
     if unpacked > MAX_UNPACKED_BYTES or archive.getinfo(CONTENTS).file_size > MAX_JSON_BYTES:
         raise ValueError(f"it would unpack to {unpacked / 2**30:,.1f} GB, which is past the limit")
-    arrays: dict[str, Array] = {}
+    arrays = {}
+    for info in archive.infolist():
+        if info.filename.endswith(".npy"):
+            with archive.open(info) as member:
+                arrays[info.filename] = _read_array(member, info.file_size)
+    return Members(json.loads(archive.read(CONTENTS)), arrays)
+
+
+def structure(members: Members, kind: type[T], subclasses: Subclasses | None = None) -> T:
+    """Build the value of the annotated type `kind`. Damage may raise any kind of exception."""
 
     def read_array(name: str, annotation: Any) -> Array:
-        if name not in arrays:
-            with archive.open(name) as member:
-                arrays[name] = _read_checked(member, archive.getinfo(name).file_size)
         (scalar,) = get_args(get_args(annotation)[1])
-        require(scalar is Any or arrays[name].dtype == scalar, f"number type in {name}")
-        return arrays[name]
+        require(scalar is Any or members.arrays[name].dtype == scalar, f"number type in {name}")
+        return members.arrays[name]
 
-    converter = _converter()
-    converter.register_structure_hook_func(_is_array, read_array)
-    # A hook in Python, though it does nothing, gives other threads their turn during a long parse.
-    contents = json.loads(archive.read(CONTENTS), object_hook=lambda members: members)
-    return converter.structure(contents, kind)
+    def read_choice(data: Any, annotation: Any) -> Any:
+        if data is None and NoneType in get_args(annotation):
+            return None
+        return converter.structure(data, choices(annotation, subclasses or {})[data[TAG]])
 
-
-def _read_checked(member: IO[bytes], size: int) -> Array:
-    """Read an array, but allocate nothing on the word of its header alone."""
-    np.lib.format.read_magic(member)
-    shape, _, dtype = np.lib.format.read_array_header_1_0(member)
-    require(dtype.kind in "biuf", "number type")
-    require(math.prod(shape) * dtype.itemsize == size - member.tell(), "array size")
-    member.seek(0)
-    return np.lib.format.read_array(member, allow_pickle=False)
+    converter = cattrs.Converter(detailed_validation=False)
+    converter.register_structure_hook_func(is_array, read_array)
+    converter.register_structure_hook_func(is_choice, read_choice)
+    return converter.structure(members.contents, kind)
 
 
-def _is_array(annotation: Any) -> bool:
+def is_array(annotation: Any) -> bool:
     return annotation is np.ndarray or get_origin(annotation) is np.ndarray
 
 
-def _is_choice_of_dataclasses(annotation: Any) -> bool:
-    members = [member for member in get_args(annotation) if member is not NoneType]
-    return (
-        isinstance(annotation, UnionType) and len(members) > 1 and all(map(is_dataclass, members))
-    )
+def is_choice(annotation: Any) -> bool:
+    """Whether the annotation leaves open which dataclass a value is, so that it needs a tag."""
+    options = _options(annotation)
+    return any(map(isabstract, options)) or (len(options) > 1 and all(map(is_dataclass, options)))
 
 
-def _converter() -> cattrs.Converter:
-    converter = cattrs.Converter(detailed_validation=False)
+def choices(annotation: Any, subclasses: Subclasses) -> dict[str, Any]:
+    """The classes that an annotation allows, by their tags."""
+    allowed: list[Any] = []
+    for option in _options(annotation):
+        allowed += subclasses.get(option, ()) if isabstract(option) else [option]
+    return {each.tag: each for each in allowed}
 
-    def tagged(value: Any) -> Any:
-        return value and {"type": type(value).__name__, **converter.unstructure(value)}
 
-    def untagged(data: Any, annotation: Any) -> Any:
-        members = {member.__name__: member for member in get_args(annotation)}
-        if data is None and NoneType in members.values():
-            return None
-        return converter.structure(data, members[data["type"]])
+def _options(annotation: Any) -> list[Any]:
+    options = get_args(annotation) if isinstance(annotation, UnionType) else [annotation]
+    return [option for option in options if option is not NoneType]
 
-    converter.register_unstructure_hook_func(_is_choice_of_dataclasses, tagged)
-    converter.register_structure_hook_func(_is_choice_of_dataclasses, untagged)
-    converter.register_unstructure_hook(Path, Path.as_posix)
-    return converter
+
+def _read_array(member: IO[bytes], size: int) -> Array:
+    """Read an array, but allocate nothing on the word of its header alone."""
+    np.lib.format.read_magic(member)
+    with _PARSING_HEADER:
+        shape, by_columns, dtype = np.lib.format.read_array_header_1_0(member)
+    require(dtype.kind in "biuf" and dtype.isnative, "number type")
+    require(math.prod(shape) * dtype.itemsize == size - member.tell(), "array size")
+    # A copy, since kernels are compiled for arrays that may be written to.
+    values = np.frombuffer(member.read(), dtype).copy()
+    return values.reshape(shape, order="F" if by_columns else "C")

@@ -1,22 +1,19 @@
 """The results of finished stages, kept between runs in the user's cache folder."""
 
-import hashlib
 import logging
 import os
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
 import platformdirs
 
-from bovw_studio.errors import OutputError
-from bovw_studio.storage.archive import read_archive, write_archive
-from bovw_studio.storage.files import replacing
-from bovw_studio.version import __version__
+from bovw_studio.arrays import require
+from bovw_studio.storage.archive import read_members, structure, write_archive
+from bovw_studio.storage.files import remove_remains, replacing_hastily
 
 T = TypeVar("T")
 
@@ -27,27 +24,6 @@ log = logging.getLogger(__name__)
 
 def default_cache_folder() -> Path:
     return Path(os.environ.get("BOVW_CACHE_DIR") or platformdirs.user_cache_dir("bovw-studio"))
-
-
-def content_key(*parts: object) -> str:
-    """A name for whatever is computed from these arrays, dataclasses and plain values."""
-    digest = hashlib.blake2b(__version__.encode(), digest_size=16)
-
-    def add(part: object) -> None:
-        if isinstance(part, np.ndarray):
-            digest.update(f"{part.dtype}{part.shape}".encode())
-            digest.update(np.ascontiguousarray(part).data)
-        elif is_dataclass(part):
-            add([getattr(part, member.name) for member in fields(part)])
-        elif isinstance(part, tuple | list):
-            digest.update(f"[{len(part)}".encode())
-            for item in part:
-                add(item)
-        else:
-            digest.update(f"{part!a},".encode())
-
-    add(parts)
-    return digest.hexdigest()
 
 
 @dataclass(frozen=True)
@@ -62,7 +38,8 @@ class Cache:
         path = self._path(key)
         try:
             with zipfile.ZipFile(path) as archive:
-                value = read_archive(archive, kind) if archive.comment == key.encode() else None
+                require(archive.comment == key.encode(), "key")
+                value = structure(read_members(archive), kind)
             with suppress(OSError):
                 os.utime(path)  # Trimming drops the entries that were used longest ago.
         except FileNotFoundError:
@@ -77,10 +54,10 @@ class Cache:
         path = self._path(key)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path, durable=False) as file, zipfile.ZipFile(file, "w") as archive:
+            with replacing_hastily(path) as file, zipfile.ZipFile(file, "w") as archive:
                 archive.comment = key.encode()
                 write_archive(archive, value, kind)
-        except (OSError, OutputError) as error:
+        except OSError as error:
             log.info("Not cached: %s", error)
 
     def fetch(self, key: str, kind: type[T], compute: Callable[[], T]) -> T:
@@ -93,11 +70,11 @@ class Cache:
 
     def trim(self) -> None:
         """Drop the least recently used entries until the rest fit."""
+        remove_remains(self.folder / "stages")
         entries = []
-        for pattern in ("*.stage", ".*.partial"):
-            for path in (self.folder / "stages").glob(pattern):
-                with suppress(OSError):  # Another process may be trimming too.
-                    entries.append((path.stat(), path))
+        for path in (self.folder / "stages").glob("*.stage"):
+            with suppress(OSError):  # Another process may be trimming too.
+                entries.append((path.stat(), path))
         room = self.max_bytes
         for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
             room -= status.st_size

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from bovw_studio.storage.files import replacing
-
-Cell = str | int | float | None
+from bovw_studio.table import Cell
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 

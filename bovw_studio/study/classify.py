@@ -6,12 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from bovw_studio.arrays import Array, Doubles, Floats, Image, Ints
+from bovw_studio.arrays import Doubles, Floats, Image, Ints
 from bovw_studio.datasets.decoding import decode_image, scale_down
 from bovw_studio.errors import ImageError
-from bovw_studio.features.pixels import Pixels, intensities
-from bovw_studio.features.word_map import histograms
-from bovw_studio.study.inputs import Encoded
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work, in_chunks, slices
 
@@ -39,30 +36,31 @@ def working_image(study: Study, source: Path | Image) -> Image:
     """A file or an array, as the study's models are to see it."""
     side = study.features.max_side
     image = decode_image(source, side) if isinstance(source, Path) else scale_down(source, side)
-    return study.features.prepare(image) if isinstance(study.features, Pixels) else image
+    return study.features.prepare(image)
 
 
 class Labeller:
     """One classifier of a study, and its rules for when to say "not sure"."""
 
     def __init__(self, study: Study, classifier: str) -> None:
-        self._study, self._classifier = study, classifier
-        self._trained = study.results[classifier].trained
-        self._sample = _comparable(
-            study, study.counts[study.design.evenly_shuffled[:_FAMILIAR_SAMPLE]]
-        )
+        self._study, self._predictor = study, study.predictor(classifier)
+        self._calibration = study.results[classifier].calibration
+        familiar = study.design.evenly_shuffled[:_FAMILIAR_SAMPLE]
+        self._sample = study.features.comparable(study.counts[familiar])
         gaps = _gaps(self._sample, self._sample)
         np.fill_diagonal(gaps, np.inf)
         self._familiar = _STRANGE * float(gaps.min(axis=1).max())
 
-    def label(self, paths: Sequence[str], images: Sequence[Encoded]) -> list[Prediction]:
-        study = self._study
-        scores = self._trained.model.scores(study.vectors(self._classifier, images), study.examples)
-        probabilities = self._trained.calibration.probabilities(scores)
-        own = _comparable(study, np.array([image.counts() for image in images]))
+    def label(self, paths: Sequence[str], images: Sequence[Image]) -> list[Prediction]:
+        """A prediction for each image, as `working_image` gives it."""
+        features, encode = self._study.features, self._predictor.encode
+        encoded = [features.encode(image) for image in images]
+        views = encoded if encode == features.encode else [encode(image) for image in images]
+        probabilities = self._calibration.probabilities(self._predictor.scores(views))
+        own = features.comparable(np.array([image.counts() for image in encoded]))
         strange = _gaps(own, self._sample).min(axis=1) > self._familiar
         # An empty page lies no further from a thin digit than digits lie from each other.
-        strange |= [not image.present.any() for image in images]
+        strange |= [not image.present.any() for image in encoded]
         return list(map(self._prediction, paths, probabilities, strange))
 
     def label_files(self, paths: Sequence[Path], work: Work) -> Iterator[list[Prediction]]:
@@ -73,14 +71,14 @@ class Labeller:
             yield predictions
 
     def _label_chunk(self, paths: Sequence[Path]) -> list[Prediction]:
-        encoded, found = {}, {}
+        images, found = {}, {}
         for path in paths:
             try:
-                encoded[str(path)] = self._study.features.encode(working_image(self._study, path))
+                images[str(path)] = working_image(self._study, path)
             except ImageError as error:
                 found[str(path)] = Prediction(str(path), None, {}, f"unreadable: {error.reason}")
-        if encoded:
-            found |= zip(encoded, self.label(list(encoded), list(encoded.values())), strict=True)
+        if images:
+            found |= zip(images, self.label(list(images), list(images.values())), strict=True)
         return [found[str(path)] for path in paths]
 
     def _prediction(self, path: str, probabilities: Doubles, strange: bool) -> Prediction:
@@ -94,19 +92,15 @@ class Labeller:
         return Prediction(path, next(iter(ranked)), ranked)
 
 
-def similar_images(study: Study, image: Encoded, count: int) -> Ints:
+def similar_images(study: Study, image: Image, count: int) -> Ints:
     """The rows of the training images most like this one, the nearest first."""
-    rows, own = np.flatnonzero(study.design.split.train), _comparable(study, image.counts()[None])
+    features, rows = study.features, np.flatnonzero(study.design.split.train)
+    own = features.comparable(features.encode(image).counts()[None])
     gaps = [
-        _gaps(own, _comparable(study, study.counts[rows[chunk]]))[0]
+        _gaps(own, features.comparable(study.counts[rows[chunk]]))[0]
         for chunk in slices(len(rows), _ROWS_PER_COMPARISON)
     ]
     return rows[np.argsort(np.concatenate(gaps), kind="stable")[:count]]
-
-
-def _comparable(study: Study, counts: Array) -> Floats:
-    """Vectors between which Euclidean distance makes sense: for histograms, it is Hellinger's."""
-    return intensities(counts) if study.settings.uses_pixels else np.sqrt(histograms(counts))
 
 
 def _gaps(left: Floats, right: Floats) -> Floats:

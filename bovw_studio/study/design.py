@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bovw_studio.arrays import Bools, Ints, require
-from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.duplicates import find_duplicates
 from bovw_studio.datasets.splits import FOLDS, Split, given_test_images, in_turns, split_dataset
 from bovw_studio.errors import DatasetError
@@ -53,6 +53,10 @@ class Design:
         """The modelled categories that have test images, and so an AP."""
         return [category for category in self.modelled if self.test_counts[category]]
 
+    @property
+    def training_entries(self) -> list[Entry]:
+        return [self.dataset.entries[row] for row in np.flatnonzero(self.split.train)]
+
     def concerns(self, category: int) -> Bools:
         """The category's images and its negatives, on either side of the split."""
         return self._involved(category)[self.dataset.labels]
@@ -77,7 +81,7 @@ class Design:
         return float(self.test_counts[category] / self.test_counts[self._involved(category)].sum())
 
     def _involved(self, category: int) -> Bools:
-        """For each category, whether its images take part in this one's problem."""
+        """Which categories' images take part in this one's problem."""
         names = self.dataset.categories
         if self.background in (None, names[category]):
             return np.ones(len(names), bool)

@@ -8,18 +8,13 @@ import numpy as np
 
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.splits import given_test_images
-from bovw_studio.features.clustering import FULL_PASSES, PROJECTED_DIMENSIONS, SUBSET, SUBSET_PASSES
-from bovw_studio.features.extraction import EXTRACTING
-from bovw_studio.features.pixels import READING
-from bovw_studio.features.vocabulary import CLUSTERING, MAX_SAMPLED_IMAGES, SAMPLING
+from bovw_studio.features.extractor import Workload
 from bovw_studio.features.word_map import PYRAMID_CELLS
 from bovw_studio.study.settings import Settings
 from bovw_studio.study.training import grid_for, pyramid_capacity, stage_of
 
 _NANOSECOND = 1e-9
 _DECODE_PER_PIXEL = 3
-_SIFT_PER_PIXEL = 11
-_SEARCH_PER_PRODUCT = 0.03
 _OVERHEAD_PER_IMAGE = 100_000
 _OVERHEAD_PER_FIT = 1_500_000
 
@@ -36,22 +31,14 @@ def estimate_stages(dataset: Dataset, settings: Settings, jobs: int) -> dict[str
     if settings.train_per_class:
         training = np.minimum(sizes, settings.train_per_class)
 
-    if settings.uses_pixels:
-        stages, length = {READING: decoding}, settings.pixel_side**2
-    else:
-        patches, length = settings.patches, settings.words
-        layers = len(settings.sizes)
-        channels = 3 if settings.colour == "rgb" else 1
-        describing = decoding + _SIFT_PER_PIXEL * channels * layers * working_areas.sum()
-        reduced = PROJECTED_DIMENSIONS if patches.root else patches.shape_length
-        search = _SEARCH_PER_PRODUCT * reduced * (length + patches.shape_length * patches.root)
-        points = layers * working_areas.sum() / settings.step**2
-        samples = min(settings.rules.samples, points / 2)
-        stages = {
-            SAMPLING: describing * min(training.sum(), MAX_SAMPLED_IMAGES) / len(areas),
-            CLUSTERING: search * (SUBSET_PASSES * min(SUBSET, samples) + FULL_PASSES * samples),
-            EXTRACTING: describing + search * points,
-        }
+    workload = Workload(
+        images=len(areas),
+        training_images=training.sum(),
+        working_pixels=working_areas.sum(),
+        decoding_nanoseconds=decoding,
+    )
+    stages = settings.rules.extractor.estimate(workload, settings.features)
+    length = settings.rules.extractor.planned_length(settings.features)
 
     background = dataset.counts.get(settings.background_in(dataset) or "", 0)
     negatives = background * training.sum() / sizes.sum() or training.sum() - training

@@ -10,7 +10,7 @@ from bovw_studio.models.problem import Problem
 from bovw_studio.work.workers import Work
 
 
-def main() -> None:
+def precompile() -> None:
     """Compile every kernel, in the order in which the demo needs them."""
     work = Work(jobs=1)
     noise = np.random.default_rng(0).integers(256, size=(12, 12, 1), dtype=np.uint8)
@@ -19,12 +19,8 @@ def main() -> None:
     rows = np.arange(len(descriptors))
     problem = Problem(descriptors.astype(np.float32), rows < 2, rows, 0, work)
     resampled_average_precision(problem.vectors[:, 0], problem.labels, descriptors, rows)
-    for classifier in catalogue(pixels=False).values():
+    for classifier in catalogue(["histogram", "pyramid"]).values():
         if not classifier.is_multiclass:
             for scorer in classifier.fit(problem, rows, classifier.grid[:1]):
                 scorer.score(problem.vectors, problem.vectors)
     learn_codebook(descriptors, 2, root=True, seed=0, work=work, stage="")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,20 +1,21 @@
 """A finished study: all that is needed to show its results, explain them and classify."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
-from bovw_studio.arrays import Array, Doubles, Floats, Image, require
+from bovw_studio.arrays import Array, Floats, Image, require
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.errors import SettingsError
 from bovw_studio.evaluation.intervals import SAMPLES, Interval, gap_interval
-from bovw_studio.models.catalogue import Classifier
+from bovw_studio.features.extractor import Extractor
+from bovw_studio.features.vectors import dimensions
+from bovw_studio.models.calibration import Calibration
+from bovw_studio.models.catalogue import ClassifierInfo
+from bovw_studio.predictors.predictor import Predictor
+from bovw_studio.predictors.trained import TrainedPredictor
 from bovw_studio.study.design import Design
-from bovw_studio.study.inputs import Encoded, Features, dimensions, examples_of, vector_of
 from bovw_studio.study.measuring import Measures
 from bovw_studio.study.settings import Settings
 from bovw_studio.study.training import Trained
@@ -23,7 +24,11 @@ from bovw_studio.wording import close_match, listed
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    trained: Trained
+    source: Trained | Predictor
+    """What the study trained, or a model from outside."""
+    scores: Floats
+    """(images, categories). NaN where not computed, and out of fold for images that trained it."""
+    calibration: Calibration
     measures: Measures
 
 
@@ -33,11 +38,11 @@ class Study:
     source: Dataset
     """The dataset as it lay on disk, before any edit or repair: what later checks compare with."""
     design: Design
-    features: Features
+    features: Extractor
     counts: Array
-    """(images, words) word counts, or (images, pixels) bytes."""
+    """(images, features)"""
     results: dict[str, Result]
-    """By classifier id, in the catalogue's order."""
+    """By classifier id, the trained ones first and in the catalogue's order."""
     notes: tuple[str, ...]
     """What was left out, capped or approximated."""
     created: str
@@ -47,16 +52,18 @@ class Study:
     def __post_init__(self) -> None:
         images, categories = len(self.dataset.entries), len(self.categories)
         require(self.counts.shape == (images, len(self.features)), "counts")
-        require(self.results and self.results.keys() <= self.settings.available.keys(), "results")
+        require(isinstance(self.features, self.settings.rules.extractor), "features")
+        require(self.trained and self.trained.keys() <= self.settings.available.keys(), "results")
+        for name, trained in self.trained.items():
+            length = dimensions(self.settings.available[name].reads, self.features)
+            trained.model.check(length, images, categories)
+            require(len(trained.parameters) == categories, "parameters")
         tested = [self.categories[category] for category in self.design.tested]
         for name, result in self.results.items():
-            trained, measures = result.trained, result.measures
-            length = dimensions(self.classifier(name).reads, self.features)
-            trained.model.check(length, images, categories)
-            require(trained.scores.shape == (images, categories), "scores")
-            require(len(trained.parameters) == categories, "parameters")
-            line = trained.calibration.slopes, trained.calibration.offsets
-            require(line[0].shape == line[1].shape == (categories,), "calibration")
+            measures, line = result.measures, result.calibration
+            require(self.classifier(name).id == name, "results")
+            require(result.scores.shape == (images, categories), "scores")
+            require(line.slopes.shape == line.offsets.shape == (categories,), "calibration")
             require(list(measures.ap) == list(measures.ap_intervals) == tested, "measures")
             require(measures.resampled_map.shape == (SAMPLES,), "bootstrap")
             require(not measures.confusion or len(measures.confusion.counts) == categories, "table")
@@ -74,10 +81,24 @@ class Study:
 
     @cached_property
     def examples(self) -> Floats:
-        return examples_of(self.features, self.counts)
+        return self.features.examples(self.counts)
 
-    def classifier(self, name: str) -> Classifier:
-        return self.settings.available[name]
+    @cached_property
+    def trained(self) -> dict[str, Trained]:
+        """The models that the study itself trained. Only these were cross-validated."""
+        sources = {name: result.source for name, result in self.results.items()}
+        return {name: source for name, source in sources.items() if isinstance(source, Trained)}
+
+    def predictor(self, name: str) -> Predictor:
+        source = self.results[name].source
+        if isinstance(source, Predictor):
+            return source
+        classifier = self.settings.available[name]
+        return TrainedPredictor(classifier, source.model, self.features, self.examples)
+
+    def classifier(self, name: str) -> ClassifierInfo:
+        source = self.results[name].source
+        return source.info if isinstance(source, Predictor) else self.settings.available[name]
 
     def category_number(self, name: str) -> int:
         if name not in self.categories:
@@ -92,7 +113,7 @@ class Study:
             raise SettingsError(f"The study has no classifier “{asked}”. It trained {trained}.")
         if name := asked or (default if default in self.results else None):
             return name
-        return max(self.results, key=lambda name: self.results[name].measures.held_out_map)
+        return max(self.trained, key=lambda name: self.results[name].measures.held_out_map)
 
     @property
     def ranking(self) -> list[str]:
@@ -111,13 +132,6 @@ class Study:
     def read(self, row: int) -> Image:
         """One of the study's images at the working size."""
         return read_image(self.dataset.root, self.dataset.entries[row], self.features.max_side)
-
-    def vectors(self, classifier: str, images: Sequence[Encoded]) -> Floats:
-        return np.array([vector_of(self.classifier(classifier).reads, image) for image in images])
-
-    def score(self, classifier: str, images: Sequence[Encoded], category: int) -> Doubles:
-        model = self.results[classifier].trained.model
-        return model.score(self.vectors(classifier, images), self.examples, category)
 
     def moved_to(self, root: Path) -> "Study":
         """The same study, with its dataset in another folder."""

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from bovw_studio.arrays import require
 from bovw_studio.errors import SettingsError
 from bovw_studio.evaluation.intervals import Interval
-from bovw_studio.study.pipeline import train_and_measure, word_inputs
+from bovw_studio.features.vectors import Inputs
+from bovw_studio.features.vocabulary import Vocabulary, encode_under_each
+from bovw_studio.study.pipeline import train_and_measure
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
 
@@ -28,20 +30,24 @@ class Sweep:
 
 def run_sweep(study: Study, sizes: Sequence[int], work: Work) -> Sweep:
     """Repeat a study, on the same split, with a vocabulary of each size."""
-    if study.settings.uses_pixels:
-        raise SettingsError("A study of pixels has no vocabulary. Sweep a study of visual words.")
+    design, settings, features = study.design, study.settings, study.features
+    if not isinstance(features, Vocabulary):
+        raise SettingsError(
+            f"A study of {settings.preset} has no vocabulary. Sweep a study of visual words."
+        )
     if not sizes:
         raise SettingsError("Give at least one number of words to sweep.")
-    words = sorted({replace(study.settings, words=size).words for size in sizes})
+    words = sorted({replace(settings, words=size).words for size in sizes})
+    root, training = design.dataset.root, design.training_entries
+    vocabularies = features.learn_sizes(root, training, settings.features, words, work)
+    encoded = encode_under_each(vocabularies, root, design.dataset.entries, work)
     measured = []
-    for size, inputs in zip(
-        words, word_inputs(study.design, study.settings, words, work), strict=True
-    ):
+    for size, vocabulary, images in zip(words, vocabularies, encoded, strict=True):
         with work.progress.titled(f"{size:,} words"):
-            results = train_and_measure(study.design, inputs, study.settings, work)
+            results = train_and_measure(design, Inputs(vocabulary, *images), settings, work)
         measured.append({name: result.measures for name, result in results.items()})
     return Sweep(
         tuple(words),
-        {name: tuple(found[name].map for found in measured) for name in study.results},
-        {name: tuple(found[name].map_interval for found in measured) for name in study.results},
+        {name: tuple(found[name].map for found in measured) for name in study.trained},
+        {name: tuple(found[name].map_interval for found in measured) for name in study.trained},
     )

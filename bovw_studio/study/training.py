@@ -3,11 +3,13 @@
 import time
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 
-from bovw_studio.arrays import Doubles, Floats, Ints
+from bovw_studio.arrays import Doubles, Floats, Ints, require
 from bovw_studio.evaluation.confusion import Confusion
+from bovw_studio.features.vectors import Inputs, dimensions
 from bovw_studio.models.calibration import Calibration, log_odds_line
 from bovw_studio.models.catalogue import Classifier, Grid
 from bovw_studio.models.model import Model, MultiClass, PerCategory
@@ -15,7 +17,6 @@ from bovw_studio.models.problem import Parameters, Problem
 from bovw_studio.models.scorers import KernelExpansion, Neighbours, Scorer
 from bovw_studio.models.tuning import Tuned, fits_needed, tune
 from bovw_studio.study.design import Design
-from bovw_studio.study.inputs import Inputs, dimensions
 from bovw_studio.study.settings import Settings
 from bovw_studio.work.workers import Work, slices
 
@@ -37,16 +38,25 @@ class Trial:
 
 @dataclass(frozen=True, eq=False)
 class Trained:
+    tag: ClassVar[str] = "trained"
+
     model: Model
-    scores: Floats
-    """(images, categories). Out of fold for training images, and NaN where not computed."""
     parameters: tuple[Parameters, ...]
     """What tuning chose, for each category."""
-    calibration: Calibration
     train_seconds: float
     """Processor time, with tuning. So is the time to score the test images."""
     predict_seconds: float
     trials: tuple[Trial, ...] = ()
+
+    def __post_init__(self) -> None:
+        for trial in self.trials:
+            require(trial.parameters.keys() == self.parameters[0].keys(), "trials")
+            (value,) = trial.parameters.values()
+            require(value > 0, "trials")
+
+
+Training = tuple[Trained, Floats, Calibration]
+"""A model, its scores of the study's images, and their way to probabilities."""
 
 
 def stage_of(classifier: Classifier) -> str:
@@ -55,7 +65,8 @@ def stage_of(classifier: Classifier) -> str:
 
 def train(
     classifier: Classifier, design: Design, inputs: Inputs, settings: Settings, work: Work
-) -> Trained:
+) -> Training:
+    """Tune the classifier by cross-validation, fit it, and score the study's images."""
     trainer = _train_multiclass if classifier.is_multiclass else _train_per_category
     return trainer(classifier, design, inputs, settings, work)
 
@@ -71,7 +82,7 @@ def pyramid_capacity(pyramid_dimensions: int) -> int:
 
 def _train_per_category(
     classifier: Classifier, design: Design, inputs: Inputs, settings: Settings, work: Work
-) -> Trained:
+) -> Training:
     labels, examples = design.dataset.labels, inputs.examples
     shape = len(labels), len(design.dataset.categories)
     rows_of = {category: design.train_rows(category) for category in design.modelled}
@@ -114,7 +125,7 @@ def _train_per_category(
         work.progress.advance()
     parameters = tuple(tuned[at].parameters if at in tuned else {} for at in range(shape[1]))
     calibration = Calibration(slopes, offsets).sharpened_to(sample_scores, labels[sample])
-    return Trained(model, scores, parameters, calibration, train_seconds, predict_seconds)
+    return Trained(model, parameters, train_seconds, predict_seconds), scores, calibration
 
 
 def _timed_tuning(classifier: Classifier, grid: Grid, problem: Problem) -> tuple[Tuned, float]:
@@ -131,7 +142,7 @@ def _pointing_at(rows: Ints, scorer: Scorer) -> Scorer:
 
 def _train_multiclass(
     classifier: Classifier, design: Design, inputs: Inputs, settings: Settings, work: Work
-) -> Trained:
+) -> Training:
     labels, categories = design.dataset.labels, len(design.dataset.categories)
     rows = design.evenly_shuffled
     if classifier.reads == "pyramid":
@@ -171,12 +182,7 @@ def _train_multiclass(
             predicted = score(scorer, test_rows).argmax(axis=1)
             accuracy = Confusion.of(labels[test_rows], predicted, categories).accuracy
             trials.append(Trial(point, float(cv_score), accuracy))
-    return Trained(
-        MultiClass(tuned.scorer),
-        scores,
-        (tuned.parameters,) * categories,
-        Calibration.plain(categories).sharpened_to(tuned.held_out_scores, labels[rows]),
-        train_seconds,
-        predict_seconds,
-        tuple(trials),
-    )
+    model, parameters = MultiClass(tuned.scorer), (tuned.parameters,) * categories
+    trained = Trained(model, parameters, train_seconds, predict_seconds, tuple(trials))
+    calibration = Calibration.plain(categories).sharpened_to(tuned.held_out_scores, labels[rows])
+    return trained, scores, calibration

@@ -1,21 +1,15 @@
 """Compiling the kernels ahead of need. This imports nothing slow, so that it can begin at once."""
 
-import subprocess
-import sys
-import time
-
+from bovw_studio.work.processes import WorkerPool
 from bovw_studio.work.progress import Progress
 
-ARGUMENTS = ["-P", "-m", "bovw_studio.study.precompile"]
+
+def warm_up(workers: WorkerPool, progress: Progress) -> None:
+    """Compile in a worker. The compiler cannot be cancelled, so the worker is killed instead."""
+    workers.run(_precompile, progress, patience=0)
 
 
-def warm_up(progress: Progress) -> None:
-    """In another process, since compiling holds the GIL."""
-    # Not multiprocessing, which would run the program that opened the window a second time.
-    with subprocess.Popen([sys.executable, *ARGUMENTS]) as process:
-        try:
-            while process.poll() is None:
-                progress.check()
-                time.sleep(0.1)
-        finally:
-            process.kill()
+def _precompile(_: Progress) -> None:
+    from bovw_studio.study.precompile import precompile
+
+    precompile()

@@ -72,6 +72,11 @@ class Progress:
         if self._listener:
             self._listener(self._status())
 
+    def relay(self, status: Status) -> None:
+        """Pass on a status that work in another process has reported."""
+        if self._listener:
+            self._listener(status)
+
     def _status(self) -> Status:
         part = min(1.0, self._done / self._total) if self._total else 0.0
         elapsed = time.monotonic() - self._stage_began

@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from bovw_studio.errors import SettingsError
 from bovw_studio.storage.cache import Cache, default_cache_folder
-from bovw_studio.storage.files import check_outside
+from bovw_studio.storage.destinations import check_outside
 from bovw_studio.work.cluster import Cluster, connected
 from bovw_studio.work.progress import Progress
 

@@ -80,9 +80,9 @@ def test_test_images_are_written_as_they_are_hidden_and_planted(demo_study, audi
 
 
 def test_a_repair_is_chosen_by_kind_and_category(audit):
-    assert set(choose_repair(audit).findings) == PLANTED
+    assert set(choose_repair(audit).findings) == set(map(":".join, PLANTED))
     chosen = choose_repair(audit, ["rotation:house", "rotation", "suspects"])
-    assert chosen.summary == "corner wedges in house and suspect labels"
+    assert chosen.summary(audit) == "corner wedges in house and suspect labels"
     with pytest.raises(SettingsError, match=r"no finding “frame:car”\. It found frame:fish"):
         choose_repair(audit, ["frame:car"])
 

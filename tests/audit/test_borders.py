@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.planting import on_backdrop, under_night_sky
-from bovw_studio.audit.detectors import find_border
+from bovw_studio.audit.detectors.borders import find_border
 from bovw_studio.audit.detectors.fill import COLOURS
 from tests.audit.scenes import compressed, filled, framed, rotated, scene, vignetted
 

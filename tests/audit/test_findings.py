@@ -5,15 +5,16 @@ import cv2
 import numpy as np
 import pytest
 
+from bovw_studio.audit.detectors import REGION_DETECTORS
 from bovw_studio.audit.erasing import erasure
 from bovw_studio.audit.findings import Finding, find_findings
-from bovw_studio.audit.kinds import MASKED_KINDS
+from bovw_studio.audit.interventions import HideRegion
 from bovw_studio.audit.survey import Survey, survey_images
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.demo import make_demo
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.regions import Region
-from bovw_studio.storage.archive import read_archive, write_archive
+from bovw_studio.storage.archive import read_members, structure, write_archive
 from tests.audit.scenes import PLANTERS, framed, saved, scene, stamped
 
 COUNT = 20
@@ -31,33 +32,33 @@ def audit(dataset, work):
     return survey, find_findings(survey, dataset.labels, dataset.categories)
 
 
-@pytest.mark.parametrize("kind", MASKED_KINDS)
+@pytest.mark.parametrize("kind", REGION_DETECTORS)
 def test_an_artifact_on_half_of_a_small_category_is_the_only_finding(kind, tmp_path, work):
     images = two_categories(lambda image: PLANTERS[kind](image)[0], COUNT // 2)
     survey, (finding,) = audit(saved(tmp_path, work, images), work)
     assert (finding.kind, finding.category) == (kind, "a")
-    assert (finding.prevalence, finding.elsewhere, finding.power) == (0.5, 0, 0.5)
+    assert (finding.prevalence, finding.elsewhere, finding.youden_j) == (0.5, 0, 0.5)
     assert finding.images.tolist() == list(range(COUNT // 2))
     assert finding.p_value < 0.05
     assert survey.region(kind, 0) is not None
     assert survey.region(kind, COUNT) is None
 
 
-@pytest.mark.parametrize("kind", MASKED_KINDS)
+@pytest.mark.parametrize("kind", REGION_DETECTORS)
 def test_an_erased_copy_audits_clean(kind, tmp_path, work):
     images = two_categories(lambda image: cv2.resize(PLANTERS[kind](image)[0], (500, 375)))
     survey, _ = audit(saved(tmp_path / "before", work, images), work)
     images["a"] = [
-        erasure(image, kind, survey.region(kind, at)).apply(image)
+        erasure(image, survey.intervention(kind), survey.region(kind, at)).apply(image)
         for at, image in enumerate(images["a"])
     ]
     survey, _ = audit(saved(tmp_path / "after", work, images), work)
-    assert not any(len(survey.marked(masked)) for masked in MASKED_KINDS)
+    assert not any(len(survey.marked(masked)) for masked in REGION_DETECTORS)
 
 
 def test_a_crop_takes_a_frame_within_a_frame_and_little_more():
     image, mount = framed(framed(scene(0), widths=(15, 15, 20, 20))[0], (255, 255, 255))
-    crop = erasure(image, "frame", Region.of(mount))
+    crop = erasure(image, HideRegion("frame", "cropping"), Region.of(mount))
     assert 0.1 <= min(crop.top, crop.left, 1 - crop.bottom, 1 - crop.right) <= 0.13
     assert (crop.bottom - crop.top) * (crop.right - crop.left) > 0.55
 
@@ -75,7 +76,7 @@ def test_a_trait_without_a_mask_is_found_and_worded(kind, change, trait, tmp_pat
     _, findings = audit(saved(tmp_path, work, two_categories(change)), work)
     (finding,) = (f for f in findings if (f.kind, f.category) == (kind, "a"))
     assert finding.trait.startswith(trait)
-    assert finding.power >= 0.9
+    assert finding.youden_j >= 0.9
 
 
 def test_a_category_in_its_own_format_is_found(tmp_path, work):
@@ -116,7 +117,7 @@ def test_a_survey_and_its_findings_are_stored_and_read_back(tmp_path, work):
     with zipfile.ZipFile(tmp_path / "audit.zip", "w") as archive:
         write_archive(archive, (survey, findings), kind)
     with zipfile.ZipFile(tmp_path / "audit.zip") as archive:
-        stored, stored_findings = read_archive(archive, kind)
+        stored, stored_findings = structure(read_members(archive), kind)
     assert [label for label, _ in stored.describe(0)[:2]] == [
         "Frame or padding",
         "Watermark or stamp",

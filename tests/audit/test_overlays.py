@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bovw_studio.audit.detectors import find_border
+from bovw_studio.audit.detectors.borders import find_border
 from bovw_studio.audit.detectors.canvas import WorkingImage
 from bovw_studio.audit.detectors.overlay_learning import learn_overlays
 from tests.audit.scenes import compressed, scene, stamped

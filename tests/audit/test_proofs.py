@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 import bovw_studio as bovw
-from bovw_studio.api.project import current
 from bovw_studio.audit.ablation import Ablation
 from bovw_studio.audit.sentences import sentence
 from bovw_studio.work.progress import Progress
-from tests.small_projects import QUICK, save_image, stripes, with_frame
+from tests.small_projects import QUICK, current, save_image, stripes, with_frame
 
 OTHERS = {2: {"plain": 0.0}, 4: {"plain": 0.0, "b": 0.8, "c": 2.4}}
 
@@ -65,7 +64,7 @@ def test_a_finding_in_the_background_class_is_undecided(tmp_path):
 
 def test_an_experiment_hides_the_same_shape_on_both_sides_and_only_in_test_images(tmp_path):
     record, case = audited(tmp_path, {"suspect": 0.0} | OTHERS[2], framed_parts=("train", "test"))
-    ablation = Ablation(record.study, record.audit.survey, Progress())
+    ablation = Ablation(record.study, record.audit.survey, record.study.features.encode, Progress())
     sample = ablation.sample_of(case.finding)
     assert sorted(sample.rows) == np.flatnonzero(record.study.design.split.test).tolist()
     positive, negative = int(sample.positives[0]), int(sample.negatives[0])

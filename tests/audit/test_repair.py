@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 
 import bovw_studio as bovw
-from bovw_studio.api.project import current
 from bovw_studio.audit.suspects import find_suspects
 from tests.audit.scenes import scene
-from tests.small_projects import AWKWARD_NAMES, QUICK, save_image, write_stripes
+from tests.small_projects import AWKWARD_NAMES, QUICK, current, save_image, write_stripes
 
 SPOILERS = {
     "greyscale": lambda image: image[..., [1, 1, 1]],

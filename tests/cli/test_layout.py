@@ -3,7 +3,7 @@ from rich.cells import cell_len
 
 from bovw_studio.cli.layout import table_lines
 from bovw_studio.figures import tables
-from bovw_studio.figures.content import Table, cell_text
+from bovw_studio.table import Table, cell_text
 
 
 @pytest.mark.parametrize("width", [60, 80, 120])

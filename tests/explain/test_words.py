@@ -19,6 +19,6 @@ def test_every_word_gets_a_full_mosaic_even_from_few_images(demo_study, work, mo
 
 def test_a_pixel_leads_to_the_words_of_its_nearest_grid_point(demo_study):
     word_map = demo_study.features.encode(demo_study.read(0))
-    step = word_map.patches.step
+    step = word_map.grid.step
     expected = list(dict.fromkeys(word_map.words[:, 4, 6].tolist()))
     assert words_at(word_map, 4 * step + 1, 6 * step - 1) == expected

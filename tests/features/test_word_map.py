@@ -1,23 +1,23 @@
 import numpy as np
 import pytest
 
-from bovw_studio.features.patches import Patches
 from bovw_studio.features.sift import grid_shape
+from bovw_studio.features.sift_descriptor import DenseSift
 from bovw_studio.features.word_map import WordMap, histograms, pyramid_vectors
 
-PATCHES = Patches(320, 5, (1.0, 2.5), "words", root=True)
+GRID = DenseSift(320, 5, (1.0, 2.5), "words", root=True).grid
 WORDS = 7
 
 
 @pytest.fixture(params=[(1, 1), (3, 90), (47, 61)], ids=str)
 def word_map(request):
-    grid = (3, *grid_shape(*request.param, PATCHES.step))
+    grid = (3, *grid_shape(*request.param, GRID.step))
     words = np.random.default_rng(0).integers(0, WORDS + 1, grid, np.uint8)
-    return WordMap(words, WORDS, request.param, PATCHES)
+    return WordMap(words, WORDS, request.param, GRID)
 
 
 def square(row, column, before, after):
-    centre = PATCHES.step * row, PATCHES.step * column
+    centre = GRID.step * row, GRID.step * column
     return tuple(slice(max(0, at - before), at + after + 1) for at in centre)
 
 
@@ -37,7 +37,7 @@ def test_painting_adds_each_value_over_its_patch(word_map):
     values = word_map.lookup(np.array([0, 0, 0, 0, 0, 0.3, -1.1]))
     expected = np.zeros(word_map.image_shape)
     for (layer, row, column), value in np.ndenumerate(values):
-        width = PATCHES.widths[layer]
+        width = GRID.widths[layer]
         expected[square(row, column, (width - 1) // 2, width // 2)] += value
     np.testing.assert_allclose(word_map.paint(values), expected, rtol=1e-6)
 
@@ -48,7 +48,7 @@ def test_touching_finds_the_patches_that_reach_a_region(word_map):
     touching = word_map.touching(mask)
     assert touching.shape == word_map.words.shape
     for (layer, row, column), touches in np.ndenumerate(touching):
-        reach = PATCHES.reaches[layer]
+        reach = GRID.reaches[layer]
         assert touches == mask[square(row, column, reach // 2, (reach - 1) // 2)].any()
 
 

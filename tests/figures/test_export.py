@@ -10,11 +10,10 @@ from xml.etree import ElementTree
 import pytest
 
 import bovw_studio as bovw
-from bovw_studio.api.project import current
 from bovw_studio.figures.charts import confusion_matrices
 from bovw_studio.figures.saving import save_figure
 from bovw_studio.storage.names import safe_name
-from tests.small_projects import AWKWARD_NAMES, QUICK, write_stripes
+from tests.small_projects import AWKWARD_NAMES, QUICK, current, write_stripes
 
 pytestmark = [
     pytest.mark.skipif(os.name == "nt", reason="Windows forbids < in a name"),

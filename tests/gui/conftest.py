@@ -12,14 +12,15 @@ from shiboken6 import isValid
 
 from bovw_studio.audit.audit import run_audit
 from bovw_studio.datasets.discovery import list_dataset
-from bovw_studio.gui import dialogs
+from bovw_studio.gui import dialogs, jobs, tasks
 from bovw_studio.gui.app import open_window, set_up
-from bovw_studio.gui.commands import studying
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.project.file import save_project
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.settings import Settings
+from bovw_studio.work.processes import WorkerPool
 from bovw_studio.work.workers import working
+from tests.gui import stand_ins
 from tests.gui.user import Button, User
 
 
@@ -39,8 +40,20 @@ def app(qapp, tmp_path_factory):
         handler.close()
 
 
+@pytest.fixture(scope="session")
+def workers(private_cache):
+    """One pool serves every window, as starting a worker takes longer than most tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("no_proxy", "127.0.0.1")
+        pool = WorkerPool([jobs.__name__])
+        patch.setattr(tasks, "WorkerPool", lambda _: pool)
+        patch.setattr(pool, "close", lambda: None)
+        yield pool
+    pool.close()
+
+
 @pytest.fixture
-def user(app, qtbot, monkeypatch, tmp_path):
+def user(app, workers, qtbot, monkeypatch, tmp_path):
     """At a new window. Afterwards no message may be left unread, and nothing left running."""
     QSettings().clear()
     monkeypatch.setattr(platformdirs, "user_data_path", lambda _: tmp_path / "data")
@@ -75,6 +88,7 @@ def user(app, qtbot, monkeypatch, tmp_path):
     window.deleteLater()
     app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()  # Here, and not on a thread of the next test.
+    assert not list((tmp_path / "data").glob("recovery/*"))
     assert not unread
     assert not user.unanswered
     assert not left_over
@@ -86,18 +100,8 @@ def user(app, qtbot, monkeypatch, tmp_path):
 
 @pytest.fixture
 def endless_study(monkeypatch):
-    """A study runs until it is cancelled. The event tells that it has begun."""
-    begun = threading.Event()
-
-    def run(dataset, settings, work, edits):
-        work.progress.begin("Going on for ever", 2)
-        work.progress.advance()
-        begun.set()
-        while not threading.Event().wait(0.005):
-            work.progress.check()
-
-    monkeypatch.setattr(studying, "run_study", run)
-    return begun
+    """A study runs until it is cancelled."""
+    monkeypatch.setattr(jobs, "study", stand_ins.endless)
 
 
 @pytest.fixture(scope="session")

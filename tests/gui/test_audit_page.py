@@ -45,7 +45,7 @@ def test_retraining_sets_the_repaired_study_beside_the_first(user, page):
     user.click(page.retrain)
     user.settle()
     record = user.document.record
-    assert (record.repair_of, record.repair.findings) == (1, (("frame", "<b>x"),))
+    assert (record.repair_of, record.repair.findings) == (1, ("frame:<b>x",))
     assert user.page.tabs.currentWidget().maps.content.columns[1:3] == ["Before repair", "After"]
     assert "frame" not in record.audit.by_kind()
 

@@ -1,10 +1,9 @@
-import threading
-
 import PIL.Image
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from bovw_studio.gui.commands import exporting
+from bovw_studio.gui import jobs
+from tests.gui import stand_ins
 
 
 @pytest.fixture
@@ -58,18 +57,10 @@ def test_nothing_is_exported_into_the_dataset(user, overview, messy_root):
 
 
 def test_a_cancelled_export_leaves_no_half_folder(user, overview, tmp_path, monkeypatch):
-    begun = threading.Event()
-
-    def export(contents, record, folder, file_format, dpi, work):
-        (folder / "first.svg").touch()
-        begun.set()
-        while not threading.Event().wait(0.005):
-            work.progress.check()
-
-    monkeypatch.setattr(exporting, "export_all", export)
+    monkeypatch.setattr(jobs, "write_everything", stand_ins.endless_export)
     user.files = [tmp_path / "out" / "figures"]
     user.menu("File", "Export", "All figures as SVG")
-    user.until(begun.is_set)
+    user.until(lambda: stand_ins.FOR_EVER in user.reads())
     user.click(user.window.status.cancel)
     user.settle()
     assert user.status == "Cancelled: Writing figures"

@@ -99,7 +99,7 @@ def test_the_deletion_curve_keeps_its_units_from_image_to_image(user, page):
 
 
 def test_a_spot_names_its_word_and_a_click_opens_it(user, page):
-    place, word_map = page.heat.position_of(90, 120), page.heat.heat_maps[0].encoded
+    place, word_map = page.heat.position_of(90, 120), page.heat.heat_maps[0].view
     user.point_at(page.heat, place)
     word = int(page.heat.pointer.text().split()[1])
     assert word in {words_at(word_map, 90 + y, 120 + x)[0] for y in (-1, 1) for x in (-1, 1)}

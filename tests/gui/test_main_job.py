@@ -1,9 +1,11 @@
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 
 from bovw_studio.gui.commands import opening
+from tests.gui import stand_ins
 
 
 def test_a_dropped_folder_leads_to_heat_on_the_planted_artifacts(user, demo_root):
@@ -33,7 +35,7 @@ def test_a_dropped_folder_leads_to_heat_on_the_planted_artifacts(user, demo_root
 
 
 def test_the_demo_runs_by_itself_and_says_that_it_is_synthetic(user, demo_root, monkeypatch):
-    monkeypatch.setattr(opening, "demo_folder", lambda _: demo_root)
+    monkeypatch.setattr(opening, "demo_folder", partial(stand_ins.give, demo_root))
     user.click(user.window.start.demo_button)
     user.settle()
     assert user.window.page_name == "Compare"

@@ -6,11 +6,14 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
+import bovw_studio as bovw
 from bovw_studio.datasets.downloads import Sample, SampleFile
-from bovw_studio.gui.commands import saving
+from bovw_studio.gui import jobs
 from bovw_studio.gui.pages import start
 from bovw_studio.project.file import open_project, save_project
+from tests.gui import stand_ins
 from tests.gui.user import Button
+from tests.small_projects import QUICK
 
 
 def make_an_edit(user):
@@ -48,7 +51,7 @@ def test_closing_with_unsaved_changes_does_as_answered(user, messy_project, answ
     user.press("Ctrl+Q")
     user.settle()
     assert user.window.isVisible() != closes
-    assert bool(open_project(messy_project).edits) == saves
+    assert bool(open_project(messy_project).contents.edits) == saves
 
 
 def test_opening_something_else_asks_before_changes_are_lost(user, messy_project, messy_root):
@@ -70,18 +73,57 @@ def test_a_save_that_fails_keeps_the_changes_unsaved(user, messy_project, messy_
 
 
 def test_a_save_that_outruns_its_cancel_counts_as_saved(user, messy_project, monkeypatch):
-    release = threading.Event()
-    monkeypatch.setattr(saving, "save_project", lambda *a: release.wait() and save_project(*a))
+    monkeypatch.setattr(jobs, "save", stand_ins.save_once_cancelled)
     user.open(messy_project)
     make_an_edit(user)
     user.answers = [Button.Save]
     user.press("Ctrl+Q")
+    user.until(lambda: stand_ins.FOR_EVER in user.reads())
     user.click(user.window.status.cancel)
-    release.set()
     user.settle()
     assert user.status == f"Saved {messy_project}"
     assert not user.window.isWindowModified()
     assert user.window.isVisible()
+
+
+def test_a_save_keeps_the_study_that_a_command_has_added_meanwhile(user, messy_project, messy_root):
+    user.open(messy_project)
+    make_an_edit(user)
+    edits = user.document.edits
+    bovw.run(messy_root, project=messy_project, **QUICK)
+    user.press("Ctrl+S")
+    user.settle()
+    saved = open_project(messy_project).contents
+    assert (len(saved.records), saved.edits) == (2, edits)
+    assert "another program" in user.status
+    assert user.window.workspace.header.studies.count() == 2
+    assert not user.window.isWindowModified()
+
+
+def test_edits_are_saved_before_the_first_study(user, messy_root, tmp_path):
+    user.open(messy_root)
+    make_an_edit(user)
+    edits = user.document.edits
+    user.files = [tmp_path / "edits.bovw"]
+    user.press("Ctrl+S")
+    user.settle()
+    assert not user.window.isWindowModified()
+
+    user.open(messy_root)
+    assert not user.document.edits
+    user.open(tmp_path / "edits.bovw")
+    assert (user.window.page_name, user.document.edits) == ("Dataset", edits)
+    assert "1 edit will apply" in user.reads()
+    sizes = bovw.load(tmp_path / "edits.bovw").run(**QUICK).results()["categories"]
+    assert sum(sum(size.values()) for size in sizes.values()) == 27
+
+
+def test_an_export_never_replaces_the_open_project(user, messy_project):
+    user.open(messy_project)
+    user.files = [messy_project]
+    user.menu("File", "Export", "HTML")
+    assert "would destroy" in user.dismiss_message()
+    assert open_project(messy_project).contents.current
 
 
 def test_a_damaged_project_is_refused_by_name(user, tmp_path):
@@ -93,7 +135,9 @@ def test_a_damaged_project_is_refused_by_name(user, tmp_path):
 def test_a_project_works_without_its_dataset_and_can_locate_it(
     user, messy_project, messy_root, demo_root, tmp_path
 ):
-    save_project(open_project(messy_project), messy_project)  # So that it knows only this copy.
+    save_project(
+        open_project(messy_project).contents, messy_project
+    )  # So that it knows only this copy.
     moved = messy_root.rename(tmp_path / "moved")
     user.open(messy_project)
     header = user.window.workspace.header
@@ -131,7 +175,6 @@ def test_a_changed_image_is_noticed_and_gets_no_heat_map(
 @pytest.fixture
 def sample(digits_root, monkeypatch, tmp_path):
     """The only one on offer, served from this machine."""
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
     served, kept = tmp_path / "served", 100
     served.mkdir()
     for file in digits_root.iterdir():

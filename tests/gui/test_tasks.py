@@ -4,10 +4,10 @@ import threading
 import pytest
 from PySide6.QtCore import QMetaObject, Qt
 
-from bovw_studio.errors import DatasetError
-from bovw_studio.gui.commands import studying
+from bovw_studio.gui import jobs
 from bovw_studio.gui.dialogs import log_file
 from bovw_studio.project.file import open_project
+from tests.gui import stand_ins
 from tests.gui.user import Button
 
 
@@ -72,7 +72,7 @@ def test_garbage_is_collected_on_the_gui_thread_only(user):
 def test_cancel_stops_a_run_and_lets_another_start(user, messy_root, endless_study, by_key):
     user.open(messy_root)
     user.click(user.page.run_button)
-    user.until(lambda: "Going on for ever" in user.reads())
+    user.until(lambda: stand_ins.FOR_EVER in user.reads())
     assert not user.page.run_button.isEnabled()
     assert user.page.isAncestorOf(user.window.focusWidget())
     if by_key:
@@ -88,7 +88,7 @@ def test_cancel_stops_a_run_and_lets_another_start(user, messy_root, endless_stu
 def test_closing_mid_run_asks_and_then_stops_the_work(user, messy_root, endless_study):
     user.open(messy_root)
     user.press("Ctrl+R")
-    user.until(endless_study.is_set)
+    user.until(lambda: stand_ins.FOR_EVER in user.reads())
     user.answers = [Button.No]
     user.press("Ctrl+Q")
     assert "Stop the study" in user.asked[0]
@@ -102,15 +102,23 @@ def test_closing_mid_run_asks_and_then_stops_the_work(user, messy_root, endless_
 
 
 def test_a_failed_run_gives_its_message_and_loses_nothing(user, messy_project, monkeypatch):
-    def fail(*_):
-        raise DatasetError("<b>x is too small. Add images.")
-
-    monkeypatch.setattr(studying, "run_study", fail)
+    monkeypatch.setattr(jobs, "study", stand_ins.refuse)
     user.open(messy_project)
     study = user.document.study
     user.press("Ctrl+R")
     assert user.dismiss_message() == "<b>x is too small. Add images."
     assert user.document.study is study
+
+
+def test_a_worker_that_dies_gives_a_message_and_the_next_job_runs(user, messy_project, monkeypatch):
+    monkeypatch.setattr(jobs, "study", stand_ins.die)
+    user.open(messy_project)
+    user.press("Ctrl+R")
+    assert "The process that was doing the work" in user.dismiss_message()
+    user.files = [messy_project.with_name("rescued.bovw")]
+    user.menu("File", "Save as")
+    user.settle()
+    assert user.document.path.name == "rescued.bovw"
 
 
 def test_a_folder_without_images_is_refused_and_the_project_stays(user, messy_project, tmp_path):
@@ -121,22 +129,21 @@ def test_a_folder_without_images_is_refused_and_the_project_stays(user, messy_pr
     assert user.document.path == messy_project
 
 
-@pytest.mark.parametrize("where", ["run_study", "Studying.run"], ids=["in a task", "in a slot"])
+@pytest.mark.parametrize(
+    "where", ["jobs.study", "commands.studying.Studying.run"], ids=["in a task", "in a slot"]
+)
 def test_a_bug_is_shown_and_logged_and_the_study_can_be_saved(
     user, messy_project, monkeypatch, tmp_path, where
 ):
-    def fail(*_):
-        raise ZeroDivisionError(f"planted in {where}")
-
-    monkeypatch.setattr(f"{studying.__name__}.{where}", fail)
+    monkeypatch.setattr(f"bovw_studio.gui.{where}", stand_ins.bug)
     user.open(messy_project)
     user.click(user.go("Dataset").run_button)
     user.until(user.messages)
-    assert "Traceback" in user.messages()[0].detailedText()
-    assert f"planted in {where}" in user.dismiss_message()
-    assert f"planted in {where}" in log_file().read_text("utf-8")
+    assert "stand_ins.py" in user.messages()[0].detailedText()
+    assert "planted on purpose" in user.dismiss_message()
+    assert "planted on purpose" in log_file().read_text("utf-8")
 
     user.files = [tmp_path / "rescued.bovw"]
     user.menu("File", "Save as")
     user.settle()
-    assert open_project(tmp_path / "rescued.bovw").current
+    assert open_project(tmp_path / "rescued.bovw").contents.current

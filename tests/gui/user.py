@@ -22,9 +22,12 @@ LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
 
 class User:
+    FIRST_ANSWERS = ()
+    """For the questions that the window asks as it starts."""
+
     def __init__(self, qtbot, window):
         self.qtbot, self.window = qtbot, window
-        self.answers = []
+        self.answers = list(self.FIRST_ANSWERS)
         """For the coming questions: a button, or what to type."""
         self.files = []
         """For the coming file dialogs."""

@@ -6,7 +6,7 @@ import pytest
 
 from bovw_studio.models.model import MultiClass
 from bovw_studio.models.problem import Problem
-from bovw_studio.storage.archive import read_archive, write_archive
+from bovw_studio.storage.archive import read_members, structure, write_archive
 
 
 @pytest.fixture
@@ -32,6 +32,6 @@ def saved():
     def save_and_load(scorer):
         with zipfile.ZipFile(io.BytesIO(), "w") as archive:
             write_archive(archive, MultiClass(scorer), MultiClass)
-            return read_archive(archive, MultiClass).joint
+            return structure(read_members(archive), MultiClass).joint
 
     return save_and_load

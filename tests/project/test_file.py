@@ -1,5 +1,4 @@
 import errno
-import json
 import os
 import shutil
 import zipfile
@@ -10,15 +9,11 @@ import numpy as np
 import pytest
 
 import bovw_studio as bovw
-from bovw_studio.api.project import current
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.errors import DatasetError, OutputError
 from bovw_studio.project.contents import Contents
-from bovw_studio.project.file import FORMAT, open_project, save_project
-from tests.project.formats.make import numbers_of
-from tests.small_projects import write_stripes
-
-FORMATS = Path(__file__).with_name("formats")
+from bovw_studio.project.file import open_project, save_project
+from tests.small_projects import current, write_stripes
 
 
 def test_a_reopened_project_scores_exactly_as_before(made):
@@ -34,17 +29,17 @@ def test_a_reopened_project_scores_exactly_as_before(made):
             assert before == after
             before, after = (each.explain(images[0], "down", classifier=name) for each in both)
             assert np.array_equal(before, after)
-            compared.add((current(project).study.settings.uses_pixels, name))
+            compared.add((current(project).study.settings.has_words, name))
     assert len(compared) == 9 + 2
 
 
 def test_a_project_keeps_its_audit_sweep_repair_and_edits(made):
     project, folder = made
-    contents = open_project(folder / "stripes.bovw")
+    contents = open_project(folder / "stripes.bovw").contents
     first, repaired, _ = contents.records
     assert bovw.load(folder / "stripes.bovw").select(1).audit() == project.select(1).audit()
     assert first.sweep == current(project).sweep
-    assert (repaired.repair.findings, repaired.repair_of) == ((("frame", "across"),), 1)
+    assert (repaired.repair.findings, repaired.repair_of) == (("frame:across",), 1)
     assert repaired.study.dataset.entries == current(project.select(2)).study.dataset.entries
     assert contents.edits == Edits(("down/down-0.png",), (), {"down/down-1.png": "slanted"})
     assert contents.current_number == 3
@@ -93,36 +88,16 @@ def test_a_full_disk_leaves_the_earlier_file_whole(home, monkeypatch):
 
 def test_a_project_is_never_saved_inside_its_dataset(home):
     with pytest.raises(OutputError, match="inside the dataset"):
-        save_project(open_project(home / "stripes.bovw"), home / "stripes" / "inside.bovw")
+        save_project(open_project(home / "stripes.bovw").contents, home / "stripes" / "inside.bovw")
 
 
 def test_repeating_a_study_goes_back_to_the_original(made):
-    contents = open_project(made[1] / "stripes.bovw")
+    contents = open_project(made[1] / "stripes.bovw").contents
     again = contents.adding(replace(contents.records[0].study))
     assert (len(again.records), again.current_number) == (3, 1)
 
 
 def test_removing_the_current_study_leaves_the_latest_current(made):
-    contents = open_project(made[1] / "stripes.bovw").removing(3)
+    contents = open_project(made[1] / "stripes.bovw").contents.removing(3)
     assert contents.current_number == 2
     assert contents.removing(1).removing(2).current is Contents().current
-
-
-@pytest.mark.parametrize("number", range(1, FORMAT + 1))
-def test_a_project_of_every_format_opens_whole(number, tmp_path):
-    path = FORMATS / f"format-{number}.bovw"
-    contents = open_project(path)
-    first, repaired, pixels = contents.records
-    assert [(c.finding.kind, c.finding.category) for c in first.audit.cases] == [
-        ("frame", "across")
-    ]
-    assert first.sweep.words == (6, 12)
-    assert repaired.repair_of == 1
-    assert pixels.study.settings.uses_pixels
-    assert len(contents.edits) == 2
-    assert not any(record.study.dataset.root.is_absolute() for record in contents.records)
-    remembered = json.loads(path.with_suffix(".json").read_text())
-    numbers = numbers_of(path, tmp_path)
-    assert numbers.keys() == remembered.keys()
-    for model, expected in remembered.items():
-        assert numbers[model] == pytest.approx(expected, abs=1e-3), model

@@ -7,7 +7,7 @@ import pytest
 
 from bovw_studio.arrays import Floats
 from bovw_studio.storage import archive
-from bovw_studio.storage.archive import read_archive, write_archive
+from bovw_studio.storage.archive import read_members, structure, write_archive
 
 
 @dataclass
@@ -35,7 +35,7 @@ def header(dtype, shape):
 
 def test_a_shared_array_is_stored_once_and_comes_back_equal():
     array = np.arange(6, dtype=np.float32).reshape(2, 3).T
-    pair = read_archive(packed(Pair(array, array)), Pair)
+    pair = structure(read_members(packed(Pair(array, array))), Pair)
     assert pair.left is pair.right
     np.testing.assert_array_equal(pair.left, array, strict=True)
 
@@ -51,10 +51,10 @@ def test_a_shared_array_is_stored_once_and_comes_back_equal():
 )
 def test_an_array_that_is_not_what_it_should_be_is_refused(content, reason):
     with pytest.raises(ValueError, match=reason):
-        read_archive(packed(Pair(np.zeros(2, np.float32), None), content), Pair)
+        structure(read_members(packed(Pair(np.zeros(2, np.float32), None), content)), Pair)
 
 
 def test_an_archive_past_the_size_limit_is_refused(monkeypatch):
     monkeypatch.setattr(archive, "MAX_UNPACKED_BYTES", 1_000)
     with pytest.raises(ValueError, match="past the limit"):
-        read_archive(packed(Pair(np.zeros(1_000, np.float32), None)), Pair)
+        structure(read_members(packed(Pair(np.zeros(1_000, np.float32), None))), Pair)

@@ -1,13 +1,17 @@
+import ast
+import gc
+import inspect
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from bovw_studio.arrays import Ints
-from bovw_studio.storage.cache import Cache, content_key
+from bovw_studio.storage.cache import Cache
 
 VALUE = np.arange(5_000)
 
@@ -24,13 +28,6 @@ for _ in range(300):
 
 def entries(cache):
     return sorted(cache.folder.rglob("*.stage"))
-
-
-def test_keys_tell_apart_values_that_share_their_bytes():
-    zeros = np.zeros(4, np.int32)
-    values = [zeros, zeros.reshape(2, 2), zeros.view(np.float32), 1, "1", [[1], 2], [[1, 2]], None]
-    assert len({content_key(value) for value in values}) == len(values)
-    assert content_key(VALUE[::2]) == content_key(VALUE[::2].copy())
 
 
 def test_an_entry_is_computed_once(tmp_path):
@@ -95,3 +92,28 @@ def test_threads_and_processes_sharing_an_entry_always_see_it_whole(tmp_path):
         assert all(threads.map(read_and_write, [other] * 2))
     assert other.returncode == 0
     assert list((tmp_path / "stages").iterdir()) == entries(cache)
+
+
+def test_two_threads_that_read_at_once_both_find_the_entry(tmp_path):
+    """Python 3.11's parser fails if a collection within it lets another thread parse too."""
+    cache = Cache(tmp_path)
+    cache.put("key", Ints, VALUE)
+
+    def give_way(*_):
+        caller = inspect.currentframe().f_back
+        if caller and caller.f_code is ast.parse.__code__:
+            time.sleep(0.003)
+
+    def read(_):
+        return [cache.get("key", Ints) is not None for _ in range(120)]
+
+    usual = gc.get_threshold()
+    gc.callbacks.append(give_way)
+    gc.set_threshold(7)
+    try:
+        with ThreadPoolExecutor(2) as threads:
+            found = list(threads.map(read, range(2)))
+    finally:
+        gc.set_threshold(*usual)
+        gc.callbacks.remove(give_way)
+    assert np.all(found)

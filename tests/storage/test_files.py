@@ -3,7 +3,8 @@ import errno
 import pytest
 
 from bovw_studio.errors import OutputError
-from bovw_studio.storage.files import check_outside, check_writable, replacing
+from bovw_studio.storage.destinations import check_outside, check_writable
+from bovw_studio.storage.files import replacing
 
 
 def write_half(path, failure):

@@ -41,7 +41,7 @@ def test_a_place_that_is_taken_or_cannot_be_made_is_refused(tmp_path, name, why)
 
 
 def test_what_a_killed_process_left_does_not_block_the_next(tmp_path):
-    (tmp_path / ".0123.partial").mkdir()
+    (tmp_path / ".0123456789abcdef.partial").mkdir()
     with new_folder(tmp_path) as target:
         (target / "a").write_text("a")
     assert (tmp_path / "a").is_file()

@@ -6,8 +6,8 @@ from bovw_studio.study.classify import Labeller, similar_images, working_image
 
 
 def predictions(study, classifier, images):
-    encoded = [study.features.encode(working_image(study, image)) for image in images]
-    return Labeller(study, classifier).label([""] * len(images), encoded)
+    seen = [working_image(study, image) for image in images]
+    return Labeller(study, classifier).label([""] * len(images), seen)
 
 
 def photographed(digit, random, *, chalk=False, thin=False):
@@ -77,6 +77,6 @@ def test_any_shape_can_be_made_a_digit(digits_study, shape):
 def test_similar_images_are_training_images_with_a_copy_first(request, fixture):
     study = request.getfixturevalue(fixture)
     row = study.design.evenly_shuffled[3]
-    similar = similar_images(study, study.features.encode(study.read(row)), 8)
+    similar = similar_images(study, study.read(row), 8)
     assert (similar[0], len(set(similar))) == (row, 8)
     assert study.design.split.train[similar].all()

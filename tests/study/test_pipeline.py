@@ -6,8 +6,9 @@ import pytest
 
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.errors import CancelledError
-from bovw_studio.features import extraction, vocabulary
-from bovw_studio.storage.cache import Cache, content_key
+from bovw_studio.features import sift_vocabulary, vocabulary
+from bovw_studio.storage.cache import Cache
+from bovw_studio.storage.keys import content_key
 from bovw_studio.study import pipeline, training
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.settings import Settings
@@ -21,13 +22,13 @@ def decisions(study):
     """All that training settles."""
     found = {"features": content_key(study.features), "default": study.choose_classifier(None)}
     for name, result in study.results.items():
-        trained = result.trained
-        found[name] = trained.parameters, content_key(trained.model, trained.calibration)
+        trained = result.source
+        found[name] = trained.parameters, content_key(trained.model, result.calibration)
     return found
 
 
 def outcome(study):
-    scored = [(result.trained.scores, result.measures) for result in study.results.values()]
+    scored = [(result.scores, result.measures) for result in study.results.values()]
     return decisions(study), content_key(study.design.split, study.counts, scored)
 
 
@@ -48,16 +49,18 @@ def test_an_image_read_again_scores_as_it_did_in_the_study(request, fixture):
     rows = study.design.test_rows(1)[::15]
     images = [study.features.encode(study.read(row)) for row in rows]
     for name, result in study.results.items():
-        expected = result.trained.scores[rows, 1]
-        np.testing.assert_allclose(study.score(name, images, 1), expected, rtol=1e-4, atol=1e-4)
+        expected = result.scores[rows, 1]
+        np.testing.assert_allclose(
+            study.predictor(name).score(images, 1), expected, rtol=1e-4, atol=1e-4
+        )
 
 
 def test_the_pixel_study_shows_its_sweeps_and_keeps_the_published_smoothing(digits_study):
     bayes, logistic = (digits_study.results[name] for name in ("gaussian_nb", "logistic"))
     assert logistic.measures.confusion.accuracy > max(0.87, bayes.measures.confusion.accuracy)
-    assert bayes.trained.parameters[0] == {"smoothing": 1e-9}
-    best = max(logistic.trained.trials, key=lambda trial: trial.held_out_accuracy)
-    assert (len(logistic.trained.trials), logistic.trained.parameters[0]) == (7, best.parameters)
+    assert bayes.source.parameters[0] == {"smoothing": 1e-9}
+    best = max(logistic.source.trials, key=lambda trial: trial.held_out_accuracy)
+    assert (len(logistic.source.trials), logistic.source.parameters[0]) == (7, best.parameters)
 
 
 def test_one_job_gives_the_same_study_as_two(demo_study, tmp_path):
@@ -85,7 +88,7 @@ def test_changing_the_classifiers_extracts_and_trains_nothing_again(write_images
         return training.train(classifier, *rest)
 
     monkeypatch.setattr(pipeline, "train", train)
-    for module in (extraction, vocabulary):
+    for module in (sift_vocabulary, vocabulary):
         monkeypatch.setattr(module, "read_image", lambda *_: pytest.fail("read again"))
     second = run(root, classifiers=["knn", "logistic"])
     assert trained == ["logistic"]

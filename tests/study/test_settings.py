@@ -1,7 +1,8 @@
 import pytest
 
 from bovw_studio.errors import SettingsError
-from bovw_studio.study.settings import Settings, suggested_preset
+from bovw_studio.study.presets import suggested_preset
+from bovw_studio.study.settings import Settings
 
 
 @pytest.mark.parametrize(

@@ -1,27 +1,18 @@
-import subprocess
-
-import pytest
-
-from bovw_studio.errors import CancelledError
+from bovw_studio.evaluation import precision
 from bovw_studio.study.warm_up import warm_up
+from bovw_studio.work.processes import WorkerPool
 from bovw_studio.work.progress import Progress
 
 
-@pytest.fixture
-def started(monkeypatch):
-    processes, start = [], subprocess.Popen
-    monkeypatch.setattr(subprocess, "Popen", lambda c: processes.append(start(c)) or processes[-1])
-    return processes
+def compiled_kernels(_):
+    return sum(bool(getattr(each, "signatures", ())) for each in vars(precision).values())
 
 
-def test_warming_up_runs_to_its_end(started):
-    warm_up(Progress())
-    assert [process.returncode for process in started] == [0]
-
-
-def test_a_cancel_ends_the_process(started):
-    progress = Progress()
-    progress.cancel()
-    with pytest.raises(CancelledError):
-        warm_up(progress)
-    assert started[0].returncode not in (None, 0)
+def test_warming_up_leaves_a_worker_with_its_kernels_compiled():
+    workers = WorkerPool()
+    try:
+        assert not workers.run(compiled_kernels, Progress())
+        warm_up(workers, Progress())
+        assert workers.run(compiled_kernels, Progress())
+    finally:
+        workers.close()

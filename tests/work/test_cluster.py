@@ -14,8 +14,8 @@ import pytest
 
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.errors import CancelledError, ClusterError, ImageError
-from bovw_studio.features.extraction import EXTRACTING
-from bovw_studio.storage.cache import content_key
+from bovw_studio.features.vocabulary import EXTRACTING
+from bovw_studio.storage.keys import content_key
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.work import cluster
 from bovw_studio.work.progress import Progress
@@ -69,7 +69,7 @@ def assert_same(remote, local):
     assert content_key(remote.features) == content_key(local.features)
     np.testing.assert_array_equal(remote.counts, local.counts)
     for name, result in remote.results.items():
-        np.testing.assert_array_equal(result.trained.scores, local.results[name].trained.scores)
+        np.testing.assert_array_equal(result.scores, local.results[name].scores)
 
 
 def process_ids(work):

@@ -8,8 +8,17 @@ from collections.abc import Iterator
 
 import cv2
 
-from bovw_studio.arrays import Array, Floats
-from bovw_studio.audit.detectors.detector import DetectorInput, Trait, TraitDetector, either_side
+from bovw_studio.arrays import Array
+from bovw_studio.audit.detectors.detector import (
+    DetectorInput,
+    Reading,
+    Readings,
+    Trait,
+    TraitDetector,
+    either_side,
+)
+from bovw_studio.audit.interventions import EqualiseTrait
+from bovw_studio.datasets.retouches import Soften
 
 LEVELS = (0.15, 0.25, 0.35, 0.45, 0.55)
 BLURRED = 0.35
@@ -34,18 +43,34 @@ def measure(given: DetectorInput) -> tuple[float]:
     return (max(0.0, 1 - energy(cv2.GaussianBlur(given.grey, (3, 3), 0)) / before),)
 
 
-def describe(reading: Floats) -> tuple[str, str]:
-    if math.isnan(reading[0]):
+def describe(reading: Reading) -> tuple[str, str]:
+    if math.isnan(reading["sharpness"]):
         return "Sharpness", "too little detail to tell"
-    return "Sharpness", f"{reading[0]:.0%}" + (" (blurred)" if reading[0] < BLURRED else "")
+    return "Sharpness", f"{reading['sharpness']:.0%}" + (
+        " (blurred)" if reading["sharpness"] < BLURRED else ""
+    )
 
 
-def traits(readings: Floats) -> Iterator[Trait]:
+def traits(readings: Readings) -> Iterator[Trait]:
     for level in LEVELS:
         yield from either_side(
-            (readings[:, 0] < level, f"have a sharpness under {level:.0%}"),
-            (readings[:, 0] >= level, f"have a sharpness of {level:.0%} or more"),
+            (readings["sharpness"] < level, f"have a sharpness under {level:.0%}"),
+            (readings["sharpness"] >= level, f"have a sharpness of {level:.0%} or more"),
         )
 
 
-BLUR = TraitDetector("blur", 1, measure, describe, traits)
+def equalise(readings: Readings) -> EqualiseTrait:
+    return EqualiseTrait(Soften())
+
+
+BLUR = TraitDetector(
+    kind="blur",
+    title="Sharpness",
+    treatment="all images softened",
+    repair="Softens every image of the dataset.",
+    fields=("sharpness",),
+    measure=measure,
+    describe=describe,
+    traits=traits,
+    equalise=equalise,
+)

@@ -7,23 +7,27 @@ import numpy as np
 import PIL.Image
 from PIL.JpegImagePlugin import JpegImageFile
 
-from bovw_studio.arrays import Floats
 from bovw_studio.audit.detectors.detector import (
     MIN_J_OF_A_VALUE,
     DetectorInput,
+    Reading,
+    Readings,
     Trait,
     TraitDetector,
     common_values,
     either_side,
 )
+from bovw_studio.audit.interventions import EqualiseTrait
 from bovw_studio.datasets.decoding import reading_from
 from bovw_studio.datasets.formats import FORMATS as READABLE
 from bovw_studio.datasets.reading import is_file
+from bovw_studio.datasets.retouches import Recompress
 
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "HEIF", "AVIF", "PPM")
 """Projects store positions in this list, so add only at its end."""
 QUALITIES = (40, 60, 73, 83, 93)
 """Between the usual settings."""
+_BEST_COMMON_QUALITY = 75
 _STANDARD_TABLE_SUM = 3688
 """Of the JPEG standard's luminance table, which encoders scale by quality and use as is at 50."""
 
@@ -49,13 +53,13 @@ def _quality(file: JpegImageFile) -> float:
     return round(100 - percent / 2 if percent <= 100 else 5000 / percent)
 
 
-def describe(reading: Floats) -> tuple[str, str]:
-    code, quality = reading
+def describe(reading: Reading) -> tuple[str, str]:
+    code, quality = reading["format"], reading["quality"]
     return "Format", _name(code) + ("" if math.isnan(quality) else f", quality {quality:.0f}")
 
 
-def traits(readings: Floats) -> Iterator[Trait]:
-    codes, qualities = np.nan_to_num(readings, nan=-1).T
+def traits(readings: Readings) -> Iterator[Trait]:
+    codes, qualities = (np.nan_to_num(readings[name], nan=-1) for name in ("format", "quality"))
     for code, images in common_values(codes):
         if code >= 0:
             yield Trait(f"are {_name(float(code))} files", images, MIN_J_OF_A_VALUE)
@@ -64,8 +68,8 @@ def traits(readings: Floats) -> Iterator[Trait]:
             yield Trait(f"are JPEG files of quality {quality:.0f}", images, MIN_J_OF_A_VALUE)
     for level in QUALITIES:
         yield from either_side(
-            (readings[:, 1] < level, f"are JPEG files of a quality under {level}"),
-            (readings[:, 1] >= level, f"are JPEG files of quality {level} or more"),
+            (readings["quality"] < level, f"are JPEG files of a quality under {level}"),
+            (readings["quality"] >= level, f"are JPEG files of quality {level} or more"),
         )
 
 
@@ -73,4 +77,20 @@ def _name(code: float) -> str:
     return FORMATS[int(code)] if 0 <= code < len(FORMATS) else "not an image file of its own"
 
 
-ENCODING = TraitDetector("encoding", 2, measure, describe, traits)
+def equalise(readings: Readings) -> EqualiseTrait:
+    # Quality can only be taken away, so all go down to that of the worst few.
+    worst = np.quantile(np.nan_to_num(readings["quality"], nan=100), 0.05)
+    return EqualiseTrait(Recompress(int(np.clip(worst, 10, _BEST_COMMON_QUALITY))))
+
+
+ENCODING = TraitDetector(
+    kind="encoding",
+    title="File format",
+    treatment="all images compressed alike",
+    repair="Compresses every image of the dataset to the same JPEG quality.",
+    fields=("format", "quality"),
+    measure=measure,
+    describe=describe,
+    traits=traits,
+    equalise=equalise,
+)

@@ -135,4 +135,11 @@ def _make_a_frame(bands: list[_Band], backdrops: list[Array]) -> bool:
     return False
 
 
-FRAME = BorderDetector("frame", "a {}frame or padding", find_frame)
+FRAME = BorderDetector(
+    kind="frame",
+    title="Frame or padding",
+    treatment="the frame hidden",
+    repair="Crops the frame off these images.",
+    name="a {}frame or padding",
+    find=find_frame,
+)

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from bovw_studio.arrays import Floats
 from bovw_studio.audit.detectors.detector import (
     MIN_J_OF_A_TENDENCY,
     MIN_J_OF_A_VALUE,
     DetectorInput,
+    Reading,
+    Readings,
     Trait,
     TraitDetector,
 )
+from bovw_studio.audit.interventions import EqualiseTrait
+from bovw_studio.datasets.retouches import Desaturate
 
 MAX_TINT = 6
 """Between a pixel's channels, in grey levels. Compression leaves this much in a grey picture."""
@@ -26,16 +29,31 @@ def measure(given: DetectorInput) -> tuple[float]:
     return (cv2.mean(tinted.view(np.uint8), given.picture)[0],)
 
 
-def describe(reading: Floats) -> tuple[str, str]:
-    return "Colour", "greyscale" if reading[0] <= MAX_TINTED else "in colour"
+def describe(reading: Reading) -> tuple[str, str]:
+    return "Colour", "greyscale" if reading["tinted"] <= MAX_TINTED else "in colour"
 
 
-def traits(readings: Floats) -> Iterator[Trait]:
-    grey = readings[:, 0] <= MAX_TINTED
+def traits(readings: Readings) -> Iterator[Trait]:
+    grey = readings["tinted"] <= MAX_TINTED
     yield Trait.where(grey, "are greyscale", MIN_J_OF_A_VALUE)
     # Where greyscale is the exception, having colour is the same finding told backwards.
     if grey.mean() > 0.5:
         yield Trait.where(~grey, "are in colour", MIN_J_OF_A_TENDENCY)
 
 
-GREYSCALE = TraitDetector("greyscale", 1, measure, describe, traits)
+def equalise(readings: Readings) -> EqualiseTrait:
+    # Removing colour removes the trait and nothing else.
+    return EqualiseTrait(Desaturate(), has_side_effects=False)
+
+
+GREYSCALE = TraitDetector(
+    kind="greyscale",
+    title="Greyscale or colour",
+    treatment="all images grey",
+    repair="Turns every image of the dataset grey.",
+    fields=("tinted",),
+    measure=measure,
+    describe=describe,
+    traits=traits,
+    equalise=equalise,
+)

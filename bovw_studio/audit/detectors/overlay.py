@@ -1,65 +1,75 @@
-"""An overlay that repeats in one place: a watermark, a timestamp, a logo, a scanner's text.
+"""Watermarks and stamps. They are learned from each category's images, then sought in all."""
 
-It is a template of fine detail, which `overlay_learning` finds and every image is then held to.
-"""
-
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
-import cv2
-import numpy as np
-
-from bovw_studio.arrays import Floats, Ints, Mask, require
-from bovw_studio.audit.detectors.canvas import Box, Canvas, WorkingImage
-
-MIN_SIDE = 48
-SLACK = 1
-"""Pixels by which rounding may have moved an overlay."""
-
-_PLACES = (
-    ("at the top left", "at the top", "at the top right"),
-    ("on the left", "in the middle", "on the right"),
-    ("at the bottom left", "at the bottom", "at the bottom right"),
+from bovw_studio.arrays import Mask
+from bovw_studio.audit.detectors.borders import find_border
+from bovw_studio.audit.detectors.canvas import WorkingImage
+from bovw_studio.audit.detectors.detector import (
+    MIN_J_OF_A_MARK,
+    WORKING_SIDE,
+    DetectorInput,
+    RegionDetector,
+    Search,
+    Trait,
 )
+from bovw_studio.audit.detectors.overlay_learning import SAMPLE, LearnedOverlay, learn_overlays
+from bovw_studio.audit.detectors.overlay_template import MIN_SIDE, Overlay
+from bovw_studio.audit.marks import Marks
+from bovw_studio.datasets.dataset import Dataset, Entry
+from bovw_studio.datasets.reading import read_image
+from bovw_studio.work.workers import Work
+
+MAX_OVERLAYS = 64
+"""Every image is searched for each, so their number must not grow with the dataset."""
 
 
-@dataclass(frozen=True, eq=False)
-class Overlay:
-    canvas: Canvas
-    box: Box
-    probes: Ints
-    """Where the carriers agree, as flat indices into the detail of the box with slack."""
-    template: Floats
-    """Their mean detail there."""
-    covered: Mask
-    """The part of the box that it covers."""
-    threshold: float
+@dataclass(frozen=True, kw_only=True)
+class OverlayDetector(RegionDetector):
+    def prepare(self, dataset: Dataset, work: Work) -> Search:
+        learn = partial(_learn_from, dataset.root)
+        kept: list[LearnedOverlay] = []
+        for found in work.map("Looking for watermarks", learn, _samples(dataset)):
+            for learned in found[: MAX_OVERLAYS - len(kept)]:
+                if not any(learned.is_explained_by(other.overlay) for other in kept):
+                    kept.append(learned)
+        places = tuple(each.place for each in kept)
+        return Search(places, partial(_marks_on, [each.overlay for each in kept]))
 
-    def __post_init__(self) -> None:
-        require(self.covered.shape == (self.box.rows, self.box.columns), "overlay box")
-        require(self.probes.shape == self.template.shape, "overlay template")
-
-    def is_on(self, image: WorkingImage) -> bool:
-        if min(image.pixels.shape[:2]) < MIN_SIDE:
-            return False
-        detail = self.canvas.detail(image, self.box.grown(SLACK))
-        moves = np.arange(-SLACK, SLACK + 1)
-        shifts = np.add.outer(moves * detail.shape[1], moves).reshape(-1, 1)
-        matches = cosines(detail.reshape(-1, 3).T.take(self.probes + shifts, axis=1), self.template)
-        return bool(np.abs(matches).max() >= self.threshold)
-
-    def mask(self, image: WorkingImage) -> Mask:
-        """What it covers, or would cover, of this image."""
-        where = self.canvas.to_image(image, self.box)
-        return cv2.warpAffine(self.covered.view(np.uint8), where, image.pixels.shape[1::-1]) > 0
-
-    def place(self, image: WorkingImage) -> str:
-        """As in "at the bottom right"."""
-        row, column = np.argwhere(self.covered).mean(axis=0)
-        x, y = self.canvas.to_image(image, self.box) @ [column, row, 1]
-        row, column = (3 * np.array([y, x]) / image.pixels.shape[:2]).astype(int).clip(0, 2)
-        return _PLACES[row][column]
+    def traits(self, marks: Marks) -> Iterator[Trait]:
+        for place, images in marks.by_variant():
+            yield Trait(f"have the same watermark or stamp {place}", images, MIN_J_OF_A_MARK)
 
 
-def cosines(details: Floats, templates: Floats) -> Floats:
-    lengths = np.linalg.norm(details, axis=-1) * np.linalg.norm(templates, axis=-1)
-    return (details * templates).sum(axis=-1) / np.maximum(lengths, 1)
+def _samples(dataset: Dataset) -> list[list[Entry]]:
+    samples: dict[str, list[Entry]] = {name: [] for name in dataset.categories}
+    # Keys are a shuffle that repeats, and copies of one file would agree in every pixel.
+    distinct = {(entry.key, entry.category): entry for entry in dataset.entries}
+    for _, entry in sorted(distinct.items()):
+        if min(entry.rows, entry.columns) >= MIN_SIDE and len(samples[entry.category]) < SAMPLE:
+            samples[entry.category].append(entry)
+    return list(samples.values())
+
+
+def _learn_from(root: Path, entries: Sequence[Entry]) -> list[LearnedOverlay]:
+    images = [WorkingImage(read_image(root, each, WORKING_SIDE), each.columns) for each in entries]
+    return learn_overlays(images, find_border)
+
+
+def _marks_on(overlays: Sequence[Overlay], given: DetectorInput) -> Iterator[tuple[int, Mask]]:
+    image = WorkingImage(given.image, given.entry.columns)
+    for variant, overlay in enumerate(overlays):
+        if overlay.is_on(image):
+            yield variant, overlay.mask(image)
+
+
+OVERLAY = OverlayDetector(
+    kind="overlay",
+    title="Watermark or stamp",
+    treatment="the mark hidden",
+    repair="Paints over the mark in these images.",
+    erased_by="painting",
+)

@@ -14,7 +14,7 @@ import numpy as np
 from bovw_studio.arrays import Array, Floats, Image, Ints, Mask
 from bovw_studio.audit.detectors.canvas import SMOOTHING, Box, Canvas, WorkingImage, agreements
 from bovw_studio.audit.detectors.detector import Border
-from bovw_studio.audit.detectors.overlay import MIN_SIDE, SLACK, Overlay, cosines
+from bovw_studio.audit.detectors.overlay_template import MIN_SIDE, SLACK, Overlay, cosines
 
 SAMPLE = 40
 """Images to learn from, per category. With half of them marked, ten or more nearly always are."""

@@ -148,4 +148,11 @@ def _reaches_the_sides(picture: Mask) -> bool:
     return all(picture.any(axis=axis).mean() >= 1 - 2 * MAX_INSET for axis in (0, 1))
 
 
-ROTATION = BorderDetector("rotation", "{}corner wedges", find_wedges)
+ROTATION = BorderDetector(
+    kind="rotation",
+    title="Corner wedges",
+    treatment="the wedges hidden",
+    repair="Crops these images to the largest rectangle between the wedges, which softens them.",
+    name="{}corner wedges",
+    find=find_wedges,
+)

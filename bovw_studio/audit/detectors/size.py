@@ -2,17 +2,23 @@
 
 from collections.abc import Iterator
 
-from bovw_studio.arrays import Floats
+import numpy as np
+
 from bovw_studio.audit.detectors.detector import (
     MIN_J_OF_A_TENDENCY,
     MIN_J_OF_A_VALUE,
     DetectorInput,
+    Reading,
+    Readings,
     Trait,
     TraitDetector,
     common_values,
     either_side,
 )
+from bovw_studio.audit.interventions import EqualiseTrait
+from bovw_studio.datasets.retouches import Stretch
 
+FIELDS = ("rows", "columns")
 LONG_SIDES = (50, 100, 150, 200, 250, 350, 500, 700, 1000, 1500, 2000, 3000, 4500)
 SQUARE = 1.05
 ELONGATIONS = (1.4, 1.6, 2.0)
@@ -23,22 +29,22 @@ def measure(given: DetectorInput) -> tuple[float, float]:
     return given.entry.rows, given.entry.columns
 
 
-def describe(reading: Floats) -> tuple[str, str]:
-    return "Size", _pixels(reading)
+def describe(reading: Reading) -> tuple[str, str]:
+    return "Size", _pixels(reading["rows"], reading["columns"])
 
 
-def traits(readings: Floats) -> Iterator[Trait]:
-    for size, images in common_values(readings):
-        yield Trait(f"are {_pixels(size)}", images, MIN_J_OF_A_VALUE)
-    rows, columns = readings.T
-    longer = readings.max(axis=1)
+def traits(readings: Readings) -> Iterator[Trait]:
+    rows, columns = readings["rows"], readings["columns"]
+    for size, images in common_values(np.column_stack([rows, columns])):
+        yield Trait(f"are {_pixels(*size)}", images, MIN_J_OF_A_VALUE)
+    longer = np.maximum(rows, columns)
     for side in LONG_SIDES:
         yield from either_side(
             (longer < side, f"are under {side:,} pixels on their longer side"),
             (longer >= side, f"are {side:,} pixels or more on their longer side"),
         )
     shapes = {
-        "are square": longer <= SQUARE * readings.min(axis=1),
+        "are square": longer <= SQUARE * np.minimum(rows, columns),
         "are wider than they are tall": columns > SQUARE * rows,
         "are taller than they are wide": rows > SQUARE * columns,
     }
@@ -49,8 +55,22 @@ def traits(readings: Floats) -> Iterator[Trait]:
         yield Trait.where(present, phrase, MIN_J_OF_A_TENDENCY)
 
 
-def _pixels(size: Floats) -> str:
-    return f"{size[1]:.0f} × {size[0]:.0f} pixels"
+def _pixels(rows: float, columns: float) -> str:
+    return f"{columns:.0f} × {rows:.0f} pixels"
 
 
-SIZE = TraitDetector("size", 2, measure, describe, traits)
+def equalise(readings: Readings) -> EqualiseTrait:
+    return EqualiseTrait(Stretch(*(int(np.median(readings[side])) for side in FIELDS)))
+
+
+SIZE = TraitDetector(
+    kind="size",
+    title="Size and shape",
+    treatment="all images the same size",
+    repair="Stretches every image of the dataset to the same size.",
+    fields=FIELDS,
+    measure=measure,
+    describe=describe,
+    traits=traits,
+    equalise=equalise,
+)

@@ -155,4 +155,11 @@ def _is_straight(oval: _Oval, on_rim: Doubles) -> bool:
     return shown <= expected / 2
 
 
-VIGNETTE = BorderDetector("vignette", "a {}round vignette", find_vignette)
+VIGNETTE = BorderDetector(
+    kind="vignette",
+    title="Round vignette",
+    treatment="the vignette hidden",
+    repair="Crops these images to the largest rectangle inside the circle.",
+    name="a {}round vignette",
+    find=find_vignette,
+)

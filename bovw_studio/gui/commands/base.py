@@ -1,15 +1,17 @@
 """What all commands work with."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QMainWindow
 
 from bovw_studio.gui.document import Document
+from bovw_studio.gui.jobs import with_work
 from bovw_studio.gui.tasks import Tasks
 from bovw_studio.work.progress import Progress
-from bovw_studio.work.workers import Work, working
+from bovw_studio.work.workers import Work
 
 T = TypeVar("T")
 
@@ -26,19 +28,26 @@ class Commands:
     def work(
         self,
         channel: object,
-        title: str,
-        function: Callable[[Work], T],
+        title: str | None,
+        job: Callable[[Work], T],
         done: Callable[[T], None] | None = None,
         *,
+        receive: Callable[[T], object] | None = None,
         failed: Callable[[Exception], None] | None = None,
     ) -> None:
-        """Start long work. Only a study's goes to the cluster, if the user has named one."""
+        """Start a task that runs a job in a worker process. Only a study's goes to the cluster.
+
+        The result goes to `receive` on the task's thread, even if a cancel came too late to stop
+        the job. It then goes to `done` on the GUI thread, unless there was a cancel.
+        """
         root = self.document.root if channel == STUDY else None
         scheduler = str(QSettings().value(SCHEDULER, "")) if channel == STUDY else ""
 
         def run(progress: Progress) -> T:
-            with working(root, progress=progress, scheduler=scheduler or None) as work:
-                return function(work)
+            result = self.tasks.workers.run(partial(with_work, job, root, scheduler), progress)
+            if receive:
+                receive(result)
+            return result
 
         self.tasks.start(channel, run, done, failed=failed, title=title)
 

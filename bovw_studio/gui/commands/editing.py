@@ -45,7 +45,7 @@ class Editing(Commands):
 
     def _relabel(self, entries: Sequence[Entry], what: str) -> None:
         document, edits = self.document, self.document.edits
-        dataset = document.dataset or (document.study and document.study.source)
+        dataset = document.dataset or document.contents.source
         assert dataset
         names = sorted({*dataset.categories, *edits.labels.values()}, key=natural_order)
         now = edits.category_of(entries[0])

@@ -9,18 +9,16 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QInputDialog, QMenu
 
 from bovw_studio.audit.repair import Repair
-from bovw_studio.audit.writing import write_cleaned_copy, write_test_images
-from bovw_studio.figures.content import Drawing, Table
-from bovw_studio.figures.export import export_all, export_report
+from bovw_studio.figures.content import Drawing
+from bovw_studio.figures.export import export_report
 from bovw_studio.figures.saving import DEFAULT_DPI, DPI_LIMITS, FORMATS, render, save_figure
-from bovw_studio.figures.tables import predictions_table, save_table
-from bovw_studio.gui import dialogs
+from bovw_studio.figures.tables import save_table
+from bovw_studio.gui import dialogs, jobs
 from bovw_studio.gui.commands.base import Commands
-from bovw_studio.project.freshness import require_images
-from bovw_studio.storage.files import check_outside
-from bovw_studio.storage.folders import new_folder
+from bovw_studio.storage.destinations import check_not_input, check_outside
 from bovw_studio.storage.names import safe_name
 from bovw_studio.study.classify import Prediction
+from bovw_studio.table import Table
 from bovw_studio.work.workers import Work
 
 
@@ -39,20 +37,21 @@ class Exporting(Commands):
             QApplication.clipboard().setImage(QImage.fromData(data))
             self.say("Copied the figure")
 
-        self.tasks.start("copy", lambda _: render(drawing, "png"), done, title="Copying")
+        self.work("copy", "Copying", partial(jobs.plainly, partial(render, drawing, "png")), done)
 
     def save_figure(self, drawing: Drawing, file_format: str) -> None:
         if dpi := self._dpi(file_format):
             name = f"{safe_name(drawing.title.replace(':', ','))}.{file_format}"
-            self._write(name, file_format.upper(), lambda path, _: save_figure(drawing, path, dpi))
+            write = partial(jobs.write_file, partial(save_figure, drawing, dpi=dpi))
+            self._write(name, file_format.upper(), write)
 
     def save_table(self, table: Table) -> None:
-        self._write(f"{safe_name(table.title)}.csv", "CSV", lambda path, _: save_table(table, path))
+        write = partial(jobs.write_file, partial(save_table, table))
+        self._write(f"{safe_name(table.title)}.csv", "CSV", write)
 
     def save_labels(self, predictions: Sequence[Prediction]) -> None:
-        self._write(
-            "Labels.csv", "CSV", lambda path, _: save_table(predictions_table(predictions), path)
-        )
+        write = partial(jobs.write_labels, predictions)
+        self._write("Labels.csv", "CSV", write)
 
     def save_report(self) -> None:
         contents, record = self.document.contents, self.document.record
@@ -63,26 +62,14 @@ class Exporting(Commands):
         contents, record = self.document.contents, self.document.record
         assert record
         if dpi := self._dpi(file_format):
-
-            def write(folder: Path, work: Work) -> None:
-                with new_folder(folder) as draft:  # So that a cancel leaves no half of it.
-                    export_all(contents, record, draft, file_format, dpi, work)
-
+            write = partial(jobs.write_everything, contents, record, file_format, dpi)
             self._write(f"{self._name}-figures", "New folder", write)
 
     def save_repair(self, repair: Repair, *, test_images: bool = False) -> None:
-        study, audit = self.document.study, self.document.audit
-        assert study
-        assert audit
-
-        def write(folder: Path, work: Work) -> None:
-            require_images(study, work)
-            writer = write_test_images if test_images else write_cleaned_copy
-            writer(study, audit, repair, folder, work)
-
-        self._write(
-            f"{self._name}-{'test-images' if test_images else 'cleaned'}", "New folder", write
-        )
+        record = self.document.record
+        assert record
+        name = f"{self._name}-{'test-images' if test_images else 'cleaned'}"
+        self._write(name, "New folder", partial(jobs.write_repair, record, repair, test_images))
 
     @property
     def _name(self) -> str:
@@ -103,12 +90,13 @@ class Exporting(Commands):
         path = dialogs.choose_destination(self.window, "Export", name, kind)
         if not path:
             return
-        if self.document.root:
-            check_outside(path, self.document.root)
+        document = self.document
+        if document.root:
+            check_outside(path, document.root)
+        check_not_input(path, filter(None, [document.path]))
+        job = partial(jobs.write_unless_image, document.dataset, write, path)
 
-        def run(work: Work) -> None:
-            write(path, work)
-            # Posted, since the file is there even if a cancel came too late to stop it.
+        def report(_: object) -> None:
             self.tasks.post(partial(self.say, f"Wrote {path}"))
 
-        self.work(path, f"Writing {path.name}", run)
+        self.work(path, f"Writing {path.name}", job, receive=report)

@@ -10,19 +10,18 @@ from PySide6.QtWidgets import QMainWindow
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.demo import demo_folder
-from bovw_studio.datasets.discovery import list_dataset
-from bovw_studio.datasets.downloads import Sample, download_sample
+from bovw_studio.datasets.downloads import Sample, sample_folder
 from bovw_studio.errors import DatasetError
-from bovw_studio.gui import dialogs
+from bovw_studio.gui import dialogs, jobs
 from bovw_studio.gui.commands.base import AUDIT, DATASET, OPEN, STUDY, Commands
 from bovw_studio.gui.commands.saving import Saving
 from bovw_studio.gui.commands.studying import Studying
 from bovw_studio.gui.document import Document, Link
-from bovw_studio.gui.preparing import prepared_contents, prepared_dataset
+from bovw_studio.gui.preparing import prepare_contents, prepare_dataset
 from bovw_studio.gui.recent import remember_project
 from bovw_studio.gui.tasks import Tasks
 from bovw_studio.project.contents import Contents
-from bovw_studio.project.file import SUFFIX, open_project
+from bovw_studio.project.file import SUFFIX, Saved, open_project
 from bovw_studio.project.freshness import find_again, read_again
 from bovw_studio.study.settings import Settings
 from bovw_studio.work.workers import Work
@@ -33,61 +32,76 @@ _DEMO_PRESET = "paper"
 class Opening(Commands):
     """Whatever is open stays so until the new thing has loaded, so a failure loses nothing."""
 
-    def __init__(self, window: QMainWindow, document: Document, tasks: Tasks) -> None:
+    def __init__(
+        self, window: QMainWindow, document: Document, tasks: Tasks, saving: Saving
+    ) -> None:
         super().__init__(window, document, tasks)
-        self._saving = Saving(window, document, tasks)
-        self._studying = Studying(window, document, tasks)
+        self._saving, self._studying = saving, Studying(window, document, tasks)
 
     def open(self, path: Path) -> None:
-        if path.suffix.lower() == SUFFIX:
-            show = partial(self._guarded, partial(self._show_project, path))
-            self.tasks.start(
-                OPEN,
-                lambda _: prepared_contents(open_project(path)),
-                show,
-                title="Opening the project",
-            )
-        else:
-            self._open_dataset("Opening the dataset", lambda _: path)
+        if path.suffix.lower() != SUFFIX:
+            self._open_dataset("Opening the dataset", path)
+            return
+        self.work(
+            OPEN,
+            "Opening the project",
+            partial(jobs.plainly, partial(open_project, path)),
+            lambda saved: self.show_project(saved.contents, saved, partial(remember_project, path)),
+            receive=lambda saved: prepare_contents(saved.contents),
+        )
 
     def open_demo(self) -> None:
         self._open_dataset("Drawing the demo", demo_folder, _DEMO_PRESET)
 
     def open_sample(self, sample: Sample) -> None:
-        def download(work: Work) -> Path:
-            return download_sample(sample, work.progress)
-
+        download = partial(jobs.download, sample, sample_folder(sample).parent)
         self._open_dataset(f"Downloading {sample.name}", download, sample.preset)
+
+    def show_project(
+        self, contents: Contents, saved: Saved | None, then: Callable[[], None]
+    ) -> None:
+        """Replace what is open, unless the user keeps that, and then call back."""
+
+        def show() -> None:
+            self._reset(contents, saved)
+            first = Link("Compare", title="Overview") if contents.records else Link("Dataset")
+            self.document.go(first)
+            self.check_again()
+            then()
+
+        self._saving.before_losing(show)
 
     def check_again(self, *, groups_from_subfolders: bool | None = None) -> None:
         """Read the folder afresh, to notice what has changed in it."""
-        dataset = self.document.dataset or (self.document.study and self.document.study.source)
+        dataset = self.document.dataset or self.document.contents.source
         assert dataset
         if groups_from_subfolders is not None:
             dataset = replace(dataset, groups_from_subfolders=groups_from_subfolders)
         self._check(partial(read_again, dataset))
 
     def locate_dataset(self) -> None:
-        study, contents = self.document.study, self.document.contents
+        contents, moved = self.document.contents, list[Contents]()
         folder = dialogs.choose_folder(self.window, "Locate the dataset")
-        if not (folder and study):
+        if not (folder and contents.source):
             return
 
-        def look(work: Work) -> tuple[Dataset, Contents]:
-            found = find_again(study.source, folder, work)
-            return prepared_dataset(found), prepared_contents(contents.moved_to(found.root))
+        def prepare(found: Dataset) -> None:
+            moved.append(contents.moved_to(found.root))
+            prepare_dataset(found)
+            prepare_contents(moved[0])
 
-        def move(located: tuple[Dataset, Contents]) -> None:
-            (found, moved), latest = located, self.document.contents
-            self.document.contents = moved if latest is contents else latest.moved_to(found.root)
+        def move(found: Dataset) -> None:
+            latest = self.document.contents
+            self.document.contents = moved[0] if latest is contents else latest.moved_to(found.root)
             self.document.set_dataset(found)
 
-        self.work(DATASET, "Checking the folder", look, move)
+        look = partial(find_again, contents.source, folder)
+        self.work(DATASET, "Checking the folder", look, move, receive=prepare)
 
     def _open_dataset(
-        self, title: str, find: Callable[[Work], Path], preset: str | None = None
+        self, title: str, place: Path | Callable[[Work], Path], preset: str | None = None
     ) -> None:
-        """List the folder that `find` gives, and show it. With a preset, also start its study."""
+        """List a folder, or the one that a job gives. With a preset, also start its study."""
 
         def show(dataset: Dataset) -> None:
             self._reset(Contents(), preset=preset)
@@ -98,34 +112,23 @@ class Opening(Commands):
             else:
                 self._check(partial(check_dataset, dataset))
 
-        def listing(work: Work) -> Dataset:
-            return prepared_dataset(list_dataset(find(work), work.progress))
+        def guarded(dataset: Dataset) -> None:
+            self._saving.before_losing(partial(show, dataset))
 
-        self.work(OPEN, title, listing, partial(self._guarded, show))
-
-    def _guarded(self, show: Callable[..., None], loaded: object) -> None:
-        self._saving.before_losing(partial(show, loaded))
-
-    def _show_project(self, path: Path, contents: Contents) -> None:
-        remember_project(path)
-        self._reset(contents, path)
-        self.document.go(Link("Compare", title="Overview"))
-        self.check_again()
+        self.work(OPEN, title, partial(jobs.listing, place), guarded, receive=prepare_dataset)
 
     def _reset(
-        self, contents: Contents, path: Path | None = None, preset: str | None = None
+        self, contents: Contents, saved: Saved | None = None, preset: str | None = None
     ) -> None:
         self.tasks.cancel(DATASET, STUDY, AUDIT)
-        self.document.reset(contents, path, preset)
+        self.document.reset(contents, saved, preset)
 
     def _check(self, read: Callable[[Work], Dataset]) -> None:
         def failed(error: Exception) -> None:
-            if isinstance(error, DatasetError) and self.document.study:
+            if isinstance(error, DatasetError) and self.document.contents.source:
                 self.document.set_dataset(None, missing_because=str(error))
             else:
                 self.tasks.failed.emit(error)
 
-        def check(work: Work) -> Dataset:
-            return prepared_dataset(read(work))
-
-        self.work(DATASET, "Checking images", check, self.document.set_dataset, failed=failed)
+        show = self.document.set_dataset
+        self.work(DATASET, "Checking images", read, show, receive=prepare_dataset, failed=failed)

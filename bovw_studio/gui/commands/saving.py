@@ -2,42 +2,51 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
-from bovw_studio.errors import OutputError
-from bovw_studio.gui import dialogs
+from bovw_studio.gui import dialogs, jobs
 from bovw_studio.gui.commands.base import SAVE, STUDY, Commands
 from bovw_studio.gui.dialogs import Button
+from bovw_studio.gui.preparing import prepare_contents
 from bovw_studio.gui.recent import remember_project
-from bovw_studio.project.file import SUFFIX, save_project
+from bovw_studio.project.contents import Contents
+from bovw_studio.project.file import SUFFIX, Saved
 from bovw_studio.storage.names import safe_name
-from bovw_studio.work.progress import Progress
 
 
 class Saving(Commands):
     def save(self, *, choose: bool = False, then: Callable[[], None] | None = None) -> None:
-        contents, root, path = self.document.contents, self.document.root, self.document.path
-        if not (contents.current and root):
-            raise OutputError("A project holds studies. Run one, and your edits are saved with it.")
+        """Save the project, asking where if need be. `then` is called only if that succeeds."""
+        root, path = self.document.root, self.document.path
+        assert root
         if choose or not path:
             name = safe_name(root.name) + SUFFIX
             path = dialogs.choose_destination(self.window, "Save project", name, "BoVW project")
-        if not path:
+        if path:
+            # Each save builds on what the one before it left in the file.
+            self.tasks.when_free(SAVE, partial(self._write, path, self.document.times_reset, then))
+
+    def _write(self, path: Path, times_reset: int, then: Callable[[], None] | None) -> None:
+        document = self.document
+        if document.times_reset != times_reset:
             return
+        sent = document.to_save
 
-        times_reset = self.document.times_reset
+        def receive(written: tuple[str | None, Contents | None]) -> None:
+            revision, merged = written
+            if merged:
+                prepare_contents(merged)
+            self.tasks.post(partial(note, Saved(path.resolve(), merged or sent, revision)))
 
-        def saved() -> None:
+        def note(saved: Saved) -> None:
             remember_project(path)
-            if self.document.times_reset == times_reset:
-                self.document.mark_saved(contents, path)
-            self.say(f"Saved {path}")
+            if document.times_reset == times_reset:
+                document.mark_saved(sent, saved)
+            both = ", with the work that another program had saved there meanwhile"
+            self.say(f"Saved {path}{both * (saved.contents is not sent)}")
 
-        def write(_: Progress) -> None:
-            save_project(contents, path)
-            # Posted, since the file is there even if a cancel came too late to stop it.
-            self.tasks.post(saved)
-
-        self.tasks.start(SAVE, write, lambda _: then() if then else None, title="Saving")
+        job = partial(jobs.save, sent, path, document.saved)
+        self.work(SAVE, "Saving", job, lambda _: then() if then else None, receive=receive)
 
     def before_losing(self, then: Callable[[], None]) -> None:
         """Go on once what is unsaved has been saved or given up, and never if the user cancels."""
@@ -52,12 +61,6 @@ class Saving(Commands):
         if not self.document.is_modified:
             question = "Stop the study that is running? Its finished stages are kept for next time."
             return ask(question, Button.Yes | Button.No, Button.No) if running else Button.Yes
-        warning, ways_out = (
-            " The study that is running will stop." * running,
-            Button.Discard | Button.Cancel,
-        )
-        if self.document.record:
-            question = "Save the project first? Its latest changes are not saved."
-            return ask(question + warning, Button.Save | ways_out, Button.Save)
-        question = "Discard your changes? They can be saved only together with a study."
-        return ask(question + warning, ways_out, Button.Cancel)
+        question = "Save the project first? Its latest changes are not saved."
+        warning = " The study that is running will stop." * running
+        return ask(question + warning, Button.Save | Button.Discard | Button.Cancel, Button.Save)

@@ -1,80 +1,66 @@
 """Running, auditing, repairing and sweeping studies."""
 
-import time
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from bovw_studio.audit.audit import run_audit
-from bovw_studio.audit.repair import Repair, retrain
+from bovw_studio.audit.repair import Repair
 from bovw_studio.datasets.dataset import Dataset
-from bovw_studio.gui import dialogs
+from bovw_studio.gui import dialogs, jobs
 from bovw_studio.gui.commands.base import AUDIT, DATASET, STUDY, Commands
 from bovw_studio.gui.dialogs import Button
 from bovw_studio.gui.document import Link
-from bovw_studio.gui.preparing import prepared_study, spare_collector
+from bovw_studio.gui.preparing import prepare_study, spare_collector
 from bovw_studio.project.contents import Contents, Record
-from bovw_studio.project.freshness import read_again, require_images
-from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.settings import Settings
 from bovw_studio.study.study import Study
-from bovw_studio.study.sweep import run_sweep
-from bovw_studio.work.workers import Work
-
-_SECONDS_TO_DRAW = 0.3
-"""An audit begins with plain Python. Sharing the GIL, new results would be slow to appear."""
 
 
 class Studying(Commands):
     def run(self, settings: Settings) -> None:
-        dataset, edits = self.document.dataset, self.document.edits
-        assert dataset
-
-        def run(work: Work) -> Study:
-            return prepared_study(run_study(read_again(dataset, work), settings, work, edits))
+        assert self.document.dataset
 
         def show(study: Study) -> None:
             self._add(self.document.contents.adding(study), "Overview", study.source)
 
         self.tasks.cancel(DATASET, AUDIT)
-        self.work(STUDY, "Running the study", run, show)
+        job = partial(jobs.study, self.document.dataset, settings, self.document.edits)
+        self.work(STUDY, "Running the study", job, show, receive=prepare_study)
 
-    def audit(self, classifier: str | None = None) -> None:
+    def audit(self, classifier: str | None = None, *, update: bool = False) -> None:
+        """Show a model's verdicts, which are found first if need be. `update` adds missing checks."""
         record = self.document.record
         assert record
-        study = record.study
-
-        def run(work: Work) -> dict[str, Any]:
-            time.sleep(_SECONDS_TO_DRAW)
-            require_images(study, work)
-            audit = run_audit(study, study.choose_classifier(classifier), work)
-            spare_collector(len(audit.suspects))
-            return {"audit": audit}
-
-        self.work(AUDIT, "Auditing", run, lambda found: self._attach(record, found))
+        name = record.study.choose_classifier(classifier)
+        if record.audit and name in record.audit.verdicts and not update:
+            self.tasks.cancel(AUDIT)
+            self._attach(record, audit=replace(record.audit, classifier=name))
+            return
+        self.work(
+            AUDIT,
+            "Auditing",
+            partial(jobs.audit, record, name),
+            lambda audit: self._attach(record, audit=audit),
+            receive=lambda audit: spare_collector(len(audit.suspects)),
+        )
 
     def retrain(self, repair: Repair) -> None:
         record = self.document.record
         assert record
 
-        def run(work: Work) -> Study:
-            assert record.audit
-            require_images(record.study, work)
-            return prepared_study(retrain(record.study, record.audit, repair, work))
-
         def show(study: Study) -> None:
-            self._add(self.document.contents.adding(study, repair, record.number), "Studies")
+            contents = self.document.contents
+            original = contents.record_of(record.study)
+            self._add(contents.adding(study, repair, (original or record).number), "Studies")
 
-        self.work(STUDY, "Retraining", run, show)
+        job = partial(jobs.repaired_study, record, repair)
+        self.work(STUDY, "Retraining", job, show, receive=prepare_study)
 
     def sweep(self, sizes: list[int]) -> None:
         record = self.document.record
         assert record
-
-        def run(work: Work) -> dict[str, Any]:
-            require_images(record.study, work)
-            return {"sweep": run_sweep(record.study, sizes, work)}
-
-        self.work(STUDY, "Sweeping", run, lambda found: self._attach(record, found))
+        job = partial(jobs.sweep, record.study, sizes)
+        self.work(STUDY, "Sweeping", job, lambda sweep: self._attach(record, sweep=sweep))
 
     def select(self, number: int) -> None:
         self.document.set_contents(replace(self.document.contents, current_number=number))
@@ -98,8 +84,7 @@ class Studying(Commands):
         if not document.audit:
             self.audit()
 
-    def _attach(self, record: Record, found: dict[str, Any]) -> None:
+    def _attach(self, record: Record, **found: Any) -> None:
         """Add to a record as it is by now, unless it has been removed meanwhile."""
-        latest = self.document.contents.numbered(record.number)
-        if latest and latest.study.results is record.study.results:
+        if latest := self.document.contents.record_of(record.study):
             self.document.set_contents(self.document.contents.updating(replace(latest, **found)))

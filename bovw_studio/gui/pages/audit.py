@@ -5,9 +5,9 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from bovw_studio.audit.audit import Audit, Case
-from bovw_studio.audit.kinds import MASKED_KINDS, TITLES
+from bovw_studio.audit.detectors import DETECTORS
 from bovw_studio.audit.repair import DUPLICATES, SUSPECTS, Repair
-from bovw_studio.audit.sentences import VERDICTS
+from bovw_studio.audit.sentences import VERDICTS, missing_checks
 from bovw_studio.figures import tables
 from bovw_studio.gui.commands.base import AUDIT, STUDY
 from bovw_studio.gui.document import Link
@@ -20,6 +20,7 @@ from bovw_studio.gui.widgets.basic import (
     button,
     column,
     enable,
+    holder,
     label,
     row,
     split,
@@ -67,10 +68,16 @@ class AuditPage(Page):
             hint="The images with the artifact hidden and planted, to put your own model to the same test.",
         )
         self.ticked = label(role="quiet")
+        self.lacking = label(wrap=True)
+        self.update_button = button(
+            "Bring up to date",
+            lambda: studio.studying.audit(self.classifier.currentData(), update=True),
+        )
+        self.notice = holder(row(self.lacking, self.update_button, grow=self.lacking), "notice", 6)
         parts = split((self.card, 410), (self.detail, 770))
         top = row(self.summary, label("Verdicts for"), self.classifier, grow=self.summary)
         actions = row(self.retrain, self.write_copy, self.write_tests, self.ticked, STRETCH)
-        self.set_body(column(top, parts, actions, grow=parts), focus=self.tree)
+        self.set_body(column(self.notice, top, parts, actions, grow=parts), focus=self.tree)
         self.tree.currentItemChanged.connect(self._show_item)
         self.tree.itemChanged.connect(self._enable_actions)
         self.tasks.changed.connect(self._enable_actions)
@@ -98,9 +105,7 @@ class AuditPage(Page):
         ticked = [
             key for key, item in self.items.items() if item.checkState(0) == Qt.CheckState.Checked
         ]
-        findings = tuple(
-            (key.finding.kind, key.finding.category) for key in ticked if isinstance(key, Case)
-        )
+        findings = tuple(key.finding.id for key in ticked if isinstance(key, Case))
         return Repair(findings, DUPLICATES in ticked, SUSPECTS in ticked)
 
     def show_study(self) -> None:
@@ -117,9 +122,13 @@ class AuditPage(Page):
             f"{counted(len(audit.cases), 'trait goes', 'traits go')} with a category, and the model "
             f"relies on {relied or 'none'}."
             if audit.cases
+            else "None of the traits that were checked goes with a category."
+            if audit.missing_checks
             else "No frame, mark or other trait goes with a category."
         )
-        self.card.set_content(tables.findings_table(audit))
+        self.lacking.setText(missing_checks(audit))
+        self.notice.setVisible(bool(audit.missing_checks))
+        self.card.set_content(tables.findings_table(self.study, audit))
         with QSignalBlocker(self.tree):
             self._fill_tree(audit)
         self.tree.setCurrentItem(next(iter(self.items.values())))
@@ -140,7 +149,10 @@ class AuditPage(Page):
         for kind, cases in groups.items():
             relied = sum(case.proof.verdict == "relied_on" for case in cases)
             group = self._add(
-                self.tree, f"{TITLES[kind]} ({len(cases)})", "", f"{relied or 'none'} relied on"
+                self.tree,
+                f"{DETECTORS[kind].title} ({len(cases)})",
+                "",
+                f"{relied or 'none'} relied on",
             )
             group.setFlags(group.flags() | Qt.ItemFlag.ItemIsAutoTristate)
             for case in cases:
@@ -150,7 +162,7 @@ class AuditPage(Page):
                 )
                 item.setForeground(2, QColor(VERDICT_COLOURS[verdict]))
                 item.setToolTip(0, tip(f"{finding.category} images {finding.trait}"))
-                if verdict == "relied_on" and kind in MASKED_KINDS:
+                if verdict == "relied_on" and finding.marks:
                     item.setCheckState(0, Qt.CheckState.Checked)
                 self.items[case] = item
             group.setExpanded(len(cases) <= room or room == _OPEN_ROWS)
@@ -204,4 +216,6 @@ class AuditPage(Page):
         self.ticked.setText(f"{count} ticked" if count else "Tick what to repair.")
         enable(self.retrain, bool(repair) and not self.tasks.is_busy(STUDY), otherwise=self.tree)
         self.write_copy.setEnabled(bool(repair))
-        self.write_tests.setEnabled(any(kind in MASKED_KINDS for kind, _ in repair.findings))
+        chosen = repair.chosen(self._audit) if self._audit else []
+        self.write_tests.setEnabled(any(finding.marks for finding in chosen))
+        enable(self.update_button, not self.tasks.is_busy(AUDIT), otherwise=self.tree)

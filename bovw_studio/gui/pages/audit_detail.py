@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize
 from bovw_studio.arrays import Image
 from bovw_studio.audit.audit import Audit, Case
 from bovw_studio.audit.proofs import Verdict
-from bovw_studio.audit.sentences import REPAIRS, VERDICTS, details, sentence
+from bovw_studio.audit.sentences import VERDICTS, details, sentence
 from bovw_studio.figures import montages, tables
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.studio import Studio
@@ -39,7 +39,7 @@ class AuditDetail(Card):
         self._describe(sentence(finding, case.proof), details(finding, case.proof))
         self.verdict.setText(VERDICTS[verdict])
         self.verdict.setStyleSheet(f"color: {VERDICT_COLOURS[verdict]}")
-        repair = f"Repair: {REPAIRS[finding.kind]}"
+        repair = f"Repair: {finding.detector.repair}"
         self.set_content(None, repair)
         title = montages.finding_title(finding)
         self.title.setText(title)

@@ -163,8 +163,7 @@ def _classify(
     labeller = Labeller(study, classifier)
     for picture in (source for source in sources if isinstance(source, QImage)):
         image = scale_down(from_qimage(picture), study.features.max_side)
-        encoded = study.features.encode(working_image(study, image))
-        yield [_Item(image, *labeller.label(["Pasted image"], [encoded]))]
+        yield [_Item(image, *labeller.label(["Pasted image"], [working_image(study, image)]))]
     paths = find_images([source for source in sources if isinstance(source, Path)], progress)
     for predictions in labeller.label_files(paths, Work(progress)):
         yield [_Item(Path(prediction.path), prediction) for prediction in predictions]

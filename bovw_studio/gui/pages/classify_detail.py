@@ -83,16 +83,15 @@ class ClassifyDetail(QWidget):
         study, classifier, source, names = self._shown
         for at, (_, name, _) in enumerate(self.choices):
             name.setChecked(at == choice)
-        model = study.results[classifier].trained.model
+        predictor = study.predictor(classifier)
         # The background class has no model to explain, so its likeliest rival stands in.
         numbers = map(study.category_number, [names[choice], *names])
-        self._category = next(number for number in numbers if model.scorer(number))
+        self._category = next(number for number in numbers if not predictor.obstacle(number))
         explainer = Explainer(study, classifier, self._category, "evidence")
 
         def explain(_: object) -> tuple[HeatMap, list[int]]:
-            heat_map = explainer.explain(working_image(study, source))
-            assert heat_map.encoded
-            return heat_map, similar_images(study, heat_map.encoded, _SIMILAR).tolist()
+            image = working_image(study, source)
+            return explainer.explain(image), similar_images(study, image, _SIMILAR).tolist()
 
         self._tasks.start(self, explain, partial(self._show_reasons, study), failed=self._fail)
 

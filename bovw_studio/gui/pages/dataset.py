@@ -16,8 +16,6 @@ from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.retouches import Desaturate
 from bovw_studio.datasets.splits import split_dataset
 from bovw_studio.errors import SettingsError
-from bovw_studio.features.pixels import Pixels
-from bovw_studio.figures.content import Table
 from bovw_studio.figures.tables import skipped_table
 from bovw_studio.gui.commands.base import DATASET, STUDY
 from bovw_studio.gui.pages.page import NextStep, Page
@@ -40,6 +38,7 @@ from bovw_studio.gui.widgets.pictures import Picture
 from bovw_studio.gui.widgets.table_view import TableView
 from bovw_studio.study.estimate import estimate_stages
 from bovw_studio.study.settings import Settings
+from bovw_studio.table import Table
 from bovw_studio.wording import counted, duration
 
 _THUMBNAIL = QSize(104, 80)
@@ -83,7 +82,7 @@ class DatasetPage(Page):
     def next_step(self) -> NextStep | None:
         if self.document.dataset:
             return None
-        if not self.document.study:
+        if not self.document.contents.source:
             return super().next_step()
         if self.tasks.is_busy(DATASET):
             return NextStep("Looking for the dataset…")
@@ -91,7 +90,7 @@ class DatasetPage(Page):
         return NextStep(reason, "Look again")
 
     def take_next_step(self) -> None:
-        if self.document.study:
+        if self.document.contents.source:
             self.studio.opening.check_again()
         else:
             super().take_next_step()
@@ -259,11 +258,5 @@ def _picture(root: Path, settings: Settings | None, side: int, entry: Entry) -> 
     """An image no larger than `side`, or as the settings would have a model see it."""
     if settings is None:
         return read_image(root, entry, side)
-    if settings.uses_pixels:
-        pixels = Pixels(
-            min(settings.pixel_side, max(entry.rows, entry.columns) or side), colour=True
-        )
-        image = pixels.encode(read_image(root, entry, pixels.max_side)).image
-    else:
-        image = read_image(root, entry, settings.max_side)
+    image = settings.rules.extractor.preview(root, entry, settings.features)
     return Desaturate().apply(image) if settings.colour == "none" else image

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.sentences import VERDICTS
-from bovw_studio.explain.evidence import DeletionCurve
+from bovw_studio.explain.deletion import DeletionCurve
 from bovw_studio.explain.heatmaps import Explainer, HeatMap
 from bovw_studio.figures.charts import deletion_chart
 from bovw_studio.gui.document import Link
@@ -38,7 +38,7 @@ class Diagnostics(QWidget):
         self.name.setText("" if row is None else study.dataset.entries[row].path.rpartition("/")[2])
         if row is not None:
             entry = study.dataset.entries[row]
-            score = study.results[classifier].trained.scores[row, category]
+            score = study.results[classifier].scores[row, category]
             facts = [
                 ("Label", entry.category),
                 ("Side", "test" if study.design.split.test[row] else "training"),
@@ -58,10 +58,10 @@ class Diagnostics(QWidget):
     def check(self, explainer: Explainer | None, heat_map: HeatMap | None) -> None:
         """Draw the deletion curve of the evidence in an image, or none."""
         self._tasks.cancel(self)
-        encoded = heat_map.encoded if heat_map else None
-        if explainer and encoded:
+        view = heat_map.view if heat_map else None
+        if explainer and view:
             self._tasks.start(
-                self, lambda _: explainer.deletion_curve(encoded), partial(self._draw, explainer)
+                self, lambda _: explainer.deletion_curve(view), partial(self._draw, explainer)
             )
         else:
             self.curve.show_chart(None)

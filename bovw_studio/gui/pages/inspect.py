@@ -11,7 +11,7 @@ from bovw_studio.arrays import Image
 from bovw_studio.errors import ImageError
 from bovw_studio.explain.browsing import accepted, browse
 from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer, HeatMap, Method
-from bovw_studio.explain.importance import UPPER_QUARTILE, tree_importances
+from bovw_studio.explain.importance import UPPER_QUARTILE
 from bovw_studio.explain.painting import DEFAULT_OPACITY, overlaid
 from bovw_studio.figures.content import shortened
 from bovw_studio.gui.document import Link
@@ -145,7 +145,7 @@ class InspectPage(Page):
             if outcome == _LINKED
             else browse(study, name, category, outcome, test=test).tolist()
         )
-        scores = study.results[name].trained.scores[:, category]
+        scores = study.results[name].scores[:, category]
         yes = accepted(study, name, category)
         labels, entries = study.dataset.labels, study.dataset.entries
 
@@ -171,7 +171,7 @@ class InspectPage(Page):
         study, category = self.study, self.categories.current
         names = list(filter(None, [self.classifier.currentData(), self.second.currentData()]))
         # Two maps side by side must mean the same thing.
-        has_trees = all(tree_importances(study, name, category) is not None for name in names)
+        has_trees = all(study.predictor(name).importances(category) is not None for name in names)
         self.method.setEnabled(has_trees)
         self.method.setVisible(has_trees)
         method: Method = self.method.currentData() if has_trees else "evidence"
@@ -182,7 +182,7 @@ class InspectPage(Page):
         self._explainers = [
             Explainer(study, name, category, method, quantile)
             for name in names
-            if study.results[name].trained.model.scorer(category)
+            if not study.predictor(name).obstacle(category)
         ]
 
     def _thumbnail(self) -> partial[Image]:
@@ -216,9 +216,9 @@ class InspectPage(Page):
         self.diagnostics.check(None, None)
         start = partial(self.tasks.start, self, done=self._show_heat, failed=self._cannot_explain)
         if not explainers:
-            self.heat.show_message(
-                "The background class has no model of its own with this classifier."
-            )
+            predictor = study.predictor(self.classifier.currentData())
+            obstacle = predictor.obstacle(self.categories.current)
+            self.heat.show_message(f"There is no heat-map: {obstacle}.")
         elif self.mean.isChecked():
             start(
                 lambda progress: [each.mean(progress) for each in explainers],

@@ -12,8 +12,10 @@ from bovw_studio.gui.commands.base import SCHEDULER
 from bovw_studio.gui.preparing import glance
 from bovw_studio.gui.widgets.basic import Choice, column, holder, label, tip
 from bovw_studio.gui.widgets.classifier_picker import ClassifierPicker
-from bovw_studio.study.settings import LIMITS, NO_BACKGROUND, PRESETS, Settings
+from bovw_studio.study.presets import PRESETS
+from bovw_studio.study.settings import LIMITS, NO_BACKGROUND, Settings
 
+_OF_FEATURES = ("words", "step", "max_side", "pixel_side")
 _NUMBERS = {
     "words": ("Words", "", "How many kinds of patch the vocabulary tells apart."),
     "step": ("Step", " px", "The distance between the patches that are described."),
@@ -22,8 +24,6 @@ _NUMBERS = {
     "train_per_class": ("Train per category", "", "A fixed number of images, in place of a share."),
     "seed": ("Seed", "", "The same seed gives the same split and the same results."),
 }
-_COLOURS = [("words", "Colour words"), ("rgb", "SIFT on R, G and B"), ("none", "Ignore colour")]
-_PIXEL_COLOURS = [("words", "Keep colour"), ("none", "Ignore colour")]
 
 
 class SettingsForm(QWidget):
@@ -59,7 +59,7 @@ class SettingsForm(QWidget):
         self.classifiers = ClassifierPicker()
 
         self._form = QFormLayout(verticalSpacing=2)
-        for name in ("words", "step", "max_side", "pixel_side"):
+        for name in _OF_FEATURES:
             self._form.addRow(_NUMBERS[name][0], self.numbers[name])
         rows = {"Patch sizes": self.sizes, "Smoothing": self.smoothing, "Colour": self.colour}
         rows |= {"Train share": self.share, "Train per category": self.numbers["train_per_class"]}
@@ -116,7 +116,7 @@ class SettingsForm(QWidget):
         )
 
     def show_settings(self, settings: Settings, dataset: Dataset) -> None:
-        self._dataset, pixels = dataset, settings.uses_pixels
+        self._dataset, extractor = dataset, settings.rules.extractor
         with QSignalBlocker(self):
             self.preset.choose(settings.preset)
             self._about.setText(settings.rules.description)
@@ -126,7 +126,7 @@ class SettingsForm(QWidget):
             self.share.setEnabled(not glance(dataset).brings_split)
             self.sizes.setText(", ".join(f"{size:g}" for size in settings.sizes))
             self.smoothing.setText(f"{settings.smoothing:g}")
-            self.colour.offer(_PIXEL_COLOURS if pixels else _COLOURS, settings.colour)
+            self.colour.offer(list(extractor.colour_modes.items()), settings.colour)
             options = [
                 (NO_BACKGROUND, "all other categories"),
                 *((name, shortened(name)) for name in dataset.categories),
@@ -134,13 +134,10 @@ class SettingsForm(QWidget):
             known = settings.background in (None, *dataset.categories)
             self.background.offer(options, settings.background_in(dataset) if known else None)
             self.groups.setChecked(dataset.groups_from_subfolders)
-            for field in (
-                self.sizes,
-                *(self.numbers[name] for name in ("words", "step", "max_side")),
-            ):
-                self._form.setRowVisible(field, not pixels)
-            for field in (self.smoothing, self.numbers["pixel_side"]):
-                self._form.setRowVisible(field, pixels)
+            fields: dict[str, QWidget] = {name: self.numbers[name] for name in _OF_FEATURES}
+            fields |= {"sizes": self.sizes, "smoothing": self.smoothing, "colour": self.colour}
+            for name, field in fields.items():
+                self._form.setRowVisible(field, name in extractor.uses)
             self._offer_classifiers(settings)
         self.changed.emit()
 

@@ -11,7 +11,7 @@ from bovw_studio.errors import ImageError
 from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer
 from bovw_studio.explain.painting import outlined
 from bovw_studio.explain.words import where_it_falls, word_frequencies, word_mosaics
-from bovw_studio.figures.content import Table, shortened
+from bovw_studio.figures.content import shortened
 from bovw_studio.figures.montages import template_montages, words_montage
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.page import NextStep, Page, classifier_options
@@ -23,6 +23,7 @@ from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.pictures import Picture
 from bovw_studio.gui.widgets.table_view import TableView
 from bovw_studio.study.study import Study
+from bovw_studio.table import Table
 from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work
 
@@ -59,7 +60,7 @@ class WordsPage(Page):
 
     def next_step(self) -> NextStep | None:
         study = self.document.study
-        if study and not study.settings.uses_pixels and self.document.missing_because:
+        if study and study.settings.has_words and self.document.missing_because:
             return NextStep(
                 "Words are shown as patches of the training images. Locate the dataset."
             )
@@ -68,22 +69,21 @@ class WordsPage(Page):
     def show_study(self) -> None:
         study = self.study
         self.tasks.cancel(self, self.card, self.example)
-        self._stack.setCurrentIndex(study.settings.uses_pixels)
-        if study.settings.uses_pixels:
+        self._stack.setCurrentIndex(not study.settings.has_words)
+        if not study.settings.has_words:
             self._show_templates()
             return
         self._mosaics, self._link = None, Link("Words")
         self.categories.offer(study.categories, study.design.modelled)
-        self.classifier.offer(
-            classifier_options(study), study.choose_classifier(None, DEFAULT_CLASSIFIER)
-        )
+        trained = [option for option in classifier_options(study) if option[0] in study.trained]
+        self.classifier.offer(trained, study.choose_classifier(None, DEFAULT_CLASSIFIER))
         self.gallery.clear("Collecting patches…")
         self.card.set_content(None)
         self.example.show_image(None)
 
     def refresh(self) -> None:
         study = self.study
-        if study.settings.uses_pixels or self._mosaics is not None or self.tasks.is_busy(self):
+        if not study.settings.has_words or self._mosaics is not None or self.tasks.is_busy(self):
             return
 
         def collect(progress: Progress) -> tuple[Bytes, Doubles]:

@@ -7,7 +7,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QMenu, QPushButton
 
 from bovw_studio.gui.widgets.basic import tip
-from bovw_studio.models.catalogue import Classifier
+from bovw_studio.models.catalogue import ClassifierInfo
 
 
 class ClassifierPicker(QPushButton):
@@ -25,7 +25,7 @@ class ClassifierPicker(QPushButton):
 
     def offer(
         self,
-        classifiers: Iterable[Classifier],
+        classifiers: Iterable[ClassifierInfo],
         ticked: Collection[str],
         fixed: Collection[str] = (),
     ) -> None:

@@ -117,10 +117,10 @@ class HeatView(Card):
     def _resting_hint(self) -> str:
         if not any(each.heat.any() for each in self.heat_maps):
             return "Nothing in this image moves the score."
-        return _HINT if isinstance(self.heat_maps[0].encoded, WordMap) else ""
+        return _HINT if isinstance(self.heat_maps[0].view, WordMap) else ""
 
     def _words_at(self, position: QPointF) -> list[int]:
-        word_map = self.heat_maps[0].encoded if self.heat_maps else None
+        word_map = self.heat_maps[0].view if self.heat_maps else None
         for view, image in zip(self.views, self._images, strict=True):
             place = view.mapSceneToView(position)
             inside = view.sceneBoundingRect().contains(position) and image.boundingRect().contains(

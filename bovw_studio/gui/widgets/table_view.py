@@ -7,11 +7,10 @@ from PySide6.QtGui import QColor, QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView, QWidget
 
 from bovw_studio.datasets.dataset import natural_order
-from bovw_studio.figures.content import Table, cell_text
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import tip
 from bovw_studio.gui.widgets.card import Card
-from bovw_studio.storage.tables import Cell
+from bovw_studio.table import Cell, Table, cell_text
 
 _MOST_ROWS = 1_200
 _HEADING_MARGIN = 16

@@ -7,6 +7,7 @@ schema. The samples of a released format are never made again.
 import contextlib
 import json
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -15,10 +16,22 @@ import numpy as np
 
 import bovw_studio as bovw
 from bovw_studio.datasets.retouches import retouched
-from bovw_studio.project.file import FORMAT, open_project, save_project
+from bovw_studio.project.file import open_project, save_project
+from bovw_studio.project.format import FORMAT
 from tests.audit.scenes import rotated, scene, stamped, vignetted
-from tests.small_projects import QUICK, full_project, save_image, with_frame, write_stripes
+from tests.project.formats.schema import project_schema
+from tests.small_projects import (
+    QUICK,
+    TABLE,
+    full_project,
+    save_image,
+    with_frame,
+    with_scores_only,
+    write_stripes,
+)
 
+RELEASED_FORMAT = 1
+"""The newest format that users have. Raise it with a release."""
 FOLDER = Path(__file__).resolve().parent
 _FLAWS = {
     "frame": with_frame,
@@ -54,7 +67,7 @@ def repairs_project():
 
 
 def glyphs_project():
-    """Digits on a plain ground, in groups, with a split that the dataset brings."""
+    """Digits on a plain ground, in groups, with their own split and a model from outside."""
     root, random = Path("glyphs"), np.random.default_rng(0)
     for part, digit, number in np.ndindex(2, 3, 12):
         page, place = np.zeros((28, 28, 3), np.uint8), random.integers((4, 20), (10, 25))
@@ -63,7 +76,7 @@ def glyphs_project():
         save_image(page, root / ("train", "test")[part] / str(digit) / writer / f"{number}.png")
     project = bovw.run(root, preset="pixels", pixel_side=8, groups_from_subfolders=True)
     project.audit()
-    return project
+    return with_scores_only(project)
 
 
 SAMPLES = {"": stripes_project, "-repairs": repairs_project, "-glyphs": glyphs_project}
@@ -81,19 +94,21 @@ def numbers_of(path, scratch):
     project, numbers = bovw.load(path), {}
     for number in project.studies():
         for name, result in project.select(number).results()["classifiers"].items():
-            (found,) = project.classify(scratch / "probe.png", classifier=name)
-            numbers[f"{number} {name}"] = {"map": result["map"], **found["probabilities"]}
+            numbers[f"{number} {name}"] = {"map": result["map"]}
+            if name != TABLE.id:
+                (found,) = project.classify(scratch / "probe.png", classifier=name)
+                numbers[f"{number} {name}"] |= found["probabilities"]
     return numbers
 
 
 def reports_of(path):
     """Each study's results and audit as a script gets them, and what its retouches do."""
     project, reports = bovw.load(path), {}
-    for record in open_project(path).records:
+    for record in open_project(path).contents.records:
         steps = {e.path: e.retouches for e in record.study.dataset.entries[::5] if e.retouches}
         reports[record.title] = {
             "results": project.select(record.number).results(),
-            "audit": record.audit and project.audit(),
+            "audit": record.audit and project.audit(classifier=record.audit.classifier),
             "retouched": {name: retouched(_probe(), s, 80).mean() for name, s in steps.items()},
         }
     return json.loads(json.dumps(reports))
@@ -102,18 +117,24 @@ def reports_of(path):
 def write_sample(name, make):
     target = FOLDER / f"format-{FORMAT}{name}.bovw"
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        if not target.exists():
-            draft = Path("draft.bovw")
-            make().save(draft)
-            contents = open_project(draft)
-            # A relative root, so that the file names no folder of the machine that made it.
-            save_project(contents.moved_to(Path(contents.current.study.dataset.root.name)), draft)
-            shutil.copyfile(draft, target)
-            numbers = numbers_of(target, Path(folder))
-            target.with_suffix(".json").write_text(json.dumps(numbers, indent=1) + "\n")
-        target.with_suffix(".reports.json").write_text(json.dumps(reports_of(target)) + "\n")
+        draft = Path("draft.bovw")
+        make().save(draft)
+        contents = open_project(draft).contents
+        # A relative root, so that the file names no folder of the machine that made it.
+        save_project(contents.moved_to(Path(contents.source.root.name)), draft)
+        shutil.copyfile(draft, target)
+        numbers = numbers_of(target, Path(folder))
+    target.with_suffix(".json").write_text(json.dumps(numbers, indent=1) + "\n")
+    target.with_suffix(".reports.json").write_text(json.dumps(reports_of(target)) + "\n")
+
+
+def main():
+    if FORMAT <= RELEASED_FORMAT:
+        sys.exit(f"Format {FORMAT} is released, and stays as it is. Raise FORMAT, and add a step.")
+    for sample in SAMPLES.items():
+        write_sample(*sample)
+    (FOLDER / f"schema-{FORMAT}.json").write_text(json.dumps(project_schema(), indent=1) + "\n")
 
 
 if __name__ == "__main__":
-    for sample in SAMPLES.items():
-        write_sample(*sample)
+    main()

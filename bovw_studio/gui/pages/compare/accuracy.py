@@ -19,18 +19,27 @@ _MOST_MODELS = 2
 
 class ConfusionTab(Tab):
     def build(self) -> None:
-        self.matrices = [MatrixView(self.studio) for _ in range(_MOST_MODELS)]
-        self.pairs = [TableView(self.studio) for _ in range(_MOST_MODELS)]
-        views = [(matrix, 450) for matrix in self.matrices]
-        self._parts = split(*views, (holder(column(*self.pairs)), 300))
+        self.matrices: list[MatrixView] = []
+        self.pairs: list[TableView] = []
+        self._tables = column()
+        self._parts = split((holder(self._tables), 300))
         self.setLayout(column(self._parts))
-        for at in range(_MOST_MODELS):
-            self.matrices[at].picked.connect(partial(self._open_cell, at))
-            self.pairs[at].activated.connect(partial(self._open_pair, at))
+        self._add_views()
+
+    def _add_views(self) -> None:
+        at, matrix, pairs = len(self.matrices), MatrixView(self.studio), TableView(self.studio)
+        self.matrices.append(matrix)
+        self.pairs.append(pairs)
+        self._parts.insertWidget(at, matrix)
+        self._tables.addWidget(pairs)
+        matrix.picked.connect(partial(self._open_cell, at))
+        pairs.activated.connect(partial(self._open_pair, at))
 
     def show_study(self) -> None:
         self._shown = list(charts.confusion_matrices(self.study).items())
-        for at in range(_MOST_MODELS):
+        while len(self.matrices) < len(self._shown):
+            self._add_views()
+        for at in range(len(self.matrices)):
             self.matrices[at].setVisible(at < len(self._shown))
             self.pairs[at].setVisible(at < len(self._shown))
         for at, (name, matrix) in enumerate(self._shown):
@@ -38,7 +47,7 @@ class ConfusionTab(Tab):
             model = f"By {self.study.classifier(name).name}"
             self.pairs[at].show_table(replace(tables.confused_pairs_table(matrix), caption=model))
             self.pairs[at].fill_width()
-        self._parts.setSizes([9000 // len(self._shown)] * _MOST_MODELS + [2800])
+        self._parts.setSizes([9000 // len(self._shown)] * len(self.matrices) + [2800])
 
     def _open_cell(self, at: int, true: int, predicted: int) -> None:
         self._open(
@@ -52,7 +61,7 @@ class ConfusionTab(Tab):
 
     def _open(self, at: int, cells: set[tuple[int, int]], category: int, title: str) -> None:
         study, classifier = self.study, self._shown[at][0]
-        predicted = study.results[classifier].trained.scores.argmax(axis=1)
+        predicted = study.results[classifier].scores.argmax(axis=1)
         inside = np.any([(study.dataset.labels == a) & (predicted == b) for a, b in cells], axis=0)
         if rows := np.flatnonzero(inside & study.design.split.test).tolist():
             self.studio.document.go(Link("Inspect", category, classifier, rows, title))
@@ -70,7 +79,7 @@ class AccuracyTab(Tab):
 
 class TuningTab(Tab):
     def suits(self, study: Study) -> bool:
-        return any(result.trained.trials for result in study.results.values())
+        return any(trained.trials for trained in study.trained.values())
 
     def build(self) -> None:
         self.charts = [ChartView(self.studio) for _ in range(_MOST_MODELS)]

@@ -1,7 +1,6 @@
 """The tabs about average precision."""
 
 from bovw_studio.figures import charts, tables
-from bovw_studio.figures.content import Table
 from bovw_studio.figures.headline import headline
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.compare.tab import Tab
@@ -10,6 +9,7 @@ from bovw_studio.gui.widgets.chart_view import ChartView
 from bovw_studio.gui.widgets.classifier_picker import ClassifierPicker
 from bovw_studio.gui.widgets.table_view import TableView
 from bovw_studio.study.study import Study
+from bovw_studio.table import Table
 
 _AP = (
     "Average precision (AP) says how well a model ranks a category's test images above its "

@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QLineEdit
 
 from bovw_studio.errors import SettingsError
 from bovw_studio.figures import charts, tables
-from bovw_studio.figures.content import Table
 from bovw_studio.gui.commands.base import STUDY
 from bovw_studio.gui.pages.compare.tab import Tab
 from bovw_studio.gui.pages.page import classifier_options
@@ -24,6 +23,7 @@ from bovw_studio.gui.widgets.chart_view import ChartView
 from bovw_studio.gui.widgets.table_view import TableView
 from bovw_studio.study.study import Study
 from bovw_studio.study.sweep import DEFAULT_SIZES
+from bovw_studio.table import Table
 
 _SWEEP = (
     "Would more words help? A sweep plots each classifier's mAP against the size of the vocabulary."
@@ -33,7 +33,7 @@ _SWEEP = (
 
 class SweepTab(Tab):
     def suits(self, study: Study) -> bool:
-        return not study.settings.uses_pixels
+        return study.settings.has_words
 
     def build(self) -> None:
         self.sizes = QLineEdit(", ".join(map(str, DEFAULT_SIZES)))

@@ -1,15 +1,15 @@
-"""Which patches of an image are described, and how."""
+"""SIFT and mean colour as the descriptors of patches, and the grid that they lie on."""
 
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from bovw_studio.arrays import Bytes, Image, require
+from bovw_studio.features.extractor import Colour, FeatureSettings
+from bovw_studio.features.grid import Grid
 from bovw_studio.features.sift import BIN_WIDTH_PER_SIZE, BINS, LENGTH, dense_sift
-
-Colour = Literal["words", "rgb", "none"]
 
 COLOUR_LENGTH = 3
 COLOUR_STRIDE = 2
@@ -22,8 +22,8 @@ _MIN_CONTRAST = 1.0
 
 
 @dataclass(frozen=True)
-class Patches:
-    """A grid of square patches, in one layer for each size and one more for colour words."""
+class DenseSift:
+    """It describes one layer of patches for each size, and one more for colour words."""
 
     max_side: int
     step: int
@@ -37,20 +37,23 @@ class Patches:
         require(0 < self.max_side <= MAX_SIDE and 0 < self.step <= MAX_SIDE, "grid")
         require(self.sizes and all(0 < size <= MAX_SIZE for size in self.sizes), "patch sizes")
 
+    @staticmethod
+    def of(settings: FeatureSettings) -> "DenseSift":
+        return DenseSift(
+            settings.max_side, settings.step, settings.sizes, settings.colour, settings.root_sift
+        )
+
     @property
     def shape_length(self) -> int:
         return LENGTH * (3 if self.colour == "rgb" else 1)
 
-    @property
-    def widths(self) -> tuple[int, ...]:
-        """For each layer, the side in pixels of the square that supports a descriptor."""
-        shapes = [max(1, round(BINS * BIN_WIDTH_PER_SIZE * size)) for size in self.sizes]
-        return (*shapes, self._colour_width) if self.colour == "words" else tuple(shapes)
-
-    @property
-    def reaches(self) -> tuple[int, ...]:
-        """As `widths`, plus half a bin of interpolation and a pixel of gradient on each side."""
-        return tuple(width + width // BINS + 2 for width in self.widths)
+    @cached_property
+    def grid(self) -> Grid:
+        widths = [max(1, round(BINS * BIN_WIDTH_PER_SIZE * size)) for size in self.sizes]
+        widths += [self._colour_width] * (self.colour == "words")
+        # Half a bin of interpolation and a pixel of gradient reach past each side.
+        reaches = [width + width // BINS + 2 for width in widths]
+        return Grid(self.step, tuple(widths), tuple(reaches))
 
     def describe_shapes(self, image: Image, size: float) -> Bytes:
         """SIFT descriptors, (grid points, shape_length)."""

@@ -1,0 +1,33 @@
+"""How a finding is taken away: in a proof, to see what the model loses, and in a repair."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from bovw_studio.datasets.retouches import Retouch
+
+Erasure = Literal["cropping", "painting"]
+
+
+@dataclass(frozen=True)
+class HideRegion:
+    """Hide a part of each image that has the artifact."""
+
+    tag: ClassVar[str] = "hide_region"
+
+    marks: str
+    """The name under which the survey keeps each image's region."""
+    erased_by: Erasure
+
+
+@dataclass(frozen=True)
+class EqualiseTrait:
+    """Retouch every image of the dataset, so that all categories have the trait alike."""
+
+    tag: ClassVar[str] = "equalise_trait"
+
+    retouch: Retouch
+    has_side_effects: bool = True
+    """Whether it takes more than the trait from an image, so that a proof needs a control."""
+
+
+Intervention = HideRegion | EqualiseTrait

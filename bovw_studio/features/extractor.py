@@ -1,0 +1,115 @@
+"""What a study needs of its features. A preset names the extractor that it uses."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+
+from bovw_studio.arrays import Array, Floats, Image
+from bovw_studio.datasets.dataset import Entry
+from bovw_studio.datasets.reading import read_image
+from bovw_studio.features.view import Encoded
+from bovw_studio.work.workers import Work
+
+Colour = Literal["words", "rgb", "none"]
+Reads = Literal["histogram", "pyramid", "pixels"]
+"""The kind of vector that a classifier is fed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureSettings:
+    """The part of a study's settings, and of its preset, that decides its features."""
+
+    words: int
+    step: int
+    sizes: tuple[float, ...]
+    colour: Colour
+    max_side: int
+    pixel_side: int
+    root_sift: bool
+    samples: int
+    seed: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workload:
+    """The size of a dataset, for an estimate of time."""
+
+    images: int
+    training_images: float
+    working_pixels: float
+    """In all the images together, at the working size."""
+    decoding_nanoseconds: float
+
+
+class Extractor(ABC):
+    """Learned from the training images and stored in the project, so a frozen dataclass."""
+
+    tag: ClassVar[str]
+    """Names the class in project files, for good."""
+    reads: ClassVar[tuple[Reads, ...]]
+    """The vectors that it gives, which decide the classifiers on offer."""
+    uses: ClassVar[tuple[str, ...]]
+    """The settings that matter to it. The window shows no others."""
+    colour_modes: ClassVar[dict[Colour, str]] = {}
+    """The values of the setting `colour` that it tells apart, with their names."""
+
+    @classmethod
+    @abstractmethod
+    def learn(
+        cls, root: Path, training: Sequence[Entry], settings: FeatureSettings, work: Work
+    ) -> Self:
+        """Fit the features to the training images."""
+
+    @classmethod
+    @abstractmethod
+    def planned_length(cls, settings: FeatureSettings) -> int:
+        """Roughly the number of features that `learn` will give."""
+
+    @classmethod
+    @abstractmethod
+    def estimate(cls, workload: Workload, settings: FeatureSettings) -> dict[str, float]:
+        """Processor nanoseconds for each stage of `learn` and `encode_all`, in order."""
+
+    @classmethod
+    def preview(cls, root: Path, entry: Entry, settings: FeatureSettings) -> Image:
+        """An image as the features would see it, before any have been learned."""
+        return read_image(root, entry, settings.max_side)
+
+    @abstractmethod
+    def __len__(self) -> int:
+        """The number of features."""
+
+    @property
+    @abstractmethod
+    def max_side(self) -> int:
+        """The working size: larger images are scaled down to it."""
+
+    @abstractmethod
+    def encode(self, image: Image) -> Encoded:
+        """The features of an image that is already at the working size."""
+
+    @abstractmethod
+    def encode_all(
+        self, root: Path, entries: Sequence[Entry], work: Work
+    ) -> tuple[Array, Sequence[Encoded]]:
+        """The counts, (entries, features), and the encoded images if a vector needs more."""
+
+    @abstractmethod
+    def comparable(self, counts: Array) -> Floats:
+        """Counts as vectors between which Euclidean distance makes sense."""
+
+    def examples(self, counts: Array) -> Floats:
+        """The rows that kernel and neighbour scorers refer to, where it has such scorers."""
+        return np.empty((0, len(self)), np.float32)
+
+    def prepare(self, image: Image) -> Image:
+        """Make an image from outside the dataset look like those inside, where that is known."""
+        return image
+
+    def notes(self, settings: FeatureSettings, training_images: int) -> list[str]:
+        """A sentence for each cap or shortfall that learning met."""
+        return []

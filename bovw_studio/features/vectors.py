@@ -1,0 +1,45 @@
+"""What each kind of classifier is fed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
+
+import numpy as np
+
+from bovw_studio.arrays import Array, Floats, Ints
+from bovw_studio.features.extractor import Extractor, Reads
+from bovw_studio.features.pixels import intensities
+from bovw_studio.features.view import Encoded
+from bovw_studio.features.word_map import PYRAMID_CELLS, WordMap, histograms, pyramid_vectors
+
+_OF_COUNTS = {"histogram": histograms, "pixels": intensities}
+
+
+def dimensions(reads: Reads, features: Extractor) -> int:
+    return len(features) * (PYRAMID_CELLS if reads == "pyramid" else 1)
+
+
+def vectors_of(reads: Reads, images: Sequence[Encoded]) -> Floats:
+    """One row for each image. Only an extractor of word maps offers the pyramid."""
+    if reads == "pyramid":
+        return pyramid_vectors(cast(Sequence[WordMap], images))
+    return _OF_COUNTS[reads](np.array([image.counts() for image in images]))
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """Every image of a study, as `Extractor.encode_all` gives them."""
+
+    features: Extractor
+    counts: Array
+    encoded: Sequence[Encoded]
+
+    @cached_property
+    def examples(self) -> Floats:
+        return self.features.examples(self.counts)
+
+    def vectors(self, reads: Reads, rows: Ints) -> Floats:
+        if reads in _OF_COUNTS:
+            return _OF_COUNTS[reads](self.counts[rows])
+        return vectors_of(reads, [self.encoded[row] for row in rows])

@@ -1,0 +1,112 @@
+"""Keeping a copy of unsaved work, and offering one that a crash has left."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QMainWindow
+
+from bovw_studio.errors import OutputError
+from bovw_studio.gui import dialogs, jobs
+from bovw_studio.gui.commands.base import OPEN, Commands
+from bovw_studio.gui.dialogs import Button
+from bovw_studio.gui.document import Document
+from bovw_studio.gui.preparing import prepare_contents
+from bovw_studio.gui.tasks import Tasks
+from bovw_studio.project.contents import Contents
+from bovw_studio.project.file import Saved
+from bovw_studio.project.recovery import (
+    Origin,
+    Slot,
+    abandoned_slots,
+    read_copy,
+    recovery_folder,
+    write_copy,
+)
+from bovw_studio.storage.destinations import check_outside
+
+Show = Callable[[Contents, Saved | None, Callable[[], None]], None]
+"""Puts contents in the document, unless the user keeps what is there, and then calls back."""
+
+
+class Recovering(Commands):
+    def __init__(self, window: QMainWindow, document: Document, tasks: Tasks, show: Show) -> None:
+        super().__init__(window, document, tasks)
+        self._show = show
+        self._slot: Slot | None = None
+        self._offered: Slot | None = None
+        self._copied: tuple[Contents, Saved | None] | None = None
+        # In a later turn, so that the change itself is drawn first.
+        document.changed.connect(lambda: tasks.soon(self._catch_up))
+
+    def offer(self) -> None:
+        """Ask about the newest copy that a window which is no longer running has left."""
+        self.tasks.start(self.offer, lambda _: next(abandoned_slots(), None), self._ask)
+
+    def close(self) -> None:
+        """The window is closing with the user's consent, so its copy is no longer wanted."""
+        self._discard()
+        if self._offered:
+            self._offered.release()
+
+    def _catch_up(self) -> None:
+        self.tasks.when_free(self, self._copy)
+
+    def _copy(self) -> None:
+        document = self.document
+        contents, saved, root = document.to_save, document.saved, document.root
+        if not (root and document.is_modified):
+            self._discard()
+            return
+        if self._copied and self._copied[1] is saved and not contents.differs_from(self._copied[0]):
+            return
+        self._copied = contents, saved
+        try:
+            check_outside(recovery_folder(), root)
+            self._slot = self._slot or Slot.new()
+        except OutputError as error:
+            self._warn(error)
+            return
+        origin = Origin(root.name, None, None)
+        if saved:
+            origin = Origin(saved.path.name, str(saved.path), saved.revision)
+        write = partial(write_copy, self._slot.folder, contents, origin)
+        self.work(self, None, partial(jobs.plainly, write), failed=self._warn)
+
+    def _warn(self, error: Exception) -> None:
+        self.say(f"Save often: no recovery copy can be kept. {error}")
+
+    def _discard(self) -> None:
+        if self._slot:
+            self._slot.discard()
+        self._slot = self._copied = None
+
+    def _ask(self, slot: Slot | None) -> None:
+        if not slot:
+            return
+        question = (
+            f"BoVW Studio ended before your work was saved: {slot.describe()}. Open that work?\n\n"
+            "If you cancel, it is kept and offered at the next start."
+        )
+        buttons = Button.Open | Button.Discard | Button.Cancel
+        answer = dialogs.ask(self.window, question, buttons, Button.Open)
+        if answer == Button.Open:
+            self._offered = slot
+            self.work(
+                OPEN,
+                "Recovering your work",
+                partial(jobs.plainly, partial(read_copy, slot.folder)),
+                lambda found: self._show(*found, self._adopt),
+                receive=lambda found: prepare_contents(found[0]),
+            )
+        elif answer == Button.Discard:
+            slot.discard()
+            self.offer()
+        else:
+            slot.release()
+
+    def _adopt(self) -> None:
+        """The recovered work is still unsaved, so its copy becomes this window's."""
+        self.tasks.cancel(self)
+        self._discard()
+        self._slot, self._offered = self._offered, None
+        self.say("Recovered your work. It is not saved yet.")

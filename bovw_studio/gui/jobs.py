@@ -1,0 +1,111 @@
+"""The window's long work, as it runs in a worker process. Nothing here knows of Qt.
+
+A job's arguments and result are pickled. The last argument of each is its `Work`.
+"""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from bovw_studio.audit.audit import Audit, run_audit
+from bovw_studio.audit.repair import Repair, retrain
+from bovw_studio.audit.writing import write_cleaned_copy, write_test_images
+from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.discovery import list_dataset
+from bovw_studio.datasets.downloads import Sample, download_sample
+from bovw_studio.datasets.edits import Edits
+from bovw_studio.datasets.reading import files_of
+from bovw_studio.figures.tables import predictions_table, save_table
+from bovw_studio.project.contents import Contents, Record
+from bovw_studio.project.file import Saved, save_project
+from bovw_studio.project.freshness import read_again, require_images
+from bovw_studio.storage.destinations import check_not_input
+from bovw_studio.storage.folders import new_folder
+from bovw_studio.study.classify import Prediction
+from bovw_studio.study.pipeline import run_study
+from bovw_studio.study.settings import Settings
+from bovw_studio.study.study import Study
+from bovw_studio.study.sweep import Sweep, run_sweep
+from bovw_studio.work.progress import Progress
+from bovw_studio.work.workers import Work, working
+
+T = TypeVar("T")
+
+
+def with_work(job: Callable[[Work], T], root: Path | None, scheduler: str, progress: Progress) -> T:
+    with working(root, progress=progress, scheduler=scheduler or None) as work:
+        return job(work)
+
+
+def plainly(call: Callable[[], T], _: Work) -> T:
+    """Make a job of a call that has no progress to report."""
+    return call()
+
+
+def listing(place: Path | Callable[[Work], Path], work: Work) -> Dataset:
+    return list_dataset(place if isinstance(place, Path) else place(work), work.progress)
+
+
+def download(sample: Sample, folder: Path, work: Work) -> Path:
+    return download_sample(sample, work.progress, folder)
+
+
+def study(dataset: Dataset, settings: Settings, edits: Edits, work: Work) -> Study:
+    return run_study(read_again(dataset, work), settings, work, edits)
+
+
+def audit(record: Record, classifier: str, work: Work) -> Audit:
+    require_images(record.study, work)
+    return run_audit(record.study, classifier, work, record.audit)
+
+
+def repaired_study(record: Record, repair: Repair, work: Work) -> Study:
+    assert record.audit
+    require_images(record.study, work)
+    return retrain(record.study, record.audit, repair, work)
+
+
+def sweep(study: Study, sizes: Sequence[int], work: Work) -> Sweep:
+    require_images(study, work)
+    return run_sweep(study, sizes, work)
+
+
+def save(
+    contents: Contents, path: Path, since: Saved | None, _: Work
+) -> tuple[str | None, Contents | None]:
+    """The file's revision, and its contents if they hold another program's work too."""
+    saved = save_project(contents, path, since)
+    return saved.revision, None if saved.contents is contents else saved.contents
+
+
+def write_repair(record: Record, repair: Repair, test_images: bool, to: Path, work: Work) -> None:
+    assert record.audit
+    require_images(record.study, work)
+    writer = write_test_images if test_images else write_cleaned_copy
+    writer(record.study, record.audit, repair, to, work)
+
+
+def write_everything(
+    contents: Contents, record: Record, file_format: str, dpi: int, to: Path, work: Work
+) -> None:
+    from bovw_studio.figures.export import export_all  # matplotlib loads slowly.
+
+    with new_folder(to) as draft:  # So that a cancel leaves no half of it.
+        export_all(contents, record, draft, file_format, dpi, work)
+
+
+def write_file(write: Callable[[Path], object], to: Path, _: Work) -> None:
+    write(to)
+
+
+def write_labels(predictions: Sequence[Prediction], to: Path, _: Work) -> None:
+    check_not_input(to, (Path(each.path) for each in predictions))
+    save_table(predictions_table(predictions), to)
+
+
+def write_unless_image(
+    dataset: Dataset | None, write: Callable[[Path, Work], object], to: Path, work: Work
+) -> None:
+    """Run a writing job, unless its file is an image that the dataset links to."""
+    check_not_input(to, files_of(dataset) if dataset else ())
+    write(to, work)

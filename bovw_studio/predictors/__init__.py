@@ -1,0 +1,9 @@
+"""Whatever turns images into a score per category, behind one interface."""
+
+from bovw_studio.predictors.predictor import Predictor
+from bovw_studio.predictors.scores_only import ScoresOnly
+
+STORED_PREDICTORS: tuple[type[Predictor], ...] = (
+    ScoresOnly,  # A table of predictions, or a model that is gone.
+)
+"""The kinds that a project can hold beside the models that its studies train."""

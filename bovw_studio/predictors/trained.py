@@ -1,0 +1,85 @@
+"""A model that a study trained, on that study's features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+
+from bovw_studio.arrays import Doubles, Floats
+from bovw_studio.features.extractor import Extractor
+from bovw_studio.features.vectors import vectors_of
+from bovw_studio.features.view import Encoded, View
+from bovw_studio.features.word_map import WordMap, histograms
+from bovw_studio.models.catalogue import Classifier
+from bovw_studio.models.model import Model
+from bovw_studio.models.scorers import Linear, Trees
+from bovw_studio.predictors.predictor import Encoder, Predictor, falls
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedPredictor(Predictor):
+    classifier: Classifier
+    model: Model
+    features: Extractor
+    examples: Floats
+
+    @property
+    def info(self) -> Classifier:
+        return self.classifier
+
+    @property
+    def encode(self) -> Encoder:
+        return self.features.encode
+
+    def scores(self, views: Sequence[View]) -> Doubles:
+        return self.model.scores(self._vectors(views), self.examples)
+
+    def score(self, views: Sequence[View], category: int) -> Doubles:
+        return self.model.score(self._vectors(views), self.examples, category)
+
+    def obstacle(self, category: int) -> str:
+        return "" if self.model.scorer(category) else "the background class has no model of its own"
+
+    def importances(self, category: int) -> Doubles | None:
+        scorer = self.model.scorer(category)
+        return scorer.importances if isinstance(scorer, Trees) else None
+
+    def evidence(self, view: View, category: int) -> Doubles:
+        """A word's evidence is the fall of the score without it, shared among its patches."""
+        scorer, reads = self.model.scorer(category), self.classifier.reads
+        if reads == "histogram":
+            return self._of_histogram(cast(WordMap, view), category)
+        if reads == "pyramid" and isinstance(scorer, Linear):
+            return _of_pyramid(scorer.weights[:, category], cast(WordMap, view))
+        return super().evidence(view, category)
+
+    def _vectors(self, views: Sequence[View]) -> Floats:
+        return vectors_of(self.classifier.reads, cast(Sequence[Encoded], views))
+
+    def _of_histogram(self, image: WordMap, category: int) -> Doubles:
+        counts = image.counts()
+        words = np.flatnonzero(counts)
+        variants = np.tile(counts, (len(words) + 1, 1))
+        variants[np.arange(len(words)), words] = 0
+        scores = self.model.score(histograms(variants), self.examples, category)
+        per_patch = np.zeros(len(counts))
+        per_patch[words] = falls(scores) / counts[words]
+        return image.lookup(per_patch)
+
+
+def _of_pyramid(weights: Doubles, image: WordMap) -> Doubles:
+    """Take each word out of each cell alone, so that evidence knows where it lies.
+
+    With r the cube roots of the counts, the score is w·r/‖r‖ plus a constant. Dropping one entry
+    changes one term of each sum, so all the falls come in closed form.
+    """
+    counts = image.pyramid_counts()
+    roots = np.cbrt(counts)
+    terms = weights.reshape(counts.shape) * roots
+    product, square = terms.sum(), max(np.square(roots).sum(), 1)
+    drops = product / np.sqrt(square) - (product - terms) / np.sqrt(
+        np.maximum(square - roots**2, 1)
+    )
+    per_patch = np.pad(drops / np.maximum(counts, 1), ((0, 0), (0, 1)))
+    return np.sum([per_patch[cells, image.words] for cells in image.pyramid_cells()], axis=0)

@@ -1,0 +1,79 @@
+"""The members of a .bovw file."""
+
+import hashlib
+import json
+import os
+import zipfile
+from pathlib import Path
+from typing import BinaryIO
+
+from bovw_studio.arrays import require
+from bovw_studio.errors import ProjectError
+from bovw_studio.features.extractor import Extractor
+from bovw_studio.predictors import STORED_PREDICTORS
+from bovw_studio.predictors.predictor import Predictor
+from bovw_studio.project.contents import Contents
+from bovw_studio.project.migrations import STEPS
+from bovw_studio.project.soundness import check_numbers
+from bovw_studio.storage.archive import Subclasses, read_members, structure, write_archive
+from bovw_studio.study.presets import PRESETS
+from bovw_studio.version import __version__
+
+FORMAT = 2
+MANIFEST = "manifest.json"
+SUBCLASSES: Subclasses = {
+    Extractor: [preset.extractor for preset in PRESETS.values()],
+    Predictor: STORED_PREDICTORS,
+}
+
+_MAX_MANIFEST_BYTES = 2**16
+
+
+def write_contents(contents: Contents, file: BinaryIO, path: Path) -> str:
+    """Write a project that will lie at `path`, and return its revision."""
+    assert contents.source
+    manifest = {
+        "format": FORMAT,
+        "written_by": __version__,
+        "dataset": _relative(contents.source.root, path.resolve().parent),
+    }
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(MANIFEST, json.dumps(manifest, indent=2))
+        write_archive(archive, contents, Contents)
+        return revision_of(archive)
+
+
+def read_contents(archive: zipfile.ZipFile, path: Path) -> Contents:
+    """Migrate, build and check a project. Damage may raise any kind of exception.
+
+    The dataset is looked for relative to the project first, and then where it was.
+    """
+    with archive.open(MANIFEST) as member:
+        manifest = json.loads(member.read(_MAX_MANIFEST_BYTES))
+    if manifest["format"] > FORMAT:
+        raise ProjectError(
+            f"{path} comes from a newer version of BoVW Studio (project format "
+            f"{manifest['format']}, and this one reads up to {FORMAT}). Upgrade to open it."
+        )
+    members = read_members(archive)
+    for number in range(manifest["format"], FORMAT):
+        STEPS[number](members)
+    contents = structure(members, Contents, SUBCLASSES)
+    require(contents.source, "list of studies")
+    assert contents.source
+    check_numbers(contents)
+    beside = Path(os.path.normpath(path.resolve().parent / manifest["dataset"]))
+    has_moved = beside != contents.source.root.resolve() and beside.is_dir()
+    return contents.moved_to(beside) if has_moved else contents
+
+
+def revision_of(archive: zipfile.ZipFile) -> str:
+    """Changes with the contents, where a file's size and time might not."""
+    members = [(member.CRC, member.file_size) for member in archive.infolist()]
+    return hashlib.sha256(repr(members).encode()).hexdigest()
+
+
+def _relative(root: Path, folder: Path) -> str:
+    root = root.resolve()
+    same_drive = root.anchor == folder.anchor
+    return (Path(os.path.relpath(root, folder)) if same_drive else root).as_posix()

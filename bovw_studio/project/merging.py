@@ -1,0 +1,94 @@
+"""Keeping the work of two programs that began from one project."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from bovw_studio.audit.audit import Audit
+from bovw_studio.datasets.edits import Edits
+from bovw_studio.project.contents import Contents, Record, study_key
+
+
+def share_a_dataset(one: Contents, other: Contents) -> bool:
+    """Whether they name the same folder, or saw the same images wherever those lay."""
+    if not (one.source and other.source):
+        return False
+    same_images = one.source.is_checked and one.source.images_key == other.source.images_key
+    return same_images or one.source.root.resolve() == other.source.root.resolve()
+
+
+def merge(base: Contents, ours: Contents, theirs: Contents) -> Contents:
+    """Their project with our changes made to it, as if we had begun only after they had saved.
+
+    Their studies keep their numbers, and a new one of ours gets the next free number if its own is
+    taken. Every study that we still hold stays, since we may be looking at it.
+    """
+    ours, theirs = _in_one_folder(base, ours, theirs)
+    began, held, records = (_by_key(contents) for contents in (base, ours, theirs))
+    taken = {record.number for record in theirs.records}
+    numbers: dict[int | None, int] = {}
+    for key in began.keys() - held.keys():
+        records.pop(key, None)
+    for key, record in held.items():
+        if key in records:
+            records[key] = _merge_record(began.get(key), record, records[key])
+        else:
+            number = max(taken) + 1 if record.number in taken else record.number
+            repair_of = numbers.get(record.repair_of)
+            records[key] = replace(record, number=number, repair_of=repair_of)
+            taken.add(number)
+        numbers[record.number] = records[key].number
+
+    edits = _merge_edits(base.edits, ours.edits, theirs.edits)
+    if not records:
+        return Contents(edits=edits, dataset=ours.source)
+    in_order = sorted(records.values(), key=lambda record: record.number)
+    return Contents(tuple(in_order), numbers.get(ours.current_number, in_order[-1].number), edits)
+
+
+def _in_one_folder(base: Contents, ours: Contents, theirs: Contents) -> tuple[Contents, Contents]:
+    assert ours.source
+    assert theirs.source
+    if ours.source.root == theirs.source.root:
+        return ours, theirs
+    if base.source and base.source.root == ours.source.root:
+        return ours.moved_to(theirs.source.root), theirs
+    return ours, theirs.moved_to(ours.source.root)
+
+
+def _by_key(contents: Contents) -> dict[str, Record]:
+    return {study_key(record.study): record for record in contents.records}
+
+
+def _merge_record(base: Record | None, ours: Record, theirs: Record) -> Record:
+    audit, sweep = theirs.audit or ours.audit, theirs.sweep or ours.sweep
+    if ours.audit and not (base and base.audit is ours.audit):
+        audit = _merge_audits(ours.audit, theirs.audit)
+    if ours.sweep and not (base and base.sweep == ours.sweep):
+        sweep = ours.sweep
+    study = theirs.study
+    if added := {name: r for name, r in ours.study.results.items() if name not in study.results}:
+        study = replace(study, results=study.results | added)
+    return replace(theirs, study=study, audit=audit, sweep=sweep)
+
+
+def _merge_audits(ours: Audit, theirs: Audit | None) -> Audit:
+    if theirs is None:
+        return ours
+    if {each.id for each in ours.findings} == {each.id for each in theirs.findings}:
+        return replace(ours, verdicts=theirs.verdicts | ours.verdicts)
+    return min(ours, theirs, key=lambda audit: len(audit.missing_checks))
+
+
+def _merge_edits(base: Edits, ours: Edits, theirs: Edits) -> Edits:
+    changed = dict(ours.labels.items() - base.labels.items())
+    undone = base.labels.items() - ours.labels.items()
+    return Edits(
+        _merge_sets(base.excluded, ours.excluded, theirs.excluded),
+        _merge_sets(base.excluded_categories, ours.excluded_categories, theirs.excluded_categories),
+        dict(sorted(theirs.labels.items() - undone)) | dict(sorted(changed.items())),
+    )
+
+
+def _merge_sets(base: Iterable[str], ours: Iterable[str], theirs: Iterable[str]) -> tuple[str, ...]:
+    added, removed = set(ours) - set(base), set(base) - set(ours)
+    return tuple(sorted(set(theirs) - removed | added))

@@ -1,0 +1,118 @@
+"""The numbered steps that bring an older project's JSON and arrays to the present format.
+
+A step sees plain data only. It imports no stored class and no constant of the package, since those
+move on, and it must do the same for ever.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from bovw_studio.storage.archive import Members
+
+Json = dict[str, Any]
+
+_TAGS_OF_1 = {
+    "Vocabulary": "sift_vocabulary",
+    "Pixels": "pixels",
+    "PerCategory": "per_category",
+    "MultiClass": "multi_class",
+    "Linear": "linear",
+    "Gaussian": "gaussian",
+    "KernelExpansion": "kernel_expansion",
+    "Neighbours": "neighbours",
+    "Trees": "trees",
+    "Crop": "crop",
+    "PaintOver": "paint_over",
+    "Desaturate": "desaturate",
+    "Stretch": "stretch",
+    "Expose": "expose",
+    "Soften": "soften",
+    "Recompress": "recompress",
+}
+_FIELDS_OF_1 = {
+    "greyscale": ("tinted",),
+    "size": ("rows", "columns"),
+    "encoding": ("format", "quality"),
+    "brightness": ("brightness",),
+    "blur": ("sharpness",),
+}
+_COLOURS_OF_1 = ["black", "white", "grey", "coloured"]
+
+
+def _from_1_to_2(members: Members) -> None:
+    """Tags replace class names, scores leave the model, and verdicts leave the findings."""
+    for record in members.contents["records"]:
+        study = record["study"]
+        for tagged in _tagged_in_1(study):
+            tagged["type"] = _TAGS_OF_1[tagged["type"]]
+        if "patches" in study["features"]:
+            study["features"]["sift"] = study["features"].pop("patches")
+        for result in study["results"].values():
+            trained = result.pop("trained")
+            result |= {name: trained.pop(name) for name in ("scores", "calibration")}
+            result["source"] = {"type": "trained", **trained}
+        if record["audit"]:
+            _audit_from_1(record["audit"], members)
+        if repair := record["repair"]:
+            repair["findings"] = [f"{kind}:{category}" for kind, category in repair["findings"]]
+
+
+def _tagged_in_1(study: Json) -> Iterator[Json]:
+    """Found by their places, since a user's category may be called "type" too."""
+    yield study["features"]
+    for dataset in (study["source"], study["design"]["dataset"]):
+        for entry in dataset["entries"]:
+            yield from entry["retouches"]
+    for result in study["results"].values():
+        model = result["trained"]["model"]
+        yield model
+        yield from filter(None, model.get("scorers") or [model["joint"]])
+
+
+def _audit_from_1(audit: Json, members: Members) -> None:
+    survey, proofs = audit["survey"], {}
+    places = survey.pop("overlay_places")
+    for kind, marks in survey["marks"].items():
+        marks["variant_names"] = places if kind == "overlay" else _COLOURS_OF_1
+    tables = {kind: members.arrays[name] for kind, name in survey["readings"].items()}
+    for kind, name in survey["readings"].items():
+        names = survey["readings"][kind] = {
+            field: f"{name}/{field}" for field in _FIELDS_OF_1[kind]
+        }
+        members.arrays |= zip(names.values(), tables[kind].T.copy(), strict=True)
+    audit["findings"] = []
+    for case in audit.pop("cases"):
+        finding = case["finding"]
+        kind = finding["kind"]
+        finding["id"] = f"{kind}:{finding['category']}"
+        finding["intervention"] = _intervention_of_1(kind, tables.get(kind))
+        audit["findings"].append(finding)
+        proofs[finding["id"]] = case["proof"]
+    audit["verdicts"] = {audit["classifier"]: {"proofs": proofs, "leak": audit.pop("leak")}}
+
+
+def _intervention_of_1(kind: str, readings: Any) -> Json:
+    retouch: Json
+    match kind:
+        case "greyscale":
+            retouch = {"type": "desaturate"}
+        case "size":
+            rows, columns = np.median(readings, axis=0).tolist()
+            retouch = {"type": "stretch", "rows": int(rows), "columns": int(columns)}
+        case "brightness":
+            retouch = {"type": "expose", "level": float(np.median(readings))}
+        case "encoding":
+            worst = np.quantile(np.nan_to_num(readings[:, 1], nan=100), 0.05)
+            retouch = {"type": "recompress", "quality": int(np.clip(worst, 10, 75))}
+        case "blur":
+            retouch = {"type": "soften"}
+        case _:
+            erased_by = "painting" if kind == "overlay" else "cropping"
+            return {"type": "hide_region", "marks": kind, "erased_by": erased_by}
+    return {"type": "equalise_trait", "retouch": retouch, "has_side_effects": kind != "greyscale"}
+
+
+STEPS: dict[int, Callable[[Members], None]] = {1: _from_1_to_2}
+"""By the format that each starts from."""

@@ -1,0 +1,42 @@
+"""Setting a model from outside among a study's own."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from bovw_studio.arrays import Array, Doubles
+from bovw_studio.errors import SettingsError
+from bovw_studio.models.calibration import Calibration
+from bovw_studio.predictors.predictor import Predictor
+from bovw_studio.study.measuring import measure, study_draws
+from bovw_studio.study.study import Result, Study
+from bovw_studio.work.workers import Work, in_chunks
+
+_IMAGES_PER_CHUNK = 32
+
+
+def score_images(study: Study, predictor: Predictor, work: Work) -> Doubles:
+    """The predictor's scores of the study's images, shaped (images, categories)."""
+
+    def score(rows: Sequence[int]) -> Doubles:
+        return predictor.scores([predictor.encode(study.read(row)) for row in rows])
+
+    chunks, tables = in_chunks(range(len(study.dataset.entries)), _IMAGES_PER_CHUNK), []
+    work.progress.begin(f"Scoring: {predictor.info.name}", len(chunks))
+    for table in work.spread(score, chunks):
+        tables.append(table)
+        work.progress.advance()
+    return np.concatenate(tables)
+
+
+def with_predictor(study: Study, predictor: Predictor, scores: Array, work: Work) -> Study:
+    """The study with one more model, calibrated on its training images and measured as the rest."""
+    design, info, scores = study.design, predictor.info, scores.astype(np.float32)
+    if info.id in study.settings.available:
+        raise SettingsError(f"“{info.id}” names one of the study's own models. Choose another id.")
+    train, labels = design.split.train, design.dataset.labels
+    calibration = Calibration.plain(scores.shape[1]).sharpened_to(scores[train], labels[train])
+    measures = measure(scores, design, study_draws(design), work, multiclass=info.is_multiclass)
+    result = Result(predictor, scores, calibration, measures)
+    return replace(study, results=study.results | {info.id: result})

@@ -1,0 +1,146 @@
+"""Running jobs in other processes, where they share no GIL with the window and cannot crash it.
+
+They are started afresh and never forked. `multiprocessing` would run the program that opened the
+window a second time, loky fails in a frozen app, and neither pool can stop a job that is running.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from typing import TypeVar
+
+from bovw_studio.errors import CancelledError, WorkerError
+from bovw_studio.work.progress import Progress, Status
+from bovw_studio.work.worker import ARGUMENTS, SECONDS_TO_STOP, Outcome
+
+T = TypeVar("T")
+
+_MOST_IDLE = 2
+_SECONDS_BETWEEN_CHECKS = 0.05
+
+
+class WorkerPool:
+    """Each job has a process to itself. A few are kept for later jobs, as starting takes seconds."""
+
+    def __init__(self, modules: Sequence[str] = ()) -> None:
+        """`modules` are those that a worker imports while it waits for its first job."""
+        self._modules, self._lock = modules, threading.Lock()
+        self._idle: list[_Process] = []
+        self._closed = False
+
+    def start_spare(self) -> None:
+        """Have a worker ready before the first job comes."""
+        self._give_back(self._take())
+
+    def run(
+        self, job: Callable[[Progress], T], progress: Progress, patience: float = SECONDS_TO_STOP
+    ) -> T:
+        """Call a picklable job in a worker, and wait for what it returns or raises.
+
+        Its statuses reach `progress`, and a cancel reaches it. It is killed if it has not stopped
+        `patience` seconds later. Raises WorkerError if the worker dies.
+        """
+        request = pickle.dumps(job, pickle.HIGHEST_PROTOCOL)
+        progress.check()
+        process = self._take()
+        try:
+            outcome = process.run(request, progress, patience)
+        finally:
+            self._give_back(process)
+        if outcome.error:
+            raise outcome.error
+        return outcome.result
+
+    def close(self) -> None:
+        """End the idle workers now, and each busy one when its job ends."""
+        with self._lock:
+            self._closed = True
+            while self._idle:
+                self._idle.pop().end()
+
+    def _take(self) -> "_Process":
+        with self._lock:
+            while self._idle:
+                if (process := self._idle.pop()).is_usable:
+                    return process
+                process.end()
+        return _Process(self._modules)
+
+    def _give_back(self, process: "_Process") -> None:
+        with self._lock:
+            if process.is_usable and not self._closed and len(self._idle) < _MOST_IDLE:
+                self._idle.append(process)
+                return
+        process.end()
+
+
+class _Process:
+    def __init__(self, modules: Sequence[str]) -> None:
+        self._popen = subprocess.Popen(
+            [sys.executable, *ARGUMENTS, *modules],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        )
+        assert self._popen.stdin
+        assert self._popen.stdout
+        self._requests, self._replies = self._popen.stdin, self._popen.stdout
+
+    @property
+    def is_usable(self) -> bool:
+        return self._popen.poll() is None and not self._requests.closed
+
+    def run(self, request: bytes, progress: Progress, patience: float) -> Outcome:
+        """A job that finishes in spite of a cancel gives its result: its files are written."""
+        with ThreadPoolExecutor(1) as thread:
+            reply = thread.submit(self._converse, request, progress)
+            try:
+                while not wait([reply], _SECONDS_BETWEEN_CHECKS).done:
+                    progress.check()
+            except CancelledError:
+                killer = threading.Timer(patience, self._popen.kill)
+                killer.start()
+                self._hang_up()
+                wait([reply])
+                killer.cancel()
+                killer.join()
+        try:
+            return reply.result()
+        except Exception as error:
+            self._hang_up()  # What is left in the pipes is no longer whole.
+            progress.check()
+            if isinstance(error, EOFError | OSError | pickle.UnpicklingError):
+                raise WorkerError(_describe_death(self._popen.wait())) from error
+            raise
+
+    def end(self) -> None:
+        self._popen.kill()
+        self._popen.wait()
+        self._hang_up()
+        self._replies.close()
+
+    def _converse(self, request: bytes, progress: Progress) -> Outcome:
+        pickle.dump(request, self._requests)
+        self._requests.flush()
+        # Straight from the pipe, so that each read lets go of the GIL.
+        while isinstance(message := pickle.load(self._replies), Status):
+            progress.relay(message)
+        return message
+
+    def _hang_up(self) -> None:
+        with suppress(OSError):
+            self._requests.close()
+
+
+def _describe_death(exit_code: int) -> str:
+    how = f"was killed by signal {-exit_code}" if exit_code < 0 else f"ended with code {exit_code}"
+    return (
+        f"The process that was doing the work {how}. The computer may have run out of memory. "
+        "Your project is unharmed, and finished stages are kept: close other programs or choose "
+        "lighter settings, and try again."
+    )

@@ -1,0 +1,103 @@
+"""A worker process: it reads jobs from its input, and writes their statuses and outcomes.
+
+The end of its input tells it to stop. That is how it is cancelled, and how it learns that the
+program which started it has died.
+"""
+
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import import_module
+from queue import SimpleQueue
+from typing import Any, BinaryIO
+
+from bovw_studio.work.progress import Progress, Status
+
+ARGUMENTS = ["-P", "-m", "bovw_studio.work.worker"]
+"""What starts one, after Python's name. The modules to import ahead of need follow."""
+SECONDS_TO_STOP = 2.0
+"""A job that is told to stop has this long to clear away its unfinished files."""
+
+_SECONDS_BETWEEN_STATUSES = 0.05
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Any = None
+    error: Exception | None = None
+
+
+class _Worker:
+    def __init__(self, requests: BinaryIO, replies: BinaryIO) -> None:
+        self._requests, self._replies = requests, replies
+        self._jobs: SimpleQueue[bytes] = SimpleQueue()
+        self._busy, self._replying = threading.Lock(), threading.Lock()
+        self._progress = Progress()
+        self._reported = "", 0.0
+
+    def serve(self, modules: list[str]) -> None:
+        threading.Thread(target=self._listen, daemon=True).start()
+        for module in modules:
+            import_module(module)
+        while True:
+            job = self._jobs.get()
+            with self._busy:
+                self._reply(self._outcome(job))
+
+    def _listen(self) -> None:
+        with suppress(EOFError, OSError, pickle.UnpicklingError):
+            while True:
+                job = pickle.load(self._requests)
+                self._progress, self._reported = Progress(self._report), ("", 0.0)
+                self._jobs.put(job)
+        self._progress.cancel()
+        self._busy.acquire(timeout=SECONDS_TO_STOP)
+        os._exit(0)
+
+    def _outcome(self, pickled: bytes) -> bytes:
+        try:
+            job: Callable[[Progress], object] = pickle.loads(pickled)
+            return pickle.dumps(Outcome(job(self._progress)), pickle.HIGHEST_PROTOCOL)
+        except Exception as error:
+            return pickle.dumps(Outcome(error=_portable(error)))
+
+    def _report(self, status: Status) -> None:
+        stage, then = self._reported
+        if status.stage != stage or time.monotonic() > then + _SECONDS_BETWEEN_STATUSES:
+            self._reported = status.stage, time.monotonic()
+            self._reply(pickle.dumps(status))
+
+    def _reply(self, message: bytes) -> None:
+        with self._replying, suppress(OSError):  # Nobody is left to tell, as `_listen` will find.
+            self._replies.write(message)
+            self._replies.flush()
+
+
+def _portable(error: Exception) -> Exception:
+    """The error with its traceback as text, or a stand-in if it would not survive the journey."""
+    trace = "".join(traceback.format_exception(error))
+    try:
+        error = pickle.loads(pickle.dumps(error))
+    except Exception:
+        error = RuntimeError(f"{type(error).__name__}: {error}")
+    error.add_note(f"In the worker process:\n{trace}")
+    return error
+
+
+def main(modules: list[str]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the program that started us.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # A library's print would garble the replies.
+    _Worker(requests, replies).serve(modules)
+
+
+if __name__ == "__main__":
+    # By the module's own name, which is the one that pickles must hold.
+    import_module(ARGUMENTS[-1]).main(sys.argv[1:])

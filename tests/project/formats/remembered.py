@@ -1,0 +1,33 @@
+"""Holding a sample project to what the release that wrote it gave."""
+
+import json
+
+import pytest
+
+from tests.project.formats.make import FOLDER, numbers_of, reports_of
+
+SAMPLE_FILES = sorted(FOLDER.glob("format-*.bovw"))
+
+
+def check_sample(sample, path, scratch):
+    """`path` is the sample, or the sample saved again."""
+    remembered = json.loads(sample.with_suffix(".json").read_text())
+    numbers = numbers_of(path, scratch)
+    assert numbers.keys() == remembered.keys()
+    for model, expected in remembered.items():
+        assert numbers[model] == pytest.approx(expected, abs=1e-3), model
+    _assert_includes(reports_of(path), json.loads(sample.with_suffix(".reports.json").read_text()))
+
+
+def _assert_includes(found, expected, place=""):
+    """A later release may add keys, and nothing else."""
+    if isinstance(expected, dict):
+        for key, value in expected.items():
+            if key != "missing_checks":  # It grows with each new check.
+                _assert_includes(found[key], value, f"{place}/{key}")
+    elif isinstance(expected, list):
+        for at, pair in enumerate(zip(found, expected, strict=True)):
+            _assert_includes(*pair, f"{place}/{at}")
+    else:
+        # Libraries round pixels a little differently from version to version.
+        assert found == pytest.approx(expected, abs=0.5 if "retouched" in place else 1e-9), place

@@ -1,0 +1,116 @@
+import os
+import subprocess
+import sys
+import threading
+import time
+from functools import partial
+
+import pytest
+
+from bovw_studio.errors import CancelledError, ImageError, WorkerError
+from bovw_studio.work.processes import WorkerPool
+from bovw_studio.work.progress import Progress
+
+ORPHANING = """
+import os
+from bovw_studio.work.processes import WorkerPool
+from bovw_studio.work.progress import Progress
+from tests.work.test_processes import ignore_cancel
+workers = WorkerPool()
+def die(_):
+    workers.start_spare()
+    os._exit(0)
+workers.run(ignore_cancel, Progress(die))
+"""
+
+
+@pytest.fixture
+def workers():
+    pool = WorkerPool()
+    yield pool
+    pool.close()
+
+
+def process_id(progress):
+    print("Noise on standard output.", flush=True)
+    for stage in ("First", "Second"):
+        progress.begin(stage)
+    return os.getpid()
+
+
+def fail(error, _):
+    raise error
+
+
+def fail_unpicklably(_):
+    raise ValueError(threading.Lock())
+
+
+def die(_):
+    os._exit(7)
+
+
+def tidy_up_on_cancel(path, progress):
+    try:
+        progress.begin("Waiting")
+        while not time.sleep(0.005):
+            progress.check()
+    finally:
+        path.touch()
+
+
+def ignore_cancel(progress):
+    progress.begin("Sleeping")
+    time.sleep(1_000)
+
+
+def cancelled_once_begun():
+    progress = Progress(lambda _: progress.cancel())
+    return progress
+
+
+def test_a_job_runs_in_another_process_that_reports_and_is_used_again(workers):
+    statuses = []
+    first = workers.run(process_id, Progress(statuses.append))
+    assert [status.stage for status in statuses] == ["First", "Second"]
+    assert os.getpid() != first == workers.run(process_id, Progress())
+
+
+def test_an_error_arrives_as_itself_with_its_traceback(workers):
+    with pytest.raises(ImageError, match="a: broken") as raised:
+        workers.run(partial(fail, ImageError("a", "broken")), Progress())
+    assert ", in fail" in raised.value.__notes__[0]
+    with pytest.raises(RuntimeError, match=r"ValueError: .*lock"):
+        workers.run(fail_unpicklably, Progress())
+
+
+def test_a_worker_that_dies_gives_an_error_and_is_replaced(workers):
+    with pytest.raises(WorkerError, match="ended with code 7"):
+        workers.run(die, Progress())
+    assert workers.run(process_id, Progress())
+
+
+def test_a_cancel_crosses_over_and_the_job_tidies_up(workers, tmp_path):
+    with pytest.raises(CancelledError):
+        workers.run(partial(tidy_up_on_cancel, tmp_path / "tidy"), cancelled_once_begun())
+    assert (tmp_path / "tidy").exists()
+    assert workers.run(process_id, Progress())
+
+
+def test_a_job_that_ignores_a_cancel_is_killed(workers):
+    with pytest.raises(CancelledError):
+        workers.run(ignore_cancel, cancelled_once_begun(), patience=0)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="probes a process by signal 0")
+def test_closing_the_pool_ends_its_workers(workers):
+    worker = workers.run(process_id, Progress())
+    workers.close()
+    with pytest.raises(ProcessLookupError):
+        os.kill(worker, 0)
+
+
+def test_no_worker_outlives_a_program_that_is_killed():
+    # Workers inherit standard error, which so ends only when the last of them has.
+    ended = subprocess.run([sys.executable, "-c", ORPHANING], stderr=subprocess.PIPE, timeout=120)
+    assert (ended.returncode, ended.stderr) == (0, b"")
