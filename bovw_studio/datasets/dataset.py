@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import starmap
+from operator import attrgetter
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -107,6 +109,18 @@ class Dataset:
     def likely_background(self) -> str | None:
         """The category whose name says that it holds none of the others' objects."""
         return next(filter(_BACKGROUND_NAME.fullmatch, self.categories), None)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Rows pickle several times faster than entries, and the cached properties stay behind.
+        root, entries, *rest = (getattr(self, each.name) for each in fields(self))
+        return _of_rows, (root, list(map(_AS_ROW, entries)), *rest)
+
+
+_AS_ROW = attrgetter(*(each.name for each in fields(Entry)))
+
+
+def _of_rows(root: Path, rows: list[tuple[Any, ...]], *rest: Any) -> Dataset:
+    return Dataset(root, tuple(starmap(Entry, rows)), *rest)
 
 
 def natural_order(name: str) -> str:

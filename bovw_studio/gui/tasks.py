@@ -63,7 +63,7 @@ class Tasks(QObject):
         self._afterwards: dict[object, Callable[[], None]] = {}
         self._running: dict[object, Task] = {}
         self._waiting: dict[object, _Request] = {}
-        self._chores: dict[Callable[[], None], None] = {}
+        self._chores: dict[Callable[[], None], bool] = {}
         self._next_turn = QTimer(self, singleShot=True, interval=0)
         self._next_turn.timeout.connect(self._do_chore)
         self._closed = False
@@ -100,13 +100,14 @@ class Tasks(QObject):
         """From a task, have the GUI thread call a function: the way to hand over partial results."""
         self._posted.emit(function)
 
-    def soon(self, chore: Callable[[], None]) -> None:
+    def soon(self, chore: Callable[[], None], *, last: bool = False) -> None:
         """Call it on the GUI thread, in a turn of its own: the way to draw much without a stall.
 
-        Asking again for one that is still waiting changes nothing.
+        Asking again for one that is still waiting changes nothing. A `last` chore waits for all
+        others: a job that is sent to a worker would share the GIL with the drawing.
         """
         if not self._closed:
-            self._chores[chore] = None
+            self._chores[chore] = last
             self._next_turn.start()
 
     def cancel(self, *channels: object) -> None:
@@ -163,7 +164,7 @@ class Tasks(QObject):
             self.changed.emit()
 
     def _do_chore(self) -> None:
-        chore = next(iter(self._chores))
+        chore = min(self._chores, key=self._chores.__getitem__)
         del self._chores[chore]
         if self._chores:
             self._next_turn.start()

@@ -16,7 +16,7 @@ from typing import TypeVar
 
 from bovw_studio.errors import CancelledError, WorkerError
 from bovw_studio.work.progress import Progress, Status
-from bovw_studio.work.worker import ARGUMENTS, SECONDS_TO_STOP, Outcome
+from bovw_studio.work.worker import ARGUMENTS, SECONDS_TO_STOP, Outcome, send_job
 
 T = TypeVar("T")
 
@@ -45,11 +45,10 @@ class WorkerPool:
         Its statuses reach `progress`, and a cancel reaches it. It is killed if it has not stopped
         `patience` seconds later. Raises WorkerError if the worker dies.
         """
-        request = pickle.dumps(job, pickle.HIGHEST_PROTOCOL)
         progress.check()
         process = self._take()
         try:
-            outcome = process.run(request, progress, patience)
+            outcome = process.run(job, progress, patience)
         finally:
             self._give_back(process)
         if outcome.error:
@@ -95,10 +94,10 @@ class _Process:
     def is_usable(self) -> bool:
         return self._popen.poll() is None and not self._requests.closed
 
-    def run(self, request: bytes, progress: Progress, patience: float) -> Outcome:
+    def run(self, job: object, progress: Progress, patience: float) -> Outcome:
         """A job that finishes in spite of a cancel gives its result: its files are written."""
         with ThreadPoolExecutor(1) as thread:
-            reply = thread.submit(self._converse, request, progress)
+            reply = thread.submit(self._converse, job, progress)
             try:
                 while not wait([reply], _SECONDS_BETWEEN_CHECKS).done:
                     progress.check()
@@ -124,10 +123,9 @@ class _Process:
         self._hang_up()
         self._replies.close()
 
-    def _converse(self, request: bytes, progress: Progress) -> Outcome:
-        pickle.dump(request, self._requests)
-        self._requests.flush()
-        # Straight from the pipe, so that each read lets go of the GIL.
+    def _converse(self, job: object, progress: Progress) -> Outcome:
+        # Straight to and from the pipes, so that each write and read lets go of the GIL.
+        send_job(job, self._requests)
         while isinstance(message := pickle.load(self._replies), Status):
             progress.relay(message)
         return message

@@ -16,7 +16,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from queue import SimpleQueue
-from typing import Any, BinaryIO
+from types import SimpleNamespace
+from typing import IO, Any, BinaryIO
 
 from bovw_studio.work.progress import Progress, Status
 
@@ -32,6 +33,29 @@ _SECONDS_BETWEEN_STATUSES = 0.05
 class Outcome:
     result: Any = None
     error: Exception | None = None
+
+
+def send_job(job: object, pipe: IO[bytes]) -> None:
+    """Write it in pieces, each after its length, so that it can be read without being unpickled."""
+
+    def write(piece: bytes | pickle.PickleBuffer) -> None:
+        data = pickle.PickleBuffer(piece).raw()
+        pipe.write(len(data).to_bytes(8))
+        pipe.write(data)
+        pipe.flush()
+
+    pickle.dump(job, SimpleNamespace(write=write), pickle.HIGHEST_PROTOCOL)
+    write(b"")
+
+
+def _receive_job(pipe: BinaryIO) -> bytes | None:
+    """The pickle that `send_job` wrote, or None at the end of the input."""
+    pieces: list[bytes] = []
+    while len(header := pipe.read(8)) == 8:
+        if not (length := int.from_bytes(header)):
+            return b"".join(pieces)
+        pieces.append(pipe.read(length))
+    return None
 
 
 class _Worker:
@@ -52,9 +76,8 @@ class _Worker:
                 self._reply(self._outcome(job))
 
     def _listen(self) -> None:
-        with suppress(EOFError, OSError, pickle.UnpicklingError):
-            while True:
-                job = pickle.load(self._requests)
+        with suppress(OSError):
+            while job := _receive_job(self._requests):
                 self._progress, self._reported = Progress(self._report), ("", 0.0)
                 self._jobs.put(job)
         self._progress.cancel()
@@ -93,6 +116,8 @@ def _portable(error: Exception) -> Exception:
 
 def main(modules: list[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the program that started us.
+    if hasattr(os, "nice"):
+        os.nice(5)  # The work fills every core, and the window must come first.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # A library's print would garble the replies.
     _Worker(requests, replies).serve(modules)

@@ -42,10 +42,11 @@ def test_chores_run_once_each_in_order_and_let_events_in_between(user):
     def second():
         done.append(("second", user.window.isMinimized()))
 
+    tasks.soon(lambda: done.append("last"), last=True)
     for chore in (first, second, first):
         tasks.soon(chore)
     user.settle()
-    assert done == ["first", ("second", True)]
+    assert done == ["first", ("second", True), "last"]
 
 
 def test_garbage_is_collected_on_the_gui_thread_only(user):

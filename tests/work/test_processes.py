@@ -5,6 +5,7 @@ import threading
 import time
 from functools import partial
 
+import numpy as np
 import pytest
 
 from bovw_studio.errors import CancelledError, ImageError, WorkerError
@@ -36,6 +37,10 @@ def process_id(progress):
     for stage in ("First", "Second"):
         progress.begin(stage)
     return os.getpid()
+
+
+def give(value, _):
+    return value
 
 
 def fail(error, _):
@@ -74,6 +79,14 @@ def test_a_job_runs_in_another_process_that_reports_and_is_used_again(workers):
     first = workers.run(process_id, Progress(statuses.append))
     assert [status.stage for status in statuses] == ["First", "Second"]
     assert os.getpid() != first == workers.run(process_id, Progress())
+
+
+def test_large_arrays_of_any_layout_go_there_and_back(workers):
+    array = np.arange(600_000).reshape(600, 1_000)
+    sent = [array, array.T, array[::2], array[:0]]
+    for there, back in zip(sent, workers.run(partial(give, sent), Progress()), strict=True):
+        np.testing.assert_array_equal(back, there, strict=True)
+        assert back.flags.writeable
 
 
 def test_an_error_arrives_as_itself_with_its_traceback(workers):

@@ -35,8 +35,7 @@ class Recovering(Commands):
         self._slot: Slot | None = None
         self._offered: Slot | None = None
         self._copied: tuple[Contents, Saved | None] | None = None
-        # In a later turn, so that the change itself is drawn first.
-        document.changed.connect(lambda: tasks.soon(self._catch_up))
+        document.changed.connect(lambda: tasks.soon(self._catch_up, last=True))
 
     def offer(self) -> None:
         """Ask about the newest copy that a window which is no longer running has left."""

@@ -81,7 +81,10 @@ class Studying(Commands):
             document.set_dataset(source)
         else:
             document.changed.emit()
-        if not document.audit:
+        self.tasks.soon(self._audit_if_new, last=True)
+
+    def _audit_if_new(self) -> None:
+        if self.document.record and not self.document.audit:
             self.audit()
 
     def _attach(self, record: Record, **found: Any) -> None:
