@@ -8,7 +8,6 @@ from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.repair import Repair
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.edits import Edits
-from bovw_studio.storage.keys import content_key
 from bovw_studio.study.study import Study
 from bovw_studio.study.sweep import Sweep
 
@@ -66,8 +65,7 @@ class Contents:
 
     def record_of(self, study: Study) -> Record | None:
         """The record of this study or of an exact repeat, whatever its number is by now."""
-        alike = (record for record in self.records if record.study.settings == study.settings)
-        return next((each for each in alike if study_key(each.study) == study_key(study)), None)
+        return next((record for record in self.records if record.study.key == study.key), None)
 
     def adding(
         self, study: Study, repair: Repair | None = None, repair_of: int | None = None
@@ -100,12 +98,3 @@ class Contents:
         """Whether saving it in place of the other would keep any work. Selecting is no work."""
         moved = self.dataset and other.dataset and self.dataset.root != other.dataset.root
         return bool(moved) or (self.records, self.edits) != (other.records, other.edits)
-
-
-def study_key(study: Study) -> str:
-    """Equal for two studies only if one is an exact repeat of the other."""
-    datasets = [
-        (dataset.images_key, "\0".join(dataset.positions), dataset.categories, dataset.labels)
-        for dataset in (study.source, study.dataset)
-    ]
-    return content_key(datasets, study.design.split, study.settings, study.versions)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bovw_studio.audit.audit import Audit
 from bovw_studio.datasets.edits import Edits
-from bovw_studio.project.contents import Contents, Record, study_key
+from bovw_studio.project.contents import Contents, Record
 
 
 def share_a_dataset(one: Contents, other: Contents) -> bool:
@@ -56,7 +56,7 @@ def _in_one_folder(base: Contents, ours: Contents, theirs: Contents) -> tuple[Co
 
 
 def _by_key(contents: Contents) -> dict[str, Record]:
-    return {study_key(record.study): record for record in contents.records}
+    return {record.study.key: record for record in contents.records}
 
 
 def _merge_record(base: Record | None, ours: Record, theirs: Record) -> Record:

@@ -15,6 +15,7 @@ from bovw_studio.models.calibration import Calibration
 from bovw_studio.models.catalogue import ClassifierInfo
 from bovw_studio.predictors.predictor import Predictor
 from bovw_studio.predictors.trained import TrainedPredictor
+from bovw_studio.storage.keys import content_key
 from bovw_studio.study.design import Design
 from bovw_studio.study.measuring import Measures
 from bovw_studio.study.settings import Settings
@@ -88,6 +89,15 @@ class Study:
         """The models that the study itself trained. Only these were cross-validated."""
         sources = {name: result.source for name, result in self.results.items()}
         return {name: source for name, source in sources.items() if isinstance(source, Trained)}
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for two studies only if one is an exact repeat of the other."""
+        datasets = [
+            (dataset.images_key, "\0".join(dataset.positions), dataset.categories, dataset.labels)
+            for dataset in (self.source, self.dataset)
+        ]
+        return content_key(datasets, self.design.split, self.settings, self.versions)
 
     def predictor(self, name: str) -> Predictor:
         source = self.results[name].source

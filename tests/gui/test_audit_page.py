@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 from PySide6.QtCore import QPoint
 
 from bovw_studio.audit.audit import Case
+from bovw_studio.project.file import open_project, save_project
 
 
 @pytest.fixture
@@ -66,3 +69,20 @@ def test_verdicts_are_given_for_another_classifier(user, page):
     )
     user.choose(page.classifier, other)
     assert user.document.audit.classifier == other
+
+
+def test_an_older_audit_says_what_it_lacks_and_is_brought_up_to_date(user, messy_project):
+    contents = open_project(messy_project).contents
+    record = contents.current
+    survey = replace(record.audit.survey, readings={"size": record.audit.survey.readings["size"]})
+    older = replace(record, audit=replace(record.audit, survey=survey))
+    save_project(contents.updating(older), messy_project)
+    user.open(messy_project)
+    page = user.go("Audit")
+    assert (
+        "did not check: greyscale or colour, file format, brightness and sharpness" in user.reads()
+    )
+    user.click(page.update_button)
+    user.settle()
+    assert not page.notice.isVisible()
+    assert not user.document.audit.missing_checks
