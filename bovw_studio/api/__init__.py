@@ -53,7 +53,7 @@ def run(
     result.run(dataset, preset=preset, **options)
     if not (earlier or project_of(root, path)):
         check_not_input(path, files_of(result._source))
-        result._saved = Saved(back_up(path), Contents(), None)
+        back_up(path)
     result.save(path)
     return result
 

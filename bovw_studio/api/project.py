@@ -51,12 +51,17 @@ class Project:
     def __init__(self) -> None:
         self._contents = Contents()
         self._saved: Saved | None = None
+        self._files: dict[Path, Saved] = {}
+        """Each file that it was read from or saved to, as that was then."""
 
     @classmethod
     def _of(cls, saved: Saved) -> "Project":
         project = cls()
-        project._contents, project._saved = saved.contents, saved
+        project._note(saved)
         return project
+
+    def _note(self, saved: Saved) -> None:
+        self._contents, self._saved, self._files[saved.path] = saved.contents, saved, saved
 
     def __repr__(self) -> str:
         record = self._contents.current
@@ -103,8 +108,7 @@ class Project:
         another number.
         """
         check_destination(Path(path), self._source.root)
-        self._saved = save_project(self._contents, Path(path), self._saved)
-        self._contents = self._saved.contents
+        self._note(save_project(self._contents, Path(path), self._files.get(Path(path).resolve())))
 
     @property
     def is_modified(self) -> bool:
@@ -181,7 +185,7 @@ class Project:
 
     def changes(self, **resources: Unpack[Resources]) -> dict[str, list[str]]:
         """The images added, changed, removed and relabelled on disk since the study."""
-        source = self._record.study.source
+        source = self._source
         with self._working(resources) as work:
             changes = changes_since(source, read_again(source, work))
         return {what: list(paths) for what, paths in asdict(changes).items()}
@@ -249,7 +253,7 @@ class Project:
             if save_to is not None:
                 self._check_output(Path(save_to), paths)
             found = [each for some in labeller.label_files(paths, work) for each in some]
-        if save_to is not None and any(each.probabilities for each in found):
+        if save_to is not None and (len(found) > 1 or any(each.probabilities for each in found)):
             tables.save_table(tables.predictions_table(found), Path(save_to))
         return list(map(asdict, found))
 
@@ -368,11 +372,12 @@ class Project:
         return self._contents.source
 
     def _check_output(self, path: Path, inputs: Iterable[Path] = ()) -> None:
-        own = [self._saved.path] if self._saved else []
-        check_destination(path, self._source.root, chain(own, inputs, files_of(self._source)))
+        check_destination(
+            path, self._source.root, chain(self._files, inputs, files_of(self._source))
+        )
 
     def _working(self, resources: Resources) -> AbstractContextManager[Work]:
-        return using(resources, self._record.study.dataset.root)
+        return using(resources, self._source.root)
 
     def _audit(self, work: Work, classifier: str | None = None, *, update: bool = False) -> Audit:
         """The kept audit wherever it will do. With no classifier named, any of its models will."""

@@ -13,7 +13,7 @@ from bovw_studio.datasets.demo import is_demo
 from bovw_studio.errors import DatasetError, ImageError
 from bovw_studio.figures.content import Chart, Drawing
 from bovw_studio.figures.exhibits import Exhibit, exhibits
-from bovw_studio.figures.export_folder import REPORT, check_ours, earlier_files, exporting_to
+from bovw_studio.figures.export_folder import REPORT, check_report, exporting_to
 from bovw_studio.figures.headline import headline
 from bovw_studio.figures.saving import check_format, render, save_figure
 from bovw_studio.figures.tables import save_table
@@ -37,7 +37,7 @@ def check_export(study: Study, folder: Path, file_format: str, dpi: int) -> None
     """Refuse what can be refused before anything is drawn."""
     check_format(file_format, dpi)
     check_destination(folder / REPORT, study.dataset.root)
-    check_ours(folder / REPORT, earlier_files(folder))
+    check_report(folder)
 
 
 def export_all(
@@ -45,17 +45,19 @@ def export_all(
 ) -> list[Path]:
     """Every figure, every table and the report. Returns the files written."""
     check_export(record.study, folder, file_format, dpi)
-    names, made = FileNames(), []
-    with exporting_to(folder) as export:
+    names, written, made = FileNames(), [], []
+    with exporting_to(folder) as draft:
         for exhibit, content in _make(exhibits(contents, record, work, every_category=True), work):
             if isinstance(content, Table):
-                save_table(content, export.claim(names.give(exhibit.name, ".csv")))
+                written.append(names.give(exhibit.name, ".csv"))
+                save_table(content, draft / written[-1])
             else:
-                save_figure(content, export.claim(names.give(exhibit.name, f".{file_format}")), dpi)
+                written.append(names.give(exhibit.name, f".{file_format}"))
+                save_figure(content, draft / written[-1], dpi)
             if exhibit.in_report:
                 made.append((exhibit, content))
-        _write_report(record, made, export.claim(REPORT), work)
-    return export.written
+        _write_report(record, made, draft / REPORT, work)
+    return [folder / name for name in (*written, REPORT)]
 
 
 def export_report(contents: Contents, record: Record, path: Path, work: Work) -> None:

@@ -2,13 +2,16 @@
 
 import hashlib
 import json
+import logging
 import re
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bovw_studio.errors import OutputError
 from bovw_studio.storage.files import copy_permissions, drafting, writing_to
+from bovw_studio.wording import listed
 
 REPORT = "report.html"
 
@@ -16,63 +19,78 @@ _MANIFEST = re.compile(rb"(?s)(.*)\n<!-- Digests of this export's files: (\{.*\}
 """It ends the report. A file whose digest differs from the one in it is the user's by now."""
 _REPORT_OF_1_0 = re.compile(rb'initial-scale=1">\s<title>[^<]*: BoVW Studio report</title>')
 
-
-class ExportFolder:
-    def __init__(self, folder: Path, draft: Path) -> None:
-        self._folder, self._draft = folder, draft
-        self._digests = earlier_files(folder)
-        self.written: list[Path] = []
-
-    def claim(self, name: str) -> Path:
-        """The path to write for now, of a file that appears when the export is whole."""
-        check_ours(self._folder / name, self._digests)
-        self.written.append(self._folder / name)
-        return self._draft / name
-
-    def publish(self) -> None:
-        self._digests |= {path.name: _digest(self._draft / path.name) for path in self.written}
-        with (self._draft / REPORT).open("ab") as report:
-            listing = json.dumps(self._digests).encode()
-            report.write(b"\n<!-- Digests of this export's files: %b -->\n" % listing)
-        for path in self.written:
-            copy_permissions(path, self._draft / path.name)
-            (self._draft / path.name).replace(path)
+log = logging.getLogger(__name__)
 
 
 @contextmanager
-def exporting_to(folder: Path) -> Iterator[ExportFolder]:
-    """A refusal, a failure or a cancel within the block leaves the folder's files as they were."""
+def exporting_to(folder: Path) -> Iterator[Path]:
+    """A folder to write the report and its files in, which then appear in `folder` together.
+
+    A refusal, a failure or a cancel leaves the files there as they were.
+    """
     with writing_to(folder), drafting(folder.resolve(), folder, 0) as draft:
         draft.mkdir()
-        export = ExportFolder(folder, draft)
-        yield export
-        export.publish()
+        yield draft
+        fresh = {path.name: _digest(path) for path in sorted(draft.iterdir())}
+        earlier = _earlier_digests(folder)
+        in_the_way = [
+            name for name in fresh if _is_taken(folder / name, earlier.get(name), fresh[name])
+        ]
+        if _is_of_1_0(folder):
+            _set_aside(folder, in_the_way)
+        elif in_the_way:
+            raise _refusal(folder, in_the_way)
+        with (draft / REPORT).open("ab") as report:
+            manifest = json.dumps(earlier | fresh).encode()
+            report.write(b"\n<!-- Digests of this export's files: %b -->\n" % manifest)
+        for name in fresh:
+            copy_permissions(folder / name, draft / name)
+            (draft / name).replace(folder / name)
 
 
-def check_ours(path: Path, digests: dict[str, str]) -> None:
-    """Refuse a path that is taken by anything but our own, unchanged file."""
-    is_ours = path.is_file() and digests.get(path.name) == _digest(path)
-    if path.is_symlink() or (path.exists() and not is_ours):
-        raise OutputError(
-            f"{path} is not from an earlier export, or has been edited since, and this export "
-            "would replace it. Move it, or choose another folder."
-        )
+def check_report(folder: Path) -> None:
+    """Refuse a folder whose report is the user's own, which can be told before any work."""
+    if _is_taken(folder / REPORT, _earlier_digests(folder).get(REPORT)) and not _is_of_1_0(folder):
+        raise _refusal(folder, [REPORT])
 
 
-def earlier_files(folder: Path) -> dict[str, str]:
-    """The digests of the files that earlier exports wrote. There are none if the report has been edited."""
-    report = folder / REPORT
-    html = report.read_bytes() if report.is_file() else b""
-    if found := _MANIFEST.fullmatch(html):
+def _is_taken(path: Path, *our_digests: str | None) -> bool:
+    is_ours = path.is_file() and _digest(path) in our_digests
+    return path.is_symlink() or (path.exists() and not is_ours)
+
+
+def _refusal(folder: Path, names: list[str]) -> OutputError:
+    return OutputError(
+        f"This export would replace {listed(names, 3)} in {folder}. What lies there is not from an "
+        "earlier export, or has been edited since. Choose another folder."
+    )
+
+
+def _earlier_digests(folder: Path) -> dict[str, str]:
+    """The files that earlier exports wrote. There are none if the report has been edited."""
+    if found := _MANIFEST.fullmatch(_report_in(folder)):
         with suppress(ValueError):
             digests = json.loads(found[2])
             if digests.get(REPORT) == hashlib.sha256(found[1]).hexdigest():
-                return digests | {REPORT: _digest(report)}
-    elif _REPORT_OF_1_0.search(html):
-        # Release 1.0.0 listed nothing. It wrote its figures and tables just before the report.
-        ended, files = report.stat().st_mtime, filter(Path.is_file, folder.iterdir())
-        return {f.name: _digest(f) for f in files if 0 <= ended - f.stat().st_mtime < 3_600}
+                return digests | {REPORT: _digest(folder / REPORT)}
     return {}
+
+
+def _is_of_1_0(folder: Path) -> bool:
+    return bool(_REPORT_OF_1_0.search(_report_in(folder)))
+
+
+def _set_aside(folder: Path, names: list[str]) -> None:
+    """Release 1.0.0 listed no digests, so any of its files may have been edited."""
+    aside = Path(tempfile.mkdtemp(prefix="earlier-export-", dir=folder))
+    copy_permissions(folder, aside)
+    for name in names:
+        (folder / name).rename(aside / name)
+    log.warning("The files of an export by version 1.0.0 are kept in %s.", aside)
+
+
+def _report_in(folder: Path) -> bytes:
+    return (folder / REPORT).read_bytes() if (folder / REPORT).is_file() else b""
 
 
 def _digest(path: Path) -> str:

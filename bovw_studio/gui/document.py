@@ -48,6 +48,8 @@ class Document(QObject):
         self.missing_because = ""
         self.contents = Contents()
         self.saved: Saved | None = None
+        self.files: dict[Path, Saved] = {}
+        """Each file that the project was read from or saved to, as that was then."""
         self.times_reset = 0
         """Tells a late reply whether the project that it is about is still the open one."""
 
@@ -91,6 +93,7 @@ class Document(QObject):
         self, contents: Contents, saved: Saved | None = None, preset: str | None = None
     ) -> None:
         self.contents, self.saved, self.preset = contents, saved, preset
+        self.files = {saved.path: saved} if saved else {}
         self.times_reset += 1
         self.undo_stack.clear()
         self.set_dataset(None)
@@ -112,7 +115,7 @@ class Document(QObject):
             self.contents = merged or saved.contents
             if self.edits != edits:
                 self.undo_stack.clear()  # Undoing would drop the other program's edits too.
-        self.saved = saved
+        self.saved = self.files[saved.path] = saved
         self.changed.emit()
 
     def edit(self, description: str, edits: Edits) -> None:

@@ -21,12 +21,11 @@ def project_of(root: Path, path: Path) -> Saved | None:
     return None
 
 
-def back_up(path: Path) -> Path:
-    """Move any file aside, to a name that no earlier one has. Returns the vacant, absolute path."""
+def back_up(path: Path) -> None:
+    """Move any file aside, to a name that no earlier one has."""
     if path.is_file() and path.stat().st_size:
         names = (path.with_name(f"{path.name}.bak{number or ''}") for number in itertools.count())
         backup = next(name for name in names if not name.exists())
         with writing_to(backup):
-            path.rename(backup)
+            path.resolve().rename(backup)
         log.warning("%s was not a project of this dataset. It is kept as %s.", path, backup)
-    return path.resolve()

@@ -3,7 +3,7 @@
 import zipfile
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bovw_studio.errors import OutputError, ProjectError
@@ -61,9 +61,15 @@ def save_project(contents: Contents, path: Path, since: Saved | None = None) -> 
     assert contents.source
     check_destination(path, contents.source.root)
     with replacing(path) as file:
+        written = contents
         if since and since.path == path.resolve() and _has_changed(path, since):
-            contents = merge(since.contents, contents, _theirs(path, since, contents))
-        revision = write_contents(contents, file, path)
+            theirs = _theirs(path, since, contents)
+            chose_another = contents.current_number != since.contents.current_number
+            written = contents = merge(since.contents, contents, theirs)
+            # A slow audit must not take the file back to its study, though we ourselves stay there.
+            if not chose_another and contents.numbered(theirs.current_number):
+                written = replace(contents, current_number=theirs.current_number)
+        revision = write_contents(written, file, path)
     remove_remains(path.resolve().parent)
     return Saved(path.resolve(), contents, revision)
 

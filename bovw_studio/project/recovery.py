@@ -5,13 +5,15 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+import cattrs
 import platformdirs
 from filelock import FileLock
 
+from bovw_studio.datasets.edits import Edits
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import Saved, open_project, save_project
 from bovw_studio.storage.files import replacing, writing_to
@@ -28,9 +30,10 @@ class Origin:
     """What a copy is of."""
 
     name: str
-    path: str | None
-    """The project file that the work was meant for, with its revision at that time."""
-    revision: str | None
+    path: str | None = None
+    """The project file that the work was meant for, with its revision and edits at that time."""
+    revision: str | None = None
+    edits: Edits = field(default_factory=Edits)
 
 
 class Slot:
@@ -87,17 +90,18 @@ def write_copy(folder: Path, contents: Contents, origin: Origin) -> None:
     # The copy first: under an older origin it is at worst merged, and never replaces newer work.
     save_project(contents, folder / _COPY)
     with replacing(folder / _ORIGIN) as file:
-        file.write(json.dumps(vars(origin)).encode())
+        file.write(json.dumps(asdict(origin)).encode())
 
 
 def read_copy(folder: Path) -> tuple[Contents, Saved | None]:
-    """The work, and the file that it belongs in. All that the work holds counts as unsaved."""
+    """The work, and the file that it belongs in. Its studies all count as unsaved."""
     origin, contents = _origin(folder), open_project(folder / _COPY).contents
-    return contents, Saved(Path(origin.path), Contents(), origin.revision) if origin.path else None
+    base = Contents(edits=origin.edits)
+    return contents, Saved(Path(origin.path), base, origin.revision) if origin.path else None
 
 
 def _origin(folder: Path) -> Origin:
     try:
-        return Origin(**json.loads((folder / _ORIGIN).read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return Origin("a project", None, None)
+        return cattrs.structure(json.loads((folder / _ORIGIN).read_bytes()), Origin)
+    except (OSError, ValueError, TypeError, cattrs.BaseValidationError):
+        return Origin("a project")

@@ -103,12 +103,13 @@ def test_an_export_never_replaces_the_users_own_file(bovw, name):
     Path("out", name).write_text("Mine.")
     outcome = bovw(EXPORT)
     assert {path.name: path.read_bytes() for path in Path("out").iterdir()} == {name: b"Mine."}
-    assert f"{name} is not from an earlier export" in outcome.err
+    assert f"would replace {name} in out" in outcome.err
 
 
 def test_an_export_replaces_an_earlier_one_unless_that_was_edited(bovw):
     assert bovw(EXPORT).code == 0
     Path("out/notes.txt").write_text("Mine.")
+    Path("out/report.html").rename("moved.html")
     assert bovw(f"{EXPORT} --format svg").code == 0
     assert bovw(EXPORT).code == 0
     assert Path("out/notes.txt").read_text() == "Mine."
@@ -125,6 +126,7 @@ def test_an_export_replaces_one_of_the_first_release(bovw):
     Path("out/report.html").write_bytes(head.encode())
     assert bovw(EXPORT).code == 0
     assert "mAP" in Path("out/classifiers.csv").read_text("utf-8")
+    assert [path.read_text() for path in Path("out").glob("earlier-*/*.csv")] == ["Old."]
 
 
 def test_the_next_save_clears_away_what_a_killed_one_left(bovw):

@@ -126,6 +126,26 @@ def test_an_export_never_replaces_the_open_project(user, messy_project):
     assert open_project(messy_project).contents.current
 
 
+def test_saves_that_overlap_are_all_made_in_order(user, messy_project, tmp_path):
+    user.open(messy_project)
+    user.files = [tmp_path / "one.bovw", tmp_path / "two.bovw"]
+    for keys in ("Ctrl+Shift+S", "Ctrl+Shift+S", "Ctrl+S"):
+        user.press(keys)
+    user.settle()
+    assert (tmp_path / "one.bovw").is_file()
+    assert user.document.path == tmp_path / "two.bovw"
+
+
+def test_an_edit_made_during_the_last_save_is_asked_about_too(user, messy_project):
+    user.open(messy_project)
+    make_an_edit(user)
+    user.answers = [Button.Save, Button.Save]
+    user.press("Ctrl+Q")
+    user.press("Ctrl+Z")
+    user.until(lambda: not user.window.isVisible())
+    assert not open_project(messy_project).contents.edits
+
+
 def test_a_damaged_project_is_refused_by_name(user, tmp_path):
     (tmp_path / "cut.bovw").write_bytes(b"PK")
     user.open(tmp_path / "cut.bovw")

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -9,6 +10,7 @@ from bovw_studio.datasets.edits import Edits
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import open_project, save_project
 from bovw_studio.project.merging import merge
+from bovw_studio.project.recovery import Origin, read_copy, write_copy
 from tests.small_projects import QUICK, write_stripes
 
 
@@ -101,3 +103,32 @@ def test_each_edit_is_ours_where_we_changed_it_and_else_theirs(made, base, ours,
             we_changed, they_changed = (state(each) != state(base) for each in (ours, theirs))
             keeps_theirs = not we_changed or (they_changed and state(ours) is None)
             assert state(merged) == state(theirs if keeps_theirs else ours)
+
+
+def test_saving_a_copy_elsewhere_does_not_forget_the_first_file(path):
+    ours = bovw.load(path)
+    bovw.load(path).run(**QUICK, seed=1).save(path)
+    ours.save(path.with_name("copy.bovw"))
+    ours.save(path)
+    assert list(bovw.load(path).studies()) == [1, 2]
+
+
+def test_a_slow_sweep_leaves_the_newer_study_current_in_the_file(path):
+    ours = bovw.load(path)
+    ours.sweep([6])
+    bovw.load(path).run(**QUICK, seed=1).save(path)
+    ours.save(path)
+    assert (ours.results()["study"], bovw.load(path).results()["study"]) == (1, 2)
+
+
+def test_an_edit_that_was_undone_before_a_crash_stays_undone(path, tmp_path):
+    project = bovw.load(path)
+    project.edit(exclude="down/down-0.png")
+    project.save(path)
+    saved = open_project(path)
+    origin = Origin("p", str(saved.path), saved.revision, saved.contents.edits)
+    write_copy(tmp_path / "slot", replace(saved.contents, edits=Edits()), origin)
+    project.run(**QUICK).save(path)
+    contents, since = read_copy(tmp_path / "slot")
+    merged = save_project(contents, path, since).contents
+    assert (len(merged.records), merged.edits) == (2, Edits())

@@ -93,7 +93,7 @@ class Exporting(Commands):
         document = self.document
         if document.root:
             check_outside(path, document.root)
-        check_not_input(path, filter(None, [document.path]))
+        check_not_input(path, document.files)
         job = partial(jobs.write_unless_image, document.dataset, write, path)
 
         def report(_: object) -> None:

@@ -34,11 +34,12 @@ class Recovering(Commands):
         self._show = show
         self._slot: Slot | None = None
         self._offered: Slot | None = None
+        self._put_off: list[Slot] = []
         self._copied: tuple[Contents, Saved | None] | None = None
         document.changed.connect(lambda: tasks.soon(self._catch_up, last=True))
 
     def offer(self) -> None:
-        """Ask about the newest copy that a window which is no longer running has left."""
+        """Ask about each copy that a window which is no longer running has left, the newest first."""
         self.tasks.start(self.offer, lambda _: next(abandoned_slots(), None), self._ask)
 
     def close(self) -> None:
@@ -65,9 +66,9 @@ class Recovering(Commands):
         except OutputError as error:
             self._warn(error)
             return
-        origin = Origin(root.name, None, None)
+        origin = Origin(root.name)
         if saved:
-            origin = Origin(saved.path.name, str(saved.path), saved.revision)
+            origin = Origin(saved.path.name, str(saved.path), saved.revision, saved.contents.edits)
         write = partial(write_copy, self._slot.folder, contents, origin)
         self.work(self, None, partial(jobs.plainly, write), failed=self._warn)
 
@@ -81,6 +82,7 @@ class Recovering(Commands):
 
     def _ask(self, slot: Slot | None) -> None:
         if not slot:
+            self._release_put_off()
             return
         question = (
             f"BoVW Studio ended before your work was saved: {slot.describe()}. Open that work?\n\n"
@@ -90,6 +92,7 @@ class Recovering(Commands):
         answer = dialogs.ask(self.window, question, buttons, Button.Open)
         if answer == Button.Open:
             self._offered = slot
+            self._release_put_off()
             self.work(
                 OPEN,
                 "Recovering your work",
@@ -101,7 +104,12 @@ class Recovering(Commands):
             slot.discard()
             self.offer()
         else:
-            slot.release()
+            self._put_off.append(slot)  # Held for now, so that the next one is offered.
+            self.offer()
+
+    def _release_put_off(self) -> None:
+        while self._put_off:
+            self._put_off.pop().release()
 
     def _adopt(self) -> None:
         """The recovered work is still unsaved, so its copy becomes this window's."""

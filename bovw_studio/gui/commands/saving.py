@@ -1,34 +1,52 @@
 """Saving the project, and asking before anything unsaved is lost."""
 
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtWidgets import QMainWindow
+
 from bovw_studio.gui import dialogs, jobs
 from bovw_studio.gui.commands.base import SAVE, STUDY, Commands
 from bovw_studio.gui.dialogs import Button
+from bovw_studio.gui.document import Document
 from bovw_studio.gui.preparing import prepare_contents
 from bovw_studio.gui.recent import remember_project
+from bovw_studio.gui.tasks import Tasks
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import SUFFIX, Saved
 from bovw_studio.storage.names import safe_name
 
+_Then = Callable[[], None] | None
+
 
 class Saving(Commands):
-    def save(self, *, choose: bool = False, then: Callable[[], None] | None = None) -> None:
-        """Save the project, asking where if need be. `then` is called only if that succeeds."""
-        root, path = self.document.root, self.document.path
-        assert root
-        if choose or not path:
-            name = safe_name(root.name) + SUFFIX
-            path = dialogs.choose_destination(self.window, "Save project", name, "BoVW project")
-        if path:
-            # Each save builds on what the one before it left in the file.
-            self.tasks.when_free(SAVE, partial(self._write, path, self.document.times_reset, then))
+    def __init__(self, window: QMainWindow, document: Document, tasks: Tasks) -> None:
+        super().__init__(window, document, tasks)
+        self._queue: deque[Callable[[], None]] = deque()
+        """Saves go one at a time, since each builds on what the one before it left in the file."""
 
-    def _write(self, path: Path, times_reset: int, then: Callable[[], None] | None) -> None:
-        document = self.document
-        if document.times_reset != times_reset:
+    def save(self, *, choose: bool = False, then: _Then = None) -> None:
+        """Save the project, asking where if need be. `then` is called only if that succeeds."""
+        document, path = self.document, None
+        assert document.root
+        if choose or not document.path:
+            name = safe_name(document.root.name) + SUFFIX
+            path = dialogs.choose_destination(self.window, "Save project", name, "BoVW project")
+            if not path:
+                return
+        self._queue.append(partial(self._write, path, document.times_reset, then))
+        self.tasks.when_free(SAVE, self._write_next)
+
+    def _write_next(self) -> None:
+        if self._queue:
+            self._queue.popleft()()
+            self.tasks.when_free(SAVE, self._write_next)
+
+    def _write(self, chosen: Path | None, times_reset: int, then: _Then) -> None:
+        document, path = self.document, chosen or self.document.path
+        if document.times_reset != times_reset or not path:
             return
         sent = document.to_save
 
@@ -45,15 +63,22 @@ class Saving(Commands):
             both = ", with the work that another program had saved there meanwhile"
             self.say(f"Saved {path}{both * (saved.contents is not sent)}")
 
-        job = partial(jobs.save, sent, path, document.saved)
+        job = partial(jobs.save, sent, path, document.files.get(path.resolve()))
         self.work(SAVE, "Saving", job, lambda _: then() if then else None, receive=receive)
 
     def before_losing(self, then: Callable[[], None]) -> None:
         """Go on once what is unsaved has been saved or given up, and never if the user cancels."""
         answer = self._ask()
         if answer == Button.Save:
-            self.save(then=then)
+            self.save(then=partial(self._unless_changed_again, then))
         elif answer in (Button.Discard, Button.Yes):
+            then()
+
+    def _unless_changed_again(self, then: Callable[[], None]) -> None:
+        """The window stays in use during a save, so there may be new work by its end."""
+        if self.document.is_modified:
+            self.before_losing(then)
+        else:
             then()
 
     def _ask(self) -> Button:
