@@ -22,8 +22,8 @@ from benchmarks.textbook import ESTIMATORS, opencv_sift, textbook_seconds
 from bovw_studio.features.clustering import learn_codebook
 from bovw_studio.features.sift import dense_sift
 from bovw_studio.features.sift_descriptor import DenseSift
-from bovw_studio.features.sift_vocabulary import CLUSTERING, SAMPLING, sample_patches
-from bovw_studio.features.vocabulary import EXTRACTING
+from bovw_studio.features.sift_vocabulary import SAMPLING, sample_patches
+from bovw_studio.features.vocabulary import CLUSTERING, EXTRACTING
 from bovw_studio.project.file import open_project
 from bovw_studio.study.study import Study
 from bovw_studio.study.training import stage_of

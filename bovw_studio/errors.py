@@ -37,6 +37,10 @@ class ClusterError(BovwError):
     """The Dask cluster cannot take the work."""
 
 
+class WeightsError(BovwError):
+    """The network's weights are missing or wrong."""
+
+
 class WorkerError(BovwError):
     """A worker process ended without an answer."""
 

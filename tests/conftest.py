@@ -9,9 +9,12 @@ from sklearn.datasets import load_digits
 
 from bovw_studio.datasets.demo import make_demo
 from bovw_studio.datasets.discovery import list_dataset
+from bovw_studio.errors import WeightsError
+from bovw_studio.features.dinov2.weights import download_weights
 from bovw_studio.storage.cache import Cache
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.settings import Settings
+from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work, use_one_thread_per_chunk, working
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -29,9 +32,28 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """Keep tests out of the user's own cache."""
+    """Keep tests out of the user's own cache and weights."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BOVW_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("BOVW_WEIGHTS_DIR", str(tmp_path_factory.mktemp("no-weights")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def real_weights(request):
+    """A folder with the network's own weights, which is kept between runs of the tests."""
+    try:
+        return download_weights(Progress(), request.config.cache.mkdir("dinov2-small"))
+    except WeightsError as error:
+        if os.environ.get("BOVW_TEST_WEIGHTS") == "required":
+            raise
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="module")
+def with_weights(real_weights):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BOVW_WEIGHTS_DIR", str(real_weights))
         yield
 
 

@@ -10,6 +10,7 @@ from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.downloads import SAMPLES, download_sample
 from bovw_studio.datasets.reading import files_of
 from bovw_studio.errors import SettingsError
+from bovw_studio.features.dinov2 import weights
 from bovw_studio.project.backups import back_up, project_of
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import Saved, check_destination, open_project
@@ -64,16 +65,26 @@ def load(path: AnyPath) -> Project:
 
 
 def download(name: str, folder: AnyPath | None = None, *, progress: Progress | None = None) -> Json:
-    """Fetch the dataset of a published study, "caltech101" or "mnist", unless it is there already.
+    """Fetch the dataset "caltech101" or "mnist", or the weights "dinov2-small", unless already there.
 
     It goes into `folder`, or the user's data folder. Returns its "path", its "name", the "credit"
-    for it, and the "preset" that repeats the study.
+    for it, and the "preset" that uses it.
     """
+    progress, place = progress or Progress(), None if folder is None else Path(folder)
+    if name == weights.ID:
+        path = weights.download_weights(progress, place)
+        return {
+            "path": str(path),
+            "preset": "learned",
+            "name": weights.NAME,
+            "credit": weights.CREDIT,
+        }
     samples = {sample.id: sample for sample in SAMPLES}
     if name not in samples:
-        raise SettingsError(f"There is no sample “{name}”. Choose {' or '.join(samples)}.")
+        known = f"{', '.join(samples)} or {weights.ID}"
+        raise SettingsError(f"There is no download “{name}”. Choose {known}.")
     sample = samples[name]
-    path = download_sample(sample, progress or Progress(), None if folder is None else Path(folder))
+    path = download_sample(sample, progress, place)
     return {
         "path": str(path),
         "preset": sample.preset,

@@ -28,11 +28,13 @@ _SETTINGS: dict[str, type] = {
     "train_per_class": int,
     "background": str,
     "seed": int,
+    "final_fit": bool,
 }
 _LISTS = ("classifiers", "sizes")
 _ACCEPTED: dict[type, tuple[type, str]] = {
     str: (str, "text"),
     int: (Integral, "a whole number"),
+    bool: (bool, "True or False"),
     float: (Real, "a number"),
 }
 

@@ -20,10 +20,12 @@ from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.reading import files_of
 from bovw_studio.datasets.walking import find_images
-from bovw_studio.errors import DatasetError, ImageError, OutputError, SettingsError
+from bovw_studio.errors import DatasetError, ImageError, OutputError, SettingsError, WeightsError
 from bovw_studio.explain import heatmaps
 from bovw_studio.explain.importance import UPPER_QUARTILE
 from bovw_studio.explain.painting import DEFAULT_OPACITY
+from bovw_studio.features.dinov2.shapes import SIDE
+from bovw_studio.features.dinov2.weights import install_weights
 from bovw_studio.figures import tables
 from bovw_studio.figures.charts import sweep_chart
 from bovw_studio.figures.content import Panels
@@ -36,6 +38,7 @@ from bovw_studio.storage.destinations import check_outside
 from bovw_studio.storage.files import replacing
 from bovw_studio.storage.folders import check_vacant
 from bovw_studio.study import classify
+from bovw_studio.study.onnx_export import export_model
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.sweep import DEFAULT_SIZES, run_sweep
 from bovw_studio.work.progress import Progress
@@ -74,15 +77,20 @@ class Project:
         *,
         preset: str = "standard",
         groups_from_subfolders: bool = False,
+        weights: AnyPath | None = None,
         **options: Any,
     ) -> "Project":
         """Add a study, with the project's edits applied, and return the project.
 
         `dataset` may be left out once the project has one. An exact repeat of a study only selects
         the original. `options` are `Resources`, and changes to the preset: classifiers, words, step, sizes,
-        colour, max_side, pixel_side, smoothing, train_share, train_per_class, background and seed.
+        colour, max_side, pixel_side, smoothing, train_share, train_per_class, background, seed
+        and final_fit. Preset "learned" downloads its network's weights once, unless `weights` names a
+        folder that holds them.
         """
         settings, resources = settings_and_resources(preset, options)
+        if weights is not None:
+            install_weights(Path(weights))
         if dataset is None:
             listing = self._source
         else:
@@ -167,7 +175,7 @@ class Project:
         study = self._record.study
         defaults = {
             "explain": study.choose_classifier(None, heatmaps.DEFAULT_CLASSIFIER),
-            "classify": study.choose_classifier(None, classify.DEFAULT_CLASSIFIER),
+            "classify": classify.default_classifier(study),
             "audit": study.choose_classifier(None),
         }
         about = {"study": self._record.number, "headline": headline(study)}
@@ -245,7 +253,7 @@ class Project:
         """
         study = self._record.study
         labeller = classify.Labeller(
-            study, study.choose_classifier(classifier, classify.DEFAULT_CLASSIFIER)
+            study, study.choose_classifier(classifier, classify.default_classifier(study))
         )
         given = [images] if isinstance(images, str | PathLike) else images
         with using(resources) as work:
@@ -355,9 +363,21 @@ class Project:
         check_export(self._record.study, Path(folder), format, dpi)
         with self._working(resources) as work:
             if audit:
-                with suppress(DatasetError):  # The report says why.
+                with suppress(DatasetError, WeightsError):  # The report says that it has none.
                     self._audit(work)
             return export_all(self._contents, self._record, Path(folder), format, dpi, work)
+
+    def export_model(self, path: AnyPath, *, classifier: str | None = None) -> Json:
+        """Write the model "embedding" of a learned study as one ONNX file.
+
+        It takes one float32 RGB image in [0, 1], shaped (1, 3, side, side), and gives probabilities.
+        Returns the "path", the "classifier", the "side" and the "labels", which the file holds too.
+        """
+        study = self._record.study
+        name = study.choose_classifier(classifier, classify.default_classifier(study))
+        self._check_output(Path(path))
+        export_model(study, name, Path(path))
+        return {"path": str(path), "classifier": name, "side": SIDE, "labels": [*study.categories]}
 
     @property
     def _record(self) -> Record:

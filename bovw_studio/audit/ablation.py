@@ -19,7 +19,8 @@ from bovw_studio.work.progress import Progress
 MAX_POSITIVES = 60
 MAX_NEGATIVES = 150
 
-_REMEMBERED_IMAGES = 4_000
+_REMEMBERED_BYTES = 2**29
+_REMEMBERED_VIEWS = 8_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ class Ablation:
         self.study, self.survey, self.encode, self.progress = study, survey, encode, progress
         random = np.random.default_rng(study.settings.seed)
         self._test_order = random.permutation(np.flatnonzero(study.design.split.test))
-        self._view = lru_cache(2 * _REMEMBERED_IMAGES)(self._encode)
+        self._view = lru_cache(_views_that_fit(encode, study.features.max_side))(self._encode)
 
     def sample(
         self, category: int, eligible: Ints, most_positives: int = MAX_POSITIVES
@@ -83,6 +84,13 @@ class Ablation:
     def _encode(self, row: int, *retouches: Retouch) -> View:
         self.progress.check()
         return self.encode(retouched(self.study.read(row), retouches, self.study.features.max_side))
+
+
+def _views_that_fit(encode: Encoder, side: int) -> int:
+    """A word map is small, but a view that is hidden on pixels must hold them."""
+    view = encode(np.zeros((side, side, 3), np.uint8))
+    size = sum(each.nbytes for each in vars(view).values() if isinstance(each, np.ndarray))
+    return min(_REMEMBERED_VIEWS, _REMEMBERED_BYTES // size)
 
 
 def _donor(finding: Finding, row: int) -> int:

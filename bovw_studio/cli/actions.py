@@ -183,6 +183,18 @@ def export(
         say(f"Wrote {counted(len(files), 'file')}. Start with {files[-1]}.")
 
 
+def export_model(
+    path: Path, study: int | None, output: Path, classifier: str | None, as_json: bool
+) -> None:
+    found = projects.opened(path, study).export_model(output, classifier=classifier)
+    if as_json:
+        return print_json(found)
+    return say(
+        f"Wrote {output}. It takes an RGB image in [0, 1], shaped (1, 3, {found['side']}, "
+        f"{found['side']}), and gives the probabilities of {counted(len(found['labels']), 'label')}."
+    )
+
+
 def locate(path: Path, dataset: Path, resources: Resources) -> None:
     project = bovw.load(path)
     with progress_bar() as resources["progress"]:
@@ -197,6 +209,8 @@ def download(name: str, folder: Path | None, as_json: bool) -> None:
         sample = bovw.download(name, folder, progress=progress)
     if as_json:
         return print_json(sample)
+    if sample["preset"] == "learned":
+        return say(f"{sample['name']} ({sample['credit']}) is ready, in {sample['path']}.")
     say(f"{sample['name']} ({sample['credit']}) is ready. For the published study:")
     return say(f'bovw run "{sample["path"]}" --preset {sample["preset"]} -o {name}.bovw')
 

@@ -78,7 +78,9 @@ def run(
             "--output", "-o", metavar="PROJECT", help="A project of this dataset gains a study."
         ),
     ],
-    preset: Annotated[str, Option(help="standard, paper, accurate or pixels.")] = "standard",
+    preset: Annotated[
+        str, Option(help="standard, paper, accurate, learned or pixels.")
+    ] = "standard",
     classifiers: Annotated[str | None, Option(metavar="ID,ID", help="Default: all.")] = None,
     words: Annotated[int | None, Option(metavar="K", help="The vocabulary's size.")] = None,
     step: Annotated[int | None, Option(metavar="PX", help="The grid's spacing.")] = None,
@@ -93,6 +95,12 @@ def run(
         str | None, Option(metavar="NAME", help="The category that serves as negatives, or none.")
     ] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Default: 0.")] = None,
+    final_fit: Annotated[
+        bool, Option("--final-fit", help="Also fit to all images, for classify and export-model.")
+    ] = False,
+    weights: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Preset learned's weights, with no network.")
+    ] = None,
     groups: Groups = False,
     jobs: Jobs = None,
     cache_dir: CacheDir = None,
@@ -116,6 +124,8 @@ def run(
         "train_per_class": train_per_class,
         "background": background,
         "seed": seed,
+        "final_fit": final_fit,
+        "weights": weights,
         "groups_from_subfolders": groups,
     }
     resources: actions.Resources = {"jobs": jobs, "cache_dir": cache_dir, "scheduler": scheduler}
@@ -163,7 +173,9 @@ def explain(
 def classify(
     project: ProjectArgument,
     images: Annotated[list[Path], Argument(metavar="IMAGE_OR_FOLDER...")],
-    classifier: Annotated[str | None, Option(metavar="ID", help="Default: pyramid.")] = None,
+    classifier: Annotated[
+        str | None, Option(metavar="ID", help="Default: embedding, or else pyramid.")
+    ] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="CSV", help="Save the labels too.")
     ] = None,
@@ -269,6 +281,20 @@ def export(
 
 
 @app.command()
+def export_model(
+    project: ProjectArgument,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE.onnx")],
+    classifier: Annotated[str | None, Option(metavar="ID", help="Default: embedding.")] = None,
+    study: StudyNumber = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a learned study's model as one ONNX file, with its labels."""
+    from bovw_studio.cli import actions
+
+    actions.export_model(project, study, output, classifier, as_json)
+
+
+@app.command()
 def locate(
     project: ProjectArgument,
     dataset: Annotated[Path, Argument(metavar="DATASET", help="The folder where it is now.")],
@@ -283,13 +309,13 @@ def locate(
 
 @app.command()
 def download(
-    name: Annotated[str, Argument(help="caltech101 or mnist.")],
+    name: Annotated[str, Argument(help="caltech101, mnist or dinov2-small.")],
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FOLDER", help="Default: your data folder.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Download the dataset of a published study. Nothing else here uses the network unasked."""
+    """Download the dataset of a published study, or the weights of preset learned."""
     from bovw_studio.cli import actions
 
     actions.download(name, output, as_json)

@@ -35,9 +35,12 @@ def title(project: bovw.Project) -> str:
 def chosen_classifier(project: bovw.Project, command: str, asked: str | None, usual: str) -> str:
     if asked is not None:
         return asked
-    name = project.results()["default_classifiers"][command]
-    if name != usual:
+    results = project.results()
+    name, best = (results["default_classifiers"][each] for each in (command, "audit"))
+    if usual not in results["classifiers"]:
         remark(f"Using {name}, since this study did not train {usual}.")
+    elif name != best:
+        remark(f"Using {name}. Cross-validation prefers {best}: add --classifier {best} for that.")
     return name
 
 

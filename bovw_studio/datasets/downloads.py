@@ -1,4 +1,4 @@
-"""The published datasets that can be fetched on request. Nothing else uses the network."""
+"""The published datasets that can be fetched on request."""
 
 import shutil
 import tarfile
@@ -76,7 +76,7 @@ def download_sample(sample: Sample, progress: Progress, folder: Path | None = No
         downloads.mkdir(parents=True, exist_ok=True)
         progress.begin(f"Downloading {sample.name}", sample.megabytes * 10**6)
         for file in sample.files:
-            _fetch(file, downloads, progress)
+            fetch_file(file, downloads, progress)
         with tempfile.TemporaryDirectory(dir=downloads) as scratch:
             whole = Path(scratch) / sample.id
             whole.mkdir()
@@ -109,12 +109,15 @@ class _Meter:
         pass
 
 
-def _fetch(file: SampleFile, folder: Path, progress: Progress) -> None:
+def fetch_file(
+    file: SampleFile, folder: Path, progress: Progress, timeout: float = _TIMEOUT_SECONDS
+) -> None:
+    """Download a file into a folder, where it appears only if its checksum is right."""
     import pooch  # Slow to import, and the Start page needs only the list.
 
     pooch.get_logger().setLevel("WARNING")
     downloader = pooch.HTTPDownloader(
-        progressbar=_Meter(progress), chunk_size=_CHUNK_BYTES, timeout=_TIMEOUT_SECONDS
+        progressbar=_Meter(progress), chunk_size=_CHUNK_BYTES, timeout=timeout
     )
     try:
         pooch.retrieve(file.address, file.checksum, file.name, folder, downloader=downloader)
@@ -124,7 +127,7 @@ def _fetch(file: SampleFile, folder: Path, progress: Progress) -> None:
         if error.response is not None:
             cause = f"The server answered {error.response.status_code}. Try again later"
         else:
-            cause = "You seem to be offline. Check the connection and try again"
+            cause = "You seem to be offline, or the download was cut off. Check the connection"
         raise DatasetError(f"Cannot download {file.address}. {cause}.") from error
     except ValueError as error:
         raise DatasetError(

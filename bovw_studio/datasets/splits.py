@@ -34,6 +34,9 @@ class Split:
     def test(self) -> Bools:
         return self.folds == TEST
 
+    def with_test_in_training(self) -> "Split":
+        return Split(np.where(self.test, 0, self.folds).astype(self.folds.dtype), self.groups)
+
     def without(self, rows: Ints) -> "Split":
         """The split with these images out of training. Test images stay, whatever `rows` holds."""
         folds = self.folds.copy()

@@ -19,8 +19,9 @@ def browse(study: Study, classifier: str, category: int, outcome: Outcome, *, te
     """Rows by score, the highest first. Misses come worst first, and unscored images last."""
     own, yes = study.dataset.labels == category, accepted(study, classifier, category)
     scores = study.results[classifier].scores[:, category]
+    negative = ~own & study.design.concerns(category)
     no = ~yes & ~np.isnan(scores)
-    wanted = {"all": own, "hits": own & yes, "misses": own & no, "false_alarms": ~own & yes}[
+    wanted = {"all": own, "hits": own & yes, "misses": own & no, "false_alarms": negative & yes}[
         outcome
     ]
     rows = np.flatnonzero(wanted & (study.design.split.test if test else study.design.split.train))

@@ -58,9 +58,11 @@ class Explainer:
         category: int,
         method: Method = "importance",
         quantile: float = UPPER_QUARTILE,
+        *,
+        final: bool = False,
     ) -> None:
         self.study, self.classifier, self.category = study, classifier, category
-        self._predictor, name = study.predictor(classifier), study.categories[category]
+        self._predictor, name = study.predictor(classifier, final=final), study.categories[category]
         if obstacle := self._predictor.obstacle(category):
             raise SettingsError(
                 f"There is no heat-map for “{name}”: {obstacle}. Choose another category or model."

@@ -8,6 +8,7 @@ import numpy as np
 
 from bovw_studio.arrays import Bytes, Doubles, Image, Ints, Mask
 from bovw_studio.errors import ImageError
+from bovw_studio.features.vocabulary import Vocabulary
 from bovw_studio.features.word_map import WordMap
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
@@ -54,18 +55,18 @@ def word_mosaics(study: Study, work: Work) -> Bytes:
 
 def _cut_patches(study: Study, job: tuple[int, Ints]) -> list[tuple[int, int, Image]]:
     (row, wanted), patches = job, []
-    random = np.random.default_rng(row)
+    random, vocabulary = np.random.default_rng(row), study.features
+    assert isinstance(vocabulary, Vocabulary)
     with suppress(ImageError):
         image = study.read(row)
-        word_map = study.features.encode(image)
-        assert isinstance(word_map, WordMap)
+        word_map = vocabulary.encode(image)
         for slot, word in wanted.tolist():
             if len(places := np.argwhere(word_map.words == word)):
-                layer, grid_row, grid_column = random.choice(places).tolist()
-                view, step = max(_MIN_VIEW, word_map.grid.widths[layer]), word_map.grid.step
-                patch = cv2.getRectSubPix(
-                    image, (view, view), (grid_column * step, grid_row * step)
-                )
+                place, grid = random.choice(places), word_map.grid
+                y, x = grid.centres(place[1:], word_map.image_shape).tolist()
+                width = np.sqrt(grid.areas(word_map.image_shape)[place[0]].item())
+                view = max(_MIN_VIEW, round(width * vocabulary.context))
+                patch = cv2.getRectSubPix(image, (view, view), (x, y))
                 resized = np.asarray(cv2.resize(patch, (PATCH_SIDE,) * 2), np.uint8)
                 patches.append((slot, word, resized))
     return patches
@@ -83,6 +84,8 @@ def words_at(word_map: WordMap, row: float, column: float) -> list[int]:
     words = []
     for layer, present in zip(word_map.words, word_map.present, strict=True):
         places = np.argwhere(present)
-        gaps = np.abs(places * word_map.grid.step - (row, column)).sum(axis=1)
+        gaps = np.abs(word_map.grid.centres(places, word_map.image_shape) - (row, column)).sum(
+            axis=1
+        )
         words.append(int(layer[tuple(places[gaps.argmin()])]))
     return list(dict.fromkeys(words))

@@ -14,6 +14,7 @@ PROJECTED_DIMENSIONS = 64
 SUBSET = 60_000
 SUBSET_PASSES = 20
 FULL_PASSES = 3
+DIRECTION_PASSES = 12
 
 _CHUNK = 5_000
 _BLOCK = 500
@@ -32,6 +33,26 @@ def learn_codebook(
     for points in [subset] * SUBSET_PASSES + [descriptors] * FULL_PASSES:
         codebook = _lloyd_step(codebook, points, work)
     return codebook
+
+
+def learn_directions(points: Floats, words: int, seed: int, work: Work, stage: str) -> Floats:
+    """Spherical k-means on vectors of unit length, whose range the integer search cannot hold."""
+    random, chunks = np.random.default_rng(seed), slices(len(points), _CHUNK)
+    work.progress.begin(stage, DIRECTION_PASSES)
+    candidates = points[random.permutation(len(points))[: max(5_000, 5 * words)]]
+    centres = _kmeans_plus_plus(candidates, words, random, work.progress)
+
+    def gather(chunk: slice) -> Doubles:
+        sums, counts = np.zeros(centres.shape), np.zeros(len(centres), np.int64)
+        _add_to_words(points[chunk], (points[chunk] @ centres.T).argmax(axis=1), sums, counts)
+        return sums
+
+    for _ in range(DIRECTION_PASSES):
+        sums = sum(work.spread(gather, chunks), np.zeros(1))
+        lengths = np.linalg.norm(sums, axis=1, keepdims=True)
+        centres = np.where(lengths > 0, sums / lengths.clip(min=1e-12), centres).astype(np.float32)
+        work.progress.advance()
+    return centres
 
 
 def _principal_axes(points: Floats) -> Floats:

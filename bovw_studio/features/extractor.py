@@ -12,10 +12,11 @@ from bovw_studio.arrays import Array, Floats, Image
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.features.view import Encoded
+from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work
 
 Colour = Literal["words", "rgb", "none"]
-Reads = Literal["histogram", "pyramid", "pixels"]
+Reads = Literal["histogram", "pyramid", "pixels", "embedding"]
 """The kind of vector that a classifier is fed."""
 
 
@@ -75,6 +76,11 @@ class Extractor(ABC):
         """Processor nanoseconds for each stage of `learn` and `encode_all`, in order."""
 
     @classmethod
+    def fetch(cls, progress: Progress) -> None:
+        """Download whatever it needs and this machine lacks."""
+        return
+
+    @classmethod
     def preview(cls, root: Path, entry: Entry, settings: FeatureSettings) -> Image:
         """An image as the features would see it, before any have been learned."""
         return read_image(root, entry, settings.max_side)
@@ -102,6 +108,10 @@ class Extractor(ABC):
     def comparable(self, counts: Array) -> Floats:
         """Counts as vectors between which Euclidean distance makes sense."""
 
+    def embeddings(self, encoded: Sequence[Encoded]) -> Array | None:
+        """A vector for each image that says more than its counts do, where the features have one."""
+        return None
+
     def examples(self, counts: Array) -> Floats:
         """The rows that kernel and neighbour scorers refer to, where it has such scorers."""
         return np.empty((0, len(self)), np.float32)
@@ -109,6 +119,11 @@ class Extractor(ABC):
     def prepare(self, image: Image) -> Image:
         """Make an image from outside the dataset look like those inside, where that is known."""
         return image
+
+    @property
+    def tolerance(self) -> float:
+        """How many times as far as usual an image may lie from the training images, after `prepare`."""
+        return 1
 
     def notes(self, settings: FeatureSettings, training_images: int) -> list[str]:
         """A sentence for each cap or shortfall that learning met."""

@@ -22,6 +22,8 @@ from bovw_studio.work.workers import Work, in_chunks
 READING = "Reading pixels"
 MAX_SIDE = 48
 
+_REDRAWN_TOLERANCE = 1.5
+"""A redrawn digit never quite has the dataset's strokes. Photos of other things lie further yet."""
 _STYLE_SAMPLE = 200
 _IMAGES_PER_CHUNK = 256
 
@@ -133,6 +135,10 @@ class Pixels(Extractor):
 
     def prepare(self, image: Image) -> Image:
         return self.glyphs.imitate(image, self.side) if self.glyphs else image
+
+    @property
+    def tolerance(self) -> float:
+        return _REDRAWN_TOLERANCE if self.glyphs else 1
 
     def as_grid(self, vector: Array) -> Array:
         """(side, side, channels)"""

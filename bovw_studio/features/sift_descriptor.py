@@ -8,7 +8,7 @@ import numpy as np
 
 from bovw_studio.arrays import Bytes, Image, require
 from bovw_studio.features.extractor import Colour, FeatureSettings
-from bovw_studio.features.grid import Grid
+from bovw_studio.features.grid import SteppedGrid
 from bovw_studio.features.sift import BIN_WIDTH_PER_SIZE, BINS, LENGTH, dense_sift
 
 COLOUR_LENGTH = 3
@@ -48,12 +48,12 @@ class DenseSift:
         return LENGTH * (3 if self.colour == "rgb" else 1)
 
     @cached_property
-    def grid(self) -> Grid:
+    def grid(self) -> SteppedGrid:
         widths = [max(1, round(BINS * BIN_WIDTH_PER_SIZE * size)) for size in self.sizes]
         widths += [self._colour_width] * (self.colour == "words")
         # Half a bin of interpolation and a pixel of gradient reach past each side.
         reaches = [width + width // BINS + 2 for width in widths]
-        return Grid(self.step, tuple(widths), tuple(reaches))
+        return SteppedGrid(self.step, tuple(widths), tuple(reaches))
 
     def describe_shapes(self, image: Image, size: float) -> Bytes:
         """SIFT descriptors, (grid points, shape_length)."""

@@ -22,13 +22,12 @@ from bovw_studio.features.codebook import Codebook
 from bovw_studio.features.extractor import Colour, FeatureSettings, Workload
 from bovw_studio.features.grid import Grid
 from bovw_studio.features.sift_descriptor import COLOUR_LENGTH, COLOUR_STRIDE, DenseSift
-from bovw_studio.features.vocabulary import EXTRACTING, Vocabulary
+from bovw_studio.features.vocabulary import CLUSTERING, EXTRACTING, Vocabulary
 from bovw_studio.storage.keys import content_key
 from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work, slices
 
 SAMPLING = "Sampling patches"
-CLUSTERING = "Learning the vocabulary"
 MAX_SAMPLED_IMAGES = 5_000
 MAX_COLOUR_WORDS = 64
 

@@ -3,25 +3,36 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import cast
+from typing import Protocol, cast
 
 import numpy as np
 
 from bovw_studio.arrays import Array, Floats, Ints
+from bovw_studio.features.dinov2.shapes import EMBEDDING
 from bovw_studio.features.extractor import Extractor, Reads
 from bovw_studio.features.pixels import intensities
 from bovw_studio.features.view import Encoded
 from bovw_studio.features.word_map import PYRAMID_CELLS, WordMap, histograms, pyramid_vectors
 
+
+class Embedded(Protocol):
+    @property
+    def embedding(self) -> Array: ...
+
+
 _OF_COUNTS = {"histogram": histograms, "pixels": intensities}
 
 
 def dimensions(reads: Reads, features: Extractor) -> int:
+    if reads == "embedding":
+        return EMBEDDING
     return len(features) * (PYRAMID_CELLS if reads == "pyramid" else 1)
 
 
 def vectors_of(reads: Reads, images: Sequence[Encoded]) -> Floats:
-    """One row for each image. Only an extractor of word maps offers the pyramid."""
+    """One row for each image. An extractor offers only the vectors that its images can give."""
+    if reads == "embedding":
+        return np.array([each.embedding for each in cast(Sequence[Embedded], images)], np.float32)
     if reads == "pyramid":
         return pyramid_vectors(cast(Sequence[WordMap], images))
     return _OF_COUNTS[reads](np.array([image.counts() for image in images]))

@@ -21,6 +21,7 @@ from bovw_studio.wording import counted
 from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work, in_chunks
 
+CLUSTERING = "Learning the vocabulary"
 EXTRACTING = "Finding words in the images"
 
 _IMAGES_PER_CHUNK = 32
@@ -31,6 +32,8 @@ class Vocabulary(Extractor):
 
     reads: ClassVar[tuple[Reads, ...]] = ("histogram", "pyramid")
     uses: ClassVar[tuple[str, ...]] = ("words", "max_side")
+    context: ClassVar[float] = 1
+    """How many times its own width is shown of a patch, for a person to recognise its word."""
 
     @classmethod
     @abstractmethod
@@ -71,14 +74,21 @@ class Vocabulary(Extractor):
     def estimate(cls, workload: Workload, settings: FeatureSettings) -> dict[str, float]:
         return {EXTRACTING: workload.decoding_nanoseconds}
 
+    @classmethod
+    def encode_under_each(
+        cls, vocabularies: Sequence[Self], root: Path, entries: Sequence[Entry], work: Work
+    ) -> list[tuple[Array, Sequence[WordMap]]]:
+        """What `encode_all` gives under each vocabulary, from one pass over the images."""
+        return list(map(with_counts, _word_maps(vocabularies, root, entries, work)))
+
     def encode(self, image: Image) -> WordMap:
         (words,) = self.words_under_each([self], image)
         return WordMap(words, len(self), image.shape[:2], self.grid)
 
     def encode_all(
         self, root: Path, entries: Sequence[Entry], work: Work
-    ) -> tuple[Array, list[WordMap]]:
-        return encode_under_each([self], root, entries, work)[0]
+    ) -> tuple[Array, Sequence[WordMap]]:
+        return self.encode_under_each([self], root, entries, work)[0]
 
     def comparable(self, counts: Array) -> Floats:
         return np.sqrt(histograms(counts))  # Which makes the distance Hellinger's.
@@ -117,13 +127,10 @@ class _Packed:
         return maps
 
 
-def encode_under_each(
+def _word_maps(
     vocabularies: Sequence[Vocabulary], root: Path, entries: Sequence[Entry], work: Work
-) -> list[tuple[Array, list[WordMap]]]:
-    """Every entry's counts and word map, under each vocabulary, in one pass over the images.
-
-    Each chunk is cached, so that an interrupted run resumes.
-    """
+) -> list[list[WordMap]]:
+    """Every entry's map under each vocabulary. Chunks are cached, so an interrupted run resumes."""
     chunks = in_chunks(entries, _IMAGES_PER_CHUNK)
     vocabulary_key = content_key(vocabularies)
     keys = [content_key(vocabulary_key, [entry.key for entry in chunk]) for chunk in chunks]
@@ -140,12 +147,12 @@ def encode_under_each(
         packed[number] = result
     in_order = [packed[number] for number in range(len(chunks))]
     return [
-        _counted([found for chunk in in_order for found in chunk[at].unpack(vocabulary)])
+        [found for chunk in in_order for found in chunk[at].unpack(vocabulary)]
         for at, vocabulary in enumerate(vocabularies)
     ]
 
 
-def _counted(word_maps: list[WordMap]) -> tuple[Array, list[WordMap]]:
+def with_counts(word_maps: Sequence[WordMap]) -> tuple[Array, Sequence[WordMap]]:
     counts = np.empty((len(word_maps), word_maps[0].vocabulary_size), np.uint32)
     for row, word_map in zip(counts, word_maps, strict=True):
         row[:] = word_map.counts()

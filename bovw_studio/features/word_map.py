@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Self
 
-import cv2
 import numpy as np
 
 from bovw_studio.arrays import Array, Bools, Doubles, Floats, Ints, Mask
@@ -48,39 +48,24 @@ class WordMap(Encoded):
         """(levels, grid rows, grid columns): the cell that holds each grid point."""
         return _pyramid_cells(*self.words.shape[1:])
 
-    def without(self, hidden: Bools) -> "WordMap":
+    def without(self, hidden: Bools) -> Self:
         words = self.words.copy()
         words[hidden] = self.vocabulary_size
         return replace(self, words=words)
 
     def touching(self, mask: Mask) -> Bools:
-        step = self.grid.step
-        grown = [
-            cv2.dilate(mask.astype(np.uint8), np.ones((width, width), np.uint8))[::step, ::step]
-            for width in self.grid.reaches
-        ]
-        return np.array(grown, bool)
+        return self.grid.touching(mask)
 
     def lookup(self, per_word: Array) -> Doubles:
         """Each patch's word's value, and 0 where there is no word."""
         return np.append(per_word, 0.0)[self.words]
 
     def spread(self, values: Doubles) -> Floats:
-        return self.paint(values / np.square(self.grid.widths)[:, None, None])
+        return self.paint(values / self.grid.areas(self.image_shape))
 
     def paint(self, values: Doubles) -> Floats:
         """Add each patch's value to every pixel that supports it. `values` is shaped as `words`."""
-        step = self.grid.step
-        heat = np.zeros(self.image_shape)
-        for layer, width in zip(values, self.grid.widths, strict=True):
-            spikes = np.zeros(self.image_shape)
-            spikes[::step, ::step] = layer
-            heat += cv2.boxFilter(
-                spikes, -1, (width, width), normalize=False, borderType=cv2.BORDER_CONSTANT
-            )
-        # Running sums leave specks of rounding where there should be nothing.
-        heat[np.abs(heat) < 1e-9 * np.abs(values).max()] = 0
-        return heat.astype(np.float32)
+        return self.grid.paint(values, self.image_shape)
 
 
 @lru_cache(256)

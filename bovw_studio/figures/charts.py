@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from bovw_studio.arrays import Doubles
-from bovw_studio.evaluation.intervals import share_interval
+from bovw_studio.evaluation.intervals import Interval, share_interval
 from bovw_studio.evaluation.precision import precision_recall
 from bovw_studio.explain.deletion import DELETED_SHARES, DeletionCurve
 from bovw_studio.figures.content import (
@@ -41,31 +41,44 @@ def best_and_worst(study: Study) -> list[str]:
 
 
 def map_chart(study: Study) -> Chart:
+    measures = {name: study.results[name].measures for name in study.ranking}
+    bars = {n: (m.map, m.map_interval, study.ties_with_best(n)) for n, m in measures.items()}
+    return _ranking_chart(study, "Mean average precision", "mAP", bars)
+
+
+def accuracy_chart(study: Study) -> Chart:
+    bars = {
+        name: (each.per_class, each.per_class_interval, not study.most_accurate.leads(each))
+        for name, each in study.accuracies.items()
+    }
+    return _ranking_chart(study, "Test images named rightly", "Accuracy per class", bars)
+
+
+def _ranking_chart(
+    study: Study, title: str, measure: str, bars: dict[str, tuple[float, Interval, bool]]
+) -> Chart:
+    """`bars` holds each model's value and interval, and whether it ties with the first."""
     series, notes = [], []
-    names = study.ranking[::-1]
+    names = list(bars)[::-1]
     for place, name in enumerate(names):
-        classifier, measures = study.classifier(name), study.results[name].measures
-        low, high = measures.map_interval
+        classifier, (value, (low, high), ties) = study.classifier(name), bars[name]
         series.append(
             Series(
                 "",
-                np.array([measures.map]),
+                np.array([value]),
                 np.array([place]),
                 classifier.colour,
                 line="bar",
                 intervals=np.array([[low, high]]),
                 names=[name],
-                tips=[
-                    f"mAP {measures.map:.3f} ({low:.3f} to {high:.3f}). {classifier.description}"
-                ],
+                tips=[f"{measure} {value:.3f} ({low:.3f} to {high:.3f}). {classifier.description}"],
             )
         )
-        star = " ★" if study.ties_with_best(name) else ""
-        notes.append(Note(high, place, f"{measures.map:.3f}{star}", beside=True))
+        notes.append(Note(high, place, f"{value:.3f}{' ★' * ties}", beside=True))
     labels = [(at, marked_name(study.classifier(name))) for at, name in enumerate(names)]
     return Chart(
-        "Mean average precision",
-        Axis("mAP", (0, max(note.x for note in notes) * 1.3), _SHARE_TICKS),
+        title,
+        Axis(measure, (0, max(note.x for note in notes) * 1.3), _SHARE_TICKS),
         Axis("", (-0.6, len(names) - 0.4), labels),
         series,
         notes,
@@ -152,8 +165,17 @@ def confusion_matrices(study: Study) -> dict[str, ConfusionMatrix]:
     }
 
 
+def featured_matrices(study: Study) -> dict[str, ConfusionMatrix]:
+    """Those of the multi-class models and of the most accurate: all would crowd a plot."""
+    return {
+        name: matrix
+        for name, matrix in confusion_matrices(study).items()
+        if study.classifier(name).is_multiclass or study.accuracies[name] is study.most_accurate
+    }
+
+
 def class_accuracy_chart(study: Study) -> Chart:
-    matrices, counts = confusion_matrices(study), study.design.test_counts
+    matrices, counts = featured_matrices(study), study.design.test_counts
     tested = np.flatnonzero(counts)
     accuracies = {name: np.diag(found.confusion.shares) for name, found in matrices.items()}
     mean = np.mean(list(accuracies.values()), axis=0)

@@ -73,13 +73,15 @@ def _results(contents: Contents, record: Record) -> list[Exhibit]:
     found = [
         show("classifiers", tables.classifier_table(study)),
         show("map", charts.map_chart(study)),
+        show("accuracy", charts.accuracy_chart(study)),
         show("ap-against-size", charts.size_chart(study, charts.best_and_worst(study), flagged)),
         show("accuracy-per-category", charts.class_accuracy_chart(study)),
     ]
-    for name, matrix in charts.confusion_matrices(study).items():
+    for name, matrix in charts.featured_matrices(study).items():
         found.append(show(f"confusion-{name}", matrix))
-        found.append(show(f"confusion-{name}", tables.confusion_table(matrix), in_report=False))
         found.append(show(f"confused-pairs-{name}", tables.confused_pairs_table(matrix)))
+    for name, matrix in charts.confusion_matrices(study).items():
+        found.append(show(f"confusion-{name}", tables.confusion_table(matrix), in_report=False))
     if tuning := charts.tuning_charts(study):
         found += [show(f"tuning-{name}", chart) for name, chart in tuning.items()]
         found.append(show("tuning", tables.tuning_table(study)))

@@ -10,7 +10,7 @@ import jinja2
 from bovw_studio.assets import asset
 from bovw_studio.datasets.checking import changes_since
 from bovw_studio.datasets.demo import is_demo
-from bovw_studio.errors import DatasetError, ImageError
+from bovw_studio.errors import DatasetError, ImageError, WeightsError
 from bovw_studio.figures.content import Chart, Drawing
 from bovw_studio.figures.exhibits import Exhibit, exhibits
 from bovw_studio.figures.export_folder import REPORT, check_report, exporting_to
@@ -84,8 +84,8 @@ def _make(wanted: list[Exhibit], work: Work) -> Iterator[_Made]:
         work.progress.advance(done)
         try:
             yield exhibit, exhibit.make()
-        except ImageError:
-            continue  # Without its dataset, a project still has its results to export.
+        except (ImageError, WeightsError):
+            continue  # Without its dataset or its network, a project still has its results to export.
 
 
 def _write_report(record: Record, made: list[_Made], path: Path, work: Work) -> None:

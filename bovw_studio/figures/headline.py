@@ -15,13 +15,19 @@ def headline(study: Study) -> str:
     if study.classifier(best).is_addition and len(others) > 1:
         leader = study.classifier(others[0]).name
         sentences.append(f"Of the paper's classifiers, {leader} leads{_ties(study, others)}.")
-    for name, result in study.results.items():
-        if confusion := result.measures.confusion:
-            right, count = confusion.accuracy, confusion.counts.sum()
-            sentences.append(
-                f"{study.classifier(name).name} names {right:.1%} of {count:,} test images rightly."
-            )
-    return " ".join(sentences)
+    return " ".join([*sentences, _naming(study)])
+
+
+def _naming(study: Study) -> str:
+    (best, accuracy), *others = study.accuracies.items()
+    low, high = accuracy.per_class_interval
+    ties = [study.classifier(name).name for name, other in others if not accuracy.leads(other)]
+    lead = f" Its lead over {listed(ties, 3)} may be chance." if ties else " Its lead is real."
+    return (
+        f"{study.classifier(best).name} names images best: {accuracy.overall:.1%} of "
+        f"{study.design.test_counts.sum():,} test images rightly, and {accuracy.per_class:.1%} per "
+        f"class ({low:.1%} to {high:.1%}).{lead * bool(others)}"
+    )
 
 
 def _ties(study: Study, ranking: list[str]) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.sentences import VERDICTS, missing_checks, sentence
 from bovw_studio.datasets.dataset import Dataset
-from bovw_studio.figures.charts import confusion_matrices, marked_name
+from bovw_studio.figures.charts import featured_matrices, marked_name
 from bovw_studio.figures.content import ConfusionMatrix
 from bovw_studio.models.problem import Parameters
 from bovw_studio.project.contents import Contents, Record
@@ -80,7 +80,7 @@ def _training_cells(study: Study, name: str) -> list[Cell]:
 
 
 def category_table(study: Study) -> Table:
-    design, matrices = study.design, confusion_matrices(study)
+    design, matrices = study.design, featured_matrices(study)
     aps = [result.measures.ap for result in study.results.values()]
     accuracies = [np.diag(matrix.confusion.shares).tolist() for matrix in matrices.values()]
     rows: list[list[Cell]] = [

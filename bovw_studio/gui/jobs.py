@@ -15,13 +15,15 @@ from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.downloads import Sample, download_sample
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.datasets.reading import files_of
+from bovw_studio.features.dinov2.weights import download_weights, install_weights
 from bovw_studio.figures.tables import predictions_table, save_table
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.project.file import Saved, save_project
 from bovw_studio.project.freshness import read_again, require_images
 from bovw_studio.storage.destinations import check_not_input
 from bovw_studio.storage.folders import new_folder
-from bovw_studio.study.classify import Prediction
+from bovw_studio.study.classify import Prediction, default_classifier
+from bovw_studio.study.onnx_export import export_model
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.settings import Settings
 from bovw_studio.study.study import Study
@@ -48,6 +50,17 @@ def listing(place: Path | Callable[[Work], Path], work: Work) -> Dataset:
 
 def download(sample: Sample, folder: Path, work: Work) -> Path:
     return download_sample(sample, work.progress, folder)
+
+
+def get_weights(source: Path | None, folder: Path, work: Work) -> None:
+    if source:
+        install_weights(source, folder)
+    else:
+        download_weights(work.progress, folder)
+
+
+def write_model(study: Study, to: Path, _: Work) -> None:
+    export_model(study, default_classifier(study), to)
 
 
 def study(dataset: Dataset, settings: Settings, edits: Edits, work: Work) -> Study:

@@ -64,6 +64,7 @@ class Menus:
         for kind in ("png", "svg", "pdf"):
             save = partial(studio.exporting.save_everything, kind)
             _add(export, f"All figures as {kind.upper()}, and all tables…", save)
+        _add(export, "The &model, as ONNX…", studio.exporting.save_model)
         need_dataset = [
             _add(self.file, "&Save", studio.saving.save, Keys.Save),
             _add(self.file, "Save &as…", partial(studio.saving.save, choose=True), "Ctrl+Shift+S"),
@@ -80,6 +81,7 @@ class Menus:
         clear = _add(self.edit, "&Clear all edits", studio.editing.clear)
 
         run = _add(self.study, "&Run", workspace.run, "Ctrl+R")
+        _add(self.study, "Get the &network's weights…", studio.studying.get_weights)
         check = _add(
             self.study, "&Check the folder again", studio.opening.check_again, Keys.Refresh
         )

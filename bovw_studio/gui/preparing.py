@@ -48,7 +48,7 @@ def spare_collector(new_objects: int) -> None:
 def prepare_study(study: Study) -> None:
     prepare_dataset(study.source)
     prepare_dataset(study.dataset)
-    _ = study.key
+    _ = study.key, study.accuracies
 
 
 def prepare_contents(contents: Contents) -> None:

@@ -27,6 +27,10 @@ class Calibration:
     def probabilities(self, scores: Array) -> Doubles:
         return softmax(self.sharpness * self._logits(scores), axis=-1)
 
+    def labels(self, scores: Array) -> Ints:
+        """The likeliest category of each row."""
+        return self._logits(scores).argmax(axis=-1)
+
     def sharpened_to(self, scores: Array, labels: Ints) -> "Calibration":
         """Fit the sharpness to held-out scores, by temperature scaling (Guo et al., 2017)."""
         logits = self._logits(scores)

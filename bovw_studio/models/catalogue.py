@@ -53,7 +53,7 @@ class Classifier(ClassifierInfo):
 
     @property
     def is_addition(self) -> bool:
-        return self.reads == "pyramid"
+        return self.reads in ("pyramid", "embedding")
 
 
 def grid(axes: dict[str, tuple[float, ...]]) -> Grid:
@@ -166,6 +166,18 @@ CLASSIFIERS = (
         grid=grid({"λ": (1.0, 0.3, 0.1)}),
         reads="pyramid",
         cost=60,
+    ),
+    Classifier(
+        id="embedding",
+        name="Embedding",
+        description="An addition to the paper's eight: one linear model for all categories, on the "
+        "network's own summary of the image and not on its words.",
+        colour="#117733",
+        marker="*",
+        fit=multiclass.ridge,
+        grid=grid({"λ": (3.0, 1.0, 0.3, 0.1, 0.03)}),
+        reads="embedding",
+        cost=10,
     ),
     Classifier(
         id="gaussian_nb",

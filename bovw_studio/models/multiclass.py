@@ -23,8 +23,7 @@ def least_squares(problem: Problem, rows: Ints, grid: Sequence[Parameters]) -> I
     gram = problem.table("gram", partial(_gram, problem.work), rows)
     gram += 1  # A constant feature, whose weight is the bias.
     targets = problem.one_hot(rows)
-    sizes = targets.sum(axis=0)
-    weights = np.median(sizes[sizes > 0]) / sizes[problem.labels[rows]]
+    weights = _balancing(problem.labels[rows])
 
     def solve(point: Parameters) -> Linear:
         system = gram.copy()
@@ -34,6 +33,26 @@ def least_squares(problem: Problem, rows: Ints, grid: Sequence[Parameters]) -> I
         return Linear(problem.vectors.T @ dual, dual.sum(axis=0, dtype=np.float64))
 
     return problem.work.spread(solve, grid)
+
+
+def ridge(problem: Problem, rows: Ints, grid: Sequence[Parameters]) -> Iterator[Linear]:
+    """The model of `least_squares` for few dimensions and any number of images: the primal."""
+    vectors, weights = problem.vectors[rows], _balancing(problem.labels[rows]).astype(np.float32)
+    targets = problem.one_hot(rows)
+    centre, base_rates = (weights @ each / weights.sum() for each in (vectors, targets))
+    vectors -= centre
+    weighted = vectors.T * weights
+    spreads, axes = np.linalg.eigh((weighted @ vectors).astype(np.float64))
+    moments = axes.T @ (weighted @ targets)
+    for point in grid:
+        solution = axes @ (moments / (spreads.clip(min=0) + point["λ"])[:, None])
+        yield Linear(solution.astype(np.float32), base_rates - centre @ solution)
+
+
+def _balancing(labels: Ints) -> Floats:
+    """A weight for each image, with which every category weighs as much as the median one."""
+    sizes = np.bincount(labels).astype(np.float32)
+    return np.median(sizes[sizes > 0]) / sizes[labels]
 
 
 def gaussian_naive_bayes(

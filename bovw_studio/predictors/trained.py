@@ -7,7 +7,9 @@ from typing import cast
 import numpy as np
 
 from bovw_studio.arrays import Doubles, Floats
+from bovw_studio.features.dinov2.network import unit
 from bovw_studio.features.extractor import Extractor
+from bovw_studio.features.learned_vocabulary import LearnedMap
 from bovw_studio.features.vectors import vectors_of
 from bovw_studio.features.view import Encoded, View
 from bovw_studio.features.word_map import WordMap, histograms
@@ -52,6 +54,8 @@ class TrainedPredictor(Predictor):
             return self._of_histogram(cast(WordMap, view), category)
         if reads == "pyramid" and isinstance(scorer, Linear):
             return _of_pyramid(scorer.weights[:, category], cast(WordMap, view))
+        if reads == "embedding" and isinstance(scorer, Linear):
+            return _of_embedding(scorer.weights[:, category], cast(LearnedMap, view))
         return super().evidence(view, category)
 
     def _vectors(self, views: Sequence[View]) -> Floats:
@@ -66,6 +70,18 @@ class TrainedPredictor(Predictor):
         per_patch = np.zeros(len(counts))
         per_patch[words] = falls(scores) / counts[words]
         return image.lookup(per_patch)
+
+
+def _of_embedding(weights: Doubles, image: LearnedMap) -> Doubles:
+    """A class activation map (Zhou et al., 2016): the model's weights, applied to each patch token.
+
+    That is exact for the mean token's half of the embedding. The class token has no such parts,
+    but lies in the same space, so its weights are applied likewise.
+    """
+    patches = unit(image.tokens[1:])
+    of_class, of_mean = weights.reshape(2, -1)
+    direction = of_class + of_mean / np.linalg.norm(patches.mean(axis=0))
+    return (patches @ direction / len(patches)).astype(np.float64).reshape(image.words.shape)
 
 
 def _of_pyramid(weights: Doubles, image: WordMap) -> Doubles:

@@ -34,7 +34,12 @@ class Record:
         settings = self.study.settings
         size = f", {settings.words:,} words" if settings.has_words else ""
         seed = f", seed {settings.seed}" if settings.seed else ""
-        what = f"Repair of {self.repair_of}" if self.repair else settings.rules.title + size + seed
+        final = ", final fit" * settings.final_fit
+        what = (
+            f"Repair of {self.repair_of}"
+            if self.repair
+            else settings.rules.title + size + seed + final
+        )
         return f"{self.number}. {what}"
 
 

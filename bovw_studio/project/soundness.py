@@ -7,7 +7,7 @@ import numpy as np
 from bovw_studio.arrays import require
 from bovw_studio.datasets.dataset import Dataset
 
-_LARGEST = 1e30
+_LARGEST = np.float64(1e30)
 _WITH_GAPS = ("scores", "readings")
 """In these fields, NaN stands for what was not computed or could not be measured."""
 

@@ -52,9 +52,12 @@ def _classifier_summary(study: Study, name: str) -> Json:
         summary["parameters"] = {category: dict(own) for category, own in chosen if own}
         summary["train_seconds"] = trained.train_seconds
         summary["predict_seconds"] = trained.predict_seconds
-    if confusion := measures.confusion:
-        summary["accuracy"] = confusion.accuracy
-        summary["mean_class_accuracy"] = confusion.mean_class_accuracy
+    if accuracy := study.accuracies.get(name):
+        summary["accuracy"] = accuracy.overall
+        summary["accuracy_interval"] = list(accuracy.overall_interval)
+        summary["mean_class_accuracy"] = accuracy.per_class
+        summary["mean_class_accuracy_interval"] = list(accuracy.per_class_interval)
+        summary["ties_with_most_accurate"] = not study.most_accurate.leads(accuracy)
     return summary
 
 

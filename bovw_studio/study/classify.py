@@ -6,19 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from bovw_studio.arrays import Doubles, Floats, Image, Ints
+from bovw_studio.arrays import Doubles, Image
 from bovw_studio.datasets.decoding import decode_image, scale_down
 from bovw_studio.errors import ImageError
+from bovw_studio.study.familiarity import Familiarity, is_blank
 from bovw_studio.study.study import Study
-from bovw_studio.work.workers import Work, in_chunks, slices
-
-DEFAULT_CLASSIFIER = "pyramid"
+from bovw_studio.work.workers import Work, in_chunks
 
 _IMAGES_PER_CHUNK = 8
-_ROWS_PER_COMPARISON = 4_000
-_FAMILIAR_SAMPLE = 300
-_STRANGE = 1.25
-"""Times the distance at which the oddest training images lie from their nearest fellows."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +27,11 @@ class Prediction:
     """Why there is no label."""
 
 
+def default_classifier(study: Study) -> str:
+    """The one that names new images, unless the user chooses another."""
+    return study.choose_classifier(None, "embedding" if "embedding" in study.trained else "pyramid")
+
+
 def working_image(study: Study, source: Path | Image) -> Image:
     """A file or an array, as the study's models are to see it."""
     side = study.features.max_side
@@ -43,13 +43,9 @@ class Labeller:
     """One classifier of a study, and its rules for when to say "not sure"."""
 
     def __init__(self, study: Study, classifier: str) -> None:
-        self._study, self._predictor = study, study.predictor(classifier)
+        self._study, self._predictor = study, study.predictor(classifier, final=True)
         self._calibration = study.results[classifier].calibration
-        familiar = study.design.evenly_shuffled[:_FAMILIAR_SAMPLE]
-        self._sample = study.features.comparable(study.counts[familiar])
-        gaps = _gaps(self._sample, self._sample)
-        np.fill_diagonal(gaps, np.inf)
-        self._familiar = _STRANGE * float(gaps.min(axis=1).max())
+        self._familiarity = Familiarity(study)
 
     def label(self, paths: Sequence[str], images: Sequence[Image]) -> list[Prediction]:
         """A prediction for each image, as `working_image` gives it."""
@@ -57,11 +53,15 @@ class Labeller:
         encoded = [features.encode(image) for image in images]
         views = encoded if encode == features.encode else [encode(image) for image in images]
         probabilities = self._calibration.probabilities(self._predictor.scores(views))
-        own = features.comparable(np.array([image.counts() for image in encoded]))
-        strange = _gaps(own, self._sample).min(axis=1) > self._familiar
-        # An empty page lies no further from a thin digit than digits lie from each other.
-        strange |= [not image.present.any() for image in encoded]
-        return list(map(self._prediction, paths, probabilities, strange))
+        doubts = [
+            "it is blank"
+            if is_blank(image, own)
+            else "it is unlike the training images" * bool(strange)
+            for image, own, strange in zip(
+                images, encoded, self._familiarity.strange(encoded), strict=True
+            )
+        ]
+        return list(map(self._prediction, paths, probabilities, doubts))
 
     def label_files(self, paths: Sequence[Path], work: Work) -> Iterator[list[Prediction]]:
         """Predictions in order, a few at a time. An unreadable file gets a note, and no more."""
@@ -81,28 +81,12 @@ class Labeller:
             found |= zip(images, self.label(list(images), list(images.values())), strict=True)
         return [found[str(path)] for path in paths]
 
-    def _prediction(self, path: str, probabilities: Doubles, strange: bool) -> Prediction:
+    def _prediction(self, path: str, probabilities: Doubles, doubt: str) -> Prediction:
         order = np.argsort(-probabilities, kind="stable")
         ranked = {self._study.categories[at]: float(probabilities[at]) for at in order}
-        if strange:
-            return Prediction(path, None, ranked, "not sure: it is unlike the training images")
+        if doubt:
+            return Prediction(path, None, ranked, f"not sure: {doubt}")
         # Convincing is halfway from a guess to certainty.
         if probabilities.max() < (1 + 1 / len(ranked)) / 2:
             return Prediction(path, None, ranked, "not sure: no category is convincing")
         return Prediction(path, next(iter(ranked)), ranked)
-
-
-def similar_images(study: Study, image: Image, count: int) -> Ints:
-    """The rows of the training images most like this one, the nearest first."""
-    features, rows = study.features, np.flatnonzero(study.design.split.train)
-    own = features.comparable(features.encode(image).counts()[None])
-    gaps = [
-        _gaps(own, features.comparable(study.counts[rows[chunk]]))[0]
-        for chunk in slices(len(rows), _ROWS_PER_COMPARISON)
-    ]
-    return rows[np.argsort(np.concatenate(gaps), kind="stable")[:count]]
-
-
-def _gaps(left: Floats, right: Floats) -> Floats:
-    squares = np.einsum("ij,ij->i", left, left)[:, None] + np.einsum("ij,ij->i", right, right)
-    return np.sqrt(np.maximum(squares - 2 * left @ right.T, 1e-6))

@@ -9,6 +9,7 @@ from bovw_studio.datasets.splits import FOLDS
 from bovw_studio.evaluation.confusion import Confusion
 from bovw_studio.evaluation.intervals import Interval, bootstrap_draws, score_interval
 from bovw_studio.evaluation.precision import average_precision, resampled_average_precision
+from bovw_studio.models.calibration import Calibration
 from bovw_studio.study.design import Design
 from bovw_studio.work.workers import Work
 
@@ -25,6 +26,7 @@ class Measures:
     held_out_map: float
     """From cross-validation among the training images, so that it may choose a default model."""
     confusion: Confusion | None
+    """None for a binary model that release 1.0.0 trained."""
 
 
 def study_draws(design: Design) -> Bytes:
@@ -34,7 +36,7 @@ def study_draws(design: Design) -> Bytes:
 
 
 def measure(
-    scores: Floats, design: Design, draws: Bytes, work: Work, *, multiclass: bool
+    scores: Floats, calibration: Calibration, design: Design, draws: Bytes, work: Work
 ) -> Measures:
     labels, groups, test = design.dataset.labels, design.split.groups, design.split.test
     row_in_draws = np.cumsum(test) - 1
@@ -52,9 +54,7 @@ def measure(
     mean, resampled_mean = float(np.mean(aps)), np.mean(resampled, axis=0)
     # A mean over categories is as uncertain as its small ones make it.
     effective_count = round(len(aps) ** 2 / sum(1 / count for count in independent))
-    confusion = None
-    if multiclass:
-        confusion = Confusion.of(labels[test], scores[test].argmax(axis=1), scores.shape[1])
+    confusion = Confusion.of(labels[test], calibration.labels(scores[test]), scores.shape[1])
     return Measures(
         ap=dict(zip(names, aps, strict=True)),
         ap_intervals={name: score_interval(*found) for name, found in measured.items()},

@@ -37,6 +37,6 @@ def with_predictor(study: Study, predictor: Predictor, scores: Array, work: Work
         raise SettingsError(f"“{info.id}” names one of the study's own models. Choose another id.")
     train, labels = design.split.train, design.dataset.labels
     calibration = Calibration.plain(scores.shape[1]).sharpened_to(scores[train], labels[train])
-    measures = measure(scores, design, study_draws(design), work, multiclass=info.is_multiclass)
+    measures = measure(scores, calibration, design, study_draws(design), work)
     result = Result(predictor, scores, calibration, measures)
     return replace(study, results=study.results | {info.id: result})

@@ -18,7 +18,7 @@ from bovw_studio.study.estimate import estimate_stages
 from bovw_studio.study.measuring import measure, study_draws
 from bovw_studio.study.settings import Settings
 from bovw_studio.study.study import Result, Study
-from bovw_studio.study.training import grid_for, pyramid_capacity, train
+from bovw_studio.study.training import Trained, fit_final, grid_for, pyramid_capacity, train
 from bovw_studio.version import __version__
 from bovw_studio.wording import counted
 from bovw_studio.work.workers import Work
@@ -39,6 +39,7 @@ def run_study(
     if edits:
         note = f"It includes {counted(len(edits), 'edit')} to the dataset."
         design = replace(design, notes=(note, *design.notes))
+    settings.rules.extractor.fetch(work.progress)
     return run_design(source, design, settings, work)
 
 
@@ -61,6 +62,7 @@ def run_design(source: Dataset, design: Design, settings: Settings, work: Work) 
         datetime.now().astimezone().isoformat(timespec="seconds"),
         {"BoVW Studio": __version__, "Python": platform.python_version()}
         | {library: version(library) for library in _LIBRARIES},
+        features.embeddings(inputs.encoded),
     )
 
 
@@ -75,17 +77,20 @@ def train_and_measure(
 
     def compute(classifier: Classifier) -> Result:
         trained, scores, calibration = train(classifier, design, inputs, settings, work)
-        measures = measure(scores, design, draws(), work, multiclass=classifier.is_multiclass)
+        measures = measure(scores, calibration, design, draws(), work)
         return Result(trained, scores, calibration, measures)
 
-    return {
-        classifier.id: work.cache.fetch(
-            content_key(key, classifier.id, grid_for(classifier, settings)),
-            Result,
-            partial(compute, classifier),
-        )
-        for classifier in settings.chosen
-    }
+    results = {}
+    for classifier in settings.chosen:
+        own_key = content_key(key, classifier.id, grid_for(classifier, settings))
+        result = work.cache.fetch(own_key, Result, partial(compute, classifier))
+        if settings.final_fit and isinstance(result.source, Trained):
+            fit = partial(fit_final, classifier, result.source, design, inputs, work)
+            result = replace(
+                result, source=work.cache.fetch(content_key(own_key, "final"), Trained, fit)
+            )
+        results[classifier.id] = result
+    return results
 
 
 def _bounds(design: Design, features: Extractor, settings: Settings) -> list[str]:
@@ -102,6 +107,11 @@ def _bounds(design: Design, features: Extractor, settings: Settings) -> list[str
         notes.append(
             f"The binary models of {counted(capped, 'category', 'categories')} were capped at "
             f"{design.max_per_side:,} positives and as many negatives, drawn evenly."
+        )
+    if settings.final_fit:
+        notes.append(
+            "New images are named by a final fit to training and test images together. Every figure "
+            "comes from the models that never saw the test images."
         )
     capacity = pyramid_capacity(dimensions("pyramid", features))
     if "pyramid" in features.reads and training > capacity:

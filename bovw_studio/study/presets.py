@@ -6,6 +6,7 @@ from typing import Any
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.features.extractor import Extractor
 from bovw_studio.features.glyphs import TINY_SIDE
+from bovw_studio.features.learned_vocabulary import LearnedVocabulary
 from bovw_studio.features.pixels import Pixels
 from bovw_studio.features.sift_vocabulary import SiftVocabulary
 
@@ -48,6 +49,15 @@ PRESETS = {
         "A denser grid, four scales and a large vocabulary. Several times slower.",
         {"words": 2048, "step": 4, "sizes": (2.0, 3.0, 4.0, 6.0)},
         samples=1_000_000,
+        max_per_side=400,
+    ),
+    "learned": Preset(
+        "Learned",
+        LearnedVocabulary,
+        "Words from a small pretrained network, DINOv2. Far more accurate on photos, and its model "
+        "can be exported. Needs one download of 88 MB.",
+        {"words": 512},
+        samples=100_000,
         max_per_side=400,
     ),
     "pixels": Preset(

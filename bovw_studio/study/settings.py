@@ -49,6 +49,8 @@ class Settings:
     background: str | None = None
     """The category that serves as negatives. None leaves it to the preset, and "" means none."""
     seed: int = 0
+    final_fit: bool = False
+    """Also fit each model to all the images, for naming new ones."""
 
     def __post_init__(self) -> None:
         for name, (low, high) in LIMITS.items():

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from bovw_studio.arrays import Array, Floats, Image, require
+from bovw_studio.arrays import Array, Floats, Image, Ints, require
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.errors import SettingsError
+from bovw_studio.evaluation.accuracy import Accuracy
 from bovw_studio.evaluation.intervals import SAMPLES, Interval, gap_interval
+from bovw_studio.features.dinov2.shapes import EMBEDDING
 from bovw_studio.features.extractor import Extractor
 from bovw_studio.features.vectors import dimensions
 from bovw_studio.models.calibration import Calibration
@@ -17,7 +19,7 @@ from bovw_studio.predictors.predictor import Predictor
 from bovw_studio.predictors.trained import TrainedPredictor
 from bovw_studio.storage.keys import content_key
 from bovw_studio.study.design import Design
-from bovw_studio.study.measuring import Measures
+from bovw_studio.study.measuring import Measures, study_draws
 from bovw_studio.study.settings import Settings
 from bovw_studio.study.training import Trained
 from bovw_studio.wording import close_match, listed
@@ -49,16 +51,22 @@ class Study:
     created: str
     """In ISO 8601."""
     versions: dict[str, str]
+    embeddings: Array | None = None
+    """(images, length), where the features have them."""
 
     def __post_init__(self) -> None:
         images, categories = len(self.dataset.entries), len(self.categories)
         require(self.counts.shape == (images, len(self.features)), "counts")
+        shape = (images, EMBEDDING) if "embedding" in self.features.reads else None
+        require(getattr(self.embeddings, "shape", None) == shape, "embeddings")
         require(isinstance(self.features, self.settings.rules.extractor), "features")
         require(self.trained and self.trained.keys() <= self.settings.available.keys(), "results")
         for name, trained in self.trained.items():
             length = dimensions(self.settings.available[name].reads, self.features)
-            trained.model.check(length, images, categories)
+            for model in filter(None, (trained.model, trained.final)):
+                model.check(length, images, categories)
             require(len(trained.parameters) == categories, "parameters")
+        require(any(result.measures.confusion for result in self.results.values()), "accuracy")
         tested = [self.categories[category] for category in self.design.tested]
         for name, result in self.results.items():
             measures, line = result.measures, result.calibration
@@ -99,12 +107,34 @@ class Study:
         ]
         return content_key(datasets, self.design.split, self.settings, self.versions)
 
-    def predictor(self, name: str) -> Predictor:
+    @cached_property
+    def accuracies(self) -> dict[str, Accuracy]:
+        """For each model that names the test images, the best per class first."""
+        test, draws = self.design.split.test, study_draws(self.design)
+        labels, groups = self.dataset.labels[test], self.design.split.groups[test]
+        found = {
+            name: Accuracy.of(self.test_labels(name) == labels, labels, groups, draws)
+            for name, result in self.results.items()
+            if result.measures.confusion
+        }
+        return dict(sorted(found.items(), key=lambda pair: -pair[1].per_class))
+
+    @property
+    def most_accurate(self) -> Accuracy:
+        return next(iter(self.accuracies.values()))
+
+    def test_labels(self, name: str) -> Ints:
+        """The category that a model gives each test image, in the order of their rows."""
+        result = self.results[name]
+        return result.calibration.labels(result.scores[self.design.split.test])
+
+    def predictor(self, name: str, *, final: bool = False) -> Predictor:
+        """The model that was measured, or with `final` its fit to all images if there is one."""
         source = self.results[name].source
         if isinstance(source, Predictor):
             return source
-        classifier = self.settings.available[name]
-        return TrainedPredictor(classifier, source.model, self.features, self.examples)
+        model = source.final if final and source.final else source.model
+        return TrainedPredictor(self.settings.available[name], model, self.features, self.examples)
 
     def classifier(self, name: str) -> ClassifierInfo:
         source = self.results[name].source

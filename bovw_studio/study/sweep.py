@@ -7,7 +7,7 @@ from bovw_studio.arrays import require
 from bovw_studio.errors import SettingsError
 from bovw_studio.evaluation.intervals import Interval
 from bovw_studio.features.vectors import Inputs
-from bovw_studio.features.vocabulary import Vocabulary, encode_under_each
+from bovw_studio.features.vocabulary import Vocabulary
 from bovw_studio.study.pipeline import train_and_measure
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
@@ -30,7 +30,8 @@ class Sweep:
 
 def run_sweep(study: Study, sizes: Sequence[int], work: Work) -> Sweep:
     """Repeat a study, on the same split, with a vocabulary of each size."""
-    design, settings, features = study.design, study.settings, study.features
+    design, features = study.design, study.features
+    settings = replace(study.settings, final_fit=False)
     if not isinstance(features, Vocabulary):
         raise SettingsError(
             f"A study of {settings.preset} has no vocabulary. Sweep a study of visual words."
@@ -40,7 +41,7 @@ def run_sweep(study: Study, sizes: Sequence[int], work: Work) -> Sweep:
     words = sorted({replace(settings, words=size).words for size in sizes})
     root, training = design.dataset.root, design.training_entries
     vocabularies = features.learn_sizes(root, training, settings.features, words, work)
-    encoded = encode_under_each(vocabularies, root, design.dataset.entries, work)
+    encoded = features.encode_under_each(vocabularies, root, design.dataset.entries, work)
     measured = []
     for size, vocabulary, images in zip(words, vocabularies, encoded, strict=True):
         with work.progress.titled(f"{size:,} words"):

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from bovw_studio.arrays import Doubles, Floats, Ints, require
+from bovw_studio.arrays import Array, Doubles, Floats, Ints, require
 from bovw_studio.evaluation.confusion import Confusion
 from bovw_studio.features.vectors import Inputs, dimensions
 from bovw_studio.models.calibration import Calibration, log_odds_line
@@ -47,6 +47,8 @@ class Trained:
     """Processor time, with tuning. So is the time to score the test images."""
     predict_seconds: float
     trials: tuple[Trial, ...] = ()
+    final: PerCategory | MultiClass | None = None
+    """The same settings fitted to the test images too. No figure ever comes from it."""
 
     def __post_init__(self) -> None:
         for trial in self.trials:
@@ -80,6 +82,44 @@ def pyramid_capacity(pyramid_dimensions: int) -> int:
     return min(MAX_PYRAMID_IMAGES, MAX_PYRAMID_BYTES // (4 * pyramid_dimensions))
 
 
+def fit_final(
+    classifier: Classifier, trained: Trained, design: Design, inputs: Inputs, work: Work
+) -> Trained:
+    """Fit again, to training and test images together, with the settings that tuning chose."""
+    design = replace(design, split=design.split.with_test_in_training())
+    labels, folds = design.dataset.labels, design.split.folds
+
+    def fit(category: int, rows: Ints, targets: Array) -> Scorer:
+        vectors = inputs.vectors(classifier.reads, rows)
+        problem = Problem(vectors, targets, folds[rows], design.seed, work)
+        (scorer,) = classifier.fit(problem, np.arange(len(rows)), [trained.parameters[category]])
+        return _pointing_at(rows, scorer)
+
+    def fit_binary(category: int) -> Scorer | None:
+        rows = design.train_rows(category)
+        return (
+            fit(category, rows, labels[rows] == category) if category in design.modelled else None
+        )
+
+    categories, scorers = range(len(design.dataset.categories)), []
+    work.progress.begin(f"Final fit: {classifier.name}", len(categories))
+    if classifier.is_multiclass:
+        rows = _multiclass_rows(classifier, design, inputs)
+        return replace(trained, final=MultiClass(fit(0, rows, labels[rows])))
+    for scorer in work.spread(fit_binary, categories):
+        scorers.append(scorer)
+        work.progress.advance()
+    return replace(trained, final=PerCategory(tuple(scorers)))
+
+
+def _multiclass_rows(classifier: Classifier, design: Design, inputs: Inputs) -> Ints:
+    rows = design.evenly_shuffled
+    if classifier.reads == "pyramid":
+        capacity = pyramid_capacity(dimensions("pyramid", inputs.features))
+        rows = rows[: max(len(design.dataset.categories), capacity)]
+    return np.sort(rows)
+
+
 def _train_per_category(
     classifier: Classifier, design: Design, inputs: Inputs, settings: Settings, work: Work
 ) -> Training:
@@ -106,7 +146,7 @@ def _train_per_category(
 
     def score_category(category: int) -> float:
         rows, held_out = rows_of[category], tuned[category].held_out_scores
-        began, test_rows = time.thread_time(), design.test_rows(category)
+        began, test_rows = time.thread_time(), np.flatnonzero(design.split.test)
         for chunk in slices(len(test_rows), _IMAGES_PER_CHUNK):
             work.progress.check()
             vectors = examples[test_rows[chunk]]
@@ -144,10 +184,7 @@ def _train_multiclass(
     classifier: Classifier, design: Design, inputs: Inputs, settings: Settings, work: Work
 ) -> Training:
     labels, categories = design.dataset.labels, len(design.dataset.categories)
-    rows = design.evenly_shuffled
-    if classifier.reads == "pyramid":
-        rows = rows[: max(categories, pyramid_capacity(dimensions("pyramid", inputs.features)))]
-    rows = np.sort(rows)
+    rows = _multiclass_rows(classifier, design, inputs)
     grid = grid_for(classifier, settings)
     work.progress.begin(stage_of(classifier))
 

@@ -13,7 +13,7 @@ from bovw_studio.arrays import Array, Floats, Image, require
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.features.extractor import FeatureSettings
-from bovw_studio.features.grid import Grid
+from bovw_studio.features.grid import SteppedGrid
 from bovw_studio.features.vocabulary import Vocabulary
 from bovw_studio.work.workers import Work
 
@@ -55,8 +55,8 @@ class ColourCells(Vocabulary):
         return SIDE
 
     @property
-    def grid(self) -> Grid:
-        return Grid(step=CELL, widths=(CELL,), reaches=(CELL,))
+    def grid(self) -> SteppedGrid:
+        return SteppedGrid(step=CELL, widths=(CELL,), reaches=(CELL,))
 
 
 def _cells(image: Image) -> Floats:

@@ -31,11 +31,15 @@ def test_run_and_results_print_the_same_json_and_keep_progress_out_of_it(bovw):
     assert ran.json["categories"] == {name: {"train": 6, "test": 10} for name in CATEGORIES}
     classifiers = ran.json["classifiers"]
     assert list(classifiers) == ["knn", "adaboost", "pyramid"]
-    for name, result in classifiers.items():
+    for result in classifiers.values():
         assert list(result["ap"]) == ["across", "down"]
         assert result["map"] == pytest.approx(np.mean(list(result["ap"].values())))
         assert result["map_interval"][0] <= result["map"] <= result["map_interval"][1]
-        assert ({"accuracy", "mean_class_accuracy"} <= result.keys()) == (name == "pyramid")
+        assert (
+            result["accuracy_interval"][0]
+            < result["accuracy"]
+            == pytest.approx(result["mean_class_accuracy"])
+        )
 
 
 def test_a_second_run_adds_a_study_and_the_first_stays_within_reach(bovw):

@@ -33,7 +33,7 @@ def test_the_keyboard_steps_down_the_bars_and_opens_one(user, demo_project):
 
 def test_the_keyboard_stays_inside_the_confusion_matrix_and_opens_a_cell(user, digits_project):
     user.open(digits_project)
-    user.tab_to(user.go_to_tab("Confusion").matrices[0].canvas)
+    user.tab_to(user.go_to_tab("Confusion").matrix.canvas)
     user.press("Up, Down, Right, Return")
     user.settle()
     assert user.page.outcome.currentText() == "1 named rightly"
@@ -46,7 +46,7 @@ def test_a_tab_can_be_clicked_while_the_keyboard_is_on_a_plot(user, demo_project
     tabs, confusion = user.page.tabs, user.page.named["Confusion"]
     user.click(tabs.tabBar(), tabs.tabBar().tabRect(tabs.indexOf(confusion)).center())
     user.settle()
-    assert confusion.matrices[0].content
+    assert confusion.matrix.content
     assert not user.messages()
 
 
@@ -69,7 +69,7 @@ def test_the_category_table_puts_the_best_first_sorts_and_opens_a_cell(user, dem
 
 def test_a_confusion_cell_opens_its_images(user, digits_project):
     user.open(digits_project)
-    study, matrix = user.document.study, user.go_to_tab("Confusion").matrices[0]
+    study, matrix = user.document.study, user.go_to_tab("Confusion").matrix
     mistakes = matrix.content.confusion.counts * (1 - np.eye(10, dtype=int))
     true, predicted = np.unravel_index(mistakes.argmax(), mistakes.shape)
     user.click_plot(matrix, matrix.position_of(true, predicted))
@@ -79,7 +79,9 @@ def test_a_confusion_cell_opens_its_images(user, digits_project):
 
 def test_a_confused_pair_opens_the_mistakes_both_ways(user, digits_project):
     user.open(digits_project)
-    pairs = user.go_to_tab("Confusion").pairs[1]
+    tab = user.go_to_tab("Confusion")
+    user.choose(tab.classifier, "gaussian_nb")
+    pairs = tab.pairs
     user.click_item(pairs.view, 0, twice=True)
     assert len(user.page.rows) == pairs.content.rows[0][2]
 

@@ -16,8 +16,9 @@ def user(user, messy_project):
 
 def test_compare_sets_it_among_the_others(user):
     assert "My table (addition)" in column_of(user.go_to_tab("Details").classifiers, 0)
-    titles = [view.title.text() for view in user.go_to_tab("Confusion").matrices]
-    assert [title.partition(":")[0] for title in titles] == ["Spatial pyramid", "My table"]
+    tab = user.go_to_tab("Confusion")
+    user.choose(tab.classifier, TABLE.id)
+    assert tab.matrix.title.text().startswith("My table")
 
 
 def test_inspect_ranks_images_by_its_scores_and_says_why_there_is_no_heat_map(user):

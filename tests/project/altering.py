@@ -14,7 +14,8 @@ from bovw_studio.audit.sentences import details
 from bovw_studio.datasets.retouches import retouched
 from bovw_studio.errors import BovwError, ProjectError
 from bovw_studio.figures.exhibits import exhibits
-from bovw_studio.study.classify import Labeller, similar_images, working_image
+from bovw_studio.study.classify import Labeller, working_image
+from bovw_studio.study.familiarity import similar_images
 from bovw_studio.work.workers import Work
 from tests.small_projects import current, stripes
 

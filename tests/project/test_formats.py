@@ -27,7 +27,8 @@ def classes_in(value):
 
 
 def contents_of(number):
-    return [open_project(FOLDER / f"format-{number}{name}.bovw").contents for name in SAMPLES]
+    paths = [FOLDER / f"format-{number}{name}.bovw" for name in SAMPLES]
+    return [open_project(path).contents for path in paths if path in SAMPLE_FILES]
 
 
 def test_the_schema_is_the_one_that_this_format_has():
@@ -46,13 +47,17 @@ def test_the_schema_follows_a_field_and_its_type_but_not_the_name_of_its_class()
 
 def test_every_earlier_format_has_a_step_and_samples():
     assert list(STEPS) == list(range(1, FORMAT))
-    assert len(SAMPLE_FILES) == FORMAT * len(SAMPLES)
+    assert [len(contents_of(number)) for number in (1, FORMAT)] == [3, len(SAMPLES)]
 
 
 def test_the_samples_hold_every_stored_class():
     assert set(classes_in(tuple(contents_of(FORMAT)))) == stored_classes()
     newer = stored_classes() - set(classes_in(tuple(contents_of(1))))
-    assert {each.__name__ for each in newer} == {"ScoresOnly", "ClassifierInfo"}
+    assert {each.__name__ for each in newer} == {
+        "ScoresOnly",
+        "ClassifierInfo",
+        "LearnedVocabulary",
+    }
 
 
 @every_sample

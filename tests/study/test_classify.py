@@ -2,7 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from bovw_studio.study.classify import Labeller, similar_images, working_image
+from bovw_studio.study.classify import Labeller, working_image
+from bovw_studio.study.familiarity import similar_images
 
 
 def predictions(study, classifier, images):

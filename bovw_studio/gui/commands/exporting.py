@@ -17,7 +17,8 @@ from bovw_studio.gui import dialogs, jobs
 from bovw_studio.gui.commands.base import Commands
 from bovw_studio.storage.destinations import check_not_input, check_outside
 from bovw_studio.storage.names import safe_name
-from bovw_studio.study.classify import Prediction
+from bovw_studio.study.classify import Prediction, default_classifier
+from bovw_studio.study.onnx_export import check_exportable
 from bovw_studio.table import Table
 from bovw_studio.work.workers import Work
 
@@ -57,6 +58,12 @@ class Exporting(Commands):
         contents, record = self.document.contents, self.document.record
         assert record
         self._write(f"{self._name}-report.html", "HTML", partial(export_report, contents, record))
+
+    def save_model(self) -> None:
+        study = self.document.study
+        assert study
+        check_exportable(study, default_classifier(study))
+        self._write(f"{self._name}.onnx", "ONNX model", partial(jobs.write_model, study))
 
     def save_everything(self, file_format: str) -> None:
         contents, record = self.document.contents, self.document.record

@@ -1,11 +1,14 @@
 """Running, auditing, repairing and sweeping studies."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from bovw_studio.audit.repair import Repair
 from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.features.dinov2 import weights
+from bovw_studio.features.learned_vocabulary import LearnedVocabulary
 from bovw_studio.gui import dialogs, jobs
 from bovw_studio.gui.commands.base import AUDIT, DATASET, STUDY, Commands
 from bovw_studio.gui.dialogs import Button
@@ -19,6 +22,9 @@ from bovw_studio.study.study import Study
 class Studying(Commands):
     def run(self, settings: Settings) -> None:
         assert self.document.dataset
+        if settings.rules.extractor is LearnedVocabulary and not weights.has_weights():
+            self.get_weights(then=partial(self.run, settings))
+            return
 
         def show(study: Study) -> None:
             self._add(self.document.contents.adding(study), "Overview", study.source)
@@ -26,6 +32,28 @@ class Studying(Commands):
         self.tasks.cancel(DATASET, AUDIT)
         job = partial(jobs.study, self.document.dataset, settings, self.document.edits)
         self.work(STUDY, "Running the study", job, show, receive=prepare_study)
+
+    def get_weights(self, then: Callable[[], None] | None = None) -> None:
+        """Ask before the network's weights are downloaded, or take them from a folder."""
+        question = (
+            f"Learned words need the network {weights.NAME} ({weights.CREDIT}). Download its "
+            f"{weights.MEGABYTES} MB from huggingface.co, once? None of your images is sent.\n\n"
+            f"With no network, open a folder that holds its {weights.FILE}."
+        )
+        answer = dialogs.ask(
+            self.window, question, Button.Yes | Button.Open | Button.Cancel, Button.Yes
+        )
+        folder = (
+            dialogs.choose_folder(self.window, "The weights") if answer == Button.Open else None
+        )
+        if answer == Button.Yes or folder:
+            job = partial(jobs.get_weights, folder, weights.weights_folder())
+            self.work(
+                STUDY,
+                f"Getting {weights.NAME}",
+                job,
+                lambda _: (then or self.document.changed.emit)(),
+            )
 
     def audit(self, classifier: str | None = None, *, update: bool = False) -> None:
         """Show a model's verdicts, which are found first if need be. `update` adds missing checks."""

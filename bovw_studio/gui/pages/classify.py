@@ -22,7 +22,7 @@ from bovw_studio.gui.theme import BAD, UNSURE
 from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, enable, label, row, split
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.pictures import from_qimage
-from bovw_studio.study.classify import DEFAULT_CLASSIFIER, Labeller, Prediction, working_image
+from bovw_studio.study.classify import Labeller, Prediction, default_classifier, working_image
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted
 from bovw_studio.work.progress import Progress
@@ -71,7 +71,7 @@ class ClassifyPage(Page):
         return step
 
     def show_study(self) -> None:
-        default = self.study.choose_classifier(None, DEFAULT_CLASSIFIER)
+        default = default_classifier(self.study)
         self.classifier.offer(classifier_options(self.study), default)
         self._start_over()
 

@@ -15,7 +15,8 @@ from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import STRETCH, button, column, holder, label, menu_text, row
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.heat_view import HeatView
-from bovw_studio.study.classify import Prediction, similar_images, working_image
+from bovw_studio.study.classify import Prediction, working_image
+from bovw_studio.study.familiarity import similar_images
 from bovw_studio.study.study import Study
 
 _CHOICES = 4
@@ -87,7 +88,7 @@ class ClassifyDetail(QWidget):
         # The background class has no model to explain, so its likeliest rival stands in.
         numbers = map(study.category_number, [names[choice], *names])
         self._category = next(number for number in numbers if not predictor.obstacle(number))
-        explainer = Explainer(study, classifier, self._category, "evidence")
+        explainer = Explainer(study, classifier, self._category, "evidence", final=True)
 
         def explain(_: object) -> tuple[HeatMap, list[int]]:
             image = working_image(study, source)

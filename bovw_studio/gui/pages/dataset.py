@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 import joblib
 import numpy as np
@@ -146,13 +147,16 @@ class DatasetPage(Page):
         enable(self.run_button, not self.tasks.is_busy(STUDY), otherwise=self.gallery)
 
     def _preview(self) -> None:
-        dataset, edits = self._dataset, self.document.edits
+        dataset, edits, methods = self._dataset, self.document.edits, list(self.form.methods)
         self.tasks.cancel(self)
         if dataset and (settings := self._settings()):
-            self.tasks.start(self, lambda _: _preview(dataset, edits, settings), self._show_preview)
+            self.tasks.start(
+                self, lambda _: _preview(dataset, edits, settings, methods), self._show_preview
+            )
 
     def _show_preview(self, preview: "_Preview") -> None:
         self.estimate.setText(preview.estimate)
+        self.form.show_times(preview.seconds)
         shown = self.categories.content
         if not isinstance(shown, Table) or shown.rows != preview.table.rows:
             self.categories.show_table(preview.table)
@@ -220,19 +224,34 @@ class DatasetPage(Page):
 class _Preview:
     table: Table
     estimate: str
+    seconds: dict[str, float]
+    """For the preset of each method."""
 
 
-def _preview(source: Dataset, edits: Edits, settings: Settings) -> _Preview:
+def _preview(source: Dataset, edits: Edits, settings: Settings, methods: list[str]) -> _Preview:
     dataset = edits.apply(source)
     train, test = _sides(dataset, settings.seed, settings.train_share, settings.train_per_class)
     rows = [("All", len(dataset.entries), sum(train), sum(test))]
     rows += zip(dataset.categories, dataset.counts.values(), train, test, strict=True)
     rows += [(name, 0, 0, 0) for name in source.categories if name not in dataset.counts]
-    estimate = ""
+    estimate, seconds = "", {}
     if dataset.is_checked and dataset.entries and settings.background in ("", *dataset.categories):
-        seconds = sum(estimate_stages(dataset, settings, joblib.cpu_count()).values())
-        estimate = f"Roughly {duration(max(5, seconds))}, and less where stages are cached."
-    return _Preview(Table("Categories", ["Category", "Images", "Train", "Test"], rows), estimate)
+        split_by: dict[str, Any] = {
+            name: getattr(settings, name) for name in ("train_share", "train_per_class")
+        }
+        seconds = {
+            name: _seconds(dataset, Settings.from_preset(name, **split_by)) for name in methods
+        }
+        estimate = (
+            f"Roughly {duration(_seconds(dataset, settings))}, and less where stages are cached."
+        )
+    return _Preview(
+        Table("Categories", ["Category", "Images", "Train", "Test"], rows), estimate, seconds
+    )
+
+
+def _seconds(dataset: Dataset, settings: Settings) -> float:
+    return max(5, sum(estimate_stages(dataset, settings, joblib.cpu_count()).values()))
 
 
 @lru_cache(1)  # Most settings leave the split alone, and a large one takes a second.

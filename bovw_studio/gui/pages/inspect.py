@@ -1,6 +1,7 @@
 """A category's images by score, and what the model looked at in the chosen one."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QCheckBox, QSlider
 
 from bovw_studio.arrays import Image
-from bovw_studio.errors import ImageError
+from bovw_studio.errors import ImageError, WeightsError
 from bovw_studio.explain.browsing import accepted, browse
 from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer, HeatMap, Method
 from bovw_studio.explain.importance import UPPER_QUARTILE
@@ -16,7 +17,7 @@ from bovw_studio.explain.painting import DEFAULT_OPACITY, overlaid
 from bovw_studio.figures.content import shortened
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.diagnostics import Diagnostics, score_text
-from bovw_studio.gui.pages.page import Page, classifier_options
+from bovw_studio.gui.pages.page import NO_WEIGHTS, Page, classifier_options
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import BAD, GOOD
 from bovw_studio.gui.widgets.basic import STRETCH, Choice, column, holder, label, row, split, tip
@@ -236,6 +237,8 @@ class InspectPage(Page):
     def _cannot_explain(self, error: Exception) -> None:
         if isinstance(error, ImageError):
             self.heat.show_message(f"No heat-map can be drawn for {error.path}:\n{error.reason}.")
+        elif isinstance(error, WeightsError):
+            self.heat.show_message(NO_WEIGHTS)
         else:
             self.tasks.failed.emit(error)
 
@@ -248,7 +251,9 @@ def _thumbnail(
     study: Study, rows: Sequence[int], explainer: Explainer | None, opacity: float, at: int
 ) -> Image:
     image = study.read(rows[at])
-    return overlaid(explainer.explain(image), opacity) if explainer else image
+    with suppress(WeightsError):  # The large view says why there is no heat.
+        return overlaid(explainer.explain(image), opacity) if explainer else image
+    return image
 
 
 def _slider(value: float, hint: str) -> QSlider:

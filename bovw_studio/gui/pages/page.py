@@ -12,6 +12,8 @@ from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import STRETCH, button, column, holder, label, row
 from bovw_studio.study.study import Study
 
+NO_WEIGHTS = "This needs the network's weights. Choose Study > Get the network's weights."
+
 
 @dataclass(frozen=True)
 class NextStep:

@@ -1,9 +1,19 @@
 """The preset, with its details folded away."""
 
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSettings, QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSpinBox, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QFormLayout,
+    QLineEdit,
+    QRadioButton,
+    QSpinBox,
+    QToolButton,
+    QWidget,
+)
 
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.errors import SettingsError
@@ -14,8 +24,10 @@ from bovw_studio.gui.widgets.basic import Choice, column, holder, label, tip
 from bovw_studio.gui.widgets.classifier_picker import ClassifierPicker
 from bovw_studio.study.presets import PRESETS
 from bovw_studio.study.settings import LIMITS, NO_BACKGROUND, Settings
+from bovw_studio.wording import duration
 
 _OF_FEATURES = ("words", "step", "max_side", "pixel_side")
+_METHODS = {"standard": "The paper's method: SIFT words", "learned": "More accurate: learned words"}
 _NUMBERS = {
     "words": ("Words", "", "How many kinds of patch the vocabulary tells apart."),
     "step": ("Step", " px", "The distance between the patches that are described."),
@@ -33,6 +45,7 @@ class SettingsForm(QWidget):
         super().__init__()
         self._dataset: Dataset | None = None
         self.preset = Choice("Preset", [(name, preset.title) for name, preset in PRESETS.items()])
+        self.methods = {preset: QRadioButton(text) for preset, text in _METHODS.items()}
         self._about = label(role="quiet", wrap=True)
         self.background = Choice(
             "Negatives",
@@ -52,6 +65,10 @@ class SettingsForm(QWidget):
         self.groups = QCheckBox("Subfolders are groups")
         self.groups.setToolTip(
             tip("Keeps each subfolder, such as a patient, on one side of the split.")
+        )
+        self.final_fit = QCheckBox("Final fit on all images")
+        self.final_fit.setToolTip(
+            tip("Classify and an exported model then use the test images too. No figure does.")
         )
         self.scheduler = _line("A Dask scheduler whose workers see the dataset at the same path.")
         self.scheduler.setPlaceholderText("this computer")
@@ -75,14 +92,26 @@ class SettingsForm(QWidget):
         self.unfold.toggled.connect(details.setVisible)
         self.unfold.toggled.connect(self._turn_arrow)
         heading, negatives = label("Preset", "heading"), label("Tell each category apart from")
-        layout = column(heading, self.preset, self._about, negatives, self.background)
-        for part in (self.classifiers, self.groups, self.unfold, details):
+        layout = column(
+            label("Method", "heading"),
+            *self.methods.values(),
+            heading,
+            self.preset,
+            self._about,
+            negatives,
+            self.background,
+        )
+        for part in (self.classifiers, self.groups, self.final_fit, self.unfold, details):
             layout.addWidget(part)
         layout.addStretch()
         layout.setSpacing(5)
         self.setLayout(layout)
 
         self.preset.currentIndexChanged.connect(self._reset_to_preset)
+        for name, method in self.methods.items():
+            method.setAutoExclusive(False)  # Preset pixels is neither.
+            method.clicked.connect(partial(self._choose_method, name))
+        self.final_fit.toggled.connect(self.changed)
         self.classifiers.changed.connect(self.changed)
         for choice in (self.background, self.colour):
             choice.currentIndexChanged.connect(self.changed)
@@ -109,6 +138,7 @@ class SettingsForm(QWidget):
             classifiers=self.classifiers.ticked,
             sizes=sizes,
             smoothing=smoothing,
+            final_fit=self.final_fit.isChecked(),
             colour=self.colour.currentData(),
             train_share=self.share.value() / 100,
             background=self.background.currentData(),
@@ -119,6 +149,9 @@ class SettingsForm(QWidget):
         self._dataset, extractor = dataset, settings.rules.extractor
         with QSignalBlocker(self):
             self.preset.choose(settings.preset)
+            for name, method in self.methods.items():
+                method.setChecked(PRESETS[name].extractor is extractor)
+            self.final_fit.setChecked(settings.final_fit)
             self._about.setText(settings.rules.description)
             for name, spin in self.numbers.items():
                 spin.setValue(getattr(settings, name) or 0)
@@ -140,6 +173,15 @@ class SettingsForm(QWidget):
                 self._form.setRowVisible(field, name in extractor.uses)
             self._offer_classifiers(settings)
         self.changed.emit()
+
+    def show_times(self, seconds: Mapping[str, float]) -> None:
+        """Say how long each method would take, by its preset."""
+        for name, taken in seconds.items():
+            self.methods[name].setText(f"{_METHODS[name]}\nRoughly {duration(taken)}")
+
+    def _choose_method(self, preset: str, _: bool = True) -> None:
+        self.preset.choose(preset)
+        self._reset_to_preset()
 
     def _offer_classifiers(self, settings: Settings) -> None:
         available = settings.available.values()

@@ -11,10 +11,12 @@ from bovw_studio.errors import ImageError
 from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer
 from bovw_studio.explain.painting import outlined
 from bovw_studio.explain.words import where_it_falls, word_frequencies, word_mosaics
+from bovw_studio.features.dinov2.weights import has_weights
+from bovw_studio.features.learned_vocabulary import LearnedVocabulary
 from bovw_studio.figures.content import shortened
 from bovw_studio.figures.montages import template_montages, words_montage
 from bovw_studio.gui.document import Link
-from bovw_studio.gui.pages.page import NextStep, Page, classifier_options
+from bovw_studio.gui.pages.page import NO_WEIGHTS, NextStep, Page, classifier_options
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import Choice, column, holder, label, row, split
 from bovw_studio.gui.widgets.card import Card
@@ -64,6 +66,8 @@ class WordsPage(Page):
             return NextStep(
                 "Words are shown as patches of the training images. Locate the dataset."
             )
+        if study and isinstance(study.features, LearnedVocabulary) and not has_weights():
+            return NextStep(NO_WEIGHTS)
         return super().next_step()
 
     def show_study(self) -> None:

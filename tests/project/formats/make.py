@@ -79,7 +79,19 @@ def glyphs_project():
     return with_scores_only(project)
 
 
-SAMPLES = {"": stripes_project, "-repairs": repairs_project, "-glyphs": glyphs_project}
+def learned_project():
+    root = write_stripes(Path("few-stripes"), count=6)
+    project = bovw.run(root, preset="learned", words=8, classifiers="knn", final_fit=True)
+    project.audit()
+    return project
+
+
+SAMPLES = {
+    "": stripes_project,
+    "-repairs": repairs_project,
+    "-glyphs": glyphs_project,
+    "-learned": learned_project,
+}
 
 
 def _probe():
@@ -89,13 +101,13 @@ def _probe():
 
 
 def numbers_of(path, scratch):
-    """Each study's mAPs, and its models' probabilities for the probe."""
+    """Each study's mAPs, and the probe's probabilities from the models that need no download."""
     save_image(_probe(), scratch / "probe.png")
     project, numbers = bovw.load(path), {}
     for number in project.studies():
         for name, result in project.select(number).results()["classifiers"].items():
             numbers[f"{number} {name}"] = {"map": result["map"]}
-            if name != TABLE.id:
+            if name != TABLE.id and "embedding" not in project.results()["classifiers"]:
                 (found,) = project.classify(scratch / "probe.png", classifier=name)
                 numbers[f"{number} {name}"] |= found["probabilities"]
     return numbers

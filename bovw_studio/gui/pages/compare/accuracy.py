@@ -1,14 +1,11 @@
 """The tabs about the models that name a category outright."""
 
-from dataclasses import replace
-from functools import partial
-
 import numpy as np
 
 from bovw_studio.figures import charts, tables
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.compare.tab import Tab
-from bovw_studio.gui.widgets.basic import column, holder, row, split
+from bovw_studio.gui.widgets.basic import STRETCH, Choice, column, holder, label, row, split
 from bovw_studio.gui.widgets.chart_view import ChartView
 from bovw_studio.gui.widgets.matrix_view import MatrixView
 from bovw_studio.gui.widgets.table_view import TableView
@@ -19,61 +16,56 @@ _MOST_MODELS = 2
 
 class ConfusionTab(Tab):
     def build(self) -> None:
-        self.matrices: list[MatrixView] = []
-        self.pairs: list[TableView] = []
-        self._tables = column()
-        self._parts = split((holder(self._tables), 300))
-        self.setLayout(column(self._parts))
-        self._add_views()
-
-    def _add_views(self) -> None:
-        at, matrix, pairs = len(self.matrices), MatrixView(self.studio), TableView(self.studio)
-        self.matrices.append(matrix)
-        self.pairs.append(pairs)
-        self._parts.insertWidget(at, matrix)
-        self._tables.addWidget(pairs)
-        matrix.picked.connect(partial(self._open_cell, at))
-        pairs.activated.connect(partial(self._open_pair, at))
+        self.classifier = Choice("Model", hint="The models, the most accurate first")
+        self.matrix, self.pairs = MatrixView(self.studio), TableView(self.studio)
+        side = holder(
+            column(row(label("Model"), self.classifier, STRETCH), self.pairs, grow=self.pairs)
+        )
+        self.setLayout(column(split((self.matrix, 850), (side, 330))))
+        self.classifier.currentIndexChanged.connect(self._show_model)
+        self.matrix.picked.connect(self._open_cell)
+        self.pairs.activated.connect(self._open_pair)
 
     def show_study(self) -> None:
-        self._shown = list(charts.confusion_matrices(self.study).items())
-        while len(self.matrices) < len(self._shown):
-            self._add_views()
-        for at in range(len(self.matrices)):
-            self.matrices[at].setVisible(at < len(self._shown))
-            self.pairs[at].setVisible(at < len(self._shown))
-        for at, (name, matrix) in enumerate(self._shown):
-            self.matrices[at].show_matrix(matrix)
-            model = f"By {self.study.classifier(name).name}"
-            self.pairs[at].show_table(replace(tables.confused_pairs_table(matrix), caption=model))
-            self.pairs[at].fill_width()
-        self._parts.setSizes([9000 // len(self._shown)] * len(self.matrices) + [2800])
+        study = self.study
+        self.classifier.offer([(name, study.classifier(name).name) for name in study.accuracies])
+        self._show_model()
 
-    def _open_cell(self, at: int, true: int, predicted: int) -> None:
-        self._open(
-            at, {(true, predicted)}, predicted, self._shown[at][1].name_cell(true, predicted)
-        )
+    def _show_model(self) -> None:
+        self._shown = charts.confusion_matrices(self.study)[self.classifier.currentData()]
+        self.matrix.show_matrix(self._shown)
+        self.pairs.show_table(tables.confused_pairs_table(self._shown))
+        self.pairs.fill_width()
 
-    def _open_pair(self, at: int, pair: int, _: int) -> None:
-        a, b, _ = self._shown[at][1].confusion.confused_pairs(pair + 1)[pair]
+    def _open_cell(self, true: int, predicted: int) -> None:
+        self._open({(true, predicted)}, predicted, self._shown.name_cell(true, predicted))
+
+    def _open_pair(self, pair: int, _: int) -> None:
+        a, b, _ = self._shown.confusion.confused_pairs(pair + 1)[pair]
         names = self.study.categories
-        self._open(at, {(a, b), (b, a)}, a, f"{names[a]} and {names[b]}, confused")
+        self._open({(a, b), (b, a)}, a, f"{names[a]} and {names[b]}, confused")
 
-    def _open(self, at: int, cells: set[tuple[int, int]], category: int, title: str) -> None:
-        study, classifier = self.study, self._shown[at][0]
-        predicted = study.results[classifier].scores.argmax(axis=1)
-        inside = np.any([(study.dataset.labels == a) & (predicted == b) for a, b in cells], axis=0)
-        if rows := np.flatnonzero(inside & study.design.split.test).tolist():
+    def _open(self, cells: set[tuple[int, int]], category: int, title: str) -> None:
+        study, classifier = self.study, self.classifier.currentData()
+        test = np.flatnonzero(study.design.split.test)
+        true, predicted = study.dataset.labels[test], study.test_labels(classifier)
+        if rows := test[
+            np.any([(true == a) & (predicted == b) for a, b in cells], axis=0)
+        ].tolist():
             self.studio.document.go(Link("Inspect", category, classifier, rows, title))
 
 
 class AccuracyTab(Tab):
     def build(self) -> None:
-        self.chart = ChartView(self.studio)
-        self.setLayout(column(self.chart))
+        self.bars, self.chart = ChartView(self.studio), ChartView(self.studio)
+        self.setLayout(column(split((self.bars, 470), (self.chart, 710))))
+        self.bars.picked.connect(
+            lambda name: self.studio.document.go(Link("Inspect", classifier=name))
+        )
         self.chart.picked.connect(self.inspect)
 
     def show_study(self) -> None:
+        self.bars.show_chart(charts.accuracy_chart(self.study))
         self.chart.show_chart(charts.class_accuracy_chart(self.study))
 
 

@@ -1,0 +1,40 @@
+"""How often models name an image rightly, with intervals that pair their comparison."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bovw_studio.arrays import Bools, Bytes, Doubles, Ints
+from bovw_studio.evaluation.intervals import Interval, gap_interval, score_interval
+
+
+@dataclass(frozen=True, eq=False)
+class Accuracy:
+    overall: float
+    overall_interval: Interval
+    per_class: float
+    per_class_interval: Interval
+    resampled_per_class: Doubles
+
+    @staticmethod
+    def of(right: Bools, labels: Ints, groups: Ints, draws: Bytes) -> "Accuracy":
+        """From which test images were named rightly, and the bootstrap's draws of them."""
+        members = [labels == label for label in np.unique(labels)]
+        hits = np.array([draws[own & right].sum(axis=0) for own in members])
+        drawn = np.array([draws[own].sum(axis=0) for own in members])
+        resampled = (hits / drawn.clip(min=1)).sum(axis=0) / np.count_nonzero(drawn, axis=0)
+        overall, per_class = float(right.mean()), float(np.mean([right[m].mean() for m in members]))
+        # A mean over categories is as uncertain as its small ones make it.
+        effective = len(members) ** 2 / sum(1 / len(np.unique(groups[own])) for own in members)
+        return Accuracy(
+            overall,
+            score_interval(overall, hits.sum(axis=0) / drawn.sum(axis=0), len(np.unique(groups))),
+            per_class,
+            score_interval(per_class, resampled, round(effective)),
+            resampled,
+        )
+
+    def leads(self, other: "Accuracy") -> bool:
+        """Whether it is better per class by more than the draw of test images explains."""
+        gaps = self.resampled_per_class - other.resampled_per_class
+        return gap_interval(self.per_class - other.per_class, gaps)[0] > 0

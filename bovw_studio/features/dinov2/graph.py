@@ -1,0 +1,147 @@
+"""The network as an ONNX graph, assembled from its makers' weights."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from bovw_studio.arrays import Array
+from bovw_studio.features.dinov2.shapes import CELLS, PATCH, SIDE, WIDTH
+
+INPUT = "image"
+"""One RGB image in [0, 1], shaped (1, 3, SIDE, SIDE)."""
+
+_LAYERS, _HEADS = 12, 6
+_MEAN, _DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
+_RUNTIME = "com.microsoft"
+
+
+class Graph:
+    """Nodes in order. Each call adds one, and returns the name of its output."""
+
+    def __init__(self) -> None:
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[onnx.TensorProto] = []
+
+    def __call__(self, operator: str, *inputs: str | Array, **attributes: Any) -> str:
+        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
+        output = attributes.pop("output", f"{operator}_{len(self._nodes)}")
+        self._nodes.append(helper.make_node(operator, names, [output], **attributes))
+        return output
+
+    def model(self, outputs: Mapping[str, Sequence[int]]) -> onnx.ModelProto:
+        """`outputs` gives the shape of each."""
+        image, *results = (
+            helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
+            for name, shape in {INPUT: (1, 3, SIDE, SIDE), **outputs}.items()
+        )
+        graph = helper.make_graph(self._nodes, "dinov2-small", [image], results, self._constants)
+        versions = {"": 17} | {node.domain: 1 for node in self._nodes if node.domain}
+        opsets = [helper.make_opsetid(*each) for each in versions.items()]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=8)
+
+    def _constant(self, array: Array) -> str:
+        array = array.astype(np.float32) if array.dtype.kind == "f" else array
+        self._constants.append(numpy_helper.from_array(array, f"constant_{len(self._constants)}"))
+        return self._constants[-1].name
+
+
+class Transformer:
+    """In standard operators and 32 bits, which any runtime can run."""
+
+    def __init__(self, graph: Graph, weights: Mapping[str, Array]) -> None:
+        self.add, self._weights = graph, weights
+
+    def tokens(self) -> str:
+        """The class token and then the patch tokens, shaped (1, 1 + CELLS², WIDTH)."""
+        add, x = self.add, self._patches()
+        for layer in range(_LAYERS):
+            at = f"encoder.layer.{layer}."
+            parts = [f"{at}attention.attention.{part}" for part in ("query", "key", "value")]
+            attended = self.attention(self._dense(self._norm(x, at + "norm1"), *parts))
+            scale = at + "layer_scale1.lambda1"
+            x = add("Add", x, self._dense(attended, at + "attention.output.dense", scale=scale))
+            hidden = self.gelu(self._dense(self._norm(x, at + "norm2"), at + "mlp.fc1"))
+            x = add(
+                "Add", x, self._dense(hidden, at + "mlp.fc2", scale=at + "layer_scale2.lambda1")
+            )
+        return self._norm(x, "layernorm")
+
+    def linear(self, x: str, matrix: Array, bias: Array) -> str:
+        """`matrix` is shaped (outputs, inputs)."""
+        return self.add("Add", self.add("MatMul", x, matrix.T), bias)
+
+    def attention(self, packed: str) -> str:
+        """`packed` holds the queries, the keys and the values side by side."""
+        add, shape = self.add, np.array([1, -1, _HEADS, WIDTH // _HEADS])
+        queries, keys, values = (
+            add("Transpose", add("Reshape", part, shape), perm=order)
+            for part, order in zip(
+                self.thirds(packed), [(0, 2, 1, 3), (0, 2, 3, 1), (0, 2, 1, 3)], strict=True
+            )
+        )
+        logits = add("MatMul", add("Mul", queries, np.array((WIDTH // _HEADS) ** -0.5)), keys)
+        mixed = add("Transpose", add("MatMul", add("Softmax", logits), values), perm=(0, 2, 1, 3))
+        return add("Reshape", mixed, np.array([1, -1, WIDTH]))
+
+    def gelu(self, x: str) -> str:
+        add = self.add
+        gate = add("Add", add("Erf", add("Div", x, np.array(np.sqrt(2)))), np.array(1.0))
+        return add("Mul", add("Mul", x, gate), np.array(0.5))
+
+    def thirds(self, packed: str) -> list[str]:
+        ends = WIDTH * np.arange(4)[:, None]
+        return [self.add("Slice", packed, *ends[at : at + 2], np.array([2])) for at in range(3)]
+
+    def _patches(self) -> str:
+        add, weights = self.add, self._weights
+        image = add("Div", add("Sub", INPUT, _MEAN[:, None, None]), _DEVIATION[:, None, None])
+        kernels, bias = self._pair("embeddings.patch_embeddings.projection")
+        grid = add("Conv", image, kernels, bias, strides=(PATCH, PATCH))
+        patches = add("Transpose", add("Reshape", grid, np.array([1, WIDTH, -1])), perm=(0, 2, 1))
+        tokens = add("Concat", weights["embeddings.cls_token"], patches, axis=1)
+        return add("Add", tokens, _positions(weights["embeddings.position_embeddings"][0]))
+
+    def _dense(self, x: str, *names: str, scale: str = "") -> str:
+        """The named layers side by side, with the scale that follows them folded in."""
+        matrix, bias = map(np.concatenate, zip(*map(self._pair, names), strict=True))
+        factors = self._weights[scale] if scale else np.ones_like(bias)
+        return self.linear(x, matrix * factors[:, None], bias * factors)
+
+    def _norm(self, x: str, name: str) -> str:
+        return self.add("LayerNormalization", x, *self._pair(name), epsilon=1e-6)
+
+    def _pair(self, name: str) -> tuple[Array, Array]:
+        return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+
+
+class FusedTransformer(Transformer):
+    """With ONNX Runtime's own operators, which pass over memory fewer times."""
+
+    def attention(self, packed: str) -> str:
+        return self.add(
+            "MultiHeadAttention", *self.thirds(packed), num_heads=_HEADS, domain=_RUNTIME
+        )
+
+    def gelu(self, x: str) -> str:
+        return self.add("Gelu", x, domain=_RUNTIME)
+
+
+class QuantisedTransformer(FusedTransformer):
+    """With products of 8-bit numbers. Each output has a scale, and so has each image's input."""
+
+    def linear(self, x: str, matrix: Array, bias: Array) -> str:
+        scales = np.abs(matrix).max(axis=1).clip(min=1e-12) / 127
+        whole = np.rint(matrix.T / scales).astype(np.int8)
+        return self.add("DynamicQuantizeMatMul", x, whole, scales, "", bias, domain=_RUNTIME)
+
+
+def _positions(learned: Array) -> Array:
+    """The position embeddings, which were learned on a finer grid, resized to ours."""
+    side = round(np.sqrt(len(learned) - 1))
+    planes = np.ascontiguousarray(learned[1:].T).reshape(WIDTH, side, side)
+    resized = [cv2.resize(each, (CELLS, CELLS), interpolation=cv2.INTER_CUBIC) for each in planes]
+    return np.vstack([learned[:1], np.reshape(resized, (WIDTH, -1)).T])

@@ -1,0 +1,102 @@
+"""Running the network: one image at a time, so that no image's tokens depend on another's."""
+
+import os
+import threading
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+import cv2
+import numpy as np
+
+from bovw_studio.arrays import Array, Floats, Image
+from bovw_studio.errors import ClusterError
+from bovw_studio.features.dinov2.shapes import CELLS, SIDE, WIDTH
+from bovw_studio.features.dinov2.weights import read_weights, weights_folder
+
+Bits = Literal[8, 32]
+Tokens = np.ndarray[Any, np.dtype[np.int8]]
+"""(1 + CELLS², WIDTH), the class token first. Only a token's direction counts, and bytes hold that."""
+
+_GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
+_LOADING = threading.Lock()
+
+
+def squeezed(image: Image) -> Image:
+    """The whole image as the network's square. A crop would cut off frames and marks."""
+    method = cv2.INTER_AREA if min(image.shape[:2]) >= SIDE else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(image, (SIDE, SIDE), interpolation=method), np.uint8)
+
+
+def run_network(square: Image, bits: Bits) -> Floats:
+    """The tokens as the network gives them. Raises WeightsError without its weights."""
+    with _LOADING:
+        session, name = _session(weights_folder(), bits)
+    return session.run(None, {name: square.transpose(2, 0, 1)[None] / np.float32(255)})[0][0]
+
+
+def tokens_of(square: Image, bits: Bits) -> Tokens:
+    tokens = run_network(square, bits)
+    return np.rint(127 * tokens / np.abs(tokens).max(axis=1, keepdims=True)).astype(np.int8)
+
+
+def unit(vectors: Array) -> Floats:
+    vectors = vectors.astype(np.float32)
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-12)
+
+
+def embedding_of(tokens: Tokens) -> Array:
+    """The class token and the mean patch token, each of unit length, in 16 bits."""
+    directions = unit(tokens)
+    return np.append(directions[0], unit(directions[1:].mean(axis=0))).astype(np.float16)
+
+
+def best_bits() -> Bits:
+    """8, unless the user wants 32, a GPU does the work, or this processor's sums saturate."""
+    wants_32 = os.environ.get("BOVW_NETWORK_BITS") == "32"
+    return 32 if wants_32 or _gpus() or not adds_bytes_exactly() else 8
+
+
+@cache
+def adds_bytes_exactly() -> bool:
+    """Without VNNI, x86 adds pairs of 8-bit products in 16 bits, which the largest overflow."""
+    from bovw_studio.features.dinov2.graph import INPUT, Graph, QuantisedTransformer
+
+    graph = Graph()
+    sums = QuantisedTransformer(graph, {}).linear(INPUT, np.ones((16, SIDE)), np.zeros(16))
+    session = _start(graph.model({sums: (1, 3, SIDE, 16)}))
+    (found,) = session.run(None, {INPUT: np.ones((1, 3, SIDE, SIDE), np.float32)})
+    return bool(np.allclose(found, SIDE, rtol=1e-3))
+
+
+@cache
+def _session(folder: Path, bits: Bits) -> tuple[Any, str]:
+    from safetensors.numpy import load  # These load slowly, and most studies need none of them.
+
+    from bovw_studio.features.dinov2 import graph as assembly
+
+    if bits == 8 and not adds_bytes_exactly():
+        raise ClusterError(
+            "A worker's processor cannot run the network in 8 bits. Set BOVW_NETWORK_BITS=32 where "
+            "you start the study."
+        )
+    kind = assembly.QuantisedTransformer if bits == 8 else assembly.FusedTransformer
+    graph = assembly.Graph()
+    tokens = kind(graph, load(read_weights(folder))).tokens()
+    model = graph.model({tokens: (1, 1 + CELLS**2, WIDTH)})
+    return _start(model, *(_gpus() if bits == 32 else ())), assembly.INPUT
+
+
+def _start(model: Any, *providers: str) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # Our own threads fill the cores, each with an image.
+    providers = (*providers, "CPUExecutionProvider")
+    return onnxruntime.InferenceSession(model.SerializeToString(), options, providers)
+
+
+def _gpus() -> list[str]:
+    import onnxruntime
+
+    return [name for name in _GPU_PROVIDERS if name in onnxruntime.get_available_providers()]

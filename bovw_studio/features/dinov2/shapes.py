@@ -1,0 +1,11 @@
+"""The network's dimensions."""
+
+SIDE = 224
+"""Of the square that an image is squeezed to, in pixels."""
+PATCH = 14
+CELLS = SIDE // PATCH
+"""Patches along each side."""
+WIDTH = 384
+"""Numbers in a token."""
+EMBEDDING = 2 * WIDTH
+"""The class token, and then the mean patch token."""

@@ -1,0 +1,50 @@
+"""The tokens of a dataset's images, kept on disk so that the network sees each image once."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from bovw_studio.datasets.dataset import Entry
+from bovw_studio.datasets.reading import read_image
+from bovw_studio.features.dinov2.network import Bits, Tokens, squeezed, tokens_of
+from bovw_studio.features.dinov2.shapes import SIDE
+from bovw_studio.storage.keys import content_key
+from bovw_studio.work.workers import Work, in_chunks
+
+T = TypeVar("T")
+Reduce = Callable[[Tokens, tuple[int, ...]], T]
+"""From an image's tokens and its shape at the working size, to the little that is kept of them."""
+
+WORKING_SIDE = 2 * SIDE
+"""At this size, an image twice as wide as it is tall still fills the network's square."""
+
+_IMAGES_PER_CHUNK = 8
+_CHUNKS_BETWEEN_TRIMS = 250
+
+
+def reduce_tokens(
+    stage: str, reduce: Reduce[T], root: Path, entries: Sequence[Entry], bits: Bits, work: Work
+) -> Iterator[T]:
+    """Reduce each entry's tokens, in order. Each thread holds those of one image at a time."""
+    job = partial(_reduce_chunk, reduce, root, bits, work)
+    for done, results in enumerate(work.map(stage, job, in_chunks(entries, _IMAGES_PER_CHUNK)), 1):
+        if done % _CHUNKS_BETWEEN_TRIMS == 0:
+            work.cache.trim()
+        yield from results
+
+
+def _reduce_chunk(
+    reduce: Reduce[T], root: Path, bits: Bits, work: Work, chunk: Sequence[Entry]
+) -> list[T]:
+    def compute(entry: Entry) -> tuple[Tokens, tuple[int, ...]]:
+        image = read_image(root, entry, WORKING_SIDE)
+        return tokens_of(squeezed(image), bits), image.shape[:2]
+
+    results = []
+    for entry in chunk:
+        work.progress.check()
+        key = content_key("dinov2-small", bits, entry.key)
+        found = work.cache.fetch(key, tuple[Tokens, tuple[int, ...]], partial(compute, entry))
+        results.append(reduce(*found))
+    return results

@@ -1,0 +1,199 @@
+"""Learned words: clusters of a network's patch tokens, where a word means "beak" or "waves"."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
+from pathlib import Path
+from typing import ClassVar, Self, cast
+
+import numpy as np
+
+from bovw_studio.arrays import Array, Bools, Floats, Image, Mask, require
+from bovw_studio.datasets.dataset import Entry
+from bovw_studio.datasets.reading import read_image
+from bovw_studio.datasets.regions import stretched
+from bovw_studio.features.clustering import learn_directions
+from bovw_studio.features.dinov2.network import (
+    Bits,
+    Tokens,
+    best_bits,
+    embedding_of,
+    squeezed,
+    tokens_of,
+    unit,
+)
+from bovw_studio.features.dinov2.shapes import CELLS, SIDE, WIDTH
+from bovw_studio.features.dinov2.token_cache import WORKING_SIDE, reduce_tokens
+from bovw_studio.features.dinov2.weights import download_weights, has_weights
+from bovw_studio.features.extractor import FeatureSettings, Reads, Workload
+from bovw_studio.features.grid import Grid, StretchedGrid
+from bovw_studio.features.vectors import Embedded
+from bovw_studio.features.view import HIDDEN_GREY, Encoded
+from bovw_studio.features.vocabulary import CLUSTERING, EXTRACTING, Vocabulary, with_counts
+from bovw_studio.features.word_map import WordMap
+from bovw_studio.storage.keys import content_key
+from bovw_studio.work.progress import Progress
+from bovw_studio.work.workers import Work
+
+SAMPLING = "Running the network on a sample"
+MAX_SAMPLED_IMAGES = 2_000
+
+_GRID = StretchedGrid(CELLS)
+_NANOSECONDS_PER_IMAGE = 45e6
+_NANOSECONDS_PER_SAMPLE_AND_WORD = 200
+
+
+@dataclass(frozen=True, eq=False)
+class _StudiedMap(WordMap):
+    """What a study keeps of each of its images."""
+
+    embedding: Array
+
+
+@dataclass(frozen=True, eq=False)
+class LearnedMap(WordMap):
+    """Every token has seen the whole image, so a region is hidden on pixels, before the network."""
+
+    vocabulary: "LearnedVocabulary"
+    square: Image
+    known_tokens: Tokens | None
+    """None where the square has been painted on, until a model asks for the embedding."""
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        known = self.known_tokens
+        return self.vocabulary.tokens_of(self.square) if known is None else known
+
+    @property
+    def embedding(self) -> Array:
+        return embedding_of(self.tokens)
+
+    def hiding(self, mask: Mask) -> Self:
+        painted = replace(self, square=self._painted(mask), known_tokens=None)
+        words = self.vocabulary.assign(painted.tokens)
+        return replace(painted, words=words, known_tokens=painted.tokens)
+
+    def without(self, hidden: Bools) -> Self:
+        return replace(super().without(hidden), square=self._painted(hidden[0]), known_tokens=None)
+
+    def _painted(self, mask: Mask) -> Image:
+        return np.where(stretched(mask, SIDE, SIDE)[..., None], np.uint8(HIDDEN_GREY), self.square)
+
+
+@dataclass(frozen=True, eq=False)
+class LearnedVocabulary(Vocabulary):
+    tag: ClassVar[str] = "dinov2_small_vocabulary"
+    reads: ClassVar[tuple[Reads, ...]] = (*Vocabulary.reads, "embedding")
+    uses: ClassVar[tuple[str, ...]] = ("words",)
+    context: ClassVar[float] = 3
+
+    centres: Floats
+    """(words, WIDTH), of unit length."""
+    bits: Bits
+    """Of the network's products, on the machine that learned the words."""
+
+    def __post_init__(self) -> None:
+        require(self.centres.shape[1:] == (WIDTH,) and len(self.centres), "words")
+
+    @classmethod
+    def fetch(cls, progress: Progress) -> None:
+        if not has_weights():
+            download_weights(progress)
+
+    @classmethod
+    def learn_sizes(
+        cls,
+        root: Path,
+        training: Sequence[Entry],
+        settings: FeatureSettings,
+        sizes: Sequence[int],
+        work: Work,
+    ) -> list[Self]:
+        bits, random = best_bits(), np.random.default_rng(settings.seed)
+        chosen = [training[at] for at in random.permutation(len(training))[:MAX_SAMPLED_IMAGES]]
+        key = content_key(
+            cls.tag, bits, [each.key for each in chosen], settings.samples, settings.seed
+        )
+
+        @cache
+        def samples() -> Floats:
+            per_image = min(CELLS**2, -(-settings.samples // len(chosen)))
+            patches = reduce_tokens(SAMPLING, _patch_tokens, root, chosen, bits, work)
+            return unit(np.concatenate([random.choice(each, per_image, False) for each in patches]))
+
+        def learn(words: int) -> Floats:
+            return learn_directions(samples(), words, settings.seed, work, CLUSTERING)
+
+        found = (work.cache.fetch(content_key(key, n), Floats, partial(learn, n)) for n in sizes)
+        return [cls(centres, bits) for centres in found]
+
+    @classmethod
+    def estimate(cls, workload: Workload, settings: FeatureSettings) -> dict[str, float]:
+        per_image = _NANOSECONDS_PER_IMAGE + workload.decoding_nanoseconds / workload.images
+        sampled = min(workload.training_images, MAX_SAMPLED_IMAGES)
+        samples = min(settings.samples, sampled * CELLS**2)
+        return {
+            SAMPLING: per_image * sampled,
+            CLUSTERING: _NANOSECONDS_PER_SAMPLE_AND_WORD * samples * settings.words,
+            EXTRACTING: per_image * (workload.images - sampled),
+        }
+
+    @classmethod
+    def preview(cls, root: Path, entry: Entry, settings: FeatureSettings) -> Image:
+        return squeezed(read_image(root, entry, WORKING_SIDE))
+
+    @classmethod
+    def words_under_each(cls, vocabularies: Sequence[Self], image: Image) -> list[Array]:
+        tokens = vocabularies[0].tokens_of(squeezed(image))
+        return [vocabulary.assign(tokens) for vocabulary in vocabularies]
+
+    @classmethod
+    def encode_under_each(
+        cls, vocabularies: Sequence[Self], root: Path, entries: Sequence[Entry], work: Work
+    ) -> list[tuple[Array, Sequence[WordMap]]]:
+        reduce, bits = partial(_studied_maps, vocabularies), vocabularies[0]._bits_here
+        maps = reduce_tokens(EXTRACTING, reduce, root, entries, bits, work)
+        return [with_counts(under_one) for under_one in zip(*maps, strict=True)]
+
+    def __len__(self) -> int:
+        return len(self.centres)
+
+    @property
+    def max_side(self) -> int:
+        return WORKING_SIDE
+
+    @property
+    def grid(self) -> Grid:
+        return _GRID
+
+    def encode(self, image: Image) -> LearnedMap:
+        square = squeezed(image)
+        tokens = self.tokens_of(square)
+        words = self.assign(tokens)
+        return LearnedMap(words, len(self), image.shape[:2], _GRID, self, square, tokens)
+
+    def embeddings(self, encoded: Sequence[Encoded]) -> Array:
+        return np.array([each.embedding for each in cast(Sequence[Embedded], encoded)])
+
+    def tokens_of(self, square: Image) -> Tokens:
+        return tokens_of(square, self._bits_here)
+
+    def assign(self, tokens: Tokens) -> Array:
+        """The nearest word to each patch token."""
+        words = (tokens[1:].astype(np.float32) @ self.centres.T).argmax(axis=1)
+        return words.astype(np.min_scalar_type(len(self))).reshape(1, CELLS, CELLS)
+
+    @property
+    def _bits_here(self) -> Bits:
+        return max(self.bits, best_bits())
+
+
+def _patch_tokens(tokens: Tokens, _: tuple[int, ...]) -> Tokens:
+    return tokens[1:]
+
+
+def _studied_maps(
+    vocabularies: Sequence[LearnedVocabulary], tokens: Tokens, shape: tuple[int, ...]
+) -> list[WordMap]:
+    embedding = embedding_of(tokens)
+    return [_StudiedMap(v.assign(tokens), len(v), shape, _GRID, embedding) for v in vocabularies]

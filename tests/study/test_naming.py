@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+from sklearn.metrics import balanced_accuracy_score
+
+import bovw_studio as bovw
+from bovw_studio.evaluation.accuracy import Accuracy
+from bovw_studio.evaluation.intervals import bootstrap_draws
+from bovw_studio.models.multiclass import ridge
+from bovw_studio.models.problem import Problem
+from bovw_studio.study.classify import Labeller
+from tests.small_projects import current, write_stripes
+
+
+def test_every_model_has_the_accuracy_of_the_labels_that_classify_would_give(demo_study):
+    rows = np.flatnonzero(demo_study.design.split.test)
+    images, labels = [demo_study.read(row) for row in rows], demo_study.dataset.labels[rows]
+    assert demo_study.accuracies.keys() == demo_study.results.keys()
+    for name in ("naive_bayes", "adaboost", "chi2_svm", "pyramid"):
+        found = Labeller(demo_study, name).label([""] * len(rows), images)
+        named = [demo_study.category_number(next(iter(each.probabilities))) for each in found]
+        accuracy = demo_study.accuracies[name]
+        assert accuracy.per_class == pytest.approx(balanced_accuracy_score(labels, named))
+        assert accuracy.per_class_interval[0] < accuracy.per_class <= accuracy.per_class_interval[1]
+
+
+def test_a_lead_is_real_only_where_the_paired_images_show_it():
+    labels, groups = np.arange(400) % 4, np.arange(400)
+    draws = bootstrap_draws(labels, groups, 0)
+    best, near, far = (
+        Accuracy.of(groups >= wrong, labels, groups, draws) for wrong in (80, 81, 95)
+    )
+    assert far.per_class_interval[1] > best.per_class_interval[0]
+    assert (best.leads(far), best.leads(near), far.leads(best)) == (True, False, False)
+
+
+def test_ridge_agrees_with_scikit_learn(work):
+    vectors = np.random.default_rng(0).normal(size=(60, 5)).astype(np.float32)
+    labels, rows = np.repeat([0, 1, 2], [10, 20, 30]), np.arange(60)
+    (ours,) = ridge(Problem(vectors, labels, rows, 0, work), rows, [{"λ": 3.0}])
+    theirs = Ridge(3.0).fit(vectors, np.eye(3)[labels], 20 / np.bincount(labels)[labels])
+    np.testing.assert_allclose(ours.score(vectors, vectors), theirs.predict(vectors), atol=1e-5)
+
+
+def test_a_final_fit_changes_what_classifies_and_no_figure_or_verdict(tmp_path):
+    root, options = write_stripes(tmp_path), {"words": 12, "sizes": [2]}
+    plain, final = (bovw.run(root, **options, final_fit=each) for each in (False, True))
+    assert final.results()["classifiers"] == plain.results()["classifiers"]
+    assert final.audit() == plain.audit()
+    study = current(final).study
+    assert len(study.trained["knn"].final.scorer(0).rows) == len(study.dataset.entries)
+    image = root / "down" / "down-0.png"
+    assert final.classify(image)[0]["probabilities"] != plain.classify(image)[0]["probabilities"]
