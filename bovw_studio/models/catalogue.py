@@ -173,7 +173,7 @@ CLASSIFIERS = (
         description="An addition to the paper's eight: one linear model for all categories, on the "
         "network's own summary of the image and not on its words.",
         colour="#117733",
-        marker="*",
+        marker="o",
         fit=multiclass.ridge,
         grid=grid({"λ": (3.0, 1.0, 0.3, 0.1, 0.03)}),
         reads="embedding",

@@ -1,40 +1,68 @@
 """How like the training images a new one is."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from bovw_studio.arrays import Bools, Floats, Image, Ints
+from bovw_studio.features.dinov2.shapes import WIDTH
 from bovw_studio.features.view import Encoded
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import slices
 
-KEPT_SHARE = 0.96
-"""Of the training images, the share that would pass as familiar if their own fold were unknown."""
-
 _REFERENCES = 4_000
-_JUDGED = 1_000
+_JUDGED_PER_FOLD = 500
+_RIDGE = 0.3
 _BLANK = 6
 """Grey levels. Compression leaves this much in a picture of one colour."""
 
+Strangeness = Callable[[Floats], Floats]
+"""A number for each vector, which grows as it becomes less like some reference images."""
+
 
 class Familiarity:
-    """An image is strange if it lies further from its nearest training image than nearly all do."""
+    """An image is strange if nearly all training images are less so, each judged out of fold."""
 
     def __init__(self, study: Study) -> None:
         rows = study.design.evenly_shuffled[:_REFERENCES]
-        self._study, self._references = study, _of_rows(study, rows)
+        vectors, labels = _of_rows(study, rows), study.dataset.labels[rows]
+        measure, kept = (
+            (_by_distance, 0.96) if study.embeddings is None else (_by_class_token, 0.94)
+        )
         # Folds keep groups and copies together, which would otherwise vouch for each other.
         folds = study.design.split.folds[rows]
-        gaps = _gaps(self._references[:_JUDGED], self._references)
-        own_fold = folds[:_JUDGED, None] == folds
-        gaps[np.eye(len(gaps), len(rows), dtype=np.bool_) if own_fold.all() else own_fold] = np.inf
-        usual = np.quantile(gaps.min(axis=1), KEPT_SHARE, method="higher")
-        self._furthest = study.features.tolerance * usual
+        folds = folds if np.ptp(folds) else np.arange(len(rows)) % 2
+        held_out = [
+            measure(vectors[folds != at], labels[folds != at])(
+                vectors[folds == at][:_JUDGED_PER_FOLD]
+            )
+            for at in np.unique(folds)
+        ]
+        usual = np.quantile(np.concatenate(held_out), kept, method="higher")
+        self._study, self._strangeness = study, measure(vectors, labels)
+        self._most = study.features.tolerance * usual
 
     def strange(self, encoded: Sequence[Encoded]) -> Bools:
-        gaps = _gaps(_of_images(self._study, encoded), self._references)
-        return gaps.min(axis=1) > self._furthest
+        return self._strangeness(_of_images(self._study, encoded)) > self._most
+
+
+def _by_distance(references: Floats, _: Ints) -> Strangeness:
+    return lambda vectors: _gaps(vectors, references).min(axis=1)
+
+
+def _by_class_token(references: Floats, labels: Ints) -> Strangeness:
+    """The cosine with the nearest reference, and the best category's score, each taken from 1.
+
+    The score is that of a ridge regression with no bias, which gives 0 to what it has never seen.
+    """
+    tokens, targets = references[:, :WIDTH], labels[:, None] == np.unique(labels)
+    weights = np.linalg.solve(tokens.T @ tokens + _RIDGE * np.eye(WIDTH), tokens.T @ targets)
+
+    def strangeness(vectors: Floats) -> Floats:
+        own = vectors[:, :WIDTH]
+        return 2 - (own @ tokens.T).max(axis=1) - (own @ weights).max(axis=1)
+
+    return strangeness
 
 
 def is_blank(image: Image, encoded: Encoded) -> bool:
