@@ -64,7 +64,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", type=Path)
     parser.add_argument("--preset", default="learned")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
     given = parser.parse_args()
     rows = [measure(given.dataset, given.preset, seed) for seed in given.seeds]
     print_table(["Seed", "Images", "Others refused", "Known refused", "Export agrees"], rows)

@@ -93,6 +93,8 @@ def classify(
     print_json(found) if as_json else print_table(_labels_table(found))
     if len(found) == len(unreadable):
         raise DatasetError("None of the files could be read as an image. Check the paths.")
+    if "embedding" not in project.results()["classifiers"]:
+        remark("An image of an unknown category may get a label too. Preset learned refuses most.")
 
 
 def audit(

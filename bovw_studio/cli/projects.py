@@ -37,9 +37,10 @@ def chosen_classifier(project: bovw.Project, command: str, asked: str | None, us
         return asked
     results = project.results()
     name, best = (results["default_classifiers"][each] for each in (command, "audit"))
-    if usual not in results["classifiers"]:
+    held_out = {each: found["held_out_map"] for each, found in results["classifiers"].items()}
+    if usual not in held_out:
         remark(f"Using {name}, since this study did not train {usual}.")
-    elif name != best:
+    elif held_out[best] > held_out[name]:
         remark(f"Using {name}. Cross-validation prefers {best}: add --classifier {best} for that.")
     return name
 

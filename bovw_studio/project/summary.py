@@ -45,6 +45,7 @@ def _classifier_summary(study: Study, name: str) -> Json:
         "map_interval": list(measures.map_interval),
         "ap": dict(measures.ap),
         "ap_interval": {category: list(ends) for category, ends in measures.ap_intervals.items()},
+        "held_out_map": measures.held_out_map,
         "ties_with_best": study.ties_with_best(name),
     }
     if trained := study.trained.get(name):

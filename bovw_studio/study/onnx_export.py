@@ -7,7 +7,7 @@ import numpy as np
 
 from bovw_studio.errors import SettingsError
 from bovw_studio.features.dinov2.shapes import CELLS, SIDE
-from bovw_studio.features.dinov2.weights import CREDIT, NAME, read_weights, weights_folder
+from bovw_studio.features.dinov2.weights import CREDIT, NAME, load_weights, weights_folder
 from bovw_studio.models.scorers import Linear
 from bovw_studio.storage.files import replacing
 from bovw_studio.study.study import Study
@@ -32,8 +32,7 @@ def export_model(study: Study, classifier: str, path: Path) -> None:
     The file takes one RGB image in [0, 1], shaped (1, 3, SIDE, SIDE), and gives the probabilities
     of the categories that its metadata lists under "labels". It is the final fit, if there is one.
     """
-    from onnx import helper  # These load slowly, and most studies need none of them.
-    from safetensors.numpy import load
+    from onnx import helper  # It loads slowly, and most studies need none of it.
 
     from bovw_studio.features.dinov2.graph import Graph, Transformer
 
@@ -43,7 +42,7 @@ def export_model(study: Study, classifier: str, path: Path) -> None:
     assert isinstance(scorer, Linear)
 
     add = Graph()
-    network = Transformer(add, load(read_weights(weights_folder())))
+    network = Transformer(add, load_weights(weights_folder()))
     tokens = add("LpNormalization", network.tokens())
     patches = add("Gather", tokens, np.arange(1, 1 + CELLS**2), axis=1)
     mean = add("LpNormalization", add("ReduceMean", patches, axes=[1], keepdims=0))

@@ -153,7 +153,9 @@ class Study:
             raise SettingsError(f"The study has no classifier “{asked}”. It trained {trained}.")
         if name := asked or (default if default in self.results else None):
             return name
-        return max(self.trained, key=lambda name: self.results[name].measures.held_out_map)
+        # On an easy dataset all are perfect, and the network's own summary is then the safest.
+        held_out = {name: self.results[name].measures.held_out_map for name in self.trained}
+        return max(held_out, key=lambda name: (held_out[name], name == "embedding"))
 
     @property
     def ranking(self) -> list[str]:

@@ -1,16 +1,15 @@
 """Preset learned, with the network's real weights on a few images."""
 
 import json
-import pickle
-from functools import partial
 
 import numpy as np
 import onnxruntime
 import pytest
+from distributed import LocalCluster
 
 import bovw_studio as bovw
 from bovw_studio.explain.heatmaps import Explainer
-from bovw_studio.features.dinov2 import graph, network, token_cache
+from bovw_studio.features.dinov2 import graph, network
 from bovw_studio.features.dinov2.network import run_network, squeezed, unit
 from bovw_studio.storage.keys import content_key
 from tests.audit.scenes import scene
@@ -79,15 +78,10 @@ def test_the_network_sees_each_image_once_on_any_number_of_workers(project, root
     )
 
 
-def test_a_chunk_of_the_networks_work_can_travel_to_a_cluster(project, work, monkeypatch):
-    study = current(project).study
-    monkeypatch.setattr(
-        token_cache,
-        "partial",
-        lambda f, *a: pickle.loads(pickle.dumps(partial(f, *a))) if a[1:] else partial(f, *a),
-    )
-    counts, _ = study.features.encode_all(study.dataset.root, study.dataset.entries[:2], work)
-    np.testing.assert_array_equal(counts, study.counts[:2])
+def test_a_cluster_gives_the_same_words(project, root, tmp_path):
+    with LocalCluster(n_workers=1, dashboard_address=None, host="127.0.0.1") as cluster:
+        remote = bovw.run(root, **LEARNED, scheduler=cluster.scheduler_address, cache_dir=tmp_path)
+    np.testing.assert_array_equal(current(remote).study.counts, current(project).study.counts)
 
 
 @pytest.mark.parametrize("name", ["chi2_svm", "pyramid", "embedding"])

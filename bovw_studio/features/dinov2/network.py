@@ -12,7 +12,7 @@ import numpy as np
 from bovw_studio.arrays import Array, Floats, Image
 from bovw_studio.errors import ClusterError
 from bovw_studio.features.dinov2.shapes import CELLS, SIDE, WIDTH
-from bovw_studio.features.dinov2.weights import read_weights, weights_folder
+from bovw_studio.features.dinov2.weights import load_weights, weights_folder
 
 Bits = Literal[8, 32]
 Tokens = np.ndarray[Any, np.dtype[np.int8]]
@@ -71,9 +71,7 @@ def adds_bytes_exactly() -> bool:
 
 @cache
 def _session(folder: Path, bits: Bits) -> tuple[Any, str]:
-    from safetensors.numpy import load  # These load slowly, and most studies need none of them.
-
-    from bovw_studio.features.dinov2 import graph as assembly
+    from bovw_studio.features.dinov2 import graph as assembly  # onnx loads slowly.
 
     if bits == 8 and not adds_bytes_exactly():
         raise ClusterError(
@@ -82,7 +80,7 @@ def _session(folder: Path, bits: Bits) -> tuple[Any, str]:
         )
     kind = assembly.QuantisedTransformer if bits == 8 else assembly.FusedTransformer
     graph = assembly.Graph()
-    tokens = kind(graph, load(read_weights(folder))).tokens()
+    tokens = kind(graph, load_weights(folder)).tokens()
     model = graph.model({tokens: (1, 1 + CELLS**2, WIDTH)})
     return _start(model, *(_gpus() if bits == 32 else ())), assembly.INPUT
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
+from bovw_studio.arrays import Array
 from bovw_studio.datasets.downloads import SampleFile, fetch_file
 from bovw_studio.errors import DatasetError, WeightsError
 from bovw_studio.storage.files import replacing, writing_to
@@ -59,7 +60,18 @@ def install_weights(source: Path, folder: Path | None = None) -> None:
         file.write(data)
 
 
+def load_weights(folder: Path) -> dict[str, Array]:
+    from safetensors import safe_open  # Most studies need none of it.
+
+    read_weights(folder)
+    # One tensor at a time, which lets the window's thread in between.
+    with safe_open(folder / FILE, "numpy") as file:
+        names = file.keys()
+        return {name: file.get_tensor(name) for name in names}
+
+
 def read_weights(folder: Path) -> bytes:
+    """The file's bytes. Raises WeightsError unless they are the makers' own."""
     try:
         data = (folder / FILE).read_bytes()
     except OSError as error:

@@ -59,7 +59,12 @@ class ClassifyPage(Page):
         buttons = self.open_button, self.paste_button, self.export_button, self.clear_button
         parts = split((self.gallery, 340), (self.detail, 840))
         top = row(*buttons, self.summary, STRETCH, label("Model"), self.classifier)
-        self.set_body(column(top, parts, grow=parts), focus=self.gallery)
+        self.caution = label(
+            "This study often gives a label even to an image of an unknown category. "
+            "Learned words refuse most of those.",
+            "quiet",
+        )
+        self.set_body(column(top, parts, self.caution, grow=parts), focus=self.gallery)
         self.classifier.currentIndexChanged.connect(self._start_over)
         self.gallery.current_changed.connect(self._show_item)
 
@@ -72,6 +77,7 @@ class ClassifyPage(Page):
 
     def show_study(self) -> None:
         default = default_classifier(self.study)
+        self.caution.setVisible(self.study.embeddings is None)
         self.classifier.offer(classifier_options(self.study), default)
         self._start_over()
 
