@@ -67,7 +67,8 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
     given = parser.parse_args()
     rows = [measure(given.dataset, given.preset, seed) for seed in given.seeds]
-    print_table(["Seed", "Images", "Others refused", "Known refused", "Export agrees"], rows)
+    header = ["Seed", "Images", "Others refused", "Known refused", "Export agrees"]
+    print_table(header[: len(rows[0])], rows)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import cv2
@@ -10,7 +11,7 @@ from sklearn.datasets import load_digits
 from bovw_studio.datasets.demo import make_demo
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.errors import WeightsError
-from bovw_studio.features.dinov2.weights import download_weights
+from bovw_studio.features.dinov2.weights import FILE, download_weights
 from bovw_studio.storage.cache import Cache
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.settings import Settings
@@ -40,14 +41,16 @@ def private_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def real_weights(request):
-    """A folder with the network's own weights, which is kept between runs of the tests."""
+def real_weights(request, tmp_path_factory):
+    """A folder with the network's own weights, which are downloaded only once."""
     try:
-        return download_weights(Progress(), request.config.cache.mkdir("dinov2-small"))
+        kept = download_weights(Progress(), request.config.cache.mkdir("dinov2-small"))
     except WeightsError as error:
         if os.environ.get("BOVW_TEST_WEIGHTS") == "required":
             raise
         pytest.skip(str(error))
+    # A copy, or graphs that earlier code assembled would lie beside them.
+    return Path(shutil.copy(kept / FILE, tmp_path_factory.mktemp("weights"))).parent
 
 
 @pytest.fixture(scope="module")

@@ -28,8 +28,8 @@ class Calibration:
         return softmax(self.sharpness * self._logits(scores), axis=-1)
 
     def labels(self, scores: Array) -> Ints:
-        """The likeliest category of each row."""
-        return self._logits(scores).argmax(axis=-1)
+        """The likeliest category of each row. A background class has no model, and so scores 0."""
+        return self._logits(np.nan_to_num(scores)).argmax(axis=-1)
 
     def sharpened_to(self, scores: Array, labels: Ints) -> "Calibration":
         """Fit the sharpness to held-out scores, by temperature scaling (Guo et al., 2017)."""

@@ -48,7 +48,8 @@ def test_the_graph_gives_the_makers_tokens_and_8_bits_nearly_do():
     assert (exact * fast).sum(axis=1).mean() > 0.9
 
 
-def test_a_processor_whose_sums_saturate_gets_32_bits(monkeypatch):
+def test_a_processor_whose_sums_saturate_gets_32_bits(monkeypatch, tmp_path):
+    monkeypatch.setenv("BOVW_WEIGHTS_DIR", str(tmp_path))
     linear = graph.QuantisedTransformer.linear
 
     def saturating(self, *arguments):

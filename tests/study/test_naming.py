@@ -12,14 +12,16 @@ from bovw_studio.study.classify import Labeller
 from tests.small_projects import current, write_stripes
 
 
-def test_every_model_has_the_accuracy_of_the_labels_that_classify_would_give(demo_study):
-    rows = np.flatnonzero(demo_study.design.split.test)
-    images, labels = [demo_study.read(row) for row in rows], demo_study.dataset.labels[rows]
-    assert demo_study.accuracies.keys() == demo_study.results.keys()
+@pytest.mark.parametrize("background", [None, "background"])
+def test_every_model_has_the_accuracy_of_the_labels_that_classify_would_give(demo_root, background):
+    study = current(bovw.run(demo_root, words=48, sizes=[2, 4], background=background)).study
+    rows = np.flatnonzero(study.design.split.test)
+    images, labels = [study.read(row) for row in rows], study.dataset.labels[rows]
+    assert study.accuracies.keys() == study.results.keys()
     for name in ("naive_bayes", "adaboost", "chi2_svm", "pyramid"):
-        found = Labeller(demo_study, name).label([""] * len(rows), images)
-        named = [demo_study.category_number(next(iter(each.probabilities))) for each in found]
-        accuracy = demo_study.accuracies[name]
+        found = Labeller(study, name).label([""] * len(rows), images)
+        named = [study.category_number(next(iter(each.probabilities))) for each in found]
+        accuracy = study.accuracies[name]
         assert accuracy.per_class == pytest.approx(balanced_accuracy_score(labels, named))
         assert accuracy.per_class_interval[0] < accuracy.per_class <= accuracy.per_class_interval[1]
 

@@ -9,10 +9,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from bovw_studio.arrays import Array
-from bovw_studio.features.dinov2.shapes import CELLS, PATCH, SIDE, WIDTH
-
-INPUT = "image"
-"""One RGB image in [0, 1], shaped (1, 3, SIDE, SIDE)."""
+from bovw_studio.features.dinov2.shapes import CELLS, INPUT, PATCH, SIDE, WIDTH
 
 _LAYERS, _HEADS = 12, 6
 _MEAN, _DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -9,10 +10,12 @@ from typing import Any, Literal
 import cv2
 import numpy as np
 
-from bovw_studio.arrays import Array, Floats, Image
+from bovw_studio.arrays import Array, Bytes, Floats, Image
 from bovw_studio.errors import ClusterError
-from bovw_studio.features.dinov2.shapes import CELLS, SIDE, WIDTH
-from bovw_studio.features.dinov2.weights import load_weights, weights_folder
+from bovw_studio.features.dinov2.shapes import CELLS, INPUT, SIDE, WIDTH
+from bovw_studio.features.dinov2.weights import load_weights, read_weights, weights_folder
+from bovw_studio.storage.cache import Cache
+from bovw_studio.storage.keys import content_key
 
 Bits = Literal[8, 32]
 Tokens = np.ndarray[Any, np.dtype[np.int8]]
@@ -31,8 +34,8 @@ def squeezed(image: Image) -> Image:
 def run_network(square: Image, bits: Bits) -> Floats:
     """The tokens as the network gives them. Raises WeightsError without its weights."""
     with _LOADING:
-        session, name = _session(weights_folder(), bits)
-    return session.run(None, {name: square.transpose(2, 0, 1)[None] / np.float32(255)})[0][0]
+        session = _session(weights_folder(), bits)
+    return session.run(None, {INPUT: square.transpose(2, 0, 1)[None] / np.float32(255)})[0][0]
 
 
 def tokens_of(square: Image, bits: Bits) -> Tokens:
@@ -60,38 +63,48 @@ def best_bits() -> Bits:
 @cache
 def adds_bytes_exactly() -> bool:
     """Without VNNI, x86 adds pairs of 8-bit products in 16 bits, which the largest overflow."""
-    from bovw_studio.features.dinov2.graph import INPUT, Graph, QuantisedTransformer
-
-    graph = Graph()
-    sums = QuantisedTransformer(graph, {}).linear(INPUT, np.ones((16, SIDE)), np.zeros(16))
-    session = _start(graph.model({sums: (1, 3, SIDE, 16)}))
-    (found,) = session.run(None, {INPUT: np.ones((1, 3, SIDE, SIDE), np.float32)})
+    (found,) = _start(_probe_graph).run(None, {INPUT: np.ones((1, 3, SIDE, SIDE), np.float32)})
     return bool(np.allclose(found, SIDE, rtol=1e-3))
 
 
 @cache
-def _session(folder: Path, bits: Bits) -> tuple[Any, str]:
-    from bovw_studio.features.dinov2 import graph as assembly  # onnx loads slowly.
-
+def _session(folder: Path, bits: Bits) -> Any:
+    read_weights(folder)
     if bits == 8 and not adds_bytes_exactly():
         raise ClusterError(
             "A worker's processor cannot run the network in 8 bits. Set BOVW_NETWORK_BITS=32 where "
             "you start the study."
         )
-    kind = assembly.QuantisedTransformer if bits == 8 else assembly.FusedTransformer
-    graph = assembly.Graph()
-    tokens = kind(graph, load_weights(folder)).tokens()
-    model = graph.model({tokens: (1, 1 + CELLS**2, WIDTH)})
-    return _start(model, *(_gpus() if bits == 32 else ())), assembly.INPUT
+    return _start(_network_graph, bits, gpus=_gpus() if bits == 32 else ())
 
 
-def _start(model: Any, *providers: str) -> Any:
+def _probe_graph() -> bytes:
+    from bovw_studio.features.dinov2.graph import Graph, QuantisedTransformer
+
+    graph = Graph()
+    sums = QuantisedTransformer(graph, {}).linear(INPUT, np.ones((16, SIDE)), np.zeros(16))
+    return graph.model({sums: (1, 3, SIDE, 16)}).SerializeToString()
+
+
+def _network_graph(bits: Bits) -> bytes:
+    from bovw_studio.features.dinov2.graph import FusedTransformer, Graph, QuantisedTransformer
+
+    graph, kind = Graph(), QuantisedTransformer if bits == 8 else FusedTransformer
+    tokens = kind(graph, load_weights(weights_folder())).tokens()
+    return graph.model({tokens: (1, 1 + CELLS**2, WIDTH)}).SerializeToString()
+
+
+def _start(assemble: Callable[..., bytes], *arguments: object, gpus: Sequence[str] = ()) -> Any:
+    """A session of a graph, which is kept beside the weights: importing onnx stalls the window."""
     import onnxruntime
 
+    key = content_key(assemble.__name__, arguments)
+    graph = Cache(weights_folder()).fetch(
+        key, Bytes, lambda: np.frombuffer(assemble(*arguments), np.uint8)
+    )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # Our own threads fill the cores, each with an image.
-    providers = (*providers, "CPUExecutionProvider")
-    return onnxruntime.InferenceSession(model.SerializeToString(), options, providers)
+    return onnxruntime.InferenceSession(graph.tobytes(), options, [*gpus, "CPUExecutionProvider"])
 
 
 def _gpus() -> list[str]:
