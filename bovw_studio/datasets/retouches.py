@@ -112,6 +112,9 @@ class Recompress:
 
     quality: int
 
+    def __post_init__(self) -> None:
+        require(0 < self.quality <= 100, "quality")
+
     def apply(self, image: Image) -> Image:
         options = [cv2.IMWRITE_JPEG_QUALITY, self.quality]
         _, data = cv2.imencode(".jpg", image[..., ::-1], options)

@@ -1,6 +1,7 @@
 """The charts of a study."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -51,7 +52,10 @@ def accuracy_chart(study: Study) -> Chart:
         name: (each.per_class, each.per_class_interval, not study.most_accurate.leads(each))
         for name, each in study.accuracies.items()
     }
-    return _ranking_chart(study, "Test images named rightly", "Accuracy per class", bars)
+    chart = _ranking_chart(study, "Test images named rightly", "Accuracy per class", bars)
+    if len(bars) < len(study.results):
+        return replace(chart, caption="Run this study again to measure its other models too.")
+    return chart
 
 
 def _ranking_chart(

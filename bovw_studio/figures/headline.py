@@ -24,7 +24,8 @@ def _naming(study: Study) -> str:
     ties = [study.classifier(name).name for name, other in others if not accuracy.leads(other)]
     lead = f" Its lead over {listed(ties, 3)} may be chance." if ties else " Its lead is real."
     return (
-        f"{study.classifier(best).name} names images best: {accuracy.overall:.1%} of "
+        f"{study.classifier(best).name} names {'images best: ' * bool(others)}"
+        f"{accuracy.overall:.1%} of "
         f"{study.design.test_counts.sum():,} test images rightly, and {accuracy.per_class:.1%} per "
         f"class ({low:.1%} to {high:.1%}).{lead * bool(others)}"
     )

@@ -11,6 +11,7 @@ from bovw_studio.datasets.downloads import Sample, SampleFile
 from bovw_studio.gui import jobs
 from bovw_studio.gui.pages import start
 from bovw_studio.project.file import open_project, save_project
+from bovw_studio.storage.files import drafting
 from tests.gui import stand_ins
 from tests.gui.user import Button
 from tests.small_projects import QUICK
@@ -140,8 +141,9 @@ def test_an_edit_made_during_the_last_save_is_asked_about_too(user, messy_projec
     user.open(messy_project)
     make_an_edit(user)
     user.answers = [Button.Save, Button.Save]
-    user.press("Ctrl+Q")
-    user.press("Ctrl+Z")
+    with drafting(messy_project, messy_project.parent, 0):  # The save must wait its turn.
+        user.press("Ctrl+Q")
+        user.press("Ctrl+Z")
     user.until(lambda: not user.window.isVisible())
     assert not open_project(messy_project).contents.edits
 
