@@ -93,6 +93,10 @@ QCheckBox::indicator:checked, QTreeWidget::indicator:checked {{ background: {acc
 QTreeWidget::indicator:indeterminate {{ background: {accent}; image: url("{dash}"); }}
 QCheckBox::indicator:focus {{ border-color: {text}; }}
 QCheckBox::indicator:checked:disabled {{ background: {handle}; }}
+QRadioButton::indicator {{
+    width: 12px; height: 12px; background: {base}; border: 1px solid {quiet}; border-radius: 7px; }}
+QRadioButton::indicator:checked {{ background: {accent}; }}
+QRadioButton::indicator:focus {{ border-color: {text}; }}
 QProgressBar {{ background: {line}; border: none; border-radius: 4px; text-align: center; }}
 QProgressBar::chunk {{ background: {accent}; border-radius: 4px; }}
 QScrollBar {{ background: transparent; }}
