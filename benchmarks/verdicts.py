@@ -10,7 +10,8 @@ from benchmarks.planting import STYLES, Photographs, Row, dataset_of, jpeg
 from bovw_studio.audit.ablation import Ablation
 from bovw_studio.audit.detectors import REGION_DETECTORS
 from bovw_studio.audit.findings import find_findings
-from bovw_studio.audit.proofs import MARGIN, prove
+from bovw_studio.audit.hiding import prove
+from bovw_studio.audit.proofs import MARGIN
 from bovw_studio.audit.survey import survey_images
 from bovw_studio.audit.suspects import find_suspects
 from bovw_studio.datasets.edits import Edits

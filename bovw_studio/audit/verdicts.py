@@ -6,8 +6,9 @@ from functools import partial
 
 from bovw_studio.audit.ablation import Ablation
 from bovw_studio.audit.findings import Finding
+from bovw_studio.audit.hiding import prove
 from bovw_studio.audit.leaks import Copies, Leak, measure_leak
-from bovw_studio.audit.proofs import Proof, prove
+from bovw_studio.audit.proofs import Proof
 from bovw_studio.audit.survey import Survey
 from bovw_studio.storage.keys import content_key
 from bovw_studio.study.study import Study
