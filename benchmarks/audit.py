@@ -53,7 +53,7 @@ def planted_artifacts(
         encoded = {name: [jpeg(image, quality) for image in files[name]] for name in files}
         with dataset_of(encoded) as (dataset, work):
             survey = survey_images(dataset, work)
-        findings = find_findings(survey, dataset.labels, dataset.categories)
+        findings = find_findings(survey.candidates(), dataset.labels, dataset.categories)
         masked = {(f.kind, f.category) for f in findings if f.kind in REGION_DETECTORS}
         flagged = survey.marked(kind)
         found += (kind, "a") in masked
@@ -78,7 +78,9 @@ def shuffled_labels(photographs: Photographs, rng: Generator) -> Iterator[Row]:
     with dataset_of(encoded) as (dataset, work):
         survey = survey_images(dataset, work)
     shuffles = (rng.permutation(dataset.labels) for _ in range(SHUFFLES))
-    quiet = sum(not find_findings(survey, labels, dataset.categories) for labels in shuffles)
+    quiet = sum(
+        not find_findings(survey.candidates(), labels, dataset.categories) for labels in shuffles
+    )
     yield Row("shuffled labels: runs without a finding", quiet, SHUFFLES, "≥ 95%")
 
 

@@ -51,7 +51,7 @@ def main() -> None:
 
     def ours(bits, some):
         with working() as work:
-            return list(work.spread(lambda entry: run_network(square(entry), bits), some))
+            return list(work.spread(lambda entry: run_network(square(entry), bits)[0], some))
 
     runs = {f"PyTorch, batches of {batch}": partial(theirs, batch) for batch in (1, 8)}
     runs |= {f"Here, {bits} bits": partial(ours, bits) for bits in (32, 8)}

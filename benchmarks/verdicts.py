@@ -43,7 +43,7 @@ def verdicts(
         with dataset_of(files) as (dataset, work):
             study, survey = run_study(dataset, settings, work), survey_images(dataset, work)
             ablation = Ablation(study, survey, study.features.encode, work.progress)
-            for finding in find_findings(survey, dataset.labels, dataset.categories):
+            for finding in find_findings(survey.candidates(), dataset.labels, dataset.categories):
                 if planted.get(finding.category) == finding.kind:
                     proofs += [prove(ablation, name, finding) for name in CLASSIFIERS]
     tally = Counter(proof.verdict for proof in proofs)

@@ -35,3 +35,8 @@ def describe_changes(changes: Mapping[str, Sequence[str]]) -> str:
     """A warning, from the paths of the images that were "added", "removed" and so on."""
     parts = [f"{counted(len(paths), 'image')} {what}" for what, paths in changes.items() if paths]
     return f"The dataset has changed since this study: {listed(parts)}. Run it again to update it."
+
+
+def uncapitalised(title: str) -> str:
+    """A title for the middle of a sentence. A user's name within it keeps its capitals."""
+    return title[:1].lower() + title[1:]

@@ -10,10 +10,15 @@ from typing import Any, Literal, Unpack
 
 import numpy as np
 
-from bovw_studio.api.keywords import AnyPath, Resources, settings_and_resources, several, using
+from bovw_studio.api.keywords import AnyPath, Resources, one, settings_and_resources, several, using
+from bovw_studio.api.pointing import example_in, path_within
 from bovw_studio.arrays import Floats, Image
+from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit, run_audit
+from bovw_studio.audit.backdrops import moving_words, subject_finder
+from bovw_studio.audit.preview import preview_repair
 from bovw_studio.audit.repair import check_kinds, choose_repair, retrain
+from bovw_studio.audit.user_marks import marks_for, rejecting, seek, with_example, with_words
 from bovw_studio.audit.writing import write_cleaned_copy, write_test_images
 from bovw_studio.datasets.checking import changes_since
 from bovw_studio.datasets.dataset import Dataset
@@ -27,13 +32,14 @@ from bovw_studio.explain.painting import DEFAULT_OPACITY
 from bovw_studio.features.dinov2.shapes import SIDE
 from bovw_studio.features.dinov2.weights import install_weights
 from bovw_studio.figures import tables
+from bovw_studio.figures.audit_figures import preview_montage
 from bovw_studio.figures.charts import sweep_chart
-from bovw_studio.figures.content import Panels
+from bovw_studio.figures.content import Drawing, Panels
 from bovw_studio.figures.headline import headline
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.project.file import Saved, check_destination, save_project
 from bovw_studio.project.freshness import find_again, read_again, require_images
-from bovw_studio.project.summary import Json, audit_summary, study_summary
+from bovw_studio.project.summary import Json, audit_summary, sightings_summary, study_summary
 from bovw_studio.storage.destinations import check_outside
 from bovw_studio.storage.files import replacing
 from bovw_studio.storage.folders import check_vacant
@@ -41,6 +47,7 @@ from bovw_studio.study import classify
 from bovw_studio.study.onnx_export import export_model
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.sweep import DEFAULT_SIZES, run_sweep
+from bovw_studio.wording import close_match, listed
 from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work
 
@@ -184,8 +191,9 @@ class Project:
     def tables(self) -> dict[str, Json]:
         """The study's tables for people to read, each with "title", "columns", "rows" and "caption".
 
-        "classifiers" and "categories" are always there. "tuning", "sweep", "repair", "findings",
-        "duplicates" and "label-suspects" are where the study has them. Wording and columns may
+        "classifiers" and "categories" are always there. "attributes", "tuning", "sweep", "repair",
+        "baselines", "findings", "duplicates" and "label-suspects" are where the study has them.
+        Wording and columns may
         change between releases: a program should read `results` and `audit`.
         """
         found = tables.record_tables(self._contents, self._record)
@@ -233,9 +241,7 @@ class Project:
                 with replacing(path) as file:
                     np.save(file, heat_map.heat)
             else:
-                from bovw_studio.figures.saving import save_figure  # matplotlib loads slowly.
-
-                save_figure(Panels(heat_map, DEFAULT_OPACITY), path, dpi)
+                _save_figure(Panels(heat_map, DEFAULT_OPACITY), path, dpi)
         return heat_map.heat
 
     def classify(
@@ -268,16 +274,96 @@ class Project:
     def audit(
         self, *, classifier: str | None = None, update: bool = False, **resources: Unpack[Resources]
     ) -> Json:
-        """Find the artifacts, copies and suspect labels, and test what the classifier relies on.
+        """Find the shortcuts, copies and suspect labels, and test what the classifier relies on.
 
-        The default is the best classifier by cross-validation. The project keeps the audit, with
-        the verdicts of every classifier that was asked about. One that an earlier release saved is
-        returned as it was, with its "missing_checks", unless `update` makes up for them. The other
-        keys are "classifier", "findings", "duplicates", "leak" and "label_suspects".
+        Read "summary" first: its "level" is "shortcuts", "caution" or "none_found". The other keys
+        are "baselines", "findings", "marks", "shifts", "duplicates", "leak", "label_suspects" and
+        "classifier", which is the best by cross-validation unless one is named. The project keeps
+        the audit, with every model's verdicts. One that an earlier release saved is returned as it
+        was, with its "missing_checks", unless `update` makes up for them.
         """
         name = self._record.study.choose_classifier(classifier)
         with self._working(resources) as work:
-            return audit_summary(self._record.study, self._audit(work, name, update=update))
+            self._audit(work, name, update=update)
+        return audit_summary(self._contents, self._record)
+
+    def mark(
+        self,
+        image: AnyPath | None = None,
+        box: Iterable[float] | None = None,
+        *,
+        name: str,
+        fixed: bool = False,
+        words: Iterable[int] = (),
+        reject: Iterable[AnyPath] = (),
+        **resources: Unpack[Resources],
+    ) -> Json:
+        """Point at a ruler, a letter or a logo, and find it in every image. The next audit tests it.
+
+        `box` is x, y, width and height, in the pixels of the upright `image`. With `fixed`, the mark
+        is that same part of every image. Or give the study's visual `words`. A second call with the
+        same `name` adds an example, and `reject` names the images that were wrongly matched.
+        Returns the "matches", the best first, and their number in each of the "categories".
+        """
+        study, known = self._record.study, self._contents.annotations
+        name, chosen = one("name", name, str), several("words", words, int)
+        if (image is None) != (box is None) or (chosen and box is not None):
+            raise SettingsError("Give an image with a box on it, or else words.")
+        if image is not None and box is not None:
+            known = with_example(known, name, example_in(study.source, image, box), fixed=fixed)
+        elif chosen:
+            known = with_words(known, name, study, chosen)
+        if name not in marks_for(study, known):
+            raise SettingsError(f"This study has no mark “{name}”. Give an image with a box on it.")
+        for wrong in [reject] if isinstance(reject, str | PathLike) else reject:
+            if not (path := path_within(study.source, wrong)):
+                raise SettingsError(f"The dataset has no image “{wrong}”.")
+            known = rejecting(known, name, [path])
+        with self._working(resources) as work:
+            require_images(study, work)
+            seen, _ = seek(study, name, known.marks[name], work)
+        self._annotate(known)
+        return {"name": name} | sightings_summary(study, seen)
+
+    def unmark(self, name: str) -> None:
+        """Forget a mark. The next audit drops its findings."""
+        known = self._contents.annotations
+        if name not in known.marks:
+            marks = listed(list(known.marks)) or "none"
+            raise SettingsError(f"There is no mark “{name}”. The project has: {marks}.")
+        self._annotate(known.with_mark(name, None))
+
+    def expect(self, subject: str, reason: str | None) -> None:
+        """Say why a finding or a baseline of the audit is no fault, or with None take that back.
+
+        `subject` is its id, such as "greyscale:zebra" or "rim". It then leaves the summary and the
+        default repair, in every study of the project.
+        """
+        audit, known = self._record.audit, self._contents.annotations
+        ids = [*audit.baselines, *(each.id for each in audit.findings)] if audit else []
+        if subject not in (*ids, *known.expected):
+            hint = close_match(subject, ids) or ("" if audit else "Audit the study first.")
+            raise SettingsError(f"There is no finding or baseline “{subject}”. {hint}".strip())
+        if reason is not None and not one("reason", reason, str).strip():
+            raise SettingsError("Give a reason, such as “zebras are black and white”.")
+        self._annotate(known.expecting(subject, reason and reason.strip()))
+
+    def subject_words(self, *, add: Iterable[int] = (), remove: Iterable[int] = ()) -> list[int]:
+        """The learned words that count as the subject, after these have moved to and from it.
+
+        All others are backdrop. The next audit follows a move.
+        """
+        study, known = self._record.study, self._contents.annotations
+        moved = dict.fromkeys(several("add", add, int), True)
+        moved |= dict.fromkeys(several("remove", remove, int), False)
+        if not subject_finder(study, {}):
+            raise SettingsError("Subject and backdrop need a study with preset learned.")
+        if moved:
+            known = moving_words(known, study, moved)
+        finder = subject_finder(study, known.moved_words)
+        assert finder
+        self._annotate(known)
+        return np.flatnonzero(finder.subject_words).tolist()
 
     def repair(
         self,
@@ -286,29 +372,38 @@ class Project:
         findings: Iterable[str] | None = None,
         test_images: AnyPath | None = None,
         rerun: bool = False,
+        preview: AnyPath | None = None,
         **resources: Unpack[Resources],
     ) -> Json:
         """Write a cleaned copy to `folder`, the proofs' `test_images`, or `rerun` as a new study.
 
-        `findings` holds "KIND", "KIND:CATEGORY", "duplicates" and "suspects". The default is every
-        finding with a mask, and the duplicates. Returns the ids of the "findings" repaired; with a
-        copy, the images "written", "retouched" and "left_out"; and with a rerun, its "study" number
-        and "results".
+        Look at a `preview` first: a figure of a few images before and after. `findings` holds ids,
+        "KIND", "duplicates" and "suspects". The default is every finding with a mask, the backdrops
+        that the model relies on, and the duplicates, less what is expected. Returns the ids of the
+        "findings" repaired, and "warnings"; with a copy, the images "written", "retouched" and
+        "left_out"; and with a rerun, its "study" number, "results", "baselines" and "summary".
         """
         record, study = self._record, self._record.study
         outputs = [Path(output) for output in (folder, test_images) if output]
-        if not (outputs or rerun):
+        if not (outputs or rerun or preview):
             raise SettingsError(
-                "Give a folder for the cleaned copy, or test_images, or rerun=True."
+                "Give a folder for the cleaned copy, or test_images, a preview, or rerun=True."
             )
         _check_folders(outputs, study.dataset.root)
+        if preview:
+            self._check_figure(Path(preview))
         wanted = None if findings is None else several("findings", findings, str)
         check_kinds(wanted or ())
         with self._working(resources) as work:
             require_images(study, work)
             audit = self._audit(work)
-            repair = choose_repair(audit, wanted)
-            done: Json = {"findings": list(repair.findings)}
+            repair = choose_repair(audit, wanted, self._contents.annotations.expected)
+            tried = preview_repair(study, audit, repair, work)
+            done: Json = {"findings": list(repair.findings), "warnings": tried.warnings}
+            if preview:
+                if not tried.rows:
+                    raise SettingsError("This repair changes no image, so it has no preview.")
+                _save_figure(preview_montage(study, tried), Path(preview))
             if test_images:
                 write_test_images(study, audit, repair, Path(test_images), work)
             if folder:
@@ -316,7 +411,10 @@ class Project:
             if rerun:
                 repaired = retrain(study, audit, repair, work)
                 self._contents = self._contents.adding(repaired, repair, record.number)
+                self._audit(work)
+                left = audit_summary(self._contents, self._record)
                 done |= {"study": self._record.number, "results": self.results()}
+                done |= {key: left[key] for key in ("baselines", "summary")}
         return done
 
     def sweep(
@@ -330,18 +428,15 @@ class Project:
 
         Returns the "words" and each classifier's "map" at each. `save_to` writes the plot.
         """
-        from bovw_studio.figures import saving  # matplotlib loads slowly.
-
         sizes, study = several("words", words, int), self._record.study
         if save_to is not None:
-            saving.check_format(Path(save_to).suffix.lower().lstrip("."), saving.DEFAULT_DPI)
-            self._check_output(Path(save_to))
+            self._check_figure(Path(save_to))
         with self._working(resources) as work:
             require_images(study, work)
             sweep = run_sweep(study, sizes, work)
         self._contents = self._contents.updating(replace(self._record, sweep=sweep))
         if save_to is not None:
-            saving.save_figure(sweep_chart(study, sweep), Path(save_to))
+            _save_figure(sweep_chart(study, sweep), Path(save_to))
         return {"words": list(sweep.words), "map": {n: list(m) for n, m in sweep.maps.items()}}
 
     def export(
@@ -396,6 +491,15 @@ class Project:
             path, self._source.root, chain(self._files, inputs, files_of(self._source))
         )
 
+    def _check_figure(self, path: Path) -> None:
+        from bovw_studio.figures import saving  # matplotlib loads slowly.
+
+        saving.check_format(path.suffix.lower().lstrip("."), saving.DEFAULT_DPI)
+        self._check_output(path)
+
+    def _annotate(self, known: Annotations) -> None:
+        self._contents = replace(self._contents, annotations=known)
+
     def _working(self, resources: Resources) -> AbstractContextManager[Work]:
         return using(resources, self._source.root)
 
@@ -403,9 +507,11 @@ class Project:
         """The kept audit wherever it will do. With no classifier named, any of its models will."""
         audit, study = self._record.audit, self._record.study
         name = study.choose_classifier(classifier, audit.classifier if audit else None)
-        if not audit or name not in audit.verdicts or (update and audit.missing_checks):
+        known = self._contents.annotations
+        is_behind = audit and ((update and audit.missing_checks) or not audit.follows(study, known))
+        if not audit or name not in audit.verdicts or is_behind:
             require_images(study, work)
-            audit = run_audit(study, name, work, audit)
+            audit = run_audit(study, name, work, audit, known)
         elif name != audit.classifier:
             audit = replace(audit, classifier=name)
         if audit is not self._record.audit:
@@ -422,6 +528,12 @@ class Project:
         if not path.exists() and path.as_posix() in study.dataset.positions:
             return study.read(study.dataset.positions[path.as_posix()])
         return classify.working_image(study, path)
+
+
+def _save_figure(drawing: Drawing, path: Path, dpi: int = 200) -> None:
+    from bovw_studio.figures.saving import save_figure  # matplotlib loads slowly.
+
+    save_figure(drawing, path, dpi)
 
 
 def _check_folders(folders: list[Path], dataset_root: Path) -> None:

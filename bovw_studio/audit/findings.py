@@ -1,21 +1,23 @@
 """Findings: the traits that go with one category, and so could stand in for it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from bovw_studio.arrays import Ints, require, within
-from bovw_studio.audit.detectors import DETECTORS
-from bovw_studio.audit.detectors.detector import MIN_IMAGES, Detector, Trait
-from bovw_studio.audit.interventions import HideRegion, Intervention
-from bovw_studio.audit.survey import Survey
+from bovw_studio.arrays import Ints, require
+from bovw_studio.audit.association import SIGNIFICANCE, Candidate, Tally, fisher, independent_count
+from bovw_studio.audit.detectors.detector import MIN_IMAGES, Detector
+from bovw_studio.audit.interventions import HideRegion, Intervention, IsolateSubject, Reweigh
+from bovw_studio.audit.kinds import KINDS
+from bovw_studio.datasets.splits import Split
 
-SIGNIFICANCE = 0.05
-"""The chance, at most, that labels which mean nothing give any finding at all."""
 MIN_RATIO = 1.5
 """How many times as common a trait must be in its category as elsewhere."""
+MIN_WEAKENING = 0.3
+"""How much weaker among the test images an association must be, to be judged on training's alone."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +41,41 @@ class Finding:
     p_value: float
     """Of Fisher's one-sided exact test, corrected for all the comparisons of the audit."""
     intervention: Intervention
+    name: str = ""
+    """Of the mark or the attribute."""
+    in_training: bool = False
+    """Whether the two shares are of training images alone, since the test images differ."""
 
     def __post_init__(self) -> None:
         require(self.images.ndim == self.others.ndim == 1 and len(self.images), "finding")
-        require(0 <= self.elsewhere < self.prevalence <= 1 and 0 <= self.p_value <= 1, "finding")
+        require(
+            all(0 <= x <= 1 for x in (self.elsewhere, self.prevalence, self.p_value)), "finding"
+        )
+        require(self.kind in KINDS, "kind of finding")
 
     @property
     def detector(self) -> Detector:
-        return DETECTORS[self.kind]
+        return KINDS[self.kind]
+
+    @property
+    def cause(self) -> str:
+        """As in "Corner wedges" and "Mark “ruler”"."""
+        return self.detector.title + f" “{self.name}”" * bool(self.name)
+
+    @property
+    def carriers(self) -> Ints:
+        """The entries of any category that have the trait."""
+        return np.union1d(self.images, self.others)
+
+    @property
+    def has_exceptions(self) -> bool:
+        """Whether its repair weighs the category's other images more, so that they are of interest."""
+        return isinstance(self.intervention, IsolateSubject | Reweigh)
+
+    @property
+    def is_associated(self) -> bool:
+        """False only for a mark that the user pointed at, which is tested wherever it lies."""
+        return self.p_value <= SIGNIFICANCE
 
     @property
     def marks(self) -> str:
@@ -62,56 +91,87 @@ class Finding:
         return self.prevalence - self.elsewhere
 
 
-def find_findings(survey: Survey, labels: Ints, categories: Sequence[str]) -> tuple[Finding, ...]:
-    """For each kind and category, the most telling trait that is beyond chance. Strongest first.
+def finding_id(kind: str, name: str, category: str) -> str:
+    return f"{kind}:{name}:{category}" if name else f"{kind}:{category}"
 
-    `labels` gives each surveyed entry's index into `categories`.
+
+def find_findings(
+    candidates: Iterable[Candidate],
+    labels: Ints,
+    categories: Sequence[str],
+    split: Split | None = None,
+) -> tuple[Finding, ...]:
+    """For each cause and category, the most telling trait that is beyond chance. Strongest first.
+
+    `labels` gives each entry's index into `categories`. With a `split`, a trait that goes with a
+    category in training is found even where the test images cancel that out.
     """
-    require(labels.shape == (survey.count,) and within(labels, len(categories)), "labels")
-    traits = [(k, t) for k, t in survey.traits() if MIN_IMAGES <= len(t.images) < survey.count]
-    per_kind = Counter(kind for kind, _ in traits)
+    tested = [each for each in candidates if MIN_IMAGES <= len(each.trait.images) < len(labels)]
+    per_kind = Counter[str]()
+    for each in tested:
+        per_kind[each.kind] += len(categories) if each.category is None else 1
     best: dict[str, Finding] = {}
-    for kind, trait in traits:
+    for each in tested:
         # Bonferroni, with an equal share for each kind: many sizes must not drown one watermark.
-        comparisons = len(per_kind) * per_kind[kind] * len(categories)
-        for finding in _test(survey, kind, trait, labels, categories, comparisons):
+        comparisons = len(per_kind) * per_kind[each.kind]
+        for finding in _test(each, labels, categories, split, comparisons):
             rival = best.get(finding.id)
             if rival is None or finding.youden_j > rival.youden_j:
                 best[finding.id] = finding
-    kinds = list(DETECTORS)
+    kinds = list(KINDS)
     return tuple(
         sorted(best.values(), key=lambda f: (-f.youden_j, kinds.index(f.kind), f.category))
     )
 
 
+def finding_of(
+    candidate: Candidate, labels: Ints, categories: Sequence[str], label: int, tally: Tally
+) -> Finding:
+    """The candidate in one category, as yet with no claim that it goes with it."""
+    images = candidate.trait.images
+    return Finding(
+        id=finding_id(candidate.kind, candidate.name, categories[label]),
+        kind=candidate.kind,
+        category=categories[label],
+        trait=candidate.trait.phrase,
+        prevalence=float(tally.prevalence[label]),
+        elsewhere=float(tally.elsewhere[label]),
+        images=images[labels[images] == label],
+        others=images[labels[images] != label],
+        p_value=1.0,
+        intervention=candidate.intervention,
+        name=candidate.name,
+    )
+
+
 def _test(
-    survey: Survey,
-    kind: str,
-    trait: Trait,
+    candidate: Candidate,
     labels: Ints,
     categories: Sequence[str],
+    split: Split | None,
     comparisons: int,
 ) -> Iterator[Finding]:
-    from scipy.stats import hypergeom  # It takes most of a second to import.
-
-    sizes = np.bincount(labels, minlength=len(categories))
-    hits = np.bincount(labels[trait.images], minlength=len(categories))
-    prevalence = hits / np.maximum(sizes, 1)
-    elsewhere = (len(trait.images) - hits) / np.maximum(len(labels) - sizes, 1)
-    strong = (prevalence - elsewhere >= trait.min_youden_j) & (prevalence >= MIN_RATIO * elsewhere)
-    for label in np.flatnonzero(strong & (hits >= MIN_IMAGES)).tolist():
-        chance = hypergeom.sf(hits[label] - 1, len(labels), len(trait.images), sizes[label])
-        if chance * comparisons <= SIGNIFICANCE:
-            own = labels[trait.images] == label
-            yield Finding(
-                id=f"{kind}:{categories[label]}",
-                kind=kind,
-                category=categories[label],
-                trait=trait.phrase,
-                prevalence=float(prevalence[label]),
-                elsewhere=float(elsewhere[label]),
-                images=trait.images[own],
-                others=trait.images[~own],
-                p_value=float(chance * comparisons),
-                intervention=survey.intervention(kind),
+    trait, everywhere = candidate.trait, np.ones(len(labels), bool)
+    count = partial(Tally.of, trait, labels, categories=len(categories))
+    groups = split.groups if split and candidate.follows_groups else np.arange(len(labels))
+    wanted = np.full(len(categories), candidate.category is None)
+    wanted[candidate.category or 0] = True
+    views = [(everywhere, wanted)]
+    if split:
+        trained, tested = count(split.train), count(split.test)
+        weakens = (trained.youden_j - tested.youden_j >= MIN_WEAKENING) & (tested.sizes > 0)
+        views.append((split.train, wanted & weakens))
+    for among, eligible in views:
+        tally = count(among)
+        strong = (tally.youden_j >= trait.min_youden_j) & (tally.hits >= MIN_IMAGES)
+        strong &= tally.prevalence >= MIN_RATIO * tally.elsewhere
+        for label in np.flatnonzero(strong & eligible).tolist():
+            own, rest = (
+                independent_count(groups[among & s]) for s in (labels == label, labels != label)
             )
+            chance = fisher((tally.prevalence[label], tally.elsewhere[label]), (own, rest))
+            if chance * comparisons <= SIGNIFICANCE:
+                found = finding_of(candidate, labels, categories, label, tally)
+                yield replace(
+                    found, p_value=chance * comparisons, in_training=among is not everywhere
+                )

@@ -12,7 +12,7 @@ import numpy as np
 
 from bovw_studio.audit.ablation import Ablation, TestSample
 from bovw_studio.audit.findings import Finding
-from bovw_studio.audit.interventions import HideRegion
+from bovw_studio.audit.interventions import EqualiseTrait
 from bovw_studio.audit.outcomes import (
     Outcome,
     ap_change,
@@ -54,7 +54,7 @@ def prove(ablation: Ablation, classifier: str, finding: Finding) -> Proof:
         return Proof("undecided", "the model does not recognise these images in the first place")
 
     intervention = finding.intervention
-    needs_control = isinstance(intervention, HideRegion) or intervention.has_side_effects
+    needs_control = not isinstance(intervention, EqualiseTrait) or intervention.has_side_effects
     controls = _controls(ablation, classifier, finding) if needs_control else []
     if needs_control and not controls:
         return Proof("undecided", "no category has enough images without it to be the control")

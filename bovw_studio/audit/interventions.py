@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
+from bovw_studio.datasets.regions import Region
 from bovw_studio.datasets.retouches import Retouch
 
 Erasure = Literal["cropping", "painting"]
@@ -30,4 +31,27 @@ class EqualiseTrait:
     """Whether it takes more than the trait from an image, so that a proof needs a control."""
 
 
-Intervention = HideRegion | EqualiseTrait
+@dataclass(frozen=True)
+class HidePart:
+    """Hide the same part of every image."""
+
+    tag: ClassVar[str] = "hide_part"
+
+    region: Region
+
+
+@dataclass(frozen=True)
+class IsolateSubject:
+    """Keep only the subject of every image, and weigh rare backdrops as much as usual ones."""
+
+    tag: ClassVar[str] = "isolate_subject"
+
+
+@dataclass(frozen=True)
+class Reweigh:
+    """Leave the pixels, and weigh a category's images with the trait as much as those without."""
+
+    tag: ClassVar[str] = "reweigh"
+
+
+Intervention = HideRegion | EqualiseTrait | HidePart | IsolateSubject | Reweigh

@@ -10,7 +10,7 @@ import numpy as np
 
 from bovw_studio.arrays import Bools, Doubles
 from bovw_studio.audit.ablation import TestSample
-from bovw_studio.audit.proofs import MARGIN, Change, Estimate, Verdict
+from bovw_studio.audit.proofs import MARGIN, MIN_IMAGES, Change, Estimate, Verdict
 from bovw_studio.evaluation.intervals import (
     SAMPLES,
     bootstrap_draws,
@@ -20,6 +20,8 @@ from bovw_studio.evaluation.intervals import (
 )
 from bovw_studio.evaluation.precision import average_precision, resampled_average_precision
 from bovw_studio.study.study import Study
+
+NO_LEAD = "the model does not recognise these images in the first place"
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,3 +101,14 @@ def independent_images(study: Study, sample: TestSample) -> int:
     """The number of groups on the sample's smaller side."""
     groups = study.design.split.groups
     return min(len(np.unique(groups[side])) for side in (sample.positives, sample.negatives))
+
+
+def obstacle_to(study: Study, classifier: str, sample: TestSample) -> str:
+    """Why no experiment on this sample can be made, as a clause. Empty where one can."""
+    if obstacle := study.predictor(classifier).obstacle(sample.category):
+        return obstacle
+    if sample.category not in study.design.modelled:
+        return "the background class has no model of its own"
+    if independent_images(study, sample) < MIN_IMAGES:
+        return f"it needs {MIN_IMAGES} test images on each side"
+    return ""

@@ -1,22 +1,26 @@
 """Repairs: which images to retouch and which to leave out, and the study that then results."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
-from functools import partial
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.detectors import DETECTORS
-from bovw_studio.audit.erasing import erasure
+from bovw_studio.arrays import Ints
+from bovw_studio.audit.audit import Audit, Case
 from bovw_studio.audit.findings import Finding
-from bovw_studio.audit.interventions import EqualiseTrait, HideRegion
+from bovw_studio.audit.interventions import (
+    HidePart,
+    HideRegion,
+    IsolateSubject,
+    Reweigh,
+)
+from bovw_studio.audit.kinds import BACKDROP, KINDS
+from bovw_studio.audit.retouching import retouches_of, treatment_of, with_retouches
 from bovw_studio.datasets.dataset import Entry
-from bovw_studio.datasets.retouches import Recompress, Retouch, Stretch
 from bovw_studio.errors import SettingsError
 from bovw_studio.study.pipeline import run_design
 from bovw_studio.study.study import Study
-from bovw_studio.wording import counted, listed
+from bovw_studio.wording import counted, listed, uncapitalised
 from bovw_studio.work.workers import Work
 
 DUPLICATES = "duplicates"
@@ -38,7 +42,7 @@ class Repair:
         return [by_id[each] for each in self.findings]
 
     def summary(self, audit: Audit) -> str:
-        parts = [f"{each.detector.title.lower()} in {each.category}" for each in self.chosen(audit)]
+        parts = [f"{uncapitalised(each.cause)} in {each.category}" for each in self.chosen(audit)]
         parts += [DUPLICATES] * self.duplicates + ["suspect labels"] * self.suspects
         return listed(parts, 4)
 
@@ -46,28 +50,47 @@ class Repair:
 def check_kinds(wanted: Iterable[str]) -> None:
     """Refuse what can be refused without waiting for an audit."""
     for word in wanted:
-        if word not in (DUPLICATES, SUSPECTS) and word.partition(":")[0] not in DETECTORS:
-            known = listed([*DETECTORS, DUPLICATES, SUSPECTS], len(DETECTORS) + 2)
+        if word not in (DUPLICATES, SUSPECTS) and word.partition(":")[0] not in KINDS:
+            known = listed([*KINDS, DUPLICATES, SUSPECTS], len(KINDS) + 2)
             raise SettingsError(f"There is no kind of finding “{word}”. Choose from {known}.")
 
 
-def choose_repair(audit: Audit, wanted: Iterable[str] | None = None) -> Repair:
+def is_default(case: Case, expected: Collection[str]) -> bool:
+    """Whether a finding is repaired unasked. What changes every image must have been proved."""
+    finding = case.finding
+    if finding.id in expected:
+        return False
+    if finding.marks and finding.is_associated:
+        return True
+    is_region = isinstance(finding.intervention, HideRegion | HidePart | IsolateSubject)
+    return is_region and case.proof.verdict == "relied_on"
+
+
+def choose_repair(
+    audit: Audit, wanted: Iterable[str] | None = None, expected: Collection[str] = ()
+) -> Repair:
     """A repair from kinds, ids and other words, such as "frame", "rotation:minaret" and "duplicates".
 
-    By default, every finding that has a mask, and the duplicates.
+    By default, the findings that `is_default` picks, and the duplicates.
     """
     found = [case.finding for case in audit.cases]
     if wanted is None:
-        return Repair(tuple(finding.id for finding in found if finding.marks), duplicates=True)
+        usual = (case.finding.id for case in audit.cases if is_default(case, expected))
+        return Repair(tuple(usual), duplicates=True)
     words, chosen = list(wanted), []
     check_kinds(words)
     for word in [word for word in words if word not in (DUPLICATES, SUSPECTS)]:
-        matches = [each.id for each in found if word in (each.id, each.kind, f"{each.kind}:")]
+        matches = [each.id for each in found if word in _names_of(each)]
         if not matches:
             known = listed([finding.id for finding in found], 8) or "nothing"
             raise SettingsError(f"The audit has no finding “{word}”. It found {known}.")
         chosen += matches
     return Repair(tuple(dict.fromkeys(chosen)), DUPLICATES in words, SUSPECTS in words)
+
+
+def _names_of(finding: Finding) -> list[str]:
+    parts = ("", finding.name, finding.category)
+    return [finding.id, finding.kind, *(f"{finding.kind}:{part}" for part in parts)]
 
 
 @dataclass(frozen=True)
@@ -84,23 +107,10 @@ def plan_repair(study: Study, audit: Audit, repair: Repair, work: Work) -> Plan:
     """Work out each image's retouches, and which images to leave out. Nothing is written."""
     if not repair:
         raise SettingsError("Choose at least one thing to repair.")
-    findings, dataset = repair.chosen(audit), study.dataset
-    steps: dict[int, list[tuple[str, Retouch]]] = {}
-    marked = _marked(findings)
-    work.progress.begin("Planning the repair", len(marked))
-    erasures = work.spread(partial(_erasure, study, audit), marked)
-    for (hiding, row), retouch in zip(marked, erasures, strict=True):
-        steps.setdefault(row, []).append((hiding.marks, retouch))
-        work.progress.advance()
-    for step in _equalising(findings):
-        for row in range(len(dataset.entries)):
-            steps.setdefault(row, []).append(step)
-
-    entries = list(dataset.entries)
+    entries = list(study.dataset.entries)
+    steps = retouches_of(study, audit, repair.chosen(audit), np.arange(len(entries)), work)
     for row, own in steps.items():
-        retouches = (*entries[row].retouches, *(retouch for _, retouch in own))
-        shape = next((asdict(step) for _, step in own if isinstance(step, Stretch)), {})
-        entries[row] = replace(entries[row], retouches=retouches, **shape)
+        entries[row] = with_retouches(entries[row], [retouch for _, retouch in own])
     changes = {row: ", ".join(kind for kind, _ in own) for row, own in steps.items()}
     return Plan(tuple(entries), changes, _dropped(study, audit, repair))
 
@@ -118,37 +128,35 @@ def retrain(study: Study, audit: Audit, repair: Repair, work: Work) -> Study:
         f"{train.sum() - split.train.sum():,} left out of training."
     )
     dataset = replace(study.dataset, entries=plan.entries)
-    design = replace(design, dataset=dataset, split=split, notes=(note, *design.notes))
+    findings, notes = repair.chosen(audit), [note]
+    strata = _strata(study, audit, findings)
+    if strata is not design.strata:
+        notes.append("In training, a category's exceptions weigh as much as its typical images.")
+    design = replace(
+        design,
+        dataset=dataset,
+        split=split,
+        notes=(*notes, *design.notes),
+        strata=strata,
+        treatment=(*design.treatment, *treatment_of(study, audit, findings)),
+    )
     return run_design(study.source, design, study.settings, work)
 
 
-def _marked(findings: list[Finding]) -> list[tuple[HideRegion, int]]:
-    """Each image to erase a region from. Painting comes first: its regions know of no crop."""
-    marked = [
-        (finding.intervention, row)
-        for kind in reversed(DETECTORS)
+def _strata(study: Study, audit: Audit, findings: list[Finding]) -> Ints | None:
+    """A number for each combination of the traits that are to count evenly, earlier ones too."""
+    labels, earlier = study.dataset.labels, study.design.strata
+    traits = [
+        np.isin(np.arange(len(labels)), finding.carriers)
         for finding in findings
-        if finding.kind == kind and isinstance(finding.intervention, HideRegion)
-        for row in finding.images.tolist()
+        if isinstance(finding.intervention, Reweigh)
     ]
-    return sorted(marked, key=lambda pair: pair[0].erased_by == "cropping")
-
-
-def _equalising(findings: list[Finding]) -> list[tuple[str, Retouch]]:
-    """Each kind's retouch. Compression comes last, as it does in the file that is written."""
-    steps = {
-        finding.kind: finding.intervention.retouch
-        for finding in findings
-        if isinstance(finding.intervention, EqualiseTrait)
-    }
-    return sorted(steps.items(), key=lambda step: (isinstance(step[1], Recompress), step[0]))
-
-
-def _erasure(study: Study, audit: Audit, marked: tuple[HideRegion, int]) -> Retouch:
-    hiding, row = marked
-    region = audit.survey.region(hiding.marks, row)
-    assert region
-    return erasure(study.read(row), hiding, region)
+    if audit.backdrops and any(finding.kind == BACKDROP.kind for finding in findings):
+        traits.append(audit.backdrops.exceptions(labels))
+    if not traits:
+        return earlier
+    table = np.column_stack(traits if earlier is None else [*traits, earlier])
+    return np.unique(table, axis=0, return_inverse=True)[1].ravel().astype(np.int64)
 
 
 def _dropped(study: Study, audit: Audit, repair: Repair) -> dict[int, str]:

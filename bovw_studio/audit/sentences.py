@@ -1,10 +1,18 @@
 """Findings and their proofs, in words that anyone can read."""
 
+from collections.abc import Mapping
+
 from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.detectors import DETECTORS
+from bovw_studio.audit.baselines import SEES, Baseline
+from bovw_studio.audit.confounders import typical_and_exceptions
+from bovw_studio.audit.facts import NEWER_CHECKS
 from bovw_studio.audit.findings import Finding
+from bovw_studio.audit.interventions import HidePart
+from bovw_studio.audit.kinds import KINDS
 from bovw_studio.audit.proofs import MARGIN, Change, Estimate, Proof, Verdict
-from bovw_studio.wording import listed
+from bovw_studio.audit.shifts import Shift
+from bovw_studio.study.study import Study
+from bovw_studio.wording import counted, listed
 
 VERDICTS: dict[Verdict, str] = {
     "relied_on": "Relied on",
@@ -13,29 +21,91 @@ VERDICTS: dict[Verdict, str] = {
 }
 
 
-def sentence(finding: Finding, proof: Proof) -> str:
-    # Or a digit's name would read as a number of images.
-    name = finding.category if finding.category[:1].isalpha() else f"“{finding.category}”"
-    fact = (
-        f"{finding.prevalence:.0%} of {name} images {finding.trait}, "
-        f"against {finding.elsewhere:.0%} elsewhere."
+def named(category: str) -> str:
+    """Or a digit's name would read as a number of images."""
+    return category if category[:1].isalpha() else f"“{category}”"
+
+
+def fact(finding: Finding) -> str:
+    name = named(finding.category)
+    if isinstance(finding.intervention, HidePart):
+        return f"The part “{finding.name}” is the same in every image, and is tested on {name}."
+    return (
+        f"{finding.prevalence:.0%} of {name} {'training ' * finding.in_training}images "
+        f"{finding.trait}, against {finding.elsewhere:.0%} elsewhere."
+        + " It goes with no category."
+        * (not finding.is_associated)
     )
-    if not (proof.recall and proof.excess_loss):
-        return f"{fact} It could not be tested: {proof.obstacle}."
-    before, after = f"{proof.recall.before.value:.0%}", f"{proof.recall.after.value:.0%}"
-    finds = f"finds {after} of them " + ("as before" if before == after else f"instead of {before}")
+
+
+def sentence(finding: Finding, proof: Proof) -> str:
+    if not proof.excess_loss:
+        return f"{fact(finding)} It could not be tested: {proof.obstacle}."
+    owed, has_control = f"{min(1, proof.excess_loss.value):.0%}", proof.loss is not None
     conclusion = {
-        "relied_on": f"It owes about {min(1, proof.excess_loss.value):.0%} of its lead over other "
-        "images to this.",
-        "not_relied_on": "It keeps its lead over other images about as well as the control does.",
+        "relied_on": f"It owes about {owed} of its lead over other images to this.",
+        "not_relied_on": "It keeps its lead over other images about as well as the control does."
+        if has_control
+        else "It keeps nearly all of its lead over other images.",
         "undecided": "These test images cannot settle whether that matters.",
     }[proof.verdict]
-    return f"{fact} With {finding.detector.treatment}, the model {finds}. {conclusion}"
+    if not proof.recall:
+        compared = "The model's scores were compared on test images that do and do not."
+        return f"{fact(finding)} {compared} {conclusion}"
+    before, after = f"{proof.recall.before.value:.0%}", f"{proof.recall.after.value:.0%}"
+    finds = f"finds {after} of them " + ("as before" if before == after else f"instead of {before}")
+    return f"{fact(finding)} With {finding.detector.treatment}, the model {finds}. {conclusion}"
+
+
+def exceptions_sentence(study: Study, audit: Audit, finding: Finding) -> str:
+    """How the model does on a category's test images with and without a backdrop or an attribute."""
+    sides = typical_and_exceptions(study, audit.classifier, finding)
+    parts = [
+        f"{side.accuracy:.0%} of the {counted(side.images, *nouns)} "
+        f"({side.interval[0]:.0%} to {side.interval[1]:.0%})"
+        for side, nouns in zip(sides, [("typical image",), ("exception",)], strict=True)
+        if side
+    ]
+    return f"In the test, it is right on {' and on '.join(parts)}." if parts else ""
+
+
+def baseline_sentence(name: str, baseline: Baseline, model: float) -> str:
+    """`model` is the real model's accuracy per class."""
+    held_out, test = baseline.held_out, baseline.test
+    right = (
+        f"A model that sees only {SEES[name]} is right {held_out.mean_class_accuracy:.0%} of the "
+        f"time, where guessing gives {held_out.chance:.0%} and the real model {model:.0%}."
+    )
+    if not baseline.is_above_chance:
+        return f"{right} That is not clearly above chance."
+    carried = f" It goes by {listed(baseline.carried_by)}." * bool(baseline.carried_by)
+    on_test = f"{test.mean_class_accuracy:.0%}"
+    shared = (
+        f"The test images share this ({on_test}), so they would not expose a model that uses it."
+        if baseline.test_shares_it
+        else f"The test images do not share this ({on_test}), so it does not flatter the score."
+    )
+    return f"{right}{carried} {shared}"
+
+
+def shift_sentence(shift: Shift) -> str:
+    within = f"In {named(shift.category)}, " if shift.category is not None else ""
+    return (
+        f"{within}{shift.in_training:.0%} of the training images {shift.trait}, against "
+        f"{shift.in_test:.0%} of the test images."
+    )
+
+
+def expectation(expected: Mapping[str, str], subject: str) -> str:
+    """With a space before it, or nothing."""
+    return f" This is expected: {expected[subject]}" if subject in expected else ""
 
 
 def missing_checks(audit: Audit) -> str:
     """Which checks the audit lacks, or nothing if it is up to date."""
-    titles = [DETECTORS[kind].title.lower() for kind in audit.missing_checks]
+    titles = [
+        (NEWER_CHECKS.get(each) or KINDS[each].title).lower() for each in audit.missing_checks
+    ]
     lacking = listed(titles, len(titles))
     return f"This audit is from an earlier version, and did not check: {lacking}." if titles else ""
 
@@ -45,7 +115,8 @@ def details(finding: Finding, proof: Proof) -> list[tuple[str, str]]:
     treatment = finding.detector.treatment
     heat = proof.heat_share is not None and f"{proof.heat_share:.0%}"
     rows = {
-        "The trait alone tells the category": f"{(1 + finding.youden_j) / 2:.0%} of the time "
+        "The trait alone tells the category": finding.is_associated
+        and f"{(1 + finding.youden_j) / 2:.0%} of the time "
         f"(corrected p {'< 0.001' if finding.p_value < 0.001 else f'= {finding.p_value:.3f}'})",
         "Share of the heat on it": heat and f"{heat}, on {proof.area_share:.0%} of the area",
         f"Recall, then with {treatment}": _change(proof.recall),
@@ -54,7 +125,9 @@ def details(finding: Finding, proof: Proof) -> list[tuple[str, str]]:
         "False alarms, then with it planted": _change(proof.false_alarms),
         "Lead lost": _estimate(proof.loss),
         "Lead lost by the control": _estimate(proof.control_loss),
-        f"Difference (relied on above {MARGIN:.0%})": _estimate(proof.excess_loss),
+        f"{'Difference' if proof.loss else 'Lead lost'} (relied on above {MARGIN:.0%})": _estimate(
+            proof.excess_loss
+        ),
         "Test images with the trait": proof.images and str(proof.images),
     }
     return [(label, value) for label, value in rows.items() if isinstance(value, str)]

@@ -1,7 +1,7 @@
 """Every detector, run over every image of a dataset."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +9,8 @@ import cv2
 import numpy as np
 
 from bovw_studio.arrays import Bytes, Floats, Ints, require, within
+from bovw_studio.audit.association import Candidate
+from bovw_studio.audit.blind_inputs import BlindInputs, Tags, read_tags, rim_of
 from bovw_studio.audit.detectors import DETECTORS, REGION_DETECTORS, TRAIT_DETECTORS
 from bovw_studio.audit.detectors.borders import find_border
 from bovw_studio.audit.detectors.detector import (
@@ -16,9 +18,9 @@ from bovw_studio.audit.detectors.detector import (
     DetectorInput,
     Readings,
     Search,
-    Trait,
 )
-from bovw_studio.audit.interventions import HideRegion, Intervention
+from bovw_studio.audit.interventions import HideRegion
+from bovw_studio.audit.kinds import KINDS
 from bovw_studio.audit.marks import Mark, Marks
 from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.reading import read_image
@@ -27,6 +29,7 @@ from bovw_studio.storage.keys import content_key
 from bovw_studio.work.workers import Work, in_chunks
 
 MEAN_SIDE = 64
+USER_MARK = "mark:"
 
 _IMAGES_PER_CHUNK = 64
 
@@ -39,13 +42,16 @@ class Survey:
     readings: dict[str, Readings]
     """By kind, for the trait detectors."""
     marks: dict[str, Marks]
-    """By kind, for the region detectors."""
+    """By kind for the region detectors, and then the user's, each under USER_MARK and its name."""
     mean_images: Bytes
     """Each category's, stretched to a square: (categories, MEAN_SIDE, MEAN_SIDE, 3)."""
+    blind: BlindInputs | None = None
+    """None in a survey of release 1.0.0."""
 
     def __post_init__(self) -> None:
         require(self.readings.keys() <= TRAIT_DETECTORS.keys(), "survey readings")
-        require(self.marks.keys() <= REGION_DETECTORS.keys(), "survey marks")
+        require(self._detected.keys() <= REGION_DETECTORS.keys(), "survey marks")
+        require(not self.blind or len(self.blind.rims) == self.count, "rims")
         for kind, readings in self.readings.items():
             shapes = {name: values.shape for name, values in readings.items()}
             fields = TRAIT_DETECTORS[kind].fields
@@ -57,7 +63,16 @@ class Survey:
     @property
     def kinds(self) -> set[str]:
         """The kinds that were looked for."""
-        return {*self.readings, *self.marks}
+        return {*self.readings, *self._detected}
+
+    @property
+    def _detected(self) -> dict[str, Marks]:
+        return {kind: each for kind, each in self.marks.items() if not kind.startswith(USER_MARK)}
+
+    def with_user_marks(self, marks: dict[str, Marks]) -> "Survey":
+        """These, by name, replace any that it had."""
+        named = {USER_MARK + name: each for name, each in marks.items()}
+        return replace(self, marks=self._detected | named)
 
     def marked(self, kind: str) -> Ints:
         """The entries that have a region of this kind."""
@@ -78,7 +93,10 @@ class Survey:
     def describe(self, index: int) -> list[tuple[str, str]]:
         """An entry's artifacts and then its measurements, as labels and values in plain words."""
         artifacts = [
-            (DETECTORS[kind].title, f"{marks.variant_names[mark.variant]}, {_share(mark.region)}")
+            (
+                KINDS[kind.partition(":")[0]].title,
+                f"{marks.variant_names[mark.variant]}, {_share(mark.region)}",
+            )
             for kind, marks in self.marks.items()
             for mark in marks.on(index)
         ]
@@ -87,18 +105,17 @@ class Survey:
             for kind, readings in self.readings.items()
         ]
 
-    def traits(self) -> Iterator[tuple[str, Trait]]:
-        """Everything that an image may have or lack, and that could go with a category."""
-        for kind, marks in self.marks.items():
-            yield from ((kind, trait) for trait in REGION_DETECTORS[kind].traits(marks))
+    def candidates(self) -> Iterator[Candidate]:
+        """Everything that the detectors saw in some images, and that could go with a category."""
+        for kind, marks in self._detected.items():
+            hiding = HideRegion(kind, REGION_DETECTORS[kind].erased_by)
+            yield from (Candidate(kind, t, hiding) for t in REGION_DETECTORS[kind].traits(marks))
         for kind, readings in self.readings.items():
-            yield from ((kind, trait) for trait in TRAIT_DETECTORS[kind].traits(readings))
-
-    def intervention(self, kind: str) -> Intervention:
-        """How a finding of this kind is taken out of this dataset."""
-        if kind in self.marks:
-            return HideRegion(kind, REGION_DETECTORS[kind].erased_by)
-        return TRAIT_DETECTORS[kind].equalise(self.readings[kind])
+            detector = TRAIT_DETECTORS[kind]
+            traits = list(detector.traits(readings))
+            if any(len(trait.images) for trait in traits):  # Or there is no level to equalise to.
+                equalising = detector.equalise(readings)
+                yield from (Candidate(kind, trait, equalising) for trait in traits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +126,8 @@ class _Seen:
     """Shaped (entries, fields)."""
     marks: list[tuple[str, Mark]]
     squares: Bytes
+    rims: list[Bytes]
+    tags: list[Tags]
 
 
 def survey_images(dataset: Dataset, work: Work) -> Survey:
@@ -116,7 +135,7 @@ def survey_images(dataset: Dataset, work: Work) -> Survey:
 
     Its labels only choose which images are averaged, and which an overlay is learned from.
     """
-    key = content_key("survey", list(DETECTORS), dataset.images_key, dataset.labels)
+    key = content_key("survey with rims", list(DETECTORS), dataset.images_key, dataset.labels)
     return work.cache.fetch(key, Survey, lambda: _survey(dataset, work))
 
 
@@ -126,12 +145,15 @@ def _survey(dataset: Dataset, work: Work) -> Survey:
     chunks = in_chunks(list(enumerate(dataset.entries)), _IMAGES_PER_CHUNK)
     tables: dict[str, list[Floats]] = {kind: [] for kind in TRAIT_DETECTORS}
     marks: dict[str, list[Mark]] = {kind: [] for kind in searches}
+    rims, tags = list[Bytes](), list[Tags]()
     totals = np.zeros((len(dataset.categories), MEAN_SIDE, MEAN_SIDE, 3), np.uint32)
     for chunk, seen in zip(chunks, work.map("Looking for artifacts", look, chunks), strict=True):
         for kind, values in seen.readings.items():
             tables[kind].append(values)
         for kind, mark in seen.marks:
             marks[kind].append(mark)
+        rims += seen.rims
+        tags += seen.tags
         for (index, _), square in zip(chunk, seen.squares, strict=True):
             totals[dataset.labels[index]] += square
     counts = np.array(list(dataset.counts.values()), np.uint32).reshape(-1, 1, 1, 1)
@@ -143,13 +165,14 @@ def _survey(dataset: Dataset, work: Work) -> Survey:
         },
         marks={kind: Marks.of(searches[kind].variants, found) for kind, found in marks.items()},
         mean_images=(totals // counts).astype(np.uint8),
+        blind=BlindInputs.of(rims, tags),
     )
 
 
 def _look_at(root: Path, searches: dict[str, Search], chunk: Sequence[tuple[int, Entry]]) -> _Seen:
     readings: dict[str, list[Sequence[float]]] = {kind: [] for kind in TRAIT_DETECTORS}
     marks: list[tuple[str, Mark]] = []
-    squares = []
+    squares, rims = [], []
     for index, entry in chunk:
         image = read_image(root, entry, WORKING_SIDE)
         given = DetectorInput.of(root, entry, image, find_border(image))
@@ -158,8 +181,9 @@ def _look_at(root: Path, searches: dict[str, Search], chunk: Sequence[tuple[int,
         for kind, detector in TRAIT_DETECTORS.items():
             readings[kind].append(detector.measure(given))
         squares.append(cv2.resize(image, (MEAN_SIDE, MEAN_SIDE)))
+        rims.append(rim_of(image))
     arrays = {kind: np.array(values, np.float32) for kind, values in readings.items()}
-    return _Seen(arrays, marks, np.array(squares))
+    return _Seen(arrays, marks, np.array(squares), rims, [read_tags(root, e) for _, e in chunk])
 
 
 def _share(region: Region) -> str:

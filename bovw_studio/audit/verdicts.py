@@ -1,15 +1,19 @@
 """What the audit's facts about a dataset mean for one model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from bovw_studio.audit.ablation import Ablation
+from bovw_studio.audit.collages import Collages, prove_backdrop
+from bovw_studio.audit.confounders import prove_attribute
+from bovw_studio.audit.facts import Facts
 from bovw_studio.audit.findings import Finding
+from bovw_studio.audit.fixed_parts import prove_part
 from bovw_studio.audit.hiding import prove
-from bovw_studio.audit.leaks import Copies, Leak, measure_leak
+from bovw_studio.audit.interventions import HidePart, IsolateSubject, Reweigh
+from bovw_studio.audit.kinds import BACKDROP
+from bovw_studio.audit.leaks import Leak, measure_leak
 from bovw_studio.audit.proofs import Proof
-from bovw_studio.audit.survey import Survey
 from bovw_studio.storage.keys import content_key
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
@@ -22,30 +26,38 @@ class Verdicts:
     leak: Leak
 
 
-def judge_model(
-    study: Study,
-    classifier: str,
-    survey: Survey,
-    findings: Sequence[Finding],
-    copies: tuple[Copies, ...],
-    work: Work,
-) -> Verdicts:
+def judge_model(study: Study, classifier: str, facts: Facts, work: Work) -> Verdicts:
     """Put one model to the test of every finding, and measure what copies add to its score."""
-
-    def prove_all() -> dict[str, Proof]:
-        ablation = Ablation(study, survey, study.predictor(classifier).encode, work.progress)
-        work.progress.begin("Testing what the model relies on", len(findings))
-        proofs = {}
-        found = work.spread(partial(prove, ablation, classifier), findings)
-        for finding, proof in zip(findings, found, strict=True):
-            proofs[finding.id] = proof
-            work.progress.advance()
-        return proofs
-
-    design, result = study.design, study.results[classifier]
+    design, result, survey = study.design, study.results[classifier], facts.survey
     images = study.dataset.images_key, study.dataset.labels, design.split, design.background
     # A trained model's times differ from run to run, and its scores stand for the rest of it.
     model = study.features, result.scores, None if classifier in study.trained else result.source
-    key = content_key("proofs", images, model, findings, study.settings.seed)
-    proofs = work.cache.fetch(key, dict[str, Proof], prove_all)
-    return Verdicts(proofs, measure_leak(study, classifier, copies))
+    key = content_key("proof", images, model, study.settings.seed)
+    ablation = Ablation(study, survey, study.predictor(classifier).encode, work.progress)
+    collages = facts.backdrops and Collages(ablation, facts.backdrops)
+
+    def experiment(finding: Finding) -> Proof:
+        match finding.intervention:
+            case IsolateSubject():
+                assert collages
+                return prove_backdrop(collages, classifier, finding)
+            case HidePart() as part:
+                return prove_part(ablation, classifier, finding, part)
+            case Reweigh():
+                return prove_attribute(study, classifier, finding)
+        return prove(ablation, classifier, finding)
+
+    def remembered(finding: Finding) -> Proof:
+        regions = (
+            facts.backdrops if finding.kind == BACKDROP.kind else survey.marks.get(finding.marks)
+        )
+        # The p-value changes with the number of checks, and the experiment does not.
+        own_key = content_key(key, replace(finding, p_value=1.0), regions)
+        return work.cache.fetch(own_key, Proof, partial(experiment, finding))
+
+    work.progress.begin("Testing what the model relies on", len(facts.findings))
+    proofs = {}
+    for finding, proof in zip(facts.findings, work.spread(remembered, facts.findings), strict=True):
+        proofs[finding.id] = proof
+        work.progress.advance()
+    return Verdicts(proofs, measure_leak(study, classifier, facts.copies))

@@ -76,11 +76,13 @@ def write_test_images(study: Study, audit: Audit, repair: Repair, folder: Path, 
     """
     findings = [finding for finding in repair.chosen(audit) if finding.marks]
     if not findings:
-        raise SettingsError("Test images need a frame, rotation, vignette or overlay finding.")
+        raise SettingsError(
+            "Test images need a frame, rotation, vignette, overlay or mark finding."
+        )
     check_outside(folder, study.dataset.root)
     ablation, sets = Ablation(study, audit.survey, TiledImage, work.progress), FileNames()
     with new_folder(folder) as target:
-        jobs = [(f, target / sets.give(f"{f.kind}-{f.category}")) for f in findings]
+        jobs = [(f, target / sets.give(f.id.replace(":", "-"))) for f in findings]
         work.progress.begin("Writing test images", len(jobs))
         for _ in work.spread(partial(_write_experiment, ablation), jobs):
             work.progress.advance()

@@ -9,7 +9,8 @@ import bovw_studio as bovw
 from bovw_studio.cli import projects
 from bovw_studio.cli.console import print_json, print_table, progress_bar, remark, say
 from bovw_studio.cli.projects import Resources
-from bovw_studio.errors import DatasetError, ImageError, OutputError
+from bovw_studio.cli.summary import print_summary
+from bovw_studio.errors import DatasetError, ImageError, OutputError, SettingsError
 from bovw_studio.table import Table
 from bovw_studio.wording import counted, listed
 
@@ -111,8 +112,12 @@ def audit(
         remark(f"Warning: This audit did not check {listed(missing, 99)}. Add --update to do so.")
     if as_json:
         return print_json(found)
-    rows = [(kind, verdict, words) for kind, *_, verdict, words in tables["findings"].rows]
-    brief = replace(tables["findings"], columns=["Kind", "Verdict", "Finding"], rows=rows)
+    print_summary(found["summary"])
+    if tables["baselines"].rows:
+        print_table(tables["baselines"])
+    described = zip(found["findings"], tables["findings"].rows, strict=True)
+    rows = [(finding["id"], verdict, words) for finding, (*_, verdict, words) in described]
+    brief = replace(tables["findings"], columns=["Id", "Verdict", "Finding"], rows=rows)
     print_table(brief, 2 * _ROWS)
     print_table(tables["duplicates"], _ROWS)
     return print_table(tables["label-suspects"], _ROWS)
@@ -121,12 +126,16 @@ def audit(
 def repair(
     path: Path,
     study: int | None,
-    folder: Path,
+    folder: Path | None,
     rerun: bool,
     options: dict[str, Any],
     resources: Resources,
     as_json: bool,
 ) -> None:
+    if not (folder or rerun or options["test_images"] or options["preview"]):
+        raise SettingsError(
+            "Give -o FOLDER for a cleaned copy, or --preview, --rerun or --test-images."
+        )
     project = projects.opened(path, study)
     if rerun and not os.access(path.resolve().parent, os.W_OK):
         raise OutputError(f"The new study could not be saved in {path}. Move the project first.")
@@ -136,14 +145,21 @@ def repair(
         project.save(path)
         done["results"] = project.results()  # Saving may have renumbered the study.
         done["study"] = done["results"]["study"]
+    for warning in done["warnings"]:
+        remark(f"Warning: {warning}")
     if as_json:
         return print_json(done)
     if rerun:
         tables = _tables(project)
         print_table(tables.get("repair", tables["classifiers"]))
+        print_summary(done["summary"])
         say(f"Saved study {projects.title(project)} in {path}.")
+    if options["preview"]:
+        say(f"Wrote {options['preview']}, with some images before and after.")
     if options["test_images"]:
         say(f"Wrote the original, hidden and planted test images to {options['test_images']}.")
+    if not folder:
+        return None
     return say(
         f"Wrote {counted(done['written'], 'image')} to {folder}: {done['retouched']:,} retouched, "
         f"and {done['left_out']:,} left out. changes.csv lists them."
@@ -239,7 +255,7 @@ def _print_results(project: bovw.Project, as_json: bool, *, stale: bool = False)
     if as_json:
         return print_json(found | {"stale": stale})
     tables = _tables(project)
-    for name in ("categories", "tuning", "classifiers"):
+    for name in ("categories", "tuning", "classifiers", "attributes"):
         if name in tables:
             print_table(tables[name])
     say(found["headline"])

@@ -203,7 +203,7 @@ def audit(
     cache_dir: CacheDir = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find artifacts, copies and suspect labels, and test what the model relies on."""
+    """Say whether the score can be trusted: shortcuts, blind baselines, copies, suspect labels."""
     from bovw_studio.cli import actions
 
     options = {"classifier": classifier, "update": update}
@@ -211,22 +211,98 @@ def audit(
 
 
 @app.command()
+def mark(
+    project: ProjectArgument,
+    name: Annotated[str, Option(help="A name that is in use gains an example.")],
+    image: Annotated[
+        Path | None, Argument(metavar="[IMAGE]", help="A file, or a path in the dataset.")
+    ] = None,
+    box: Annotated[
+        str | None, Option(metavar="X,Y,W,H", help="Round the mark, in the upright file's pixels.")
+    ] = None,
+    fixed: Annotated[bool, Option("--fixed", help="The same part of every image.")] = False,
+    words: Annotated[
+        str | None, Option(metavar="W,W", help="Visual words, in place of a box.")
+    ] = None,
+    reject: Annotated[
+        list[Path] | None, Option(metavar="IMAGE", help="A wrong match. May be repeated.")
+    ] = None,
+    remove: Annotated[bool, Option("--remove", help="Forget the mark.")] = False,
+    study: StudyNumber = None,
+    jobs: Jobs = None,
+    cache_dir: CacheDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Point at a ruler, a letter or a logo, and find it in every image. The next audit tests it."""
+    from bovw_studio.cli import annotating
+
+    if remove:
+        return annotating.unmark(project, name, as_json)
+    options = {
+        "image": image,
+        "box": comma_separated(box, float),
+        "name": name,
+        "fixed": fixed,
+        "words": comma_separated(words, int) or (),
+        "reject": reject or (),
+    }
+    return annotating.mark(project, study, options, {"jobs": jobs, "cache_dir": cache_dir}, as_json)
+
+
+@app.command()
+def expect(
+    project: ProjectArgument,
+    subject: Annotated[str, Argument(metavar="ID", help="A finding's, or file, rim or backdrop.")],
+    reason: Annotated[str, Option(metavar="TEXT", help="Why it is no fault.")] = "",
+    undo: Annotated[bool, Option("--undo", help="It is no longer expected.")] = False,
+    study: StudyNumber = None,
+) -> None:
+    """Take a finding or a baseline out of the summary and the default repair."""
+    from bovw_studio.cli import annotating
+
+    annotating.expect(project, study, subject, None if undo else reason)
+
+
+@app.command()
+def subject(
+    project: ProjectArgument,
+    add: Annotated[str | None, Option(metavar="W,W", help="Words to move to the subject.")] = None,
+    remove: Annotated[
+        str | None, Option(metavar="W,W", help="Words to move to the backdrop.")
+    ] = None,
+    study: StudyNumber = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the learned words that count as the subject, or move some."""
+    from bovw_studio.cli import annotating
+
+    added, removed = (comma_separated(words, int) or [] for words in (add, remove))
+    annotating.subject(project, study, added, removed, as_json)
+
+
+@app.command()
 def repair(
     project: ProjectArgument,
     output: Annotated[
-        Path, Option("--output", "-o", metavar="FOLDER", help="For the cleaned copy. New or empty.")
-    ],
+        Path | None,
+        Option("--output", "-o", metavar="FOLDER", help="For the cleaned copy. New or empty."),
+    ] = None,
+    preview: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Draw a few images before and after. Do this first."),
+    ] = None,
     findings: Annotated[
         str | None,
         Option(
             metavar="KIND[:CATEGORY],...",
-            help="Also: duplicates, suspects. Default: all findings with a mask, and duplicates.",
+            help="Also: duplicates, suspects. Default: findings with a mask, backdrops that are "
+            "relied on, and duplicates.",
         ),
     ] = None,
     test_images: Annotated[
         Path | None, Option(metavar="FOLDER", help="Also write the hidden and planted test images.")
     ] = None,
-    rerun: Annotated[bool, Option("--rerun", help="Also retrain, as a new study.")] = False,
+    rerun: Annotated[bool, Option("--rerun", help="Retrain, as a new study.")] = False,
     study: StudyNumber = None,
     jobs: Jobs = None,
     cache_dir: CacheDir = None,
@@ -235,7 +311,11 @@ def repair(
     """Write a cleaned copy of the dataset. The originals are never touched."""
     from bovw_studio.cli import actions
 
-    options = {"findings": comma_separated(findings, str), "test_images": test_images}
+    options = {
+        "findings": comma_separated(findings, str),
+        "test_images": test_images,
+        "preview": preview,
+    }
     resources: actions.Resources = {"jobs": jobs, "cache_dir": cache_dir}
     actions.repair(project, study, output, rerun, options, resources, as_json)
 

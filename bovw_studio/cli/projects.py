@@ -17,13 +17,18 @@ def opened(path: Path, study: int | None) -> bovw.Project:
     return project if study is None else project.select(study)
 
 
+def save(project: bovw.Project, path: Path, study: int | None) -> None:
+    """`--study` does not change the current study."""
+    if study is not None:
+        current = bovw.load(path).results()["study"]
+        project.select(current if current in project.studies() else study)
+    project.save(path)
+
+
 def keep(project: bovw.Project, path: Path, study: int | None = None) -> None:
-    """Save a result that can also be done without. `--study` does not change the current study."""
+    """Save a result that can also be done without."""
     try:
-        if study is not None:
-            current = bovw.load(path).results()["study"]
-            project.select(current if current in project.studies() else study)
-        project.save(path)
+        save(project, path, study)
     except OutputError as error:
         remark(f"The result is not kept in the project. {error}")
 

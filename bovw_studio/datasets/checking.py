@@ -69,7 +69,8 @@ def check_dataset(dataset: Dataset, work: Work) -> Dataset:
         if isinstance(outcome, str):
             skipped.append(Skipped(entry.path, outcome))
         else:
-            entries.append(Entry(entry.path, entry.category, entry.part, entry.group, *outcome))
+            labelled = entry.path, entry.category, entry.part, entry.group
+            entries.append(Entry(*labelled, *outcome, cells=entry.cells))
     skipped.sort(key=lambda item: natural_order(item.path))
     return replace(dataset, entries=tuple(entries), skipped=tuple(skipped))
 

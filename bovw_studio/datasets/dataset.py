@@ -39,6 +39,8 @@ class Entry:
     rows: int = 0
     columns: int = 0
     retouches: tuple[Retouch, ...] = ()
+    cells: tuple[str, ...] = ()
+    """Its value in each of the dataset's other columns, or "" where it has none."""
 
     @property
     def key(self) -> str:
@@ -70,6 +72,8 @@ class Dataset:
     groups_from_subfolders: bool = False
     table: str = ""
     """The name of the label table, where the user opened that and not its folder."""
+    other_columns: tuple[str, ...] = ()
+    """The headings of the label table, beyond file, label, split and group."""
 
     @property
     def is_checked(self) -> bool:

@@ -39,6 +39,8 @@ class Row:
     label: str | None
     part: Part | None
     group: str | None
+    others: dict[str, str]
+    """The values in the columns that have no role, by heading."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ def read_table(root: Path, path: str, index: FileIndex, *, may_guess: bool) -> L
     folder = posixpath.dirname(path)
     columns = _find_columns(path, header, body, lambda cell: bool(index.find(cell, folder)))
 
+    others = _other_columns(header, columns)
     rows = []
     for line, cells in body.items():
         if (
@@ -81,9 +84,9 @@ def read_table(root: Path, path: str, index: FileIndex, *, may_guess: bool) -> L
                 f"Line {line} of {path} has more cells than the header. "
                 "Name every column, and put quotes around a value that holds the separator."
             )
-        rows.append(
-            _parse_row(path, line, {role: _cell(cells, at) for role, at in columns.items()})
-        )
+        roles = {role: _cell(cells, at) for role, at in columns.items()}
+        values = {name: value for name, at in others.items() if (value := _value(_cell(cells, at)))}
+        rows.append(_parse_row(path, line, roles, values))
     return LabelTable(path, rows, header[columns["label"]] if is_named else None)
 
 
@@ -168,7 +171,16 @@ def _find_columns(
     return columns
 
 
-def _parse_row(path: str, line: int, cells: dict[str, str]) -> Row:
+def _other_columns(header: list[str], columns: dict[str, int]) -> dict[str, int]:
+    """By heading. A repeated heading is told apart by the number of its column."""
+    others: dict[str, int] = {}
+    for at, heading in enumerate(map(tidy, header)):
+        if heading and at not in columns.values():
+            others[f"{heading} ({at + 1})" if heading in others else heading] = at
+    return others
+
+
+def _parse_row(path: str, line: int, cells: dict[str, str], others: dict[str, str]) -> Row:
     if any("\n" in cell for cell in cells.values()):
         raise DatasetError(f"A value on line {line} of {path} runs on. Look for an open quote.")
     label, split, group = (_value(cells.get(role, "")) for role in ("label", "split", "group"))
@@ -178,7 +190,7 @@ def _parse_row(path: str, line: int, cells: dict[str, str]) -> Row:
             f'Line {line} of {path} gives the split "{split}". '
             "Use train, validation or test, or rename the column if it is not a split."
         )
-    return Row(line, cells["file"], label, part, group)
+    return Row(line, cells["file"], label, part, group, others)
 
 
 def _cell(cells: list[str], at: int) -> str:

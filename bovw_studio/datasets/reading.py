@@ -10,7 +10,7 @@ from bovw_studio.arrays import Bytes, Image
 from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.decoding import decode_bytes, decode_file, reading_from, scale_down
 from bovw_studio.datasets.idx import idx_images, locate
-from bovw_studio.datasets.retouches import retouched
+from bovw_studio.datasets.retouches import SUBJECT_ZOOM, KeepSubject, retouched
 from bovw_studio.errors import ImageError
 
 CHANGED = "the file has changed since it was checked"
@@ -18,7 +18,11 @@ CHANGED = "the file has changed since it was checked"
 
 def read_image(root: Path, entry: Entry, max_side: int | None = None) -> Image:
     """The entry's image. Raises ImageError if it is gone, or no longer the one that was checked."""
-    return retouched(_read_original(root, entry, max_side), entry.retouches, max_side)
+    zooms = any(isinstance(step, KeepSubject) for step in entry.retouches)
+    original = _read_original(
+        root, entry, SUBJECT_ZOOM * max_side if max_side and zooms else max_side
+    )
+    return scale_down(retouched(original, entry.retouches, max_side), max_side)
 
 
 def _read_original(root: Path, entry: Entry, max_side: int | None) -> Image:

@@ -10,6 +10,12 @@ from bovw_studio.arrays import Array, Image, require
 from bovw_studio.datasets.decoding import MAX_PIXELS, scale_down
 from bovw_studio.datasets.regions import Region
 
+HIDDEN_GREY = 128
+"""What a region is painted with, where it is hidden on pixels."""
+SUBJECT_ZOOM = 3
+"""An image is decoded this much larger where only its subject is kept, which may be small."""
+_SUBJECT_MARGIN = 1.2
+"""It keeps the subject out of the rim, which a blind baseline looks at."""
 _REFERENCE_SIDE = 320
 """Lengths here are pixels of an image this large, and grow with the image."""
 _INPAINTING_SIDE = 640
@@ -52,6 +58,27 @@ class PaintOver:
         # Inpainting leaves creases along the mask's middle, which would repeat like an overlay.
         smooth = cv2.resize(Soften().apply(_image(painted)), image.shape[1::-1])
         return np.where(self.region.mask(*image.shape[:2])[..., None], smooth, image)
+
+
+@dataclass(frozen=True)
+class KeepSubject:
+    """Paint all else grey, and enlarge the subject to a square of the image's longer side."""
+
+    tag: ClassVar[str] = "keep_subject"
+
+    region: Region
+
+    def __post_init__(self) -> None:
+        require(self.region.area, "subject")
+
+    def apply(self, image: Image) -> Image:
+        mask, side = self.region.mask(*image.shape[:2]), max(image.shape[:2])
+        left, top, columns, rows = cv2.boundingRect(mask.astype(np.uint8))
+        alone = np.where(mask[..., None], image, np.uint8(HIDDEN_GREY))
+        spare = round(_SUBJECT_MARGIN * max(rows, columns)) - np.array([rows, columns])
+        widths = [*zip(spare // 2, spare - spare // 2, strict=True), (0, 0)]
+        subject = alone[top : top + rows, left : left + columns]
+        return Stretch(side, side).apply(np.pad(subject, widths, constant_values=HIDDEN_GREY))
 
 
 @dataclass(frozen=True)
@@ -121,7 +148,7 @@ class Recompress:
         return _image(np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR))[..., ::-1])
 
 
-Retouch = Crop | PaintOver | Desaturate | Stretch | Expose | Soften | Recompress
+Retouch = Crop | PaintOver | KeepSubject | Desaturate | Stretch | Expose | Soften | Recompress
 
 
 def retouched(image: Image, retouches: tuple[Retouch, ...], max_side: int | None) -> Image:

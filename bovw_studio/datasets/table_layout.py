@@ -20,6 +20,7 @@ def from_tables(
     """Label the images. One that no row settles, and a row that names none, are skipped."""
     spelling = _categories([row.label for table in tables for row in table.rows if row.label])
     claims: defaultdict[str, dict[Entry, str]] = defaultdict(dict)
+    others: defaultdict[str, dict[str, str]] = defaultdict(dict)
     reasons = {}
     for table in tables:
         folder = posixpath.dirname(table.path)
@@ -37,6 +38,9 @@ def from_tables(
             else:
                 entry = Entry(found[0], spelling[row.label], part, row.group)
                 claims[entry.path].setdefault(entry, where)
+                for heading, value in row.others.items():
+                    if others[entry.path].setdefault(heading, value) != value:
+                        others[entry.path][heading] = ""  # Two rows disagree.
 
     names = listed([table.path for table in tables])
     entries: list[Entry] = []
@@ -54,7 +58,13 @@ def from_tables(
         entries = _grouped_by_folder(entries)
     column = f'the column "{tables[0].label_heading}" of ' if tables[0].label_heading else ""
     skipped = tuple(Skipped(path, reason) for path, reason in reasons.items())
-    return Dataset(root, tuple(entries), skipped, f"Images labelled by {column}{names}.")
+    headings = tuple(dict.fromkeys(heading for cells in others.values() for heading in cells))
+    entries = [
+        replace(entry, cells=tuple(others[entry.path].get(heading, "") for heading in headings))
+        for entry in entries
+    ]
+    layout = f"Images labelled by {column}{names}."
+    return Dataset(root, tuple(entries), skipped, layout, other_columns=headings)
 
 
 def _categories(labels: list[str]) -> dict[str, str]:

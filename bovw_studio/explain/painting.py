@@ -47,7 +47,16 @@ def overlaid(heat_map: HeatMap, opacity: float = DEFAULT_OPACITY) -> Image:
 
 def outlined(image: Image, mask: Mask, *, bold: bool = False) -> Image:
     """The image with a region tinted and drawn round. A bold line still shows in a thumbnail."""
-    pen = np.ones((2 + max(mask.shape) // (100 if bold else 400),) * 2, np.uint8)
-    edge = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_GRADIENT, pen) > 0
-    alpha = np.where(edge, 1.0, 0.22 * mask)[..., None]
+    alpha = np.where(_edge(mask, 100 if bold else 400), 1.0, 0.22 * mask)[..., None]
     return np.rint(image + alpha * (np.array(_OUTLINE) - image)).astype(np.uint8)
+
+
+def spotlit(image: Image, mask: Mask) -> Image:
+    """The image with all but a region dimmed."""
+    dimmed = np.where(mask[..., None], image, image // 3)
+    return np.where(_edge(mask, 400)[..., None], np.uint8(255), dimmed)
+
+
+def _edge(mask: Mask, fineness: int) -> Mask:
+    pen = np.ones((2 + max(mask.shape) // fineness,) * 2, np.uint8)
+    return cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_GRADIENT, pen) > 0

@@ -12,14 +12,16 @@ from bovw_studio.arrays import Array, Bools, Floats, Image, Mask, require
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.regions import stretched
+from bovw_studio.datasets.retouches import HIDDEN_GREY
 from bovw_studio.features.clustering import learn_directions
 from bovw_studio.features.dinov2.network import (
     Bits,
+    Glimpse,
     Tokens,
     best_bits,
     embedding_of,
+    glimpse_of,
     squeezed,
-    tokens_of,
     unit,
 )
 from bovw_studio.features.dinov2.shapes import CELLS, SIDE, WIDTH
@@ -28,12 +30,12 @@ from bovw_studio.features.dinov2.weights import download_weights, has_weights
 from bovw_studio.features.extractor import FeatureSettings, Reads, Workload
 from bovw_studio.features.grid import Grid, StretchedGrid
 from bovw_studio.features.vectors import Embedded
-from bovw_studio.features.view import HIDDEN_GREY, Encoded
+from bovw_studio.features.view import Encoded
 from bovw_studio.features.vocabulary import CLUSTERING, EXTRACTING, Vocabulary, with_counts
 from bovw_studio.features.word_map import WordMap
 from bovw_studio.storage.keys import content_key
 from bovw_studio.work.progress import Progress
-from bovw_studio.work.workers import Work
+from bovw_studio.work.workers import Work, slices
 
 SAMPLING = "Running the network on a sample"
 MAX_SAMPLED_IMAGES = 2_000
@@ -91,9 +93,12 @@ class LearnedVocabulary(Vocabulary):
     """(words, WIDTH), of unit length."""
     bits: Bits
     """Of the network's products, on the machine that learned the words."""
+    salience: Floats
+    """The mean attention that each word's patches got in training. An even spread is 1."""
 
     def __post_init__(self) -> None:
         require(self.centres.shape[1:] == (WIDTH,) and len(self.centres), "words")
+        require(self.salience.shape == (len(self.centres),), "salience")
 
     @classmethod
     def fetch(cls, progress: Progress) -> None:
@@ -112,20 +117,37 @@ class LearnedVocabulary(Vocabulary):
         bits, random = best_bits(), np.random.default_rng(settings.seed)
         chosen = [training[at] for at in random.permutation(len(training))[:MAX_SAMPLED_IMAGES]]
         key = content_key(
-            cls.tag, bits, [each.key for each in chosen], settings.samples, settings.seed
+            cls.tag,
+            "with salience",
+            bits,
+            [each.key for each in chosen],
+            settings.samples,
+            settings.seed,
         )
 
         @cache
-        def samples() -> Floats:
-            per_image = min(CELLS**2, -(-settings.samples // len(chosen)))
-            patches = reduce_tokens(SAMPLING, _patch_tokens, root, chosen, bits, work)
-            return unit(np.concatenate([random.choice(each, per_image, False) for each in patches]))
+        def samples() -> tuple[Floats, Floats]:
+            per_image, tokens, attention = (
+                min(CELLS**2, -(-settings.samples // len(chosen))),
+                [],
+                [],
+            )
+            for glimpse in reduce_tokens(SAMPLING, _whole, root, chosen, bits, work):
+                patches = random.choice(CELLS**2, per_image, replace=False)
+                tokens.append(glimpse.tokens[1 + patches])
+                attention.append(glimpse.attention[patches])
+            return unit(np.concatenate(tokens)), np.concatenate(attention)
 
-        def learn(words: int) -> Floats:
-            return learn_directions(samples(), words, settings.seed, work, CLUSTERING)
+        def learn(words: int) -> tuple[Floats, Floats]:
+            tokens, attention = samples()
+            centres = learn_directions(tokens, words, settings.seed, work, CLUSTERING)
+            return centres, _salience(centres, tokens, attention)
 
-        found = (work.cache.fetch(content_key(key, n), Floats, partial(learn, n)) for n in sizes)
-        return [cls(centres, bits) for centres in found]
+        found = (
+            work.cache.fetch(content_key(key, n), tuple[Floats, Floats], partial(learn, n))
+            for n in sizes
+        )
+        return [cls(centres, bits, salience) for centres, salience in found]
 
     @classmethod
     def estimate(cls, workload: Workload, settings: FeatureSettings) -> dict[str, float]:
@@ -176,7 +198,7 @@ class LearnedVocabulary(Vocabulary):
         return np.array([each.embedding for each in cast(Sequence[Embedded], encoded)])
 
     def tokens_of(self, square: Image) -> Tokens:
-        return tokens_of(square, self._bits_here)
+        return glimpse_of(square, self._bits_here).tokens
 
     def assign(self, tokens: Tokens) -> Array:
         """The nearest word to each patch token."""
@@ -188,12 +210,19 @@ class LearnedVocabulary(Vocabulary):
         return max(self.bits, best_bits())
 
 
-def _patch_tokens(tokens: Tokens, _: tuple[int, ...]) -> Tokens:
-    return tokens[1:]
+def _whole(glimpse: Glimpse, _: tuple[int, ...]) -> Glimpse:
+    return glimpse
+
+
+def _salience(centres: Floats, tokens: Floats, attention: Floats) -> Floats:
+    parts = [(tokens[part] @ centres.T).argmax(axis=1) for part in slices(len(tokens), 4_096)]
+    words, size = np.concatenate(parts), len(centres)
+    patches = np.bincount(words, minlength=size).clip(min=1)
+    return (np.bincount(words, attention, size) / patches).astype(np.float32)
 
 
 def _studied_maps(
-    vocabularies: Sequence[LearnedVocabulary], tokens: Tokens, shape: tuple[int, ...]
+    vocabularies: Sequence[LearnedVocabulary], glimpse: Glimpse, shape: tuple[int, ...]
 ) -> list[WordMap]:
-    embedding = embedding_of(tokens)
+    tokens, embedding = glimpse.tokens, embedding_of(glimpse.tokens)
     return [_StudiedMap(v.assign(tokens), len(v), shape, _GRID, embedding) for v in vocabularies]

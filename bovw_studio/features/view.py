@@ -5,9 +5,6 @@ from typing import Self
 
 from bovw_studio.arrays import Array, Bools, Doubles, Floats, Image, Mask
 
-HIDDEN_GREY = 128
-"""What a region is painted with, where it is hidden on pixels."""
-
 
 class View(ABC):
     @property

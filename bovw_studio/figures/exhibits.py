@@ -6,14 +6,17 @@ from functools import partial
 
 import numpy as np
 
-from bovw_studio.audit.sentences import VERDICTS, details, sentence
+from bovw_studio.audit.audit import Audit
+from bovw_studio.audit.sentences import VERDICTS, baseline_sentence, details, expectation, sentence
+from bovw_studio.audit.summary import model_accuracy
 from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer
 from bovw_studio.explain.painting import DEFAULT_OPACITY
 from bovw_studio.explain.words import word_mosaics
-from bovw_studio.figures import charts, montages, tables
+from bovw_studio.figures import audit_figures, charts, montages, subgroups, tables
 from bovw_studio.figures.content import Drawing, Panels
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.study.study import Study
+from bovw_studio.study.subgroups import break_down
 from bovw_studio.table import Table
 from bovw_studio.work.workers import Work
 
@@ -41,7 +44,7 @@ def exhibits(
     categories = featured + [
         at for at in study.design.tested if every_category and at not in featured
     ]
-    found = [*_results(contents, record), *_audit(record)]
+    found = [*_results(contents, record), *_audit(contents, record)]
     explain = partial(Explainer, study, study.choose_classifier(None, DEFAULT_CLASSIFIER))
     for at in categories:
         name, in_report = study.categories[at], at in featured
@@ -77,6 +80,16 @@ def _results(contents: Contents, record: Record) -> list[Exhibit]:
         show("ap-against-size", charts.size_chart(study, charts.best_and_worst(study), flagged)),
         show("accuracy-per-category", charts.class_accuracy_chart(study)),
     ]
+    best = study.choose_classifier(None)
+    if breakdowns := [break_down(study, best, each) for each in study.attributes.used]:
+        found += [
+            show(f"groups-{b.attribute}", subgroups.groups_chart(study, best, b))
+            for b in breakdowns
+        ]
+        found.append(
+            show("worst-groups", subgroups.worst_groups_table(study, study.attributes.used))
+        )
+        found.append(show("attributes", subgroups.groups_table(study, best, breakdowns)))
     for name, matrix in charts.featured_matrices(study).items():
         found.append(show(f"confusion-{name}", matrix))
         found.append(show(f"confused-pairs-{name}", tables.confused_pairs_table(matrix)))
@@ -94,27 +107,55 @@ def _results(contents: Contents, record: Record) -> list[Exhibit]:
     return found
 
 
-def _audit(record: Record) -> list[Exhibit]:
+def _audit(contents: Contents, record: Record) -> list[Exhibit]:
     study, audit = record.study, record.audit
     if not audit:
         return []
+    expected = contents.annotations.expected
     found = [
         Exhibit(
             "Audit",
-            f"finding-{case.finding.kind}-{case.finding.category}",
-            partial(montages.finding_montage, study, audit, case.finding),
+            f"finding-{case.finding.id.replace(':', '-')}",
+            partial(audit_figures.finding_montage, study, audit, case.finding),
             f"{VERDICTS[case.proof.verdict]} ({study.classifier(audit.classifier).name}). "
-            + sentence(case.finding, case.proof),
+            + sentence(case.finding, case.proof)
+            + expectation(expected, case.finding.id),
             tuple(details(case.finding, case.proof)),
         )
         for case in audit.cases[:ILLUSTRATED_FINDINGS]
     ]
     return [
+        *_baselines(study, audit),
         *found,
-        _ready("Audit", "findings", tables.findings_table(study, audit)),
-        _ready("Audit", "mean-images", montages.mean_images_montage(study, audit)),
+        _ready("Audit", "findings", tables.findings_table(study, audit, expected)),
+        _ready("Audit", "differences", tables.shifts_table(audit)),
+        _ready("Audit", "mean-images", audit_figures.mean_images_montage(study, audit)),
         _ready("Audit", "duplicates", tables.copies_table(study, audit)),
         _ready("Audit", "label-suspects", tables.suspects_table(study, audit)),
+    ]
+
+
+def _baselines(study: Study, audit: Audit) -> list[Exhibit]:
+    names, model, show = (
+        list(audit.baselines),
+        model_accuracy(study, audit),
+        partial(_ready, "Audit"),
+    )
+    if not names:
+        return []
+    return [
+        show("baselines", subgroups.baselines_chart(study, audit, names)),
+        show("baselines", subgroups.baselines_table(study, audit), in_report=False),
+        *(
+            Exhibit(
+                "Audit",
+                f"baseline-{name}",
+                partial(audit_figures.baseline_montage, study, audit, name),
+                baseline_sentence(name, baseline, model),
+            )
+            for name, baseline in audit.baselines.items()
+        ),
+        show("baselines-per-category", subgroups.baseline_categories_table(study, audit, names)),
     ]
 
 

@@ -1,16 +1,21 @@
 """Writing a study's figures, tables and report."""
 
 import base64
+import io
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import PIL.Image
 
 from bovw_studio.assets import asset
+from bovw_studio.audit.summary import LEVELS, Point
 from bovw_studio.datasets.checking import changes_since
+from bovw_studio.datasets.decoding import scale_down
 from bovw_studio.datasets.demo import is_demo
 from bovw_studio.errors import DatasetError, ImageError, WeightsError
+from bovw_studio.figures.audit_figures import point_montage
 from bovw_studio.figures.content import Chart, Drawing
 from bovw_studio.figures.exhibits import Exhibit, exhibits
 from bovw_studio.figures.export_folder import REPORT, check_report, exporting_to
@@ -29,6 +34,8 @@ from bovw_studio.work.workers import Work
 
 _REPORT_DPI = 130
 _REPORT_ROWS = 300
+_ILLUSTRATED = 6
+_THUMBNAIL_SIDE = 240
 
 _Made = tuple[Exhibit, Drawing | Table]
 
@@ -56,7 +63,7 @@ def export_all(
                 save_figure(content, draft / written[-1], dpi)
             if exhibit.in_report:
                 made.append((exhibit, content))
-        _write_report(record, made, draft / REPORT, work)
+        _write_report(contents, record, made, draft / REPORT, work)
     return [folder / name for name in (*written, REPORT)]
 
 
@@ -64,7 +71,7 @@ def export_report(contents: Contents, record: Record, path: Path, work: Work) ->
     """One HTML file that needs nothing else."""
     check_destination(path, record.study.dataset.root)
     wanted = [e for e in exhibits(contents, record, work, every_category=False) if e.in_report]
-    _write_report(record, list(_make(wanted, work)), path, work)
+    _write_report(contents, record, list(_make(wanted, work)), path, work)
 
 
 def _caution(study: Study, work: Work) -> str:
@@ -88,7 +95,22 @@ def _make(wanted: list[Exhibit], work: Work) -> Iterator[_Made]:
             continue  # Without its dataset or its network, a project still has its results to export.
 
 
-def _write_report(record: Record, made: list[_Made], path: Path, work: Work) -> None:
+def _thumbnails(record: Record, point: Point) -> list[tuple[str, str]]:
+    """Each picture's caption, and the picture as an address."""
+    assert record.audit
+    montage, found = point_montage(record.study, record.audit, point.subject), []
+    for caption, picture in zip(montage.captions, montage.pictures, strict=True):
+        file = io.BytesIO()
+        PIL.Image.fromarray(scale_down(picture, _THUMBNAIL_SIDE)).save(file, "JPEG", quality=90)
+        found.append(
+            (caption, f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}")
+        )
+    return found
+
+
+def _write_report(
+    contents: Contents, record: Record, made: list[_Made], path: Path, work: Work
+) -> None:
     caution = _caution(record.study, work)
     work.progress.begin("Writing the report", len(made))
     sections: dict[str, list[dict[str, Any]]] = {}
@@ -103,13 +125,18 @@ def _write_report(record: Record, made: list[_Made], path: Path, work: Work) -> 
         sections.setdefault(exhibit.section, []).append(item)
         work.progress.advance()
     template = jinja2.Template(asset(REPORT).read_text("utf-8"), autoescape=True, trim_blocks=True)
-    study = record.study
+    study, summary = record.study, record.audit and contents.summary_of(record)
     html = template.render(
         record=record,
         study=study,
         synthetic=is_demo(study.dataset.root),
         headline=headline(study),
         caution=caution,
+        summary=summary,
+        levels=LEVELS,
+        pictures={each.subject: _thumbnails(record, each) for each in summary.points[:_ILLUSTRATED]}
+        if summary
+        else {},
         sections=sections,
         cell_text=cell_text,
         most_rows=_REPORT_ROWS,

@@ -1,14 +1,21 @@
 """The tables of a study and of its audit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import mode
 
 import numpy as np
 
 from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.sentences import VERDICTS, missing_checks, sentence
+from bovw_studio.audit.sentences import (
+    VERDICTS,
+    expectation,
+    missing_checks,
+    sentence,
+    shift_sentence,
+)
 from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.figures import subgroups
 from bovw_studio.figures.charts import featured_matrices, marked_name
 from bovw_studio.figures.content import ConfusionMatrix
 from bovw_studio.models.problem import Parameters
@@ -16,6 +23,7 @@ from bovw_studio.project.contents import Contents, Record
 from bovw_studio.storage.tables import write_csv
 from bovw_studio.study.classify import Prediction
 from bovw_studio.study.study import Study
+from bovw_studio.study.subgroups import break_down
 from bovw_studio.study.sweep import Sweep
 from bovw_studio.table import Cell, Table
 
@@ -28,6 +36,10 @@ def record_tables(contents: Contents, record: Record) -> dict[str, Table]:
     """The tables that sum up a study, by name."""
     study = record.study
     found = {"categories": category_table(study), "classifiers": classifier_table(study)}
+    if study.attributes.used:
+        best = study.choose_classifier(None)
+        breakdowns = [break_down(study, best, each) for each in study.attributes.used]
+        found["attributes"] = subgroups.groups_table(study, best, breakdowns)
     if (tuning := tuning_table(study)).rows:
         found["tuning"] = tuning
     if record.sweep:
@@ -35,7 +47,8 @@ def record_tables(contents: Contents, record: Record) -> dict[str, Table]:
     if original := contents.numbered(record.repair_of):
         found["repair"] = map_comparison_table(original.study, study, ["Before", "After"])
     if audit := record.audit:
-        found["findings"] = findings_table(study, audit)
+        found["baselines"] = subgroups.baselines_table(study, audit)
+        found["findings"] = findings_table(study, audit, contents.annotations.expected)
         found["duplicates"] = copies_table(study, audit)
         found["label-suspects"] = suspects_table(study, audit)
     return found
@@ -181,21 +194,28 @@ def ap_comparison_table(
     return Table(title, ["Category", *titles, "Change"], rows, "The largest changes first.")
 
 
-def findings_table(study: Study, audit: Audit) -> Table:
+def findings_table(study: Study, audit: Audit, expected: Mapping[str, str]) -> Table:
     rows = [
         (
-            case.finding.detector.title,
+            case.finding.cause,
             case.finding.category,
             case.finding.prevalence,
             case.finding.elsewhere,
             VERDICTS[case.proof.verdict],
-            sentence(case.finding, case.proof),
+            sentence(case.finding, case.proof) + expectation(expected, case.finding.id),
         )
         for case in audit.cases
     ]
     columns = ["Kind", "Category", "Share", "Elsewhere", "Verdict", "In words"]
     about = f"Verdicts are about {study.classifier(audit.classifier).name}."
     return Table("Findings", columns, rows, f"{about} {missing_checks(audit)}".strip())
+
+
+def shifts_table(audit: Audit) -> Table:
+    rows = [(shift.in_training, shift.in_test, shift_sentence(shift)) for shift in audit.shifts]
+    return Table(
+        "How the test images differ", ["Training", "Test", "In words"], rows, missing_checks(audit)
+    )
 
 
 def copies_table(study: Study, audit: Audit) -> Table:

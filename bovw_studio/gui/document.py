@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
+from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.demo import is_demo
@@ -70,6 +72,10 @@ class Document(QObject):
         return self.contents.edits
 
     @property
+    def annotations(self) -> Annotations:
+        return self.contents.annotations
+
+    @property
     def root(self) -> Path | None:
         dataset = self.dataset or self.contents.source
         return dataset.root if dataset else None
@@ -110,29 +116,35 @@ class Document(QObject):
     def mark_saved(self, sent: Contents, saved: Saved) -> None:
         """`sent` was saved. Whatever else the file came to hold joins the document."""
         if saved.contents is not sent:
-            latest, edits = self.to_save, self.edits
+            latest, undoable = self.to_save, (self.edits, self.annotations)
             merged = merge(sent, latest, saved.contents) if latest.differs_from(sent) else None
             self.contents = merged or saved.contents
-            if self.edits != edits:
+            if (self.edits, self.annotations) != undoable:
                 self.undo_stack.clear()  # Undoing would drop the other program's edits too.
         self.saved = self.files[saved.path] = saved
         self.changed.emit()
 
     def edit(self, description: str, edits: Edits) -> None:
         """Change the edits, in a way that can be undone."""
-        self.undo_stack.push(_Edit(self, description, edits))
+        self.undo_stack.push(_Edit(self, description, "edits", edits))
+
+    def annotate(self, description: str, annotations: Annotations) -> None:
+        """Likewise for what the user has told the audit."""
+        self.undo_stack.push(_Edit(self, description, "annotations", annotations))
 
     def go(self, link: Link) -> None:
         self.followed.emit(link)
 
 
 class _Edit(QUndoCommand):
-    def __init__(self, document: Document, description: str, edits: Edits) -> None:
+    def __init__(self, document: Document, description: str, field: str, value: object) -> None:
         super().__init__(description)
-        self._document, self._before, self._after = document, document.edits, edits
+        self._document = document
+        self._before: dict[str, Any] = {field: getattr(document.contents, field)}
+        self._after: dict[str, Any] = {field: value}
 
     def redo(self) -> None:
-        self._document.set_contents(replace(self._document.contents, edits=self._after))
+        self._document.set_contents(replace(self._document.contents, **self._after))
 
     def undo(self) -> None:
-        self._document.set_contents(replace(self._document.contents, edits=self._before))
+        self._document.set_contents(replace(self._document.contents, **self._before))

@@ -7,7 +7,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit, run_audit
+from bovw_studio.audit.preview import Preview, preview_repair
 from bovw_studio.audit.repair import Repair, retrain
 from bovw_studio.audit.writing import write_cleaned_copy, write_test_images
 from bovw_studio.datasets.dataset import Dataset
@@ -67,9 +69,14 @@ def study(dataset: Dataset, settings: Settings, edits: Edits, work: Work) -> Stu
     return run_study(read_again(dataset, work), settings, work, edits)
 
 
-def audit(record: Record, classifier: str, work: Work) -> Audit:
+def audit(record: Record, classifier: str, known: Annotations, work: Work) -> Audit:
     require_images(record.study, work)
-    return run_audit(record.study, classifier, work, record.audit)
+    return run_audit(record.study, classifier, work, record.audit, known)
+
+
+def preview(record: Record, repair: Repair, work: Work) -> Preview:
+    assert record.audit
+    return preview_repair(record.study, record.audit, repair, work)
 
 
 def repaired_study(record: Record, repair: Repair, work: Work) -> Study:

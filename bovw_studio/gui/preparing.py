@@ -48,7 +48,7 @@ def spare_collector(new_objects: int) -> None:
 def prepare_study(study: Study) -> None:
     prepare_dataset(study.source)
     prepare_dataset(study.dataset)
-    _ = study.key, study.accuracies
+    _ = study.key, study.words_key, study.accuracies, study.attributes
 
 
 def prepare_contents(contents: Contents) -> None:

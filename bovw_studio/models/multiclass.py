@@ -23,7 +23,7 @@ def least_squares(problem: Problem, rows: Ints, grid: Sequence[Parameters]) -> I
     gram = problem.table("gram", partial(_gram, problem.work), rows)
     gram += 1  # A constant feature, whose weight is the bias.
     targets = problem.one_hot(rows)
-    weights = _balancing(problem.labels[rows])
+    weights = _balancing(problem, rows)
 
     def solve(point: Parameters) -> Linear:
         system = gram.copy()
@@ -37,7 +37,7 @@ def least_squares(problem: Problem, rows: Ints, grid: Sequence[Parameters]) -> I
 
 def ridge(problem: Problem, rows: Ints, grid: Sequence[Parameters]) -> Iterator[Linear]:
     """The model of `least_squares` for few dimensions and any number of images: the primal."""
-    vectors, weights = problem.vectors[rows], _balancing(problem.labels[rows]).astype(np.float32)
+    vectors, weights = problem.vectors[rows], _balancing(problem, rows).astype(np.float32)
     targets = problem.one_hot(rows)
     centre, base_rates = (weights @ each / weights.sum() for each in (vectors, targets))
     vectors -= centre
@@ -49,10 +49,11 @@ def ridge(problem: Problem, rows: Ints, grid: Sequence[Parameters]) -> Iterator[
         yield Linear(solution.astype(np.float32), base_rates - centre @ solution)
 
 
-def _balancing(labels: Ints) -> Floats:
+def _balancing(problem: Problem, rows: Ints) -> Floats:
     """A weight for each image, with which every category weighs as much as the median one."""
-    sizes = np.bincount(labels).astype(np.float32)
-    return np.median(sizes[sizes > 0]) / sizes[labels]
+    labels, weights = problem.labels[rows], problem.weights_of(rows)
+    sizes = np.bincount(labels, weights).astype(np.float32)
+    return np.median(sizes[sizes > 0]) / sizes[labels] * weights
 
 
 def gaussian_naive_bayes(
@@ -62,7 +63,8 @@ def gaussian_naive_bayes(
     from sklearn.naive_bayes import GaussianNB  # It takes a second to import.
 
     vectors = problem.vectors[rows]
-    model = GaussianNB(var_smoothing=0).fit(vectors, problem.labels[rows])
+    weights = None if problem.weights is None else problem.weights[rows]
+    model = GaussianNB(var_smoothing=0).fit(vectors, problem.labels[rows], weights)
     largest = float(vectors.var(axis=0, dtype=np.float64).max()) or 1.0
     # A category that this fold lacks gets a Gaussian far from every image.
     shape = (problem.classes, vectors.shape[1])

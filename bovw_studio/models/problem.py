@@ -21,6 +21,8 @@ class Problem:
     folds: Ints
     seed: int
     work: Work
+    weights: Floats | None = None
+    """Of the images within their categories, for a multi-class problem. None weighs them alike."""
     _tables: dict[str, Array] = field(default_factory=dict, repr=False)
 
     @property
@@ -36,6 +38,9 @@ class Problem:
         if name not in self._tables:
             self._tables[name] = compute(self.vectors)
         return self._tables[name].take(rows, axis=0).take(rows, axis=1)
+
+    def weights_of(self, rows: Ints) -> Floats:
+        return np.ones(len(rows), np.float32) if self.weights is None else self.weights[rows]
 
     def one_hot(self, rows: Ints) -> Floats:
         return np.eye(self.classes, dtype=np.float32)[self.labels[rows]]

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bovw_studio.arrays import Array, Doubles, Ints
-from bovw_studio.evaluation.confusion import Confusion
+from bovw_studio.arrays import Array, Doubles, Floats, Ints
 from bovw_studio.evaluation.precision import average_precision
 from bovw_studio.models.problem import Fit, Parameters, Problem
 from bovw_studio.models.scorers import Scorer
@@ -41,7 +40,8 @@ def tune(
         scorers = _fit(fit, problem, rows, grid)
         vectors, labels = problem.vectors[held], problem.labels[held]
         tried.append([scorer.score(vectors, problem.vectors) for scorer in scorers])
-        cv_scores.append([_cv_score(scores, labels) for scores in tried[-1]])
+        weights = problem.weights_of(held)
+        cv_scores.append([_cv_score(scores, labels, weights) for scores in tried[-1]])
         candidates = candidates or ([] if problem.is_binary else scorers)
     mean_cv_scores = np.mean(cv_scores, axis=0) if cv_scores else None
     best = len(grid) // 2 if mean_cv_scores is None else int(np.argmax(mean_cv_scores.round(9)))
@@ -93,14 +93,16 @@ def _usable_folds(problem: Problem) -> Iterator[tuple[Ints, Ints]]:
             yield sides
 
 
-def _cv_score(scores: Doubles, labels: Array) -> float:
+def _cv_score(scores: Doubles, labels: Array, weights: Floats) -> float:
     """Mean accuracy per class for a multi-class model, and AP for a binary one.
 
     AP ignores the decision boundary, so a model that ranks well but says no to everything could
     win by a hair. A little balanced accuracy settles such near ties.
     """
     if scores.ndim == 2:
-        return Confusion.of(labels, scores.argmax(axis=1), scores.shape[1]).mean_class_accuracy
+        sizes = np.bincount(labels, weights)
+        hits = np.bincount(labels, weights * (scores.argmax(axis=1) == labels))
+        return float(np.mean(hits[sizes > 0] / sizes[sizes > 0]))
     rejected, false_alarms, missed, found = np.bincount(2 * labels + (scores > 0), None, 4).tolist()
     balanced = (found / (found + missed) + rejected / (rejected + false_alarms)) / 2
     return average_precision(scores, labels) + _BOUNDARY_WEIGHT * balanced

@@ -8,7 +8,8 @@ from typing import cast
 import numpy as np
 
 from bovw_studio.arrays import Bools, Doubles, Floats, Image, Ints, Mask
-from bovw_studio.features.view import HIDDEN_GREY, View
+from bovw_studio.datasets.retouches import HIDDEN_GREY
+from bovw_studio.features.view import View
 from bovw_studio.predictors.predictor import Encoder, Predictor
 
 TILES_PER_SIDE = 8

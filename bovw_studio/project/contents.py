@@ -4,8 +4,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bovw_studio.arrays import require
+from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.repair import Repair
+from bovw_studio.audit.summary import Summary, summarise
+from bovw_studio.audit.user_marks import marks_for
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.study.study import Study
@@ -50,11 +53,15 @@ class Contents:
     edits: Edits = field(default_factory=Edits)
     dataset: Dataset | None = None
     """What the edits are about, while there is no study to say so."""
+    annotations: Annotations = field(default_factory=Annotations)
 
     def __post_init__(self) -> None:
         numbers = {record.number for record in self.records}
         require(len(numbers) == len(self.records), "study numbers")
         require(not numbers or self.current_number in numbers, "current study")
+        for record in self.records:
+            for mark in marks_for(record.study, self.annotations).values():
+                require(max(mark.words, default=0) < len(record.study.features), "words")
 
     @property
     def current(self) -> Record | None:
@@ -68,6 +75,13 @@ class Contents:
     def numbered(self, number: int | None) -> Record | None:
         return next((record for record in self.records if record.number == number), None)
 
+    def summary_of(self, record: Record) -> Summary:
+        """The answer of a record's audit, which it must have."""
+        assert record.audit
+        original = self.numbered(record.repair_of)
+        before = original.audit if original else None
+        return summarise(record.study, record.audit, self.annotations, before)
+
     def record_of(self, study: Study) -> Record | None:
         """The record of this study or of an exact repeat, whatever its number is by now."""
         return next((record for record in self.records if record.study.key == study.key), None)
@@ -80,7 +94,7 @@ class Contents:
             return replace(self, current_number=original.number)
         number = max((record.number for record in self.records), default=0) + 1
         record = Record(number, study, repair=repair, repair_of=repair_of)
-        return Contents((*self.records, record), number, self.edits)
+        return replace(self, records=(*self.records, record), current_number=number, dataset=None)
 
     def updating(self, record: Record) -> "Contents":
         records = (record if old.number == record.number else old for old in self.records)
@@ -90,8 +104,8 @@ class Contents:
         records = tuple(record for record in self.records if record.number != number)
         current = self.current_number if self.current_number != number else None
         if not records:
-            return Contents(edits=self.edits, dataset=self.source)
-        return Contents(records, current or records[-1].number, self.edits)
+            return replace(self, records=(), current_number=0, dataset=self.source)
+        return replace(self, records=records, current_number=current or records[-1].number)
 
     def moved_to(self, root: Path) -> "Contents":
         """A copy with the dataset in another folder."""
@@ -102,4 +116,5 @@ class Contents:
     def differs_from(self, other: "Contents") -> bool:
         """Whether saving it in place of the other would keep any work. Selecting is no work."""
         moved = self.dataset and other.dataset and self.dataset.root != other.dataset.root
-        return bool(moved) or (self.records, self.edits) != (other.records, other.edits)
+        ours, theirs = ((each.records, each.edits, each.annotations) for each in (self, other))
+        return bool(moved) or ours != theirs

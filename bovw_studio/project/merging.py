@@ -2,10 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import TypeVar
 
+from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.project.contents import Contents, Record
+from bovw_studio.storage.keys import content_key
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 
 def share_a_dataset(one: Contents, other: Contents) -> bool:
@@ -39,10 +45,12 @@ def merge(base: Contents, ours: Contents, theirs: Contents) -> Contents:
         numbers[record.number] = records[key].number
 
     edits = _merge_edits(base.edits, ours.edits, theirs.edits)
+    known = _merge_annotations(base.annotations, ours.annotations, theirs.annotations)
     if not records:
-        return Contents(edits=edits, dataset=ours.source)
+        return Contents(edits=edits, dataset=ours.source, annotations=known)
     in_order = sorted(records.values(), key=lambda record: record.number)
-    return Contents(tuple(in_order), numbers.get(ours.current_number, in_order[-1].number), edits)
+    current = numbers.get(ours.current_number, in_order[-1].number)
+    return Contents(tuple(in_order), current, edits, annotations=known)
 
 
 def _in_one_folder(base: Contents, ours: Contents, theirs: Contents) -> tuple[Contents, Contents]:
@@ -74,7 +82,8 @@ def _merge_record(base: Record | None, ours: Record, theirs: Record) -> Record:
 def _merge_audits(ours: Audit, theirs: Audit | None) -> Audit:
     if theirs is None:
         return ours
-    if {each.id for each in ours.findings} == {each.id for each in theirs.findings}:
+    facts = [(each.findings, each.sightings, each.backdrops) for each in (ours, theirs)]
+    if content_key(facts[0]) == content_key(facts[1]):
         return replace(ours, verdicts=theirs.verdicts | ours.verdicts)
     return min(ours, theirs, key=lambda audit: len(audit.missing_checks))
 
@@ -87,6 +96,24 @@ def _merge_edits(base: Edits, ours: Edits, theirs: Edits) -> Edits:
         _merge_sets(base.excluded_categories, ours.excluded_categories, theirs.excluded_categories),
         dict(sorted(theirs.labels.items() - undone)) | dict(sorted(changed.items())),
     )
+
+
+def _merge_annotations(base: Annotations, ours: Annotations, theirs: Annotations) -> Annotations:
+    moved = {
+        key: _merge_items(*(each.moved_words.get(key, {}) for each in (base, ours, theirs)))
+        for key in theirs.moved_words | ours.moved_words
+    }
+    return Annotations(
+        _merge_items(base.marks, ours.marks, theirs.marks),
+        _merge_items(base.expected, ours.expected, theirs.expected),
+        moved,
+    )
+
+
+def _merge_items(base: dict[K, V], ours: dict[K, V], theirs: dict[K, V]) -> dict[K, V]:
+    """Theirs, with what we added, changed and removed."""
+    changed = {key: value for key, value in ours.items() if base.get(key) != value}
+    return {key: value for key, value in theirs.items() if key in ours or key not in base} | changed
 
 
 def _merge_sets(base: Iterable[str], ours: Iterable[str], theirs: Iterable[str]) -> tuple[str, ...]:

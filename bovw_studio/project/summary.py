@@ -1,13 +1,23 @@
 """Results as plain data. These keys are the command line's JSON, and so a contract."""
 
+import json
+from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
+from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.sentences import sentence
+from bovw_studio.audit.baselines import Baseline
+from bovw_studio.audit.confounders import exceptions_to, typical_and_exceptions
+from bovw_studio.audit.findings import Finding
+from bovw_studio.audit.sentences import baseline_sentence, sentence, shift_sentence
+from bovw_studio.audit.summary import model_accuracy
+from bovw_studio.audit.user_marks import Sightings
 from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.project.contents import Contents, Record
 from bovw_studio.study.presets import suggested_preset
 from bovw_studio.study.study import Study
+from bovw_studio.study.subgroups import Breakdown, break_down
 
 Json = dict[str, Any]
 
@@ -34,6 +44,7 @@ def study_summary(study: Study) -> Json:
         "background": design.background,
         "settings": asdict(study.settings),
         "notes": list(study.notes),
+        "columns_left_out": dict(study.attributes.left_out),
         "skipped": [asdict(skipped) for skipped in study.source.skipped],
     }
 
@@ -59,12 +70,74 @@ def _classifier_summary(study: Study, name: str) -> Json:
         summary["mean_class_accuracy"] = accuracy.per_class
         summary["mean_class_accuracy_interval"] = list(accuracy.per_class_interval)
         summary["ties_with_most_accurate"] = not study.most_accurate.leads(accuracy)
+        breakdowns = (break_down(study, name, each) for each in study.attributes.used)
+        summary["attributes"] = {each.attribute: _breakdown_summary(each) for each in breakdowns}
     return summary
 
 
-def audit_summary(study: Study, audit: Audit) -> Json:
-    entries = study.dataset.entries
+def _breakdown_summary(breakdown: Breakdown) -> Json:
     return {
+        "values": [*map(_plain, breakdown.values)],
+        "groups": [*map(_plain, breakdown.groups)],
+        "worst_group": breakdown.worst and _plain(breakdown.worst),
+    }
+
+
+def _plain(value: Any) -> Json:
+    """A dataclass as JSON would give it back, with lists for tuples."""
+    return json.loads(json.dumps(asdict(value)))
+
+
+def sightings_summary(study: Study, seen: Sightings) -> Json:
+    entries = study.dataset.entries
+    counts = Counter(entries[row].category for row in seen.rows)
+    return {
+        "fixed": seen.mark.fixed,
+        "categories": {name: counts[name] for name in study.categories},
+        "matches": [
+            {
+                "path": entries[row].path,
+                "label": entries[row].category,
+                "score": float(seen.scores[row]),
+            }
+            for row in seen.rows
+        ],
+    }
+
+
+def _baseline_summary(name: str, baseline: Baseline, model: float, known: Annotations) -> Json:
+    return _plain(baseline.held_out) | {
+        "is_above_chance": baseline.is_above_chance,
+        "test": _plain(baseline.test),
+        "test_shares_it": baseline.test_shares_it if baseline.is_above_chance else None,
+        "carried_by": list(baseline.carried_by),
+        "model": model,
+        "expected": known.expected.get(name),
+        "sentence": baseline_sentence(name, baseline, model),
+    }
+
+
+def _exceptions_summary(study: Study, audit: Audit, finding: Finding) -> Json:
+    if not finding.has_exceptions:
+        return {}
+    sides = filter(None, typical_and_exceptions(study, audit.classifier, finding))
+    entries, rows = study.dataset.entries, exceptions_to(study, finding)
+    return {
+        "exceptions": [entries[row].path for row in rows],
+        "accuracy": {side.value: _plain(side) for side in sides},
+    }
+
+
+def audit_summary(contents: Contents, record: Record) -> Json:
+    study, audit, known = record.study, record.audit, contents.annotations
+    assert audit
+    entries, model = study.dataset.entries, model_accuracy(study, audit)
+    return {
+        "summary": _plain(contents.summary_of(record)),
+        "baselines": {
+            name: _baseline_summary(name, baseline, model, known)
+            for name, baseline in audit.baselines.items()
+        },
         "classifier": audit.classifier,
         "missing_checks": audit.missing_checks,
         "findings": [
@@ -81,8 +154,23 @@ def audit_summary(study: Study, audit: Audit) -> Json:
                 },
                 "sentence": sentence(case.finding, case.proof),
                 "images": [entries[row].path for row in case.finding.images],
+                "name": case.finding.name or None,
+                "expected": known.expected.get(case.finding.id),
+                **_exceptions_summary(study, audit, case.finding),
             }
             for case in audit.cases
+        ],
+        "marks": {name: sightings_summary(study, seen) for name, seen in audit.sightings.items()},
+        "shifts": [
+            {
+                "kind": shift.kind,
+                "name": shift.name or None,
+                "category": shift.category,
+                "train": shift.in_training,
+                "test": shift.in_test,
+                "sentence": shift_sentence(shift),
+            }
+            for shift in audit.shifts
         ],
         "duplicates": [
             {

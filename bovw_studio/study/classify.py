@@ -8,7 +8,9 @@ import numpy as np
 
 from bovw_studio.arrays import Doubles, Image
 from bovw_studio.datasets.decoding import decode_image, scale_down
+from bovw_studio.datasets.retouches import SUBJECT_ZOOM, retouched
 from bovw_studio.errors import ImageError
+from bovw_studio.features.subjects import SubjectFinder
 from bovw_studio.study.familiarity import Familiarity, is_blank
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work, in_chunks
@@ -34,9 +36,16 @@ def default_classifier(study: Study) -> str:
 
 def working_image(study: Study, source: Path | Image) -> Image:
     """A file or an array, as the study's models are to see it."""
-    side = study.features.max_side
-    image = decode_image(source, side) if isinstance(source, Path) else scale_down(source, side)
-    return study.features.prepare(image)
+    side, treatment = study.features.max_side, study.design.treatment
+    detail = side * (SUBJECT_ZOOM if any(isinstance(s, SubjectFinder) for s in treatment) else 1)
+    image = decode_image(source, detail) if isinstance(source, Path) else scale_down(source, detail)
+    for step in treatment:
+        image = (
+            step.apply(image)
+            if isinstance(step, SubjectFinder)
+            else retouched(image, (step,), side)
+        )
+    return study.features.prepare(scale_down(image, side))
 
 
 class Labeller:

@@ -6,17 +6,23 @@ from functools import cached_property
 
 import numpy as np
 
-from bovw_studio.arrays import Bools, Ints, require
+from bovw_studio.arrays import Bools, Floats, Ints, require, within
 from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.duplicates import find_duplicates
+from bovw_studio.datasets.retouches import Retouch
 from bovw_studio.datasets.splits import FOLDS, Split, given_test_images, in_turns, split_dataset
 from bovw_studio.errors import DatasetError
+from bovw_studio.features.subjects import SubjectFinder
 from bovw_studio.study.settings import Settings
 from bovw_studio.wording import counted, listed
 from bovw_studio.work.workers import Work
 
 MIN_IMAGES = 3
 FEW_TEST_IMAGES = 10
+MIN_STRATUM = 20
+"""A smaller stratum is weighted as if it had this many images, or a few would decide everything."""
+
+Treatment = Retouch | SubjectFinder
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +36,19 @@ class Design:
     """The category that serves as every other's negatives. Without one, the rest do."""
     notes: tuple[str, ...] = ()
     """What was left out or changed, and why."""
+    strata: Ints | None = None
+    """After a repair, a number for each image. A category's strata weigh the same in training."""
+    treatment: tuple[Treatment, ...] = ()
+    """What repairs did to every image, and so must do to each new one."""
 
     def __post_init__(self) -> None:
         require(len(self.split.folds) == len(self.dataset.entries), "split")
         require(self.background in (None, *self.dataset.categories), "background")
+        count = len(self.dataset.entries)
+        if self.strata is not None:
+            require(self.strata.shape == (count,) and within(self.strata, count), "strata")
+        width = len(self.dataset.other_columns)
+        require(all(len(entry.cells) == width for entry in self.dataset.entries), "columns")
 
     @cached_property
     def train_counts(self) -> Ints:
@@ -66,7 +81,7 @@ class Design:
 
     def train_rows(self, category: int) -> Ints:
         order, most = self.evenly_shuffled, self.max_per_side
-        order = order[self.concerns(category)[order]]
+        order = order[(self.concerns(category) & self._in_balance)[order]]
         positive = self.dataset.labels[order] == category
         return np.sort(np.concatenate([order[positive][:most], order[~positive][:most]]))
 
@@ -75,6 +90,34 @@ class Design:
         """The training rows, in an order whose every beginning draws evenly on the categories."""
         rows = np.random.default_rng(self.seed).permutation(np.flatnonzero(self.split.train))
         return rows[in_turns(self.dataset.labels[rows])]
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each training image's weight. They average 1 within a category, and the rest have 0."""
+        labels, train = self.dataset.labels, self.split.train
+        sizes = np.bincount(self._cells, train)[self._cells]
+        weights = train / sizes.clip(min=MIN_STRATUM)
+        means = np.bincount(labels, weights) / self.train_counts.clip(min=1)
+        return np.divide(weights, means[labels], out=weights, where=train).astype(np.float32)
+
+    @cached_property
+    def _cells(self) -> Ints:
+        """A number for each stratum of each category."""
+        labels = self.dataset.labels
+        if self.strata is None:
+            return labels
+        return np.unique(labels * len(labels) + self.strata, return_inverse=True)[1]
+
+    @cached_property
+    def _in_balance(self) -> Bools:
+        """Binary models take no weights, so for them no stratum outnumbers its category's others."""
+        kept, order = np.ones(len(self._cells), bool), self.evenly_shuffled
+        for cell in () if self.strata is None else np.unique(self._cells[order]):
+            rows = order[self._cells[order] == cell]
+            others = self.train_counts[self.dataset.labels[rows[0]]] - len(rows)
+            if others >= MIN_STRATUM:
+                kept[rows[others:]] = False
+        return kept
 
     def chance(self, category: int) -> float:
         """The AP of guessing: the share of positives among the category's test images."""

@@ -24,6 +24,12 @@ def check_exportable(study: Study, classifier: str) -> None:
             f"“{classifier}” cannot be exported. Only “{EXPORTABLE}” can, which preset learned "
             f"trains. {remedy}"
         )
+    if study.design.treatment:
+        raise SettingsError(
+            "This model cannot be exported. It was trained on repaired images, and needs the same "
+            "repair of each new image, which an ONNX file cannot make. Classify here, which does, "
+            "or export the study from before the repair."
+        )
 
 
 def export_model(study: Study, classifier: str, path: Path) -> None:

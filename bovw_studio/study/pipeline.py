@@ -73,7 +73,7 @@ def train_and_measure(
     dataset, draws = design.dataset, cache(partial(study_draws, design))
     labelled_images = dataset.images_key, dataset.labels, dataset.categories
     rules = design.split, design.background, design.max_per_side, settings.seed, settings.smoothing
-    key = content_key(labelled_images, rules, inputs.features)
+    key = content_key(labelled_images, rules, design.strata, inputs.features)
 
     def compute(classifier: Classifier) -> Result:
         trained, scores, calibration = train(classifier, design, inputs, settings, work)
@@ -103,7 +103,11 @@ def _bounds(design: Design, features: Extractor, settings: Settings) -> list[str
         len(design.train_rows(category)) < (design.concerns(category) & design.split.train).sum()
         for category in design.modelled
     )
-    if capped and not all(classifier.is_multiclass for classifier in settings.chosen):
+    if (
+        capped
+        and design.strata is None
+        and not all(classifier.is_multiclass for classifier in settings.chosen)
+    ):
         notes.append(
             f"The binary models of {counted(capped, 'category', 'categories')} were capped at "
             f"{design.max_per_side:,} positives and as many negatives, drawn evenly."

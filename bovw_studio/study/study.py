@@ -1,10 +1,12 @@
 """A finished study: all that is needed to show its results, explain them and classify."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from bovw_studio.arrays import Array, Floats, Image, Ints, require
+from bovw_studio.datasets.attributes import Attributes, attributes_of
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.errors import SettingsError
@@ -93,6 +95,10 @@ class Study:
         return self.features.examples(self.counts)
 
     @cached_property
+    def attributes(self) -> Attributes:
+        return attributes_of(self.dataset)
+
+    @cached_property
     def trained(self) -> dict[str, Trained]:
         """The models that the study itself trained. Only these were cross-validated."""
         sources = {name: result.source for name, result in self.results.items()}
@@ -105,7 +111,14 @@ class Study:
             (dataset.images_key, "\0".join(dataset.positions), dataset.categories, dataset.labels)
             for dataset in (self.source, self.dataset)
         ]
-        return content_key(datasets, self.design.split, self.settings, self.versions)
+        cells = "\0".join(cell for entry in self.source.entries for cell in entry.cells)
+        table, design = (self.source.other_columns, cells), (self.design.split, self.design.strata)
+        return content_key(datasets, table, design, self.settings, self.versions)
+
+    @cached_property
+    def words_key(self) -> str:
+        """Names this study's words in a project file, so unlike `key` it outlives a release."""
+        return hashlib.sha256(self.counts.astype("<u4").tobytes()).hexdigest()[:16]
 
     @cached_property
     def accuracies(self) -> dict[str, Accuracy]:

@@ -91,7 +91,7 @@ def fit_final(
 
     def fit(category: int, rows: Ints, targets: Array) -> Scorer:
         vectors = inputs.vectors(classifier.reads, rows)
-        problem = Problem(vectors, targets, folds[rows], design.seed, work)
+        problem = Problem(vectors, targets, folds[rows], design.seed, work, _weights(design, rows))
         (scorer,) = classifier.fit(problem, np.arange(len(rows)), [trained.parameters[category]])
         return _pointing_at(rows, scorer)
 
@@ -110,6 +110,10 @@ def fit_final(
         scorers.append(scorer)
         work.progress.advance()
     return replace(trained, final=PerCategory(tuple(scorers)))
+
+
+def _weights(design: Design, rows: Ints) -> Floats | None:
+    return None if design.strata is None else design.weights[rows]
 
 
 def _multiclass_rows(classifier: Classifier, design: Design, inputs: Inputs) -> Ints:
@@ -190,7 +194,8 @@ def _train_multiclass(
 
     began = time.process_time()
     vectors = inputs.vectors(classifier.reads, rows)
-    problem = Problem(vectors, labels[rows], design.split.folds[rows], settings.seed, work)
+    folds, weights = design.split.folds[rows], _weights(design, rows)
+    problem = Problem(vectors, labels[rows], folds, settings.seed, work, weights)
     work.progress.begin(stage_of(classifier), fits_needed(problem, grid) + 1)
     # Smoothing is a setting, so that the published behaviour stays the default.
     fixed = {"smoothing": settings.smoothing} if "smoothing" in grid[0] else None

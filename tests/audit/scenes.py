@@ -74,3 +74,68 @@ def saved(folder, work, images, suffixes=None):
         for number, picture in enumerate(pictures):
             PIL.Image.fromarray(picture).save(folder / category / f"{number:03}.{suffix}")
     return check_dataset(list_dataset(folder, work.progress), work)
+
+
+def lettered(image, rng, letter="R"):
+    """A white letter of any size in any place, and the box round it: x, y, width and height."""
+    size = rng.uniform(0.9, 1.2)
+    (width, height), _ = cv2.getTextSize(letter, cv2.FONT_HERSHEY_SIMPLEX, size, 3)
+    x, y = rng.integers(6, (image.shape[1] - width - 6, len(image) - height - 6)).tolist()
+    marked = cv2.putText(
+        image // 4 * 3, letter, (x, y + height), 0, size, (255,) * 3, 3, cv2.LINE_AA
+    )
+    return marked, (x - 3, y - 4, width + 6, height + 8)
+
+
+def write_lettered(root, count=30):
+    """Two categories of the same scenes, of which one has a moving letter. Returns each one's box."""
+    rng, boxes = np.random.default_rng(0), {}
+    for number in range(2 * count):
+        image, path = scene(number, 96, 128), f"{('plain', 'marked')[number % 2]}/{number}.png"
+        if number % 2:
+            image, boxes[path] = lettered(image, rng)
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        PIL.Image.fromarray(image if number % 2 else image // 4 * 3).save(root / path)
+    return boxes
+
+
+def creature_on(ground, kind, rng):
+    """A face with ears that point up or down, in the middle of green blades or blue waves."""
+    down, across = np.indices((112, 112))
+    waves = np.sin((down if ground else across) / 2 + rng.uniform(0, 6))[..., None]
+    tint = np.array([(60, 130, 50), (50, 100, 190)][ground]) + rng.normal(0, 12, 3)
+    image = (tint + 18 * waves + rng.normal(0, 5, (112, 112, 1))).clip(0, 255).astype(np.uint8)
+    (x, y), fur = rng.integers(46, 66, 2).tolist(), rng.integers(170, 256, 3).tolist()
+    for side in (-1, 1):
+        cv2.ellipse(image, (x + 12 * side, y + (12 if kind else -14)), (4, 9), 0, 0, 360, fur, -1)
+    cv2.circle(image, (x, y), 14, fur, -1)
+    for side in (-1, 1):
+        cv2.circle(image, (x + 6 * side, y - 3), 2, (0, 0, 0), -1)
+    return cv2.line(image, (x - 4, y + 6), (x + 4, y + 6), (120, 0, 0), 2)
+
+
+def write_creatures(root, count=30, exceptions=4):
+    """Each kind stands on its own ground, but for its first few images."""
+    rng = np.random.default_rng(0)
+    for kind, number in np.ndindex(2, count):
+        path = root / ("hare", "hound")[kind] / f"{number:02}.png"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        PIL.Image.fromarray(creature_on(kind ^ (number < exceptions), kind, rng)).save(path)
+    return root
+
+
+def write_clinics(root, count=120):
+    """Sick and well differ faintly, and clinics starkly. In training, most of the sick are in A."""
+    rng, lines = np.random.default_rng(0), ["file,label,split,clinic,sex,code,row"]
+    root.mkdir(parents=True)
+    for number in range(2 * count):
+        sick, tests = number % 2, number >= count
+        in_a = sick ^ (rng.random() < (0.5 if tests else 0.1))
+        image = rng.normal(120, 25, (12, 12, 3))
+        image[4:8, 2:5] += 70 * in_a
+        image[4:8, 7:10] += 14 * sick
+        PIL.Image.fromarray(image.clip(0, 255).astype(np.uint8)).save(root / f"{number}.png")
+        cells = ("well", "sick")[sick], ("train", "test")[tests], "BA"[in_a], rng.choice(["F", "M"])
+        lines.append(",".join([f"{number}.png", *cells, str(sick), str(number)]))
+    (root / "labels.csv").write_text("\n".join(lines))
+    return root

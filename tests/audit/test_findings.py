@@ -29,7 +29,7 @@ def two_categories(change, changed=COUNT):
 
 def audit(dataset, work):
     survey = survey_images(dataset, work)
-    return survey, find_findings(survey, dataset.labels, dataset.categories)
+    return survey, find_findings(survey.candidates(), dataset.labels, dataset.categories)
 
 
 @pytest.mark.parametrize("kind", REGION_DETECTORS)
@@ -107,7 +107,10 @@ def test_shuffled_labels_seldom_give_a_finding(tmp_path, work):
     dataset = saved(tmp_path, work, two_categories(lambda image: framed(image[:120] // 2)[0]))
     survey, rng = survey_images(dataset, work), np.random.default_rng(0)
     shuffles = (rng.permutation(dataset.labels) for _ in range(100))
-    assert sum(bool(find_findings(survey, labels, ("a", "b"))) for labels in shuffles) <= 5
+    assert (
+        sum(bool(find_findings(survey.candidates(), labels, ("a", "b"))) for labels in shuffles)
+        <= 5
+    )
 
 
 def test_a_survey_and_its_findings_are_stored_and_read_back(tmp_path, work):

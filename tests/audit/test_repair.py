@@ -81,3 +81,15 @@ def test_a_cleaned_copy_keeps_awkward_names_and_applies_edits(tmp_path):
             ["'=1+1/=1+1-0.png", "", "left out: not part of the study"],
             ["猫/猫-0.png", "<b>x/猫-0.png", "relabelled from 猫"],
         ]
+
+
+def test_a_repair_that_ruins_fine_detail_warns_before_anything_is_written(tmp_path):
+    for number in range(32):
+        image = scene(number, 192, 256)
+        path = tmp_path / "dataset" / "ab"[number % 2] / f"{number}.png"
+        save_image(SPOILERS["blur"](image) if number % 2 else image, path)
+    project = bovw.run(tmp_path / "dataset", words=8, sizes=[2], classifiers="naive_bayes")
+    (warning,) = project.repair(findings="blur", preview=tmp_path / "preview.png")["warnings"]
+    assert "of its fine detail" in warning
+    assert {path.name for path in tmp_path.iterdir()} == {"dataset", "preview.png"}
+    assert len(project.studies()) == 1

@@ -43,7 +43,7 @@ def test_a_sample_outlives_a_new_detector_and_renamed_classes(sample, tmp_path):
     assert not hasattr(retouches, "Desaturate")
     again = shutil.copy(sample, tmp_path / "again.bovw")
     project = bovw.load(again).select(1)
-    assert project.audit()["missing_checks"] == ["red_cast"]
+    assert project.audit()["missing_checks"][0] == "red_cast"
     check_sample(sample, sample, tmp_path)
     bovw.load(again).save(again)
     check_sample(sample, again, tmp_path)

@@ -1,9 +1,11 @@
 from dataclasses import replace
 
 import pytest
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
 
-from bovw_studio.audit.audit import Case
+from bovw_studio.gui.pages.audit.preview import PreviewDialog
+from bovw_studio.gui.widgets.pictures import Strip
 from bovw_studio.project.file import open_project, save_project
 
 
@@ -14,15 +16,56 @@ def page(user, messy_project):
 
 
 def tick_only(user, page, kind):
-    for subject, item in page.items.items():
-        wanted = isinstance(subject, Case) and subject.finding.kind == kind
-        if (item.checkState(0) == item.checkState(0).Checked) != wanted:
+    for subject, item in page.tree.subjects.items():
+        if (item.checkState(0) == item.checkState(0).Checked) != subject.startswith(f"{kind}:"):
             box = page.tree.visualItemRect(item)
             user.click(page.tree.viewport(), QPoint(box.left() + 12, box.center().y()))
 
 
+def select(user, page, subject):
+    box = page.tree.visualItemRect(page.tree.subjects[subject])
+    user.click(page.tree.viewport(), box.center())
+    user.settle()
+
+
+def confirm(user, button):
+    """Press a button, and go on from the pictures of before and after."""
+    user.click(button)
+    user.settle()
+    dialog = user.window.findChild(PreviewDialog)
+    half = len(dialog.strip.pictures) // 2
+    assert dialog.strip.pictures[0] != dialog.strip.pictures[half]
+    user.click(dialog.go_on)
+    user.settle()
+
+
+def test_the_page_opens_on_the_summary_whose_points_lead_to_their_details(user, page):
+    summary = user.document.contents.summary_of(user.document.record)
+    assert summary.sentence in user.reads()
+    assert "Backdrops, which need a study with preset learned" in user.reads()
+    assert len(page.summary.findChild(Strip).pictures) == 4
+    user.click(page.summary.buttons[summary.points[0].subject])
+    assert page.tree.current == summary.points[0].subject
+    assert not page.summary.isVisible()
+
+
+def test_a_baseline_shows_what_it_saw_and_can_be_expected_until_that_is_undone(user, page):
+    select(user, page, "rim")
+    assert "sees only the outer tenth" in user.reads()
+    assert page.baseline.gallery.picture(0).pixelColor(46, 46).getRgb()[:3] == (128, 128, 128)
+    user.answers = ["<i>Frames & all"]
+    user.click(page.baseline.expect)
+    user.settle()
+    assert "This is expected: <i>Frames & all" in user.reads()
+    assert "rim" not in page.summary.buttons
+    assert user.document.is_modified
+    user.press("Ctrl+Z")
+    assert "rim" in page.summary.buttons
+
+
 def test_a_finding_shows_its_images_which_open_in_inspect(user, page):
-    case = next(iter(page.items))
+    case = user.document.audit.cases[0]
+    select(user, page, case.finding.id)
     assert case.finding.category in page.detail.sentence.text()
     assert page.detail.gallery.count == len(case.finding.images) + 1
     user.click_item(page.detail.gallery, 2, twice=True)
@@ -30,12 +73,21 @@ def test_a_finding_shows_its_images_which_open_in_inspect(user, page):
 
 
 def test_arrow_keys_walk_through_every_subject(user, page):
-    titles = set()
-    for _ in range(2 * len(page.items)):
-        titles.add(page.detail.title.text())
+    seen = set()
+    for _ in range(2 * len(page.tree.subjects)):
+        seen.add(page.tree.current)
         user.press("Down")
         user.settle()
-    assert len(titles) == len(page.items)
+    assert seen == page.tree.subjects.keys()
+
+
+def test_cancelling_at_the_preview_repairs_nothing(user, page):
+    tick_only(user, page, "frame")
+    user.click(page.retrain)
+    user.settle()
+    QTest.keyClick(user.window.findChild(PreviewDialog), Qt.Key.Key_Escape)
+    user.settle()
+    assert len(user.document.contents.records) == 1
 
 
 def test_with_nothing_ticked_there_is_nothing_to_repair(user, page):
@@ -45,19 +97,20 @@ def test_with_nothing_ticked_there_is_nothing_to_repair(user, page):
 
 def test_retraining_sets_the_repaired_study_beside_the_first(user, page):
     tick_only(user, page, "frame")
-    user.click(page.retrain)
-    user.settle()
+    confirm(user, page.retrain)
     record = user.document.record
     assert (record.repair_of, record.repair.findings) == (1, ("frame:<b>x",))
     assert user.page.tabs.currentWidget().maps.content.columns[1:3] == ["Before repair", "After"]
-    assert "frame" not in record.audit.by_kind()
+    assert "frame" not in [finding.kind for finding in record.audit.findings]
+    user.go("Audit")
+    assert "What the repair left" in user.reads()
 
 
 def test_a_cleaned_copy_and_test_images_are_written(user, page, tmp_path):
     tick_only(user, page, "frame")
     for button, name in ((page.write_copy, "cleaned"), (page.write_tests, "tests")):
         user.files = [tmp_path / name]
-        user.click(button)
+        confirm(user, button) if button is page.write_copy else user.click(button)
         user.settle()
         assert user.status == f"Wrote {tmp_path / name}"
         assert len([file for file in (tmp_path / name).rglob("*") if file.is_file()]) >= 14

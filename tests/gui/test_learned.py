@@ -31,6 +31,12 @@ def test_the_window_asks_for_the_weights_runs_and_exports_the_model(user, real_w
     user.settle()
     assert "embedding" in user.document.study.results
     assert user.go("Inspect").heat.heat_maps[0].model == "AdaBoost"
+    user.choose(user.page.view, "subject")
+    picture = user.page.marking.picture
+    user.click(picture, picture.rect().center())
+    (moved,) = user.document.annotations.moved_words.values()
+    assert len(moved) == 1
+    assert user.go("Audit").update_button.isVisible()
     assert user.go("Words").order
     assert user.go("Classify").classifier.currentData() == "embedding"
 

@@ -10,9 +10,11 @@ import numpy as np
 import pytest
 
 import bovw_studio as bovw
+from bovw_studio.audit.interventions import EqualiseTrait
 from bovw_studio.audit.sentences import details
 from bovw_studio.datasets.retouches import retouched
 from bovw_studio.errors import BovwError, ProjectError
+from bovw_studio.figures.audit_figures import point_montage
 from bovw_studio.figures.exhibits import exhibits
 from bovw_studio.study.classify import Labeller, working_image
 from bovw_studio.study.familiarity import similar_images
@@ -165,7 +167,9 @@ def _repair(project):
         assert audit.survey.describe(row)
         if finding.marks:
             assert audit.survey.region(finding.marks, row).mask(9, 9).shape == (9, 9)
-        else:
+        elif isinstance(finding.intervention, EqualiseTrait):
             steps.append((finding.intervention.retouch,))
+    for point in project._contents.summary_of(current(project)).points if audit else ():
+        assert point_montage(study, audit, point.subject).columns
     for retouches in steps:
         assert retouched(_probe(), retouches, 80).size

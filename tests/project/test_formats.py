@@ -54,9 +54,9 @@ def test_the_samples_hold_every_stored_class():
     assert set(classes_in(tuple(contents_of(FORMAT)))) == stored_classes()
     newer = stored_classes() - set(classes_in(tuple(contents_of(1))))
     assert {each.__name__ for each in newer} == {
-        "ScoresOnly",
-        "ClassifierInfo",
-        "LearnedVocabulary",
+        *("ScoresOnly", "ClassifierInfo", "LearnedVocabulary", "SubjectFinder", "KeepSubject"),
+        *("Baseline", "BlindScore", "BlindInputs", "Backdrops", "Shift"),
+        *("UserMark", "Example", "Sightings", "HidePart", "IsolateSubject", "Reweigh"),
     }
 
 
@@ -109,3 +109,10 @@ def test_an_audit_that_lacks_a_check_says_so_until_it_is_brought_up_to_date(tmp_
     assert "did not check: frame or padding" in project.tables()["findings"]["caption"]
     assert project.audit(classifier="logistic", update=True) == whole
     assert whole["findings"][0]["verdicts"].keys() == {"pyramid", "logistic"}
+
+
+def test_an_audit_of_format_1_gives_no_all_clear():
+    audit = bovw.load(FOLDER / "format-1-glyphs.bovw").audit()
+    assert (audit["missing_checks"], audit["baselines"]) == (["baselines", "shifts"], {})
+    assert audit["summary"]["level"] != "none_found"
+    assert "did not check: blind baselines" in audit["summary"]["not_checked"][0]

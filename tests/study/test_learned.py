@@ -42,9 +42,9 @@ def passes(monkeypatch):
 
 
 def test_the_graph_gives_the_makers_tokens_and_8_bits_nearly_do():
-    np.testing.assert_allclose(run_network(PROBE, 32)[0, :6], CLASS_TOKEN, atol=2e-3)
+    np.testing.assert_allclose(run_network(PROBE, 32)[0][0, :6], CLASS_TOKEN, atol=2e-3)
     square = squeezed(scene(0))
-    exact, fast = (unit(run_network(square, bits)) for bits in (32, network.best_bits()))
+    exact, fast = (unit(run_network(square, bits)[0]) for bits in (32, network.best_bits()))
     assert (exact * fast).sum(axis=1).mean() > 0.9
 
 

@@ -51,6 +51,7 @@ class Transformer:
 
     def __init__(self, graph: Graph, weights: Mapping[str, Array]) -> None:
         self.add, self._weights = graph, weights
+        self._last_packed = ""
 
     def tokens(self) -> str:
         """The class token and then the patch tokens, shaped (1, 1 + CELLS², WIDTH)."""
@@ -58,7 +59,8 @@ class Transformer:
         for layer in range(_LAYERS):
             at = f"encoder.layer.{layer}."
             parts = [f"{at}attention.attention.{part}" for part in ("query", "key", "value")]
-            attended = self.attention(self._dense(self._norm(x, at + "norm1"), *parts))
+            self._last_packed = self._dense(self._norm(x, at + "norm1"), *parts)
+            attended = self.attention(self._last_packed)
             scale = at + "layer_scale1.lambda1"
             x = add("Add", x, self._dense(attended, at + "attention.output.dense", scale=scale))
             hidden = self.gelu(self._dense(self._norm(x, at + "norm2"), at + "mlp.fc1"))
@@ -66,6 +68,19 @@ class Transformer:
                 "Add", x, self._dense(hidden, at + "mlp.fc2", scale=at + "layer_scale2.lambda1")
             )
         return self._norm(x, "layernorm")
+
+    def class_attention(self) -> str:
+        """After `tokens`: the share of the class token's attention that each patch has.
+
+        It is the last layer's, as a mean over the heads, and shaped (1, CELLS²).
+        """
+        add, shape = self.add, np.array([1, -1, _HEADS, WIDTH // _HEADS])
+        queries, keys, _ = (add("Reshape", part, shape) for part in self.thirds(self._last_packed))
+        query = add("Gather", queries, np.array([0]), axis=1)
+        patches = add("Gather", keys, np.arange(1, 1 + CELLS**2), axis=1)
+        logits = add("ReduceSum", add("Mul", query, patches), np.array([3]), keepdims=0)
+        shares = add("Softmax", add("Mul", logits, np.array((WIDTH // _HEADS) ** -0.5)), axis=1)
+        return add("ReduceMean", shares, axes=[2], keepdims=0)
 
     def linear(self, x: str, matrix: Array, bias: Array) -> str:
         """`matrix` is shaped (outputs, inputs)."""

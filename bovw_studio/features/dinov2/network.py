@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -31,16 +32,28 @@ def squeezed(image: Image) -> Image:
     return np.asarray(cv2.resize(image, (SIDE, SIDE), interpolation=method), np.uint8)
 
 
-def run_network(square: Image, bits: Bits) -> Floats:
-    """The tokens as the network gives them. Raises WeightsError without its weights."""
+@dataclass(frozen=True, eq=False)
+class Glimpse:
+    """What is kept of one pass."""
+
+    tokens: Tokens
+    attention: Floats
+    """The class token's, on each patch. An even spread is 1."""
+
+
+def run_network(square: Image, bits: Bits) -> tuple[Floats, Floats]:
+    """The tokens and the attention as the network gives them. Raises WeightsError without weights."""
     with _LOADING:
         session = _session(weights_folder(), bits)
-    return session.run(None, {INPUT: square.transpose(2, 0, 1)[None] / np.float32(255)})[0][0]
+    batch = square.transpose(2, 0, 1)[None] / np.float32(255)
+    (tokens,), (attention,) = session.run(None, {INPUT: batch})
+    return tokens, attention
 
 
-def tokens_of(square: Image, bits: Bits) -> Tokens:
-    tokens = run_network(square, bits)
-    return np.rint(127 * tokens / np.abs(tokens).max(axis=1, keepdims=True)).astype(np.int8)
+def glimpse_of(square: Image, bits: Bits) -> Glimpse:
+    tokens, attention = run_network(square, bits)
+    directions = np.rint(127 * tokens / np.abs(tokens).max(axis=1, keepdims=True))
+    return Glimpse(directions.astype(np.int8), attention * len(attention))
 
 
 def unit(vectors: Array) -> Floats:
@@ -75,7 +88,7 @@ def _session(folder: Path, bits: Bits) -> Any:
             "A worker's processor cannot run the network in 8 bits. Set BOVW_NETWORK_BITS=32 where "
             "you start the study."
         )
-    return _start(_network_graph, bits, gpus=_gpus() if bits == 32 else ())
+    return _start(_tokens_and_attention, bits, gpus=_gpus() if bits == 32 else ())
 
 
 def _probe_graph() -> bytes:
@@ -86,12 +99,13 @@ def _probe_graph() -> bytes:
     return graph.model({sums: (1, 3, SIDE, 16)}).SerializeToString()
 
 
-def _network_graph(bits: Bits) -> bytes:
+def _tokens_and_attention(bits: Bits) -> bytes:
     from bovw_studio.features.dinov2.graph import FusedTransformer, Graph, QuantisedTransformer
 
     graph, kind = Graph(), QuantisedTransformer if bits == 8 else FusedTransformer
-    tokens = kind(graph, load_weights(weights_folder())).tokens()
-    return graph.model({tokens: (1, 1 + CELLS**2, WIDTH)}).SerializeToString()
+    network = kind(graph, load_weights(weights_folder()))
+    outputs = {network.tokens(): (1, 1 + CELLS**2, WIDTH), network.class_attention(): (1, CELLS**2)}
+    return graph.model(outputs).SerializeToString()
 
 
 def _start(assemble: Callable[..., bytes], *arguments: object, gpus: Sequence[str] = ()) -> Any:

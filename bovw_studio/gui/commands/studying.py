@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.repair import Repair
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.features.dinov2 import weights
@@ -55,22 +56,30 @@ class Studying(Commands):
                 lambda _: (then or self.document.changed.emit)(),
             )
 
-    def audit(self, classifier: str | None = None, *, update: bool = False) -> None:
+    def audit(
+        self,
+        classifier: str | None = None,
+        *,
+        update: bool = False,
+        then: Callable[[], None] | None = None,
+    ) -> None:
         """Show a model's verdicts, which are found first if need be. `update` adds missing checks."""
         record = self.document.record
         assert record
-        name = record.study.choose_classifier(classifier)
-        if record.audit and name in record.audit.verdicts and not update:
+        audit, known = record.audit, self.document.annotations
+        name = record.study.choose_classifier(classifier, audit.classifier if audit else None)
+        if audit and name in audit.verdicts and audit.follows(record.study, known) and not update:
             self.tasks.cancel(AUDIT)
-            self._attach(record, audit=replace(record.audit, classifier=name))
+            self._attach(record, audit=replace(audit, classifier=name))
             return
-        self.work(
-            AUDIT,
-            "Auditing",
-            partial(jobs.audit, record, name),
-            lambda audit: self._attach(record, audit=audit),
-            receive=lambda audit: spare_collector(len(audit.suspects)),
-        )
+
+        def show(found: Audit) -> None:
+            self._attach(record, audit=found)
+            if then and self.document.audit is found:
+                then()
+
+        job = partial(jobs.audit, record, name, known)
+        self.work(AUDIT, "Auditing", job, show, receive=lambda a: spare_collector(len(a.suspects)))
 
     def retrain(self, repair: Repair) -> None:
         record = self.document.record

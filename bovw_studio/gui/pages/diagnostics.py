@@ -44,7 +44,11 @@ class Diagnostics(QWidget):
                 ("Side", "test" if study.design.split.test[row] else "training"),
             ]
             facts += [] if np.isnan(score) else [("Score", score_text(score))]
+            used = study.attributes.used
+            facts += [(each.name, each.values[each.codes[row]]) for each in used]
             if audit:
+                if audit.backdrops and (suggested := audit.backdrops.suggested[row]) >= 0:
+                    facts.append(("Backdrop suggests", study.categories[suggested]))
                 facts += audit.survey.describe(row)
                 facts += [("Copies", str(len(c.rows) - 1)) for c in audit.copies if row in c.rows]
                 facts += [("Looks like", s.suggested) for s in audit.suspects if s.row == row]

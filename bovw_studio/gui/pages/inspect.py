@@ -6,9 +6,10 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QCheckBox, QSlider
+from PySide6.QtWidgets import QCheckBox, QSlider, QStackedWidget
 
 from bovw_studio.arrays import Image
+from bovw_studio.audit.backdrops import subject_finder
 from bovw_studio.errors import ImageError, WeightsError
 from bovw_studio.explain.browsing import accepted, browse
 from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer, HeatMap, Method
@@ -17,6 +18,7 @@ from bovw_studio.explain.painting import DEFAULT_OPACITY, overlaid
 from bovw_studio.figures.content import shortened
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.diagnostics import Diagnostics, score_text
+from bovw_studio.gui.pages.inspect_marking import MarkingView
 from bovw_studio.gui.pages.page import NO_WEIGHTS, Page, classifier_options
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import BAD, GOOD
@@ -35,6 +37,8 @@ _OUTCOMES = [
 ]
 _LINKED = "linked"
 _METHODS = [("importance", "Importance"), ("evidence", "Evidence")]
+_HEAT, _MARK, _SUBJECT = "heat", "mark", "subject"
+_VIEWS = {_HEAT: "Heat-map", _MARK: "Point at a mark", _SUBJECT: "Subject and backdrop"}
 _METHOD_HINT = (
     "Importance: how much the trees use each word, whichever way it points.\n"
     "Evidence: how far the score falls when the word is taken out of this image."
@@ -69,14 +73,18 @@ class InspectPage(Page):
         self.heat_in_gallery = QCheckBox("Heat-maps")
         self.heat_in_gallery.setChecked(True)
         self.heat = HeatView(studio, self.mean)
+        self.view, self.marking = Choice("What to show"), MarkingView(studio)
+        self._views = QStackedWidget()
+        self._views.addWidget(self.heat)
+        self._views.addWidget(self.marking)
         self.gallery = Gallery(studio, "Images", QSize(96, 72))
         self.diagnostics = Diagnostics(studio)
 
-        models = self.classifier, self.second, self.method
+        models = self.view, self.classifier, self.second, self.method
         sliders = self._quantile_text, self.quantile, label("Opacity"), self.opacity
         filters = row(self.outcome, self.side, self.heat_in_gallery, STRETCH, self._count)
         browser = holder(column(filters, self.gallery))
-        middle = split((self.heat, 345), (browser, 235), vertical=True)
+        middle = split((self._views, 345), (browser, 235), vertical=True)
         parts = split((self.categories, 165), (middle, 770), (self.diagnostics, 245))
         self.set_body(
             column(row(*models, STRETCH, *sliders), parts, grow=parts), focus=self.gallery
@@ -94,6 +102,7 @@ class InspectPage(Page):
             changed.connect(self._repaint)
         self.opacity.valueChanged.connect(self._set_opacity)
         self.heat_in_gallery.toggled.connect(self._reload_gallery)
+        self.view.currentIndexChanged.connect(self._repaint)
         self.mean.toggled.connect(self._explain)
         self.gallery.current_changed.connect(self._choose_image)
         self.gallery.pressed.connect(lambda: self.mean.setChecked(False))
@@ -108,6 +117,10 @@ class InspectPage(Page):
         others = [(name, f"beside {text}") for name, text in classifier_options(study)]
         self.second.offer([("", "no second classifier"), *others])
         self.outcome.offer(_OUTCOMES)
+        views = [
+            view for view in _VIEWS.items() if view[0] != _SUBJECT or subject_finder(study, {})
+        ]
+        self.view.offer(views)
         self._list_images()
 
     def refresh(self) -> None:
@@ -187,9 +200,8 @@ class InspectPage(Page):
         ]
 
     def _thumbnail(self) -> partial[Image]:
-        explainer = (
-            self._explainers[0] if self._explainers and self.heat_in_gallery.isChecked() else None
-        )
+        wanted = self.heat_in_gallery.isChecked() and self.view.currentData() == _HEAT
+        explainer = self._explainers[0] if self._explainers and wanted else None
         return partial(_thumbnail, self.study, self.rows, explainer, self.opacity.value() / 100)
 
     def _reload_gallery(self) -> None:
@@ -215,6 +227,12 @@ class InspectPage(Page):
         self.tasks.cancel(self)
         self.diagnostics.describe(row, self.categories.current, self.classifier.currentData())
         self.diagnostics.check(None, None)
+        view = self.view.currentData()
+        self._views.setCurrentIndex(view != _HEAT)
+        self.diagnostics.curve.setVisible(view == _HEAT)
+        if view != _HEAT:
+            self.marking.show_image(study, row, parts_subject=view == _SUBJECT)
+            return
         start = partial(self.tasks.start, self, done=self._show_heat, failed=self._cannot_explain)
         if not explainers:
             predictor = study.predictor(self.classifier.currentData())

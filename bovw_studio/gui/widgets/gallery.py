@@ -91,6 +91,11 @@ class Gallery(QListView):
     def current(self) -> int | None:
         return self.currentIndex().row() if self.currentIndex().isValid() else None
 
+    @property
+    def selected_entries(self) -> list[Entry]:
+        tiles = (self.tile(index.row()) for index in self.selectedIndexes())
+        return [tile.entry for tile in tiles if tile.entry]
+
     def show_tiles(
         self, count: int, tile: Callable[[int], Tile], load: Callable[[int], Image], empty: str = ""
     ) -> None:
@@ -145,8 +150,7 @@ class Gallery(QListView):
             self.current_changed.emit(current.row())
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        tiles = [self.tile(index.row()) for index in self.selectedIndexes()]
-        if entries := [tile.entry for tile in tiles if tile.entry]:
+        if entries := self.selected_entries:
             menu = passing_menu(self)
             self._studio.editing.fill_menu(menu, entries)
             menu.popup(event.globalPos())

@@ -1,7 +1,9 @@
 """Between arrays and Qt's images."""
 
+from collections.abc import Sequence
+
 import numpy as np
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -55,3 +57,38 @@ class Picture(QWidget):
             spare = self.size() - shown.deviceIndependentSize().toSize()
             with QPainter(self) as painter:
                 painter.drawImage(spare.width() // 2, spare.height() // 2, shown)
+
+
+class Strip(QWidget):
+    """A few captioned pictures in rows of equal length."""
+
+    def __init__(self, columns: int = 4, rows: int = 1, side: int = 84) -> None:
+        super().__init__()
+        self._columns, self._side = columns, side
+        self.pictures: list[QImage] = []
+        self.captions: Sequence[str] = ()
+        self._cell = QSize(side + 4, side + self.fontMetrics().height() + 4)
+        self.setFixedSize(columns * self._cell.width(), rows * self._cell.height())
+
+    def show_pictures(self, pictures: Sequence[Image], captions: Sequence[str]) -> None:
+        ratio, self.captions = self.devicePixelRatio(), captions
+        self.pictures = [
+            fitted(to_qimage(p), QSize(self._side, self._side) * ratio) for p in pictures
+        ]
+        for picture in self.pictures:
+            picture.setDevicePixelRatio(ratio)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        side, metrics = self._side, self.fontMetrics()
+        with QPainter(self) as painter:
+            painter.setPen(self.palette().placeholderText().color())
+            for at, (picture, caption) in enumerate(zip(self.pictures, self.captions, strict=True)):
+                down, across = divmod(at, self._columns)
+                frame = QRect(across * self._cell.width(), down * self._cell.height(), side, side)
+                box = QRect(frame.topLeft(), picture.deviceIndependentSize().toSize())
+                box.moveCenter(frame.center())
+                painter.drawImage(box.topLeft(), picture)
+                below = QRect(frame.left(), frame.bottom() + 2, side, metrics.height())
+                text = metrics.elidedText(caption, Qt.TextElideMode.ElideMiddle, side)
+                painter.drawText(below, Qt.AlignmentFlag.AlignCenter, text)

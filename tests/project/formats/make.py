@@ -18,7 +18,7 @@ import bovw_studio as bovw
 from bovw_studio.datasets.retouches import retouched
 from bovw_studio.project.file import open_project, save_project
 from bovw_studio.project.format import FORMAT
-from tests.audit.scenes import rotated, scene, stamped, vignetted
+from tests.audit.scenes import rotated, scene, stamped, vignetted, write_creatures, write_lettered
 from tests.project.formats.schema import project_schema
 from tests.small_projects import (
     QUICK,
@@ -80,10 +80,29 @@ def glyphs_project():
 
 
 def learned_project():
-    root = write_stripes(Path("few-stripes"), count=6)
-    project = bovw.run(root, preset="learned", words=8, classifiers="knn", final_fit=True)
-    project.audit()
-    return project
+    """Backdrops, a moved word, and the repair that keeps only subjects."""
+    root = write_creatures(Path("creatures"), count=24, exceptions=2)
+    project = bovw.run(root, preset="learned", words=16, classifiers="knn", final_fit=True)
+    project.subject_words(add=project.subject_words()[:1])
+    project.repair(findings="backdrop", rerun=True)
+    return project.select(1)
+
+
+def annotated_project():
+    """Attributes, marks of each sort, an expected baseline, and their repairs."""
+    root = Path("lettered")
+    boxes, lines = write_lettered(root, 20), ["file,label,split,clinic"]
+    for number in range(40):
+        label, part = ("plain", "marked")[number % 2], "train" if number < 20 else "test"
+        lines.append(f"{label}/{number}.png,{label},{part},{'C' if part == 'test' else label}")
+    (root / "labels.csv").write_text("\n".join(lines))
+    project = bovw.run(root, **QUICK)
+    project.mark("marked/1.png", boxes["marked/1.png"], name="R", reject="marked/3.png")
+    project.mark("marked/1.png", (0, 0, 20, 20), name="corner", fixed=True)
+    project.mark(name="words", words=[1, 2])
+    project.repair(findings=["mark", "attribute"], rerun=True)
+    project.expect("rim", "They are scenes")
+    return project.select(1)
 
 
 SAMPLES = {
@@ -91,6 +110,7 @@ SAMPLES = {
     "-repairs": repairs_project,
     "-glyphs": glyphs_project,
     "-learned": learned_project,
+    "-annotated": annotated_project,
 }
 
 

@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QTabWidget
 
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.compare.accuracy import AccuracyTab, ConfusionTab, TuningTab
+from bovw_studio.gui.pages.compare.attributes import AttributesTab
 from bovw_studio.gui.pages.compare.precision import CategoriesTab, DetailsTab, OverviewTab
 from bovw_studio.gui.pages.compare.studies import StudiesTab, SweepTab
 from bovw_studio.gui.pages.compare.tab import Tab
@@ -16,6 +17,7 @@ _TABS: dict[str, type[Tab]] = {
     "Categories": CategoriesTab,
     "Confusion": ConfusionTab,
     "Accuracy": AccuracyTab,
+    "Attributes": AttributesTab,
     "Tuning": TuningTab,
     "Details": DetailsTab,
     "Vocabulary size": SweepTab,

@@ -1,0 +1,135 @@
+"""Which category each image's backdrop suggests, to a model that never sees its subject.
+
+Every token of the network has seen the whole image, so the subject is painted out on pixels.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from bovw_studio.arrays import Array, Bools, Floats, Image, Ints, Mask, require
+from bovw_studio.audit.annotations import Annotations
+from bovw_studio.audit.association import Candidate
+from bovw_studio.audit.baselines import Baseline, Scoring, guesses, measure_guesses
+from bovw_studio.audit.detectors.detector import MIN_J_OF_A_VALUE, Trait
+from bovw_studio.audit.interventions import IsolateSubject
+from bovw_studio.audit.kinds import BACKDROP
+from bovw_studio.audit.user_marks import check_words
+from bovw_studio.datasets.dataset import Entry
+from bovw_studio.datasets.reading import read_image
+from bovw_studio.datasets.retouches import HIDDEN_GREY
+from bovw_studio.errors import SettingsError
+from bovw_studio.features.dinov2.shapes import CELLS, EMBEDDING
+from bovw_studio.features.learned_vocabulary import LearnedVocabulary
+from bovw_studio.features.subjects import SubjectFinder, subject_box
+from bovw_studio.models.multiclass import ridge
+from bovw_studio.models.problem import Problem
+from bovw_studio.storage.keys import content_key
+from bovw_studio.study.study import Study
+from bovw_studio.work.workers import Work, in_chunks
+
+MIN_BACKDROP = 0.1
+"""The share of an image that its subject's box must leave, for it to have a backdrop."""
+_PENALTY = 3.0
+_IMAGES_PER_CHUNK = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Backdrops:
+    subject_words: Bools
+    """Of the vocabulary that parted the images."""
+    subjects: Bools
+    """(entries, CELLS, CELLS): the patches of each image's subject."""
+    suggested: Ints
+    """The category that each backdrop suggests, out of fold in training. -1 where there is none."""
+
+    def __post_init__(self) -> None:
+        require(self.subjects.shape == (*self.suggested.shape, CELLS, CELLS), "subjects")
+        require(self.subjects.any(axis=(1, 2)).all() and self.suggested.min() >= -1, "subjects")
+
+    def candidates(self, categories: Sequence[str]) -> Iterator[Candidate]:
+        for at in range(len(categories)):
+            phrase = "have a backdrop that suggests this category"
+            trait = Trait.where(self.suggested == at, phrase, MIN_J_OF_A_VALUE)
+            yield Candidate(
+                BACKDROP.kind, trait, IsolateSubject(), category=at, follows_groups=True
+            )
+
+    def exceptions(self, labels: Ints) -> Bools:
+        """The images whose backdrop suggests another category than their own."""
+        return (self.suggested >= 0) & (self.suggested != labels)
+
+
+def subject_finder(
+    study: Study, moved_words: Mapping[str, dict[int, bool]]
+) -> SubjectFinder | None:
+    """None without learned words. After a repair it is the repair's, which knows whole images."""
+    for step in study.design.treatment:
+        if isinstance(step, SubjectFinder):
+            return step
+    if not isinstance(study.features, LearnedVocabulary):
+        return None
+    return SubjectFinder.of(study.features, moved_words.get(study.words_key, {}))
+
+
+def moving_words(known: Annotations, study: Study, moved: dict[int, bool]) -> Annotations:
+    """True moves a word to the subject, and false to the backdrop."""
+    check_words(study, list(moved))
+    if any(isinstance(step, SubjectFinder) for step in study.design.treatment):
+        raise SettingsError(
+            "This study's images hold only their subjects. Move words in the study that it repairs, "
+            "and repair that again."
+        )
+    return known.moving(study.words_key, moved)
+
+
+def find_backdrops(
+    study: Study, finder: SubjectFinder, work: Work
+) -> tuple[Backdrops, Baseline | None]:
+    design, root, entries = study.design, study.dataset.root, study.dataset.entries
+    _, word_maps = finder.vocabulary.encode_all(root, entries, work)
+    subjects = np.array([finder.patches(each.words) for each in word_maps])
+    embed = partial(_embed, finder.vocabulary, root, work)
+    chunks = in_chunks(list(zip(entries, subjects, strict=True)), _IMAGES_PER_CHUNK)
+    vectors = np.concatenate(
+        list(work.map("Looking at backdrops", embed, chunks)), dtype=np.float32
+    )
+    train = design.split.train
+    fit = partial(_linear_model, len(study.categories), work)
+    guessed = guesses(design, fit, vectors, np.flatnonzero(train), np.flatnonzero(~train), work)
+    suggested = np.where(vectors.any(axis=1), guessed, -1)
+    return Backdrops(finder.subject_words, subjects, suggested), measure_guesses(design, guessed)
+
+
+def without_subject(image: Image, subject: Mask) -> Image:
+    box = subject_box(subject, *image.shape[:2])
+    return np.where(box[..., None], np.uint8(HIDDEN_GREY), image)
+
+
+def _embed(
+    vocabulary: LearnedVocabulary, root: Path, work: Work, chunk: Sequence[tuple[Entry, Mask]]
+) -> Array:
+    """Cached by each image's box, so that moving a word repeats only what it changes."""
+
+    def compute(entry: Entry, subject: Mask) -> Array:
+        image = without_subject(read_image(root, entry, vocabulary.max_side), subject)
+        return vocabulary.encode(image).embedding
+
+    embeddings = np.zeros((len(chunk), EMBEDDING), np.float16)
+    for embedding, (entry, subject) in zip(embeddings, chunk, strict=True):
+        work.progress.check()
+        box = subject_box(subject, CELLS, CELLS)
+        if box.mean() <= 1 - MIN_BACKDROP:
+            key = content_key("backdrop", vocabulary.bits, entry.key, box)
+            embedding[:] = work.cache.fetch(key, Array, partial(compute, entry, subject))
+    return embeddings
+
+
+def _linear_model(categories: int, work: Work, vectors: Floats, labels: Ints) -> Scoring:
+    problem = Problem(vectors, labels, labels, 0, work)
+    (model,) = ridge(problem, np.arange(len(labels)), [{"λ": _PENALTY}])
+    missing = ((0, 0), (0, categories - problem.classes))
+    return lambda others: np.pad(model.score(others, vectors), missing)

@@ -1,0 +1,203 @@
+"""Blind baselines: models that cannot see the subject, and how well they name the category anyway.
+
+A list of known artifacts can never show that a dataset has no shortcut. One of these can show that
+it has one, whatever that is.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from bovw_studio.arrays import Array, Doubles, Floats, Ints, require
+from bovw_studio.audit.association import independent_count
+from bovw_studio.audit.blind_inputs import CELLS, RIM, TAGS
+from bovw_studio.audit.survey import Survey
+from bovw_studio.evaluation.accuracy import Accuracy
+from bovw_studio.evaluation.intervals import Interval, bootstrap_draws
+from bovw_studio.study.design import Design
+from bovw_studio.work.workers import Work
+
+SEES = {
+    "file": "the file's size, format and camera",
+    "rim": "the outer tenth of each side",
+    "backdrop": "the backdrop, with the subject painted out",
+}
+"""By id. Each completes "A model that sees only ..."."""
+MIN_Z = 3.3
+"""Standard errors above chance. Folds share training images, so they stray more than guesses do."""
+MIN_GAIN = 0.05
+"""The share of the way from chance to perfect below which a baseline is not worth a word."""
+MAX_TRAINING = 6_000
+MAX_TEST = 10_000
+_TREES = 48
+_TREES_PER_INPUT = 8
+_MOST_CARRIERS = 3
+
+Scoring = Callable[[Array], Array]
+Fit = Callable[[Floats, Ints], Scoring]
+"""From vectors and their labels, to a function that scores other vectors for every category."""
+
+
+@dataclass(frozen=True)
+class BlindScore:
+    mean_class_accuracy: float
+    interval: Interval
+    chance: float
+    is_above_chance: bool
+    per_category: dict[str, float]
+
+    def __post_init__(self) -> None:
+        require(0 < self.chance <= 1, "chance")
+
+    def reach(self, accuracy: float) -> float:
+        """How much of the way it gets from chance to a model of this accuracy, up to all of it."""
+        gain = self.mean_class_accuracy - self.chance
+        return (
+            gain / max(accuracy - self.chance, gain) if self.is_above_chance and gain > 0 else 0.0
+        )
+
+
+@dataclass(frozen=True)
+class Baseline:
+    held_out: BlindScore
+    """By cross-validation among the training images."""
+    test: BlindScore
+    carried_by: tuple[str, ...] = ()
+    """The inputs that tell the most by themselves, where it is above chance."""
+
+    @property
+    def is_above_chance(self) -> bool:
+        return self.held_out.is_above_chance or self.test.is_above_chance
+
+    @property
+    def test_shares_it(self) -> bool:
+        """Whether the test images give it at least half of what the training images do."""
+        gains = [each.mean_class_accuracy - each.chance for each in (self.held_out, self.test)]
+        return gains[1] >= gains[0] / 2
+
+    def reach(self, accuracy: float) -> float:
+        return max(self.held_out.reach(accuracy), self.test.reach(accuracy))
+
+
+def blind_baselines(design: Design, survey: Survey, work: Work) -> dict[str, Baseline]:
+    """Those that every preset has. There are none where no fold can be held out."""
+    rows = design.evenly_shuffled[:MAX_TRAINING]
+    test = np.flatnonzero(design.split.test)
+    test = np.sort(np.random.default_rng(design.seed).permutation(test)[:MAX_TEST])
+    forest, found = partial(_extra_trees, design), {}
+    for name, inputs in {"file": _file_inputs(survey), "rim": _rim_inputs(survey)}.items():
+        work.progress.begin(f"Training a model that sees only the {name}")
+        vectors = np.hstack(list(inputs.values()))
+        guessed = guesses(design, partial(forest, _TREES), vectors, rows, test, work)
+        if baseline := measure_guesses(design, guessed):
+            carriers = _carriers(design, inputs, rows, work) if baseline.is_above_chance else ()
+            found[name] = Baseline(baseline.held_out, baseline.test, carriers)
+    return found
+
+
+def guesses(design: Design, fit: Fit, vectors: Floats, rows: Ints, test: Ints, work: Work) -> Ints:
+    """Each entry's guessed category, or -1: out of fold for `rows`, and by all folds for `test`."""
+    labels, folds = design.dataset.labels, design.split.folds[rows]
+
+    def run_fold(fold: int) -> tuple[Ints, Array]:
+        training, held = rows[folds != fold], rows[folds == fold]
+        scores = fit(vectors[training], labels[training])(vectors[np.append(held, test)])
+        return held, scores
+
+    usable = [
+        at for at in np.unique(folds).tolist() if len(np.unique(labels[rows[folds != at]])) > 1
+    ]
+    guessed, votes = np.full(len(labels), -1), []
+    for held, scores in work.spread(run_fold, usable):
+        guessed[held] = scores[: len(held)].argmax(axis=1)
+        votes.append(scores[len(held) :])
+    if votes:
+        guessed[test] = np.sum(votes, axis=0).argmax(axis=1)
+    return guessed
+
+
+def measure_guesses(design: Design, guessed: Ints) -> Baseline | None:
+    sides = [
+        np.flatnonzero(side & (guessed >= 0)) for side in (design.split.train, design.split.test)
+    ]
+    if not all(map(len, sides)):
+        return None
+    return Baseline(_score(design, guessed, sides[0]), _score(design, guessed, sides[1]))
+
+
+def _score(design: Design, guessed: Ints, rows: Ints) -> BlindScore:
+    labels, groups = design.dataset.labels[rows], design.split.groups[rows]
+    right, present = guessed[rows] == labels, np.unique(labels)
+    accuracy = Accuracy.of(right, labels, groups, bootstrap_draws(labels, groups, design.seed))
+    # Guesses that ignore the label name each category as often inside it as outside.
+    rates = np.bincount(guessed[rows], minlength=present.max() + 1)[present] / len(rows)
+    counts = np.array([independent_count(groups[labels == label]) for label in present])
+    chance = 1 / len(present)
+    variances: Doubles = np.maximum(rates * (1 - rates), chance * (1 - chance)) / counts
+    least = max(MIN_Z * np.sqrt(variances.sum()) * chance, MIN_GAIN * (1 - chance))
+    return BlindScore(
+        accuracy.per_class,
+        accuracy.per_class_interval,
+        chance,
+        bool(accuracy.per_class - chance > least),
+        {design.dataset.categories[at]: float(right[labels == at].mean()) for at in present},
+    )
+
+
+def _carriers(design: Design, inputs: dict[str, Floats], rows: Ints, work: Work) -> tuple[str, ...]:
+    """Each input is tried alone, since width and shape would share the credit in one model."""
+    fit, gains = partial(_extra_trees, design, _TREES_PER_INPUT), {}
+    for name, vectors in inputs.items():
+        if np.ptp(vectors[rows], axis=0).any():
+            guessed = guesses(design, fit, vectors, rows, rows[:0], work)
+            alone = _score(design, guessed, np.flatnonzero(guessed >= 0))
+            if alone.is_above_chance:
+                gains[name] = alone.mean_class_accuracy - alone.chance
+    ranked = sorted(gains, key=lambda name: -gains[name])[:_MOST_CARRIERS]
+    return tuple(name for name in ranked if gains[name] >= gains[ranked[0]] / 2)
+
+
+def _extra_trees(design: Design, trees: int, vectors: Floats, labels: Ints) -> Scoring:
+    from sklearn.ensemble import ExtraTreesClassifier  # It takes a second to import.
+
+    forest = ExtraTreesClassifier(
+        trees, min_samples_leaf=2, class_weight="balanced", random_state=design.seed
+    ).fit(vectors, labels)
+
+    def score(others: Array) -> Array:
+        table = np.zeros((len(others), len(design.dataset.categories)), np.float32)
+        table[:, forest.classes_] = forest.predict_proba(others)
+        return table
+
+    return score
+
+
+def _file_inputs(survey: Survey) -> dict[str, Floats]:
+    """Not the file's length in bytes, which depends on what the picture shows."""
+    assert survey.blind
+    rows, columns = (survey.reading("size", side) for side in ("rows", "columns"))
+    inputs = {
+        "image width": np.log(columns),
+        "image height": np.log(rows),
+        "aspect ratio": np.log(columns / rows),
+        "file format": survey.reading("encoding", "format"),
+        "JPEG quality": survey.reading("encoding", "quality"),
+        **dict(zip(TAGS, survey.blind.tags.T, strict=True)),
+    }
+    return {
+        name: np.nan_to_num(v, nan=-1).astype(np.float32)[:, None] for name, v in inputs.items()
+    }
+
+
+def _rim_inputs(survey: Survey) -> dict[str, Floats]:
+    assert survey.blind
+    down, _ = np.nonzero(RIM)
+    sides = {
+        "the top edge": down == 0,
+        "the bottom edge": down == CELLS - 1,
+        "the sides": (down > 0) & (down < CELLS - 1),
+    }
+    rims = survey.blind.rims.astype(np.float32)
+    return {name: rims[:, cells].reshape(len(rims), -1) for name, cells in sides.items()}

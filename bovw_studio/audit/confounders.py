@@ -1,0 +1,85 @@
+"""Attributes that go with a category, and whether a model's scores follow them.
+
+No retouch takes a hospital out of an image. The test compares images that happen to differ, so it
+is no experiment, and it needs only the scores that the study has.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bovw_studio.arrays import Bools, Doubles, Ints
+from bovw_studio.audit.ablation import TestSample
+from bovw_studio.audit.association import Candidate
+from bovw_studio.audit.detectors.detector import MIN_J_OF_A_MARK, Trait
+from bovw_studio.audit.findings import Finding
+from bovw_studio.audit.interventions import Reweigh
+from bovw_studio.audit.kinds import ATTRIBUTE
+from bovw_studio.audit.outcomes import NO_LEAD, Outcome, estimate_of, verdict_of
+from bovw_studio.audit.proofs import MIN_IMAGES, Proof
+from bovw_studio.datasets.attributes import RARE, UNKNOWN
+from bovw_studio.study.study import Study
+from bovw_studio.study.subgroups import Subgroup, rate
+
+_IMAGES_PER_CELL = 400
+
+
+def attribute_candidates(study: Study) -> Iterator[Candidate]:
+    for attribute in study.attributes.used:
+        name = attribute.name
+        for code, value in enumerate(attribute.values):
+            special = {UNKNOWN: f"have no {name}", RARE: f"have a rare {name}"}
+            phrase = special.get(value, f"have {name} “{value}”")
+            trait = Trait.where(attribute.codes == code, phrase, MIN_J_OF_A_MARK)
+            yield Candidate(ATTRIBUTE.kind, trait, Reweigh(), name, follows_groups=True)
+
+
+def prove_attribute(study: Study, classifier: str, finding: Finding) -> Proof:
+    """The loss is of the lead over negatives that lack the value, when both sides are alike in it."""
+    category, groups = study.category_number(finding.category), study.design.split.groups
+    rows = np.random.default_rng(study.settings.seed).permutation(study.design.test_rows(category))
+    own, has = study.dataset.labels[rows] == category, np.isin(rows, finding.carriers)
+    cells = [rows[(own == o) & (has == h)][:_IMAGES_PER_CELL] for o in (1, 0) for h in (1, 0)]
+    typical, exceptions, mimics, others = (len(np.unique(groups[c])) >= MIN_IMAGES for c in cells)
+    scores = study.results[classifier].scores[:, category].astype(np.float64)
+    if np.isnan(scores[rows]).any():
+        return Proof("undecided", "the background class has no model of its own")
+    if not (typical and others and (exceptions or mimics)):
+        return Proof("undecided", f"it needs {MIN_IMAGES} test images that break the pattern")
+
+    sample = TestSample(category, np.concatenate(cells[:2]), np.concatenate(cells[2:]))
+    unchanged = np.tile(scores[sample.rows], (2, 1))
+    outcome = Outcome.of(study, sample, unchanged, unchanged > 0)
+
+    def lead(high: int, low: int) -> Doubles:
+        among: list[Bools] = [np.isin(sample.rows, cells[at]) for at in (high, low)]
+        return outcome.mean(unchanged, among[0])[0] - outcome.mean(unchanged, among[1])[0]
+
+    before = lead(0, 3)
+    if np.quantile(before, 0.025) <= 0:
+        return Proof("undecided", NO_LEAD)
+    after = np.mean([lead(1, 3)] * exceptions + [lead(0, 2)] * mimics, axis=0)
+    loss = estimate_of(1 - after / np.maximum(before, before[0] / 100))
+    return Proof(verdict_of(loss), images=len(cells[0]), excess_loss=loss)
+
+
+def typical_and_exceptions(
+    study: Study, classifier: str, finding: Finding
+) -> list[Subgroup | None]:
+    """The category's test images with the trait and without, where there are any."""
+    test = np.flatnonzero(study.design.split.test)
+    category, groups = study.category_number(finding.category), study.design.split.groups[test]
+    own, has = study.dataset.labels[test] == category, np.isin(test, finding.images)
+    right = study.test_labels(classifier) == category
+    return [
+        Subgroup(name, finding.category, int(side.sum()), *rate(right[side], groups[side]))
+        if side.any()
+        else None
+        for name, side in {"typical": own & has, "exceptions": own & ~has}.items()
+    ]
+
+
+def exceptions_to(study: Study, finding: Finding) -> Ints:
+    """The category's images that lack the trait."""
+    own = np.flatnonzero(study.dataset.labels == study.category_number(finding.category))
+    return np.setdiff1d(own, finding.images)

@@ -1,0 +1,140 @@
+"""What an audit learns of a dataset, whatever any model makes of it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bovw_studio.arrays import require, within
+from bovw_studio.audit.annotations import Annotations
+from bovw_studio.audit.backdrops import Backdrops, find_backdrops, subject_finder
+from bovw_studio.audit.baselines import SEES, Baseline, blind_baselines
+from bovw_studio.audit.confounders import attribute_candidates
+from bovw_studio.audit.detectors import DETECTORS
+from bovw_studio.audit.findings import Finding, find_findings
+from bovw_studio.audit.interventions import HideRegion, IsolateSubject
+from bovw_studio.audit.kinds import BACKDROP, KINDS, MARK
+from bovw_studio.audit.leaks import Copies, find_copies
+from bovw_studio.audit.shifts import Shift, find_shifts
+from bovw_studio.audit.survey import USER_MARK, Survey, survey_images
+from bovw_studio.audit.user_marks import (
+    Sightings,
+    findings_anyway,
+    mark_candidate,
+    marks_for,
+    seek,
+)
+from bovw_studio.storage.keys import content_key
+from bovw_studio.study.study import Study
+from bovw_studio.work.workers import Work
+
+NEWER_CHECKS = {
+    "baselines": "Blind baselines",
+    "shifts": "Differences between training and test images",
+}
+"""What the audits of release 1.0.0 lack."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Facts:
+    survey: Survey
+    findings: tuple[Finding, ...]
+    copies: tuple[Copies, ...]
+    baselines: dict[str, Baseline] = field(default_factory=dict)
+    shifts: tuple[Shift, ...] = ()
+    sightings: dict[str, Sightings] = field(default_factory=dict)
+    """Of the user's marks, by name."""
+    backdrops: Backdrops | None = None
+
+    @property
+    def missing_checks(self) -> list[str]:
+        """The checks that did not exist yet when the audit was made."""
+        kinds = [kind for kind in DETECTORS if kind not in self.survey.kinds]
+        return kinds + ([] if self.survey.blind else list(NEWER_CHECKS))
+
+    def follows(self, study: Study, known: Annotations) -> bool:
+        """Whether it was made with these marks, and with these words on the subject's side."""
+        sought = sorted((name, seen.mark) for name, seen in self.sightings.items())
+        wanted = sorted(marks_for(study, known).items())
+        same_marks = sought == wanted or content_key(sought) == content_key(wanted)
+        return same_marks and self._parts_images_as(study, known)
+
+    def _parts_images_as(self, study: Study, known: Annotations) -> bool:
+        if not (finder := subject_finder(study, known.moved_words)):
+            return True
+        return bool(
+            self.backdrops and np.array_equal(self.backdrops.subject_words, finder.subject_words)
+        )
+
+    def check(self, study: Study) -> None:
+        """Refuse facts that are not of this study."""
+        count, survey, backdrops = len(study.dataset.entries), self.survey, self.backdrops
+        rows = np.array([row for found in self.copies for row in found.rows])
+        require(survey.count == count and within(rows, count), "audit")
+        require(len(survey.mean_images) == len(study.categories), "mean images")
+        require(all(len(found.rows) > 1 for found in self.copies), "copies")
+        require(len({finding.id for finding in self.findings}) == len(self.findings), "findings")
+        require(
+            self.baselines.keys() <= SEES.keys() and (survey.blind or not self.baselines),
+            "baselines",
+        )
+        require(backdrops or "backdrop" not in self.baselines, "baselines")
+        if backdrops:
+            require(len(backdrops.suggested) == count, "backdrops")
+            require(backdrops.suggested.max() < len(study.categories), "backdrops")
+        for name, seen in self.sightings.items():
+            require(len(seen.scores) == count and within(seen.rows, count), "sightings")
+            require(USER_MARK + name in survey.marks, "sightings")
+        for shift in self.shifts:
+            require(shift.kind in KINDS and shift.images.ndim == 1, "shift")
+            require(within(shift.images, count), "shift")
+        for finding in self.findings:
+            require(finding.category in study.categories, "finding")
+            require(finding.kind in survey.kinds or finding.kind not in DETECTORS, "finding")
+            require(within(finding.images, count) and within(finding.others, count), "finding")
+            require(finding.kind != MARK.kind or finding.name in self.sightings, "finding")
+            is_backdrop = isinstance(finding.intervention, IsolateSubject)
+            require(is_backdrop == (finding.kind == BACKDROP.kind), "finding")
+            require(backdrops or not is_backdrop, "finding")
+            if isinstance(finding.intervention, HideRegion):
+                require(np.isin(finding.images, survey.marked(finding.marks)).all(), "finding")
+
+
+def gather_facts(study: Study, known: Annotations, work: Work, earlier: Facts | None) -> Facts:
+    """Run every check of the dataset. What an `earlier` audit found is kept where it still holds."""
+    design = study.design
+    if earlier and not earlier.missing_checks:
+        survey, copies, baselines = earlier.survey, earlier.copies, dict(earlier.baselines)
+    else:
+        survey, copies = survey_images(study.dataset, work), find_copies(study, work)
+        baselines, earlier = blind_baselines(design, survey, work), None
+
+    backdrops = None
+    if earlier and earlier._parts_images_as(study, known):
+        backdrops = earlier.backdrops
+    elif finder := subject_finder(study, known.moved_words):
+        backdrops, baseline = find_backdrops(study, finder, work)
+        baselines |= {"backdrop": baseline} if baseline else {}
+
+    sought = {name: seek(study, name, mark, work) for name, mark in marks_for(study, known).items()}
+    sightings = {name: seen for name, (seen, _) in sought.items()}
+    survey = survey.with_user_marks({name: marks for name, (_, marks) in sought.items()})
+
+    work.progress.begin("Comparing the categories")
+    candidates = [*survey.candidates(), *attribute_candidates(study)]
+    candidates += [mark_candidate(name, seen) for name, seen in sightings.items()]
+    shifts = find_shifts(candidates, design)
+    if backdrops and "backdrop" in baselines and baselines["backdrop"].is_above_chance:
+        candidates += backdrops.candidates(study.categories)
+    findings = [*find_findings(candidates, study.dataset.labels, study.categories, design.split)]
+    for name, seen in sightings.items():
+        if not any((each.kind, each.name) == (MARK.kind, name) for each in findings):
+            findings += findings_anyway(study, name, seen)
+    return Facts(
+        survey=survey,
+        findings=tuple(findings),
+        copies=copies,
+        baselines=baselines,
+        shifts=shifts,
+        sightings=sightings,
+        backdrops=backdrops,
+    )

@@ -1,0 +1,62 @@
+"""Whether a model relies on a part that is the same in every image, such as one corner.
+
+No image lacks the part, so the control hides its mirror image, which lies as far from the middle.
+"""
+
+import numpy as np
+
+from bovw_studio.arrays import Mask
+from bovw_studio.audit.ablation import Ablation
+from bovw_studio.audit.findings import Finding
+from bovw_studio.audit.interventions import HidePart
+from bovw_studio.audit.outcomes import (
+    NO_LEAD,
+    Outcome,
+    ap_change,
+    estimate_of,
+    obstacle_to,
+    pooled_loss,
+    recall_change,
+    verdict_of,
+)
+from bovw_studio.audit.proofs import Proof
+from bovw_studio.datasets.regions import stretched
+
+MAX_OVERLAP = 0.2
+
+
+def prove_part(ablation: Ablation, classifier: str, finding: Finding, part: HidePart) -> Proof:
+    """A part that covers its own mirror images has no control, and is judged by its loss alone."""
+    study, sample, seed = ablation.study, ablation.sample_of(finding), ablation.study.settings.seed
+    if obstacle := obstacle_to(study, classifier, sample):
+        return Proof("undecided", obstacle)
+    plain = [ablation.plain(row) for row in sample.rows.tolist()]
+
+    def hide(mask: Mask) -> Outcome:
+        hidden = []
+        for view in plain:
+            ablation.progress.check()
+            hidden.append(view.hiding(stretched(mask, *view.mask_shape)))
+        scores, accepted = study.predictor(classifier).judge([*plain, *hidden], sample.category)
+        return Outcome.of(study, sample, scores.reshape(2, -1), accepted.reshape(2, -1))
+
+    mask = part.region.mask(part.region.rows, part.region.columns)
+    outcome = hide(mask)
+    if not outcome.has_lead:
+        return Proof("undecided", NO_LEAD)
+    mirrored = (np.flip(mask, axes) for axes in ((0, 1), 1, 0))
+    apart = next((each for each in mirrored if each[mask].mean() <= MAX_OVERLAP), None)
+    control = None if apart is None else hide(apart)
+    loss = pooled_loss([outcome], seed)
+    control_loss = pooled_loss([control], seed) if control else np.zeros_like(loss)
+    excess = estimate_of(loss - np.maximum(control_loss, 0))
+    return Proof(
+        verdict_of(excess),
+        images=len(sample.positives),
+        ap=ap_change(outcome),
+        recall=recall_change([outcome]),
+        loss=estimate_of(loss),
+        control_loss=estimate_of(control_loss) if control else None,
+        control_recall=recall_change([control]) if control else None,
+        excess_loss=excess,
+    )

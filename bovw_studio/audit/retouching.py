@@ -1,0 +1,104 @@
+"""What a repair of some findings does to each image, step by step."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from bovw_studio.arrays import Ints
+from bovw_studio.audit.audit import Audit
+from bovw_studio.audit.backdrops import subject_finder
+from bovw_studio.audit.erasing import erasure
+from bovw_studio.audit.findings import Finding
+from bovw_studio.audit.interventions import EqualiseTrait, HidePart, HideRegion
+from bovw_studio.audit.kinds import BACKDROP, KINDS, MARK
+from bovw_studio.datasets.dataset import Entry
+from bovw_studio.datasets.retouches import KeepSubject, PaintOver, Recompress, Retouch, Stretch
+from bovw_studio.features.subjects import keeping
+from bovw_studio.study.design import Treatment
+from bovw_studio.study.study import Study
+from bovw_studio.work.workers import Work
+
+Step = tuple[str, Retouch]
+"""A retouch, after the kind of finding that it repairs."""
+
+
+def retouches_of(
+    study: Study, audit: Audit, findings: Sequence[Finding], rows: Ints, work: Work
+) -> dict[int, list[Step]]:
+    """The steps for each of these rows that has any.
+
+    Regions are of the image as it was audited, so whatever moves its pixels comes after painting.
+    """
+    isolates = any(finding.kind == BACKDROP.kind for finding in findings)
+    steps = {row: _parts(findings) for row in rows.tolist()}
+    # A border goes with the backdrop.
+    marked = [m for m in _marked(findings, rows) if not isolates or m[0].erased_by == "painting"]
+    work.progress.begin("Planning the repair", len(marked))
+    erasures = work.spread(partial(_erasure, study, audit), marked)
+    for (hiding, row), retouch in zip(marked, erasures, strict=True):
+        steps[row].append((hiding.marks, retouch))
+        work.progress.advance()
+    equalising = _equalising(findings)
+    for row, own in steps.items():
+        work.progress.check()
+        if isolates and audit.backdrops:
+            own.append((BACKDROP.kind, keeping(audit.backdrops.subjects[row])))
+        own += equalising
+    return {row: own for row, own in steps.items() if own}
+
+
+def treatment_of(study: Study, audit: Audit, findings: Sequence[Finding]) -> list[Treatment]:
+    """The steps that every image gets, in a form that suits a new image too."""
+    steps: list[Treatment] = [retouch for _, retouch in _parts(findings)]
+    finder = subject_finder(study, {})
+    if finder and audit.backdrops and any(finding.kind == BACKDROP.kind for finding in findings):
+        steps.append(replace(finder, subject_words=audit.backdrops.subject_words))
+    return steps + [retouch for _, retouch in _equalising(findings)]
+
+
+def with_retouches(entry: Entry, retouches: Sequence[Retouch]) -> Entry:
+    rows, columns = entry.rows, entry.columns
+    for step in retouches:
+        if isinstance(step, Stretch):
+            rows, columns = step.rows, step.columns
+        elif isinstance(step, KeepSubject):
+            rows = columns = max(rows, columns)
+    return replace(entry, retouches=(*entry.retouches, *retouches), rows=rows, columns=columns)
+
+
+def _parts(findings: Sequence[Finding]) -> list[Step]:
+    parts = {f.name: f.intervention for f in findings if isinstance(f.intervention, HidePart)}
+    return [(f"{MARK.kind}:{name}", PaintOver(part.region)) for name, part in parts.items()]
+
+
+def _marked(findings: Sequence[Finding], rows: Ints) -> list[tuple[HideRegion, int]]:
+    """Each image to erase a region from. What the user pointed at goes from every category."""
+    marked = dict.fromkeys(
+        (finding.intervention, row)
+        for kind in reversed(KINDS)
+        for finding in findings
+        if finding.kind == kind and isinstance(finding.intervention, HideRegion)
+        for row in np.intersect1d(
+            finding.carriers if finding.name else finding.images, rows
+        ).tolist()
+    )
+    return sorted(marked, key=lambda pair: pair[0].erased_by == "cropping")
+
+
+def _equalising(findings: Sequence[Finding]) -> list[Step]:
+    """Each kind's retouch. Compression comes last, as it does in the file that is written."""
+    steps = {
+        finding.kind: finding.intervention.retouch
+        for finding in findings
+        if isinstance(finding.intervention, EqualiseTrait)
+    }
+    return sorted(steps.items(), key=lambda step: (isinstance(step[1], Recompress), step[0]))
+
+
+def _erasure(study: Study, audit: Audit, marked: tuple[HideRegion, int]) -> Retouch:
+    hiding, row = marked
+    region = audit.survey.region(hiding.marks, row)
+    assert region
+    return erasure(study.read(row), hiding, region)

@@ -1,0 +1,127 @@
+"""What a label table says of its images besides their labels: a hospital, a device, a date."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from bovw_studio.arrays import Doubles, Ints
+from bovw_studio.datasets.dataset import Dataset, natural_order
+from bovw_studio.datasets.names import common_spellings
+
+MIN_IMAGES = 5
+MAX_VALUES = 30
+MAX_PLAIN_NUMBERS = 10
+"""A column with more numbers than this is a measurement, and is cut into quarters."""
+RESTATES = 0.95
+"""The share of one column's entropy that the other must explain."""
+UNKNOWN = "(none)"
+RARE = "(others)"
+
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_DATE = re.compile(r"(\d{4})[-/.](\d\d)[-/.](\d\d)([ T].*)?")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_IDENTIFIERS = {"id", "uid", "index", "idx", "unnamed", "row", "no", "number"}
+_SOURCES = {
+    *("hospital", "clinic", "institution", "site", "centre", "center", "lab", "country", "region"),
+    *("device", "scanner", "machine", "camera", "manufacturer", "vendor", "modality", "view"),
+    *("source", "origin", "dataset", "batch", "session", "operator", "photographer"),
+    *("date", "year", "month", "time", "season", "place", "location", "background"),
+    *("sex", "gender", "age"),
+}
+"""Such a column is no restated label, even where it follows the label exactly. That is a confounder."""
+
+
+@dataclass(frozen=True, eq=False)
+class Attribute:
+    name: str
+    values: tuple[str, ...]
+    codes: Ints
+    """For each entry, an index into `values`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Attributes:
+    used: tuple[Attribute, ...]
+    left_out: dict[str, str]
+    """For each other column, why, as in "it restates the label"."""
+
+
+def attributes_of(dataset: Dataset) -> Attributes:
+    """The dataset's other columns, each with a few values that enough images share."""
+    used, left_out = [], {}
+    for at, name in enumerate(dataset.other_columns):
+        cells = [entry.cells[at] for entry in dataset.entries]
+        words = {word.lower() for word in _WORD.findall(name)}
+        shown, order = _quarters(cells, words) or _as_written(cells)
+        attribute = _coded(name, shown, order)
+        if attribute is None:
+            is_constant = len(set(cells)) == 1
+            left_out[name] = "it has one value" if is_constant else "too few images share a value"
+        elif not words & _SOURCES and _restates(shown, dataset.labels):
+            left_out[name] = "it restates the label"
+        else:
+            used.append(attribute)
+    return Attributes(tuple(used), left_out)
+
+
+def _as_written(cells: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Each cell's value, and the values in order. "Male" and "male" are one."""
+    spelling = common_spellings(list(filter(None, cells)), are_distinct=lambda _: False)
+    order = sorted(set(spelling.values()), key=natural_order)
+    return [spelling.get(cell, UNKNOWN) for cell in cells], order
+
+
+def _quarters(cells: Sequence[str], words: set[str]) -> tuple[list[str], list[str]] | None:
+    """The same for a column of many dates or measurements, whose values are ranges."""
+    distinct = set(cells) - {""}
+    if len(distinct) <= MAX_PLAIN_NUMBERS or words & _IDENTIFIERS:
+        return None
+    if all(map(_DATE.fullmatch, distinct)):
+        text = {cell: _DATE.sub(r"\1-\2-\3", cell) for cell in distinct}
+        size = {cell: float(date.replace("-", "")) for cell, date in text.items()}
+    elif all(map(_NUMBER.fullmatch, distinct)):
+        size = {cell: float(cell.replace(",", ".")) for cell in distinct}
+        text = {cell: f"{number:.6g}" for cell, number in size.items()}
+        # Serial numbers follow the order of the rows, and that often follows the label.
+        if all(map(str.isdecimal, distinct)) and len(distinct) > 0.9 * sum(map(bool, cells)):
+            return None
+    else:
+        return None
+    ranked = sorted(filter(None, cells), key=size.__getitem__)
+    sizes = np.array([size[cell] for cell in ranked])
+    cuts = np.searchsorted(sizes, sizes[np.arange(1, 4) * len(sizes) // 4], side="right")
+    names = {"": UNKNOWN}
+    for start, stop in pairwise(sorted({0, *cuts.tolist(), len(ranked)})):
+        ends = dict.fromkeys([text[ranked[start]], text[ranked[stop - 1]]])
+        names |= dict.fromkeys(ranked[start:stop], " to ".join(ends))
+    return [names[cell] for cell in cells], list(dict.fromkeys(map(names.__getitem__, ranked)))
+
+
+def _coded(name: str, shown: list[str], order: list[str]) -> Attribute | None:
+    """None where fewer than two values are common."""
+    commonest = Counter(shown).most_common(MAX_VALUES)
+    common = {value for value, count in commonest if count >= MIN_IMAGES}
+    if len(common) < 2:
+        return None
+    values = [value for value in dict.fromkeys([*order, UNKNOWN]) if value in common]
+    code = {value: at for at, value in enumerate(values)}
+    codes = np.array([code.get(value, len(values)) for value in shown], np.int64)
+    return Attribute(name, (*values, *[RARE] * int(codes.max() == len(values))), codes)
+
+
+def _restates(shown: list[str], labels: Ints) -> bool:
+    """Whether either all but decides the other: a code, a finer label, or one column of a one-hot."""
+    codes = np.unique(shown, return_inverse=True)[1]
+    own, of_labels, joint = map(_entropy, (codes, labels, codes * (labels.max() + 1) + labels))
+    # Values that few images share would decide any label.
+    is_coarse = len(codes) >= MIN_IMAGES * (codes.max() + 1)
+    return is_coarse and own + of_labels - joint >= RESTATES * min(own, of_labels)
+
+
+def _entropy(codes: Ints) -> float:
+    shares: Doubles = np.unique(codes, return_counts=True)[1] / len(codes)
+    return float(-shares @ np.log(shares))

@@ -1,0 +1,83 @@
+"""Telling the audit what the user knows. Each step is kept in the project, and can be undone."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QInputDialog, QMainWindow
+
+from bovw_studio.audit.annotations import Annotations
+from bovw_studio.audit.backdrops import moving_words
+from bovw_studio.audit.matching.example import Example
+from bovw_studio.audit.user_marks import rejecting, with_example, with_words
+from bovw_studio.datasets.reading import read_image
+from bovw_studio.gui.commands.base import Commands
+from bovw_studio.gui.commands.studying import Studying
+from bovw_studio.gui.document import Document, Link
+from bovw_studio.gui.tasks import Tasks
+from bovw_studio.study.study import Study
+from bovw_studio.wording import counted
+
+
+class Annotating(Commands):
+    def __init__(
+        self, window: QMainWindow, document: Document, tasks: Tasks, studying: Studying
+    ) -> None:
+        super().__init__(window, document, tasks)
+        self._studying = studying
+
+    def mark_box(
+        self, name: str, row: int, box: tuple[float, float, float, float], *, fixed: bool
+    ) -> None:
+        """`box` is top, bottom, left and right, as shares of one of the study's images."""
+        study, opened = self._study, self.document.times_reset
+        root, entry = study.dataset.root, study.dataset.entries[row]
+
+        def add(example: Example) -> None:
+            if self.document.times_reset == opened:
+                self._seek(
+                    name, with_example(self.document.annotations, name, example, fixed=fixed)
+                )
+
+        self.tasks.start(self, lambda _: Example.of(entry.path, read_image(root, entry), box), add)
+
+    def mark_words(self, name: str, words: Sequence[int]) -> None:
+        self._seek(name, with_words(self.document.annotations, name, self._study, words))
+
+    def reject(self, name: str, paths: Sequence[str]) -> None:
+        known = rejecting(self.document.annotations, name, paths)
+        self.document.annotate(f"Reject {counted(len(paths), 'match', 'matches')}", known)
+        self._studying.audit()
+
+    def remove_mark(self, name: str) -> None:
+        self.document.annotate("Remove a mark", self.document.annotations.with_mark(name, None))
+        self._studying.audit()
+
+    def move_word(self, word: int, *, to_subject: bool) -> None:
+        known = moving_words(self.document.annotations, self._study, {word: to_subject})
+        self.document.annotate(f"Move word {word}", known)
+        side = "subject" if to_subject else "backdrop"
+        self.say(
+            f"Word {word} is now {side}, in every image. Bring the audit up to date when done."
+        )
+
+    def toggle_expected(self, subject: str) -> None:
+        known = self.document.annotations
+        if subject in known.expected:
+            self.document.annotate("Stop expecting", known.expecting(subject, None))
+            return
+        prompt = "Why is this no fault? For example: zebras are black and white."
+        reason, accepted = QInputDialog.getText(self.window, "Expected", prompt)
+        if accepted and reason.strip():
+            self.document.annotate(
+                "Expect", self.document.annotations.expecting(subject, reason.strip())
+            )
+        elif accepted:
+            self.say("Nothing was changed, as no reason was given.")
+
+    @property
+    def _study(self) -> Study:
+        assert self.document.study
+        return self.document.study
+
+    def _seek(self, name: str, known: Annotations) -> None:
+        self.document.annotate("Point at a mark", known)
+        self._studying.audit(then=lambda: self.document.go(Link("Audit", title=name)))

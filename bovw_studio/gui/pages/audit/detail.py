@@ -1,0 +1,253 @@
+"""One subject of the audit: what it is, its images, and its measurements."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QCheckBox
+
+from bovw_studio.arrays import Floats, Image, Ints
+from bovw_studio.audit.audit import Audit, Case
+from bovw_studio.audit.confounders import exceptions_to
+from bovw_studio.audit.kinds import MARK
+from bovw_studio.audit.sentences import (
+    VERDICTS,
+    details,
+    exceptions_sentence,
+    expectation,
+    sentence,
+    shift_sentence,
+)
+from bovw_studio.figures import tables
+from bovw_studio.figures.audit_figures import (
+    example,
+    finding_montage,
+    finding_title,
+    mean_images_montage,
+)
+from bovw_studio.figures.content import shortened
+from bovw_studio.gui.document import Link
+from bovw_studio.gui.pages.audit.baseline import expect_text
+from bovw_studio.gui.pages.audit.colours import VERDICT_COLOURS
+from bovw_studio.gui.studio import Studio
+from bovw_studio.gui.theme import BAD, UNSURE
+from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row
+from bovw_studio.gui.widgets.card import Card
+from bovw_studio.gui.widgets.facts import Facts
+from bovw_studio.gui.widgets.gallery import Gallery, Tile
+from bovw_studio.study.study import Study
+from bovw_studio.wording import counted
+
+_THUMBNAIL = QSize(112, 88)
+
+
+class AuditDetail(Card):
+    def __init__(self, studio: Studio) -> None:
+        self.verdict, self.sentence, self.facts = label(role="heading"), label(wrap=True), Facts()
+        self.gallery = Gallery(studio, "Examples", _THUMBNAIL)
+        self.which = Choice("Which images")
+        self.measurements = QCheckBox("Measurements")
+        self.expect = button("", lambda: studio.annotating.toggle_expected(self._subject))
+        self.reject = button("Not this mark", self._reject, hint="Rejects the selected matches.")
+        self.forget = button("Remove the mark", lambda: studio.annotating.remove_mark(self._mark))
+        self._tools = self.which, self.reject, self.forget, self.measurements, self.expect
+        tools = row(*self._tools[:3], STRETCH, *self._tools[3:])
+        body = holder(column(self.sentence, tools, self.gallery, self.facts, grow=self.gallery))
+        super().__init__(studio, body, self.verdict)
+        self._subject = self._mark = ""
+        self._sets: list[Callable[[], None]] = []
+        self._open: Callable[[int], Link] = lambda _: Link("Inspect")
+        self.gallery.opened.connect(self._open_image)
+        self.gallery.selectionModel().selectionChanged.connect(self._enable_reject)
+        self.which.currentIndexChanged.connect(lambda at: self._sets[at]())
+        self.measurements.toggled.connect(self.facts.setVisible)
+
+    def show_case(
+        self, study: Study, audit: Audit, case: Case, expected: Mapping[str, str]
+    ) -> None:
+        finding, verdict = case.finding, case.proof.verdict
+        sentences = [sentence(finding, case.proof)]
+        sentences += [exceptions_sentence(study, audit, finding)] * finding.has_exceptions
+        text = " ".join(sentences) + expectation(expected, finding.id)
+        self._describe(text, details(finding, case.proof))
+        self._subject = finding.id
+        self.expect.setText(expect_text(finding.id in expected))
+        self.expect.show()
+        self.verdict.setText(VERDICTS[verdict])
+        self.verdict.setStyleSheet(f"color: {VERDICT_COLOURS[verdict]}")
+        repair, title = f"Repair: {finding.detector.repair}", finding_title(finding)
+        self.set_content(None, repair)
+        self.title.setText(title)
+        self.studio.tasks.start(
+            self,
+            lambda _: finding_montage(study, audit, finding),
+            lambda montage: self.set_content(montage, repair),
+        )
+        show = partial(self._show_examples, study, partial(example, study, audit, finding), title)
+        if finding.has_exceptions:
+            sets = {"Typical images": finding.images, "Exceptions": exceptions_to(study, finding)}
+            self._offer(
+                {f"{name} ({len(rows):,})": partial(show, rows) for name, rows in sets.items()}
+            )
+        elif finding.kind == MARK.kind:
+            self._show_matches(study, audit, finding.name, show)
+        else:
+            show(finding.images, audit.survey.mean_images[study.category_number(finding.category)])
+
+    def show_unseen_mark(self, study: Study, audit: Audit, name: str) -> None:
+        self._describe("It was found in no image. Draw a closer box round another example of it.")
+        self.set_content(None)
+        self.title.setText(f"Mark “{name}”")
+        self._show_matches(
+            study, audit, name, partial(self._show_examples, study, study.read, name)
+        )
+
+    def show_shifts(self, study: Study, audit: Audit) -> None:
+        self._describe(" ".join(map(shift_sentence, audit.shifts[:5])))
+        self.set_content(tables.shifts_table(audit))
+        show = partial(self._show_examples, study, study.read, "With the trait")
+        self._offer(
+            {shortened(f"Images that {s.trait}", 60): partial(show, s.images) for s in audit.shifts}
+        )
+
+    def show_copies(self, study: Study, audit: Audit) -> None:
+        mixed = sum(copies.crosses_classes for copies in audit.copies)
+        self._describe(
+            f"{counted(len(audit.copies), 'set')} of copies, with mixed labels in {mixed or 'none'}. "
+            f"{audit.leak.sentence} Copies stand side by side, under one number."
+        )
+        self.set_content(tables.copies_table(study, audit), "Repair: Keeps one image of each set.")
+        members = [
+            (number, copies, member)
+            for number, copies in enumerate(audit.copies, 1)
+            for member in copies.rows
+        ]
+        test = study.design.split.test
+
+        def tile(at: int) -> Tile:
+            number, copies, member = members[at]
+            entry, side = study.dataset.entries[member], "test" if test[member] else "train"
+            colour = BAD if copies.crosses_classes else UNSURE if copies.crosses_split else None
+            caption = f"{number} · {entry.category if copies.crosses_classes else side}"
+            return Tile(caption, f"{entry.path}\n{side}", colour, entry)
+
+        self._show_rows(study, [each for _, _, each in members], tile, "Duplicates")
+
+    def show_suspects(self, study: Study, audit: Audit) -> None:
+        strong = sum(suspect.is_strong for suspect in audit.suspects)
+        self._describe(
+            f"A model that had not seen them gives {counted(len(audit.suspects), 'image')} another label, "
+            f"and is sure of {strong:,}, shown in red. Many are only hard. Right-click one to relabel it."
+        )
+        self.set_content(
+            tables.suspects_table(study, audit), "Repair: Leaves the red ones out of training."
+        )
+
+        def tile(at: int) -> Tile:
+            suspect = audit.suspects[at]
+            entry = study.dataset.entries[suspect.row]
+            hint = f"{entry.path}\n{suspect.suggested}: {suspect.probability:.0%}"
+            return Tile(
+                f"{entry.category} → {suspect.suggested}",
+                hint,
+                BAD if suspect.is_strong else None,
+                entry,
+            )
+
+        self._show_rows(study, [suspect.row for suspect in audit.suspects], tile, "Label suspects")
+
+    def show_means(self, study: Study, audit: Audit) -> None:
+        self._describe(
+            "Whatever stays sharp in a mean image lies in the same place in most of the category."
+        )
+        montage = mean_images_montage(study, audit)
+        self.set_content(montage)
+        self._open = lambda at: Link("Inspect", at)
+        self.gallery.show_pictures(montage.pictures, montage.captions)
+
+    def _describe(self, text: str, facts: Sequence[tuple[str, str]] = ()) -> None:
+        self.studio.tasks.cancel(self)
+        self.sentence.setText(text)
+        self.verdict.clear()
+        for tool in self._tools:
+            tool.hide()
+        self.facts.show_facts(facts)
+        self.measurements.setVisible(bool(facts))
+        self.facts.setVisible(bool(facts) and self.measurements.isChecked())
+
+    def _offer(self, sets: Mapping[str, Callable[[], None]]) -> None:
+        self._sets = list(sets.values())
+        self.which.offer(enumerate(sets))
+        self.which.show()
+        self._sets[0]()
+
+    def _show_matches(
+        self, study: Study, audit: Audit, name: str, show: Callable[..., None]
+    ) -> None:
+        seen, self._mark = audit.sightings[name], name
+        self.forget.show()
+        if seen.mark.fixed:
+            show(study.design.evenly_shuffled)
+            return
+        ranked = np.argsort(-seen.scores, kind="stable")
+        sets = {
+            f"Matches, the best first ({len(seen.rows):,})": seen.rows,
+            "Matches, the weakest first": seen.rows[::-1],
+            "Nearest that do not match": ranked[~np.isin(ranked, seen.rows)],
+        }
+        self._offer({text: partial(show, rows, scores=seen.scores) for text, rows in sets.items()})
+        self.reject.show()
+        self._enable_reject()
+
+    def _show_examples(
+        self,
+        study: Study,
+        load: Callable[[int], Image],
+        title: str,
+        found: Ints,
+        mean: Image | None = None,
+        scores: Floats | None = None,
+    ) -> None:
+        """A mean image comes first."""
+        rows, first, labels = found.tolist(), int(mean is not None), study.dataset.labels
+
+        def tile(at: int) -> Tile:
+            if at < first:
+                return Tile(
+                    "Mean image", "The mean of the category's images, stretched to a square"
+                )
+            entry, name = study.dataset.entries[rows[at - first]], ""
+            if scores is not None:
+                name = f"{scores[rows[at]]:.2f} · {entry.category}"
+            return Tile(name or entry.path.rpartition("/")[2], entry.path, entry=entry)
+
+        def link(at: int) -> Link:
+            chosen = rows[max(0, at - first)]
+            return Link("Inspect", int(labels[chosen]), None, rows, title, chosen)
+
+        def picture(at: int) -> Image:
+            return mean if mean is not None and at < first else load(rows[at - first])
+
+        self._open = link
+        self.gallery.show_tiles(first + len(rows), tile, picture, "There are none.")
+        self._enable_reject()
+
+    def _enable_reject(self) -> None:
+        self.reject.setEnabled(bool(self.gallery.selected_entries))
+
+    def _reject(self) -> None:
+        paths = [entry.path for entry in self.gallery.selected_entries]
+        self.studio.annotating.reject(self._mark, paths)
+
+    def _show_rows(
+        self, study: Study, rows: list[int], tile: Callable[[int], Tile], title: str
+    ) -> None:
+        labels = study.dataset.labels
+        self._open = lambda at: Link("Inspect", int(labels[rows[at]]), None, rows, title, rows[at])
+        self.gallery.show_tiles(
+            len(rows), tile, lambda at: study.read(rows[at]), "None were found."
+        )
+
+    def _open_image(self, at: int) -> None:
+        self.studio.document.go(self._open(at))

@@ -1,0 +1,33 @@
+"""The question before a repair, with some images as they are and as they would be."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
+
+from bovw_studio.audit.preview import Preview
+from bovw_studio.figures.audit_figures import preview_montage
+from bovw_studio.gui.widgets.basic import column, holder, label
+from bovw_studio.gui.widgets.pictures import Strip
+from bovw_studio.study.study import Study
+
+_SIDE = 190
+
+
+class PreviewDialog(QDialog):
+    def __init__(self, parent: QWidget, study: Study, preview: Preview, action: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Before and after the repair")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        montage = preview_montage(study, preview)
+        self.strip = Strip(montage.columns, 2, _SIDE)
+        self.strip.show_pictures(montage.pictures, montage.captions)
+        warnings = [
+            holder(column(label(text, wrap=True)), "notice", 8) for text in preview.warnings
+        ]
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.go_on = buttons.addButton(action, QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        question = label("Can each category still be told by what it should be?", "heading")
+        layout = column(question, self.strip, *warnings, buttons)
+        layout.setContentsMargins(12, 12, 12, 12)
+        self.setLayout(layout)

@@ -1,0 +1,82 @@
+"""The audit's first screen: its answer, the few things that matter most, and what it left out."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QLayout, QPushButton, QScrollArea, QSizePolicy, QWidget
+
+from bovw_studio.audit.audit import Audit
+from bovw_studio.audit.summary import GROUPS, LEVELS, Point, Summary
+from bovw_studio.figures.audit_figures import point_montage
+from bovw_studio.figures.content import Montage
+from bovw_studio.gui.pages.audit.colours import LEVEL_COLOURS
+from bovw_studio.gui.studio import Studio
+from bovw_studio.gui.widgets.basic import STRETCH, button, column, holder, label, row, scrolling
+from bovw_studio.gui.widgets.pictures import Strip
+from bovw_studio.study.study import Study
+
+_ILLUSTRATED = 4
+_LISTS = {
+    "after_repair": "What the repair left",
+    "checked": "Also checked",
+    "not_checked": "Not checked",
+}
+
+
+class SummaryView(QFrame):
+    opened = Signal(str)
+    """The subject of a point."""
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._tasks = studio.tasks
+        self.level, self.sentence = label(role="title"), label(wrap=True)
+        self.buttons: dict[str, QPushButton] = {}
+        self._area: QScrollArea = scrolling(column())
+        self.setLayout(column(self.level, self.sentence, self._area, grow=self._area))
+
+    def show_summary(self, study: Study, audit: Audit, summary: Summary) -> None:
+        self.level.setText(LEVELS[summary.level])
+        self.level.setStyleSheet(f"color: {LEVEL_COLOURS[summary.level]}")
+        self.sentence.setText(summary.sentence)
+        self.buttons, strips = {}, [Strip() for _ in summary.points[:_ILLUSTRATED]]
+        cards = [
+            self._card(point, strips[at] if at < len(strips) else None)
+            for at, point in enumerate(summary.points)
+        ]
+        repair, *rest = (_list(title, getattr(summary, name)) for name, title in _LISTS.items())
+        self._area.setWidget(holder(column(*repair, *cards, *rest[0], *rest[1], STRETCH)))
+        subjects = [point.subject for point in summary.points[:_ILLUSTRATED]]
+
+        def illustrate(montages: list[Montage]) -> None:
+            for strip, montage in zip(strips, montages, strict=True):
+                strip.show_pictures(montage.pictures, montage.captions)
+
+        self._tasks.start(
+            self, lambda _: [point_montage(study, audit, s) for s in subjects], illustrate
+        )
+
+    def _card(self, point: Point, strip: Strip | None) -> QWidget:
+        title = label(point.title, "heading")
+        title.setStyleSheet(f"color: {LEVEL_COLOURS[point.level]}")
+        title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        heading = row(title, grow=title)
+        if point.subject != GROUPS:
+            self.buttons[point.subject] = button(
+                "Details", partial(self.opened.emit, point.subject)
+            )
+            heading.addWidget(self.buttons[point.subject])
+        lines = label(point.text, wrap=True), label(f"Next: {point.advice}", "quiet", wrap=True)
+        words = column(heading, *lines, STRETCH)
+        words.setSpacing(2)
+        layout: QLayout = row(strip, words, grow=words) if strip else words
+        return holder(layout, "card", 8)
+
+
+def _list(title: str, lines: Sequence[str]) -> list[QWidget]:
+    if not lines:
+        return []
+    text = label("\n".join(f"• {line}" for line in lines), wrap=True)
+    text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return [holder(column(label(title, "heading"), text), "card", 8)]

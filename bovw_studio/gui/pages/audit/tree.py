@@ -1,0 +1,146 @@
+"""Everything that an audit has to show, as a tree in which to tick what to repair."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from bovw_studio.audit.audit import Audit, Case
+from bovw_studio.audit.kinds import MARK
+from bovw_studio.audit.proofs import Verdict
+from bovw_studio.audit.repair import DUPLICATES, SUSPECTS, Repair, is_default
+from bovw_studio.audit.sentences import VERDICTS
+from bovw_studio.audit.summary import LEVELS, SHIFTS, Summary
+from bovw_studio.audit.survey import USER_MARK
+from bovw_studio.gui.pages.audit.colours import LEVEL_COLOURS, VERDICT_COLOURS
+from bovw_studio.gui.widgets.basic import tip
+
+SUMMARY, MEANS = "summary", "means"
+_OPEN_ROWS = 8
+"""Groups start unfolded only while all fit on the first screen."""
+_EXPECTED = "Expected"
+_GRAVEST: tuple[Verdict, ...] = ("relied_on", "undecided", "not_relied_on")
+_TICKED, _UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+
+
+class AuditTree(QTreeWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.subjects: dict[str, QTreeWidgetItem] = {}
+        """By the id of a finding or a baseline, or by one of the fixed names."""
+        self._findings: list[str] = []
+        self.setFrameShape(QTreeWidget.Shape.NoFrame)
+        self.setHeaderLabels(["Tick what to repair", "Images", "Verdict"])
+        self.setAccessibleName("Findings")
+        self.setIndentation(14)
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+
+    @property
+    def current(self) -> str | None:
+        """A group stands for its first member."""
+        item = self.currentItem()
+        shown = item and (item.child(0) or item)
+        return next((key for key, each in self.subjects.items() if each is shown), None)
+
+    def repair(self) -> Repair:
+        ticked = {key for key, item in self.subjects.items() if item.checkState(0) == _TICKED}
+        findings = tuple(each for each in self._findings if each in ticked)
+        return Repair(findings, DUPLICATES in ticked, SUSPECTS in ticked)
+
+    def fill(
+        self, audit: Audit, summary: Summary, expected: Mapping[str, str], ticks: Mapping[str, bool]
+    ) -> None:
+        """`ticks` are those that the user has set, which outlast a new audit."""
+        with QSignalBlocker(self):
+            self.clear()
+            self.subjects, self._findings = {}, [case.finding.id for case in audit.cases]
+            colour = LEVEL_COLOURS[summary.level]
+            self.subjects[SUMMARY] = self._add(self, "Summary", "", LEVELS[summary.level], colour)
+            self._add_baselines(audit, summary, expected)
+            room = _OPEN_ROWS
+            for cause, cases in audit.by_cause().items():
+                group = self._add_cause(cause, cases, expected)
+                group.setExpanded(len(cases) <= room or room == _OPEN_ROWS)
+                room -= len(cases)
+            self._add_others(audit)
+            for subject in ticks.keys() & self.subjects.keys():
+                self.subjects[subject].setCheckState(0, _TICKED if ticks[subject] else _UNTICKED)
+
+    def _add_baselines(self, audit: Audit, summary: Summary, expected: Mapping[str, str]) -> None:
+        if not audit.baselines:
+            return
+        levels = {point.subject: point.level for point in summary.points}
+        group = self._add(self, "Blind baselines")
+        for name, baseline in audit.baselines.items():
+            right = f"{baseline.held_out.mean_class_accuracy:.0%} right"
+            verdict = "Above chance" if baseline.is_above_chance else "Near chance"
+            colour = LEVEL_COLOURS[levels[name]] if name in levels else None
+            self.subjects[name] = self._add(
+                group,
+                f"The {name} alone",
+                right,
+                _EXPECTED if name in expected else verdict,
+                colour,
+            )
+        group.setExpanded(True)
+
+    def _add_cause(
+        self, cause: str, cases: list[Case], expected: Mapping[str, str]
+    ) -> QTreeWidgetItem:
+        verdicts = [case.proof.verdict for case in cases if case.finding.id not in expected]
+        counts = (f"{verdicts.count(v)} {VERDICTS[v].lower()}" for v in _GRAVEST if v in verdicts)
+        group = self._add(self, f"{cause} ({len(cases)})", "", next(counts, _EXPECTED))
+        group.setFlags(group.flags() | Qt.ItemFlag.ItemIsAutoTristate)
+        group.setCheckState(0, _UNTICKED)
+        for case in cases:
+            finding, verdict = case.finding, case.proof.verdict
+            judged = (
+                (_EXPECTED, None)
+                if finding.id in expected
+                else (VERDICTS[verdict], VERDICT_COLOURS[verdict])
+            )
+            item = self._add(group, finding.category, f"{finding.prevalence:.0%}", *judged)
+            item.setToolTip(0, tip(f"{finding.category} images {finding.trait}"))
+            is_ticked = verdict == "relied_on" and is_default(case, expected)
+            item.setCheckState(0, _TICKED if is_ticked else _UNTICKED)
+            self.subjects[finding.id] = item
+        return group
+
+    def _add_others(self, audit: Audit) -> None:
+        tested = {finding.name for finding in audit.findings if finding.kind == MARK.kind}
+        for name in audit.sightings:
+            if name not in tested:
+                self.subjects[USER_MARK + name] = self._add(self, f"Mark “{name}”", "0")
+        if audit.shifts:
+            self.subjects[SHIFTS] = self._add(self, "The test images differ")
+        copies = sum(len(each.rows) for each in audit.copies)
+        strong = sum(each.is_strong for each in audit.suspects)
+        leaked = f"{audit.leak.images:,} leaked" * bool(audit.leak.images)
+        self.subjects[DUPLICATES] = self._add(self, "Duplicates", f"{copies:,}", leaked)
+        self.subjects[SUSPECTS] = self._add(
+            self, "Label suspects", f"{len(audit.suspects):,}", f"{strong:,} strong"
+        )
+        for subject in [DUPLICATES] * bool(copies) + [SUSPECTS] * bool(strong):
+            self.subjects[subject].setCheckState(0, _UNTICKED)
+        self.subjects[MEANS] = self._add(self, "Mean images")
+
+    def _add(
+        self,
+        parent: QTreeWidget | QTreeWidgetItem,
+        name: str,
+        share: str = "",
+        verdict: str = "",
+        colour: str | None = None,
+    ) -> QTreeWidgetItem:
+        item = QTreeWidgetItem(parent, [name, share, verdict])
+        item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        if colour:
+            item.setForeground(2, QColor(colour))
+        if parent is self:
+            font = self.font()
+            font.setBold(True)
+            item.setFont(0, font)
+        return item

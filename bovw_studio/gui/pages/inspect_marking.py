@@ -1,0 +1,168 @@
+"""One image, large, on which the user points at a mark or corrects the subject."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtWidgets import QCheckBox, QLineEdit
+
+from bovw_studio.arrays import Image
+from bovw_studio.audit.backdrops import subject_finder
+from bovw_studio.datasets.reading import read_image
+from bovw_studio.datasets.regions import stretched
+from bovw_studio.errors import BovwError, WeightsError
+from bovw_studio.explain.painting import outlined, spotlit
+from bovw_studio.explain.words import words_at
+from bovw_studio.features.subjects import subject_mask
+from bovw_studio.features.word_map import WordMap
+from bovw_studio.gui.studio import Studio
+from bovw_studio.gui.widgets.basic import STRETCH, button, column, holder, label, row, tip
+from bovw_studio.gui.widgets.card import Card
+from bovw_studio.gui.widgets.pointing import PointingPicture
+from bovw_studio.study.study import Study
+from bovw_studio.wording import listed
+
+_SIDE = 900
+_SIDE_PANEL = 210
+_SUBJECT_HINT = (
+    "The bright part is taken for the subject, and the rest for backdrop. This is a proposal.\n\n"
+    "Click a spot to move its word to the other side, in every image."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class _Shown:
+    study: Study
+    row: int
+    image: Image
+    word_map: WordMap | None
+
+
+class MarkingView(Card):
+    def __init__(self, studio: Studio) -> None:
+        self.picture, self.hint = PointingPicture(), label(role="quiet", wrap=True)
+        self.name = QLineEdit(placeholderText="Its name, such as ruler")
+        self.name.setAccessibleName("The mark's name")
+        self.fixed = QCheckBox("Same part of every image")
+        self.fixed.setToolTip(tip("Test this part of every image, and do not search for the mark."))
+        self.search = button("Find it in every image", self._search, role="primary")
+        self._controls = holder(column(self.name, self.fixed, self.search))
+        side = holder(column(self.hint, self._controls, STRETCH))
+        side.setFixedWidth(_SIDE_PANEL)
+        super().__init__(studio, holder(row(self.picture, side, grow=self.picture)))
+        self.export_button.hide()
+        self.words: list[int] = []
+        self._shown: _Shown | None = None
+        self._parts_subject = False
+
+        self.picture.clicked.connect(self._pick_word)
+        self.picture.boxed.connect(self._keep_box)
+        self.name.textChanged.connect(self._enable_search)
+        self.name.returnPressed.connect(self.search.click)
+        studio.document.changed.connect(self._paint)
+
+    def show_image(self, study: Study, row: int | None, *, parts_subject: bool) -> None:
+        if self._shown and self._shown.study is not study:
+            self.words = []
+        self._parts_subject, self.picture.takes_boxes, self._shown = (
+            parts_subject,
+            not parts_subject,
+            None,
+        )
+        self.title.setText("Subject and backdrop" if parts_subject else "Point at a mark")
+        self._controls.setVisible(not parts_subject)
+        self.picture.clear_box()
+        self.picture.show_image(None)
+        self._enable_search()
+        self.studio.tasks.cancel(self)
+        if row is None:
+            self.hint.setText("Choose another set of images below.")
+        else:
+            self.studio.tasks.start(
+                self,
+                lambda _: _load(study, row, parts_subject),
+                self._receive,
+                failed=self._explain,
+            )
+
+    def _receive(self, shown: _Shown) -> None:
+        self._shown = shown
+        self._paint()
+
+    def _explain(self, error: Exception) -> None:
+        if not isinstance(error, BovwError):
+            raise error
+        self.hint.setText(str(error))
+
+    def _paint(self) -> None:
+        shown = self._shown
+        if not shown or not self.isVisible():
+            return
+        image, word_map = shown.image, shown.word_map
+        finder = subject_finder(shown.study, self.studio.document.annotations.moved_words)
+        if self._parts_subject and finder and word_map:
+            patches = finder.patches(word_map.words)
+            image = spotlit(image, subject_mask(patches, *image.shape[:2]))
+            whole = "\n\nNo backdrop was told apart here, so all counts as subject." * bool(
+                patches.all()
+            )
+            self.hint.setText(_SUBJECT_HINT + whole)
+        else:
+            hint = "Drag a box closely round a ruler, a letter or a logo."
+            hint += " Or click spots to pick their words." * bool(word_map)
+            if self.words and word_map:
+                covered = word_map.paint(np.isin(word_map.words, self.words).astype(float)) > 0
+                image = outlined(image, stretched(covered, *image.shape[:2]))
+                hint = (
+                    f"Picked: word {listed([*map(str, self.words)])}. Click one again to drop it."
+                )
+            self.hint.setText(f"{hint}\n\nThe name of an earlier mark adds an example to it.")
+        self.picture.show_image(image)
+        self._enable_search()
+
+    def _pick_word(self, down: float, across: float) -> None:
+        shown = self._shown
+        if not shown or not shown.word_map:
+            return
+        rows, columns = shown.word_map.image_shape
+        word = words_at(shown.word_map, down * rows, across * columns)[0]
+        finder = subject_finder(shown.study, self.studio.document.annotations.moved_words)
+        if self._parts_subject and finder:
+            self.studio.annotating.move_word(word, to_subject=not finder.subject_words[word])
+            return
+        self.words = sorted(set(self.words) ^ {word})
+        self.picture.clear_box()
+        self._paint()
+
+    def _keep_box(self) -> None:
+        self.words = []
+        self._paint()
+        self.name.setFocus()
+
+    def _enable_search(self) -> None:
+        has_mark = self._shown and (self.picture.box or self.words)
+        self.search.setEnabled(bool(has_mark and self.name.text().strip()))
+        self.fixed.setEnabled(not self.words)
+
+    def _search(self) -> None:
+        assert self._shown
+        name, annotating = self.name.text().strip(), self.studio.annotating
+        if self.picture.box:
+            annotating.mark_box(
+                name, self._shown.row, self.picture.box, fixed=self.fixed.isChecked()
+            )
+        else:
+            annotating.mark_words(name, self.words)
+
+
+def _load(study: Study, row: int, parts_subject: bool) -> _Shown:
+    image, finder = (
+        read_image(study.dataset.root, study.dataset.entries[row], _SIDE),
+        subject_finder(study, {}),
+    )
+    if parts_subject and finder:
+        return _Shown(study, row, image, finder.vocabulary.encode(study.read(row)))
+    with suppress(WeightsError):  # A box needs no network.
+        if isinstance(encoded := study.features.encode(study.read(row)), WordMap):
+            return _Shown(study, row, image, encoded)
+    return _Shown(study, row, image, None)

@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+
+import bovw_studio as bovw
+from bovw_studio.audit.backdrops import without_subject
+from bovw_studio.errors import SettingsError
+from bovw_studio.features.learned_vocabulary import LearnedVocabulary
+from bovw_studio.features.subjects import SubjectFinder, keeping
+from bovw_studio.study.classify import working_image
+from tests.audit.scenes import write_creatures
+from tests.small_projects import current
+
+LEARNED = {"preset": "learned", "words": 16, "classifiers": "logistic"}
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory, with_weights):
+    folder = tmp_path_factory.mktemp("backdrops")
+    project = bovw.run(write_creatures(folder / "creatures"), **LEARNED)
+    project.audit(classifier="embedding")
+    project.save(folder / "p.bovw")
+    return folder / "p.bovw"
+
+
+def test_a_subject_has_its_holes_filled_and_its_strays_dropped():
+    vocabulary = LearnedVocabulary(np.ones((2, 384), np.float32), 32, np.float32([0.5, 3]))
+    words = np.zeros((1, 16, 16), int)
+    words[0, 4:9, 4:9] = words[0, 14, 14] = 1
+    words[0, 6, 6] = 0
+    patches = SubjectFinder.of(vocabulary, {}).patches(words)
+    assert (patches[4:9, 4:9].all(), patches.sum()) == (True, 25)
+    assert SubjectFinder.of(vocabulary, {1: False}).patches(words).all()
+
+    image = np.zeros((160, 320, 3), np.uint8)
+    image[40:90, 80:180] = 255
+    assert without_subject(image, patches).max() == 128
+    kept = keeping(patches).apply(image)
+    rows, columns = (np.count_nonzero((kept > 200).any(axis=(axis, 2))) for axis in (1, 0))
+    assert (kept.shape, columns / rows) == ((320, 320, 3), pytest.approx(2, abs=0.05))
+    assert (kept[:20] == 128).all()
+
+
+def test_a_backdrop_is_found_with_its_exceptions_and_proved(saved):
+    audit = bovw.load(saved).audit(classifier="embedding")
+    (finding,) = [each for each in audit["findings"] if each["id"] == "backdrop:hare"]
+    assert finding["exceptions"] == [f"hare/{number:02}.png" for number in range(4)]
+    assert finding["verdict"] == "relied_on"
+    assert audit["baselines"]["backdrop"]["is_above_chance"]
+
+
+def test_a_backdrop_that_goes_with_nothing_is_no_finding(tmp_path, with_weights):
+    audit = bovw.run(write_creatures(tmp_path / "even", 20, 10), **LEARNED).audit()
+    assert not audit["baselines"]["backdrop"]["is_above_chance"]
+    assert "backdrop" not in [each["kind"] for each in audit["findings"]]
+
+
+def test_the_repair_treats_new_images_alike_and_its_model_is_not_exported(saved, tmp_path):
+    project = bovw.load(saved)
+    done = project.repair(findings="backdrop", rerun=True)
+    assert not any(each["is_above_chance"] for each in done["baselines"].values())
+    study = current(project).study
+    assert study.design.strata.sum() == 8
+    np.testing.assert_array_equal(
+        working_image(study, study.dataset.root / "hare/00.png"), study.read(0)
+    )
+    with pytest.raises(SettingsError, match="needs the same repair of each new image"):
+        project.export_model(tmp_path / "model.onnx")
+
+
+def test_the_next_audit_follows_words_that_the_user_moved(saved):
+    project = bovw.load(saved)
+    assert project.subject_words(add=range(16)) == list(range(16))
+    audit = project.audit(classifier="embedding")
+    assert current(project).audit.backdrops.subjects.all()
+    assert "backdrop" not in [each["kind"] for each in audit["findings"]]
