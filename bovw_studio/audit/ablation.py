@@ -7,11 +7,15 @@ import cv2
 import numpy as np
 
 from bovw_studio.arrays import Image, Ints, Mask
+from bovw_studio.audit.erasing import erasure
 from bovw_studio.audit.findings import Finding
-from bovw_studio.audit.interventions import EqualiseTrait
+from bovw_studio.audit.interventions import EqualiseTrait, HideRegion
 from bovw_studio.audit.survey import Survey
-from bovw_studio.datasets.retouches import Retouch, retouched
+from bovw_studio.datasets.regions import Region
+from bovw_studio.datasets.retouches import Crop, PaintOver, Retouch, retouched
+from bovw_studio.features.learned_vocabulary import LearnedMap
 from bovw_studio.features.view import View
+from bovw_studio.predictors.image_predictor import TiledImage
 from bovw_studio.predictors.predictor import Encoder
 from bovw_studio.study.study import Study
 from bovw_studio.work.progress import Progress
@@ -65,14 +69,24 @@ class Ablation:
         if isinstance(finding.intervention, EqualiseTrait):
             return self._view(row, finding.intervention.retouch)
         view = self.plain(row)
+        # These views hide by painting grey, and to a network a grey vignette is still a vignette.
+        if isinstance(view, LearnedMap | TiledImage):
+            return self.encode(self.erased(finding, row))
         return view.hiding(self.mask(finding, row, view.mask_shape))
+
+    def erased(self, finding: Finding, row: int) -> Image:
+        """An image with the region of `mask` cropped away or painted over, as a repair does it."""
+        assert isinstance(finding.intervention, HideRegion)
+        self.progress.check()
+        image, region = self.study.read(row), self._region(finding, row)
+        retouch = erasure(image, finding.intervention, region)
+        if retouch == Crop(0, 1, 0, 1):  # Too little would be left, but the artifact must still go.
+            retouch = PaintOver(region)
+        return retouch.apply(image)
 
     def mask(self, finding: Finding, row: int, shape: tuple[int, ...]) -> Mask:
         """The image's own artifact, or else one of the same shape as a donor's."""
-        own = self.survey.region(finding.marks, row)
-        region = own or self.survey.region(finding.marks, _donor(finding, row))
-        assert region
-        return region.mask(*shape[:2])
+        return self._region(finding, row).mask(*shape[:2])
 
     def planted(self, finding: Finding, row: int) -> Image:
         """An image with a donor's artifact pasted on."""
@@ -80,6 +94,12 @@ class Ablation:
         image, donor = self.study.read(row), _donor(finding, row)
         artifact = cv2.resize(self.study.read(donor), image.shape[1::-1])
         return np.where(self.mask(finding, donor, image.shape)[..., None], artifact, image)
+
+    def _region(self, finding: Finding, row: int) -> Region:
+        own = self.survey.region(finding.marks, row)
+        region = own or self.survey.region(finding.marks, _donor(finding, row))
+        assert region
+        return region
 
     def _encode(self, row: int, *retouches: Retouch) -> View:
         self.progress.check()
