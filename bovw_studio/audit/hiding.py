@@ -3,6 +3,7 @@
 The artifact is taken away on both sides: from the category's test images, and in the same shapes
 from its negatives. The unchanged model scores both.
 Hiding anything costs something, so the control does the same to categories without the artifact.
+What it costs differs by category, so the loss must exceed what any one of them might lose.
 """
 
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from bovw_studio.arrays import Ints
 from bovw_studio.audit.ablation import Ablation, TestSample
 from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.interventions import EqualiseTrait
@@ -18,15 +20,14 @@ from bovw_studio.audit.outcomes import (
     ap_change,
     estimate_of,
     independent_images,
+    loss_of_any,
     pooled_loss,
     rate_change,
     recall_change,
     verdict_of,
 )
 from bovw_studio.audit.proofs import MIN_IMAGES, Change, Proof
-from bovw_studio.evaluation.intervals import (
-    SAMPLES,
-)
+from bovw_studio.evaluation.intervals import SAMPLES
 from bovw_studio.explain.heatmaps import Explainer
 
 _CONTROLS = 6
@@ -59,7 +60,7 @@ def prove(ablation: Ablation, classifier: str, finding: Finding) -> Proof:
     if needs_control and not controls:
         return Proof("undecided", "no category has enough images without it to be the control")
     loss = pooled_loss([outcome], study.settings.seed)
-    control_loss = pooled_loss(controls, study.settings.seed) if controls else np.zeros(1 + SAMPLES)
+    control_loss = loss_of_any(controls, study.settings.seed) if controls else np.zeros(1 + SAMPLES)
     excess = estimate_of(loss - np.maximum(control_loss, 0))
     verdict = verdict_of(excess)
     # A response to something that training never showed on this category is a coincidence.
@@ -101,18 +102,30 @@ def _controls(ablation: Ablation, classifier: str, finding: Finding) -> list[Out
     Images that have it stay as they are. With two categories, each is the other's negatives, and
     treating them would only repeat the experiment.
     """
+    survey = ablation.survey
+    affected = np.concatenate([finding.images, finding.others, survey.marked(finding.marks)])
+    clean = np.setdiff1d(np.arange(survey.count), affected)
+    if finding.marks:
+        # A category is often learned best through an artifact of its own. Hiding wedges hides its
+        # frame too, and the loss of that shortcut would pass for the cost of hiding.
+        unmarked = np.setdiff1d(clean, np.concatenate([survey.marked(k) for k in survey.marks]))
+        if outcomes := _controls_among(ablation, classifier, finding, unmarked, clean):
+            return outcomes
+    return _controls_among(ablation, classifier, finding, clean, clean)
+
+
+def _controls_among(
+    ablation: Ablation, classifier: str, finding: Finding, eligible: Ints, clean: Ints
+) -> list[Outcome]:
+    """Experiments with positives from `eligible`, in which only `clean` images are treated."""
     study = ablation.study
-    affected = np.concatenate(
-        [finding.images, finding.others, ablation.survey.marked(finding.marks)]
-    )
-    clean = np.setdiff1d(np.arange(len(study.dataset.entries)), affected)
     labels, ap = study.dataset.labels, study.results[classifier].measures.ap
-    clean_share = np.bincount(labels[clean], minlength=len(study.categories)) / np.bincount(labels)
+    share = np.bincount(labels[eligible], minlength=len(study.categories)) / np.bincount(labels)
     outcomes: list[Outcome] = []
     for category in sorted(study.design.tested, key=lambda at: -ap[study.categories[at]]):
-        if study.categories[category] == finding.category or clean_share[category] < 0.5:
+        if study.categories[category] == finding.category or share[category] < 0.5:
             continue
-        sample = ablation.sample(category, clean, _IMAGES_PER_CONTROL)
+        sample = ablation.sample(category, eligible, _IMAGES_PER_CONTROL)
         sample = replace(sample, negatives=sample.negatives[: 2 * _IMAGES_PER_CONTROL])
         if independent_images(study, sample) >= MIN_IMAGES:
             treat = np.intersect1d(sample.rows, clean).tolist()

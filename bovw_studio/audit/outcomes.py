@@ -67,6 +67,17 @@ def pooled_loss(outcomes: list[Outcome], seed: int) -> Doubles:
     return 1 - after / np.maximum(before, before[0] / 100)
 
 
+def loss_of_any(outcomes: list[Outcome], seed: int) -> Doubles:
+    """The pooled loss, and then bootstrap samples that each draw a single category.
+
+    Their spread is that of one more category's loss. That of `pooled_loss` is the mean's, which
+    narrows with every category added, however much they differ.
+    """
+    each = np.array([pooled_loss([outcome], seed)[1:] for outcome in outcomes])
+    samples = np.arange(SAMPLES)
+    return np.append(pooled_loss(outcomes, seed)[0], each[samples % len(each), samples])
+
+
 def estimate_of(values: Doubles) -> Estimate:
     return Estimate(float(values[0]), percentile_interval(float(values[0]), values[1:]))
 
