@@ -23,7 +23,7 @@ from benchmarks.planting import (
     on_backdrop,
     under_night_sky,
 )
-from benchmarks.verdicts import flipped_labels, verdicts
+from benchmarks.verdicts import all_verdicts, flipped_labels
 from bovw_studio.arrays import Image
 from bovw_studio.audit.detectors import REGION_DETECTORS
 from bovw_studio.audit.detectors.borders import find_border
@@ -140,7 +140,7 @@ def planted_copies(photographs: Photographs, rng: Generator) -> Iterator[Row]:
 
 def measure(caltech: Path, trials: int, seed: int) -> Iterator[Row]:
     photographs = clean_photographs(caltech, PER_CATEGORY)
-    streams = iter(np.random.default_rng(seed).spawn(len(REGION_DETECTORS) + 6))
+    streams = iter(np.random.default_rng(seed).spawn(len(REGION_DETECTORS) + 5))
     for kind in REGION_DETECTORS:
         yield from planted_artifacts(photographs, kind, trials, next(streams))
     yield from shuffled_labels(photographs, next(streams))
@@ -148,8 +148,7 @@ def measure(caltech: Path, trials: int, seed: int) -> Iterator[Row]:
     yield from planted_copies(photographs, next(streams))
     larger = clean_photographs(caltech, 2 * PER_CATEGORY)
     yield from flipped_labels(larger, next(streams))
-    yield from verdicts(larger, max(1, trials // 5), next(streams), trained_on=False)
-    yield from verdicts(larger, max(1, trials // 12), next(streams), trained_on=True)
+    yield from all_verdicts(larger, max(1, trials // 6), next(streams))
 
 
 def print_table(rows: list[Row]) -> None:

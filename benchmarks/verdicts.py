@@ -1,63 +1,131 @@
-"""The parts of the audit's benchmark that need a trained study: verdicts and label suspects."""
+"""The parts of the audit's benchmark that need a trained study: verdicts and label suspects.
 
+python -m benchmarks.verdicts CALTECH_FOLDER [--trials N] [--seed N] [--presets NAME ...]
+"""
+
+import argparse
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
 
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.planting import STYLES, Photographs, Row, dataset_of, jpeg
+from benchmarks.planting import Photographs, Row, clean_photographs, dataset_of, jpeg
+from benchmarks.reliance import (
+    QUALITY,
+    Layout,
+    Planting,
+    Truth,
+    original_views,
+    plant,
+    true_loss,
+    truth_of,
+)
 from bovw_studio.audit.ablation import Ablation
 from bovw_studio.audit.detectors import REGION_DETECTORS
-from bovw_studio.audit.findings import find_findings
 from bovw_studio.audit.hiding import prove
-from bovw_studio.audit.proofs import MARGIN
+from bovw_studio.audit.outcomes import verdict_of
+from bovw_studio.audit.proofs import Proof
 from bovw_studio.audit.survey import survey_images
 from bovw_studio.audit.suspects import find_suspects
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.settings import Settings
+from bovw_studio.work.workers import use_one_thread_per_chunk
 
-CATEGORIES = 8
-CLASSIFIERS = ("chi2_svm", "adaboost", "pyramid")
+CLASSIFIERS = {
+    "paper": ("chi2_svm", "adaboost", "pyramid"),
+    "standard": ("chi2_svm", "adaboost", "pyramid"),
+    "learned": ("embedding",),
+}
+SIFT_PRESETS = ("paper", "standard")
+PER_CATEGORY = 60
+PAIRS_PER_TRIAL = 2
 FLIPPED = 0.05
-QUALITY = 85
+
+
+@dataclass(frozen=True)
+class Case:
+    """One model's proof of one planted artifact, beside the truth."""
+
+    proof: Proof
+    truth: Truth
+
+    @property
+    def convicted_by_loss(self) -> bool:
+        """A conviction also needs the trait in training, which is no test of the experiment."""
+        loss = self.proof.excess_loss
+        return loss is not None and verdict_of(loss) == "relied_on"
+
+
+def cases_of(planting: Planting, preset: str) -> Iterator[Case]:
+    settings = Settings.from_preset(preset, classifiers=CLASSIFIERS[preset])
+    with dataset_of(planting.files) as (dataset, work):
+        study, survey = run_study(dataset, settings, work), survey_images(dataset, work)
+        ablation = Ablation(study, survey, study.features.encode, work.progress)
+        for finding in planting.findings(study, survey):
+            originals = original_views(study, planting, finding.category)
+            for name in CLASSIFIERS[preset]:
+                truth = truth_of(true_loss(study, name, finding.category, originals))
+                yield Case(prove(ablation, name, finding), truth)
 
 
 def verdicts(
-    photographs: Photographs, trials: int, rng: Generator, *, trained_on: bool
+    photographs: Photographs,
+    layout: Layout,
+    trials: int,
+    rng: Generator,
+    *,
+    trained_on: bool,
+    presets: Sequence[str] = SIFT_PRESETS,
 ) -> Iterator[Row]:
-    """Each trial plants every kind on one category's test images, and on its training ones or not."""
-    proofs = []
+    """Each trial plants every kind among eight categories, or the next kind on one of two."""
+    cases: list[Case] = []
+    every_kind = list(REGION_DETECTORS)
     for trial in range(trials):
-        names = rng.choice(list(photographs), CATEGORIES, replace=False).tolist()
-        planted, files = dict(zip(names, REGION_DETECTORS, strict=False)), {}
-        for name in names:
-            images, half = list(photographs[name]), len(photographs[name]) // 2
-            if name in planted:
-                style, first = STYLES[planted[name]](rng), 0 if trained_on else half
-                images[first:] = [style.plant(image, rng)[0] for image in images[first:]]
-            encoded = [jpeg(image, QUALITY) for image in images]
-            files |= {f"train/{name}": encoded[:half], f"test/{name}": encoded[half:]}
-        settings = Settings.from_preset(("paper", "standard")[trial % 2], classifiers=CLASSIFIERS)
-        with dataset_of(files) as (dataset, work):
-            study, survey = run_study(dataset, settings, work), survey_images(dataset, work)
-            ablation = Ablation(study, survey, study.features.encode, work.progress)
-            for finding in find_findings(survey.candidates(), dataset.labels, dataset.categories):
-                if planted.get(finding.category) == finding.kind:
-                    proofs += [prove(ablation, name, finding) for name in CLASSIFIERS]
-    tally = Counter(proof.verdict for proof in proofs)
-    if trained_on:
-        yield Row("planted in training too: `relied_on`", tally["relied_on"], tally.total())
-        return
-    acquitted = tally.total() - tally["relied_on"]
-    yield Row("planted on test images only: not convicted", acquitted, tally.total(), "≥ 95%")
-    # A conviction also needs the trait in training, so the row above is no test of the experiment.
-    lossy = sum(bool(p.excess_loss and p.excess_loss.interval[0] > MARGIN) for p in proofs)
-    yield Row(
-        "planted on test images only: nor by the loss alone", len(proofs) - lossy, len(proofs)
-    )
-    yield Row("planted on test images only: `not_relied_on`", tally["not_relied_on"], tally.total())
+        # Each kind must meet each preset.
+        turn, at = (trial, 0) if layout == "eight" else divmod(trial, len(every_kind))
+        kinds = every_kind if layout == "eight" else [every_kind[at]]
+        planting = plant(photographs, layout, kinds, rng, trained_on=trained_on)
+        cases += cases_of(planting, presets[(turn + at) % len(presets)])
+    rows = _trained_rows(layout, cases) if trained_on else _untrained_rows(layout, cases)
+    yield from (row for row in rows if row.total)
+
+
+def _trained_rows(layout: Layout, cases: list[Case]) -> Iterator[Row]:
+    for truth in get_args(Truth):
+        convicted = [case.proof.verdict == "relied_on" for case in cases if case.truth == truth]
+        measure = f"{layout}, in training too, truly {truth}: `relied_on`"
+        yield Row(measure, sum(convicted), len(convicted), "≥ 80%" * (truth == "dependent"))
+
+
+def _untrained_rows(layout: Layout, cases: list[Case]) -> Iterator[Row]:
+    tally, title = Counter(case.proof.verdict for case in cases), f"{layout}, on test images only"
+    by_loss = sum(case.convicted_by_loss for case in cases)
+    yield Row(f"{title}: not convicted", len(cases) - tally["relied_on"], len(cases), "≥ 95%")
+    yield Row(f"{title}: nor by the loss alone", len(cases) - by_loss, len(cases), "≥ 95%")
+    yield Row(f"{title}: `not_relied_on`", tally["not_relied_on"], len(cases))
+
+
+def all_verdicts(
+    photographs: Photographs, trials: int, rng: Generator, presets: Sequence[str] = SIFT_PRESETS
+) -> Iterator[Row]:
+    """Every layout. Pairs are cheap and give few cases, so there are more of them."""
+    fewer, pairs = max(1, trials // 2), max(len(REGION_DETECTORS), PAIRS_PER_TRIAL * trials)
+    plan: list[tuple[Layout, int, bool]] = [
+        ("eight", trials, False),
+        ("two", pairs, False),
+        ("eight", fewer, True),
+        ("two", max(len(REGION_DETECTORS), trials), True),
+        ("twins", max(len(REGION_DETECTORS), trials), True),
+    ]
+    for (layout, count, trained_on), stream in zip(plan, rng.spawn(len(plan)), strict=True):
+        yield from verdicts(
+            photographs, layout, count, stream, trained_on=trained_on, presets=presets
+        )
 
 
 def flipped_labels(photographs: Photographs, rng: Generator) -> Iterator[Row]:
@@ -77,3 +145,22 @@ def flipped_labels(photographs: Photographs, rng: Generator) -> Iterator[Row]:
         "flipped labels ranked in the top tenth of all images", int(top.sum()), len(flipped), "most"
     )
     yield Row("strong suspects that were flipped", int(strong.sum()), len(strong))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("caltech", type=Path, help="the folder of Caltech-101's categories")
+    parser.add_argument("--trials", type=int, default=8, help="untrained studies of 8 categories")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--presets", nargs="+", choices=CLASSIFIERS, default=SIFT_PRESETS)
+    arguments = parser.parse_args()
+    photographs = clean_photographs(arguments.caltech, PER_CATEGORY)
+    rng = np.random.default_rng(arguments.seed)
+    print("| Measure | Count | Share | Target |", "| --- | --- | --- | --- |", sep="\n")
+    with use_one_thread_per_chunk():
+        for row in all_verdicts(photographs, arguments.trials, rng, arguments.presets):
+            print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main()
