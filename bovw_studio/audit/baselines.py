@@ -22,7 +22,7 @@ from bovw_studio.work.workers import Work
 SEES = {
     "file": "the file's size, format and camera",
     "rim": "the outer tenth of each side",
-    "backdrop": "the backdrop, with the subject painted out",
+    "backdrop": "the backdrop round the subject",
 }
 """By id. Each completes "A model that sees only ..."."""
 MIN_Z = 3.3

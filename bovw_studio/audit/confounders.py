@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bovw_studio.arrays import Bools, Doubles, Ints
+from bovw_studio.arrays import Bools, Doubles
 from bovw_studio.audit.ablation import TestSample
 from bovw_studio.audit.association import Candidate
 from bovw_studio.audit.detectors.detector import MIN_J_OF_A_MARK, Trait
@@ -19,7 +19,6 @@ from bovw_studio.audit.outcomes import NO_LEAD, Outcome, estimate_of, verdict_of
 from bovw_studio.audit.proofs import MIN_IMAGES, Proof
 from bovw_studio.datasets.attributes import RARE, UNKNOWN
 from bovw_studio.study.study import Study
-from bovw_studio.study.subgroups import Subgroup, rate
 
 _IMAGES_PER_CELL = 400
 
@@ -61,25 +60,3 @@ def prove_attribute(study: Study, classifier: str, finding: Finding) -> Proof:
     after = np.mean([lead(1, 3)] * exceptions + [lead(0, 2)] * mimics, axis=0)
     loss = estimate_of(1 - after / np.maximum(before, before[0] / 100))
     return Proof(verdict_of(loss), images=len(cells[0]), excess_loss=loss)
-
-
-def typical_and_exceptions(
-    study: Study, classifier: str, finding: Finding
-) -> list[Subgroup | None]:
-    """The category's test images with the trait and without, where there are any."""
-    test = np.flatnonzero(study.design.split.test)
-    category, groups = study.category_number(finding.category), study.design.split.groups[test]
-    own, has = study.dataset.labels[test] == category, np.isin(test, finding.images)
-    right = study.test_labels(classifier) == category
-    return [
-        Subgroup(name, finding.category, int(side.sum()), *rate(right[side], groups[side]))
-        if side.any()
-        else None
-        for name, side in {"typical": own & has, "exceptions": own & ~has}.items()
-    ]
-
-
-def exceptions_to(study: Study, finding: Finding) -> Ints:
-    """The category's images that lack the trait."""
-    own = np.flatnonzero(study.dataset.labels == study.category_number(finding.category))
-    return np.setdiff1d(own, finding.images)

@@ -16,11 +16,13 @@ from bovw_studio.audit.ablation import Ablation, TestSample
 from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.interventions import EqualiseTrait
 from bovw_studio.audit.outcomes import (
+    NO_LEAD,
     Outcome,
     ap_change,
     estimate_of,
     independent_images,
     loss_of_any,
+    obstacle_to,
     pooled_loss,
     rate_change,
     recall_change,
@@ -44,15 +46,12 @@ def prove(ablation: Ablation, classifier: str, finding: Finding) -> Proof:
     obstacle. `ablation` must encode images as this model does.
     """
     study, sample = ablation.study, ablation.sample_of(finding)
-    if obstacle := study.predictor(classifier).obstacle(sample.category):
+    if obstacle := obstacle_to(study, classifier, sample):
         return Proof("undecided", obstacle)
-    if sample.category not in study.design.modelled:
-        return Proof("undecided", "the background class has no model of its own")
-    if independent_images(study, sample) < MIN_IMAGES:
-        return Proof("undecided", f"it needs {MIN_IMAGES} test images on each side")
+
     outcome = _experiment(ablation, classifier, finding, sample, sample.rows.tolist())
     if not outcome.has_lead:
-        return Proof("undecided", "the model does not recognise these images in the first place")
+        return Proof("undecided", NO_LEAD)
 
     intervention = finding.intervention
     needs_control = not isinstance(intervention, EqualiseTrait) or intervention.has_side_effects
@@ -64,7 +63,10 @@ def prove(ablation: Ablation, classifier: str, finding: Finding) -> Proof:
     excess = estimate_of(loss - np.maximum(control_loss, 0))
     verdict = verdict_of(excess)
     # A response to something that training never showed on this category is a coincidence.
-    if verdict == "relied_on" and not study.design.split.train[finding.images].any():
+    shown = study.design.split.train[finding.images].sum()
+    if verdict == "relied_on" and shown < min(
+        MIN_IMAGES, study.design.train_counts[sample.category] / 10
+    ):
         verdict = "undecided"
     proof = Proof(
         verdict,

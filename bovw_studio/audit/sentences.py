@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.baselines import SEES, Baseline
-from bovw_studio.audit.confounders import typical_and_exceptions
+from bovw_studio.audit.exceptions import typical_and_exceptions
 from bovw_studio.audit.facts import NEWER_CHECKS
 from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.interventions import HidePart
@@ -59,12 +59,11 @@ def sentence(finding: Finding, proof: Proof) -> str:
 
 def exceptions_sentence(study: Study, audit: Audit, finding: Finding) -> str:
     """How the model does on a category's test images with and without a backdrop or an attribute."""
-    sides = typical_and_exceptions(study, audit.classifier, finding)
+    nouns = {"typical": "typical image", "exceptions": "exception"}
     parts = [
-        f"{side.accuracy:.0%} of the {counted(side.images, *nouns)} "
+        f"{side.accuracy:.0%} of the {counted(side.images, nouns[side.value])} "
         f"({side.interval[0]:.0%} to {side.interval[1]:.0%})"
-        for side, nouns in zip(sides, [("typical image",), ("exception",)], strict=True)
-        if side
+        for side in typical_and_exceptions(study, audit, finding)
     ]
     return f"In the test, it is right on {' and on '.join(parts)}." if parts else ""
 
@@ -80,11 +79,12 @@ def baseline_sentence(name: str, baseline: Baseline, model: float) -> str:
         return f"{right} That is not clearly above chance."
     carried = f" It goes by {listed(baseline.carried_by)}." * bool(baseline.carried_by)
     on_test = f"{test.mean_class_accuracy:.0%}"
-    shared = (
-        f"The test images share this ({on_test}), so they would not expose a model that uses it."
-        if baseline.test_shares_it
-        else f"The test images do not share this ({on_test}), so it does not flatter the score."
-    )
+    if not baseline.test_shares_it:
+        shared = f"The test images do not share this ({on_test}), so it does not flatter the score."
+    elif test.is_above_chance:
+        shared = f"The test images share this ({on_test}), so a model can use it unnoticed."
+    else:
+        shared = f"The test images may share this ({on_test}), but are too few to tell."
     return f"{right}{carried} {shared}"
 
 

@@ -118,7 +118,11 @@ def _findings(study: Study, audit: Audit, expected: Mapping[str, str]) -> Iterat
         cases = [case for case in all_cases if case.finding.id not in expected and _matters(case)]
         if not cases:
             continue
-        first, verdict, what = cases[0].finding, cases[0].proof.verdict, uncapitalised(cause)
+        first, verdict, what = (
+            cases[0].finding,
+            cases[0].proof.verdict,
+            f"the {uncapitalised(cause)}",
+        )
         alike = [named(case.finding.category) for case in cases if case.proof.verdict == verdict]
         rest = len(cases) - len(alike)
         where = f"for {listed(alike, 3)}"
@@ -157,6 +161,7 @@ def _matters(case: Case) -> bool:
     return case.finding.is_associated or case.proof.verdict == "relied_on"
 
 
+_PARTLY = "This explains only part of the score. Look at the categories that it knows best."
 _BASELINE_ADVICE = {
     "file": "The categories seem to come from different sources. Collect each from all of them.",
     "rim": "Look along the edges, and point at any mark there. In a scene, the rim may be the subject.",
@@ -174,8 +179,9 @@ def _baselines(study: Study, audit: Audit, expected: Mapping[str, str]) -> Itera
                 "shortcuts" if is_grave else "caution",
                 f"The {name} alone",
                 baseline_sentence(name, baseline, model),
-                _BASELINE_ADVICE[name],
-                f"the {name} alone {'gives the category away' if is_grave else 'beats guessing'}",
+                _BASELINE_ADVICE[name] if is_grave else _PARTLY,
+                "a model that cannot see the subject "
+                + ("can tell the categories apart" if is_grave else "beats guessing"),
             )
 
 
@@ -291,7 +297,11 @@ def _after_repair(audit: Audit, before: Audit) -> Iterator[str]:
             left = "It is not clearly above chance"
             if new.is_above_chance:
                 share = max(0, now - chance) / gain if old.is_above_chance and gain > 0 else None
-                left = "That is new" if share is None else f"{share:.0%} of its edge is left"
+                left = (
+                    "That is new"
+                    if share is None
+                    else f"{share:.0%} of its gain over guessing is left"
+                )
             yield (
                 f"The {name} alone was right {was:.0%} of the time, and now {now:.0%}, where "
                 f"guessing gives {chance:.0%}. {left}."

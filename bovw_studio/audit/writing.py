@@ -70,7 +70,7 @@ def write_cleaned_copy(
 
 
 def write_test_images(study: Study, audit: Audit, repair: Repair, folder: Path, work: Work) -> int:
-    """For each masked finding, write its proof's images as they are, hidden and planted.
+    """For each masked finding, write its proof's images as they are, hidden, erased and planted.
 
     Returns the number of findings. Each set is a folder of category folders, at the working size.
     """
@@ -139,6 +139,7 @@ def _write_experiment(ablation: Ablation, job: tuple[Finding, Path]) -> None:
         mask = ablation.mask(finding, row, image.shape)
         _save(image, folder / "original" / name)
         _save(TiledImage(image).hiding(mask).pixels, folder / "hidden" / name)
+        _save(ablation.erased(finding, row), folder / "erased" / name)
         if row in sample.negatives:
             _save(ablation.planted(finding, row), folder / "planted" / name)
 

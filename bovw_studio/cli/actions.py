@@ -157,7 +157,9 @@ def repair(
     if options["preview"]:
         say(f"Wrote {options['preview']}, with some images before and after.")
     if options["test_images"]:
-        say(f"Wrote the original, hidden and planted test images to {options['test_images']}.")
+        say(
+            f"Wrote the original, hidden, erased and planted test images to {options['test_images']}."
+        )
     if not folder:
         return None
     return say(

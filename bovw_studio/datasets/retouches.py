@@ -14,7 +14,7 @@ HIDDEN_GREY = 128
 """What a region is painted with, where it is hidden on pixels."""
 SUBJECT_ZOOM = 3
 """An image is decoded this much larger where only its subject is kept, which may be small."""
-_SUBJECT_MARGIN = 1.2
+_SUBJECT_MARGIN = 1.27
 """It keeps the subject out of the rim, which a blind baseline looks at."""
 _REFERENCE_SIDE = 320
 """Lengths here are pixels of an image this large, and grow with the image."""

@@ -12,8 +12,8 @@ from PIL import ImageDraw, ImageFont
 from bovw_studio.arrays import Image, Ints
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.backdrops import without_subject
-from bovw_studio.audit.confounders import exceptions_to
 from bovw_studio.audit.detectors.encoding import ENCODING
+from bovw_studio.audit.exceptions import exceptions_to
 from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.interventions import HidePart
 from bovw_studio.audit.preview import Preview
@@ -131,7 +131,7 @@ def _of_baseline(study: Study, audit: Audit, name: str, count: int) -> Pictures:
 def _of_finding(study: Study, audit: Audit, finding: Finding) -> Pictures:
     show = partial(example, study, audit, finding)
     if finding.has_exceptions:
-        rare = _some(exceptions_to(study, finding), _EXAMPLES // 2)
+        rare = _some(exceptions_to(study, audit, finding), _EXAMPLES // 2)
         usual = _some(finding.images, _EXAMPLES - len(rare))
         return [
             ("Exception" if row in rare else "Typical", partial(show, row)) for row in usual + rare

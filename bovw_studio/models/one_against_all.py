@@ -24,13 +24,18 @@ _CURVATURE = 0.02
 _CHUNK = 5_000
 
 
+Chunk = tuple[Floats, Floats, Floats]
+"""Some images' vectors, their targets, and their weights in the loss."""
+
+
 def logistic_sweep(problem: Problem, rows: Ints, grid: Sequence[Parameters]) -> Iterator[Linear]:
     """The grid should run from the strongest penalty down."""
     vectors, targets = problem.vectors[rows], problem.one_hot(rows)
     # With centred pixels the bias is independent of the weights.
     centre = vectors.mean(axis=0, dtype=np.float64)
     vectors -= centre.astype(np.float32)
-    chunks = [(vectors[chunk], targets[chunk]) for chunk in slices(len(rows), _CHUNK)]
+    shares = problem.weights_of(rows)[:, None]
+    chunks = [(vectors[at], targets[at], shares[at]) for at in slices(len(rows), _CHUNK)]
     moments = sum(problem.work.spread(lambda chunk: chunk[0].T @ chunk[0], chunks), np.zeros(1))
     spreads, axes = np.linalg.eigh(moments)
     # Weights along those axes, then the bias.
@@ -54,7 +59,7 @@ def logistic_sweep(problem: Problem, rows: Ints, grid: Sequence[Parameters]) -> 
 
 
 def _objective(
-    chunks: list[tuple[Floats, Floats]],
+    chunks: list[Chunk],
     axes: Floats,
     scales: Doubles,
     penalties: Doubles,
@@ -70,12 +75,12 @@ def _objective(
     return loss, ((gradient + penalties * solution) * scales).ravel()
 
 
-def _log_loss(weights: Floats, bias: Floats, chunk: tuple[Floats, Floats]) -> tuple[float, Floats]:
-    vectors, targets = chunk
+def _log_loss(weights: Floats, bias: Floats, chunk: Chunk) -> tuple[float, Floats]:
+    vectors, targets, shares = chunk
     logits = vectors @ weights + bias
     # Clipped, since numbers too small for a float's exponent slow the next product tenfold.
     odds = np.exp(-np.minimum(np.abs(logits), 30))
-    losses = np.log1p(odds) + np.maximum(logits, 0) - targets * logits
-    errors = np.where(logits > 0, 1, odds) / (1 + odds) - targets
+    losses = shares * (np.log1p(odds) + np.maximum(logits, 0) - targets * logits)
+    errors = shares * (np.where(logits > 0, 1, odds) / (1 + odds) - targets)
     gradient = np.vstack([(errors.T @ vectors).T, errors.sum(axis=0)])
     return float(losses.sum(dtype=np.float64)), gradient

@@ -8,7 +8,7 @@ from typing import Any
 from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.baselines import Baseline
-from bovw_studio.audit.confounders import exceptions_to, typical_and_exceptions
+from bovw_studio.audit.exceptions import exceptions_to, typical_and_exceptions
 from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.sentences import baseline_sentence, sentence, shift_sentence
 from bovw_studio.audit.summary import model_accuracy
@@ -120,8 +120,8 @@ def _baseline_summary(name: str, baseline: Baseline, model: float, known: Annota
 def _exceptions_summary(study: Study, audit: Audit, finding: Finding) -> Json:
     if not finding.has_exceptions:
         return {}
-    sides = filter(None, typical_and_exceptions(study, audit.classifier, finding))
-    entries, rows = study.dataset.entries, exceptions_to(study, finding)
+    sides = typical_and_exceptions(study, audit, finding)
+    entries, rows = study.dataset.entries, exceptions_to(study, audit, finding)
     return {
         "exceptions": [entries[row].path for row in rows],
         "accuracy": {side.value: _plain(side) for side in sides},

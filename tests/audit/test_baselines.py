@@ -101,7 +101,7 @@ def test_after_a_repair_the_baselines_say_how_much_is_left(tmp_path):
     )
     file, rim = done["summary"]["after_repair"]
     assert "was right 100% of the time, and now 50%" in file
-    assert rim.endswith("of its edge is left.")
+    assert rim.endswith("of its gain over guessing is left.")
     assert done["summary"]["level"] == "shortcuts"
 
 

@@ -186,13 +186,16 @@ class InspectPage(Page):
         names = list(filter(None, [self.classifier.currentData(), self.second.currentData()]))
         # Two maps side by side must mean the same thing.
         has_trees = all(study.predictor(name).importances(category) is not None for name in names)
+        shows_heat = self.view.currentData() == _HEAT
+        for heat_control in (self.second, self.opacity, self.heat_in_gallery):
+            heat_control.setEnabled(shows_heat)
         self.method.setEnabled(has_trees)
-        self.method.setVisible(has_trees)
+        self.method.setVisible(has_trees and shows_heat)
         method: Method = self.method.currentData() if has_trees else "evidence"
         quantile = self.quantile.value() / 100
         self._quantile_text.setText(f"Quantile {quantile:.2f}")
         for control in (self.quantile, self._quantile_text):
-            control.setVisible(method == "importance")
+            control.setVisible(method == "importance" and shows_heat)
         self._explainers = [
             Explainer(study, name, category, method, quantile)
             for name in names

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox
 
 from bovw_studio.arrays import Floats, Image, Ints
 from bovw_studio.audit.audit import Audit, Case
-from bovw_studio.audit.confounders import exceptions_to
+from bovw_studio.audit.exceptions import exceptions_to
 from bovw_studio.audit.kinds import MARK
 from bovw_studio.audit.sentences import (
     VERDICTS,
@@ -86,7 +86,10 @@ class AuditDetail(Card):
         )
         show = partial(self._show_examples, study, partial(example, study, audit, finding), title)
         if finding.has_exceptions:
-            sets = {"Typical images": finding.images, "Exceptions": exceptions_to(study, finding)}
+            sets = {
+                "Typical images": finding.images,
+                "Exceptions": exceptions_to(study, audit, finding),
+            }
             self._offer(
                 {f"{name} ({len(rows):,})": partial(show, rows) for name, rows in sets.items()}
             )
