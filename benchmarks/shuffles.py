@@ -54,7 +54,7 @@ def quiet_runs(dataset: Dataset, settings: Settings, runs: int, work: Work) -> C
         if finder:
             backdrops, baseline = find_backdrops(shuffled, finder, work)
             baselines.append(baseline)
-            candidates += backdrops.candidates(study.categories)
+            candidates += backdrops.candidates(study.categories, baseline)
         no_finding = not find_findings(candidates, labels, study.categories, design.split)
         at_chance = not any(baseline.is_above_chance for baseline in baselines)
         quiet.update(findings=no_finding, baselines=at_chance, both=no_finding and at_chance)

@@ -310,7 +310,9 @@ class Project:
         if (image is None) != (box is None) or (chosen and box is not None):
             raise SettingsError("Give an image with a box on it, or else words.")
         if image is not None and box is not None:
-            known = with_example(known, name, example_in(study.source, image, box), fixed=fixed)
+            known = with_example(
+                known, name, study, example_in(study.source, image, box), fixed=fixed
+            )
         elif chosen:
             known = with_words(known, name, study, chosen)
         if name not in marks_for(study, known):

@@ -4,16 +4,17 @@ Every token of the network has seen the whole image, so the subject is painted o
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from bovw_studio.arrays import Array, Bools, Floats, Image, Ints, Mask, require
 from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.association import Candidate
-from bovw_studio.audit.baselines import Baseline, Scoring, guesses, measure_guesses
+from bovw_studio.audit.baselines import Baseline, Scoring, extra_trees, guesses, measure_guesses
 from bovw_studio.audit.detectors.detector import MIN_J_OF_A_VALUE, Trait
 from bovw_studio.audit.interventions import IsolateSubject
 from bovw_studio.audit.kinds import BACKDROP
@@ -33,6 +34,8 @@ from bovw_studio.work.workers import Work, in_chunks
 
 MIN_BACKDROP = 0.1
 """The share of an image that its subject's box must leave, for it to have a backdrop."""
+MOST_MISSED = 2 / 3
+"""Of as many of a category's images as the box alone gets wrong."""
 _PENALTY = 3.0
 _IMAGES_PER_CHUNK = 8
 
@@ -50,13 +53,19 @@ class Backdrops:
         require(self.subjects.shape == (*self.suggested.shape, CELLS, CELLS), "subjects")
         require(self.subjects.any(axis=(1, 2)).all() and self.suggested.min() >= -1, "subjects")
 
-    def candidates(self, categories: Sequence[str]) -> Iterator[Candidate]:
-        for at in range(len(categories)):
-            phrase = "have a backdrop that suggests this category"
-            trait = Trait.where(self.suggested == at, phrase, MIN_J_OF_A_VALUE)
-            yield Candidate(
-                BACKDROP.kind, trait, IsolateSubject(), category=at, follows_groups=True
+    def candidates(self, categories: Sequence[str], baseline: Baseline) -> Iterator[Candidate]:
+        """For each category that the baseline knows clearly better than its control does."""
+        by_box = baseline.control.per_category if baseline.control else {}
+        for at, name in enumerate(categories):
+            missed, box_missed = (
+                1 - each.get(name, 0) for each in (baseline.held_out.per_category, by_box)
             )
+            if baseline.is_above_chance and missed <= MOST_MISSED * box_missed:
+                phrase = "have a backdrop that suggests this category"
+                trait = Trait.where(self.suggested == at, phrase, MIN_J_OF_A_VALUE)
+                yield Candidate(
+                    BACKDROP.kind, trait, IsolateSubject(), category=at, follows_groups=True
+                )
 
     def exceptions(self, labels: Ints) -> Bools:
         """The images whose backdrop suggests another category than their own."""
@@ -97,11 +106,24 @@ def find_backdrops(
     vectors = np.concatenate(
         list(work.map("Looking at backdrops", embed, chunks)), dtype=np.float32
     )
-    train = design.split.train
+    seen, train = vectors.any(axis=1), design.split.train
+    rows, others = np.flatnonzero(seen & train), np.flatnonzero(seen & ~train)
     fit = partial(_linear_model, len(study.categories), work)
-    guessed = guesses(design, fit, vectors, np.flatnonzero(train), np.flatnonzero(~train), work)
-    suggested = np.where(vectors.any(axis=1), guessed, -1)
-    return Backdrops(finder.subject_words, subjects, suggested), measure_guesses(design, guessed)
+    suggested = guesses(design, fit, vectors, rows, others, work)
+    baseline = measure_guesses(design, suggested)
+    # A wide box on one category and a tall box on another would tell them apart on any backdrop.
+    boxes = np.array(list(map(_box_numbers, subjects)), np.float32)
+    control = measure_guesses(
+        design, guesses(design, partial(extra_trees, design), boxes, rows, others, work)
+    )
+    if baseline and control:
+        baseline = replace(baseline, control=control.held_out)
+    return Backdrops(finder.subject_words, subjects, suggested), baseline
+
+
+def _box_numbers(subject: Mask) -> list[float]:
+    left, top, columns, rows = cv2.boundingRect(subject_box(subject, CELLS, CELLS).astype(np.uint8))
+    return [left, top, left + columns, top + rows, columns, rows, columns * rows, columns / rows]
 
 
 def without_subject(image: Image, subject: Mask) -> Image:

@@ -4,8 +4,9 @@ A list of known artifacts can never show that a dataset has no shortcut. One of 
 it has one, whatever that is.
 """
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -27,6 +28,7 @@ SEES = {
 """By id. Each completes "A model that sees only ..."."""
 MIN_Z = 3.3
 """Standard errors above chance. Folds share training images, so they stray more than guesses do."""
+DOUBTFUL_Z = 2.0
 MIN_GAIN = 0.05
 """The share of the way from chance to perfect below which a baseline is not worth a word."""
 MAX_TRAINING = 6_000
@@ -45,18 +47,24 @@ class BlindScore:
     mean_class_accuracy: float
     interval: Interval
     chance: float
-    is_above_chance: bool
+    standard_error: float
+    """Of the accuracy of guesses that ignore the label."""
     per_category: dict[str, float]
 
     def __post_init__(self) -> None:
-        require(0 < self.chance <= 1, "chance")
+        require(0 < self.chance < 1 and self.standard_error > 1e-9, "chance")
 
-    def reach(self, accuracy: float) -> float:
-        """How much of the way it gets from chance to a model of this accuracy, up to all of it."""
-        gain = self.mean_class_accuracy - self.chance
-        return (
-            gain / max(accuracy - self.chance, gain) if self.is_above_chance and gain > 0 else 0.0
-        )
+    @property
+    def gain(self) -> float:
+        return self.mean_class_accuracy - self.chance
+
+    @property
+    def z(self) -> float:
+        return self.gain / self.standard_error
+
+    @property
+    def is_above_chance(self) -> bool:
+        return self.z > MIN_Z and self.gain > MIN_GAIN * (1 - self.chance)
 
 
 @dataclass(frozen=True)
@@ -66,19 +74,55 @@ class Baseline:
     test: BlindScore
     carried_by: tuple[str, ...] = ()
     """The inputs that tell the most by themselves, where it is above chance."""
+    control: BlindScore | None = None
+    """In training, of a model that sees only where the subject was hidden."""
+
+    @property
+    def is_confounded(self) -> bool:
+        """Whether the shape of what hides the subject explains it, so that it shows nothing."""
+        if not self.control or not (self.control.is_above_chance or self._is_high(self.control)):
+            return False
+        margin = max(2 * self.held_out.standard_error, self.held_out.gain / 4)
+        return self.held_out.gain - self.control.gain < margin
 
     @property
     def is_above_chance(self) -> bool:
-        return self.held_out.is_above_chance or self.test.is_above_chance
+        """On either side, or on both together."""
+        sides = self.held_out, self.test
+        together = self._pooled_z > MIN_Z and min(each.gain for each in sides) > MIN_GAIN
+        return (together or any(each.is_above_chance for each in sides)) and not self.is_confounded
+
+    @property
+    def is_doubtful(self) -> bool:
+        """High, but on too few images or groups to rule out luck."""
+        is_high = self._is_high(self.held_out) or self._is_high(self.test)
+        return (
+            is_high
+            and self._pooled_z > DOUBTFUL_Z
+            and not (self.is_above_chance or self.is_confounded)
+        )
 
     @property
     def test_shares_it(self) -> bool:
-        """Whether the test images give it at least half of what the training images do."""
-        gains = [each.mean_class_accuracy - each.chance for each in (self.held_out, self.test)]
-        return gains[1] >= gains[0] / 2
+        return self.test.gain >= self.held_out.gain / 2
 
     def reach(self, accuracy: float) -> float:
-        return max(self.held_out.reach(accuracy), self.test.reach(accuracy))
+        """How much of the way it gets from chance to a model of this accuracy, up to all of it."""
+        if not self.is_above_chance:
+            return 0.0
+        sides = self.held_out, self.test
+        shown = [each for each in sides if each.is_above_chance] or [
+            min(sides, key=lambda s: s.gain)
+        ]
+        return max(each.gain / max(accuracy - each.chance, each.gain) for each in shown)
+
+    @property
+    def _pooled_z(self) -> float:
+        return (self.held_out.z + self.test.z) / math.sqrt(2)
+
+    @staticmethod
+    def _is_high(score: BlindScore) -> bool:
+        return score.gain >= (1 - score.chance) / 2
 
 
 def blind_baselines(design: Design, survey: Survey, work: Work) -> dict[str, Baseline]:
@@ -86,14 +130,14 @@ def blind_baselines(design: Design, survey: Survey, work: Work) -> dict[str, Bas
     rows = design.evenly_shuffled[:MAX_TRAINING]
     test = np.flatnonzero(design.split.test)
     test = np.sort(np.random.default_rng(design.seed).permutation(test)[:MAX_TEST])
-    forest, found = partial(_extra_trees, design), {}
+    forest, found = partial(extra_trees, design), {}
     for name, inputs in {"file": _file_inputs(survey), "rim": _rim_inputs(survey)}.items():
         work.progress.begin(f"Training a model that sees only the {name}")
         vectors = np.hstack(list(inputs.values()))
-        guessed = guesses(design, partial(forest, _TREES), vectors, rows, test, work)
+        guessed = guesses(design, forest, vectors, rows, test, work)
         if baseline := measure_guesses(design, guessed):
             carriers = _carriers(design, inputs, rows, work) if baseline.is_above_chance else ()
-            found[name] = Baseline(baseline.held_out, baseline.test, carriers)
+            found[name] = replace(baseline, carried_by=carriers)
     return found
 
 
@@ -122,7 +166,7 @@ def measure_guesses(design: Design, guessed: Ints) -> Baseline | None:
     sides = [
         np.flatnonzero(side & (guessed >= 0)) for side in (design.split.train, design.split.test)
     ]
-    if not all(map(len, sides)):
+    if any(len(np.unique(design.dataset.labels[side])) < 2 for side in sides):
         return None
     return Baseline(_score(design, guessed, sides[0]), _score(design, guessed, sides[1]))
 
@@ -136,30 +180,29 @@ def _score(design: Design, guessed: Ints, rows: Ints) -> BlindScore:
     counts = np.array([independent_count(groups[labels == label]) for label in present])
     chance = 1 / len(present)
     variances: Doubles = np.maximum(rates * (1 - rates), chance * (1 - chance)) / counts
-    least = max(MIN_Z * np.sqrt(variances.sum()) * chance, MIN_GAIN * (1 - chance))
     return BlindScore(
         accuracy.per_class,
         accuracy.per_class_interval,
         chance,
-        bool(accuracy.per_class - chance > least),
+        float(np.sqrt(variances.sum()) * chance),
         {design.dataset.categories[at]: float(right[labels == at].mean()) for at in present},
     )
 
 
 def _carriers(design: Design, inputs: dict[str, Floats], rows: Ints, work: Work) -> tuple[str, ...]:
     """Each input is tried alone, since width and shape would share the credit in one model."""
-    fit, gains = partial(_extra_trees, design, _TREES_PER_INPUT), {}
+    fit, gains = partial(extra_trees, design, trees=_TREES_PER_INPUT), {}
     for name, vectors in inputs.items():
         if np.ptp(vectors[rows], axis=0).any():
             guessed = guesses(design, fit, vectors, rows, rows[:0], work)
             alone = _score(design, guessed, np.flatnonzero(guessed >= 0))
             if alone.is_above_chance:
-                gains[name] = alone.mean_class_accuracy - alone.chance
+                gains[name] = alone.gain
     ranked = sorted(gains, key=lambda name: -gains[name])[:_MOST_CARRIERS]
     return tuple(name for name in ranked if gains[name] >= gains[ranked[0]] / 2)
 
 
-def _extra_trees(design: Design, trees: int, vectors: Floats, labels: Ints) -> Scoring:
+def extra_trees(design: Design, vectors: Floats, labels: Ints, trees: int = _TREES) -> Scoring:
     from sklearn.ensemble import ExtraTreesClassifier  # It takes a second to import.
 
     forest = ExtraTreesClassifier(

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bovw_studio.arrays import Bools, Doubles
+from bovw_studio.arrays import Doubles, Ints
 from bovw_studio.audit.ablation import TestSample
 from bovw_studio.audit.association import Candidate
 from bovw_studio.audit.detectors.detector import MIN_J_OF_A_MARK, Trait
@@ -37,26 +37,35 @@ def prove_attribute(study: Study, classifier: str, finding: Finding) -> Proof:
     """The loss is of the lead over negatives that lack the value, when both sides are alike in it."""
     category, groups = study.category_number(finding.category), study.design.split.groups
     rows = np.random.default_rng(study.settings.seed).permutation(study.design.test_rows(category))
-    own, has = study.dataset.labels[rows] == category, np.isin(rows, finding.carriers)
-    cells = [rows[(own == o) & (has == h)][:_IMAGES_PER_CELL] for o in (1, 0) for h in (1, 0)]
-    typical, exceptions, mimics, others = (len(np.unique(groups[c])) >= MIN_IMAGES for c in cells)
     scores = study.results[classifier].scores[:, category].astype(np.float64)
     if np.isnan(scores[rows]).any():
         return Proof("undecided", "the background class has no model of its own")
-    if not (typical and others and (exceptions or mimics)):
+    own, has = study.dataset.labels[rows] == category, np.isin(rows, finding.carriers)
+    own_with, own_without, others_with, others_without = (
+        rows[side & trait][:_IMAGES_PER_CELL] for side in (own, ~own) for trait in (has, ~has)
+    )
+
+    def are_enough(*cells: Ints) -> bool:
+        return all(len(np.unique(groups[cell])) >= MIN_IMAGES for cell in cells)
+
+    pairs = (own_with, others_with), (own_without, others_without)
+    alike = [pair for pair in pairs if are_enough(*pair)]
+    if not (alike and are_enough(own_with, others_without)):
         return Proof("undecided", f"it needs {MIN_IMAGES} test images that break the pattern")
 
-    sample = TestSample(category, np.concatenate(cells[:2]), np.concatenate(cells[2:]))
+    sample = TestSample(
+        category, np.append(own_with, own_without), np.append(others_with, others_without)
+    )
     unchanged = np.tile(scores[sample.rows], (2, 1))
     outcome = Outcome.of(study, sample, unchanged, unchanged > 0)
 
-    def lead(high: int, low: int) -> Doubles:
-        among: list[Bools] = [np.isin(sample.rows, cells[at]) for at in (high, low)]
-        return outcome.mean(unchanged, among[0])[0] - outcome.mean(unchanged, among[1])[0]
+    def lead(*pair: Ints) -> Doubles:
+        high, low = (outcome.mean(unchanged, np.isin(sample.rows, cell))[0] for cell in pair)
+        return high - low
 
-    before = lead(0, 3)
+    before = lead(own_with, others_without)
     if np.quantile(before, 0.025) <= 0:
         return Proof("undecided", NO_LEAD)
-    after = np.mean([lead(1, 3)] * exceptions + [lead(0, 2)] * mimics, axis=0)
+    after = np.mean([lead(*pair) for pair in alike], axis=0)
     loss = estimate_of(1 - after / np.maximum(before, before[0] / 100))
-    return Proof(verdict_of(loss), images=len(cells[0]), excess_loss=loss)
+    return Proof(verdict_of(loss), images=len(own_with), excess_loss=loss)

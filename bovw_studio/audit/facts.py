@@ -113,7 +113,9 @@ def gather_facts(study: Study, known: Annotations, work: Work, earlier: Facts | 
         backdrops = earlier.backdrops
     elif finder := subject_finder(study, known.moved_words):
         backdrops, baseline = find_backdrops(study, finder, work)
-        baselines |= {"backdrop": baseline} if baseline else {}
+        baselines.pop("backdrop", None)
+        if baseline:
+            baselines["backdrop"] = baseline
 
     sought = {name: seek(study, name, mark, work) for name, mark in marks_for(study, known).items()}
     sightings = {name: seen for name, (seen, _) in sought.items()}
@@ -123,8 +125,8 @@ def gather_facts(study: Study, known: Annotations, work: Work, earlier: Facts | 
     candidates = [*survey.candidates(), *attribute_candidates(study)]
     candidates += [mark_candidate(name, seen) for name, seen in sightings.items()]
     shifts = find_shifts(candidates, design)
-    if backdrops and "backdrop" in baselines and baselines["backdrop"].is_above_chance:
-        candidates += backdrops.candidates(study.categories)
+    if backdrops and "backdrop" in baselines:
+        candidates += backdrops.candidates(study.categories, baselines["backdrop"])
     findings = [*find_findings(candidates, study.dataset.labels, study.categories, design.split)]
     for name, seen in sightings.items():
         if not any((each.kind, each.name) == (MARK.kind, name) for each in findings):

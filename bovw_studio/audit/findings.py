@@ -154,14 +154,13 @@ def _test(
     trait, everywhere = candidate.trait, np.ones(len(labels), bool)
     count = partial(Tally.of, trait, labels, categories=len(categories))
     groups = split.groups if split and candidate.follows_groups else np.arange(len(labels))
-    wanted = np.full(len(categories), candidate.category is None)
-    wanted[candidate.category or 0] = True
-    views = [(everywhere, wanted)]
+    wanted = np.array([candidate.category in (None, at) for at in range(len(categories))])
+    views = [(False, everywhere, wanted)]
     if split:
         trained, tested = count(split.train), count(split.test)
         weakens = (trained.youden_j - tested.youden_j >= MIN_WEAKENING) & (tested.sizes > 0)
-        views.append((split.train, wanted & weakens))
-    for among, eligible in views:
+        views.append((True, split.train, wanted & weakens))
+    for in_training, among, eligible in views:
         tally = count(among)
         strong = (tally.youden_j >= trait.min_youden_j) & (tally.hits >= MIN_IMAGES)
         strong &= tally.prevalence >= MIN_RATIO * tally.elsewhere
@@ -172,6 +171,4 @@ def _test(
             chance = fisher((tally.prevalence[label], tally.elsewhere[label]), (own, rest))
             if chance * comparisons <= SIGNIFICANCE:
                 found = finding_of(candidate, labels, categories, label, tally)
-                yield replace(
-                    found, p_value=chance * comparisons, in_training=among is not everywhere
-                )
+                yield replace(found, p_value=chance * comparisons, in_training=in_training)

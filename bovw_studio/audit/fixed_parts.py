@@ -3,6 +3,8 @@
 No image lacks the part, so the control hides its mirror image, which lies as far from the middle.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from bovw_studio.arrays import Mask
@@ -26,7 +28,7 @@ MAX_OVERLAP = 0.2
 
 
 def prove_part(ablation: Ablation, classifier: str, finding: Finding, part: HidePart) -> Proof:
-    """A part that covers its own mirror images has no control, and is judged by its loss alone."""
+    """Without a control it can acquit, but not convict: any model loses by its subject's loss."""
     study, sample, seed = ablation.study, ablation.sample_of(finding), ablation.study.settings.seed
     if obstacle := obstacle_to(study, classifier, sample):
         return Proof("undecided", obstacle)
@@ -44,14 +46,16 @@ def prove_part(ablation: Ablation, classifier: str, finding: Finding, part: Hide
     outcome = hide(mask)
     if not outcome.has_lead:
         return Proof("undecided", NO_LEAD)
-    mirrored = (np.flip(mask, axes) for axes in ((0, 1), 1, 0))
-    apart = next((each for each in mirrored if each[mask].mean() <= MAX_OVERLAP), None)
+    apart = next((each for each in _elsewhere(mask) if each[mask].mean() <= MAX_OVERLAP), None)
     control = None if apart is None else hide(apart)
     loss = pooled_loss([outcome], seed)
     control_loss = pooled_loss([control], seed) if control else np.zeros_like(loss)
     excess = estimate_of(loss - np.maximum(control_loss, 0))
+    verdict = verdict_of(excess)
+    lacks_control = not control and verdict != "not_relied_on"
     return Proof(
-        verdict_of(excess),
+        "undecided" if lacks_control else verdict,
+        "so large a part leaves no room for a control" if lacks_control else "",
         images=len(sample.positives),
         ap=ap_change(outcome),
         recall=recall_change([outcome]),
@@ -60,3 +64,13 @@ def prove_part(ablation: Ablation, classifier: str, finding: Finding, part: Hide
         control_recall=recall_change([control]) if control else None,
         excess_loss=excess,
     )
+
+
+def _elsewhere(mask: Mask) -> Iterator[Mask]:
+    """The part's mirror images, and then the part moved by its own length, where there is room."""
+    yield from (np.flip(mask, axes) for axes in ((0, 1), 1, 0))
+    for axis in (1, 0):
+        lines = np.flatnonzero(mask.any(axis=1 - axis))
+        length = int(np.ptp(lines)) + 1
+        if lines[-1] + length < mask.shape[axis]:
+            yield np.roll(mask, length, axis)

@@ -7,18 +7,27 @@ import numpy as np
 
 from bovw_studio.arrays import Image, Ints
 from bovw_studio.audit.audit import Audit
+from bovw_studio.audit.exceptions import exceptions_to
 from bovw_studio.audit.findings import Finding
-from bovw_studio.audit.interventions import EqualiseTrait, IsolateSubject, Reweigh
+from bovw_studio.audit.interventions import (
+    EqualiseTrait,
+    HidePart,
+    HideRegion,
+    IsolateSubject,
+    Reweigh,
+)
 from bovw_studio.audit.repair import Repair
 from bovw_studio.audit.retouching import retouches_of, with_retouches
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.retouches import Desaturate, retouched
 from bovw_studio.datasets.splits import in_turns
 from bovw_studio.study.study import Study
+from bovw_studio.wording import listed, uncapitalised
 from bovw_studio.work.workers import Work
 
 EXAMPLES = 5
 MOST_DETAIL_LOST = 0.5
+MOST_PAINTED = 0.15
 _SIDE = 640
 _MEASURED = 12
 
@@ -29,7 +38,7 @@ class Preview:
     before: list[Image]
     after: list[Image]
     warnings: list[str]
-    """What the repair takes besides the artifact."""
+    """What the repair takes besides the artifact, or why it will not help."""
 
 
 def preview_repair(study: Study, audit: Audit, repair: Repair, work: Work) -> Preview:
@@ -41,8 +50,18 @@ def preview_repair(study: Study, audit: Audit, repair: Repair, work: Work) -> Pr
         list(steps),
         [read_image(root, entries[row], _SIDE) for row in steps],
         [read_image(root, entry, _SIDE) for entry in after],
-        list(dict.fromkeys(filter(None, (_warning(study, finding) for finding in findings)))),
+        list(dict.fromkeys(filter(None, (_warning(study, audit, finding) for finding in findings))))
+        or _nothing_to_do(audit, repair),
     )
+
+
+def _nothing_to_do(audit: Audit, repair: Repair) -> list[str]:
+    has_suspects = repair.suspects and any(each.is_strong for each in audit.suspects)
+    if repair.findings or has_suspects or (repair.duplicates and audit.copies):
+        return []
+    kinds = listed(list(dict.fromkeys(finding.kind for finding in audit.findings)), 9)
+    remedy = f" These kinds of finding are repaired only if named: {kinds}." if kinds else ""
+    return [f"This repair changes nothing.{remedy}"]
 
 
 def _examples(findings: list[Finding]) -> Ints:
@@ -57,8 +76,21 @@ def _examples(findings: list[Finding]) -> Ints:
     return np.array([*dict.fromkeys(rows.tolist())][:EXAMPLES], np.int64)
 
 
-def _warning(study: Study, finding: Finding) -> str:
+def _warning(study: Study, audit: Audit, finding: Finding) -> str:
     match finding.intervention:
+        case Reweigh() if not study.design.split.train[exceptions_to(study, audit, finding)].any():
+            return (
+                f"No training image of {finding.category} breaks the pattern of “{finding.name}”, so "
+                "weights cannot help it. Collect some that do."
+            )
+        case HidePart(region) if region.area > MOST_PAINTED:
+            return f"Painting over “{finding.name}” takes {region.area:.0%} of every image."
+        case HideRegion(marks, "painting"):
+            regions = (
+                audit.survey.region(marks, row) for row in finding.images[:_MEASURED].tolist()
+            )
+            if (area := np.median([each.area for each in regions if each])) > MOST_PAINTED:
+                return f"Painting over the {uncapitalised(finding.cause)} takes {area:.0%} of an image."
         case IsolateSubject():
             return (
                 "All but the subject is lost. Check that what is kept is what the label is about."

@@ -29,7 +29,7 @@ class Change:
 class Proof:
     verdict: Verdict
     obstacle: str = ""
-    """Why the experiment could not be made. All that follows is then empty."""
+    """Why the experiment could not be made, or settles nothing."""
     images: int = 0
     ap: Change | None = None
     recall: Change | None = None

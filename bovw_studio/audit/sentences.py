@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.baselines import SEES, Baseline
+from bovw_studio.audit.baselines import DOUBTFUL_Z, SEES, Baseline
 from bovw_studio.audit.exceptions import typical_and_exceptions
 from bovw_studio.audit.facts import NEWER_CHECKS
 from bovw_studio.audit.findings import Finding
@@ -30,12 +30,12 @@ def fact(finding: Finding) -> str:
     name = named(finding.category)
     if isinstance(finding.intervention, HidePart):
         return f"The part “{finding.name}” is the same in every image, and is tested on {name}."
-    return (
-        f"{finding.prevalence:.0%} of {name} {'training ' * finding.in_training}images "
-        f"{finding.trait}, against {finding.elsewhere:.0%} elsewhere."
-        + " It goes with no category."
-        * (not finding.is_associated)
+    images = "training images" if finding.in_training else "images"
+    shares = (
+        f"{finding.prevalence:.0%} of {name} {images} {finding.trait}, "
+        f"against {finding.elsewhere:.0%} elsewhere."
     )
+    return shares if finding.is_associated else f"{shares} It goes with no category."
 
 
 def sentence(finding: Finding, proof: Proof) -> str:
@@ -47,10 +47,14 @@ def sentence(finding: Finding, proof: Proof) -> str:
         "not_relied_on": "It keeps its lead over other images about as well as the control does."
         if has_control
         else "It keeps nearly all of its lead over other images.",
-        "undecided": "These test images cannot settle whether that matters.",
+        "undecided": f"That settles nothing, since {proof.obstacle}."
+        if proof.obstacle
+        else "These test images cannot settle whether that matters.",
     }[proof.verdict]
     if not proof.recall:
         compared = "The model's scores were compared on test images that do and do not."
+        if proof.verdict == "relied_on":
+            conclusion = f"About {owed} of its lead over other images follows this attribute."
         return f"{fact(finding)} {compared} {conclusion}"
     before, after = f"{proof.recall.before.value:.0%}", f"{proof.recall.after.value:.0%}"
     finds = f"finds {after} of them " + ("as before" if before == after else f"instead of {before}")
@@ -75,13 +79,20 @@ def baseline_sentence(name: str, baseline: Baseline, model: float) -> str:
         f"A model that sees only {SEES[name]} is right {held_out.mean_class_accuracy:.0%} of the "
         f"time, where guessing gives {held_out.chance:.0%} and the real model {model:.0%}."
     )
+    on_test = f"{test.mean_class_accuracy:.0%}"
+    if baseline.control and baseline.is_confounded:
+        return (
+            f"{right} The place and shape of the grey box alone give "
+            f"{baseline.control.mean_class_accuracy:.0%}, so this says nothing about backdrops."
+        )
+    if baseline.is_doubtful:
+        return f"{right} On the test images it gets {on_test}. With so few, that could be luck."
     if not baseline.is_above_chance:
         return f"{right} That is not clearly above chance."
-    carried = f" It goes by {listed(baseline.carried_by)}." * bool(baseline.carried_by)
-    on_test = f"{test.mean_class_accuracy:.0%}"
+    carried = f" It goes by {listed(baseline.carried_by)}." if baseline.carried_by else ""
     if not baseline.test_shares_it:
-        shared = f"The test images do not share this ({on_test}), so it does not flatter the score."
-    elif test.is_above_chance:
+        shared = f"The test images do not share this ({on_test}): a model can learn it, but not score by it."
+    elif test.z > DOUBTFUL_Z:
         shared = f"The test images share this ({on_test}), so a model can use it unnoticed."
     else:
         shared = f"The test images may share this ({on_test}), but are too few to tell."

@@ -51,7 +51,7 @@ class Survey:
     def __post_init__(self) -> None:
         require(self.readings.keys() <= TRAIT_DETECTORS.keys(), "survey readings")
         require(self._detected.keys() <= REGION_DETECTORS.keys(), "survey marks")
-        require(not self.blind or len(self.blind.rims) == self.count, "rims")
+        require(not self.blind or len(self.blind.rims) == self.count, "survey rims")
         for kind, readings in self.readings.items():
             shapes = {name: values.shape for name, values in readings.items()}
             fields = TRAIT_DETECTORS[kind].fields

@@ -19,6 +19,7 @@ from bovw_studio.audit.matching.search import find_mark
 from bovw_studio.audit.survey import USER_MARK
 from bovw_studio.datasets.regions import Region
 from bovw_studio.errors import SettingsError
+from bovw_studio.features.subjects import SubjectFinder
 from bovw_studio.features.vocabulary import Vocabulary
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
@@ -41,10 +42,16 @@ class Sightings:
         require(self.scores.ndim == self.rows.ndim == 1, "sightings")
 
 
-def with_example(known: Annotations, name: str, example: Example, *, fixed: bool) -> Annotations:
+def with_example(
+    known: Annotations, name: str, study: Study, example: Example, *, fixed: bool
+) -> Annotations:
     """A new mark, or one more example of the mark of this name."""
     if example.obstacle and not fixed:
         raise SettingsError(f"That cannot be sought: {example.obstacle}. Draw it round the mark.")
+    if why := obstacle_in(study, UserMark((example,), fixed)):
+        raise SettingsError(
+            f"That cannot be tested: {why}. Mark it in the study before the repair."
+        )
     earlier = known.marks.get(_checked(name))
     if earlier and (earlier.words or earlier.fixed != fixed):
         raise SettingsError(f"“{name}” names another sort of mark. Choose a new name.")
@@ -81,9 +88,17 @@ def check_words(study: Study, words: Sequence[int]) -> None:
         raise SettingsError(f"This study's words run from 0 to {len(study.features) - 1}.")
 
 
+def obstacle_in(study: Study, mark: UserMark) -> str:
+    """Why a mark means nothing in a study, as a clause. Empty where it can be sought."""
+    if mark.words and mark.words_key != study.words_key:
+        return "it is made of another study's words"
+    if mark.fixed and any(isinstance(step, SubjectFinder) for step in study.design.treatment):
+        return "this study's images are cut down to their subjects, which moves every part"
+    return ""
+
+
 def marks_for(study: Study, known: Annotations) -> dict[str, UserMark]:
-    """Words mean nothing outside the study that learned them."""
-    return {n: m for n, m in known.marks.items() if m.examples or m.words_key == study.words_key}
+    return {name: mark for name, mark in known.marks.items() if not obstacle_in(study, mark)}
 
 
 def seek(study: Study, name: str, mark: UserMark, work: Work) -> tuple[Sightings, Marks]:

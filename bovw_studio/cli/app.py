@@ -21,6 +21,7 @@ from bovw_studio.cli.options import (
     Scheduler,
     StudyNumber,
     comma_separated,
+    finding_names,
 )
 from bovw_studio.errors import BovwError, ImageError
 from bovw_studio.version import __version__
@@ -292,7 +293,7 @@ def repair(
         Option(metavar="FILE", help="Draw a few images before and after. Do this first."),
     ] = None,
     findings: Annotated[
-        str | None,
+        list[str] | None,
         Option(
             metavar="KIND[:CATEGORY],...",
             help="Also: duplicates, suspects. Default: findings with a mask, backdrops that are "
@@ -312,7 +313,7 @@ def repair(
     from bovw_studio.cli import actions
 
     options = {
-        "findings": comma_separated(findings, str),
+        "findings": finding_names(findings),
         "test_images": test_images,
         "preview": preview,
     }

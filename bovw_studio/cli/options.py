@@ -1,5 +1,6 @@
 """The arguments and options that several commands share."""
 
+import csv
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -40,3 +41,13 @@ def comma_separated(text: str | None, convert: Callable[[str], T]) -> list[T] | 
         return [convert(item.strip()) for item in text.split(",") if item.strip()]
     except ValueError as error:
         raise BadParameter(f"“{text}” is not a list of numbers, such as 2,4,6.") from error
+
+
+def finding_names(options: list[str] | None) -> list[str] | None:
+    """A comma parts two names, unless the name is in double quotes, as in a CSV file."""
+    if options is None:
+        return None
+    rows = csv.reader(options, skipinitialspace=True)
+    if names := [name.strip() for row in rows for name in row if name.strip()]:
+        return names
+    raise BadParameter(f"“{options[0]}” is an empty list. Name at least one item.")

@@ -21,15 +21,21 @@ RESTATES = 0.95
 UNKNOWN = "(none)"
 RARE = "(others)"
 
+_DATES = (
+    re.compile(r"(?P<y>(19|20)\d\d)([-/.:]?)(?P<m>\d\d)\3(?P<d>\d\d)([ T].*)?"),
+    re.compile(r"(?P<a>\d\d?)[-/.](?P<b>\d\d?)[-/.](?P<y>\d{4})([ T].*)?"),
+)
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
-_DATE = re.compile(r"(\d{4})[-/.](\d\d)[-/.](\d\d)([ T].*)?")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _IDENTIFIERS = {"id", "uid", "index", "idx", "unnamed", "row", "no", "number"}
-_SOURCES = {
+_LABELS = {"label", "class", "category", "target", "diagnosis", "prediction", "predicted", "rater"}
+_BOXES = {"xmin", "xmax", "ymin", "ymax", "bbox", "box", "xcenter", "ycenter"}
+_TIMES = {"date", "time", "timestamp", "datetime", "year", "month"}
+_SOURCES = _TIMES | {
     *("hospital", "clinic", "institution", "site", "centre", "center", "lab", "country", "region"),
     *("device", "scanner", "machine", "camera", "manufacturer", "vendor", "modality", "view"),
     *("source", "origin", "dataset", "batch", "session", "operator", "photographer"),
-    *("date", "year", "month", "time", "season", "place", "location", "background"),
+    *("season", "ward", "place", "location", "background"),
     *("sex", "gender", "age"),
 }
 """Such a column is no restated label, even where it follows the label exactly. That is a confounder."""
@@ -55,17 +61,37 @@ def attributes_of(dataset: Dataset) -> Attributes:
     used, left_out = [], {}
     for at, name in enumerate(dataset.other_columns):
         cells = [entry.cells[at] for entry in dataset.entries]
-        words = {word.lower() for word in _WORD.findall(name)}
-        shown, order = _quarters(cells, words) or _as_written(cells)
+        written = {word.lower() for word in _WORD.findall(name)}
+        words = (
+            written
+            | {word.removesuffix("s") for word in written}
+            | {"".join(_WORD.findall(name)).lower()}
+        )
+        shown, order = _ranges(cells, words) or _as_written(cells)
         attribute = _coded(name, shown, order)
         if attribute is None:
             is_constant = len(set(cells)) == 1
             left_out[name] = "it has one value" if is_constant else "too few images share a value"
+        elif words & _BOXES:
+            left_out[name] = "it describes the subject's box"
+        elif words & _LABELS or _names_categories(cells, dataset.categories):
+            left_out[name] = "it holds another label"
         elif not words & _SOURCES and _restates(shown, dataset.labels):
-            left_out[name] = "it restates the label"
+            left_out[name] = (
+                "it follows the label exactly. If it is a source, such as a hospital, that is a "
+                "confounder: put “source” in its heading"
+            )
         else:
             used.append(attribute)
     return Attributes(tuple(used), left_out)
+
+
+def _names_categories(cells: Sequence[str], categories: Sequence[str]) -> bool:
+    """Not where the categories are numbers or letters, which any column may hold."""
+    names = {
+        name.casefold() for name in categories if len(name) > 1 and not _NUMBER.fullmatch(name)
+    }
+    return 2 * sum(cell.casefold() in names for cell in cells) > sum(map(bool, cells))
 
 
 def _as_written(cells: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -75,19 +101,21 @@ def _as_written(cells: Sequence[str]) -> tuple[list[str], list[str]]:
     return [spelling.get(cell, UNKNOWN) for cell in cells], order
 
 
-def _quarters(cells: Sequence[str], words: set[str]) -> tuple[list[str], list[str]] | None:
+def _ranges(cells: Sequence[str], words: set[str]) -> tuple[list[str], list[str]] | None:
     """The same for a column of many dates or measurements, whose values are ranges."""
     distinct = set(cells) - {""}
     if len(distinct) <= MAX_PLAIN_NUMBERS or words & _IDENTIFIERS:
         return None
-    if all(map(_DATE.fullmatch, distinct)):
-        text = {cell: _DATE.sub(r"\1-\2-\3", cell) for cell in distinct}
+    if text := _iso_dates(distinct):
         size = {cell: float(date.replace("-", "")) for cell, date in text.items()}
     elif all(map(_NUMBER.fullmatch, distinct)):
         size = {cell: float(cell.replace(",", ".")) for cell in distinct}
-        text = {cell: f"{number:.6g}" for cell, number in size.items()}
+        text = {cell: cell if cell.isdecimal() else f"{size[cell]:.6g}" for cell in distinct}
         # Serial numbers follow the order of the rows, and that often follows the label.
-        if all(map(str.isdecimal, distinct)) and len(distinct) > 0.9 * sum(map(bool, cells)):
+        is_serial = all(map(str.isdecimal, distinct)) and len(distinct) > 0.9 * sum(
+            map(bool, cells)
+        )
+        if is_serial and not words & _SOURCES:
             return None
     else:
         return None
@@ -99,6 +127,22 @@ def _quarters(cells: Sequence[str], words: set[str]) -> tuple[list[str], list[st
         ends = dict.fromkeys([text[ranked[start]], text[ranked[stop - 1]]])
         names |= dict.fromkeys(ranked[start:stop], " to ".join(ends))
     return [names[cell] for cell in cells], list(dict.fromkeys(map(names.__getitem__, ranked)))
+
+
+def _iso_dates(cells: set[str]) -> dict[str, str]:
+    """Each cell's date, if all hold one. Where day and month could be either, its year alone."""
+    year_first, year_last = ({cell: form.fullmatch(cell) for cell in cells} for form in _DATES)
+    if all(year_first.values()):
+        return {cell: f"{m['y']}-{m['m']}-{m['d']}" for cell, m in year_first.items() if m}
+    found = {cell: (m["y"], int(m["a"]), int(m["b"])) for cell, m in year_last.items() if m}
+    if len(found) < len(cells):
+        return {}
+    day_first = any(first > 12 for _, first, _ in found.values())
+    day_second = any(second > 12 for _, _, second in found.values())
+    if day_first == day_second:
+        return {cell: year for cell, (year, _, _) in found.items()}
+    form = "{0}-{2:02}-{1:02}" if day_first else "{0}-{1:02}-{2:02}"
+    return {cell: form.format(*parts) for cell, parts in found.items()}
 
 
 def _coded(name: str, shown: list[str], order: list[str]) -> Attribute | None:

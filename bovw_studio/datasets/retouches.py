@@ -14,8 +14,6 @@ HIDDEN_GREY = 128
 """What a region is painted with, where it is hidden on pixels."""
 SUBJECT_ZOOM = 3
 """An image is decoded this much larger where only its subject is kept, which may be small."""
-_SUBJECT_MARGIN = 1.27
-"""It keeps the subject out of the rim, which a blind baseline looks at."""
 _REFERENCE_SIDE = 320
 """Lengths here are pixels of an image this large, and grow with the image."""
 _INPAINTING_SIDE = 640
@@ -75,7 +73,9 @@ class KeepSubject:
         mask, side = self.region.mask(*image.shape[:2]), max(image.shape[:2])
         left, top, columns, rows = cv2.boundingRect(mask.astype(np.uint8))
         alone = np.where(mask[..., None], image, np.uint8(HIDDEN_GREY))
-        spare = round(_SUBJECT_MARGIN * max(rows, columns)) - np.array([rows, columns])
+        # A tenth of the square and the reach of resizing, so that a blind baseline's rim is empty.
+        margin = max(rows, columns) // 8 + 3
+        spare = max(rows, columns) + 2 * margin - np.array([rows, columns])
         widths = [*zip(spare // 2, spare - spare // 2, strict=True), (0, 0)]
         subject = alone[top : top + rows, left : left + columns]
         return Stretch(side, side).apply(np.pad(subject, widths, constant_values=HIDDEN_GREY))

@@ -16,9 +16,9 @@ from bovw_studio.audit.detectors.encoding import ENCODING
 from bovw_studio.audit.exceptions import exceptions_to
 from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.interventions import HidePart
+from bovw_studio.audit.points import SHIFTS
 from bovw_studio.audit.preview import Preview
 from bovw_studio.audit.repair import DUPLICATES, SUSPECTS
-from bovw_studio.audit.summary import SHIFTS
 from bovw_studio.errors import ImageError
 from bovw_studio.explain.painting import outlined
 from bovw_studio.figures.content import Montage

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from bovw_studio.audit.audit import Audit
+from bovw_studio.audit.points import model_accuracy
 from bovw_studio.audit.sentences import VERDICTS, baseline_sentence, details, expectation, sentence
-from bovw_studio.audit.summary import model_accuracy
 from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer
 from bovw_studio.explain.painting import DEFAULT_OPACITY
 from bovw_studio.explain.words import word_mosaics

@@ -10,7 +10,7 @@ import jinja2
 import PIL.Image
 
 from bovw_studio.assets import asset
-from bovw_studio.audit.summary import LEVELS, Point
+from bovw_studio.audit.points import LEVELS, Point
 from bovw_studio.datasets.checking import changes_since
 from bovw_studio.datasets.decoding import scale_down
 from bovw_studio.datasets.demo import is_demo

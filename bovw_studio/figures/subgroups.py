@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.summary import model_accuracy
+from bovw_studio.audit.baselines import DOUBTFUL_Z
+from bovw_studio.audit.points import model_accuracy
 from bovw_studio.datasets.attributes import MIN_IMAGES, Attribute
 from bovw_studio.evaluation.intervals import Interval
 from bovw_studio.figures.content import NEUTRAL, WARNING, Axis, Chart, Note, Series, shortened
@@ -89,7 +90,7 @@ def baselines_chart(study: Study, audit: Audit, names: Sequence[str]) -> Chart:
     for name in names:
         baseline = audit.baselines[name]
         for side, score in {"training": baseline.held_out, "test": baseline.test}.items():
-            colour = WARNING if score.is_above_chance else NEUTRAL
+            colour = WARNING if baseline.is_above_chance and score.z > DOUBTFUL_Z else NEUTRAL
             bars.append(
                 (
                     f"Only the {name}, on {side} images",
@@ -97,6 +98,10 @@ def baselines_chart(study: Study, audit: Audit, names: Sequence[str]) -> Chart:
                     score.interval,
                     colour,
                 )
+            )
+        if box := baseline.control:
+            bars.append(
+                ("Only the grey box's shape", box.mean_class_accuracy, box.interval, NEUTRAL)
             )
     chance = audit.baselines[names[0]].held_out.chance
     bars.append(("Guessing", chance, (chance, chance), NEUTRAL))

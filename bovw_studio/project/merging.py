@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeVar
 
-from bovw_studio.audit.annotations import Annotations
+from bovw_studio.audit.annotations import Annotations, UserMark
 from bovw_studio.audit.audit import Audit
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.project.contents import Contents, Record
@@ -103,10 +103,30 @@ def _merge_annotations(base: Annotations, ours: Annotations, theirs: Annotations
         key: _merge_items(*(each.moved_words.get(key, {}) for each in (base, ours, theirs)))
         for key in theirs.moved_words | ours.moved_words
     }
+    marks = _merge_items(base.marks, ours.marks, theirs.marks)
+    for name in ours.marks.keys() & theirs.marks.keys():
+        marks[name] = _merge_marks(base.marks.get(name), ours.marks[name], theirs.marks[name])
     return Annotations(
-        _merge_items(base.marks, ours.marks, theirs.marks),
+        marks,
         _merge_items(base.expected, ours.expected, theirs.expected),
         moved,
+    )
+
+
+def _merge_marks(base: UserMark | None, ours: UserMark, theirs: UserMark) -> UserMark:
+    if ours is base:
+        return theirs
+    if (ours.fixed, ours.words_key) != (theirs.fixed, theirs.words_key):
+        return ours
+    earlier, own, other = (
+        {(each.path, each.box): each for each in mark.examples} if mark else {}
+        for mark in (base, ours, theirs)
+    )
+    return replace(
+        ours,
+        examples=tuple(_merge_items(earlier, own, other).values()) or ours.examples,
+        words=tuple(sorted({*ours.words, *theirs.words})),
+        rejected=_merge_sets(base.rejected if base else (), ours.rejected, theirs.rejected),
     )
 
 

@@ -10,8 +10,8 @@ from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.baselines import Baseline
 from bovw_studio.audit.exceptions import exceptions_to, typical_and_exceptions
 from bovw_studio.audit.findings import Finding
+from bovw_studio.audit.points import model_accuracy
 from bovw_studio.audit.sentences import baseline_sentence, sentence, shift_sentence
-from bovw_studio.audit.summary import model_accuracy
 from bovw_studio.audit.user_marks import Sightings
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.project.contents import Contents, Record
@@ -109,6 +109,7 @@ def _baseline_summary(name: str, baseline: Baseline, model: float, known: Annota
     return _plain(baseline.held_out) | {
         "is_above_chance": baseline.is_above_chance,
         "test": _plain(baseline.test),
+        "control": baseline.control and _plain(baseline.control),
         "test_shares_it": baseline.test_shares_it if baseline.is_above_chance else None,
         "carried_by": list(baseline.carried_by),
         "model": model,

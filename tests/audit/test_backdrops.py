@@ -7,8 +7,8 @@ from bovw_studio.errors import SettingsError
 from bovw_studio.features.learned_vocabulary import LearnedVocabulary
 from bovw_studio.features.subjects import SubjectFinder, keeping
 from bovw_studio.study.classify import working_image
-from tests.audit.scenes import write_creatures
-from tests.small_projects import current
+from tests.audit.scenes import creature_on, write_creatures
+from tests.small_projects import current, save_image
 
 LEARNED = {"preset": "learned", "words": 16, "classifiers": "logistic"}
 
@@ -57,7 +57,8 @@ def test_a_backdrop_that_goes_with_nothing_is_no_finding(tmp_path, with_weights)
 def test_the_repair_treats_new_images_alike_and_its_model_is_not_exported(saved, tmp_path):
     project = bovw.load(saved)
     done = project.repair(findings="backdrop", rerun=True)
-    assert not any(each["is_above_chance"] for each in done["baselines"].values())
+    assert done["baselines"]["rim"]["mean_class_accuracy"] == 0.5
+    assert "The backdrop alone was right" in done["summary"]["after_repair"][-1]
     study = current(project).study
     assert study.design.strata.sum() == 8
     np.testing.assert_array_equal(
@@ -73,3 +74,15 @@ def test_the_next_audit_follows_words_that_the_user_moved(saved):
     audit = project.audit(classifier="embedding")
     assert current(project).audit.backdrops.subjects.all()
     assert "backdrop" not in [each["kind"] for each in audit["findings"]]
+    assert "Backdrops, since too few images have any" in str(audit["summary"]["not_checked"])
+
+
+def test_subjects_in_other_places_on_one_backdrop_are_no_finding(tmp_path, with_weights):
+    rng = np.random.default_rng(0)
+    for kind, number in np.ndindex(2, 24):
+        image = np.roll(creature_on(0, kind, rng), 44 * kind - 22, axis=0)
+        save_image(image, tmp_path / "placed" / str(kind) / f"{number}.png")
+    audit = bovw.run(tmp_path / "placed", **LEARNED).audit()
+    assert audit["baselines"]["backdrop"]["mean_class_accuracy"] > 0.8
+    assert "backdrop" not in str([audit["findings"], audit["summary"]["points"]])
+    assert "place and shape alone" in str(audit["summary"]["not_checked"])

@@ -132,3 +132,15 @@ def test_labels_that_mean_nothing_give_no_baseline_above_chance(tmp_path, work):
         )
         baselines = blind_baselines(design, survey, work)
         assert [each.is_above_chance for each in baselines.values()] == [False, False]
+
+
+@pytest.mark.parametrize(("patients", "level"), [(20, "shortcuts"), (8, "caution")])
+def test_a_perfect_baseline_on_a_few_patients_is_never_passed_over(tmp_path, patients, level):
+    for number in range(80):
+        patient = number % patients
+        image, options = scene(number, 40, 50), with_camera(None)[1] if patient % 2 else {}
+        save_image(
+            image, tmp_path / "d" / "ab"[patient % 2] / str(patient) / f"{number}.jpg", **options
+        )
+    summary = bovw.run(tmp_path / "d", **PIXELS, groups_from_subfolders=True).audit()["summary"]
+    assert (summary["level"], summary["points"][0]["subject"]) == (level, "file")

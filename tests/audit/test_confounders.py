@@ -39,7 +39,7 @@ def test_an_attribute_that_goes_with_a_category_is_found_and_one_that_does_not_i
     assert found == {"attribute:clinic:sick": "relied_on", "attribute:clinic:well": "relied_on"}
     assert audit["summary"]["level"] == "shortcuts"
     assert [shift["name"] for shift in audit["shifts"]] == ["clinic"]
-    assert "The column “code”, as it restates the label." in audit["summary"]["not_checked"]
+    assert "The column “code”, as it follows the label" in str(audit["summary"]["not_checked"])
 
 
 def test_weighing_the_exceptions_lifts_the_worst_group(root):

@@ -49,7 +49,9 @@ def test_an_erased_copy_audits_clean(kind, tmp_path, work):
     images = two_categories(lambda image: cv2.resize(PLANTERS[kind](image)[0], (500, 375)))
     survey, _ = audit(saved(tmp_path / "before", work, images), work)
     images["a"] = [
-        erasure(image, survey.intervention(kind), survey.region(kind, at)).apply(image)
+        erasure(
+            image, HideRegion(kind, REGION_DETECTORS[kind].erased_by), survey.region(kind, at)
+        ).apply(image)
         for at, image in enumerate(images["a"])
     ]
     survey, _ = audit(saved(tmp_path / "after", work, images), work)

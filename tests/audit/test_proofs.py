@@ -35,7 +35,7 @@ def audited(root, angles, *, framed_parts, count=16, **options):
     project = bovw.run(root, **QUICK | {"words": 24} | options)
     project.audit(classifier="logistic")
     record = current(project)
-    (case,) = record.audit.by_kind()["frame"]
+    (case,) = record.audit.by_cause()["Frame or padding"]
     return record, case
 
 

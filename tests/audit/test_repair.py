@@ -93,3 +93,9 @@ def test_a_repair_that_ruins_fine_detail_warns_before_anything_is_written(tmp_pa
     assert "of its fine detail" in warning
     assert {path.name for path in tmp_path.iterdir()} == {"dataset", "preview.png"}
     assert len(project.studies()) == 1
+
+
+def test_a_repair_that_changes_nothing_says_so(flipped):
+    flipped.audit()
+    flipped.expect("frame:across", "It is a poster")
+    assert flipped.repair(rerun=True)["warnings"][0].startswith("This repair changes nothing.")

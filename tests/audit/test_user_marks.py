@@ -102,6 +102,22 @@ def test_a_mark_that_cannot_be_made_is_refused_and_changes_nothing(project, argu
     assert not project.is_modified
 
 
+def test_two_programs_keep_each_others_rejections(project, tmp_path):
+    project.save(tmp_path / "p.bovw")
+    for each, path in ((bovw.load(tmp_path / "p.bovw"), "marked/5.png"), (project, "marked/7.png")):
+        each.mark(name="R", reject=path)
+        each.save(tmp_path / "p.bovw")
+    mark = project._contents.annotations.marks["R"]
+    assert (mark.rejected, len(mark.examples)) == (("marked/5.png", "marked/7.png"), 1)
+
+
+def test_a_part_too_large_for_a_control_is_not_convicted_and_its_repair_warns(project, tmp_path):
+    project.mark(FIRST, (8, 8, 112, 80), name="all", fixed=True)
+    assert marks_in(project.audit())["mark:all:marked"]["verdict"] == "undecided"
+    (warning,) = project.repair(findings="mark:all", preview=tmp_path / "p.png")["warnings"]
+    assert "73% of every image" in warning
+
+
 def test_a_fixed_part_is_relied_on_only_if_it_tells_the_category(tmp_path):
     for number in range(80):
         image = scene(number, 40, 40)

@@ -11,6 +11,7 @@ from bovw_studio.work.progress import Progress
 COUNT = 120
 LABELS = np.repeat(["cat", "dog", "fox"], COUNT // 3)
 RANDOM = np.random.default_rng(0)
+DAYS = (np.datetime64("2020-01-01") + np.arange(COUNT) * 7 % COUNT).tolist()
 
 
 def with_column(heading, cells):
@@ -21,9 +22,12 @@ def with_column(heading, cells):
 @pytest.mark.parametrize(
     ("heading", "cells", "why"),
     [
-        ("y", np.arange(COUNT) // 40, "restates"),
-        ("is_dog", LABELS == "dog", "restates"),
-        ("breed", [f"breed {at // 10}" for at in range(COUNT)], "restates"),
+        ("y", np.arange(COUNT) // 40, "follows the label"),
+        ("is_dog", LABELS == "dog", "follows the label"),
+        ("breed", [f"breed {at // 10}" for at in range(COUNT)], "follows the label"),
+        ("second_opinion", np.roll(LABELS, 9), "another label"),
+        ("view_label", np.arange(COUNT) // 40, "another label"),
+        ("x_min", np.arange(COUNT) // 3, "box"),
         ("n", np.arange(COUNT), "too few"),
         ("lesion_id", np.arange(COUNT) // 2, "too few"),
         ("url", [f"https://example.org/{at}" for at in range(COUNT)], "too few"),
@@ -36,7 +40,7 @@ def test_a_column_that_restates_the_label_or_the_file_is_left_out(heading, cells
     assert why in found.left_out[heading]
 
 
-@pytest.mark.parametrize("heading", ["hospital", "Scanner Model", "siteName"])
+@pytest.mark.parametrize("heading", ["hospital", "Scanner Model", "siteName", "clinics"])
 def test_a_source_that_follows_the_label_exactly_is_kept(heading):
     (attribute,) = with_column(heading, [f"place {at // 40}" for at in range(COUNT)]).used
     assert attribute.values == ("place 0", "place 1", "place 2")
@@ -46,6 +50,9 @@ def test_a_source_that_follows_the_label_exactly_is_kept(heading):
     ("cells", "first"),
     [
         (RANDOM.permutation(COUNT) // 2 + 20, "20 to 35"),
+        ([f"{day:%Y%m%d}" for day in DAYS], "2020-01-01 to 2020-01-31"),
+        ([f"{day:%d.%m.%Y}" for day in DAYS], "2020-01-01 to 2020-01-31"),
+        ([f"{day.month}/{day.day}/{day.year}" for day in DAYS], "2020-01-01 to 2020-01-31"),
         ([f"{at},5" for at in RANDOM.permutation(COUNT)], "0.5 to 30.5"),
         (
             np.datetime64("2020-01-01T08:00") + 1440 * RANDOM.permutation(COUNT),

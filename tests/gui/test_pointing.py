@@ -46,7 +46,7 @@ def test_a_drawn_box_becomes_a_finding_whose_matches_can_be_rejected(user, boxes
     user.click(detail.forget)
     user.settle()
     assert not user.document.audit.sightings
-    user.press("Ctrl+Z")
+    user.menu("Edit", "Undo")
     assert "Marks or words have changed since this audit" in user.reads()
 
 

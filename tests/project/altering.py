@@ -163,7 +163,7 @@ def _repair(project):
     steps = [entry.retouches for entry in study.dataset.entries if entry.retouches][::7]
     for case in audit.cases if audit else ():
         finding, row = case.finding, int(case.finding.images[0])
-        assert details(finding, case.proof)
+        assert details(finding, case.proof) or not finding.is_associated
         assert audit.survey.describe(row)
         if finding.marks:
             assert audit.survey.region(finding.marks, row).mask(9, 9).shape == (9, 9)

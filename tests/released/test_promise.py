@@ -23,6 +23,8 @@ def flattened(value, place=()):
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.stem)
 def test_a_program_written_against_a_release_still_works(today, release):
     then, now = flattened(json.loads(release.read_text("utf-8"))), flattened(today)
+    # What was required may become optional.
+    then |= {p: False for p in then if p[-1:] == ("required",) and now.get(p) is False}
     assert {place: now.get(place, "gone") for place in then} == then
     newly_required = [
         place

@@ -34,7 +34,7 @@ class Annotating(Commands):
         def add(example: Example) -> None:
             if self.document.times_reset == opened:
                 self._seek(
-                    name, with_example(self.document.annotations, name, example, fixed=fixed)
+                    name, with_example(self.document.annotations, name, study, example, fixed=fixed)
                 )
 
         self.tasks.start(self, lambda _: Example.of(entry.path, read_image(root, entry), box), add)

@@ -64,11 +64,8 @@ class MarkingView(Card):
     def show_image(self, study: Study, row: int | None, *, parts_subject: bool) -> None:
         if self._shown and self._shown.study is not study:
             self.words = []
-        self._parts_subject, self.picture.takes_boxes, self._shown = (
-            parts_subject,
-            not parts_subject,
-            None,
-        )
+        self._shown, self._parts_subject = None, parts_subject
+        self.picture.takes_boxes = not parts_subject
         self.title.setText("Subject and backdrop" if parts_subject else "Point at a mark")
         self._controls.setVisible(not parts_subject)
         self.picture.clear_box()

@@ -23,7 +23,7 @@ def _assert_includes(found, expected, place=""):
     """A later release may add keys, and nothing else."""
     if isinstance(expected, dict):
         for key, value in expected.items():
-            if key != "missing_checks":  # It grows with each new check.
+            if key not in ("missing_checks", "summary"):  # Each new check changes these.
                 _assert_includes(found[key], value, f"{place}/{key}")
     elif isinstance(expected, list):
         for at, pair in enumerate(zip(found, expected, strict=True)):

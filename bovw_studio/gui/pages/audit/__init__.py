@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QStackedWidget, QTreeWidgetItem
 from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.kinds import MARK
+from bovw_studio.audit.points import SHIFTS
 from bovw_studio.audit.preview import Preview
 from bovw_studio.audit.repair import DUPLICATES, SUSPECTS, Repair
-from bovw_studio.audit.summary import SHIFTS, what_it_lacks
+from bovw_studio.audit.summary import what_it_lacks
 from bovw_studio.audit.survey import USER_MARK
 from bovw_studio.figures import tables
 from bovw_studio.gui import jobs
@@ -116,8 +117,8 @@ class AuditPage(Page):
         self.notice.setVisible(bool(self.lacking.text()))
         self.card.set_content(tables.findings_table(self.study, audit, known.expected))
         summary = self.document.contents.summary_of(record)
+        self.tree.fill(audit, summary, known.expected, self._ticks)  # Before any task starts.
         self.summary.show_summary(self.study, audit, summary)
-        self.tree.fill(audit, summary, known.expected, self._ticks)
         self._select(subject if subject in self.tree.subjects else SUMMARY)
         self._enable_actions()
 
@@ -175,7 +176,7 @@ class AuditPage(Page):
                 )
 
         def ask(preview: Preview) -> None:
-            if not preview.rows:
+            if not (preview.rows or preview.warnings):
                 proceed()
                 return
             dialog = PreviewDialog(self, record.study, preview, action)

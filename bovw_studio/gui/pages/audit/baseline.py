@@ -7,8 +7,8 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QWidget
 
 from bovw_studio.audit.audit import Audit
+from bovw_studio.audit.points import model_accuracy
 from bovw_studio.audit.sentences import baseline_sentence, expectation
-from bovw_studio.audit.summary import model_accuracy
 from bovw_studio.figures import subgroups
 from bovw_studio.figures.audit_figures import baseline_montage, blind_view
 from bovw_studio.gui.studio import Studio
@@ -46,7 +46,8 @@ class BaselineView(QWidget):
         sentence = baseline_sentence(name, audit.baselines[name], model_accuracy(study, audit))
         self.sentence.setText(sentence + expectation(expected, name))
         self.expect.setText(expect_text(name in expected))
-        self.expect.setVisible(audit.baselines[name].is_above_chance or name in expected)
+        baseline = audit.baselines[name]
+        self.expect.setVisible(baseline.is_above_chance or baseline.is_doubtful or name in expected)
         self.card.set_content(None)
         self.card.title.setText(f"What the {name} baseline was allowed to see")
         self._tasks.start(

@@ -1,7 +1,7 @@
 """The colours of verdicts. Finding nothing is grey, since it is no all-clear."""
 
+from bovw_studio.audit.points import Level
 from bovw_studio.audit.proofs import Verdict
-from bovw_studio.audit.summary import Level
 from bovw_studio.figures.content import NEUTRAL
 from bovw_studio.gui.theme import BAD, GOOD, UNSURE
 

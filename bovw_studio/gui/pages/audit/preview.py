@@ -28,6 +28,8 @@ class PreviewDialog(QDialog):
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         question = label("Can each category still be told by what it should be?", "heading")
-        layout = column(question, self.strip, *warnings, buttons)
+        pictures = [question, self.strip] if preview.rows else []
+        layout = column(*pictures, *warnings, buttons)
+        self.setMinimumWidth(2 * _SIDE)
         layout.setContentsMargins(12, 12, 12, 12)
         self.setLayout(layout)

@@ -7,7 +7,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QLayout, QPushButton, QScrollArea, QSizePolicy, QWidget
 
 from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.summary import GROUPS, LEVELS, Point, Summary
+from bovw_studio.audit.points import GROUPS, LEVELS, Point
+from bovw_studio.audit.summary import Summary
 from bovw_studio.figures.audit_figures import point_montage
 from bovw_studio.figures.content import Montage
 from bovw_studio.gui.pages.audit.colours import LEVEL_COLOURS
@@ -17,11 +18,6 @@ from bovw_studio.gui.widgets.pictures import Strip
 from bovw_studio.study.study import Study
 
 _ILLUSTRATED = 4
-_LISTS = {
-    "after_repair": "What the repair left",
-    "checked": "Also checked",
-    "not_checked": "Not checked",
-}
 
 
 class SummaryView(QFrame):
@@ -45,8 +41,9 @@ class SummaryView(QFrame):
             self._card(point, strips[at] if at < len(strips) else None)
             for at, point in enumerate(summary.points)
         ]
-        repair, *rest = (_list(title, getattr(summary, name)) for name, title in _LISTS.items())
-        self._area.setWidget(holder(column(*repair, *cards, *rest[0], *rest[1], STRETCH)))
+        above = _list("What the repair left", summary.after_repair)
+        below = _list("Also checked", summary.checked) + _list("Not checked", summary.not_checked)
+        self._area.setWidget(holder(column(*above, *cards, *below, STRETCH)))
         subjects = [point.subject for point in summary.points[:_ILLUSTRATED]]
 
         def illustrate(montages: list[Montage]) -> None:

@@ -8,10 +8,11 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from bovw_studio.audit.audit import Audit, Case
 from bovw_studio.audit.kinds import MARK
+from bovw_studio.audit.points import LEVELS, SHIFTS
 from bovw_studio.audit.proofs import Verdict
 from bovw_studio.audit.repair import DUPLICATES, SUSPECTS, Repair, is_default
 from bovw_studio.audit.sentences import VERDICTS
-from bovw_studio.audit.summary import LEVELS, SHIFTS, Summary
+from bovw_studio.audit.summary import Summary
 from bovw_studio.audit.survey import USER_MARK
 from bovw_studio.gui.pages.audit.colours import LEVEL_COLOURS, VERDICT_COLOURS
 from bovw_studio.gui.widgets.basic import tip
@@ -77,6 +78,8 @@ class AuditTree(QTreeWidget):
         for name, baseline in audit.baselines.items():
             right = f"{baseline.held_out.mean_class_accuracy:.0%} right"
             verdict = "Above chance" if baseline.is_above_chance else "Near chance"
+            if baseline.is_doubtful or baseline.is_confounded:
+                verdict = VERDICTS["undecided"]
             colour = LEVEL_COLOURS[levels[name]] if name in levels else None
             self.subjects[name] = self._add(
                 group,

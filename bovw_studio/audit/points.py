@@ -1,0 +1,206 @@
+"""The causes for care that an audit found, each with its level, its words and its advice."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from bovw_studio.audit.audit import Audit, Case
+from bovw_studio.audit.findings import Finding
+from bovw_studio.audit.kinds import ATTRIBUTE, BACKDROP
+from bovw_studio.audit.proofs import Verdict
+from bovw_studio.audit.repair import DUPLICATES, SUSPECTS
+from bovw_studio.audit.sentences import (
+    baseline_sentence,
+    exceptions_sentence,
+    fact,
+    named,
+    shift_sentence,
+)
+from bovw_studio.study.study import Study
+from bovw_studio.wording import counted, listed, uncapitalised
+
+Level = Literal["shortcuts", "caution", "none_found"]
+LEVELS: dict[Level, str] = {
+    "shortcuts": "Shortcuts found",
+    "caution": "Take care",
+    "none_found": "None found",
+}
+"""The gravest first."""
+SHIFTS, GROUPS = "shifts", "groups"
+MOST_OF_THE_WAY = 0.5
+MANY_SUSPECTS = 0.02
+"""Of all images. A few strong suspects turn up among any labels."""
+
+
+@dataclass(frozen=True)
+class Point:
+    subject: str
+    """The id of a finding or a baseline, or DUPLICATES, SUSPECTS, SHIFTS or GROUPS."""
+    level: Level
+    title: str
+    text: str
+    advice: str
+    clause: str
+    """For the summary's sentence, as in "the model relies on corner wedges"."""
+    is_urgent: bool = True
+    """False for a finding that this model does without."""
+
+
+def points_of(study: Study, audit: Audit, expected: Mapping[str, str]) -> list[Point]:
+    """The gravest first."""
+    found = [
+        *_findings(study, audit, expected),
+        *_baselines(study, audit, expected),
+        *_leaks(study, audit),
+        *_shifts(audit),
+        *_suspects(study, audit),
+    ]
+    return sorted(found, key=lambda point: (list(LEVELS).index(point.level), not point.is_urgent))
+
+
+def model_accuracy(study: Study, audit: Audit) -> float:
+    """Per class, on the test images. Release 1.0.0 did not measure it for its binary models."""
+    return study.accuracies.get(audit.classifier, study.most_accurate).per_class
+
+
+def matters(case: Case) -> bool:
+    return case.finding.is_associated or case.proof.verdict == "relied_on"
+
+
+_FINDING_ADVICE = {
+    BACKDROP.kind: "Check in Inspect that the subject was found. Then repair and retrain.",
+    ATTRIBUTE.kind: "Judge the model by its worst group, and collect more exceptions. If the "
+    "attribute causes the label or follows from it, mark this as expected.",
+}
+_USUAL_ADVICE = "Repair it and retrain, or mark it as expected if it belongs to the subject."
+_HARMLESS = "Nothing is urgent. Test any other model that you train on these images."
+
+
+def _findings(study: Study, audit: Audit, expected: Mapping[str, str]) -> Iterator[Point]:
+    """One point for each cause, about the categories that share its gravest verdict."""
+    for cause, all_cases in audit.by_cause().items():
+        cases = [case for case in all_cases if case.finding.id not in expected and matters(case)]
+        if not cases:
+            continue
+        first, verdict = cases[0].finding, cases[0].proof.verdict
+        alike = [named(case.finding.category) for case in cases if case.proof.verdict == verdict]
+        clause, judged = _verdict_in_words(first, verdict, listed(alike, 3))
+        sentences = [fact(first), judged]
+        if obstacle := cases[0].proof.obstacle:
+            sentences[-1] = f"{judged.removesuffix('.')}: {obstacle}."
+        if first.has_exceptions:
+            sentences.append(exceptions_sentence(study, audit, first))
+        if rest := len(cases) - len(alike):
+            sentences.append(f"The list has {counted(rest, 'more finding')} of this kind.")
+        is_urgent = verdict != "not_relied_on"
+        yield Point(
+            first.id,
+            "shortcuts" if verdict == "relied_on" else "caution",
+            cause,
+            " ".join(filter(None, sentences)),
+            _FINDING_ADVICE.get(first.kind, _USUAL_ADVICE) if is_urgent else _HARMLESS,
+            clause,
+            is_urgent,
+        )
+
+
+def _verdict_in_words(finding: Finding, verdict: Verdict, categories: str) -> tuple[str, str]:
+    """As a clause, and as a sentence."""
+    what = f"the {uncapitalised(finding.cause)}"
+    if verdict == "not_relied_on":
+        return f"a category can be told by {what}", f"This model does without it for {categories}."
+    if verdict == "undecided":
+        return f"the model may rely on {what}", f"Its verdict is undecided for {categories}."
+    # An attribute is compared and not changed, which cannot show a cause.
+    subject = "model's scores follow" if finding.kind == ATTRIBUTE.kind else "model relies on"
+    return f"the {subject} {what}", f"The {subject} it for {categories}."
+
+
+_PARTLY = "This explains only part of the score. Look at the categories that it knows best."
+_BASELINE_ADVICE = {
+    "file": "The categories seem to come from different sources. Collect each from all of them.",
+    "rim": "Look along the edges, and point at any mark there. In a scene, the rim may be the subject.",
+    "backdrop": "Collect each category on other backdrops, or repair a finding of backdrops.",
+}
+
+
+def _baselines(study: Study, audit: Audit, expected: Mapping[str, str]) -> Iterator[Point]:
+    model = model_accuracy(study, audit)
+    for name, baseline in sorted(audit.baselines.items(), key=lambda pair: -pair[1].reach(model)):
+        if name in expected or not (baseline.is_above_chance or baseline.is_doubtful):
+            continue
+        level: Level = "caution"
+        if baseline.reach(model) >= MOST_OF_THE_WAY:
+            level, does, advice = (
+                "shortcuts",
+                "can tell the categories apart",
+                _BASELINE_ADVICE[name],
+            )
+        elif baseline.is_doubtful:
+            does, advice = "may beat guessing", "Add images from more sources, and audit again."
+        else:
+            does, advice = "beats guessing", _PARTLY
+        text, clause = (
+            baseline_sentence(name, baseline, model),
+            f"a model that cannot see the subject {does}",
+        )
+        yield Point(name, level, f"The {name} alone", text, advice, clause)
+
+
+def _leaks(study: Study, audit: Audit) -> Iterator[Point]:
+    split, entries = study.design.split, study.dataset.entries
+    mixed = sum(copies.crosses_classes for copies in audit.copies)
+    sides = [{entries[row].group for row in np.flatnonzero(s)} for s in (split.train, split.test)]
+    crossing = len((sides[0] & sides[1]) - {None})
+    if audit.leak.images or mixed:
+        conflicts = f"Labels differ within {counted(mixed, 'set')} of copies." * bool(mixed)
+        yield Point(
+            DUPLICATES,
+            "caution",
+            "Leaked copies" if audit.leak.images else "Copies with different labels",
+            f"{audit.leak.sentence} {conflicts}".strip(),
+            "Repair the duplicates and retrain.",
+            f"training holds a copy of {counted(audit.leak.images, 'test image')}"
+            if audit.leak.images
+            else "copies of one image have different labels",
+        )
+    if crossing:
+        yield Point(
+            GROUPS,
+            "caution",
+            "Leaked groups",
+            f"The dataset's own split puts {counted(crossing, 'group')}, such as a patient, on both "
+            "sides. A model can then score by knowing the group.",
+            "Split the dataset again, with each group on one side.",
+            "groups lie on both sides of the split",
+        )
+
+
+def _shifts(audit: Audit) -> Iterator[Point]:
+    if audit.shifts:
+        more = len(audit.shifts) - 1
+        yield Point(
+            SHIFTS,
+            "caution",
+            "The test images differ",
+            shift_sentence(audit.shifts[0])
+            + f" They differ in {counted(more, 'more way')}." * bool(more),
+            "Check that the test images, and not the training ones, are like those you will meet.",
+            "the test images differ from the training images",
+        )
+
+
+def _suspects(study: Study, audit: Audit) -> Iterator[Point]:
+    strong = sum(suspect.is_strong for suspect in audit.suspects)
+    if strong > max(1, MANY_SUSPECTS * len(study.dataset.entries)):
+        yield Point(
+            SUSPECTS,
+            "caution",
+            "Suspect labels",
+            f"A model that had not seen them is sure that {counted(strong, 'image')} "
+            "have the wrong label. Some are only hard.",
+            "Look through them, and relabel those that are wrong.",
+            f"{strong:,} labels look wrong",
+        )
