@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit, Case
 from bovw_studio.audit.baselines import Baseline
@@ -45,7 +47,7 @@ def summarise(
     level = points[0].level if points else "caution" if gaps else "none_found"
     return Summary(
         level,
-        _sentence(level, points),
+        _sentence(level, points) + _if_guessing(study, audit),
         tuple(points),
         tuple(_checked(study, audit, expected, {point.subject for point in points})),
         (*gaps, *_not_checked(study, audit, known)),
@@ -67,6 +69,16 @@ def _sentence(level: Level, points: list[Point]) -> str:
     if level == "caution":
         return f"Read this score with care: {because or 'the audit is not complete'}."
     return "These checks found no shortcut. That does not prove that there is none."
+
+
+def _if_guessing(study: Study, audit: Audit) -> str:
+    """A model that has learned nothing relies on nothing, which is no comfort."""
+    accuracy = study.accuracies.get(audit.classifier)
+    if accuracy and accuracy.per_class_interval[0] <= 1 / np.count_nonzero(
+        study.design.test_counts
+    ):
+        return f" The model itself is not clearly above guessing, at {accuracy.per_class:.0%} per class."
+    return ""
 
 
 def _checked(

@@ -72,6 +72,13 @@ def test_with_nothing_found_the_summary_says_what_was_not_checked_and_never_clea
     assert "clean" not in str(summary).lower()
 
 
+def test_the_summary_says_if_the_model_has_learned_nothing(tmp_path):
+    for number in range(60):
+        save_image(scene(number, 20, 20), tmp_path / "dataset" / "ab"[number % 2] / f"{number}.png")
+    sentence = bovw.run(tmp_path / "dataset", **PIXELS).audit()["summary"]["sentence"]
+    assert "The model itself is not clearly above guessing" in sentence
+
+
 def test_what_is_expected_leaves_the_summary_and_stays_in_the_project(tmp_path):
     project = bovw.run(write(tmp_path / "dataset", with_camera), **PIXELS)
     with pytest.raises(SettingsError, match="Audit the study first"):
