@@ -36,6 +36,8 @@ MIN_BACKDROP = 0.1
 """The share of an image that its subject's box must leave, for it to have a backdrop."""
 MOST_MISSED = 2 / 3
 """Of as many of a category's images as the box alone gets wrong."""
+MIN_AT_EDGE = 2 / 3
+"""How telling a backdrop must be at the image's edge, as a share of how telling it is further in."""
 _PENALTY = 3.0
 _IMAGES_PER_CHUNK = 8
 
@@ -48,19 +50,23 @@ class Backdrops:
     """(entries, CELLS, CELLS): the patches of each image's subject."""
     suggested: Ints
     """The category that each backdrop suggests, out of fold in training. -1 where there is none."""
+    unparted: tuple[int, ...] = ()
+    """The categories whose backdrop seems to tell them only because it holds some of the subject."""
 
     def __post_init__(self) -> None:
         require(self.subjects.shape == (*self.suggested.shape, CELLS, CELLS), "subjects")
         require(self.subjects.any(axis=(1, 2)).all() and self.suggested.min() >= -1, "subjects")
 
+    def is_mostly_unparted(self, categories: Sequence[str]) -> bool:
+        """The others can then be told by lacking those pieces, so no backdrop proves anything."""
+        return 2 * len(self.unparted) >= len(categories)
+
     def candidates(self, categories: Sequence[str], baseline: Baseline) -> Iterator[Candidate]:
-        """For each category that the baseline knows clearly better than its control does."""
-        by_box = baseline.control.per_category if baseline.control else {}
+        """For each category that its backdrop tells, unless that may be some of its subject."""
+        if self.is_mostly_unparted(categories):
+            return
         for at, name in enumerate(categories):
-            missed, box_missed = (
-                1 - each.get(name, 0) for each in (baseline.held_out.per_category, by_box)
-            )
-            if baseline.is_above_chance and missed <= MOST_MISSED * box_missed:
+            if _tells(baseline, name) and at not in self.unparted:
                 phrase = "have a backdrop that suggests this category"
                 trait = Trait.where(self.suggested == at, phrase, MIN_J_OF_A_VALUE)
                 yield Candidate(
@@ -118,7 +124,43 @@ def find_backdrops(
     )
     if baseline and control:
         baseline = replace(baseline, control=control.held_out)
-    return Backdrops(finder.subject_words, subjects, suggested), baseline
+    words = np.array([word_maps[row].words[0] for row in np.flatnonzero(train).tolist()])
+    fades = fades_at_edge(words, ~subjects[train], study.dataset.labels[train])
+    unparted = [
+        at
+        for at in np.flatnonzero(fades).tolist()
+        if baseline and _tells(baseline, study.categories[at])
+    ]
+    return Backdrops(finder.subject_words, subjects, suggested, tuple(unparted)), baseline
+
+
+def fades_at_edge(words: Array, backdrop: Bools, labels: Ints) -> Bools:
+    """For each category, whether the words that tell its backdrops keep away from the image's edge.
+
+    A street or a lake goes on to the edge. Petals or a handle that were taken for backdrop do not.
+    `words` and `backdrop` are (images, CELLS, CELLS).
+    """
+    at_edge = np.pad(np.zeros((CELLS - 2, CELLS - 2), np.int64), 1, constant_values=1)
+    cells = np.broadcast_arrays(at_edge, labels[:, None, None], words)
+    counts = np.zeros((2, labels.max() + 1, int(words.max()) + 1))
+    np.add.at(counts, tuple(each[backdrop] for each in cells), 1)
+
+    def shares(table: Array, axis: int) -> Array:
+        return table / table.sum(axis, keepdims=True).clip(min=1e-12)
+
+    # How far a word raises a category's probability above an even share.
+    telling = shares(shares(counts.sum(axis=0), 1), 0) - 1 / counts.shape[1]
+    further_in, edge = (shares(counts, 2) * telling).sum(axis=2)
+    return edge < MIN_AT_EDGE * further_in
+
+
+def _tells(baseline: Baseline, category: str) -> bool:
+    """Whether the baseline knows the category clearly better than its control does."""
+    by_box = baseline.control.per_category if baseline.control else {}
+    missed, box_missed = (
+        1 - each.get(category, 0) for each in (baseline.held_out.per_category, by_box)
+    )
+    return baseline.is_above_chance and missed <= MOST_MISSED * box_missed
 
 
 def _box_numbers(subject: Mask) -> list[float]:

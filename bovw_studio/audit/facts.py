@@ -81,6 +81,7 @@ class Facts:
         if backdrops:
             require(len(backdrops.suggested) == count, "backdrops")
             require(backdrops.suggested.max() < len(study.categories), "backdrops")
+            require(within(np.array(backdrops.unparted), len(study.categories)), "backdrops")
         for name, seen in self.sightings.items():
             require(len(seen.scores) == count and within(seen.rows, count), "sightings")
             require(USER_MARK + name in survey.marks, "sightings")

@@ -70,7 +70,8 @@ def matters(case: Case) -> bool:
 
 
 _FINDING_ADVICE = {
-    BACKDROP.kind: "Check in Inspect that the subject was found. Then repair and retrain.",
+    BACKDROP.kind: "If what was taken for backdrop holds part of the subject, move its words in Inspect. "
+    "Otherwise repair and retrain.",
     ATTRIBUTE.kind: "Judge the model by its worst group, and collect more exceptions. If the "
     "attribute causes the label or follows from it, mark this as expected.",
 }
@@ -113,12 +114,19 @@ def _verdict_in_words(finding: Finding, verdict: Verdict, categories: str) -> tu
         return f"a category can be told by {what}", f"This model does without it for {categories}."
     if verdict == "undecided":
         return f"the model may rely on {what}", f"Its verdict is undecided for {categories}."
+    if finding.kind == BACKDROP.kind:
+        # The experiment is sound, but where the subject ends is only the network's guess.
+        return (
+            "the model relies on what seems to be the backdrop",
+            f"The model relies on it for {categories}, unless part of the subject was taken for it.",
+        )
     # An attribute is compared and not changed, which cannot show a cause.
     subject = "model's scores follow" if finding.kind == ATTRIBUTE.kind else "model relies on"
     return f"the {subject} {what}", f"The {subject} it for {categories}."
 
 
 _PARTLY = "This explains only part of the score. Look at the categories that it knows best."
+_PART_IT = "In Inspect, move the words that lie on the subject to its side, and audit again."
 _BASELINE_ADVICE = {
     "file": "The categories seem to come from different sources. Collect each from all of them.",
     "rim": "Look along the edges, and point at any mark there. In a scene, the rim may be the subject.",
@@ -132,7 +140,11 @@ def _baselines(study: Study, audit: Audit, expected: Mapping[str, str]) -> Itera
         if name in expected or not (baseline.is_above_chance or baseline.is_doubtful):
             continue
         level: Level = "caution"
-        if baseline.reach(model) >= MOST_OF_THE_WAY:
+        text, sees = baseline_sentence(name, baseline, model), "cannot see the subject"
+        if name == "backdrop" and _saw_subjects(study, audit):
+            text += " It seems to have seen part of the subject too, which would explain that."
+            sees, does, advice = "may see part of the subject", "beats guessing", _PART_IT
+        elif baseline.reach(model) >= MOST_OF_THE_WAY:
             level, does, advice = (
                 "shortcuts",
                 "can tell the categories apart",
@@ -142,11 +154,11 @@ def _baselines(study: Study, audit: Audit, expected: Mapping[str, str]) -> Itera
             does, advice = "may beat guessing", "Add images from more sources, and audit again."
         else:
             does, advice = "beats guessing", _PARTLY
-        text, clause = (
-            baseline_sentence(name, baseline, model),
-            f"a model that cannot see the subject {does}",
-        )
-        yield Point(name, level, f"The {name} alone", text, advice, clause)
+        yield Point(name, level, f"The {name} alone", text, advice, f"a model that {sees} {does}")
+
+
+def _saw_subjects(study: Study, audit: Audit) -> bool:
+    return bool(audit.backdrops and audit.backdrops.is_mostly_unparted(study.categories))
 
 
 def _leaks(study: Study, audit: Audit) -> Iterator[Point]:

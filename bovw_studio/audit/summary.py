@@ -110,7 +110,7 @@ def _checked(
 
 
 def _not_checked(study: Study, audit: Audit, known: Annotations) -> Iterator[str]:
-    yield from _backdrops_not_checked(audit)
+    yield from _backdrops_not_checked(study, audit)
     if audit.survey.blind and not audit.baselines:
         yield "Blind baselines, since there are too few training images to hold any out."
     if any(_is_rough(baseline) for baseline in audit.baselines.values()):
@@ -129,7 +129,7 @@ def _not_checked(study: Study, audit: Audit, known: Annotations) -> Iterator[str
     yield "Copies that were cropped or turned."
 
 
-def _backdrops_not_checked(audit: Audit) -> Iterator[str]:
+def _backdrops_not_checked(study: Study, audit: Audit) -> Iterator[str]:
     if not audit.backdrops:
         yield "Backdrops, which need a study with preset learned."
         return
@@ -140,6 +140,11 @@ def _backdrops_not_checked(audit: Audit) -> Iterator[str]:
         yield "Backdrops, since the subject's place and shape alone tell the categories as well."
     elif lacking > MANY_WITHOUT_BACKDROP:
         yield f"The backdrops of {lacking:.0%} of the images, where none was told from the subject."
+    if names := [named(study.categories[at]) for at in audit.backdrops.unparted]:
+        yield (
+            f"Backdrops, where part of the subject seems to be taken for one: in {listed(names)}. "
+            "Look in Inspect, and move those words to the subject."
+        )
 
 
 def _cases_of_mark(audit: Audit, name: str) -> list[Case]:

@@ -16,6 +16,7 @@ from bovw_studio.audit.detectors.encoding import ENCODING
 from bovw_studio.audit.exceptions import exceptions_to
 from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.interventions import HidePart
+from bovw_studio.audit.kinds import BACKDROP
 from bovw_studio.audit.points import SHIFTS
 from bovw_studio.audit.preview import Preview
 from bovw_studio.audit.repair import DUPLICATES, SUSPECTS
@@ -133,9 +134,13 @@ def _of_finding(study: Study, audit: Audit, finding: Finding) -> Pictures:
     if finding.has_exceptions:
         rare = _some(exceptions_to(study, audit, finding), _EXAMPLES // 2)
         usual = _some(finding.images, _EXAMPLES - len(rare))
-        return [
+        pictures: Pictures = [
             ("Exception" if row in rare else "Typical", partial(show, row)) for row in usual + rare
         ]
+        if finding.kind == BACKDROP.kind:  # So that a subject that was missed shows at a glance.
+            seen = partial(blind_view, study, audit, "backdrop", usual[0])
+            pictures[1:2] = [("Its backdrop", seen)]
+        return pictures
     return [(_file_name(study, row), partial(show, row)) for row in _some(finding.images)]
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import bovw_studio as bovw
-from bovw_studio.audit.backdrops import without_subject
+from bovw_studio.audit.backdrops import fades_at_edge, without_subject
 from bovw_studio.errors import SettingsError
 from bovw_studio.features.learned_vocabulary import LearnedVocabulary
 from bovw_studio.features.subjects import SubjectFinder, keeping
@@ -86,3 +86,27 @@ def test_subjects_in_other_places_on_one_backdrop_are_no_finding(tmp_path, with_
     assert audit["baselines"]["backdrop"]["mean_class_accuracy"] > 0.8
     assert "backdrop" not in str([audit["findings"], audit["summary"]["points"]])
     assert "place and shape alone" in str(audit["summary"]["not_checked"])
+
+
+def test_a_piece_of_the_subject_is_told_from_a_backdrop_that_reaches_the_edge():
+    petal, water, labels = 8, 9, np.repeat(np.arange(3), 20)
+    random = np.random.default_rng(0)
+    words = random.integers(0, 8, (len(labels), 16, 16))
+    words[labels == 0, 3:13, 3:13] = petal
+    words[labels == 1, 8:] = water
+    backdrop = np.ones(words.shape, bool)
+    backdrop[:, 6:10, 6:10] = False
+    assert fades_at_edge(words, backdrop, labels)[:2].tolist() == [True, False]
+
+
+def test_a_subject_that_was_partly_missed_is_not_checked_and_not_accused(saved, monkeypatch):
+    monkeypatch.setattr(
+        "bovw_studio.audit.backdrops.fades_at_edge", lambda *_: np.array([True, False])
+    )
+    project = bovw.load(saved)
+    project.subject_words(remove=project.subject_words()[:1])
+    audit = project.audit()
+    assert "backdrop" not in {finding["kind"] for finding in audit["findings"]}
+    (point,) = (each for each in audit["summary"]["points"] if each["subject"] == "backdrop")
+    assert point["level"] == "caution"
+    assert any("part of the subject" in line for line in audit["summary"]["not_checked"])
