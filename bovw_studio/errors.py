@@ -41,6 +41,10 @@ class WeightsError(BovwError):
     """The network's weights are missing or wrong."""
 
 
+class ModelError(BovwError):
+    """A model that the user brought cannot be read, set up or run."""
+
+
 class WorkerError(BovwError):
     """A worker process ended without an answer."""
 

@@ -1,7 +1,10 @@
 """Numbers and lists as they read in a sentence."""
 
+import csv
 import difflib
+import os
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
@@ -40,3 +43,11 @@ def describe_changes(changes: Mapping[str, Sequence[str]]) -> str:
 def uncapitalised(title: str) -> str:
     """A title for the middle of a sentence. A user's name within it keeps its capitals."""
     return title[:1].lower() + title[1:]
+
+
+def labels_or_file(typed: str) -> tuple[str, ...] | Path:
+    """A comma parts two labels, unless the label is in double quotes, as in a CSV file."""
+    if typed.lower().endswith((".txt", ".json")) or os.path.isfile(typed):  # noqa: PTH113
+        return Path(typed)  # `Path.is_file` would fail on a list that is too long for a name.
+    rows = csv.reader(typed.splitlines(), skipinitialspace=True)
+    return tuple(label.strip() for row in rows for label in row if label.strip())

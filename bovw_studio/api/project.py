@@ -1,6 +1,6 @@
 """A project, as a script sees it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, replace
 from itertools import chain
@@ -10,11 +10,13 @@ from typing import Any, Literal, Unpack
 
 import numpy as np
 
+from bovw_studio.adding.add import add_model
 from bovw_studio.api.keywords import AnyPath, Resources, one, settings_and_resources, several, using
+from bovw_studio.api.own_models import overrules_of, source_of
 from bovw_studio.api.pointing import example_in, path_within
 from bovw_studio.arrays import Floats, Image
 from bovw_studio.audit.annotations import Annotations
-from bovw_studio.audit.audit import Audit, run_audit
+from bovw_studio.audit.audit import Audit, models_to_test, run_audit
 from bovw_studio.audit.backdrops import moving_words, subject_finder
 from bovw_studio.audit.preview import preview_repair
 from bovw_studio.audit.repair import check_kinds, choose_repair, retrain
@@ -38,12 +40,13 @@ from bovw_studio.figures.content import Drawing, Panels
 from bovw_studio.figures.headline import headline
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.project.file import Saved, check_destination, save_project
-from bovw_studio.project.freshness import find_again, read_again, require_images
+from bovw_studio.project.own_models import state_of, with_model, without_model
 from bovw_studio.project.summary import Json, audit_summary, sightings_summary, study_summary
 from bovw_studio.storage.destinations import check_outside
 from bovw_studio.storage.files import replacing
 from bovw_studio.storage.folders import check_vacant
 from bovw_studio.study import classify
+from bovw_studio.study.freshness import find_again, read_again, require_images
 from bovw_studio.study.onnx_export import export_model
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.sweep import DEFAULT_SIZES, run_sweep
@@ -464,6 +467,54 @@ class Project:
                     self._audit(work)
             return export_all(self._contents, self._record, Path(folder), format, dpi, work)
 
+    def add_model(
+        self,
+        model: AnyPath | Callable[[Any], Any],
+        *,
+        name: str,
+        labels: AnyPath | Iterable[object] | None = None,
+        keep_order: bool = False,
+        scale: str | None = None,
+        channels: str | None = None,
+        fit: str | None = None,
+        side: int | None = None,
+        split: AnyPath | None = None,
+        **resources: Unpack[Resources],
+    ) -> Json:
+        """Add an .onnx file, a table of predictions or a function. `name` is then a classifier.
+
+        A function gets a batch of uint8 RGB images, and gives a row of scores for each. `labels`
+        lists the model's outputs, or names a file that does. Whatever is left out is chosen by
+        accuracy on training images. `split` is a table or a list of the images that the model was
+        trained on. If that holds test images, the model goes into a new study, which tests on others.
+
+        Returns the "name", the "study" number, and the model's figures as `results` gives them. Read
+        the "warnings" of its "set_up". A second call with the same name replaces the model.
+        """
+        study, source, name = self._record.study, source_of(model), one("name", name, str)
+        chosen = {"scale": scale, "channels": channels, "fit": fit, "keep_order": bool(keep_order)}
+        given = overrules_of(labels, side, **chosen)
+        with self._working(resources) as work:
+            added = add_model(study, source, name, given, Path(split) if split else None, work)
+        self._contents = with_model(self._contents, added, name)
+        figures = study_summary(self._record.study)["classifiers"][name]
+        return {"name": name, "study": self._record.number} | figures
+
+    def models(self) -> dict[str, str]:
+        """The state of each model that was added, found without running it.
+
+        It is "ready", "changed" or "gone", or "scores" for a table of predictions.
+        """
+        study = self._record.study
+        return {name: state_of(study, name) for name in study.set_ups}
+
+    def remove_model(self, name: str) -> None:
+        """Take a model that was added, and its verdicts, out of the study."""
+        if name not in (added := self._record.study.set_ups):
+            known = listed(list(added)) or "none"
+            raise SettingsError(f"No model “{name}” was added to this study. It has: {known}.")
+        self._contents = self._contents.updating(without_model(self._record, name))
+
     def export_model(self, path: AnyPath, *, classifier: str | None = None) -> Json:
         """Write the model "embedding" of a learned study as one ONNX file.
 
@@ -511,7 +562,7 @@ class Project:
         name = study.choose_classifier(classifier, audit.classifier if audit else None)
         known = self._contents.annotations
         is_behind = audit and ((update and audit.missing_checks) or not audit.follows(study, known))
-        if not audit or name not in audit.verdicts or is_behind:
+        if not audit or {*models_to_test(study, name)} - audit.verdicts.keys() or is_behind:
             require_images(study, work)
             audit = run_audit(study, name, work, audit, known)
         elif name != audit.classifier:

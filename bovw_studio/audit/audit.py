@@ -1,7 +1,8 @@
 """The whole audit of a study: findings with their proofs, copies, and suspect labels."""
 
-from dataclasses import dataclass, fields
-from functools import cached_property
+from collections.abc import Collection
+from dataclasses import dataclass, fields, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from bovw_studio.audit.leaks import Leak
 from bovw_studio.audit.proofs import Proof
 from bovw_studio.audit.suspects import Suspect, find_suspects
 from bovw_studio.audit.verdicts import Verdicts, judge_model
+from bovw_studio.errors import ModelError
+from bovw_studio.predictors.own_models import OnnxModel, OwnModel
+from bovw_studio.storage.keys import content_key
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
 
@@ -35,7 +39,8 @@ class Case:
 class Audit(Facts):
     """The facts about a study's dataset, found once, and the verdicts of any number of models."""
 
-    suspects: tuple[Suspect, ...]
+    study_suspects: tuple[Suspect, ...]
+    """By the best of the study's own models."""
     verdicts: dict[str, Verdicts]
     """By the id of each model that has been put to the test."""
     classifier: str
@@ -52,6 +57,19 @@ class Audit(Facts):
     def leak(self) -> Leak:
         return self.verdicts[self.classifier].leak
 
+    @property
+    def suspects(self) -> tuple[Suspect, ...]:
+        own = self.verdicts[self.classifier].suspects
+        return self.study_suspects if own is None else own
+
+    def without(self, models: Collection[str]) -> "Audit | None":
+        """None where no model's verdicts would be left."""
+        kept = {name: each for name, each in self.verdicts.items() if name not in models}
+        if len(kept) in (0, len(self.verdicts)):
+            return self if kept else None
+        shown = self.classifier if self.classifier in kept else next(iter(kept))
+        return replace(self, verdicts=kept, classifier=shown)
+
     def by_cause(self) -> dict[str, list[Case]]:
         """The cases grouped by their cause, the most harmful cause first."""
         groups: dict[str, list[Case]] = {}
@@ -66,7 +84,8 @@ class Audit(Facts):
     def check(self, study: Study) -> None:
         """Refuse an audit that is not of this study."""
         super().check(study)
-        rows = np.array([suspect.row for suspect in self.suspects])
+        lists = [self.study_suspects, *(each.suspects or () for each in self.verdicts.values())]
+        rows = np.array([suspect.row for suspects in lists for suspect in suspects])
         require(within(rows, len(study.dataset.entries)), "suspects")
         require(self.classifier in self.verdicts, "verdicts")
         ids = {finding.id for finding in self.findings}
@@ -88,14 +107,51 @@ def run_audit(
     """
     work.progress.plan({})
     known, verdicts = known or Annotations(), dict(earlier.verdicts) if earlier else {}
-    models = dict.fromkeys([*verdicts, classifier])
+    models = dict.fromkeys([*verdicts, *models_to_test(study, classifier)])
     facts: Facts
     if earlier and not earlier.missing_checks and earlier.follows(study, known):
         facts = earlier
     else:
         facts, verdicts = gather_facts(study, known, work, earlier), {}
     for name in models:
-        if name not in verdicts:
+        if name in verdicts:
+            continue
+        if not (why := _why_it_cannot_run(study, name)):
             verdicts[name] = judge_model(study, name, facts, work)
+        elif earlier and name in earlier.verdicts:
+            verdicts[name] = judge_model(
+                study, name, facts, work, partial(_kept, earlier, name, why)
+            )
+        elif name == classifier:
+            raise ModelError(f"{name} cannot be tested: {why}. Add the model again.")
     found = {each.name: getattr(facts, each.name) for each in fields(Facts)}
-    return Audit(**found, suspects=find_suspects(study), verdicts=verdicts, classifier=classifier)
+    suspects = find_suspects(study)
+    return Audit(**found, study_suspects=suspects, verdicts=verdicts, classifier=classifier)
+
+
+def models_to_test(study: Study, classifier: str) -> list[str]:
+    """The one asked for, and beside any model of the user's, the best of the study's own."""
+    own = [name for name in study.set_ups if not _is_gone(study, name)]
+    return [classifier, *own, *[study.choose_classifier(None)] * bool(own)]
+
+
+def _is_gone(study: Study, name: str) -> bool:
+    """A table is not: it never could be run, and still gets the verdicts that need only scores."""
+    model = study.results[name].source
+    return isinstance(model, OwnModel) and bool(model.absence)
+
+
+def _why_it_cannot_run(study: Study, name: str) -> str:
+    model = study.results[name].source
+    if _is_gone(study, name):
+        return study.predictor(name).absence
+    has_changed = isinstance(model, OnnxModel) and model.file.state() == "changed"
+    return "its file has changed since it was added" * has_changed
+
+
+def _kept(earlier: Audit, model: str, why: str, finding: Finding) -> Proof:
+    """A model that is gone keeps its verdict on a finding that is still the same."""
+    for old in earlier.findings:
+        if content_key(replace(old, p_value=1.0)) == content_key(replace(finding, p_value=1.0)):
+            return earlier.verdicts[model].proofs[old.id]
+    return Proof("undecided", why)

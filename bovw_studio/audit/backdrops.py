@@ -24,7 +24,7 @@ from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.retouches import HIDDEN_GREY
 from bovw_studio.errors import SettingsError
 from bovw_studio.features.dinov2.shapes import CELLS, EMBEDDING
-from bovw_studio.features.learned_vocabulary import LearnedVocabulary
+from bovw_studio.features.learned_vocabulary import AT_EDGE, LearnedVocabulary
 from bovw_studio.features.subjects import SubjectFinder, subject_box
 from bovw_studio.models.multiclass import ridge
 from bovw_studio.models.problem import Problem
@@ -140,8 +140,7 @@ def fades_at_edge(words: Array, backdrop: Bools, labels: Ints) -> Bools:
     A street or a lake goes on to the edge. Petals or a handle that were taken for backdrop do not.
     `words` and `backdrop` are (images, CELLS, CELLS).
     """
-    at_edge = np.pad(np.zeros((CELLS - 2, CELLS - 2), np.int64), 1, constant_values=1)
-    cells = np.broadcast_arrays(at_edge, labels[:, None, None], words)
+    cells = np.broadcast_arrays(AT_EDGE.astype(np.int64), labels[:, None, None], words)
     counts = np.zeros((2, labels.max() + 1, int(words.max()) + 1))
     np.add.at(counts, tuple(each[backdrop] for each in cells), 1)
 

@@ -38,6 +38,8 @@ def prove_attribute(study: Study, classifier: str, finding: Finding) -> Proof:
     category, groups = study.category_number(finding.category), study.design.split.groups
     rows = np.random.default_rng(study.settings.seed).permutation(study.design.test_rows(category))
     scores = study.results[classifier].scores[:, category].astype(np.float64)
+    if (set_up := study.set_ups.get(classifier)) and finding.category not in set_up.labels:
+        return Proof("undecided", "the model has no label for this category")
     if np.isnan(scores[rows]).any():
         return Proof("undecided", "the background class has no model of its own")
     own, has = study.dataset.labels[rows] == category, np.isin(rows, finding.carriers)

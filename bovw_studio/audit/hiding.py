@@ -127,6 +127,8 @@ def _controls_among(
     for category in sorted(study.design.tested, key=lambda at: -ap[study.categories[at]]):
         if study.categories[category] == finding.category or share[category] < 0.5:
             continue
+        if study.predictor(classifier).obstacle(category):
+            continue
         sample = ablation.sample(category, eligible, _IMAGES_PER_CONTROL)
         sample = replace(sample, negatives=sample.negatives[: 2 * _IMAGES_PER_CONTROL])
         if independent_images(study, sample) >= MIN_IMAGES:
@@ -159,8 +161,10 @@ def _heat_and_area(
         ablation.progress.check()
         view = ablation.plain(row)
         touching = view.touching(ablation.mask(finding, row, view.mask_shape))
-        heat = np.maximum(explainer.patch_values(view), 0)
         area_shares.append(touching.mean())
+        if explainer.is_slow:
+            continue
+        heat = np.maximum(explainer.patch_values(view), 0)
         if heat.any():
             heat_shares.append(heat[touching].sum() / heat.sum())
     return float(np.mean(heat_shares)) if heat_shares else None, float(np.mean(area_shares))

@@ -13,6 +13,7 @@ from bovw_studio.audit.proofs import Verdict
 from bovw_studio.audit.repair import DUPLICATES, SUSPECTS
 from bovw_studio.audit.sentences import (
     baseline_sentence,
+    doubter,
     exceptions_sentence,
     fact,
     named,
@@ -93,18 +94,33 @@ def _findings(study: Study, audit: Audit, expected: Mapping[str, str]) -> Iterat
             sentences[-1] = f"{judged.removesuffix('.')}: {obstacle}."
         if first.has_exceptions:
             sentences.append(exceptions_sentence(study, audit, first))
+        sentences.append(of_others := _of_other_models(study, audit, cases))
+        if of_others and verdict != "relied_on":
+            clause = f"a model of yours relies on the {uncapitalised(cause)}"
         if rest := len(cases) - len(alike):
             sentences.append(f"The list has {counted(rest, 'more finding')} of this kind.")
-        is_urgent = verdict != "not_relied_on"
+        is_urgent = verdict != "not_relied_on" or bool(of_others)
         yield Point(
             first.id,
-            "shortcuts" if verdict == "relied_on" else "caution",
+            "shortcuts" if verdict == "relied_on" or of_others else "caution",
             cause,
             " ".join(filter(None, sentences)),
             _FINDING_ADVICE.get(first.kind, _USUAL_ADVICE) if is_urgent else _HARMLESS,
             clause,
             is_urgent,
         )
+
+
+def _of_other_models(study: Study, audit: Audit, cases: list[Case]) -> str:
+    """Those of the user's that rely on this cause, where another model is on show."""
+    sentences = []
+    for name in study.set_ups:
+        if name != audit.classifier and name in audit.verdicts:
+            proofs = audit.verdicts[name].proofs
+            relied = [c.finding for c in cases if proofs[c.finding.id].verdict == "relied_on"]
+            if categories := listed([named(finding.category) for finding in relied], 3):
+                sentences.append(f"Your model {name} relies on it for {categories}.")
+    return " ".join(sentences)
 
 
 def _verdict_in_words(finding: Finding, verdict: Verdict, categories: str) -> tuple[str, str]:
@@ -127,6 +143,9 @@ def _verdict_in_words(finding: Finding, verdict: Verdict, categories: str) -> tu
 
 _PARTLY = "This explains only part of the score. Look at the categories that it knows best."
 _PART_IT = "In Inspect, move the words that lie on the subject to its side, and audit again."
+_PART_IT_BEFORE = (
+    "Compare the model's accuracy on typical images and on exceptions, before and after the repair."
+)
 _BASELINE_ADVICE = {
     "file": "The categories seem to come from different sources. Collect each from all of them.",
     "rim": "Look along the edges, and point at any mark there. In a scene, the rim may be the subject.",
@@ -144,6 +163,7 @@ def _baselines(study: Study, audit: Audit, expected: Mapping[str, str]) -> Itera
         if name == "backdrop" and _saw_subjects(study, audit):
             text += " It seems to have seen part of the subject too, which would explain that."
             sees, does, advice = "may see part of the subject", "beats guessing", _PART_IT
+            advice = _PART_IT_BEFORE if study.design.treatment else advice
         elif baseline.reach(model) >= MOST_OF_THE_WAY:
             level, does, advice = (
                 "shortcuts",
@@ -211,7 +231,7 @@ def _suspects(study: Study, audit: Audit) -> Iterator[Point]:
             SUSPECTS,
             "caution",
             "Suspect labels",
-            f"A model that had not seen them is sure that {counted(strong, 'image')} "
+            f"{doubter(study, audit)} is sure that {counted(strong, 'image')} "
             "have the wrong label. Some are only hard.",
             "Look through them, and relabel those that are wrong.",
             f"{strong:,} labels look wrong",

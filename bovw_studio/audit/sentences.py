@@ -61,6 +61,27 @@ def sentence(finding: Finding, proof: Proof) -> str:
     return f"{fact(finding)} With {finding.detector.treatment}, the model {finds}. {conclusion}"
 
 
+def doubter(study: Study, audit: Audit) -> str:
+    """Whose doubts the suspect labels are."""
+    if audit.verdicts[audit.classifier].suspects is None:
+        return "A model that had not seen them"
+    return f"Your model {study.classifier(audit.classifier).name}"
+
+
+def side_by_side(study: Study, audit: Audit, finding: Finding) -> str:
+    """Every tested model's verdict, where there is more than one."""
+    names: dict[Verdict, list[str]] = {verdict: [] for verdict in VERDICTS}
+    for name, verdicts in audit.verdicts.items():
+        names[verdicts.proofs[finding.id].verdict].append(study.classifier(name).name)
+    words = {
+        "relied_on": "Relied on by",
+        "not_relied_on": "Not relied on by",
+        "undecided": "Undecided for",
+    }
+    parts = [f"{words[verdict]} {listed(own, 9)}." for verdict, own in names.items() if own]
+    return " ".join(parts) if len(audit.verdicts) > 1 else ""
+
+
 def exceptions_sentence(study: Study, audit: Audit, finding: Finding) -> str:
     """How the model does on a category's test images with and without a backdrop or an attribute."""
     nouns = {"typical": "typical image", "exceptions": "exception"}

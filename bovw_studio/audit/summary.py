@@ -110,6 +110,7 @@ def _checked(
 
 
 def _not_checked(study: Study, audit: Audit, known: Annotations) -> Iterator[str]:
+    yield from _own_models_not_checked(study, audit)
     yield from _backdrops_not_checked(study, audit)
     if audit.survey.blind and not audit.baselines:
         yield "Blind baselines, since there are too few training images to hold any out."
@@ -129,6 +130,23 @@ def _not_checked(study: Study, audit: Audit, known: Annotations) -> Iterator[str
     yield "Copies that were cropped or turned."
 
 
+def _own_models_not_checked(study: Study, audit: Audit) -> Iterator[str]:
+    for name, set_up in study.set_ups.items():
+        if set_up.is_near_chance:
+            yield f"What {name} relies on, since it is not clearly better than guessing."
+        elif set_up.origin == "table":
+            yield f"What {name} relies on in the pixels, which takes the model and not its table."
+        elif name not in audit.verdicts:
+            yield f"What {name} relies on, which has not been tested."
+        if not set_up.split:
+            yield f"Whether {name} was trained on the test images. Its figures are honest only if not."
+    if audit.verdicts[audit.classifier].suspects is not None:
+        yield (
+            f"The labels of images that {audit.classifier} was trained on, or has no score for. "
+            "The study's own models check all labels."
+        )
+
+
 def _backdrops_not_checked(study: Study, audit: Audit) -> Iterator[str]:
     if not audit.backdrops:
         yield "Backdrops, which need a study with preset learned."
@@ -143,8 +161,8 @@ def _backdrops_not_checked(study: Study, audit: Audit) -> Iterator[str]:
     if names := [named(study.categories[at]) for at in audit.backdrops.unparted]:
         yield (
             f"Backdrops, where part of the subject seems to be taken for one: in {listed(names)}. "
-            "Look in Inspect, and move those words to the subject."
-        )
+            + "Look in Inspect, and move those words to the subject." * (not study.design.treatment)
+        ).strip()
 
 
 def _cases_of_mark(audit: Audit, name: str) -> list[Case]:

@@ -1,10 +1,9 @@
-"""Images whose label the study's multi-class model, not having seen them, disagrees with."""
+"""Images whose label a multi-class model disagrees with."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from bovw_studio.arrays import Doubles
 from bovw_studio.study.study import Study
 
 STRONG_ODDS = 20
@@ -24,23 +23,24 @@ class Suspect:
         return self.probability > max(0.5, STRONG_ODDS * self.label_probability)
 
 
-def held_out_probabilities(study: Study) -> Doubles:
-    """(images, categories): out of fold for training images, and from the final model for others."""
+def find_suspects(study: Study, classifier: str | None = None) -> tuple[Suspect, ...]:
+    """The most suspect first: by the odds of the suggestion against the label.
+
+    The study's own models score a training image out of fold. The best multi-class one is the default.
+    """
     multiclass = [name for name in study.trained if study.classifier(name).is_multiclass]
     best = max(multiclass, key=lambda name: study.results[name].measures.held_out_map)
-    result = study.results[best]
-    return result.calibration.probabilities(result.scores)
-
-
-def find_suspects(study: Study) -> tuple[Suspect, ...]:
-    """The most suspect first: by the odds of the suggestion against the label."""
-    probabilities, labels = held_out_probabilities(study), study.dataset.labels
+    result, labels = study.results[classifier or best], study.dataset.labels
+    probabilities = result.calibration.probabilities(np.nan_to_num(result.scores))
     suggested = probabilities.argmax(axis=1)
-    rows = np.flatnonzero(suggested != labels)
-    own, best = probabilities[rows, labels[rows]], probabilities[rows, suggested[rows]]
+    is_judged = ~np.isnan(result.scores[:, 0])
+    if result.set_up:
+        is_judged &= np.isin(study.categories, list(result.set_up.labels))[labels]
+    rows = np.flatnonzero((suggested != labels) & is_judged)
+    own, other = probabilities[rows, labels[rows]], probabilities[rows, suggested[rows]]
     return tuple(
         Suspect(
-            int(rows[at]), study.categories[suggested[rows[at]]], float(best[at]), float(own[at])
+            int(rows[at]), study.categories[suggested[rows[at]]], float(other[at]), float(own[at])
         )
-        for at in np.argsort(own / best, kind="stable")
+        for at in np.argsort(own / other, kind="stable")
     )

@@ -1,5 +1,6 @@
 """What the audit's facts about a dataset mean for one model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -14,6 +15,7 @@ from bovw_studio.audit.interventions import HidePart, IsolateSubject, Reweigh
 from bovw_studio.audit.kinds import BACKDROP
 from bovw_studio.audit.leaks import Leak, measure_leak
 from bovw_studio.audit.proofs import Proof
+from bovw_studio.audit.suspects import Suspect, find_suspects
 from bovw_studio.storage.keys import content_key
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
@@ -24,15 +26,27 @@ class Verdicts:
     proofs: dict[str, Proof]
     """For every finding, by its id."""
     leak: Leak
+    suspects: tuple[Suspect, ...] | None = None
+    """The labels that a model of the user's disagrees with."""
 
 
-def judge_model(study: Study, classifier: str, facts: Facts, work: Work) -> Verdicts:
-    """Put one model to the test of every finding, and measure what copies add to its score."""
+def judge_model(
+    study: Study,
+    classifier: str,
+    facts: Facts,
+    work: Work,
+    settled: Callable[[Finding], Proof | None] = lambda _: None,
+) -> Verdicts:
+    """Put one model to the test of every finding, and measure what copies add to its score.
+
+    `settled` gives the proof of a finding that is not to be tested now.
+    """
     design, result, survey = study.design, study.results[classifier], facts.survey
     images = study.dataset.images_key, study.dataset.labels, design.split, design.background
     # A trained model's times differ from run to run, and its scores stand for the rest of it.
     model = study.features, result.scores, None if classifier in study.trained else result.source
     key = content_key("proof", images, model, study.settings.seed)
+    is_guessing = bool(result.set_up and result.set_up.is_near_chance)
     ablation = Ablation(study, survey, study.predictor(classifier).encode, work.progress)
     collages = facts.backdrops and Collages(ablation, facts.backdrops)
 
@@ -48,6 +62,10 @@ def judge_model(study: Study, classifier: str, facts: Facts, work: Work) -> Verd
         return prove(ablation, classifier, finding)
 
     def remembered(finding: Finding) -> Proof:
+        if is_guessing:
+            return Proof("undecided", "the model is not clearly better than guessing")
+        if proof := settled(finding):
+            return proof
         regions = (
             facts.backdrops if finding.kind == BACKDROP.kind else survey.marks.get(finding.marks)
         )
@@ -55,9 +73,12 @@ def judge_model(study: Study, classifier: str, facts: Facts, work: Work) -> Verd
         own_key = content_key(key, replace(finding, p_value=1.0), regions)
         return work.cache.fetch(own_key, Proof, partial(experiment, finding))
 
-    work.progress.begin("Testing what the model relies on", len(facts.findings))
+    work.progress.begin(
+        f"Testing what {study.classifier(classifier).name} relies on", len(facts.findings)
+    )
     proofs = {}
     for finding, proof in zip(facts.findings, work.spread(remembered, facts.findings), strict=True):
         proofs[finding.id] = proof
         work.progress.advance()
-    return Verdicts(proofs, measure_leak(study, classifier, facts.copies))
+    suspects = find_suspects(study, classifier) if result.set_up and not is_guessing else None
+    return Verdicts(proofs, measure_leak(study, classifier, facts.copies), suspects)

@@ -119,6 +119,8 @@ def audit(
     rows = [(finding["id"], verdict, words) for finding, (*_, verdict, words) in described]
     brief = replace(tables["findings"], columns=["Id", "Verdict", "Finding"], rows=rows)
     print_table(brief, 2 * _ROWS)
+    if "verdicts" in tables:
+        print_table(tables["verdicts"], 2 * _ROWS)
     print_table(tables["duplicates"], _ROWS)
     return print_table(tables["label-suspects"], _ROWS)
 
@@ -263,6 +265,9 @@ def _print_results(project: bovw.Project, as_json: bool, *, stale: bool = False)
     say(found["headline"])
     for note in found["notes"]:
         say(f"Note: {note}")
+    for name, figures in found["classifiers"].items():
+        for warning in figures.get("set_up", {}).get("warnings", ()):
+            say(f"Note on {name}: {warning}")
     if len(project.studies()) > 1:
         say(f"This is study {found['study']} of: {'; '.join(project.studies().values())}.")
     return None

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from bovw_studio.cli import own_models
 from bovw_studio.cli.console import remark, say, tolerate_any_encoding, warnings_as_remarks
 from bovw_studio.cli.options import (
     AsJson,
@@ -359,6 +360,10 @@ def export(
 
     resources: actions.Resources = {"jobs": jobs, "cache_dir": cache_dir}
     actions.export(project, study, output, file_format, dpi, resources, as_json)
+
+
+app.command()(own_models.add_model)
+app.command()(own_models.remove_model)
 
 
 @app.command()

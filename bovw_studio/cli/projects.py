@@ -1,5 +1,7 @@
 """The project file behind a command: opening it, keeping results in it, and warning about it."""
 
+from __future__ import annotations  # Naming `bovw.Project` would load it, and slow --help.
+
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +53,12 @@ def chosen_classifier(project: bovw.Project, command: str, asked: str | None, us
 
 
 def warn_of_changes(project: bovw.Project, resources: Resources) -> bool:
-    """Warn if the dataset is gone or differs. Returns whether it is there and differs."""
+    """Warn if the dataset or a model differs. Returns whether the dataset is there and differs."""
+    for name, state in project.models().items():
+        if state == "changed":
+            remark(
+                f"Warning: The file of {name} has changed. These results are of the earlier one."
+            )
     try:
         found = project.changes(cache_dir=resources.get("cache_dir"), jobs=resources.get("jobs"))
     except DatasetError as error:

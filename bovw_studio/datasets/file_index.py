@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from bovw_studio.datasets.formats import EXTENSIONS
 
@@ -32,6 +33,20 @@ class FileIndex:
             if found:
                 return found
         return []
+
+    def find_moved(self, cell: str) -> list[str]:
+        """Like `find`, where the other machine kept the images in folders of other names."""
+        found = self.find(cell, "")
+        endings = _endings(_folded(cell.replace("\\", "/")))
+        for longer, ending in pairwise(endings):
+            if found or (longer.partition("/")[0] in self._folders and ending in self._by_ending):
+                break  # One of our folders, which lacks the file: dog/1.jpg is not cat/1.jpg.
+            found = self._by_ending.get(ending, [])
+        return found
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return {name for path in self.images for name in _folded(path).split("/")[:-1]}
 
     @cached_property
     def _by_ending(self) -> dict[str, list[str]]:

@@ -56,12 +56,12 @@ def read_table(root: Path, path: str, index: FileIndex, *, may_guess: bool) -> L
 
     With `may_guess`, the one column beside the file's is the label, whatever its heading.
     """
-    lines = _read_cells(root, path)
+    lines = read_cells(root, path)
     start = max(
         list(lines)[:_ROWS_TO_LOOK_AT], key=lambda line: _count_roles(lines[line]), default=0
     )
     header = lines[start] if start and _count_roles(lines[start]) else []
-    is_named = bool(_columns_headed(header, "label"))
+    is_named = bool(columns_headed(header, "label"))
     if not (is_named or may_guess):
         raise UnrelatedTableError(f"{path} has no column of labels. {_REMEDY}")
     body = {
@@ -85,12 +85,14 @@ def read_table(root: Path, path: str, index: FileIndex, *, may_guess: bool) -> L
                 "Name every column, and put quotes around a value that holds the separator."
             )
         roles = {role: _cell(cells, at) for role, at in columns.items()}
-        values = {name: value for name, at in others.items() if (value := _value(_cell(cells, at)))}
+        values = {
+            name: value for name, at in others.items() if (value := value_of(_cell(cells, at)))
+        }
         rows.append(_parse_row(path, line, roles, values))
     return LabelTable(path, rows, header[columns["label"]] if is_named else None)
 
 
-def _read_cells(root: Path, path: str) -> dict[int, list[str]]:
+def read_cells(root: Path, path: str) -> dict[int, list[str]]:
     """The rows that hold anything, by line number, without padding or trailing empty cells."""
     try:
         text = (root / path).read_text(encoding="utf-8-sig")
@@ -125,10 +127,10 @@ def _read_cells(root: Path, path: str) -> dict[int, list[str]]:
 
 def _count_roles(cells: list[str]) -> int:
     """How much a row looks like the header. A title has only one cell."""
-    return sum(bool(_columns_headed(cells, role)) for role in _HEADINGS) if cells[1:] else 0
+    return sum(bool(columns_headed(cells, role)) for role in _HEADINGS) if cells[1:] else 0
 
 
-def _columns_headed(header: list[str], role: str) -> list[int]:
+def columns_headed(header: list[str], role: str) -> list[int]:
     """The columns whose headings fit a role, the best first. Names are better than ids."""
     headings = [re.sub(r"\(.*\)|[\W_]", "", cell.casefold()) for cell in header]
     patterns = [
@@ -150,12 +152,12 @@ def _find_columns(
     everything = range(max(map(len, body.values()), default=0))
     columns: dict[str, int] = {}
     for role in ("label", "split", "group"):
-        for at in _columns_headed(header, role):
+        for at in columns_headed(header, role):
             first = columns.setdefault(role, at)
             if header[at].casefold() == header[first].casefold() and column(at) != column(first):
                 raise DatasetError(f'{path} has two columns called "{header[at]}". Remove one.')
     free = [at for at in everything if at not in columns.values()]
-    for at in _columns_headed(header, "file") + free:
+    for at in columns_headed(header, "file") + free:
         if any(map(is_image, filter(None, column(at)))):
             columns["file"] = at
             break
@@ -183,19 +185,26 @@ def _other_columns(header: list[str], columns: dict[str, int]) -> dict[str, int]
 def _parse_row(path: str, line: int, cells: dict[str, str], others: dict[str, str]) -> Row:
     if any("\n" in cell for cell in cells.values()):
         raise DatasetError(f"A value on line {line} of {path} runs on. Look for an open quote.")
-    label, split, group = (_value(cells.get(role, "")) for role in ("label", "split", "group"))
+    label, group = (value_of(cells.get(role, "")) for role in ("label", "group"))
+    return Row(
+        line, cells["file"], label, part_in(path, line, cells.get("split", "")), group, others
+    )
+
+
+def part_in(path: str, line: int, cell: str) -> Part | None:
+    split = value_of(cell)
     part = part_named(split) if split else None
     if split and not part:
         raise DatasetError(
             f'Line {line} of {path} gives the split "{split}". '
             "Use train, validation or test, or rename the column if it is not a split."
         )
-    return Row(line, cells["file"], label, part, group, others)
+    return part
 
 
 def _cell(cells: list[str], at: int) -> str:
     return cells[at] if at < len(cells) else ""
 
 
-def _value(cell: str) -> str | None:
+def value_of(cell: str) -> str | None:
     return None if cell.casefold() in _NO_VALUE else tidy(cell)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bovw_studio.datasets.dataset import Dataset, Entry, Part, Skipped
 from bovw_studio.datasets.file_index import FileIndex
-from bovw_studio.datasets.label_table import LabelTable, Row
+from bovw_studio.datasets.label_table import LabelTable
 from bovw_studio.datasets.names import common_spellings, part_named, tidy
 from bovw_studio.wording import listed
 
@@ -28,7 +28,9 @@ def from_tables(
         for row in table.rows:
             where = f"line {row.line} of {table.path}"
             part = row.part or (named_part if len(tables) > 1 else None)
-            found = _narrowed(index.find(row.file, folder), row, part or named_part)
+            found = narrowed(
+                index.find(row.file, folder), (row.label, row.group), part or named_part
+            )
             if not found:
                 reasons[row.file or where] = f"named on {where}, but there is no such image"
             elif len(found) > 1:
@@ -80,11 +82,11 @@ def _part_in(path: str) -> Part | None:
     return next(filter(None, map(part_named, reversed(path.split("/")))), None)
 
 
-def _narrowed(paths: list[str], row: Row, part: Part | None) -> list[str]:
-    """Narrow images of one name to those in the folders of the row's split, label and group."""
+def narrowed(paths: list[str], folders: Sequence[str | None], part: Part | None) -> list[str]:
+    """Narrow images of one name to those in the folders of a row's split, label and group."""
     if len(paths) > 1 and part:
         paths = [path for path in paths if _part_in(posixpath.dirname(path)) == part] or paths
-    for name in (row.label, row.group):
+    for name in folders:
         if len(paths) > 1 and name:
             paths = [path for path in paths if f"/{name}/".lower() in f"/{path}".lower()] or paths
     return paths

@@ -42,6 +42,8 @@ class HeatMap:
     """As in "evidence for minaret"."""
     score: float | None = None
     view: View | None = None
+    evidence: Doubles | None = None
+    """Of each of the view's parts, where the heat was spread from that."""
 
     @property
     def title(self) -> str:
@@ -73,15 +75,28 @@ class Explainer:
         self._quantile = quantile
         self._model, self._subject = study.classifier(classifier).name, f"{self.method} for {name}"
 
+    @property
+    def is_slow(self) -> bool:
+        return self._predictor.is_slow_to_explain
+
     def explain(self, image: Image) -> HeatMap:
         """The heat-map of an image at the working size."""
+        *_, last = self.explain_in_steps(image)
+        return last
+
+    def explain_in_steps(self, image: Image) -> Iterator[HeatMap]:
+        """A slow model gives a coarse map first, and then ever sharper ones."""
         view = self._predictor.encode(image)
-        heat = self.heat(view)
-        # Importance has one scale for the whole category. Evidence varies too much for that.
-        scale = (self.method == "importance" and self._category_scale) or _robust_peak(heat) or 1.0
-        seen = view.picture(image)
-        score = float(self._predictor.score([view], self.category)[0])
-        return HeatMap(seen, heat, scale, self.method, self._model, self._subject, score, view)
+        seen, score = view.picture(image), float(self._predictor.score([view], self.category)[0])
+        about = self.method, self._model, self._subject, score, view
+        if self.method == "importance":
+            # Importance has one scale for the whole category. Evidence varies too much for that.
+            heat = self.heat(view)
+            yield HeatMap(seen, heat, self._category_scale or _robust_peak(heat) or 1.0, *about)
+            return
+        for values in self._predictor.evidence_in_steps(view, self.category):
+            heat = view.spread(values)
+            yield HeatMap(seen, heat, _robust_peak(heat) or 1.0, *about, values)
 
     def heat(self, view: View) -> Floats:
         values = self.patch_values(view)
@@ -96,9 +111,11 @@ class Explainer:
         assert self._importances is not None
         return view.lookup(keep_upper(self._importances, self._quantile))
 
-    def deletion_curve(self, view: View) -> DeletionCurve:
-        values, seed = self._evidence(view), self.study.settings.seed
-        return deletion_curve(self._predictor, self.category, view, values, seed)
+    def deletion_curve(self, view: View, evidence: Doubles | None = None) -> DeletionCurve:
+        values = self._evidence(view) if evidence is None else evidence
+        return deletion_curve(
+            self._predictor, self.category, view, values, self.study.settings.seed
+        )
 
     def mean(self, progress: Progress) -> HeatMap:
         """The category's mean training image and mean heat-map, stretched to a common shape."""
@@ -106,7 +123,7 @@ class Explainer:
         for image, view in self._examples(_MEAN_IMAGES):
             progress.check()
             images.append(view.picture(image))
-            heats.append(self.heat(view))
+            heats.append(self._coarse_heat(view) if self.is_slow else self.heat(view))
         if not images:
             raise ImageError(str(self.study.dataset.root), "none of its images can be read")
         shape = np.median([heat.shape for heat in heats], axis=0)
@@ -132,6 +149,9 @@ class Explainer:
     def _category_scale(self) -> float:
         heats = [self.heat(view).ravel() for _, view in self._examples(_SCALE_IMAGES)]
         return _robust_peak(np.concatenate(heats)) if heats else 0.0
+
+    def _coarse_heat(self, view: View) -> Floats:
+        return view.spread(next(self._predictor.evidence_in_steps(view, self.category)))
 
     def _evidence(self, view: View) -> Doubles:
         return self._predictor.evidence(view, self.category)

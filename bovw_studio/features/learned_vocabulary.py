@@ -39,6 +39,7 @@ from bovw_studio.work.workers import Work, slices
 
 SAMPLING = "Running the network on a sample"
 MAX_SAMPLED_IMAGES = 2_000
+AT_EDGE = np.pad(np.zeros((CELLS - 2, CELLS - 2), bool), 1, constant_values=True)
 
 _GRID = StretchedGrid(CELLS)
 _NANOSECONDS_PER_IMAGE = 45e6
@@ -95,10 +96,12 @@ class LearnedVocabulary(Vocabulary):
     """Of the network's products, on the machine that learned the words."""
     salience: Floats
     """The mean attention that each word's patches got in training. An even spread is 1."""
+    outwardness: Floats
+    """How often each word lay at the edge of a training image. An even spread is 1."""
 
     def __post_init__(self) -> None:
         require(self.centres.shape[1:] == (WIDTH,) and len(self.centres), "words")
-        require(self.salience.shape == (len(self.centres),), "salience")
+        require(self.salience.shape == self.outwardness.shape == (len(self),), "salience")
 
     @classmethod
     def fetch(cls, progress: Progress) -> None:
@@ -118,7 +121,7 @@ class LearnedVocabulary(Vocabulary):
         chosen = [training[at] for at in random.permutation(len(training))[:MAX_SAMPLED_IMAGES]]
         key = content_key(
             cls.tag,
-            "with salience",
+            "with salience and outwardness",
             bits,
             [each.key for each in chosen],
             settings.samples,
@@ -127,27 +130,25 @@ class LearnedVocabulary(Vocabulary):
 
         @cache
         def samples() -> tuple[Floats, Floats]:
-            per_image, tokens, attention = (
-                min(CELLS**2, -(-settings.samples // len(chosen))),
-                [],
-                [],
-            )
+            """Tokens, and for each its attention and whether it lies at the edge."""
+            per_image = min(CELLS**2, -(-settings.samples // len(chosen)))
+            tokens, traits, outward = [], [], AT_EDGE.ravel() / AT_EDGE.mean()
             for glimpse in reduce_tokens(SAMPLING, _whole, root, chosen, bits, work):
                 patches = random.choice(CELLS**2, per_image, replace=False)
                 tokens.append(glimpse.tokens[1 + patches])
-                attention.append(glimpse.attention[patches])
-            return unit(np.concatenate(tokens)), np.concatenate(attention)
+                traits.append([glimpse.attention[patches], outward[patches]])
+            return unit(np.concatenate(tokens)), np.concatenate(traits, axis=1)
 
         def learn(words: int) -> tuple[Floats, Floats]:
-            tokens, attention = samples()
+            tokens, traits = samples()
             centres = learn_directions(tokens, words, settings.seed, work, CLUSTERING)
-            return centres, _salience(centres, tokens, attention)
+            return centres, _means_by_word(centres, tokens, traits)
 
         found = (
             work.cache.fetch(content_key(key, n), tuple[Floats, Floats], partial(learn, n))
             for n in sizes
         )
-        return [cls(centres, bits, salience) for centres, salience in found]
+        return [cls(centres, bits, *means) for centres, means in found]
 
     @classmethod
     def estimate(cls, workload: Workload, settings: FeatureSettings) -> dict[str, float]:
@@ -214,11 +215,11 @@ def _whole(glimpse: Glimpse, _: tuple[int, ...]) -> Glimpse:
     return glimpse
 
 
-def _salience(centres: Floats, tokens: Floats, attention: Floats) -> Floats:
+def _means_by_word(centres: Floats, tokens: Floats, traits: Floats) -> Floats:
     parts = [(tokens[part] @ centres.T).argmax(axis=1) for part in slices(len(tokens), 4_096)]
     words, size = np.concatenate(parts), len(centres)
     patches = np.bincount(words, minlength=size).clip(min=1)
-    return (np.bincount(words, attention, size) / patches).astype(np.float32)
+    return np.array([np.bincount(words, each, size) / patches for each in traits], np.float32)
 
 
 def _studied_maps(

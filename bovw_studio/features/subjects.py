@@ -16,6 +16,10 @@ from bovw_studio.features.learned_vocabulary import LearnedVocabulary
 
 MIN_SALIENCE = 1.25
 """Few words lie between 1 and 1.5: the network either dwells on a thing or passes over it."""
+MAX_OUTWARDNESS = 0.3
+"""The network passes over petals and a laptop's screen. Unlike a backdrop, they shun the edge."""
+MAX_LIKENESS = 0.8
+"""An even ground gets words by place. Its inner ones are this like those at the edge, by cosine."""
 MIN_PATCHES = 3
 MIN_PIECE = 0.25
 """A piece this large, beside the largest, is part of the subject. A smaller one is a stray."""
@@ -35,8 +39,12 @@ class SubjectFinder:
 
     @classmethod
     def of(cls, vocabulary: LearnedVocabulary, moved: Mapping[int, bool]) -> "SubjectFinder":
-        """Salience proposes, and `moved` overrules it: true for a word of the subject."""
-        proposed = (vocabulary.salience > MIN_SALIENCE).tolist()
+        """`moved` overrules what is proposed: true for a word of the subject."""
+        salient = vocabulary.salience > MIN_SALIENCE
+        outer = vocabulary.centres[vocabulary.outwardness > 1]
+        likeness = (vocabulary.centres @ outer.T).max(axis=1, initial=-1)
+        shuns_edge = (vocabulary.outwardness < MAX_OUTWARDNESS) & (likeness < MAX_LIKENESS)
+        proposed = (salient | shuns_edge).tolist()
         return cls(vocabulary, np.array([moved.get(*pair) for pair in enumerate(proposed)]))
 
     def patches(self, words: Array) -> Mask:

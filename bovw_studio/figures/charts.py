@@ -31,8 +31,9 @@ _CURVE_POINTS = 1_500
 _SHARE_TICKS = tuple((tick / 5, f"{tick / 5:g}") for tick in range(6))
 
 
-def marked_name(classifier: ClassifierInfo) -> str:
-    return classifier.name + (" (addition)" if classifier.is_addition else "")
+def marked_name(study: Study, name: str) -> str:
+    info = study.classifier(name)
+    return info.name + (" (yours)" if name in study.set_ups else " (addition)" * info.is_addition)
 
 
 def best_and_worst(study: Study) -> list[str]:
@@ -79,7 +80,7 @@ def _ranking_chart(
             )
         )
         notes.append(Note(high, place, f"{value:.3f}{' ★' * ties}", beside=True))
-    labels = [(at, marked_name(study.classifier(name))) for at, name in enumerate(names)]
+    labels = [(at, marked_name(study, name)) for at, name in enumerate(names)]
     return Chart(
         title,
         Axis(measure, (0, max(note.x for note in notes) * 1.3), _SHARE_TICKS),

@@ -1,6 +1,6 @@
 """Everything that a study has to show, in the order of its report."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,11 +8,18 @@ import numpy as np
 
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.points import model_accuracy
-from bovw_studio.audit.sentences import VERDICTS, baseline_sentence, details, expectation, sentence
+from bovw_studio.audit.sentences import (
+    VERDICTS,
+    baseline_sentence,
+    details,
+    expectation,
+    sentence,
+    side_by_side,
+)
 from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer
 from bovw_studio.explain.painting import DEFAULT_OPACITY
 from bovw_studio.explain.words import word_mosaics
-from bovw_studio.figures import audit_figures, charts, montages, subgroups, tables
+from bovw_studio.figures import audit_figures, charts, montages, own_models, subgroups, tables
 from bovw_studio.figures.content import Drawing, Panels
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.study.study import Study
@@ -22,6 +29,7 @@ from bovw_studio.work.workers import Work
 
 ILLUSTRATED_FINDINGS = 8
 FEATURED_CATEGORIES = 10
+FEATURED_WHERE_SLOW = 3
 
 
 @dataclass(frozen=True)
@@ -44,7 +52,7 @@ def exhibits(
     categories = featured + [
         at for at in study.design.tested if every_category and at not in featured
     ]
-    found = [*_results(contents, record), *_audit(contents, record)]
+    found = [*_results(contents, record), *_own_models(study, featured), *_audit(contents, record)]
     explain = partial(Explainer, study, study.choose_classifier(None, DEFAULT_CLASSIFIER))
     for at in categories:
         name, in_report = study.categories[at], at in featured
@@ -107,6 +115,26 @@ def _results(contents: Contents, record: Record) -> list[Exhibit]:
     return found
 
 
+def _own_models(study: Study, featured: list[int]) -> Iterator[Exhibit]:
+    section = "Your models"
+    for name in study.set_ups:
+        yield _ready(section, f"set-up-{name}", own_models.set_up_table(study, name))
+        if len(study.set_ups[name].alternatives) > 1:
+            yield _ready(
+                section, f"alternatives-{name}", own_models.alternatives_table(study, name)
+            )
+        yield _ready(
+            section, f"labels-{name}", own_models.labels_table(study, name), in_report=False
+        )
+        model = study.predictor(name)
+        known = [
+            at for at in dict.fromkeys([*featured, *study.design.tested]) if not model.obstacle(at)
+        ]
+        for at in known[: FEATURED_WHERE_SLOW if model.is_slow_to_explain else FEATURED_CATEGORIES]:
+            panels = partial(_best_example, Explainer(study, name, at))
+            yield Exhibit(section, f"heat-map-{name}-{study.categories[at]}", panels)
+
+
 def _audit(contents: Contents, record: Record) -> list[Exhibit]:
     study, audit = record.study, record.audit
     if not audit:
@@ -119,7 +147,8 @@ def _audit(contents: Contents, record: Record) -> list[Exhibit]:
             partial(audit_figures.finding_montage, study, audit, case.finding),
             f"{VERDICTS[case.proof.verdict]} ({study.classifier(audit.classifier).name}). "
             + sentence(case.finding, case.proof)
-            + expectation(expected, case.finding.id),
+            + expectation(expected, case.finding.id)
+            + f" {side_by_side(study, audit, case.finding)}".rstrip(),
             tuple(details(case.finding, case.proof)),
         )
         for case in audit.cases[:ILLUSTRATED_FINDINGS]
@@ -128,6 +157,8 @@ def _audit(contents: Contents, record: Record) -> list[Exhibit]:
         *_baselines(study, audit),
         *found,
         _ready("Audit", "findings", tables.findings_table(study, audit, expected)),
+        *[_ready("Audit", "verdicts", own_models.verdicts_table(study, audit))]
+        * (len(audit.verdicts) > 1),
         _ready("Audit", "differences", tables.shifts_table(audit)),
         _ready("Audit", "mean-images", audit_figures.mean_images_montage(study, audit)),
         _ready("Audit", "duplicates", tables.copies_table(study, audit)),

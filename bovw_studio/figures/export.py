@@ -14,7 +14,7 @@ from bovw_studio.audit.points import LEVELS, Point
 from bovw_studio.datasets.checking import changes_since
 from bovw_studio.datasets.decoding import scale_down
 from bovw_studio.datasets.demo import is_demo
-from bovw_studio.errors import DatasetError, ImageError, WeightsError
+from bovw_studio.errors import DatasetError, ImageError, ModelError, WeightsError
 from bovw_studio.figures.audit_figures import point_montage
 from bovw_studio.figures.content import Chart, Drawing
 from bovw_studio.figures.exhibits import Exhibit, exhibits
@@ -24,9 +24,9 @@ from bovw_studio.figures.saving import check_format, render, save_figure
 from bovw_studio.figures.tables import save_table
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.project.file import check_destination
-from bovw_studio.project.freshness import read_again
 from bovw_studio.storage.files import replacing
 from bovw_studio.storage.names import FileNames
+from bovw_studio.study.freshness import read_again
 from bovw_studio.study.study import Study
 from bovw_studio.table import Table, cell_text
 from bovw_studio.wording import describe_changes
@@ -91,8 +91,8 @@ def _make(wanted: list[Exhibit], work: Work) -> Iterator[_Made]:
         work.progress.advance(done)
         try:
             yield exhibit, exhibit.make()
-        except (ImageError, WeightsError):
-            continue  # Without its dataset or its network, a project still has its results to export.
+        except (ImageError, ModelError, WeightsError):
+            continue  # Without its dataset or a network, a project still has its results to export.
 
 
 def _thumbnails(record: Record, point: Point) -> list[tuple[str, str]]:

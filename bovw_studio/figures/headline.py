@@ -1,5 +1,7 @@
 """A study's result in a sentence or two."""
 
+from functools import partial
+
 from bovw_studio.study.study import Study
 from bovw_studio.wording import listed
 
@@ -15,7 +17,23 @@ def headline(study: Study) -> str:
     if study.classifier(best).is_addition and len(others) > 1:
         leader = study.classifier(others[0]).name
         sentences.append(f"Of the paper's classifiers, {leader} leads{_ties(study, others)}.")
-    return " ".join([*sentences, _naming(study)])
+    return " ".join([*sentences, _naming(study), *map(partial(of_own_model, study), study.set_ups)])
+
+
+def of_own_model(study: Study, name: str) -> str:
+    """Against the study's own best, paired by bootstrap sample."""
+    set_up, own = study.set_ups[name], study.accuracies[name]
+    rival = next(each for each in study.accuracies if each in study.trained)
+    ours, title = study.accuracies[rival], study.classifier(rival).name
+    place = "ahead of" if own.leads(ours) else "behind" if ours.leads(own) else "level with"
+    if set_up.is_near_chance:
+        return f"Your model {name} is not clearly better than guessing: check its set-up."
+    partly = f", knowing {len(set_up.labels):,} of the {len(study.categories):,} categories"
+    honest = "" if set_up.split else " That holds only if it never saw the test images."
+    return (
+        f"Your model {name} is right {own.per_class:.1%} of the time per class"
+        f"{partly * (len(set_up.labels) < len(study.categories))}, {place} {title}.{honest}"
+    )
 
 
 def _naming(study: Study) -> str:

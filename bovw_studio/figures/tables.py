@@ -15,7 +15,7 @@ from bovw_studio.audit.sentences import (
     shift_sentence,
 )
 from bovw_studio.datasets.dataset import Dataset
-from bovw_studio.figures import subgroups
+from bovw_studio.figures import own_models, subgroups
 from bovw_studio.figures.charts import featured_matrices, marked_name
 from bovw_studio.figures.content import ConfusionMatrix
 from bovw_studio.models.problem import Parameters
@@ -46,7 +46,12 @@ def record_tables(contents: Contents, record: Record) -> dict[str, Table]:
         found["sweep"] = sweep_table(study, record.sweep)
     if original := contents.numbered(record.repair_of):
         found["repair"] = map_comparison_table(original.study, study, ["Before", "After"])
+    for name in study.set_ups:
+        found[f"set-up-{name}"] = own_models.set_up_table(study, name)
+        found[f"alternatives-{name}"] = own_models.alternatives_table(study, name)
     if audit := record.audit:
+        if len(audit.verdicts) > 1:
+            found["verdicts"] = own_models.verdicts_table(study, audit)
         found["baselines"] = subgroups.baselines_table(study, audit)
         found["findings"] = findings_table(study, audit, contents.annotations.expected)
         found["duplicates"] = copies_table(study, audit)
@@ -65,7 +70,7 @@ def classifier_table(study: Study) -> Table:
         confusion = measures.confusion
         rows.append(
             [
-                marked_name(study.classifier(name)),
+                marked_name(study, name),
                 measures.map,
                 *measures.map_interval,
                 "yes" if study.ties_with_best(name) else "no",

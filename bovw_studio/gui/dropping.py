@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QImage
 
-_OPENED_SUFFIXES = (".bovw", ".csv", ".tsv")
+_OPENED_SUFFIXES = (".bovw", ".csv", ".tsv", ".onnx")
 
 
 def dropped_paths(data: QMimeData) -> list[Path]:
@@ -21,7 +21,7 @@ def dropped_images(data: QMimeData) -> Sequence[Path | QImage]:
 
 
 def is_to_open(paths: list[Path], *, on_classify_page: bool) -> bool:
-    """Whether a drop is a project or a dataset, and not images to classify."""
+    """Whether a drop is a project, a dataset or a model, and not images to classify."""
     if len(paths) != 1:
         return False
     return paths[0].suffix.lower() in _OPENED_SUFFIXES or (

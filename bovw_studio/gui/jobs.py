@@ -4,9 +4,12 @@ A job's arguments and result are pickled. The last argument of each is its `Work
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from bovw_studio.adding import add
+from bovw_studio.adding.labels import read_labels
 from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit, run_audit
 from bovw_studio.audit.preview import Preview, preview_repair
@@ -19,12 +22,13 @@ from bovw_studio.datasets.edits import Edits
 from bovw_studio.datasets.reading import files_of
 from bovw_studio.features.dinov2.weights import download_weights, install_weights
 from bovw_studio.figures.tables import predictions_table, save_table
+from bovw_studio.gui.model_request import Request
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.project.file import Saved, save_project
-from bovw_studio.project.freshness import read_again, require_images
 from bovw_studio.storage.destinations import check_not_input
 from bovw_studio.storage.folders import new_folder
 from bovw_studio.study.classify import Prediction, default_classifier
+from bovw_studio.study.freshness import read_again, require_images
 from bovw_studio.study.onnx_export import export_model
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.settings import Settings
@@ -67,6 +71,12 @@ def write_model(study: Study, to: Path, _: Work) -> None:
 
 def study(dataset: Dataset, settings: Settings, edits: Edits, work: Work) -> Study:
     return run_study(read_again(dataset, work), settings, work, edits)
+
+
+def add_model(study: Study, request: Request, work: Work) -> Study:
+    file, given = request.labels_file, request.given
+    given = replace(given, labels=read_labels(file)) if file else given
+    return add.add_model(study, request.path, request.name, given, request.split, work)
 
 
 def audit(record: Record, classifier: str, known: Annotations, work: Work) -> Audit:

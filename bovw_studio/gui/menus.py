@@ -88,6 +88,7 @@ class Menus:
         need_study = [
             export.menuAction(),
             _add(self.study, "&Audit", studio.studying.audit),
+            _add(self.study, "Add &your model…", studio.adding.choose),
             _add(self.study, "&Locate the dataset…", studio.opening.locate_dataset),
             _add(self.study, "Re&move this study…", studio.studying.remove_current),
         ]

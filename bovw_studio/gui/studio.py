@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QMainWindow
 
+from bovw_studio.gui.commands.adding import Adding
 from bovw_studio.gui.commands.annotating import Annotating
 from bovw_studio.gui.commands.editing import Editing
 from bovw_studio.gui.commands.exporting import Exporting
@@ -22,5 +23,6 @@ class Studio:
         self.recovering = Recovering(window, self.document, tasks, self.opening.show_project)
         self.studying = Studying(window, self.document, tasks)
         self.annotating = Annotating(window, self.document, tasks, self.studying)
+        self.adding = Adding(window, self.document, tasks, self.studying)
         self.editing = Editing(window, self.document, tasks)
         self.exporting = Exporting(window, self.document, tasks)

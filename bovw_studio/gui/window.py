@@ -114,7 +114,7 @@ class Window(QMainWindow):
         event.accept()
         paths = dropped_paths(event.mimeData())
         if is_to_open(paths, on_classify_page=self.page_name == "Classify"):
-            self.open(paths[0])
+            self._when_loaded(lambda workspace: workspace.take_dropped(paths[0]))
         else:
             sources = dropped_images(event.mimeData())
             self._when_loaded(lambda workspace: workspace.classify(sources))

@@ -7,6 +7,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
+from bovw_studio.adding.add import TABLE_SUFFIXES
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.header import Header
 from bovw_studio.gui.pages.audit import AuditPage
@@ -65,6 +66,14 @@ class Workspace:
         page = self.page("Dataset")
         assert isinstance(page, DatasetPage)
         page.run()
+
+    def take_dropped(self, path: Path) -> None:
+        suffix, adding = path.suffix.lower(), self.studio.adding
+        is_model: bool | None = suffix == ".onnx"
+        if suffix in TABLE_SUFFIXES and self.studio.document.study and not path.is_dir():
+            is_model = adding.means_predictions(path)
+        if is_model is not None:
+            (adding.offer if is_model else self.studio.opening.open)(path)
 
     def classify(self, sources: Sequence[Path | QImage]) -> None:
         self.studio.document.go(Link("Classify"))

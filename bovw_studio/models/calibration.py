@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.special import log_expit, log_softmax, softmax
 
 from bovw_studio.arrays import Array, Bools, Doubles, Ints
 
@@ -19,6 +19,8 @@ class Calibration:
     slopes: Doubles
     offsets: Doubles
     sharpness: float = 1.0
+    takes_log_odds: bool = False
+    """A user's model keeps its own probabilities: it may have seen any image that we could fit to."""
 
     @staticmethod
     def plain(categories: int) -> "Calibration":
@@ -48,6 +50,8 @@ class Calibration:
         return replace(self, sharpness=float(np.exp(found.x)))
 
     def _logits(self, scores: Array) -> Doubles:
+        if self.takes_log_odds:
+            return log_expit(scores)
         return np.arcsinh(scores * self.slopes + self.offsets)
 
 

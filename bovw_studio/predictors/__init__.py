@@ -1,9 +1,12 @@
 """Whatever turns images into a score per category, behind one interface."""
 
+from bovw_studio.predictors.own_models import OnnxModel, PastFunction
 from bovw_studio.predictors.predictor import Predictor
 from bovw_studio.predictors.scores_only import ScoresOnly
 
 STORED_PREDICTORS: tuple[type[Predictor], ...] = (
-    ScoresOnly,  # A table of predictions, or a model that is gone.
+    OnnxModel,
+    PastFunction,
+    ScoresOnly,  # A table of predictions.
 )
 """The kinds that a project can hold beside the models that its studies train."""

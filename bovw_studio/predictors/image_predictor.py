@@ -1,15 +1,18 @@
 """Models that take plain images. A region is hidden from them by painting it grey."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import cast
 
+import cv2
 import numpy as np
 
 from bovw_studio.arrays import Bools, Doubles, Floats, Image, Ints, Mask
 from bovw_studio.datasets.retouches import HIDDEN_GREY
 from bovw_studio.features.view import View
+from bovw_studio.predictors.occlusion import occlusion_steps
 from bovw_studio.predictors.predictor import Encoder, Predictor
 
 TILES_PER_SIDE = 8
@@ -39,10 +42,17 @@ class TiledImage(View):
         return np.bincount(self._tiles[mask], minlength=TILES_PER_SIDE**2) > 0
 
     def spread(self, values: Doubles) -> Floats:
-        tiles = self._tiles
-        return (values[tiles] / np.bincount(tiles.ravel())[tiles]).astype(np.float32)
+        """Smoothly, since the tiles are ours and not the model's."""
+        rows, columns = self.mask_shape
+        grid = values.reshape(TILES_PER_SIDE, TILES_PER_SIDE).astype(np.float32)
+        heat = cv2.resize(grid, (columns, rows), interpolation=cv2.INTER_CUBIC)
+        return np.asarray(heat * grid.size / heat.size, np.float32)
 
-    @property
+    def gather(self, heat: Doubles) -> Doubles:
+        """The heat on each tile."""
+        return np.bincount(self._tiles.ravel(), heat.ravel(), TILES_PER_SIDE**2).astype(np.float64)
+
+    @cached_property
     def _tiles(self) -> Ints:
         """The number of each pixel's tile."""
         down, across = (np.arange(side) * TILES_PER_SIDE // side for side in self.mask_shape)
@@ -62,3 +72,17 @@ class ImagePredictor(Predictor):
 
     def scores(self, views: Sequence[View]) -> Doubles:
         return self.predict([view.pixels for view in cast(Sequence[TiledImage], views)])
+
+    @property
+    def is_slow_to_explain(self) -> bool:
+        return True
+
+    def evidence(self, view: View, category: int) -> Doubles:
+        *_, last = self.evidence_in_steps(view, category)
+        return last
+
+    def evidence_in_steps(self, view: View, category: int) -> Iterator[Doubles]:
+        def score(hidden: Bools) -> Doubles:
+            return self.score([view.without(each) for each in hidden], category)
+
+        return occlusion_steps(score, TILES_PER_SIDE)

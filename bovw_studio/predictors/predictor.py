@@ -1,7 +1,7 @@
 """What Compare, Inspect, Audit and Classify need of a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -51,9 +51,23 @@ class Predictor(ABC):
             return table.argmax(axis=1) == category
         return table[:, category] > 0
 
+    @property
+    def absence(self) -> str:
+        """Why it can score no new image at all, as a clause. Empty where the model is at hand."""
+        return ""
+
     def obstacle(self, category: int) -> str:
         """Why it cannot score new images for the category, as a clause. Empty where it can."""
-        return ""
+        return self.absence
+
+    @property
+    def is_slow_to_explain(self) -> bool:
+        """Whether a heat-map takes so many passes that only one which is asked for is drawn."""
+        return False
+
+    def evidence_in_steps(self, view: View, category: int) -> Iterator[Doubles]:
+        """Ever better estimates of `evidence`, the first of them soon."""
+        yield self.evidence(view, category)
 
     def evidence(self, view: View, category: int) -> Doubles:
         """How far the score falls when each part is hidden, in the shape of `view.present`."""

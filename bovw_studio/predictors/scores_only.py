@@ -22,8 +22,9 @@ class ScoresOnly(ImagePredictor):
     def info(self) -> ClassifierInfo:
         return self.described_as
 
-    def obstacle(self, category: int) -> str:
+    @property
+    def absence(self) -> str:
         return f"the project holds the scores of {self.info.name}, but not the model itself"
 
     def predict(self, images: Sequence[Image]) -> Doubles:
-        raise SettingsError(f"No image can be scored: {self.obstacle(0)}. Choose another model.")
+        raise SettingsError(f"No image can be scored: {self.absence}. Choose another model.")

@@ -14,6 +14,7 @@ from bovw_studio.predictors import STORED_PREDICTORS
 from bovw_studio.predictors.predictor import Predictor
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.migrations import STEPS
+from bovw_studio.project.own_models import finding_models_in
 from bovw_studio.project.soundness import check_numbers
 from bovw_studio.storage.archive import Subclasses, read_members, structure, write_archive
 from bovw_studio.study.presets import PRESETS
@@ -60,8 +61,9 @@ def read_contents(archive: zipfile.ZipFile, path: Path) -> Contents:
         STEPS[number](members)
     contents = structure(members, Contents, SUBCLASSES)
     require(contents.source, "list of studies")
-    assert contents.source
     check_numbers(contents)
+    contents = finding_models_in(contents, path.resolve().parent)
+    assert contents.source
     beside = Path(os.path.normpath(path.resolve().parent / manifest["dataset"]))
     has_moved = beside != contents.source.root.resolve() and beside.is_dir()
     return contents.moved_to(beside) if has_moved else contents

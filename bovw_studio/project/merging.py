@@ -4,11 +4,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeVar
 
+import numpy as np
+
 from bovw_studio.audit.annotations import Annotations, UserMark
 from bovw_studio.audit.audit import Audit
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.storage.keys import content_key
+from bovw_studio.study.study import Result, Study
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -68,15 +71,32 @@ def _by_key(contents: Contents) -> dict[str, Record]:
 
 
 def _merge_record(base: Record | None, ours: Record, theirs: Record) -> Record:
-    audit, sweep = theirs.audit or ours.audit, theirs.sweep or ours.sweep
-    if ours.audit and not (base and base.audit is ours.audit):
-        audit = _merge_audits(ours.audit, theirs.audit)
+    began, held = (_added_to(each.study) if each else {} for each in (base, ours))
+    results = _merge_items(began, held, theirs.study.results)
+    our_audit, their_audit = (_still_true(each, results) for each in (ours, theirs))
+    audit, sweep = their_audit or our_audit, theirs.sweep or ours.sweep
+    if our_audit and not (base and base.audit is ours.audit):
+        audit = _merge_audits(our_audit, their_audit)
     if ours.sweep and not (base and base.sweep == ours.sweep):
         sweep = ours.sweep
     study = theirs.study
-    if added := {name: r for name, r in ours.study.results.items() if name not in study.results}:
-        study = replace(study, results=study.results | added)
+    if results != study.results:
+        study = replace(study, results=results)
     return replace(theirs, study=study, audit=audit, sweep=sweep)
+
+
+def _added_to(study: Study) -> dict[str, Result]:
+    return {name: result for name, result in study.results.items() if name not in study.trained}
+
+
+def _still_true(record: Record, results: dict[str, Result]) -> Audit | None:
+    """Without the verdicts of a model that the other program has removed or replaced."""
+    outdated = {
+        name
+        for name, old in _added_to(record.study).items()
+        if not (name in results and np.array_equal(old.scores, results[name].scores, True))
+    }
+    return record.audit and record.audit.without(outdated)
 
 
 def _merge_audits(ours: Audit, theirs: Audit | None) -> Audit:

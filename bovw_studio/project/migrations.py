@@ -90,6 +90,7 @@ def _audit_from_1(audit: Json, members: Members) -> None:
         finding["intervention"] = _intervention_of_1(kind, tables.get(kind))
         audit["findings"].append(finding)
         proofs[finding["id"]] = case["proof"]
+    audit["study_suspects"] = audit.pop("suspects")
     audit["verdicts"] = {audit["classifier"]: {"proofs": proofs, "leak": audit.pop("leak")}}
 
 

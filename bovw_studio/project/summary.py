@@ -59,6 +59,8 @@ def _classifier_summary(study: Study, name: str) -> Json:
         "held_out_map": measures.held_out_map,
         "ties_with_best": study.ties_with_best(name),
     }
+    if set_up := study.set_ups.get(name):
+        summary["set_up"] = _plain(set_up) | {"caveat": set_up.caveat}
     if trained := study.trained.get(name):
         chosen = zip(study.categories, trained.parameters, strict=True)
         summary["parameters"] = {category: dict(own) for category, own in chosen if own}
@@ -119,14 +121,12 @@ def _baseline_summary(name: str, baseline: Baseline, model: float, known: Annota
 
 
 def _exceptions_summary(study: Study, audit: Audit, finding: Finding) -> Json:
-    if not finding.has_exceptions:
-        return {}
     sides = typical_and_exceptions(study, audit, finding)
-    entries, rows = study.dataset.entries, exceptions_to(study, audit, finding)
-    return {
-        "exceptions": [entries[row].path for row in rows],
-        "accuracy": {side.value: _plain(side) for side in sides},
-    }
+    summary: Json = {"accuracy": {side.value: _plain(side) for side in sides}}
+    if finding.has_exceptions:
+        rows = exceptions_to(study, audit, finding)
+        summary["exceptions"] = [study.dataset.entries[row].path for row in rows]
+    return summary
 
 
 def audit_summary(contents: Contents, record: Record) -> Json:

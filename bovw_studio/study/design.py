@@ -21,6 +21,7 @@ MIN_IMAGES = 3
 FEW_TEST_IMAGES = 10
 MIN_STRATUM = 20
 """A smaller stratum is weighted as if it had this many images, or a few would decide everything."""
+OWN_SPLIT = "The split is the dataset's own."
 
 Treatment = Retouch | SubjectFinder
 
@@ -214,7 +215,7 @@ def _cautions(design: Design, settings: Settings, brings_split: bool) -> list[st
     }
     notes = [f"{why}: {listed(_named(design, who))}." for why, who in cautions.items() if who.any()]
     if brings_split:
-        notes.append("The split is the dataset's own.")
+        notes.append(OWN_SPLIT)
         if crossing := len(np.intersect1d(split.groups[split.train], split.groups[split.test])):
             notes.append(f"It puts {counted(crossing, 'group')} on both sides, which flatters.")
     return notes

@@ -62,6 +62,9 @@ def export_model(study: Study, classifier: str, path: Path) -> None:
     about = {
         "labels": json.dumps(study.categories),
         "input": f"The whole image, upright, squeezed to {SIDE} × {SIDE}: RGB in [0, 1]",
+        "scale": "unit",
+        "channels": "rgb",
+        "fit": "squeeze",
         "network": f"{NAME} ({CREDIT})",
     }
     helper.set_model_props(model, about)

@@ -10,6 +10,7 @@ from bovw_studio.errors import SettingsError
 from bovw_studio.models.calibration import Calibration
 from bovw_studio.predictors.predictor import Predictor
 from bovw_studio.study.measuring import measure, study_draws
+from bovw_studio.study.set_up import SetUp
 from bovw_studio.study.study import Result, Study
 from bovw_studio.work.workers import Work, in_chunks
 
@@ -30,13 +31,25 @@ def score_images(study: Study, predictor: Predictor, work: Work) -> Doubles:
     return np.concatenate(tables)
 
 
-def with_predictor(study: Study, predictor: Predictor, scores: Array, work: Work) -> Study:
-    """The study with one more model, calibrated on its training images and measured as the rest."""
+def with_predictor(
+    study: Study, predictor: Predictor, scores: Array, work: Work, set_up: SetUp | None = None
+) -> Study:
+    """The study with one more model, measured as the rest. Only training images may lack scores.
+
+    A model with a `set_up` gives log-odds. Any other is calibrated on the training images.
+    """
     design, info, scores = study.design, predictor.info, scores.astype(np.float32)
-    if info.id in study.settings.available:
-        raise SettingsError(f"“{info.id}” names one of the study's own models. Choose another id.")
+    check_id(study, info.id)
     train, labels = design.split.train, design.dataset.labels
-    calibration = Calibration.plain(scores.shape[1]).sharpened_to(scores[train], labels[train])
-    measures = measure(scores, calibration, design, study_draws(design), work)
-    result = Result(predictor, scores, calibration, measures)
+    calibration = replace(Calibration.plain(scores.shape[1]), takes_log_odds=bool(set_up))
+    if not set_up:
+        calibration = calibration.sharpened_to(scores[train], labels[train])
+    measures = measure(np.nan_to_num(scores), calibration, design, study_draws(design), work)
+    result = Result(predictor, scores, calibration, measures, set_up)
     return replace(study, results=study.results | {info.id: result})
+
+
+def check_id(study: Study, name: str) -> None:
+    ours = study.settings.available.values()
+    if any(name.casefold() in (each.id, each.name.casefold()) for each in ours):
+        raise SettingsError(f"“{name}” names one of the study's own models. Choose another id.")

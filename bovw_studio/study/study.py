@@ -22,6 +22,7 @@ from bovw_studio.predictors.trained import TrainedPredictor
 from bovw_studio.storage.keys import content_key
 from bovw_studio.study.design import Design
 from bovw_studio.study.measuring import Measures, study_draws
+from bovw_studio.study.set_up import SetUp
 from bovw_studio.study.settings import Settings
 from bovw_studio.study.training import Trained
 from bovw_studio.wording import close_match, listed
@@ -35,6 +36,8 @@ class Result:
     """(images, categories). NaN where not computed, and out of fold for images that trained it."""
     calibration: Calibration
     measures: Measures
+    set_up: SetUp | None = None
+    """Of a model that the user added."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,6 +108,11 @@ class Study:
         return {name: source for name, source in sources.items() if isinstance(source, Trained)}
 
     @cached_property
+    def set_ups(self) -> dict[str, SetUp]:
+        """Of the models that the user added."""
+        return {name: result.set_up for name, result in self.results.items() if result.set_up}
+
+    @cached_property
     def key(self) -> str:
         """Equal for two studies only if one is an exact repeat of the other."""
         datasets = [
@@ -163,7 +171,7 @@ class Study:
         """The one asked for, else the default, else the best by cross-validation."""
         if asked is not None and asked not in self.results:
             trained = listed(list(self.results), len(self.results))
-            raise SettingsError(f"The study has no classifier “{asked}”. It trained {trained}.")
+            raise SettingsError(f"The study has no classifier “{asked}”. It has {trained}.")
         if name := asked or (default if default in self.results else None):
             return name
         # On an easy dataset all are perfect, and the network's own summary is then the safest.

@@ -22,8 +22,29 @@ def saved(tmp_path_factory, with_weights):
     return folder / "p.bovw"
 
 
+def words_with(salience, outwardness, directions=None):
+    centres = np.eye(384, dtype=np.float32)[list(directions or range(len(salience)))]
+    return LearnedVocabulary(centres, 32, np.float32(salience), np.float32(outwardness))
+
+
+def test_a_word_that_shuns_the_edge_is_of_the_subject_though_the_network_passes_over_it():
+    vocabulary = words_with(salience=[0.5, 0.5, 3], outwardness=[1, 0.1, 1])
+    assert SubjectFinder.of(vocabulary, {}).subject_words.tolist() == [False, True, True]
+
+
+def test_the_inner_words_of_an_even_ground_stay_backdrop():
+    vocabulary = words_with([0.5, 0.5, 3], outwardness=[4, 0.1, 0], directions=[0, 0, 1])
+    assert SubjectFinder.of(vocabulary, {}).subject_words.tolist() == [False, False, True]
+
+
+def test_the_words_of_a_backdrop_lie_further_out_than_those_of_a_subject(saved):
+    words = current(bovw.load(saved)).study.features
+    salient = words.salience > 1.25
+    assert np.median(words.outwardness[salient]) < 0.3 < 1 < words.outwardness[~salient].max()
+
+
 def test_a_subject_has_its_holes_filled_and_its_strays_dropped():
-    vocabulary = LearnedVocabulary(np.ones((2, 384), np.float32), 32, np.float32([0.5, 3]))
+    vocabulary = words_with(salience=[0.5, 3], outwardness=[1, 1])
     words = np.zeros((1, 16, 16), int)
     words[0, 4:9, 4:9] = words[0, 14, 14] = 1
     words[0, 6, 6] = 0

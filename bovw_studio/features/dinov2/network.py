@@ -8,10 +8,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-import cv2
 import numpy as np
 
 from bovw_studio.arrays import Array, Bytes, Floats, Image
+from bovw_studio.datasets.resizing import resized
 from bovw_studio.errors import ClusterError
 from bovw_studio.features.dinov2.shapes import CELLS, INPUT, SIDE, WIDTH
 from bovw_studio.features.dinov2.weights import load_weights, read_weights, weights_folder
@@ -28,8 +28,7 @@ _LOADING = threading.Lock()
 
 def squeezed(image: Image) -> Image:
     """The whole image as the network's square. A crop would cut off frames and marks."""
-    method = cv2.INTER_AREA if min(image.shape[:2]) >= SIDE else cv2.INTER_CUBIC
-    return np.asarray(cv2.resize(image, (SIDE, SIDE), interpolation=method), np.uint8)
+    return resized(image, SIDE, SIDE)
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ from bovw_studio.gui.recent import remember_project
 from bovw_studio.gui.tasks import Tasks
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import SUFFIX, Saved, open_project
-from bovw_studio.project.freshness import find_again, read_again
+from bovw_studio.study.freshness import find_again, read_again
 from bovw_studio.study.settings import Settings
 from bovw_studio.work.workers import Work
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QLabel, QProgressBar, QPushButton, QWidget
 
 from bovw_studio.arrays import Image
-from bovw_studio.errors import ImageError
+from bovw_studio.errors import ImageError, ModelError
 from bovw_studio.explain.heatmaps import Explainer, HeatMap
 from bovw_studio.figures.content import shortened
 from bovw_studio.gui.document import Link
@@ -18,6 +18,7 @@ from bovw_studio.gui.widgets.heat_view import HeatView
 from bovw_studio.study.classify import Prediction, working_image
 from bovw_studio.study.familiarity import similar_images
 from bovw_studio.study.study import Study
+from bovw_studio.work.progress import Progress
 
 _CHOICES = 4
 _SIMILAR = 7
@@ -85,16 +86,21 @@ class ClassifyDetail(QWidget):
         for at, (_, name, _) in enumerate(self.choices):
             name.setChecked(at == choice)
         predictor = study.predictor(classifier)
+        if predictor.absence:
+            self._fail(ModelError(f"There is no heat-map: {predictor.absence}."))
+            return
         # The background class has no model to explain, so its likeliest rival stands in.
         numbers = map(study.category_number, [names[choice], *names])
         self._category = next(number for number in numbers if not predictor.obstacle(number))
         explainer = Explainer(study, classifier, self._category, "evidence", final=True)
 
-        def explain(_: object) -> tuple[HeatMap, list[int]]:
+        def explain(progress: Progress) -> tuple[HeatMap, list[int]]:
             image = working_image(study, source)
-            return explainer.explain(image), similar_images(study, image, _SIMILAR).tolist()
+            (heat_map,) = self.heat.sharpen([explainer], lambda: image, progress)
+            return heat_map, similar_images(study, image, _SIMILAR).tolist()
 
-        self._tasks.start(self, explain, partial(self._show_reasons, study), failed=self._fail)
+        show, title = partial(self._show_reasons, study), "Hiding regions" * explainer.is_slow
+        self._tasks.start(self, explain, show, failed=self._fail, title=title or None)
 
     def _show_reasons(self, study: Study, reasons: tuple[HeatMap, list[int]]) -> None:
         heat_map, rows = reasons
@@ -107,7 +113,7 @@ class ClassifyDetail(QWidget):
         self._tasks.cancel(self)
         self.similar.clear()
         self.heat.show_message(str(error))
-        if not isinstance(error, ImageError):
+        if not isinstance(error, ImageError | ModelError):
             self._tasks.failed.emit(error)
 
     def _open_word(self, word: int) -> None:

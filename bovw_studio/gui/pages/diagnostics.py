@@ -62,11 +62,9 @@ class Diagnostics(QWidget):
     def check(self, explainer: Explainer | None, heat_map: HeatMap | None) -> None:
         """Draw the deletion curve of the evidence in an image, or none."""
         self._tasks.cancel(self)
-        view = heat_map.view if heat_map else None
-        if explainer and view:
-            self._tasks.start(
-                self, lambda _: explainer.deletion_curve(view), partial(self._draw, explainer)
-            )
+        if explainer and heat_map and (view := heat_map.view):
+            curve = partial(explainer.deletion_curve, view, heat_map.evidence)
+            self._tasks.start(self, lambda _: curve(), partial(self._draw, explainer))
         else:
             self.curve.show_chart(None)
 

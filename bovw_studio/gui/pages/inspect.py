@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QSlider, QStackedWidget
 
 from bovw_studio.arrays import Image
 from bovw_studio.audit.backdrops import subject_finder
-from bovw_studio.errors import ImageError, WeightsError
+from bovw_studio.errors import ImageError, ModelError, WeightsError
 from bovw_studio.explain.browsing import accepted, browse
 from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer, HeatMap, Method
 from bovw_studio.explain.importance import UPPER_QUARTILE
@@ -187,8 +187,10 @@ class InspectPage(Page):
         # Two maps side by side must mean the same thing.
         has_trees = all(study.predictor(name).importances(category) is not None for name in names)
         shows_heat = self.view.currentData() == _HEAT
-        for heat_control in (self.second, self.opacity, self.heat_in_gallery):
+        for heat_control in (self.second, self.opacity):
             heat_control.setEnabled(shows_heat)
+        is_slow = study.predictor(names[0]).is_slow_to_explain
+        self.heat_in_gallery.setEnabled(shows_heat and not is_slow)
         self.method.setEnabled(has_trees)
         self.method.setVisible(has_trees and shows_heat)
         method: Method = self.method.currentData() if has_trees else "evidence"
@@ -204,7 +206,8 @@ class InspectPage(Page):
 
     def _thumbnail(self) -> partial[Image]:
         wanted = self.heat_in_gallery.isChecked() and self.view.currentData() == _HEAT
-        explainer = self._explainers[0] if self._explainers and wanted else None
+        first = self._explainers[0] if self._explainers else None
+        explainer = first if wanted and first and not first.is_slow else None
         return partial(_thumbnail, self.study, self.rows, explainer, self.opacity.value() / 100)
 
     def _reload_gallery(self) -> None:
@@ -249,7 +252,8 @@ class InspectPage(Page):
         elif row is None:
             self.heat.show_message("Choose another set of images below.")
         else:
-            start(lambda _: [each.explain(study.read(row)) for each in explainers])
+            title = "Hiding regions" if any(each.is_slow for each in explainers) else None
+            start(partial(self.heat.sharpen, explainers, partial(study.read, row)), title=title)
 
     def _show_heat(self, heat_maps: list[HeatMap]) -> None:
         self.heat.show_heat(*heat_maps)
@@ -258,6 +262,8 @@ class InspectPage(Page):
     def _cannot_explain(self, error: Exception) -> None:
         if isinstance(error, ImageError):
             self.heat.show_message(f"No heat-map can be drawn for {error.path}:\n{error.reason}.")
+        elif isinstance(error, ModelError):
+            self.heat.show_message(str(error))
         elif isinstance(error, WeightsError):
             self.heat.show_message(NO_WEIGHTS)
         else:
@@ -272,7 +278,7 @@ def _thumbnail(
     study: Study, rows: Sequence[int], explainer: Explainer | None, opacity: float, at: int
 ) -> Image:
     image = study.read(rows[at])
-    with suppress(WeightsError):  # The large view says why there is no heat.
+    with suppress(ModelError, WeightsError):  # The large view says why there is no heat.
         return overlaid(explainer.explain(image), opacity) if explainer else image
     return image
 

@@ -1,6 +1,9 @@
 """The three panels of a heat-map, with linked zoom and a legend."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import pyqtgraph as pg
@@ -8,7 +11,9 @@ from PySide6.QtCore import QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QLabel, QSizePolicy, QStackedWidget, QWidget
 
-from bovw_studio.explain.heatmaps import HeatMap
+from bovw_studio.arrays import Image
+from bovw_studio.errors import CancelledError
+from bovw_studio.explain.heatmaps import Explainer, HeatMap
 from bovw_studio.explain.painting import DEFAULT_OPACITY, LEGENDS, colour_ramp
 from bovw_studio.explain.words import words_at
 from bovw_studio.features.word_map import WordMap
@@ -18,7 +23,9 @@ from bovw_studio.gui.widgets.basic import column, holder, label, row
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.gui.widgets.pictures import to_qimage
 from bovw_studio.gui.widgets.plot_area import PlotArea
+from bovw_studio.predictors.occlusion import STEPS
 from bovw_studio.wording import listed
+from bovw_studio.work.progress import Progress
 
 _HINT = "Scroll to zoom. Click a spot for its word."
 
@@ -81,6 +88,28 @@ class HeatView(Card):
         self._ramp.setPixmap(QPixmap.fromImage(ramp))
         self.pointer.setText(self._resting_hint())
         self._stack.setCurrentIndex(1)
+
+    def sharpen(
+        self, explainers: Sequence[Explainer], read: Callable[[], Image], progress: Progress
+    ) -> list[HeatMap]:
+        """In a task: the heat-maps of an image. A slow model's coarse ones are shown meanwhile."""
+
+        def show(coarse: list[HeatMap]) -> None:
+            with suppress(CancelledError):  # Another image has been chosen since.
+                progress.check()
+                self.show_heat(*coarse)
+
+        image = read()
+        steps = [each.explain_in_steps(image) for each in explainers]
+        heat_maps = [next(each) for each in steps]
+        slow = [at for at, each in enumerate(explainers) if each.is_slow]
+        progress.begin("Sharpening the heat-map", len(slow) * STEPS)
+        for at in slow:
+            for sharper in chain([heat_maps[at]], steps[at]):
+                heat_maps[at] = sharper
+                progress.advance()
+                self.studio.tasks.post(partial(show, heat_maps.copy()))
+        return heat_maps
 
     def set_opacity(self, opacity: float) -> None:
         self._opacity = opacity

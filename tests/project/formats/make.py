@@ -9,6 +9,7 @@ import json
 import shutil
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -18,11 +19,13 @@ import bovw_studio as bovw
 from bovw_studio.datasets.retouches import retouched
 from bovw_studio.project.file import open_project, save_project
 from bovw_studio.project.format import FORMAT
+from tests.adding.graphs import TINTS, by_colour, colour_model, write_tints
 from tests.audit.scenes import rotated, scene, stamped, vignetted, write_creatures, write_lettered
 from tests.project.formats.schema import project_schema
 from tests.small_projects import (
     QUICK,
     TABLE,
+    current,
     full_project,
     save_image,
     with_frame,
@@ -105,12 +108,39 @@ def annotated_project():
     return project.select(1)
 
 
+def own_models_project():
+    """An ONNX file, a table and a function, each with its verdicts."""
+    root = write_tints(Path("tints"), count=12)
+    project = bovw.run(root, **QUICK)
+    rows = [f"{path},{path.parent.name.replace('red', 'blue')}" for path in root.glob("*/*")]
+    Path("table.csv").write_text("\n".join(["file,prediction", *sorted(rows)]))
+    project.add_model(colour_model(Path("colour.onnx")), name="file", labels=TINTS)
+    project.add_model("table.csv", name="table")
+    project.add_model(by_colour, name="function")
+    project.audit(classifier="file")
+    record = current(project)
+    results = {name: _without_folders(result) for name, result in record.study.results.items()}
+    study = replace(record.study, results=results)
+    project._contents = project._contents.updating(replace(record, study=study))
+    return project
+
+
+def _without_folders(result):
+    if not result.set_up:
+        return result
+    model, name = result.source, Path(result.set_up.source).name
+    if result.set_up.origin == "onnx":
+        model = replace(model, file=replace(model.file, path=Path("gone", name + ".gone")))
+    return replace(result, source=model, set_up=replace(result.set_up, source=name))
+
+
 SAMPLES = {
     "": stripes_project,
     "-repairs": repairs_project,
     "-glyphs": glyphs_project,
     "-learned": learned_project,
     "-annotated": annotated_project,
+    "-own": own_models_project,
 }
 
 
@@ -127,7 +157,11 @@ def numbers_of(path, scratch):
     for number in project.studies():
         for name, result in project.select(number).results()["classifiers"].items():
             numbers[f"{number} {name}"] = {"map": result["map"]}
-            if name != TABLE.id and "embedding" not in project.results()["classifiers"]:
+            if (
+                name != TABLE.id
+                and "set_up" not in result
+                and "embedding" not in project.results()["classifiers"]
+            ):
                 (found,) = project.classify(scratch / "probe.png", classifier=name)
                 numbers[f"{number} {name}"] |= found["probabilities"]
     return numbers

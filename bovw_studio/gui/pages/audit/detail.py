@@ -14,10 +14,12 @@ from bovw_studio.audit.kinds import MARK
 from bovw_studio.audit.sentences import (
     VERDICTS,
     details,
+    doubter,
     exceptions_sentence,
     expectation,
     sentence,
     shift_sentence,
+    side_by_side,
 )
 from bovw_studio.figures import tables
 from bovw_studio.figures.audit_figures import (
@@ -53,7 +55,10 @@ class AuditDetail(Card):
         self.forget = button("Remove the mark", lambda: studio.annotating.remove_mark(self._mark))
         self._tools = self.which, self.reject, self.forget, self.measurements, self.expect
         tools = row(*self._tools[:3], STRETCH, *self._tools[3:])
-        body = holder(column(self.sentence, tools, self.gallery, self.facts, grow=self.gallery))
+        self.models = label(role="heading", wrap=True)
+        body = holder(
+            column(self.models, self.sentence, tools, self.gallery, self.facts, grow=self.gallery)
+        )
         super().__init__(studio, body, self.verdict)
         self._subject = self._mark = ""
         self._sets: list[Callable[[], None]] = []
@@ -68,9 +73,12 @@ class AuditDetail(Card):
     ) -> None:
         finding, verdict = case.finding, case.proof.verdict
         sentences = [sentence(finding, case.proof)]
-        sentences += [exceptions_sentence(study, audit, finding)] * finding.has_exceptions
+        if finding.has_exceptions or audit.classifier in study.set_ups:
+            sentences.append(exceptions_sentence(study, audit, finding))
         text = " ".join(sentences) + expectation(expected, finding.id)
         self._describe(text, details(finding, case.proof))
+        self.models.setText(side_by_side(study, audit, finding))
+        self.models.setVisible(bool(self.models.text()))
         self._subject = finding.id
         self.expect.setText(expect_text(finding.id in expected))
         self.expect.show()
@@ -140,7 +148,7 @@ class AuditDetail(Card):
     def show_suspects(self, study: Study, audit: Audit) -> None:
         strong = sum(suspect.is_strong for suspect in audit.suspects)
         self._describe(
-            f"A model that had not seen them gives {counted(len(audit.suspects), 'image')} another label, "
+            f"{doubter(study, audit)} gives {counted(len(audit.suspects), 'image')} another label, "
             f"and is sure of {strong:,}, shown in red. Many are only hard. Right-click one to relabel it."
         )
         self.set_content(
@@ -173,6 +181,7 @@ class AuditDetail(Card):
         self.studio.tasks.cancel(self)
         self.sentence.setText(text)
         self.verdict.clear()
+        self.models.hide()
         for tool in self._tools:
             tool.hide()
         self.facts.show_facts(facts)

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QTabWidget
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.compare.accuracy import AccuracyTab, ConfusionTab, TuningTab
 from bovw_studio.gui.pages.compare.attributes import AttributesTab
+from bovw_studio.gui.pages.compare.own_models import OwnModelsTab
 from bovw_studio.gui.pages.compare.precision import CategoriesTab, DetailsTab, OverviewTab
 from bovw_studio.gui.pages.compare.studies import StudiesTab, SweepTab
 from bovw_studio.gui.pages.compare.tab import Tab
@@ -18,6 +19,7 @@ _TABS: dict[str, type[Tab]] = {
     "Confusion": ConfusionTab,
     "Accuracy": AccuracyTab,
     "Attributes": AttributesTab,
+    "Your models": OwnModelsTab,
     "Tuning": TuningTab,
     "Details": DetailsTab,
     "Vocabulary size": SweepTab,
@@ -49,3 +51,5 @@ class ComparePage(Page):
     def follow(self, link: Link) -> None:
         if link.title:
             self.tabs.setCurrentWidget(self.named[link.title])
+        if link.classifier and isinstance(tab := self.tabs.currentWidget(), OwnModelsTab):
+            tab.select(link.classifier)

@@ -1,0 +1,83 @@
+"""Which category each of a model's outputs stands for: as its labels say, or as its answers show."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from bovw_studio.adding.labels import match_labels, usual_orders
+from bovw_studio.arrays import Doubles, Ints
+from bovw_studio.errors import ModelError
+from bovw_studio.predictors.readout import NO_CATEGORY
+from bovw_studio.wording import counted, listed
+
+GIVEN = "you"
+
+
+@dataclass(frozen=True)
+class Naming:
+    labels: tuple[str, ...]
+    orders: tuple[tuple[int, ...], ...]
+    """The category of each label, in each way that is likely before any image is seen."""
+    source: str
+    """Where the labels come from. Empty where none names a category."""
+
+    @property
+    def known(self) -> Ints:
+        return np.setdiff1d(self.orders[0], NO_CATEGORY)
+
+
+def name_outputs(
+    model: str, width: int, found: Mapping[str, Sequence[str]], categories: Sequence[str]
+) -> Naming:
+    """`found` holds lists of labels by their source, the most trusted first."""
+    count, unmatched = max(2, width), []
+    for source, labels in found.items():
+        if width == 1 and len(labels) == 1 and len(categories) == 2:
+            labels = _with_the_other(labels[0], categories)
+        if len(labels) == count:
+            order = match_labels(labels, categories)
+            if len(set(order) - {NO_CATEGORY}) >= 2:
+                return Naming(tuple(labels), (order,), source)
+            unmatched.append(labels)
+        elif labels and source == GIVEN:
+            raise ModelError(
+                f"{model} needs {count:,} labels, one for each of its outputs, and you gave "
+                f"{len(labels):,}."
+            )
+    if count == len(categories):
+        numbers = [f"output {at}" for at in range(count)] if width > 1 else ["low", "high"]
+        return Naming(tuple([*unmatched, numbers][0]), tuple(usual_orders(categories)), "")
+    if unmatched:
+        raise ModelError(
+            f"Fewer than two of the labels of {model} ({listed(unmatched[0])}) name a category of "
+            f"this study ({listed(categories)}). Give labels that are spelled as the categories are."
+        )
+    raise ModelError(
+        f"{model} has {counted(width, 'output')} and no labels for them, and this study has "
+        f"{len(categories):,} categories. Give its labels, in the order of its outputs."
+    )
+
+
+def _with_the_other(positive: str, categories: Sequence[str]) -> list[str]:
+    (at,) = match_labels([positive], categories)
+    return ["the rest" if at == NO_CATEGORY else categories[1 - at], positive]
+
+
+def best_renaming(shares: Doubles, labels: Ints, known: Ints) -> Ints:
+    """For each category, the one that the model's answers show it to mean.
+
+    `shares` is (images, categories): the probabilities under the present names.
+    """
+    votes = np.zeros((shares.shape[1],) * 2)
+    np.add.at(votes, labels, shares)
+    votes /= np.bincount(labels, minlength=len(votes))[:, None].clip(min=1)
+    _, meant = linear_sum_assignment(votes.T[np.ix_(known, known)], maximize=True)
+    renaming = np.arange(len(votes))
+    renaming[known] = known[meant]
+    return renaming
+
+
+def renamed(order: Sequence[int], renaming: Ints) -> tuple[int, ...]:
+    return tuple(at if at == NO_CATEGORY else int(renaming[at]) for at in order)

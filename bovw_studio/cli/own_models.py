@@ -1,0 +1,86 @@
+"""The commands for the user's own models."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from bovw_studio.cli import projects
+from bovw_studio.cli.console import print_json, print_table, progress_bar, remark, say
+from bovw_studio.cli.options import AsJson, CacheDir, Jobs, ProjectArgument, StudyNumber
+from bovw_studio.table import Table
+
+_ALTERNATIVES = 8
+
+
+def add_model(
+    project: ProjectArgument,
+    file: Annotated[Path, Argument(metavar="FILE", help="An .onnx file, or a CSV of predictions.")],
+    name: Annotated[str, Option(metavar="ID", help="It then works wherever --classifier does.")],
+    labels: Annotated[
+        str | None, Option(metavar="A,B,...", help="Of its outputs, or a file that lists them.")
+    ] = None,
+    keep_order: Annotated[
+        bool, Option("--keep-order", help="Keep the labels' order, even if another does better.")
+    ] = False,
+    scale: Annotated[str | None, Option(help="unit, imagenet, signed, bytes or caffe.")] = None,
+    channels: Annotated[str | None, Option(help="rgb or bgr.")] = None,
+    fit: Annotated[str | None, Option(help="squeeze or crop.")] = None,
+    side: Annotated[
+        int | None, Option(metavar="PX", help="Where the graph leaves it free.")
+    ] = None,
+    split: Annotated[
+        Path | None, Option(metavar="FILE", help="A table or list of what it was trained on.")
+    ] = None,
+    study: StudyNumber = None,
+    jobs: Jobs = None,
+    cache_dir: CacheDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Put your own model to the same tests. What you leave out is chosen by accuracy."""
+    opened = projects.opened(project, study)
+    before = opened.results()["study"]
+    with progress_bar() as progress:
+        added = opened.add_model(
+            file,
+            name=name,
+            labels=labels,
+            keep_order=keep_order,
+            scale=scale,
+            channels=channels,
+            fit=fit,
+            side=side,
+            split=split,
+            jobs=jobs,
+            cache_dir=cache_dir,
+            progress=progress,
+        )
+    projects.save(opened, project, study)
+    if added["study"] != before:
+        remark(f"It needs other test images, so it is in study {added['study']}, which has them.")
+    for warning in added["set_up"]["warnings"]:
+        remark(f"Warning: {warning}")
+    if as_json:
+        return print_json(added)
+    tables = {key: Table(**table) for key, table in opened.tables().items()}
+    chosen, tried = tables[f"set-up-{name}"], tables[f"alternatives-{name}"]
+    print_table(Table(chosen.title, chosen.columns, chosen.rows))
+    if len(tried.rows) > 1:
+        print_table(tried, _ALTERNATIVES)
+    low, high = added["accuracy_interval"]
+    return say(
+        f"{name} is right on {added['accuracy']:.1%} of the test images ({low:.1%} to {high:.1%}). "
+        f"{added['set_up']['caveat']}"
+    )
+
+
+def remove_model(
+    project: ProjectArgument,
+    name: Annotated[str, Argument(metavar="ID")],
+    study: StudyNumber = None,
+) -> None:
+    """Take a model that you added, and its verdicts, out of a study."""
+    opened = projects.opened(project, study)
+    opened.remove_model(name)
+    projects.save(opened, project, study)
+    say(f"Removed {name}.")

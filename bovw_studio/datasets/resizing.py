@@ -1,0 +1,12 @@
+"""Resizing an image for a network."""
+
+import cv2
+import numpy as np
+
+from bovw_studio.arrays import Image
+
+
+def resized(image: Image, rows: int, columns: int) -> Image:
+    shrinks = image.shape[0] >= rows and image.shape[1] >= columns
+    method = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(image, (columns, rows), interpolation=method), np.uint8)

@@ -1,0 +1,94 @@
+"""Adding the user's own models, and removing them."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QMainWindow, QMessageBox
+
+from bovw_studio.errors import BovwError
+from bovw_studio.gui import dialogs, jobs
+from bovw_studio.gui.commands.base import AUDIT, STUDY, Commands
+from bovw_studio.gui.commands.studying import Studying
+from bovw_studio.gui.dialogs import Button
+from bovw_studio.gui.document import Document, Link
+from bovw_studio.gui.model_form import ModelForm
+from bovw_studio.gui.model_request import Request
+from bovw_studio.gui.preparing import prepare_study
+from bovw_studio.gui.tasks import Tasks
+from bovw_studio.project.own_models import with_model, without_model
+from bovw_studio.study.study import Study
+
+TAB = "Your models"
+
+
+class Adding(Commands):
+    def __init__(
+        self, window: QMainWindow, document: Document, tasks: Tasks, studying: Studying
+    ) -> None:
+        super().__init__(window, document, tasks)
+        self._studying = studying
+
+    def choose(self) -> None:
+        kinds = "Models and predictions (*.onnx *.csv *.tsv);;All files (*)"
+        if path := dialogs.choose_file(self.window, "Add your model", kinds):
+            self.offer(path)
+
+    def offer(self, path: Path) -> None:
+        if study := self.document.study:
+            self._ask(Request.of_file(path, study))
+        else:
+            text = "A model is tested within a study. Open its images and run one, then add it."
+            dialogs.message(self.window, text, QMessageBox.Icon.Information).open()
+
+    def means_predictions(self, table: Path) -> bool | None:
+        """A dropped table may as well hold the labels of another dataset. None is a cancel."""
+        box = dialogs.message(
+            self.window, f"What does {table.name} hold?", QMessageBox.Icon.Question
+        )
+        answers = {
+            box.addButton(text, QMessageBox.ButtonRole.AcceptRole): meaning
+            for text, meaning in (("My model's predictions", True), ("A dataset's labels", False))
+        }
+        box.addButton(Button.Cancel)
+        box.exec()
+        return next((means for each, means in answers.items() if each is box.clickedButton()), None)
+
+    def change(self, name: str) -> None:
+        assert self.document.study
+        self._ask(Request.of_model(name, self.document.study))
+
+    def remove(self, name: str) -> None:
+        question = f"Remove “{name}” and its verdicts from this study? Its file is not touched."
+        if dialogs.ask(self.window, question, Button.Yes | Button.No, Button.No) == Button.Yes:
+            assert self.document.record
+            self.tasks.cancel(AUDIT)
+            record = without_model(self.document.record, name)
+            self.document.set_contents(self.document.contents.updating(record))
+
+    def _ask(self, request: Request, problem: str = "") -> None:
+        form = ModelForm(self.window, request, problem)
+        form.requested.connect(lambda asked: self.tasks.when_free(STUDY, partial(self._add, asked)))
+        form.open()
+
+    def _add(self, request: Request) -> None:
+        def show(study: Study) -> None:
+            self.tasks.cancel(AUDIT)  # It may be about a model that this one replaces.
+            self.document.set_contents(with_model(self.document.contents, study, request.name))
+            self.document.go(Link("Compare", classifier=request.name, title=TAB))
+            self.tasks.soon(partial(self._audit, request.name), last=True)
+
+        def ask_again(error: Exception) -> None:
+            if isinstance(error, BovwError):
+                self._ask(request, str(error))
+            else:
+                self.tasks.failed.emit(error)
+
+        if self.document.study:
+            job = partial(jobs.add_model, self.document.study, request)
+            title = f"Adding {request.name}"
+            self.work(STUDY, title, job, show, receive=prepare_study, failed=ask_again)
+
+    def _audit(self, name: str) -> None:
+        study = self.document.study
+        if study and name in study.set_ups and self.document.dataset:
+            self._studying.audit(None if study.set_ups[name].is_near_chance else name)

@@ -1,0 +1,127 @@
+"""The form for adding a model. Most users need only press Enter."""
+
+import csv
+import io
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QFormLayout,
+    QLayout,
+    QLineEdit,
+    QSpinBox,
+    QWidget,
+)
+
+from bovw_studio.adding.add import MAX_NAME, needs_images
+from bovw_studio.gui import dialogs
+from bovw_studio.gui.model_request import Request
+from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row
+from bovw_studio.onnx_files.feed import MAX_SIDE, SCALES
+from bovw_studio.study.set_up import Overrules
+from bovw_studio.wording import labels_or_file
+
+_OPEN = "Choose by accuracy"
+_LONGEST_LABELS = 2**24
+
+
+class ModelForm(QDialog):
+    requested = Signal(object)
+    """A Request."""
+
+    def __init__(self, parent: QWidget, request: Request, problem: str = "") -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle("Add your model")
+        self.setMinimumWidth(560)
+        self._path, given = request.path, request.given
+        self.name = QLineEdit(request.name, maxLength=MAX_NAME)
+        self.labels = QLineEdit(placeholderText="cat, dog, …  or leave it to the file")
+        self.labels.setMaxLength(_LONGEST_LABELS)
+        self.labels.setText(str(request.labels_file or _as_row(given.labels)))
+        self.labels.setCursorPosition(0)
+        self.keep_order = QCheckBox("Keep this order, even if another does better")
+        self.keep_order.setChecked(given.keep_order)
+        self.split = QLineEdit(str(request.split or ""))
+        self.split.setPlaceholderText("A table with a split column, or train.txt")
+        self.scale = _choice("Scale", {key: f"{key}: {text}" for key, text in SCALES.items()})
+        self.channels = _choice("Channels", {"rgb": "RGB", "bgr": "BGR"})
+        self.fit = _choice("Fit", {"squeeze": "Squeeze the whole image", "crop": "Crop its centre"})
+        for choice, value in zip(
+            (self.scale, self.channels, self.fit),
+            (given.scale, given.channels, given.fit),
+            strict=True,
+        ):
+            choice.choose(value or "")
+        self.side = QSpinBox(maximum=MAX_SIDE, suffix=" px")
+        self.side.setSpecialValueText("As its graph says")
+        self.side.setValue(given.side or 0)
+
+        form = QFormLayout()
+        form.addRow("Name", self.name)
+        form.addRow("Labels", self._with_chooser(self.labels, "Labels (*.txt *.json)"))
+        form.addRow("", self.keep_order)
+        form.addRow("Its split", self._with_chooser(self.split, "Tables (*.csv *.tsv *.txt)"))
+        inputs = {
+            "Scale": self.scale,
+            "Channels": self.channels,
+            "Fit": self.fit,
+            "Side": self.side,
+        }
+        for title, control in inputs.items():
+            form.addRow(title, control)
+            form.setRowVisible(control, needs_images(request.path))
+        self.problem = label(problem, wrap=True)
+        notice = holder(row(self.problem), "notice", 6)
+        about = label(
+            "If it was trained on this dataset, give its split. Its figures are honest only on images "
+            "that it never saw.",
+            "quiet",
+            wrap=True,
+        )
+        self.add = button("Add", self._submit, role="primary")
+        self.add.setDefault(True)
+        buttons = row(STRETCH, button("Cancel", self.reject), self.add)
+        layout = column(
+            label(request.path.name, "heading", wrap=True), notice, form, about, buttons
+        )
+        layout.setContentsMargins(14, 14, 14, 14)
+        self.setLayout(layout)
+        notice.setVisible(bool(problem))
+
+    def _with_chooser(self, field: QLineEdit, kinds: str) -> QLayout:
+        return row(field, button("File…", partial(self._choose, field, kinds)), grow=field)
+
+    def _choose(self, field: QLineEdit, kinds: str) -> None:
+        if path := dialogs.choose_file(self, "Choose a file", f"{kinds};;All files (*)"):
+            field.setText(str(path))
+
+    def _submit(self) -> None:
+        labels, split = labels_or_file(self.labels.text().strip()), self.split.text().strip()
+        scale, channels, fit = (
+            c.currentData() or None for c in (self.scale, self.channels, self.fit)
+        )
+        given = Overrules(
+            () if isinstance(labels, Path) else labels,
+            self.keep_order.isChecked(),
+            scale,
+            channels,
+            fit,
+            self.side.value() or None,
+        )
+        file, name = labels if isinstance(labels, Path) else None, self.name.text().strip()
+        self.accept()
+        self.requested.emit(Request(self._path, name, given, file, Path(split) if split else None))
+
+
+def _choice(name: str, options: dict[str, str]) -> Choice:
+    return Choice(name, [("", _OPEN), *options.items()])
+
+
+def _as_row(labels: tuple[str, ...]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="").writerow(labels)
+    return text.getvalue()

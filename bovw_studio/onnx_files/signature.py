@@ -1,0 +1,52 @@
+"""What an ONNX file says about itself, and what tells it from any other."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+State = Literal["ready", "changed", "gone"]
+
+
+@dataclass(frozen=True)
+class OnnxFile:
+    path: Path
+    weights: tuple[str, ...]
+    """The files beside it that hold its tensors."""
+    digest: str
+    """Of all those files."""
+
+    @classmethod
+    def of(cls, path: Path, weights: tuple[str, ...]) -> "OnnxFile":
+        digest = hashlib.sha256()
+        for part in cls(path, weights, "").parts:
+            with part.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return cls(path, weights, digest.hexdigest())
+
+    @property
+    def parts(self) -> list[Path]:
+        return [self.path, *(self.path.parent / name for name in self.weights)]
+
+    @property
+    def is_there(self) -> bool:
+        return all(part.is_file() for part in self.parts)
+
+    def state(self) -> State:
+        """It reads all of the model, and runs none of it."""
+        try:
+            now = self.is_there and OnnxFile.of(self.path, self.weights)
+        except OSError:
+            return "gone"
+        return "gone" if not now else "ready" if now == self else "changed"
+
+
+@dataclass(frozen=True)
+class Signature:
+    file: OnnxFile
+    shape: tuple[int | None, ...]
+    """Of the input, with None for a free axis."""
+    takes_bytes: bool
+    metadata: dict[str, str]
+    labels: tuple[str, ...] = ()
+    """Those that the graph itself holds, as scikit-learn's does."""

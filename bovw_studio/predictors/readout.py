@@ -1,0 +1,76 @@
+"""From a model's outputs, of whatever kind, to the log-odds of each of a study's categories."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from bovw_studio.arrays import Bools, Doubles, require
+
+Kind = Literal["logits", "probabilities", "sigmoid", "logit"]
+
+NO_CATEGORY = -1
+NEVER = -700.0
+"""The log-odds of a category that the model does not know. No lower ones fit in a double."""
+_LEAST_PROBABILITY = 1e-7
+"""A float32 beside 1 resolves no less, and a forest's exact 0 must not outweigh all other scores."""
+
+
+@dataclass(frozen=True)
+class Readout:
+    kind: Kind
+    """Log-probabilities are logits. "sigmoid" and "logit" are one number, for the second label."""
+    categories: tuple[int, ...]
+    """Of each of the model's labels. Several may share one."""
+    count: int
+    """Of the study's categories."""
+
+    def __post_init__(self) -> None:
+        require(all(NO_CATEGORY <= at < self.count for at in self.categories), "labels")
+
+    @property
+    def known(self) -> Bools:
+        return np.isin(np.arange(self.count), self.categories)
+
+    def scores(self, outputs: Doubles) -> Doubles:
+        """The odds are against all other labels, so an image of none of ours scores low in all."""
+        shares = probabilities(self.kind, outputs)
+        sides = (shares @ labels for labels in (self._members, ~self._members))
+        own, others = (np.log(side.clip(min=np.exp(NEVER))) for side in sides)
+        return np.where(self.known, own - others, NEVER)
+
+    def slopes(self, outputs: Doubles, category: int) -> Doubles:
+        """How one image's score for the category changes with each of the model's logits."""
+        shares = probabilities(self.kind, outputs[None])[0].clip(min=np.exp(NEVER))
+        own = self._members[:, category]
+        slopes = shares / np.where(own, shares[own].sum(), -shares[~own].sum())
+        return slopes[-len(outputs) :]
+
+    @cached_property
+    def _members(self) -> Bools:
+        return np.array(self.categories)[:, None] == np.arange(self.count)
+
+
+def kind_of(outputs: Doubles) -> Kind:
+    are_shares = outputs.min() >= 0 and outputs.max() <= 1 + 1e-3
+    if outputs.shape[1] == 1:
+        return "sigmoid" if are_shares else "logit"
+    return "probabilities" if are_shares else "logits"
+
+
+def probabilities(kind: Kind, outputs: Doubles) -> Doubles:
+    """(images, labels)"""
+    if kind == "logits":
+        return softmax(outputs, axis=1)
+    if kind == "logit":
+        return expit(outputs * [-1, 1])
+    shares = np.hstack([1 - outputs, outputs]) if kind == "sigmoid" else outputs
+    shares = shares.clip(min=_LEAST_PROBABILITY)
+    return shares / shares.sum(axis=1, keepdims=True)
+
+
+def are_numbers(outputs: Doubles) -> Bools:
+    """For each image. A log-probability may be minus infinity, but not all of them."""
+    return np.isfinite(outputs.max(axis=1))
