@@ -170,8 +170,12 @@ class Study:
     def choose_classifier(self, asked: str | None, default: str | None = None) -> str:
         """The one asked for, else the default, else the best by cross-validation."""
         if asked is not None and asked not in self.results:
-            trained = listed(list(self.results), len(self.results))
-            raise SettingsError(f"The study has no classifier “{asked}”. It has {trained}.")
+            trained = listed(list(self.trained), len(self.results))
+            added = listed(list(self.set_ups), len(self.results))
+            yours = f" You added {added}." * bool(added)
+            raise SettingsError(
+                f"The study has no classifier “{asked}”. It trained {trained}.{yours}"
+            )
         if name := asked or (default if default in self.results else None):
             return name
         # On an easy dataset all are perfect, and the network's own summary is then the safest.
