@@ -55,6 +55,8 @@ def test_the_samples_hold_every_stored_class():
     newer = stored_classes() - set(classes_in(tuple(contents_of(1))))
     assert {each.__name__ for each in newer} == {
         *("ScoresOnly", "ClassifierInfo", "LearnedVocabulary", "SubjectFinder", "KeepSubject"),
+        *("OnnxModel", "OnnxFile", "Feed", "Shape", "Readout", "PastFunction"),
+        *("SetUp", "Overrules", "Alternative"),
         *("Baseline", "BlindScore", "BlindInputs", "Backdrops", "Shift"),
         *("UserMark", "Example", "Sightings", "HidePart", "IsolateSubject", "Reweigh"),
     }
