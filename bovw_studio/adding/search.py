@@ -26,6 +26,9 @@ MIN_GAIN = 0.1
 _ROUNDS = {1: 99, 3: 8, 6: 4}
 """Each round's images, as a multiple of the first's, and the most ways that take part."""
 _CLEARLY_BEHIND = 2.5
+_SATURATION_HANDICAP = 0.03
+"""Too large a scale may keep a model right, and makes it certain of everything, which blanks its
+heat-maps."""
 _RENAMING_HANDICAPS = {True: 0.3, False: 0.05}
 """By whether the labels name the categories: it takes much to doubt those that do."""
 
@@ -149,6 +152,7 @@ def _trials(
         """`meant` is the column of `shares` that stands for each image's label."""
         right = shares.argmax(axis=1) == meant
         merit = right.mean() + shares[np.arange(len(rows)), meant].mean() - way.handicap - handicap
+        merit -= _SATURATION_HANDICAP * np.mean(shares.max(axis=1) > 1 - 1e-6)
         return Trial(way, Readout(kind, order, count), right, float(merit), bool(handicap))
 
     def shares_under(order: tuple[int, ...]) -> Doubles:

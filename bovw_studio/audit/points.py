@@ -66,8 +66,11 @@ def model_accuracy(study: Study, audit: Audit) -> float:
     return study.accuracies.get(audit.classifier, study.most_accurate).per_class
 
 
-def matters(case: Case) -> bool:
-    return case.finding.is_associated or case.proof.verdict == "relied_on"
+def matters(study: Study, audit: Audit, case: Case) -> bool:
+    """It goes with its category, or the model on show or one of the user's relies on it."""
+    models = {audit.classifier, *study.set_ups} & audit.verdicts.keys()
+    verdicts = [audit.verdicts[name].proofs[case.finding.id].verdict for name in models]
+    return case.finding.is_associated or "relied_on" in verdicts
 
 
 _FINDING_ADVICE = {
@@ -83,7 +86,8 @@ _HARMLESS = "Nothing is urgent. Test any other model that you train on these ima
 def _findings(study: Study, audit: Audit, expected: Mapping[str, str]) -> Iterator[Point]:
     """One point for each cause, about the categories that share its gravest verdict."""
     for cause, all_cases in audit.by_cause().items():
-        cases = [case for case in all_cases if case.finding.id not in expected and matters(case)]
+        unexpected = [case for case in all_cases if case.finding.id not in expected]
+        cases = [case for case in unexpected if matters(study, audit, case)]
         if not cases:
             continue
         first, verdict = cases[0].finding, cases[0].proof.verdict

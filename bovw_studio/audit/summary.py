@@ -92,10 +92,12 @@ def _checked(
         cases = _cases_of_mark(audit, name)
         if not seen.mark.fixed and not len(seen.rows):
             yield f"The mark “{name}” is in none of this study's images."
-        elif not seen.mark.fixed and not any(map(matters, cases)):
+        elif any(matters(study, audit, case) for case in cases):
+            continue
+        elif not seen.mark.fixed:
             count = counted(len(seen.rows), "image")
             yield f"The mark “{name}” is in {count}, and was not shown to go with a category."
-        elif seen.mark.fixed and all(case.proof.verdict == "not_relied_on" for case in cases):
+        elif all(case.proof.verdict == "not_relied_on" for case in cases):
             yield f"The model does without the part “{name}”."
     if DUPLICATES not in raised:
         yield "No test image is a copy of a training image."

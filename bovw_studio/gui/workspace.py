@@ -69,11 +69,12 @@ class Workspace:
 
     def take_dropped(self, path: Path) -> None:
         suffix, adding = path.suffix.lower(), self.studio.adding
-        is_model: bool | None = suffix == ".onnx"
-        if suffix in TABLE_SUFFIXES and self.studio.document.study and not path.is_dir():
-            is_model = adding.means_predictions(path)
-        if is_model is not None:
-            (adding.offer if is_model else self.studio.opening.open)(path)
+        if suffix == ".onnx":
+            adding.offer(path)
+        elif suffix in TABLE_SUFFIXES and self.studio.document.study and not path.is_dir():
+            adding.ask_about_table(path, self.studio.opening.open)
+        else:
+            self.studio.opening.open(path)
 
     def classify(self, sources: Sequence[Path | QImage]) -> None:
         self.studio.document.go(Link("Classify"))

@@ -14,6 +14,8 @@ Kind = Literal["logits", "probabilities", "sigmoid", "logit"]
 NO_CATEGORY = -1
 NEVER = -700.0
 """The log-odds of a category that the model does not know. No lower ones fit in a double."""
+_ROUNDING = 1e-3
+"""A forest's shares are summed in float32, and may come out just below 0."""
 _LEAST_PROBABILITY = 1e-7
 """A float32 beside 1 resolves no less, and a forest's exact 0 must not outweigh all other scores."""
 
@@ -54,7 +56,7 @@ class Readout:
 
 
 def kind_of(outputs: Doubles) -> Kind:
-    are_shares = outputs.min() >= 0 and outputs.max() <= 1 + 1e-3
+    are_shares = outputs.min() >= -_ROUNDING and outputs.max() <= 1 + _ROUNDING
     if outputs.shape[1] == 1:
         return "sigmoid" if are_shares else "logit"
     return "probabilities" if are_shares else "logits"

@@ -1,5 +1,7 @@
 """A dataset of tinted images, and small ONNX classifiers of it in every shape that exporters give."""
 
+import os
+
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
@@ -106,3 +108,8 @@ def by_colour(images):
     """The same, as a function."""
     means = np.array([image.mean(axis=(0, 1)) for image in images])
     return (means - means.mean(axis=1, keepdims=True))[:, ::-1] / 2
+
+
+def crash(*_):
+    """In place of a model, in the process that runs it."""
+    os._exit(139)

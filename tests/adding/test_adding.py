@@ -6,27 +6,16 @@ from onnx import TensorProto, helper
 
 import bovw_studio as bovw
 from bovw_studio.errors import ModelError
+from bovw_studio.onnx_files import runner
 from tests.adding.graphs import (
     TINTS,
     brightness_model,
     by_colour,
     colour_model,
+    crash,
     save_graph,
-    write_tints,
 )
-from tests.small_projects import QUICK, current
-
-
-@pytest.fixture(scope="module")
-def saved(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("adding")
-    bovw.run(write_tints(folder / "tints"), **QUICK).save(folder / "p.bovw")
-    return folder / "p.bovw"
-
-
-@pytest.fixture
-def project(saved):
-    return bovw.load(saved)
+from tests.small_projects import current
 
 
 @pytest.mark.parametrize(
@@ -104,14 +93,81 @@ def test_a_file_that_is_no_classifier_gets_its_cause_named(project, tmp_path):
             project.add_model(model, name="m")
 
 
-def test_a_table_of_other_test_images_gets_a_study_that_tests_on_them(project, tmp_path):
-    lines = ["image,label,prob_blue,prob_green,prob_red"]
-    for at, name in enumerate(TINTS):
-        for number in range(8):
-            scores = ",".join(map(str, np.roll([0.98, 0.01, 0.01], at + (number == 0))))
-            lines.append(f"C:\\elsewhere\\{name}-{number}.png,{name},{scores}")
-    (tmp_path / "t.csv").write_text("\n".join(lines))
-    added = project.add_model(tmp_path / "t.csv", name="t")
-    assert (added["study"], added["accuracy"]) == (2, 7 / 8)
-    suspects = {each["path"] for each in project.audit(classifier="t")["label_suspects"]}
-    assert suspects == {f"{name}/{name}-0.png" for name in TINTS}
+def test_one_sigmoid_is_the_second_label_and_unknown_categories_are_mistakes(project, tmp_path):
+    file = brightness_model(tmp_path / "m.onnx", ending="Sigmoid", classes=(0, 2))
+    added = project.add_model(file, name="m", labels=["blue", "red"])
+    assert added["set_up"]["choices"]["output"] == "one probability"
+    assert added["mean_class_accuracy"] == pytest.approx(2 / 3)
+    assert "no label for 1 category (green)" in added["set_up"]["warnings"][0]
+
+
+def test_labels_come_from_the_metadata_or_from_beside_the_file(project, tmp_path):
+    names = "{0: 'Blue', 1: 'Green', 2: 'Red', 3: 'Mauve'}"
+    inside = colour_model(tmp_path / "a.onnx", extra=1, metadata={"names": names})
+    (tmp_path / "labels.txt").write_text("0 Blue\n1 Green\n2 Red\n")
+    for file, source in (
+        (inside, "its metadata"),
+        (colour_model(tmp_path / "b.onnx"), "labels.txt"),
+    ):
+        added = project.add_model(file, name="m")
+        assert (added["set_up"]["choices"]["labels_from"], added["accuracy"]) == (source, 1)
+
+
+def test_a_scale_that_only_saturates_the_model_is_not_chosen(project, tmp_path):
+    added = project.add_model(colour_model(tmp_path / "m.onnx"), name="m", labels=TINTS)
+    assert added["set_up"]["choices"]["scale"] not in ("bytes", "caffe")
+
+
+def test_the_user_overrules_the_search(project, tmp_path):
+    file = brightness_model(tmp_path / "m.onnx", scale="unit")
+    added = project.add_model(file, name="m", labels=TINTS, scale="bytes")
+    assert added["set_up"]["choices"]["scale"] == "bytes"
+    assert added["set_up"]["is_near_chance"]
+    assert "not clearly better than guessing" in str(project.audit()["summary"]["not_checked"])
+
+
+def test_a_model_trained_on_test_images_gets_a_study_that_tests_on_others(project, tmp_path):
+    seen = [f"{name}/{name}-{number}.png" for name in TINTS for number in range(14)]
+    (tmp_path / "train.txt").write_text("\n".join(seen))
+    added = project.add_model(by_colour, name="m", split=tmp_path / "train.txt")
+    study = current(project).study
+    tested = {study.dataset.entries[row].path for row in np.flatnonzero(study.design.split.test)}
+    assert (added["study"], len(tested), tested & set(seen)) == (2, 30, set())
+
+
+def test_a_crash_of_the_model_harms_neither_the_project_nor_the_next_model(
+    project, tmp_path, monkeypatch
+):
+    file = colour_model(tmp_path / "m.onnx")
+    with monkeypatch.context() as patch:
+        patch.setattr(runner, "_answer", crash)
+        with pytest.raises(ModelError, match="crashed the process"):
+            project.add_model(file, name="m", labels=TINTS)
+    assert not project.is_modified
+    assert project.add_model(file, name="m", labels=TINTS)["accuracy"] == 1
+
+
+def test_opening_and_reading_a_project_runs_none_of_its_models(project, tmp_path, monkeypatch):
+    project.add_model(colour_model(tmp_path / "m.onnx"), name="<b>m", labels=TINTS)
+    audit = project.audit(classifier="<b>m")
+    project.save(tmp_path / "p.bovw")
+    monkeypatch.setattr(runner, "_ask", lambda *_: pytest.fail("The model was run."))
+    opened = bovw.load(tmp_path / "p.bovw")
+    assert opened.models() == {"<b>m": "ready"}
+    assert (opened.results(), opened.tables()) == (project.results(), project.tables())
+    assert opened.audit(classifier="<b>m") == audit
+    (tmp_path / "m.onnx").unlink()
+    report = opened.export(tmp_path / "out")[-1].read_text()
+    assert "&lt;b&gt;m" in report
+    assert "<b>m" not in report
+    assert "never saw" in report
+
+
+def test_two_programs_that_each_add_a_model_keep_both(saved, tmp_path):
+    path = shutil.copy(saved, tmp_path / "p.bovw")
+    one, other = bovw.load(path), bovw.load(path)
+    for name, project in {"one": one, "other": other}.items():
+        project.add_model(by_colour, name=name)
+        project.audit(classifier=name)
+        project.save(path)
+    assert current(bovw.load(path)).audit.verdicts.keys() == {"logistic", "one", "other"}

@@ -213,7 +213,8 @@ class User:
             self.unanswered.append(self.asked[-1])
             dialog.reject()
         elif is_question:
-            self.click(dialog.button(self.answers.pop(0)))
+            answer, by_text = self.answers.pop(0), {each.text(): each for each in dialog.buttons()}
+            self.click(by_text[answer] if isinstance(answer, str) else dialog.button(answer))
         else:
             field = dialog.focusWidget()
             self.type(field, self.answers.pop(0))

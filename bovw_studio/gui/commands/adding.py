@@ -1,5 +1,6 @@
 """Adding the user's own models, and removing them."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -40,18 +41,17 @@ class Adding(Commands):
             text = "A model is tested within a study. Open its images and run one, then add it."
             dialogs.message(self.window, text, QMessageBox.Icon.Information).open()
 
-    def means_predictions(self, table: Path) -> bool | None:
-        """A dropped table may as well hold the labels of another dataset. None is a cancel."""
+    def ask_about_table(self, table: Path, open_dataset: Callable[[Path], None]) -> None:
+        """It may as well hold the labels of another dataset. A drop must not wait for the answer."""
         box = dialogs.message(
             self.window, f"What does {table.name} hold?", QMessageBox.Icon.Question
         )
-        answers = {
-            box.addButton(text, QMessageBox.ButtonRole.AcceptRole): meaning
-            for text, meaning in (("My model's predictions", True), ("A dataset's labels", False))
-        }
+        answers = {"My model's predictions": self.offer, "A dataset's labels": open_dataset}
+        for text, take in answers.items():
+            answer = box.addButton(text, QMessageBox.ButtonRole.AcceptRole)
+            answer.clicked.connect(lambda *_, take=take: take(table))
         box.addButton(Button.Cancel)
-        box.exec()
-        return next((means for each, means in answers.items() if each is box.clickedButton()), None)
+        box.open()
 
     def change(self, name: str) -> None:
         assert self.document.study

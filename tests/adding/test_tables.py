@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+
+from bovw_studio.errors import ModelError
+from tests.adding.graphs import TINTS
+
+IMAGES = [(at, name, number) for at, name in enumerate(TINTS) for number in range(24)]
+
+
+def guess(at, number):
+    """Every fourth image of green is taken for red."""
+    return 2 if at == 1 and number % 4 == 0 else at
+
+
+def shares(at, number, form="{}", between=","):
+    return between.join(map(form.format, np.roll([0.8, 0.1, 0.1], guess(at, number))))
+
+
+def name_of(at, number):
+    return TINTS[guess(at, number)]
+
+
+FORMS = {
+    "file,prediction": lambda path, *i: f"{path},{name_of(*i)}",
+    "": lambda path, *i: f"{path},{name_of(*i)}",
+    "path,y_true,y_pred": lambda path, *i: f"/home/me/data/{path},{i[0]},{guess(*i)}",
+    ",image,label,pred,confidence": lambda path, *i: (
+        f"{i[1]},{path},{TINTS[i[0]]},{name_of(*i)},91%"
+    ),
+    "id,blue,green,red": lambda path, *i: f"{path.split('/')[1][:-4]},{shares(*i)}",
+    "file,P(blue),P(green),P(red)": lambda path, *i: f"{path},{shares(*i, '{:.0%}')}",
+    "file,logit_0,logit_1,logit_2": lambda path, *i: f"{path},{shares(*i, '{}e1')}",
+    "file;blue;green;red": lambda path, *i: f"{path};{shares(*i, between=';').replace('.', ',')}",
+}
+
+
+def table(folder, header, line=FORMS["file,prediction"], ending=""):
+    lines = [line(f"{name}/{name}-{number}.png", at, number) for at, name, number in IMAGES]
+    (folder / "t.csv").write_text("\n".join(filter(None, [header, *lines, ending])))
+    return folder / "t.csv"
+
+
+@pytest.mark.parametrize("header", FORMS)
+def test_every_form_of_a_table_gives_the_same_accuracy(project, tmp_path, header):
+    plain = project.add_model(table(tmp_path, "file,prediction"), name="t")
+    added = project.add_model(table(tmp_path, header, FORMS[header]), name="t")
+    assert 2 / 3 < added["accuracy"] == plain["accuracy"] < 1
+    assert added["study"] == 1
+
+
+@pytest.mark.parametrize(
+    ("header", "ending", "cause"),
+    [
+        ("file,prediction", "red/red-0.png,blue", "two different predictions for red/red-0.png"),
+        ("file,prediction", "red/red-0.png,mauve", "Line 74 of t.csv predicts “mauve”"),
+        ("id,blue,green,red", "red-0,high,0,0", "“high” under “blue”"),
+        ("id,blue,green,red", "red-0,nan,0,0", "NaN"),
+    ],
+)
+def test_a_faulty_row_is_named(project, tmp_path, header, ending, cause):
+    with pytest.raises(ModelError, match=cause):
+        project.add_model(table(tmp_path, header, FORMS[header], ending), name="t")
+
+
+def test_a_table_of_other_test_images_gets_a_study_that_tests_on_them(project, tmp_path):
+    lines = ["image,label,prob_blue,prob_green,prob_red"]
+    for at, name in enumerate(TINTS):
+        for number in range(8):
+            scores = ",".join(map(str, np.roll([0.98, 0.01, 0.01], at + (number == 0))))
+            lines.append(f"C:\\elsewhere\\{name}-{number}.png,{name},{scores}")
+    (tmp_path / "t.csv").write_text("\n".join(lines))
+    added = project.add_model(tmp_path / "t.csv", name="t")
+    assert (added["study"], added["accuracy"]) == (2, 7 / 8)
+    suspects = {each["path"] for each in project.audit(classifier="t")["label_suspects"]}
+    assert suspects == {f"{name}/{name}-0.png" for name in TINTS}
