@@ -46,8 +46,12 @@ def uncapitalised(title: str) -> str:
 
 
 def labels_or_file(typed: str) -> tuple[str, ...] | Path:
-    """A comma parts two labels, unless the label is in double quotes, as in a CSV file."""
     if typed.lower().endswith((".txt", ".json")) or os.path.isfile(typed):  # noqa: PTH113
         return Path(typed)  # `Path.is_file` would fail on a list that is too long for a name.
-    rows = csv.reader(typed.splitlines(), skipinitialspace=True)
-    return tuple(label.strip() for row in rows for label in row if label.strip())
+    return tuple(comma_list(typed.splitlines()))
+
+
+def comma_list(lines: Sequence[str]) -> list[str]:
+    """A comma parts two names, unless the name is in double quotes, as in a CSV file."""
+    rows = csv.reader(lines, skipinitialspace=True)
+    return [name.strip() for row in rows for name in row if name.strip()]

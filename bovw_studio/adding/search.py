@@ -98,9 +98,9 @@ def search(
     first = int(np.clip(2 * len(naming.known), 32, 128))
     outputs: dict[Way, list[Doubles]] = {way: [] for way in ways}
     trials: dict[Way, list[Trial]] = {}
-    running, done = list(ways), 0
+    running, done, sample = list(ways), 0, _balanced(study, sample)
     for number, (multiple, most) in enumerate(_ROUNDS.items(), 1):
-        rows, running = _balanced(study, sample)[: multiple * first], running[:most]
+        rows, running = sample[: multiple * first], running[:most]
         chunks = in_chunks(rows[done:].tolist(), BATCH)
         progress.begin(
             f"Trying set-ups, round {number} of {len(_ROUNDS)}", len(chunks) * len(running)

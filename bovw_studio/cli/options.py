@@ -1,11 +1,12 @@
 """The arguments and options that several commands share."""
 
-import csv
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, TypeVar
 
 from typer import Argument, BadParameter, Option
+
+from bovw_studio.wording import comma_list
 
 T = TypeVar("T")
 
@@ -44,10 +45,8 @@ def comma_separated(text: str | None, convert: Callable[[str], T]) -> list[T] | 
 
 
 def finding_names(options: list[str] | None) -> list[str] | None:
-    """A comma parts two names, unless the name is in double quotes, as in a CSV file."""
     if options is None:
         return None
-    rows = csv.reader(options, skipinitialspace=True)
-    if names := [name.strip() for row in rows for name in row if name.strip()]:
+    if names := comma_list(options):
         return names
     raise BadParameter(f"“{options[0]}” is an empty list. Name at least one item.")
