@@ -5,7 +5,6 @@ python -m benchmarks.audit CALTECH_FOLDER [--trials N] [--seed N]
 
 import argparse
 from collections.abc import Iterator
-from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,6 @@ from benchmarks.planting import (
     STYLES,
     Photographs,
     Row,
-    altered_copy,
     clean_photographs,
     dataset_of,
     jpeg,
@@ -31,7 +29,6 @@ from bovw_studio.audit.detectors.detector import WORKING_SIDE
 from bovw_studio.audit.findings import find_findings
 from bovw_studio.audit.survey import survey_images
 from bovw_studio.datasets.decoding import decode_bytes, decode_image
-from bovw_studio.datasets.duplicates import find_duplicates
 from bovw_studio.work.workers import use_one_thread_per_chunk
 
 PER_CATEGORY = 30
@@ -123,21 +120,6 @@ def look_alikes(caltech: Path, photographs: Photographs, rng: Generator) -> Iter
         yield Row(f"composited {name}: flagged", flagged, LOOK_ALIKES, "≤ 2%")
 
 
-def planted_copies(photographs: Photographs, rng: Generator) -> Iterator[Row]:
-    images = [image for category in photographs.values() for image in category]
-    sources = rng.choice(len(images), len(images) // 3, replace=False).tolist()
-    files = {
-        "a": [jpeg(image, 90) for image in images],
-        "b": [altered_copy(images[source], rng) for source in sources],
-    }
-    with dataset_of(files) as (dataset, work):
-        groups = find_duplicates(dataset, work)
-    pairs = {pair for group in groups for pair in combinations(group, 2)}
-    planted = {(source, len(images) + number) for number, source in enumerate(sources)}
-    yield Row("copies: found", len(pairs & planted), len(planted), "≥ 95%")
-    yield Row("copies: reported pairs that were not planted", len(pairs - planted), len(pairs))
-
-
 def measure(caltech: Path, trials: int, seed: int) -> Iterator[Row]:
     photographs = clean_photographs(caltech, PER_CATEGORY)
     streams = iter(np.random.default_rng(seed).spawn(len(REGION_DETECTORS) + 5))
@@ -145,7 +127,6 @@ def measure(caltech: Path, trials: int, seed: int) -> Iterator[Row]:
         yield from planted_artifacts(photographs, kind, trials, next(streams))
     yield from shuffled_labels(photographs, next(streams))
     yield from look_alikes(caltech, photographs, next(streams))
-    yield from planted_copies(photographs, next(streams))
     larger = clean_photographs(caltech, 2 * PER_CATEGORY)
     yield from flipped_labels(larger, next(streams))
     yield from all_verdicts(larger, max(1, trials // 6), next(streams))

@@ -25,10 +25,11 @@ from benchmarks import marks
 from benchmarks.planting import Photographs, clean_photographs, dataset_of, frame_style, jpeg
 from benchmarks.running import print_table
 from bovw_studio.arrays import Doubles, Image, Mask
-from bovw_studio.datasets.decoding import decode_image
+from bovw_studio.datasets.decoding import decode_image, scale_down
 
 PER_CATEGORY = 60
-CUT_OUTS_PER_CATEGORY = 40
+CUT_OUTS_PER_CATEGORY = 30
+GROUND_SIDE = 280
 BAND = 0.25
 """The top of the image, within which a mark moves."""
 INKS = ((255, 0, 255), (0, 255, 255), (0, 255, 0))
@@ -97,7 +98,8 @@ def marked(photographs: Photographs, rng: Generator) -> Trial:
 
 def on_backdrops(cut_outs: Photographs, rng: Generator) -> Trial:
     """Grey subjects on coloured grounds, so that colour alone parts the two."""
-    originals, hue = _some(cut_outs, 2, rng), rng.uniform(0, 180)
+    chosen, hue = _some(cut_outs, 2, rng), rng.uniform(0, 180)
+    originals = {name: [_placed(each, rng) for each in chosen[name]] for name in chosen}
     share, images = rng.uniform(0.85, 0.95), {}
     for at, (name, subjects) in enumerate(originals.items()):
         grounds = np.where(rng.random(len(subjects)) < share, at, 1 - at)
@@ -126,8 +128,9 @@ def verdicts(trial: Trial, network: Callable[[Image], Doubles]) -> Iterator[dict
     files = {name: [jpeg(image, 95) for image in trial.images[name]] for name in names}
     with dataset_of(files) as (dataset, work):
         cache = {"cache_dir": work.cache.folder}
+        words = {} if trial.preset == "learned" else {"words": 64}
         project = bovw.run(
-            dataset.root, preset=trial.preset, classifiers=["logistic"], words=64, **cache
+            dataset.root, preset=trial.preset, classifiers=["logistic"], **words, **cache
         )
         train = project._record.study.design.split.train
         by_row = [names.index(entry.category) for entry in dataset.entries]
@@ -150,20 +153,28 @@ def verdicts(trial: Trial, network: Callable[[Image], Doubles]) -> Iterator[dict
 
 
 def cut_outs(caltech: Path) -> Photographs:
-    """Grey subjects on white, with room round them, from the categories that have enough."""
+    """Grey subjects on white, from the categories that have enough."""
     found = {}
     for folder in sorted(filter(Path.is_dir, caltech.iterdir())):
         images = (decode_image(path, 240) for path in sorted(folder.glob("*.jpg"))[:200])
         greys = (cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in images)
-        padded = [
-            cv2.cvtColor(np.pad(grey, 30, constant_values=255), cv2.COLOR_GRAY2RGB)
+        on_white = [
+            cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
             for grey in greys
-            if min(map(np.median, _edges(grey))) > 250
+            if np.mean(np.concatenate(_edges(grey)) > 240) > 0.7
         ]
-        subjects = [image for image in padded if 0.5 < _is_white(image).mean() < 0.88]
-        if len(subjects) >= CUT_OUTS_PER_CATEGORY:
+        subjects = [image for image in on_white if 0.3 < _is_white(image).mean() < 0.8]
+        if len(subjects) >= CUT_OUTS_PER_CATEGORY and not folder.name.startswith("BACKGROUND"):
             found[folder.name] = subjects[:PER_CATEGORY]
     return found
+
+
+def _placed(subject: Image, rng: Generator) -> Image:
+    """Anywhere and at any size, or its outline alone would tell the category."""
+    small = scale_down(subject, int(GROUND_SIDE * rng.uniform(0.35, 0.6)))
+    room = GROUND_SIDE - np.array(small.shape[:2])
+    before = (room * rng.uniform(0.15, 0.85, 2)).astype(int)
+    return np.pad(small, [*zip(before, room - before, strict=True), (0, 0)], constant_values=255)
 
 
 def _some(photographs: Photographs, count: int, rng: Generator) -> Photographs:

@@ -131,18 +131,6 @@ STYLES: dict[str, Callable[[Generator], Style]] = {
 }
 
 
-def altered_copy(image: Image, rng: Generator) -> bytes:
-    """The image re-encoded, and often also resized or mirrored."""
-    if rng.random() < 0.4:
-        image = image[:, ::-1]
-    picture = PIL.Image.fromarray(image)
-    if rng.random() < 0.7:
-        size = np.multiply(picture.size, rng.uniform(0.4, 1.6)).round().astype(int).tolist()
-        filters = PIL.Image.Resampling
-        picture = picture.resize(size, rng.choice([filters.BILINEAR, filters.LANCZOS]))
-    return jpeg(np.array(picture), int(rng.integers(40, 96)))
-
-
 def on_backdrop(image: Image, rng: Generator) -> Image:
     """A ragged piece of the image, standing on a plain colour."""
     half = np.array(image.shape[:2]) / 2

@@ -5,6 +5,7 @@ import difflib
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
@@ -55,3 +56,11 @@ def comma_list(lines: Sequence[str]) -> list[str]:
     """A comma parts two names, unless the name is in double quotes, as in a CSV file."""
     rows = csv.reader(lines, skipinitialspace=True)
     return [name.strip() for row in rows for name in row if name.strip()]
+
+
+def describe_copy(counts: Mapping[str, Any], folder: Path) -> str:
+    moved = f" {counts['moved']:,} moved to another side," * bool(counts["moved"])
+    return (
+        f"Wrote {counted(counts['written'], 'image')} to {folder}: {counts['retouched']:,} retouched, "
+        f"{counts['relabelled']:,} relabelled,{moved} and {counts['left_out']:,} left out."
+    )

@@ -10,7 +10,7 @@ from bovw_studio.adding.image_table import ImageTable
 from bovw_studio.arrays import Bools
 from bovw_studio.datasets.names import part_named
 from bovw_studio.errors import DatasetError, ModelError
-from bovw_studio.study.design import OWN_SPLIT, design_study
+from bovw_studio.study.designing import OWN_SPLIT, design_study
 from bovw_studio.study.freshness import require_images
 from bovw_studio.study.pipeline import run_design
 from bovw_studio.study.study import Study
@@ -63,7 +63,9 @@ def tested_on(study: Study, usable: Bools, name: str, work: Work) -> Study:
         for entry, tests in zip(study.dataset.entries, test.tolist(), strict=True)
     )
     try:
-        design = design_study(replace(study.dataset, entries=entries), study.settings, work)
+        design = design_study(
+            replace(study.dataset, entries=entries), study.settings, work, study.source
+        )
     except DatasetError as error:
         raise ModelError(f"No study can test on the images that suit {name}. {error}") from error
     note = f"Its {test.sum():,} test images are those on which {name} can be measured."

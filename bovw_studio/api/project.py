@@ -11,40 +11,39 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from bovw_studio.adding.add import add_model
+from bovw_studio.api.editing import edits_summary, review_summary, with_edits
 from bovw_studio.api.keywords import AnyPath, Resources, one, settings_and_resources, several, using
+from bovw_studio.api.outputs import check_figure_format, check_folders, save_figure, save_heat_map
 from bovw_studio.api.own_models import overrules_of, source_of
-from bovw_studio.api.pointing import example_in, path_within
+from bovw_studio.api.pointing import image_for, marking
 from bovw_studio.arrays import Floats, Image
 from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit, models_to_test, run_audit
 from bovw_studio.audit.backdrops import moving_words, subject_finder
 from bovw_studio.audit.preview import preview_repair
+from bovw_studio.audit.proof_images import write_test_images
 from bovw_studio.audit.repair import check_kinds, choose_repair, retrain
-from bovw_studio.audit.user_marks import marks_for, rejecting, seek, with_example, with_words
-from bovw_studio.audit.writing import write_cleaned_copy, write_test_images
+from bovw_studio.audit.user_marks import seek
+from bovw_studio.cleaning.cleaned_copy import write_cleaned_copy
+from bovw_studio.cleaning.image_table import image_table
 from bovw_studio.datasets.checking import changes_since
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.reading import files_of
 from bovw_studio.datasets.walking import find_images
-from bovw_studio.errors import DatasetError, ImageError, OutputError, SettingsError, WeightsError
+from bovw_studio.errors import DatasetError, SettingsError, WeightsError
 from bovw_studio.explain import heatmaps
 from bovw_studio.explain.importance import UPPER_QUARTILE
-from bovw_studio.explain.painting import DEFAULT_OPACITY
 from bovw_studio.features.dinov2.shapes import SIDE
 from bovw_studio.features.dinov2.weights import install_weights
 from bovw_studio.figures import tables
 from bovw_studio.figures.audit_figures import preview_montage
 from bovw_studio.figures.charts import sweep_chart
-from bovw_studio.figures.content import Drawing, Panels
 from bovw_studio.figures.headline import headline
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.project.file import Saved, check_destination, save_project
 from bovw_studio.project.own_models import state_of, with_model, without_model
 from bovw_studio.project.summary import Json, audit_summary, sightings_summary, study_summary
-from bovw_studio.storage.destinations import check_outside
-from bovw_studio.storage.files import replacing
-from bovw_studio.storage.folders import check_vacant
 from bovw_studio.study import classify
 from bovw_studio.study.freshness import find_again, read_again, require_images
 from bovw_studio.study.onnx_export import export_model
@@ -55,7 +54,6 @@ from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work
 
 _NO_STUDY = "The project has no study yet. Run one on a dataset."
-_HEAT_MAP_SUFFIXES = (".png", ".svg", ".pdf", ".npy")
 
 
 class Project:
@@ -114,7 +112,8 @@ class Project:
             )
         with using(resources, listing.root) as work:
             listing = read_again(listing, work) if dataset is None else listing
-            study = run_study(listing, settings, work, self._contents.edits)
+            edits, earlier_split = self._contents.edits, self._contents.placements(settings)
+            study = run_study(listing, settings, work, edits, earlier_split)
         self._contents = self._contents.adding(study)
         return self
 
@@ -157,24 +156,54 @@ class Project:
         exclude: Iterable[str] = (),
         exclude_categories: Iterable[str] = (),
         relabel: dict[str, str] | None = None,
+        keep_labels: Iterable[str] = (),
+        keep_copies: Iterable[str] = (),
+        restore: Iterable[str] = (),
     ) -> None:
-        """Correct the dataset for the next run. Its folder is not touched.
+        """Correct the dataset, for the next run, repair or cleaned copy. Its folder is not touched.
 
         Images are named by their paths within it, and `relabel` maps each to its new category.
+        A suspect label or a copy that is kept leaves `review`, and no repair drops it. `restore`
+        takes back every decision about an image, or a category's exclusion.
         """
-        source, edits = self._source, self._contents.edits
-        paths = several("exclude", exclude, str)
-        categories = several("exclude_categories", exclude_categories, str)
-        labels = relabel or {}
-        if not all(several("relabel", labels.values(), str)):
-            raise SettingsError("Give each relabelled image the name of a category.")
-        unknown = ({*paths, *labels} - source.positions.keys()) | ({*categories} - {*source.counts})
-        if unknown:
-            raise SettingsError(f"The dataset has no image or category “{min(unknown)}”.")
-        for name in categories:
-            edits = edits.excluding_category(name)
-        edits = replace(edits.excluding(paths), labels=edits.labels | labels)
+        edits = with_edits(
+            self._contents.edits,
+            self._source,
+            relabel or {},
+            exclude=exclude,
+            exclude_categories=exclude_categories,
+            keep_labels=keep_labels,
+            keep_copies=keep_copies,
+            restore=restore,
+        )
         self._contents = replace(self._contents, edits=edits)
+
+    def edits(self) -> Json:
+        """All decisions so far, under the keywords of `edit`."""
+        return edits_summary(self._contents.edits)
+
+    def review(self, *, classifier: str | None = None, **resources: Unpack[Resources]) -> Json:
+        """The "suspects" and "copies" that no edit has settled, the most likely first.
+
+        The "sentence" says how far to trust the suspects. It audits first if need be.
+        """
+        with self._working(resources) as work:
+            audit = self._audit(work, classifier)
+        return review_summary(self._record.study, audit, self._contents.edits)
+
+    def table(self, save_to: AnyPath | None = None, *, classifier: str | None = None) -> list[Json]:
+        """A row for each image, with the edits applied. `save_to` also writes them as CSV.
+
+        Each has its "path", "label", "split", "group" and "predicted", which is out of fold for a
+        training image. An audit and a repair add columns.
+        """
+        study, audit = self._record.study, self._record.audit
+        name = study.choose_classifier(classifier, audit.classifier if audit else None)
+        found = image_table(study, audit, self._contents.edits, name)
+        if save_to is not None:
+            self._check_output(Path(save_to))
+            tables.save_table(found, Path(save_to))
+        return [dict(zip(found.columns, row, strict=True)) for row in found.rows]
 
     def results(self) -> Json:
         """The study's figures: "classifiers" holds each model's "map", "ap" and their intervals.
@@ -234,17 +263,12 @@ class Project:
         explainer = heatmaps.Explainer(
             study, name, study.category_number(category), method, quantile
         )
-        heat_map = explainer.explain(self._image(image))
+        heat_map = explainer.explain(image_for(study, image))
         if save_to is not None:
-            path = Path(save_to)
-            if path.suffix.lower() not in _HEAT_MAP_SUFFIXES:
-                raise OutputError(f"End {path} in .png, .svg or .pdf, or in .npy for the array.")
-            self._check_output(path, [] if isinstance(image, np.ndarray) else [Path(image)])
-            if path.suffix.lower() == ".npy":
-                with replacing(path) as file:
-                    np.save(file, heat_map.heat)
-            else:
-                _save_figure(Panels(heat_map, DEFAULT_OPACITY), path, dpi)
+            self._check_output(
+                Path(save_to), [] if isinstance(image, np.ndarray) else [Path(image)]
+            )
+            save_heat_map(heat_map, Path(save_to), dpi)
         return heat_map.heat
 
     def classify(
@@ -310,20 +334,7 @@ class Project:
         """
         study, known = self._record.study, self._contents.annotations
         name, chosen = one("name", name, str), several("words", words, int)
-        if (image is None) != (box is None) or (chosen and box is not None):
-            raise SettingsError("Give an image with a box on it, or else words.")
-        if image is not None and box is not None:
-            known = with_example(
-                known, name, study, example_in(study.source, image, box), fixed=fixed
-            )
-        elif chosen:
-            known = with_words(known, name, study, chosen)
-        if name not in marks_for(study, known):
-            raise SettingsError(f"This study has no mark “{name}”. Give an image with a box on it.")
-        for wrong in [reject] if isinstance(reject, str | PathLike) else reject:
-            if not (path := path_within(study.source, wrong)):
-                raise SettingsError(f"The dataset has no image “{wrong}”.")
-            known = rejecting(known, name, [path])
+        known = marking(known, study, name, image, box, fixed=fixed, words=chosen, reject=reject)
         with self._working(resources) as work:
             require_images(study, work)
             seen, _ = seek(study, name, known.marks[name], work)
@@ -378,15 +389,19 @@ class Project:
         test_images: AnyPath | None = None,
         rerun: bool = False,
         preview: AnyPath | None = None,
+        split: bool = False,
         **resources: Unpack[Resources],
     ) -> Json:
         """Write a cleaned copy to `folder`, the proofs' `test_images`, or `rerun` as a new study.
 
         Look at a `preview` first: a figure of a few images before and after. `findings` holds ids,
         "KIND", "duplicates" and "suspects". The default is every finding with a mask, the backdrops
-        that the model relies on, and the duplicates, less what is expected. Returns the ids of the
-        "findings" repaired, and "warnings"; with a copy, the images "written", "retouched" and
-        "left_out"; and with a rerun, its "study" number, "results", "baselines" and "summary".
+        that the model relies on, and the duplicates, less what is expected. Edits always apply, and
+        `findings=[]` applies only those. With `split`, the copy gets a split that has no leaks.
+
+        Returns the ids of the "findings" repaired, and "warnings"; with a copy, the images "written",
+        "retouched", "relabelled", "moved" and "left_out"; and with a rerun, its "study" number,
+        "results", "baselines" and "summary".
         """
         record, study = self._record, self._record.study
         outputs = [Path(output) for output in (folder, test_images) if output]
@@ -394,7 +409,9 @@ class Project:
             raise SettingsError(
                 "Give a folder for the cleaned copy, or test_images, a preview, or rerun=True."
             )
-        _check_folders(outputs, study.dataset.root)
+        if split and not folder:
+            raise SettingsError("The split is that of a cleaned copy. Give a folder for it.")
+        check_folders(outputs, study.dataset.root)
         if preview:
             self._check_figure(Path(preview))
         wanted = None if findings is None else several("findings", findings, str)
@@ -403,18 +420,24 @@ class Project:
             require_images(study, work)
             audit = self._audit(work)
             repair = choose_repair(audit, wanted, self._contents.annotations.expected)
-            tried = preview_repair(study, audit, repair, work)
+            edits = self._contents.edits
+            if not (repair or edits or split):
+                raise SettingsError("Choose at least one thing to repair.")
+            tried = preview_repair(study, audit, repair, work, changes_more=bool(edits or split))
             done: Json = {"findings": list(repair.findings), "warnings": tried.warnings}
             if preview:
                 if not tried.rows:
                     raise SettingsError("This repair changes no image, so it has no preview.")
-                _save_figure(preview_montage(study, tried), Path(preview))
+                save_figure(preview_montage(study, tried), Path(preview))
             if test_images:
                 write_test_images(study, audit, repair, Path(test_images), work)
             if folder:
-                done |= write_cleaned_copy(study, audit, repair, Path(folder), work)
+                written = write_cleaned_copy(
+                    study, audit, repair, edits, Path(folder), work, split=split
+                )
+                done |= asdict(written) | {"warnings": [*tried.warnings, *written.warnings]}
             if rerun:
-                repaired = retrain(study, audit, repair, work)
+                repaired = retrain(study, audit, repair, edits, work)
                 self._contents = self._contents.adding(repaired, repair, record.number)
                 self._audit(work)
                 left = audit_summary(self._contents, self._record)
@@ -441,7 +464,7 @@ class Project:
             sweep = run_sweep(study, sizes, work)
         self._contents = self._contents.updating(replace(self._record, sweep=sweep))
         if save_to is not None:
-            _save_figure(sweep_chart(study, sweep), Path(save_to))
+            save_figure(sweep_chart(study, sweep), Path(save_to))
         return {"words": list(sweep.words), "map": {n: list(m) for n, m in sweep.maps.items()}}
 
     def export(
@@ -545,9 +568,7 @@ class Project:
         )
 
     def _check_figure(self, path: Path) -> None:
-        from bovw_studio.figures import saving  # matplotlib loads slowly.
-
-        saving.check_format(path.suffix.lower().lstrip("."), saving.DEFAULT_DPI)
+        check_figure_format(path)
         self._check_output(path)
 
     def _annotate(self, known: Annotations) -> None:
@@ -570,29 +591,3 @@ class Project:
         if audit is not self._record.audit:
             self._contents = self._contents.updating(replace(self._record, audit=audit))
         return audit
-
-    def _image(self, image: AnyPath | Image) -> Image:
-        study = self._record.study
-        if isinstance(image, np.ndarray):
-            if image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size:
-                raise ImageError("the array", "it must be uint8, shaped (rows, columns, 3)")
-            return classify.working_image(study, np.ascontiguousarray(image))
-        path = Path(image)
-        if not path.exists() and path.as_posix() in study.dataset.positions:
-            return study.read(study.dataset.positions[path.as_posix()])
-        return classify.working_image(study, path)
-
-
-def _save_figure(drawing: Drawing, path: Path, dpi: int = 200) -> None:
-    from bovw_studio.figures.saving import save_figure  # matplotlib loads slowly.
-
-    save_figure(drawing, path, dpi)
-
-
-def _check_folders(folders: list[Path], dataset_root: Path) -> None:
-    for folder in folders:
-        check_outside(folder, dataset_root)
-        check_vacant(folder)
-    places = sorted(folder.resolve() for folder in folders)
-    if len(places) == 2 and places[1].is_relative_to(places[0]):
-        raise OutputError("The cleaned copy and the test images each need a folder of their own.")

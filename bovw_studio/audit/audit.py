@@ -12,7 +12,7 @@ from bovw_studio.audit.facts import Facts, gather_facts
 from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.leaks import Leak
 from bovw_studio.audit.proofs import Proof
-from bovw_studio.audit.suspects import Suspect, find_suspects
+from bovw_studio.audit.suspects import Suspect, best_multiclass, find_suspects
 from bovw_studio.audit.verdicts import Verdicts, judge_model
 from bovw_studio.errors import ModelError
 from bovw_studio.predictors.own_models import OnnxModel, OwnModel
@@ -58,9 +58,19 @@ class Audit(Facts):
         return self.verdicts[self.classifier].leak
 
     @property
+    def near_leak(self) -> Leak | None:
+        """Of copies and near-copies together. None where near-copies add nothing."""
+        return self.verdicts[self.classifier].near_leak
+
+    @property
     def suspects(self) -> tuple[Suspect, ...]:
         own = self.verdicts[self.classifier].suspects
         return self.study_suspects if own is None else own
+
+    def doubter(self, study: Study) -> str:
+        """The model whose doubts the suspects are."""
+        has_its_own = self.verdicts[self.classifier].suspects is not None
+        return self.classifier if has_its_own else best_multiclass(study)
 
     def without(self, models: Collection[str]) -> "Audit | None":
         """None where no model's verdicts would be left."""

@@ -107,8 +107,32 @@ def find_backdrops(
     design, root, entries = study.design, study.dataset.root, study.dataset.entries
     _, word_maps = finder.vocabulary.encode_all(root, entries, work)
     subjects = np.array([finder.patches(each.words) for each in word_maps])
+    suggested, baseline = _guess_from_backdrops(study, finder, subjects, work)
+    if baseline and baseline.is_confounded:
+        # The shape of what is hidden tells the category, so hide the same shapes in all of them.
+        evened = subjects | subjects[_of_other_categories(study)]
+        again = _guess_from_backdrops(study, finder, evened, work)
+        suggested, baseline = (
+            again if again[1] and again[1].is_above_chance else (suggested, baseline)
+        )
+    train = design.split.train
+    words = np.array([word_maps[row].words[0] for row in np.flatnonzero(train).tolist()])
+    fades = fades_at_edge(words, ~subjects[train], study.dataset.labels[train])
+    unparted = [
+        at
+        for at in np.flatnonzero(fades).tolist()
+        if baseline and _tells(baseline, study.categories[at])
+    ]
+    return Backdrops(finder.subject_words, subjects, suggested, tuple(unparted)), baseline
+
+
+def _guess_from_backdrops(
+    study: Study, finder: SubjectFinder, hidden: Bools, work: Work
+) -> tuple[Ints, Baseline | None]:
+    """The category that each image suggests with the box round its `hidden` patches painted out."""
+    design, root, entries = study.design, study.dataset.root, study.dataset.entries
     embed = partial(_embed, finder.vocabulary, root, work)
-    chunks = in_chunks(list(zip(entries, subjects, strict=True)), _IMAGES_PER_CHUNK)
+    chunks = in_chunks(list(zip(entries, hidden, strict=True)), _IMAGES_PER_CHUNK)
     vectors = np.concatenate(
         list(work.map("Looking at backdrops", embed, chunks)), dtype=np.float32
     )
@@ -118,20 +142,23 @@ def find_backdrops(
     suggested = guesses(design, fit, vectors, rows, others, work)
     baseline = measure_guesses(design, suggested)
     # A wide box on one category and a tall box on another would tell them apart on any backdrop.
-    boxes = np.array(list(map(_box_numbers, subjects)), np.float32)
+    boxes = np.array(list(map(_box_numbers, hidden)), np.float32)
     control = measure_guesses(
         design, guesses(design, partial(extra_trees, design), boxes, rows, others, work)
     )
     if baseline and control:
         baseline = replace(baseline, control=control.held_out)
-    words = np.array([word_maps[row].words[0] for row in np.flatnonzero(train).tolist()])
-    fades = fades_at_edge(words, ~subjects[train], study.dataset.labels[train])
-    unparted = [
-        at
-        for at in np.flatnonzero(fades).tolist()
-        if baseline and _tells(baseline, study.categories[at])
-    ]
-    return Backdrops(finder.subject_words, subjects, suggested, tuple(unparted)), baseline
+    return suggested, baseline
+
+
+def _of_other_categories(study: Study) -> Ints:
+    """For each image, a training image of another category."""
+    labels, rows = study.dataset.labels, study.design.evenly_shuffled
+    random, partners = np.random.default_rng(study.settings.seed), np.empty_like(labels)
+    for category in range(len(study.categories)):
+        own = labels == category
+        partners[own] = random.choice(rows[labels[rows] != category], own.sum())
+    return partners
 
 
 def fades_at_edge(words: Array, backdrop: Bools, labels: Ints) -> Bools:

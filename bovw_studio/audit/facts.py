@@ -29,6 +29,7 @@ from bovw_studio.work.workers import Work
 
 NEWER_CHECKS = {
     "baselines": "Blind baselines",
+    "near_copies": "Cropped and turned copies",
     "shifts": "Differences between training and test images",
 }
 """What the audits of release 1.0.0 lack."""
@@ -44,6 +45,9 @@ class Facts:
     sightings: dict[str, Sightings] = field(default_factory=dict)
     """Of the user's marks, by name."""
     backdrops: Backdrops | None = None
+    near_copies: tuple[Copies, ...] = ()
+    alike_categories: tuple[str, ...] = ()
+    """Those that are mostly one scene, which is then no group of near-copies."""
 
     @property
     def missing_checks(self) -> list[str]:
@@ -68,10 +72,11 @@ class Facts:
     def check(self, study: Study) -> None:
         """Refuse facts that are not of this study."""
         count, survey, backdrops = len(study.dataset.entries), self.survey, self.backdrops
-        rows = np.array([row for found in self.copies for row in found.rows])
+        sets = (*self.copies, *self.near_copies)
+        rows = np.array([row for found in sets for row in found.rows])
         require(survey.count == count and within(rows, count), "audit")
         require(len(survey.mean_images) == len(study.categories), "mean images")
-        require(all(len(found.rows) > 1 for found in self.copies), "copies")
+        require(all(len(found.rows) > 1 for found in sets), "copies")
         require(len({finding.id for finding in self.findings}) == len(self.findings), "findings")
         require(
             self.baselines.keys() <= SEES.keys() and (survey.blind or not self.baselines),
@@ -104,9 +109,11 @@ def gather_facts(study: Study, known: Annotations, work: Work, earlier: Facts | 
     """Run every check of the dataset. What an `earlier` audit found is kept where it still holds."""
     design = study.design
     if earlier and not earlier.missing_checks:
-        survey, copies, baselines = earlier.survey, earlier.copies, dict(earlier.baselines)
+        survey, baselines = earlier.survey, dict(earlier.baselines)
+        copies, near_copies, alike = earlier.copies, earlier.near_copies, earlier.alike_categories
     else:
-        survey, copies = survey_images(study.dataset, work), find_copies(study, work)
+        survey = survey_images(study.dataset, work)
+        copies, near_copies, alike = find_copies(study, work)
         baselines, earlier = blind_baselines(design, survey, work), None
 
     backdrops = None
@@ -140,4 +147,6 @@ def gather_facts(study: Study, known: Annotations, work: Work, earlier: Facts | 
         shifts=shifts,
         sightings=sightings,
         backdrops=backdrops,
+        near_copies=near_copies,
+        alike_categories=alike,
     )

@@ -13,11 +13,11 @@ from bovw_studio.audit.proofs import Verdict
 from bovw_studio.audit.repair import DUPLICATES, SUSPECTS
 from bovw_studio.audit.sentences import (
     baseline_sentence,
-    doubter,
     exceptions_sentence,
     fact,
     named,
     shift_sentence,
+    suspects_sentence,
 )
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted, listed, uncapitalised
@@ -29,8 +29,10 @@ LEVELS: dict[Level, str] = {
     "none_found": "None found",
 }
 """The gravest first."""
-SHIFTS, GROUPS = "shifts", "groups"
+SHIFTS, GROUPS, NEAR_COPIES = "shifts", "groups", "near_copies"
 MOST_OF_THE_WAY = 0.5
+MANY_NEAR_COPIES = 0.01
+"""Of the test images. Fewer cannot move the score by more than a point."""
 MANY_SUSPECTS = 0.02
 """Of all images. A few strong suspects turn up among any labels."""
 
@@ -38,7 +40,7 @@ MANY_SUSPECTS = 0.02
 @dataclass(frozen=True)
 class Point:
     subject: str
-    """The id of a finding or a baseline, or DUPLICATES, SUSPECTS, SHIFTS or GROUPS."""
+    """The id of a finding or a baseline, or DUPLICATES, SUSPECTS, SHIFTS, GROUPS or NEAR_COPIES."""
     level: Level
     title: str
     text: str
@@ -55,6 +57,7 @@ def points_of(study: Study, audit: Audit, expected: Mapping[str, str]) -> list[P
         *_findings(study, audit, expected),
         *_baselines(study, audit, expected),
         *_leaks(study, audit),
+        *_near_copies(study, audit),
         *_shifts(audit),
         *_suspects(study, audit),
     ]
@@ -185,6 +188,9 @@ def _saw_subjects(study: Study, audit: Audit) -> bool:
     return bool(audit.backdrops and audit.backdrops.is_mostly_unparted(study.categories))
 
 
+_NEW_SPLIT = "Write a cleaned copy with a split that has no leaks."
+
+
 def _leaks(study: Study, audit: Audit) -> Iterator[Point]:
     split, entries = study.design.split, study.dataset.entries
     mixed = sum(copies.crosses_classes for copies in audit.copies)
@@ -196,8 +202,8 @@ def _leaks(study: Study, audit: Audit) -> Iterator[Point]:
             DUPLICATES,
             "caution",
             "Leaked copies" if audit.leak.images else "Copies with different labels",
-            f"{audit.leak.sentence} {conflicts}".strip(),
-            "Repair the duplicates and retrain.",
+            f"{audit.leak.sentence()} {conflicts}".strip(),
+            "Decide on them in Review, or repair the duplicates and retrain.",
             f"training holds a copy of {counted(audit.leak.images, 'test image')}"
             if audit.leak.images
             else "copies of one image have different labels",
@@ -209,8 +215,31 @@ def _leaks(study: Study, audit: Audit) -> Iterator[Point]:
             "Leaked groups",
             f"The dataset's own split puts {counted(crossing, 'group')}, such as a patient, on both "
             "sides. A model can then score by knowing the group.",
-            "Split the dataset again, with each group on one side.",
+            _NEW_SPLIT,
             "groups lie on both sides of the split",
+        )
+
+
+def _near_copies(study: Study, audit: Audit) -> Iterator[Point]:
+    leak, tested = audit.near_leak, study.design.split.test.sum()
+    if leak and leak.images - audit.leak.images > MANY_NEAR_COPIES * tested:
+        yield Point(
+            NEAR_COPIES,
+            "caution",
+            "Leaked near-copies",
+            f"Some images show one scene, as frames of a video do. {leak.sentence('copy or near-copy')}",
+            _NEW_SPLIT,
+            "near-copies lie on both sides of the split",
+        )
+    if names := listed([named(name) for name in audit.alike_categories]):
+        yield Point(
+            NEAR_COPIES,
+            "caution",
+            "Mostly one scene",
+            f"Most images of {names} are near-copies of each other, as with one form or a fixed "
+            "camera. They lie on both sides of the split.",
+            "That is as it should be if new images will show the same. If not, collect other scenes.",
+            "a category is mostly one scene",
         )
 
 
@@ -235,8 +264,7 @@ def _suspects(study: Study, audit: Audit) -> Iterator[Point]:
             SUSPECTS,
             "caution",
             "Suspect labels",
-            f"{doubter(study, audit)} is sure that {counted(strong, 'image')} "
-            "have the wrong label. Some are only hard.",
-            "Look through them, and relabel those that are wrong.",
-            f"{strong:,} labels look wrong",
+            suspects_sentence(study, audit),
+            "Look through them in Review, and relabel those that are wrong.",
+            f"a model doubts {strong:,} labels",
         )

@@ -41,8 +41,10 @@ class Preview:
     """What the repair takes besides the artifact, or why it will not help."""
 
 
-def preview_repair(study: Study, audit: Audit, repair: Repair, work: Work) -> Preview:
-    """It has no images where the repair changes none."""
+def preview_repair(
+    study: Study, audit: Audit, repair: Repair, work: Work, *, changes_more: bool = False
+) -> Preview:
+    """It has no images where the repair changes none. Edits are what `changes_more`."""
     findings, root, entries = repair.chosen(audit), study.dataset.root, study.dataset.entries
     steps = retouches_of(study, audit, findings, _examples(findings), work)
     after = [with_retouches(entries[row], [each for _, each in own]) for row, own in steps.items()]
@@ -51,7 +53,7 @@ def preview_repair(study: Study, audit: Audit, repair: Repair, work: Work) -> Pr
         [read_image(root, entries[row], _SIDE) for row in steps],
         [read_image(root, entry, _SIDE) for entry in after],
         list(dict.fromkeys(filter(None, (_warning(study, audit, finding) for finding in findings))))
-        or _nothing_to_do(audit, repair),
+        or ([] if changes_more else _nothing_to_do(audit, repair)),
     )
 
 

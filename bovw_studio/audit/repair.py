@@ -16,8 +16,11 @@ from bovw_studio.audit.interventions import (
 )
 from bovw_studio.audit.kinds import BACKDROP, KINDS
 from bovw_studio.audit.retouching import retouches_of, treatment_of, with_retouches
+from bovw_studio.audit.review import open_copies, open_suspects
 from bovw_studio.datasets.dataset import Entry
+from bovw_studio.datasets.edits import Edits
 from bovw_studio.errors import SettingsError
+from bovw_studio.study.designing import edited
 from bovw_studio.study.pipeline import run_design
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted, listed, uncapitalised
@@ -101,35 +104,54 @@ class Plan:
     """For each retouched row, what was done."""
     dropped: dict[int, str]
     """For each row to leave out, why."""
+    leaks: dict[int, str]
+    """Likewise for copies under another label, which must go only because of their side."""
 
 
-def plan_repair(study: Study, audit: Audit, repair: Repair, work: Work) -> Plan:
-    """Work out each image's retouches, and which images to leave out. Nothing is written."""
-    if not repair:
-        raise SettingsError("Choose at least one thing to repair.")
+def plan_repair(study: Study, audit: Audit, repair: Repair, edits: Edits, work: Work) -> Plan:
+    """Work out each image's retouches, and which images to leave out. Nothing is written.
+
+    What the user has decided in `edits` overrules the repair of suspects and duplicates.
+    """
     entries = list(study.dataset.entries)
     steps = retouches_of(study, audit, repair.chosen(audit), np.arange(len(entries)), work)
     for row, own in steps.items():
         entries[row] = with_retouches(entries[row], [retouch for _, retouch in own])
     changes = {row: ", ".join(kind for kind, _ in own) for row, own in steps.items()}
-    return Plan(tuple(entries), changes, _dropped(study, audit, repair))
+    dropped, leaks = {}, {}
+    for doubt in open_suspects(study, audit, edits) if repair.suspects else ():
+        if doubt.is_strong:
+            dropped[doubt.row] = f"its label is suspect: it looks like {doubt.suggested}"
+    labels_kept = set()
+    for pair in open_copies(study, audit, edits) if repair.duplicates else ():
+        why, labelled = f"a copy of {entries[pair.beside].path}", (pair.beside, pair.label)
+        if pair.label == pair.suggested or labelled in labels_kept:
+            dropped[pair.row] = why
+        elif study.design.side_of(pair.row) != study.design.side_of(pair.beside):
+            leaks[pair.row] = why
+        else:
+            labels_kept.add(labelled)  # Which label is right is for the user to say.
+    return Plan(tuple(entries), changes, dropped, leaks)
 
 
-def retrain(study: Study, audit: Audit, repair: Repair, work: Work) -> Study:
-    """The study again, on repaired images. Its test images are the same ones: none is dropped."""
-    plan, design = plan_repair(study, audit, repair, work), study.design
-    dropped = np.array(list(plan.dropped), np.int64)
+def retrain(study: Study, audit: Audit, repair: Repair, edits: Edits, work: Work) -> Study:
+    """The study again, on repaired and edited images. Only an edit takes a test image away."""
+    if not (repair or edits):
+        raise SettingsError("Choose at least one thing to repair.")
+    plan, design = plan_repair(study, audit, repair, edits, work), study.design
+    dropped = np.array([*plan.dropped, *plan.leaks], np.int64)
     labels, train = study.dataset.labels, design.split.train
     lost = np.bincount(labels[dropped[train[dropped]]], minlength=len(study.categories))
     # A category that would lose all its training images keeps them.
     split = design.split.without(dropped[(lost < design.train_counts)[labels[dropped]]])
+    what = repair.summary(audit) or "nothing"
     note = (
-        f"Repaired: {repair.summary(audit)}. {counted(len(plan.changes), 'image')} retouched, and "
+        f"Repaired: {what}. {counted(len(plan.changes), 'image')} retouched, and "
         f"{train.sum() - split.train.sum():,} left out of training."
     )
     dataset = replace(study.dataset, entries=plan.entries)
     findings, notes = repair.chosen(audit), [note]
-    strata = _strata(study, audit, findings)
+    strata = _strata(study, audit, findings, edits)
     if strata is not design.strata:
         notes.append("In training, a category's exceptions weigh as much as its typical images.")
     design = replace(
@@ -140,10 +162,10 @@ def retrain(study: Study, audit: Audit, repair: Repair, work: Work) -> Study:
         strata=strata,
         treatment=(*design.treatment, *treatment_of(study, audit, findings)),
     )
-    return run_design(study.source, design, study.settings, work)
+    return run_design(study.source, edited(design, study.source, edits), study.settings, work)
 
 
-def _strata(study: Study, audit: Audit, findings: list[Finding]) -> Ints | None:
+def _strata(study: Study, audit: Audit, findings: list[Finding], edits: Edits) -> Ints | None:
     """A number for each combination of the traits that are to count evenly, earlier ones too."""
     labels, earlier = study.dataset.labels, study.design.strata
     traits = [
@@ -152,22 +174,10 @@ def _strata(study: Study, audit: Audit, findings: list[Finding]) -> Ints | None:
         if isinstance(finding.intervention, Reweigh)
     ]
     if audit.backdrops and any(finding.kind == BACKDROP.kind for finding in findings):
-        traits.append(audit.backdrops.exceptions(labels))
+        numbers = {name: at for at, name in enumerate(study.categories)}
+        now = [numbers.get(edits.category_of(entry), -1) for entry in study.dataset.entries]
+        traits.append(audit.backdrops.exceptions(np.array(now)))
     if not traits:
         return earlier
     table = np.column_stack(traits if earlier is None else [*traits, earlier])
     return np.unique(table, axis=0, return_inverse=True)[1].ravel().astype(np.int64)
-
-
-def _dropped(study: Study, audit: Audit, repair: Repair) -> dict[int, str]:
-    entries, test, dropped = study.dataset.entries, study.design.split.test, {}
-    for suspect in audit.suspects if repair.suspects else ():
-        if suspect.is_strong:
-            dropped[suspect.row] = f"its label is suspect: it looks like {suspect.suggested}"
-    for copies in audit.copies if repair.duplicates else ():
-        # Keeping a test image, where there is one, is what stops the leak.
-        kept = max(copies.rows, key=lambda row: test[row])
-        for row in copies.rows:
-            if row != kept:
-                dropped[row] = f"a copy of {entries[kept].path}"
-    return dropped

@@ -14,6 +14,8 @@ from bovw_studio.audit.shifts import Shift
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted, listed
 
+GOOD_JUDGE = 0.85
+"""The accuracy under which most of a model's doubts are its own mistakes, however sure it is."""
 VERDICTS: dict[Verdict, str] = {
     "relied_on": "Relied on",
     "not_relied_on": "Not relied on",
@@ -61,11 +63,20 @@ def sentence(finding: Finding, proof: Proof) -> str:
     return f"{fact(finding)} With {finding.detector.treatment}, the model {finds}. {conclusion}"
 
 
-def doubter(study: Study, audit: Audit) -> str:
-    """Whose doubts the suspect labels are."""
-    if audit.verdicts[audit.classifier].suspects is None:
-        return "A model that had not seen them"
-    return f"Your model {study.classifier(audit.classifier).name}"
+def suspects_sentence(study: Study, audit: Audit) -> str:
+    """Whose doubts they are, and how far to trust them."""
+    name, count = audit.doubter(study), len(audit.suspects)
+    model, strong = study.classifier(name).name, sum(each.is_strong for each in audit.suspects)
+    fact = f"{model} gives {counted(count, 'image')} another label, and is sure of {strong:,}."
+    if not count:
+        return f"{model} agrees with every label."
+    if name not in study.accuracies or (accuracy := study.accuracies[name].overall) >= GOOD_JUDGE:
+        return f"{fact} The first are the likeliest to be wrong. Further down, most are only hard."
+    better = "" if "embedding" in study.results else " On photos, preset learned is a better judge."
+    return (
+        f"{fact} It is right on only {accuracy:.0%} of the test images, so most of these, even the "
+        f"first, may be its own mistakes.{better}"
+    )
 
 
 def side_by_side(study: Study, audit: Audit, finding: Finding) -> str:

@@ -9,13 +9,14 @@ from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit, Case
 from bovw_studio.audit.baselines import Baseline
 from bovw_studio.audit.kinds import MARK
-from bovw_studio.audit.points import Level, Point, matters, points_of
+from bovw_studio.audit.points import NEAR_COPIES, Level, Point, matters, points_of
 from bovw_studio.audit.repair import DUPLICATES, SUSPECTS
 from bovw_studio.audit.sentences import (
     missing_checks,
     named,
 )
 from bovw_studio.audit.user_marks import obstacle_in
+from bovw_studio.datasets.copies.thumbnails import ICON_SIDE
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted, listed
 
@@ -100,7 +101,9 @@ def _checked(
         elif all(case.proof.verdict == "not_relied_on" for case in cases):
             yield f"The model does without the part “{name}”."
     if DUPLICATES not in raised:
-        yield "No test image is a copy of a training image."
+        yield "No test image was found to be a copy of a training image."
+    if audit.near_leak and NEAR_COPIES not in raised:
+        yield audit.near_leak.sentence("copy or near-copy")
     if SUSPECTS not in raised:
         strong = sum(suspect.is_strong for suspect in audit.suspects)
         yield f"Strongly suspect labels: {strong:,} of {len(study.dataset.entries):,}."
@@ -129,7 +132,8 @@ def _not_checked(study: Study, audit: Audit, known: Annotations) -> Iterator[str
         elif mark.fixed and "undecided" in verdicts and "relied_on" not in verdicts:
             yield f"Whether the model relies on the part “{name}”, which is undecided."
     yield "Marks that move about or lie on the subject, unless you point at one."
-    yield "Copies that were cropped or turned."
+    if any(max(entry.rows, entry.columns) <= ICON_SIDE for entry in study.dataset.entries):
+        yield f"Cropped, tilted or dimmed copies of images of {ICON_SIDE} px or less."
 
 
 def _own_models_not_checked(study: Study, audit: Audit) -> Iterator[str]:
@@ -142,7 +146,7 @@ def _own_models_not_checked(study: Study, audit: Audit) -> Iterator[str]:
             yield f"What {name} relies on, which has not been tested."
         if not set_up.split:
             yield f"Whether {name} was trained on the test images. Its figures are honest only if not."
-    if audit.verdicts[audit.classifier].suspects is not None:
+    if audit.doubter(study) in study.set_ups:
         yield (
             f"The labels of images that {audit.classifier} was trained on, or has no score for. "
             "The study's own models check all labels."

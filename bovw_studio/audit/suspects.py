@@ -1,9 +1,10 @@
-"""Images whose label a multi-class model disagrees with."""
+"""Images whose label a model disagrees with."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from bovw_studio.study.out_of_fold import out_of_fold_probabilities
 from bovw_studio.study.study import Study
 
 STRONG_ODDS = 20
@@ -23,17 +24,20 @@ class Suspect:
         return self.probability > max(0.5, STRONG_ODDS * self.label_probability)
 
 
+def best_multiclass(study: Study) -> str:
+    multiclass = [name for name in study.trained if study.classifier(name).is_multiclass]
+    return max(multiclass, key=lambda name: study.results[name].measures.held_out_map)
+
+
 def find_suspects(study: Study, classifier: str | None = None) -> tuple[Suspect, ...]:
     """The most suspect first: by the odds of the suggestion against the label.
 
-    The study's own models score a training image out of fold. The best multi-class one is the default.
+    Test images are ranked among the training ones. The default is the best multi-class model.
     """
-    multiclass = [name for name in study.trained if study.classifier(name).is_multiclass]
-    best = max(multiclass, key=lambda name: study.results[name].measures.held_out_map)
-    result, labels = study.results[classifier or best], study.dataset.labels
-    probabilities = result.calibration.probabilities(np.nan_to_num(result.scores))
-    suggested = probabilities.argmax(axis=1)
-    is_judged = ~np.isnan(result.scores[:, 0])
+    name = classifier or best_multiclass(study)
+    result, labels = study.results[name], study.dataset.labels
+    probabilities = out_of_fold_probabilities(study, name)
+    suggested, is_judged = probabilities.argmax(axis=1), ~np.isnan(probabilities[:, 0])
     if result.set_up:
         is_judged &= np.isin(study.categories, list(result.set_up.labels))[labels]
     rows = np.flatnonzero((suggested != labels) & is_judged)

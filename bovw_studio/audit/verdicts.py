@@ -13,7 +13,7 @@ from bovw_studio.audit.fixed_parts import prove_part
 from bovw_studio.audit.hiding import prove
 from bovw_studio.audit.interventions import HidePart, IsolateSubject, Reweigh
 from bovw_studio.audit.kinds import BACKDROP
-from bovw_studio.audit.leaks import Leak, measure_leak
+from bovw_studio.audit.leaks import Leak, leaked_by_copies, leaked_by_near_copies, measure_leak
 from bovw_studio.audit.proofs import Proof
 from bovw_studio.audit.suspects import Suspect, find_suspects
 from bovw_studio.storage.keys import content_key
@@ -27,7 +27,8 @@ class Verdicts:
     """For every finding, by its id."""
     leak: Leak
     suspects: tuple[Suspect, ...] | None = None
-    """The labels that a model of the user's disagrees with."""
+    """The labels that it disagrees with. None where it is near chance, and in audits of 1.0.0."""
+    near_leak: Leak | None = None
 
 
 def judge_model(
@@ -80,5 +81,11 @@ def judge_model(
     for finding, proof in zip(facts.findings, work.spread(remembered, facts.findings), strict=True):
         proofs[finding.id] = proof
         work.progress.advance()
-    suspects = find_suspects(study, classifier) if result.set_up and not is_guessing else None
-    return Verdicts(proofs, measure_leak(study, classifier, facts.copies), suspects)
+    leaked = leaked_by_copies(study, facts.copies)
+    nearly = leaked_by_near_copies(study, facts.near_copies)
+    return Verdicts(
+        proofs,
+        measure_leak(study, classifier, leaked),
+        None if is_guessing else find_suspects(study, classifier),
+        measure_leak(study, classifier, nearly | leaked) if (nearly & ~leaked).any() else None,
+    )

@@ -12,7 +12,7 @@ from bovw_studio.cli.projects import Resources
 from bovw_studio.cli.summary import print_summary
 from bovw_studio.errors import DatasetError, ImageError, OutputError, SettingsError
 from bovw_studio.table import Table
-from bovw_studio.wording import counted, listed
+from bovw_studio.wording import counted, describe_copy, listed
 
 __all__ = ["Resources"]
 
@@ -122,6 +122,8 @@ def audit(
     if "verdicts" in tables:
         print_table(tables["verdicts"], 2 * _ROWS)
     print_table(tables["duplicates"], _ROWS)
+    if "near-copies" in tables:
+        print_table(tables["near-copies"], _ROWS)
     return print_table(tables["label-suspects"], _ROWS)
 
 
@@ -154,6 +156,8 @@ def repair(
     if rerun:
         tables = _tables(project)
         print_table(tables.get("repair", tables["classifiers"]))
+        if "relabelled" in tables:
+            print_table(tables["relabelled"], _ROWS)
         print_summary(done["summary"])
         say(f"Saved study {projects.title(project)} in {path}.")
     if options["preview"]:
@@ -164,10 +168,7 @@ def repair(
         )
     if not folder:
         return None
-    return say(
-        f"Wrote {counted(done['written'], 'image')} to {folder}: {done['retouched']:,} retouched, "
-        f"and {done['left_out']:,} left out. changes.csv lists them."
-    )
+    return say(f"{describe_copy(done, folder)} changes.csv lists them.")
 
 
 def sweep(

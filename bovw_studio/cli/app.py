@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from bovw_studio.cli import own_models
+from bovw_studio.cli import own_models, reviewing
 from bovw_studio.cli.console import remark, say, tolerate_any_encoding, warnings_as_remarks
 from bovw_studio.cli.options import (
     AsJson,
@@ -96,7 +96,9 @@ def run(
     background: Annotated[
         str | None, Option(metavar="NAME", help="The category that serves as negatives, or none.")
     ] = None,
-    seed: Annotated[int | None, Option(metavar="N", help="Default: 0.")] = None,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="Default: 0. Another draws a new split.")
+    ] = None,
     final_fit: Annotated[
         bool, Option("--final-fit", help="Also fit to all images, for classify and export-model.")
     ] = False,
@@ -304,6 +306,12 @@ def repair(
     test_images: Annotated[
         Path | None, Option(metavar="FOLDER", help="Also write the hidden and planted test images.")
     ] = None,
+    split: Annotated[
+        bool, Option("--split", help="Give the cleaned copy a split that has no leaks.")
+    ] = False,
+    edits_only: Annotated[
+        bool, Option("--edits-only", help="Repair nothing. Your edits always apply.")
+    ] = False,
     rerun: Annotated[bool, Option("--rerun", help="Retrain, as a new study.")] = False,
     study: StudyNumber = None,
     jobs: Jobs = None,
@@ -313,8 +321,11 @@ def repair(
     """Write a cleaned copy of the dataset. The originals are never touched."""
     from bovw_studio.cli import actions
 
+    if edits_only and findings:
+        raise typer.BadParameter("Give --findings or --edits-only, and not both.")
     options = {
-        "findings": finding_names(findings),
+        "findings": [] if edits_only else finding_names(findings),
+        "split": split,
         "test_images": test_images,
         "preview": preview,
     }
@@ -362,6 +373,9 @@ def export(
     actions.export(project, study, output, file_format, dpi, resources, as_json)
 
 
+app.command()(reviewing.review)
+app.command()(reviewing.edit)
+app.command()(reviewing.table)
 app.command()(own_models.add_model)
 app.command()(own_models.remove_model)
 

@@ -74,6 +74,8 @@ class Dataset:
     """The name of the label table, where the user opened that and not its folder."""
     other_columns: tuple[str, ...] = ()
     """The headings of the label table, beyond file, label, split and group."""
+    tables: tuple[str, ...] = ()
+    """The paths of the label tables that were used."""
 
     @property
     def is_checked(self) -> bool:

@@ -1,6 +1,7 @@
 """From the folder that a user opens to a dataset, without decoding any image."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from bovw_studio.datasets.walking import Listing, printable, walk
 from bovw_studio.errors import DatasetError
 from bovw_studio.wording import listed
 from bovw_studio.work.progress import Progress
+
+CHANGES = "changes"
 
 _TABLES = (".csv", ".tsv")
 _MOST_TABLES = 12
@@ -118,7 +121,9 @@ def _prefer_tables(
 
 
 def _candidate_tables(listing: Listing) -> list[str]:
-    """The topmost tables. A competition's sample submission holds only dummy labels."""
+    """The topmost tables. A competition's sample submission holds only dummy labels, and a
+    cleaned copy's list of changes none."""
     names = [path for path in listing.others if path.lower().endswith(_TABLES)]
     names = [path for path in names if "submission" not in path.rpartition("/")[2].lower()]
+    names = [path for path in names if not re.fullmatch(rf"{CHANGES}(-\d+)?\.csv", path)]
     return sorted(names, key=lambda path: path.count("/"))[:_MOST_TABLES]

@@ -1,7 +1,8 @@
 """The user's corrections to a dataset. They live in the project, and the folder stays as it is."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from bovw_studio.datasets.dataset import Dataset, Entry
 
@@ -14,8 +15,18 @@ class Edits:
     labels: dict[str, str] = field(default_factory=dict)
     """The new category of each relabelled path."""
 
+    kept_labels: tuple[str, ...] = ()
+    """Paths of images whose suspect label the user found right."""
+    kept_copies: tuple[str, ...] = ()
+    """Paths of images that stay, though they are copies."""
+
     def __len__(self) -> int:
+        """The changes to the dataset. Keeping an image is none."""
         return len(self.excluded) + len(self.excluded_categories) + len(self.labels)
+
+    @property
+    def has_decisions(self) -> bool:
+        return bool(self or self.kept_labels or self.kept_copies)
 
     def excluding(self, paths: Iterable[str], *, exclude: bool = True) -> "Edits":
         return replace(self, excluded=_toggled(self.excluded, paths, exclude))
@@ -28,17 +39,40 @@ class Edits:
     def relabelling(self, paths: Iterable[str], category: str) -> "Edits":
         return replace(self, labels=self.labels | dict.fromkeys(paths, category))
 
+    def keeping(self, *, labels: Iterable[str] = (), copies: Iterable[str] = ()) -> "Edits":
+        return replace(
+            self,
+            kept_labels=_toggled(self.kept_labels, labels, True),
+            kept_copies=_toggled(self.kept_copies, copies, True),
+        )
+
+    def restoring(self, paths: Collection[str]) -> "Edits":
+        """Without any decision about these images."""
+        return Edits(
+            _toggled(self.excluded, paths, False),
+            self.excluded_categories,
+            {path: name for path, name in self.labels.items() if path not in paths},
+            _toggled(self.kept_labels, paths, False),
+            _toggled(self.kept_copies, paths, False),
+        )
+
+    def excludes(self, entry: Entry) -> bool:
+        return entry.path in self._excluded or self.category_of(entry) in self.excluded_categories
+
+    @cached_property
+    def _excluded(self) -> frozenset[str]:
+        return frozenset(self.excluded)
+
     def category_of(self, entry: Entry) -> str:
         return self.labels.get(entry.path, entry.category)
 
     def apply(self, dataset: Dataset) -> Dataset:
         if not self:
             return dataset
-        paths, categories = set(self.excluded), set(self.excluded_categories)
         entries = (
             replace(entry, category=self.labels[entry.path]) if entry.path in self.labels else entry
             for entry in dataset.entries
-            if entry.path not in paths and self.category_of(entry) not in categories
+            if not self.excludes(entry)
         )
         return replace(dataset, entries=tuple(entries))
 

@@ -4,7 +4,7 @@ import csv
 import io
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,6 +49,11 @@ class LabelTable:
     rows: list[Row]
     label_heading: str | None
     """None where the label's column was only guessed, as the one that remained."""
+    header: list[str]
+    header_line: int
+    """0 where it has none."""
+    columns: dict[str, int]
+    """By role: file, label, and perhaps split and group."""
 
 
 def read_table(root: Path, path: str, index: FileIndex, *, may_guess: bool) -> LabelTable:
@@ -89,40 +94,57 @@ def read_table(root: Path, path: str, index: FileIndex, *, may_guess: bool) -> L
             name: value for name, at in others.items() if (value := value_of(_cell(cells, at)))
         }
         rows.append(_parse_row(path, line, roles, values))
-    return LabelTable(path, rows, header[columns["label"]] if is_named else None)
+    return LabelTable(
+        path,
+        rows,
+        header[columns["label"]] if is_named else None,
+        header,
+        start if header else 0,
+        columns,
+    )
 
 
 def read_cells(root: Path, path: str) -> dict[int, list[str]]:
     """The rows that hold anything, by line number, without padding or trailing empty cells."""
     try:
         text = (root / path).read_text(encoding="utf-8-sig")
+        return _split(text, delimiter_of(text))
     except UnicodeDecodeError as error:
         raise DatasetError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from error
     except OSError as error:
         raise DatasetError(f"Cannot read {path}: {error.strerror}.") from error
-
-    def split(delimiter: str, most: int | None = None) -> dict[int, list[str]]:
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        rows, line = {}, 1
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                rows[line] = cells
-            if len(rows) == most:
-                break
-            line = reader.line_num + 1
-        return rows
-
-    def fit(delimiter: str) -> tuple[int, int]:
-        rows = split(delimiter, _ROWS_TO_LOOK_AT).values()
-        return max(map(_count_roles, rows), default=0), sum(len(cells) > 1 for cells in rows)
-
-    try:
-        return split(max(_DELIMITERS, key=fit))
     except csv.Error as error:
         raise DatasetError(f"{path} is not valid CSV: {error}. Look for an open quote.") from error
+
+
+def delimiter_of(text: str) -> str:
+    def fit(delimiter: str) -> tuple[int, int]:
+        rows = _split(text, delimiter, _ROWS_TO_LOOK_AT).values()
+        return max(map(_count_roles, rows), default=0), sum(len(cells) > 1 for cells in rows)
+
+    return max(_DELIMITERS, key=fit)
+
+
+def records(text: str, delimiter: str) -> Iterator[tuple[range, list[str]]]:
+    """Each row's cells, and the numbers of the lines that it takes, from 1."""
+    lines, line = io.StringIO(text, newline=""), 1
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    for cells in reader:
+        yield range(line, reader.line_num + 1), cells
+        line = reader.line_num + 1
+
+
+def _split(text: str, delimiter: str, most: int | None = None) -> dict[int, list[str]]:
+    rows = {}
+    for lines, row in records(text, delimiter):
+        cells = [cell.strip() for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            rows[lines.start] = cells
+        if len(rows) == most:
+            break
+    return rows
 
 
 def _count_roles(cells: list[str]) -> int:

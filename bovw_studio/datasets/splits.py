@@ -1,6 +1,7 @@
 """Which images train, in which cross-validation fold, and which test."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,9 @@ from bovw_studio.datasets.dataset import Dataset
 FOLDS = 3
 TEST = -1
 UNUSED = -2
+
+Placements = Mapping[str, int]
+"""By an image's path: its fold, TEST or UNUSED."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,15 +55,19 @@ def split_dataset(
     train_share: float = 0.5,
     train_per_class: int | None = None,
     copies: Iterable[Sequence[int]] = (),
+    earlier: Placements | None = None,
 ) -> Split:
-    """Honour the dataset's own split, or draw one that keeps groups and `copies` on one side."""
-    groups = _groups(dataset, copies)
+    """Honour the dataset's own split, or draw one that keeps groups and `copies` on one side.
+
+    Images stay where an `earlier` split put them, unless their group now lies on both its sides.
+    """
+    groups = group_numbers(dataset, copies)
     given = given_test_images(dataset)
     folds = np.full(len(groups), UNUSED)
     if given is not None:
         folds[given] = TEST
     # A group that spans categories keeps the side and the fold that it got first.
-    placed: dict[int, int] = {}
+    placed = _placed_earlier(dataset, groups, given, earlier or {})
     for label, name in enumerate(dataset.categories):
         # Seeded by name, so that leaving one category out does not reshuffle the others.
         random = np.random.default_rng([seed, *name.encode()])
@@ -84,10 +92,15 @@ def split_dataset(
 
 def in_turns(labels: Ints) -> Ints:
     """An order of the positions that takes one from each category in turn."""
+    return np.argsort(turns_within(labels), kind="stable")
+
+
+def turns_within(labels: Ints) -> Ints:
+    """For each position, how many earlier ones have its label."""
     by_category, counts = np.argsort(labels, kind="stable"), np.bincount(labels)
     turns = np.empty(len(labels), np.int64)
     turns[by_category] = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return np.argsort(turns, kind="stable")
+    return turns
 
 
 def given_test_images(dataset: Dataset) -> Bools | None:
@@ -100,6 +113,26 @@ def given_test_images(dataset: Dataset) -> Bools | None:
         if held_out.any() and not held_out.all():
             return held_out
     return None
+
+
+def _placed_earlier(
+    dataset: Dataset, groups: Ints, given: Bools | None, earlier: Placements
+) -> dict[int, int]:
+    """By group. Beside given test images, TEST stands for those that training can spare."""
+    spare, places = TEST if given is None else UNUSED, defaultdict[int, Counter[int]](Counter)
+    for row, path in enumerate(dataset.positions if earlier else ()):
+        place = earlier.get(path)
+        if (
+            place is not None
+            and (place >= 0 or place == spare)
+            and not (given is not None and given[row])
+        ):
+            places[int(groups[row])][max(place, TEST)] += 1
+    return {
+        group: found.most_common(1)[0][0]
+        for group, found in places.items()
+        if TEST not in found or len(found) == 1
+    }
 
 
 def _place(sizes: dict[int, int], wanted: int, keep_one: bool, placed: dict[int, int]) -> None:
@@ -120,7 +153,8 @@ def _place(sizes: dict[int, int], wanted: int, keep_one: bool, placed: dict[int,
             in_fold[placed[group]] += sizes[group]
 
 
-def _groups(dataset: Dataset, copies: Iterable[Sequence[int]]) -> Ints:
+def group_numbers(dataset: Dataset, copies: Iterable[Sequence[int]]) -> Ints:
+    """For each entry, a number that it shares with its group, its `copies`, and theirs."""
     first_of: dict[str, int] = {}
     links = [(copy, found[0]) for found in copies for copy in found]
     for row, entry in enumerate(dataset.entries):

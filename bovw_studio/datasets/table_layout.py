@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bovw_studio.datasets.dataset import Dataset, Entry, Part, Skipped
 from bovw_studio.datasets.file_index import FileIndex
-from bovw_studio.datasets.label_table import LabelTable
+from bovw_studio.datasets.label_table import LabelTable, Row
 from bovw_studio.datasets.names import common_spellings, part_named, tidy
 from bovw_studio.wording import listed
 
@@ -23,14 +23,11 @@ def from_tables(
     others: defaultdict[str, dict[str, str]] = defaultdict(dict)
     reasons = {}
     for table in tables:
-        folder = posixpath.dirname(table.path)
         named_part = _part_in(posixpath.splitext(table.path)[0])
         for row in table.rows:
             where = f"line {row.line} of {table.path}"
             part = row.part or (named_part if len(tables) > 1 else None)
-            found = narrowed(
-                index.find(row.file, folder), (row.label, row.group), part or named_part
-            )
+            found = images_named(table, row, index)
             if not found:
                 reasons[row.file or where] = f"named on {where}, but there is no such image"
             elif len(found) > 1:
@@ -66,7 +63,17 @@ def from_tables(
         for entry in entries
     ]
     layout = f"Images labelled by {column}{names}."
-    return Dataset(root, tuple(entries), skipped, layout, other_columns=headings)
+    used = tuple(table.path for table in tables)
+    return Dataset(root, tuple(entries), skipped, layout, other_columns=headings, tables=used)
+
+
+def images_named(table: LabelTable, row: Row, index: FileIndex) -> list[str]:
+    """Every image that the row may mean."""
+    found = index.find(row.file, posixpath.dirname(table.path))
+    if len(found) < 2:
+        return found
+    part = row.part or _part_in(posixpath.splitext(table.path)[0])
+    return narrowed(found, (row.label, row.group), part)
 
 
 def _categories(labels: list[str]) -> dict[str, str]:

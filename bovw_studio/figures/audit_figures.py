@@ -17,7 +17,7 @@ from bovw_studio.audit.exceptions import exceptions_to
 from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.interventions import HidePart
 from bovw_studio.audit.kinds import BACKDROP
-from bovw_studio.audit.points import SHIFTS
+from bovw_studio.audit.points import NEAR_COPIES, SHIFTS
 from bovw_studio.audit.preview import Preview
 from bovw_studio.audit.repair import DUPLICATES, SUSPECTS
 from bovw_studio.errors import ImageError
@@ -68,8 +68,9 @@ def point_montage(study: Study, audit: Audit, subject: str) -> Montage:
     if subject in audit.baselines:
         return _montage("", _of_baseline(study, audit, subject, _EXAMPLES), _EXAMPLES)
     test, captioned = study.design.split.test, list[tuple[str, int]]()
-    if subject == DUPLICATES:
-        rows = [row for copies in audit.copies[:2] for row in (copies.rows[0], copies.rows[-1])]
+    if subject in (DUPLICATES, NEAR_COPIES):
+        sets = audit.copies if subject == DUPLICATES else audit.near_copies
+        rows = [row for copies in sets[:2] for row in (copies.rows[0], copies.rows[-1])]
         captioned = [(f"{'test' if test[r] else 'train'}: {entries[r].category}", r) for r in rows]
     elif subject == SUSPECTS:
         captioned = [(f"{entries[s.row].category}?", s.row) for s in audit.suspects[:_EXAMPLES]]

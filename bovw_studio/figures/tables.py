@@ -7,12 +7,14 @@ from statistics import mode
 import numpy as np
 
 from bovw_studio.audit.audit import Audit
+from bovw_studio.audit.leaks import Copies
 from bovw_studio.audit.sentences import (
     VERDICTS,
     expectation,
     missing_checks,
     sentence,
     shift_sentence,
+    suspects_sentence,
 )
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.figures import own_models, subgroups
@@ -26,6 +28,7 @@ from bovw_studio.study.study import Study
 from bovw_studio.study.subgroups import break_down
 from bovw_studio.study.sweep import Sweep
 from bovw_studio.table import Cell, Table
+from bovw_studio.wording import counted
 
 
 def save_table(table: Table, path: Path) -> None:
@@ -46,6 +49,8 @@ def record_tables(contents: Contents, record: Record) -> dict[str, Table]:
         found["sweep"] = sweep_table(study, record.sweep)
     if original := contents.numbered(record.repair_of):
         found["repair"] = map_comparison_table(original.study, study, ["Before", "After"])
+        if (relabelled := relabelled_table(original.study, study, ["Before", "After"])).rows:
+            found["relabelled"] = relabelled
     for name in study.set_ups:
         found[f"set-up-{name}"] = own_models.set_up_table(study, name)
         found[f"alternatives-{name}"] = own_models.alternatives_table(study, name)
@@ -55,6 +60,8 @@ def record_tables(contents: Contents, record: Record) -> dict[str, Table]:
         found["baselines"] = subgroups.baselines_table(study, audit)
         found["findings"] = findings_table(study, audit, contents.annotations.expected)
         found["duplicates"] = copies_table(study, audit)
+        if audit.near_copies:
+            found["near-copies"] = near_copies_table(study, audit)
         found["label-suspects"] = suspects_table(study, audit)
     return found
 
@@ -189,6 +196,13 @@ def map_comparison_table(before: Study, after: Study, titles: Sequence[str]) -> 
     return Table("mAP", ["Classifier", *titles, "Change"], rows, _same_images(before, after))
 
 
+def relabelled_table(before: Study, after: Study, titles: Sequence[str]) -> Table:
+    old, new = map(_test_labels, (before, after))
+    rows = [(path, name, new[path]) for path, name in old.items() if new.get(path, name) != name]
+    caption = "A label that was changed to a model's suggestion raises that model's score."
+    return Table("Relabelled test images", ["Image", *titles], rows, caption)
+
+
 def ap_comparison_table(
     before: Study, after: Study, classifier: str, titles: Sequence[str]
 ) -> Table:
@@ -224,13 +238,22 @@ def shifts_table(audit: Audit) -> Table:
 
 
 def copies_table(study: Study, audit: Audit) -> Table:
-    entries, test = study.dataset.entries, study.design.split.test
+    return _sets_table("Duplicates", study, audit.copies, audit.leak.sentence())
+
+
+def near_copies_table(study: Study, audit: Audit) -> Table:
+    leak = audit.near_leak.sentence("copy or near-copy") if audit.near_leak else ""
+    return _sets_table("Near-copies", study, audit.near_copies, leak)
+
+
+def _sets_table(title: str, study: Study, sets: Sequence[Copies], caption: str) -> Table:
+    entries = study.dataset.entries
     rows = [
-        (number, entries[row].path, entries[row].category, "test" if test[row] else "train")
-        for number, copies in enumerate(audit.copies, 1)
+        (number, entries[row].path, entries[row].category, study.design.side_of(row) or "unused")
+        for number, copies in enumerate(sets, 1)
         for row in copies.rows
     ]
-    return Table("Duplicates", ["Set", "Image", "Category", "Side"], rows, audit.leak.sentence)
+    return Table(title, ["Set", "Image", "Category", "Side"], rows, caption)
 
 
 def suspects_table(study: Study, audit: Audit) -> Table:
@@ -239,7 +262,12 @@ def suspects_table(study: Study, audit: Audit) -> Table:
         (entries[s.row].path, entries[s.row].category, s.suggested, s.probability)
         for s in audit.suspects
     ]
-    return Table("Label suspects", ["Image", "Label", "Suggested", "Probability"], rows)
+    return Table(
+        "Label suspects",
+        ["Image", "Label", "Suggested", "Probability"],
+        rows,
+        suspects_sentence(study, audit),
+    )
 
 
 def predictions_table(predictions: Sequence[Prediction], top: int = 3) -> Table:
@@ -261,11 +289,21 @@ def _difference(name: str, old: float | None, new: float | None) -> list[Cell]:
     return [name, old, new, None if old is None or new is None else new - old]
 
 
-def _same_images(*studies: Study) -> str:
-    old, new = (
-        {study.dataset.entries[row].path for row in np.flatnonzero(study.design.split.test)}
-        for study in studies
-    )
-    if studies[0].design.background != studies[1].design.background:
+def _test_labels(study: Study) -> dict[str, str]:
+    entries = (study.dataset.entries[row] for row in np.flatnonzero(study.design.split.test))
+    return {entry.path: entry.category for entry in entries}
+
+
+def _same_images(before: Study, after: Study) -> str:
+    if before.design.background != after.design.background:
         return "The two studies rank against different negatives, so their APs are not comparable."
-    return "Both on the same test images." if old == new else "Their test images differ."
+    old, new = map(_test_labels, (before, after))
+    shared = old.keys() & new.keys()
+    changed = sum(old[path] != new[path] for path in shared)
+    relabelled = f" The label of {counted(changed, 'test image')} was changed." * bool(changed)
+    if old.keys() == new.keys():
+        return f"Both on the same test images.{relabelled}"
+    return (
+        f"Their test images differ: they share {len(shared):,}, of {len(old):,} and "
+        f"{len(new):,}.{relabelled}"
+    )

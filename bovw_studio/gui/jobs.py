@@ -13,13 +13,16 @@ from bovw_studio.adding.labels import read_labels
 from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit, run_audit
 from bovw_studio.audit.preview import Preview, preview_repair
+from bovw_studio.audit.proof_images import write_test_images
 from bovw_studio.audit.repair import Repair, retrain
-from bovw_studio.audit.writing import write_cleaned_copy, write_test_images
+from bovw_studio.cleaning.cleaned_copy import Written, write_cleaned_copy
+from bovw_studio.cleaning.image_table import image_table
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.downloads import Sample, download_sample
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.datasets.reading import files_of
+from bovw_studio.datasets.splits import Placements
 from bovw_studio.features.dinov2.weights import download_weights, install_weights
 from bovw_studio.figures.tables import predictions_table, save_table
 from bovw_studio.gui.model_request import Request
@@ -69,8 +72,10 @@ def write_model(study: Study, to: Path, _: Work) -> None:
     export_model(study, default_classifier(study), to)
 
 
-def study(dataset: Dataset, settings: Settings, edits: Edits, work: Work) -> Study:
-    return run_study(read_again(dataset, work), settings, work, edits)
+def study(
+    dataset: Dataset, settings: Settings, edits: Edits, earlier: Placements, work: Work
+) -> Study:
+    return run_study(read_again(dataset, work), settings, work, edits, earlier)
 
 
 def add_model(study: Study, request: Request, work: Work) -> Study:
@@ -84,15 +89,15 @@ def audit(record: Record, classifier: str, known: Annotations, work: Work) -> Au
     return run_audit(record.study, classifier, work, record.audit, known)
 
 
-def preview(record: Record, repair: Repair, work: Work) -> Preview:
+def preview(record: Record, repair: Repair, changes_more: bool, work: Work) -> Preview:
     assert record.audit
-    return preview_repair(record.study, record.audit, repair, work)
+    return preview_repair(record.study, record.audit, repair, work, changes_more=changes_more)
 
 
-def repaired_study(record: Record, repair: Repair, work: Work) -> Study:
+def repaired_study(record: Record, repair: Repair, edits: Edits, work: Work) -> Study:
     assert record.audit
     require_images(record.study, work)
-    return retrain(record.study, record.audit, repair, work)
+    return retrain(record.study, record.audit, repair, edits, work)
 
 
 def sweep(study: Study, sizes: Sequence[int], work: Work) -> Sweep:
@@ -108,11 +113,24 @@ def save(
     return saved.revision, None if saved.contents is contents else saved.contents
 
 
-def write_repair(record: Record, repair: Repair, test_images: bool, to: Path, work: Work) -> None:
+def write_tests(record: Record, repair: Repair, to: Path, work: Work) -> None:
     assert record.audit
     require_images(record.study, work)
-    writer = write_test_images if test_images else write_cleaned_copy
-    writer(record.study, record.audit, repair, to, work)
+    write_test_images(record.study, record.audit, repair, to, work)
+
+
+def write_copy(
+    record: Record, repair: Repair, edits: Edits, split: bool, to: Path, work: Work
+) -> Written:
+    assert record.audit
+    require_images(record.study, work)
+    return write_cleaned_copy(record.study, record.audit, repair, edits, to, work, split=split)
+
+
+def write_image_table(record: Record, edits: Edits, to: Path, _: Work) -> None:
+    study, audit = record.study, record.audit
+    classifier = audit.classifier if audit else study.choose_classifier(None)
+    save_table(image_table(study, audit, edits, classifier), to)
 
 
 def write_everything(
@@ -134,8 +152,8 @@ def write_labels(predictions: Sequence[Prediction], to: Path, _: Work) -> None:
 
 
 def write_unless_image(
-    dataset: Dataset | None, write: Callable[[Path, Work], object], to: Path, work: Work
-) -> None:
+    dataset: Dataset | None, write: Callable[[Path, Work], T], to: Path, work: Work
+) -> T:
     """Run a writing job, unless its file is an image that the dataset links to."""
     check_not_input(to, files_of(dataset) if dataset else ())
-    write(to, work)
+    return write(to, work)

@@ -64,6 +64,7 @@ class Menus:
         for kind in ("png", "svg", "pdf"):
             save = partial(studio.exporting.save_everything, kind)
             _add(export, f"All figures as {kind.upper()}, and all tables…", save)
+        _add(export, "A &table of the images…", studio.exporting.save_image_table)
         _add(export, "The &model, as ONNX…", studio.exporting.save_model)
         need_dataset = [
             _add(self.file, "&Save", studio.saving.save, Keys.Save),
@@ -99,7 +100,7 @@ class Menus:
             run.setEnabled(document.dataset is not None)
             for action in [*need_dataset, check]:
                 action.setEnabled(document.root is not None)
-            clear.setEnabled(bool(document.edits))
+            clear.setEnabled(document.edits.has_decisions)
 
         document.changed.connect(enable)
         enable()

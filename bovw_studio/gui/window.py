@@ -36,6 +36,7 @@ _ICONS = {
     "Inspect": "image-search-outline",
     "Words": "view-grid-outline",
     "Audit": "shield-search",
+    "Review": "check-all",
     "Classify": "tag-outline",
 }
 _SIZE = QSize(1280, 720)

@@ -16,6 +16,7 @@ from bovw_studio.gui.pages.compare import ComparePage
 from bovw_studio.gui.pages.dataset import DatasetPage
 from bovw_studio.gui.pages.inspect import InspectPage
 from bovw_studio.gui.pages.page import Page
+from bovw_studio.gui.pages.review import ReviewPage
 from bovw_studio.gui.pages.words import WordsPage
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.tasks import Tasks
@@ -28,6 +29,7 @@ PAGES: dict[str, type[Page]] = {
     "Inspect": InspectPage,
     "Words": WordsPage,
     "Audit": AuditPage,
+    "Review": ReviewPage,
     "Classify": ClassifyPage,
 }
 

@@ -76,11 +76,11 @@ class OnnxModel(OwnModel):
         image = cast(TiledImage, view)
         has_maps = self.has_activation_maps
         maps = runner.activation_maps(self.file, self.feed, image.pixels) if has_maps else None
-        if maps is None:
+        if maps is None or not self.readout.known[category]:
             yield from super().evidence_in_steps(view, category)
             return
-        slopes = self.readout.slopes(self.outputs([image.pixels])[0], category)
-        shares, heat = np.tensordot(slopes, maps, 1), np.zeros(image.mask_shape)
+        shares = np.tensordot(self.readout.contrast(category), maps, 1)
+        heat = np.zeros(image.mask_shape)
         seen = heat[self.feed.window(*heat.shape)]
         seen[:] = cv2.resize(shares, seen.shape[::-1]) * shares.size / seen.size
         yield image.gather(heat)

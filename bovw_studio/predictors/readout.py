@@ -43,12 +43,15 @@ class Readout:
         own, others = (np.log(side.clip(min=np.exp(NEVER))) for side in sides)
         return np.where(self.known, own - others, NEVER)
 
-    def slopes(self, outputs: Doubles, category: int) -> Doubles:
-        """How one image's score for the category changes with each of the model's logits."""
-        shares = probabilities(self.kind, outputs[None])[0].clip(min=np.exp(NEVER))
+    def contrast(self, category: int) -> Doubles:
+        """A weight for each of the model's outputs: the category's labels against all others.
+
+        Weighing the others by their probabilities would subtract the nearest rival, which lies on
+        the same subject, and leave a map of noise.
+        """
         own = self._members[:, category]
-        slopes = shares / np.where(own, shares[own].sum(), -shares[~own].sum())
-        return slopes[-len(outputs) :]
+        weights = np.where(own, 1 / own.sum(), -1 / max(1, (~own).sum()))
+        return weights[1:] if self.kind in ("sigmoid", "logit") else weights
 
     @cached_property
     def _members(self) -> Bools:

@@ -11,6 +11,8 @@ from bovw_studio.audit.summary import Summary, summarise
 from bovw_studio.audit.user_marks import marks_for
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.edits import Edits
+from bovw_studio.datasets.splits import Placements
+from bovw_studio.study.settings import Settings
 from bovw_studio.study.study import Study
 from bovw_studio.study.sweep import Sweep
 
@@ -75,6 +77,18 @@ class Contents:
     def numbered(self, number: int | None) -> Record | None:
         return next((record for record in self.records if record.number == number), None)
 
+    def placements(self, settings: Settings) -> Placements:
+        """Where the studies with this kind of split have put each image. Another seed starts anew."""
+        places: dict[str, int] = {}
+        for record in self.records:
+            study = record.study
+            is_alike = _kind_of_split(study.settings) == _kind_of_split(settings)
+            if is_alike and record.repair_of is None and not _was_resplit(study):
+                places |= zip(
+                    study.dataset.positions, study.design.split.folds.tolist(), strict=True
+                )
+        return places
+
     def summary_of(self, record: Record) -> Summary:
         """The answer of a record's audit, which it must have."""
         assert record.audit
@@ -118,3 +132,20 @@ class Contents:
         moved = self.dataset and other.dataset and self.dataset.root != other.dataset.root
         ours, theirs = ((each.records, each.edits, each.annotations) for each in (self, other))
         return bool(moved) or ours != theirs
+
+
+def _kind_of_split(settings: Settings) -> tuple[object, ...]:
+    return (
+        settings.seed,
+        settings.train_share,
+        settings.train_per_class,
+        settings.rules.as_published,
+    )
+
+
+def _was_resplit(study: Study) -> bool:
+    """To suit a model of the user's, which was trained on some of the usual test images."""
+    source = study.source
+    return any(
+        e.part != source.entries[source.positions[e.path]].part for e in study.dataset.entries
+    )

@@ -115,6 +115,8 @@ def _merge_edits(base: Edits, ours: Edits, theirs: Edits) -> Edits:
         _merge_sets(base.excluded, ours.excluded, theirs.excluded),
         _merge_sets(base.excluded_categories, ours.excluded_categories, theirs.excluded_categories),
         dict(sorted(theirs.labels.items() - undone)) | dict(sorted(changed.items())),
+        _merge_sets(base.kept_labels, ours.kept_labels, theirs.kept_labels),
+        _merge_sets(base.kept_copies, ours.kept_copies, theirs.kept_copies),
     )
 
 

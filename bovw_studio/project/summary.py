@@ -11,7 +11,12 @@ from bovw_studio.audit.baselines import Baseline
 from bovw_studio.audit.exceptions import exceptions_to, typical_and_exceptions
 from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.points import model_accuracy
-from bovw_studio.audit.sentences import baseline_sentence, sentence, shift_sentence
+from bovw_studio.audit.sentences import (
+    baseline_sentence,
+    sentence,
+    shift_sentence,
+    suspects_sentence,
+)
 from bovw_studio.audit.user_marks import Sightings
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.project.contents import Contents, Record
@@ -181,7 +186,20 @@ def audit_summary(contents: Contents, record: Record) -> Json:
             }
             for copies in audit.copies
         ],
+        "near_copies": [
+            {
+                "images": [entries[row].path for row in near.rows],
+                "crosses_split": near.crosses_split,
+            }
+            for near in audit.near_copies
+        ],
+        "alike_categories": list(audit.alike_categories),
         "leak": asdict(audit.leak),
+        "near_leak": asdict(audit.near_leak) if audit.near_leak else None,
+        "suspects_by": {
+            "classifier": audit.doubter(study),
+            "sentence": suspects_sentence(study, audit),
+        },
         "label_suspects": [
             {
                 "path": entries[suspect.row].path,

@@ -19,6 +19,9 @@ class FileNames:
         self._portable = portable
         self._taken: set[str] = set()
 
+    def reserve(self, name: str) -> None:
+        self._taken.add(name.casefold())
+
     def give(self, text: str, suffix: str = "") -> str:
         stem = safe_name(text, portable=self._portable)
         name, number = stem + suffix, 1

@@ -1,27 +1,24 @@
 """The design of a study: its images, their split, and what each category is told apart from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from bovw_studio.arrays import Bools, Floats, Ints, require, within
-from bovw_studio.datasets.dataset import Dataset, Entry
-from bovw_studio.datasets.duplicates import find_duplicates
+from bovw_studio.datasets.dataset import Dataset, Entry, Part
 from bovw_studio.datasets.retouches import Retouch
-from bovw_studio.datasets.splits import FOLDS, Split, given_test_images, in_turns, split_dataset
-from bovw_studio.errors import DatasetError
+from bovw_studio.datasets.splits import (
+    TEST,
+    UNUSED,
+    Split,
+    given_test_images,
+    in_turns,
+)
 from bovw_studio.features.subjects import SubjectFinder
-from bovw_studio.study.settings import Settings
-from bovw_studio.wording import counted, listed
-from bovw_studio.work.workers import Work
 
-MIN_IMAGES = 3
-FEW_TEST_IMAGES = 10
 MIN_STRATUM = 20
 """A smaller stratum is weighted as if it had this many images, or a few would decide everything."""
-OWN_SPLIT = "The split is the dataset's own."
 
 Treatment = Retouch | SubjectFinder
 
@@ -72,6 +69,19 @@ class Design:
     @property
     def training_entries(self) -> list[Entry]:
         return [self.dataset.entries[row] for row in np.flatnonzero(self.split.train)]
+
+    def side_of(self, row: int) -> Part | None:
+        """The dataset's own word for it, where it has one. None for an image that is not used."""
+        fold = self.split.folds[row]
+        if fold == UNUSED:
+            return None
+        own = self.dataset.entries[row].part if self.is_given else None
+        return own or ("test" if fold == TEST else "train")
+
+    @cached_property
+    def is_given(self) -> bool:
+        """Whether the dataset brings its split."""
+        return given_test_images(self.dataset) is not None
 
     def concerns(self, category: int) -> Bools:
         """The category's images and its negatives, on either side of the split."""
@@ -133,89 +143,3 @@ class Design:
 
     def _count(self, chosen: Bools) -> Ints:
         return np.bincount(self.dataset.labels[chosen], minlength=len(self.dataset.categories))
-
-
-def design_study(dataset: Dataset, settings: Settings, work: Work) -> Design:
-    """Split a checked dataset, leaving out the categories that cannot carry a study."""
-    background = settings.background_in(dataset)
-    notes = []
-    if small := [name for name, count in dataset.counts.items() if count < MIN_IMAGES]:
-        notes.append(f"Left out, with fewer than {MIN_IMAGES} images: {listed(small)}.")
-        dataset = _without(dataset, small)
-    _check_two_categories(dataset, notes)
-
-    brings_split = given_test_images(dataset) is not None
-    keeps_copies = not brings_split and not settings.rules.as_published
-    copies = find_duplicates(dataset, work) if keeps_copies else ()
-    design = _split(dataset, settings, copies)
-    if copies and np.count_nonzero(design.test_counts * design.train_counts) < 2:
-        notes.append("Nearly all images are copies of each other, so some train and some test.")
-        design, copies = _split(dataset, settings, ()), ()
-    if copies:
-        notes.append(f"The split keeps {counted(len(copies), 'set')} of copies together.")
-    if untrained := _named(design, design.train_counts == 0):
-        notes.append(f"Left out, with no training images: {listed(untrained)}.")
-        design = _dropping(design, untrained)
-        _check_two_categories(design.dataset, notes)
-    if np.count_nonzero(design.test_counts) < 2:
-        raise DatasetError(
-            "Fewer than two categories have test images, so nothing can be measured. "
-            "Add test images, or more groups if images are grouped."
-        )
-    if background is not None and background not in _named(design, design.test_counts > 0):
-        notes.append(f"{background} is too small to be the background, so the rest serve instead.")
-        background = None
-    design = replace(design, background=background)
-    return replace(design, notes=(*notes, *_cautions(design, settings, brings_split)))
-
-
-def _split(dataset: Dataset, settings: Settings, copies: Sequence[Sequence[int]]) -> Design:
-    split = split_dataset(
-        dataset,
-        seed=settings.seed,
-        train_share=settings.train_share,
-        train_per_class=settings.train_per_class,
-        copies=copies,
-    )
-    return Design(dataset, split, settings.seed, settings.rules.max_per_side)
-
-
-def _without(dataset: Dataset, names: list[str]) -> Dataset:
-    kept = tuple(entry for entry in dataset.entries if entry.category not in names)
-    return replace(dataset, entries=kept)
-
-
-def _dropping(design: Design, names: list[str]) -> Design:
-    kept = np.array([entry.category not in names for entry in design.dataset.entries])
-    split = Split(design.split.folds[kept], design.split.groups[kept])
-    return replace(design, dataset=_without(design.dataset, names), split=split)
-
-
-def _named(design: Design, chosen: Bools) -> list[str]:
-    return [design.dataset.categories[at] for at in np.flatnonzero(chosen)]
-
-
-def _check_two_categories(dataset: Dataset, notes: list[str]) -> None:
-    if len(dataset.categories) < 2:
-        found = f"only “{dataset.categories[0]}” is" if dataset.categories else "none is"
-        need = f"A study needs two categories of at least {MIN_IMAGES} images, and {found} usable."
-        raise DatasetError(" ".join([need, *notes, "Give each category a subfolder of images."]))
-
-
-def _cautions(design: Design, settings: Settings, brings_split: bool) -> list[str]:
-    train, test, split = design.train_counts, design.test_counts, design.split
-    sizes = np.array(list(design.dataset.counts.values()))
-    short = (sizes <= (settings.train_per_class or 0)) & (not brings_split)
-    cautions = {
-        "Trained but not measured, with no test images": test == 0,
-        f"Rough figures, from fewer than {FEW_TEST_IMAGES} test images": (test > 0)
-        & (test < FEW_TEST_IMAGES),
-        f"Barely tuned, with fewer than {FOLDS} training images": train < FOLDS,
-        f"Too small to give {settings.train_per_class} training images, and split by share": short,
-    }
-    notes = [f"{why}: {listed(_named(design, who))}." for why, who in cautions.items() if who.any()]
-    if brings_split:
-        notes.append(OWN_SPLIT)
-        if crossing := len(np.intersect1d(split.groups[split.train], split.groups[split.test])):
-            notes.append(f"It puts {counted(crossing, 'group')} on both sides, which flatters.")
-    return notes

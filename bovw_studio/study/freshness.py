@@ -14,14 +14,17 @@ from bovw_studio.work.workers import Work
 
 def read_again(dataset: Dataset, work: Work) -> Dataset:
     """The dataset as it is now, opened in the same way, and checked."""
+    return check_dataset(list_again(dataset, work), work)
+
+
+def list_again(dataset: Dataset, work: Work) -> Dataset:
     if not dataset.root.is_dir():
         raise DatasetError(
             f"The dataset is no longer at {dataset.root}. Put it back, or locate it: in the window, "
             "or with `bovw locate`."
         )
     groups = dataset.groups_from_subfolders
-    listing = list_dataset(dataset.opened_as, work.progress, groups_from_subfolders=groups)
-    return check_dataset(listing, work)
+    return list_dataset(dataset.opened_as, work.progress, groups_from_subfolders=groups)
 
 
 def find_again(dataset: Dataset, folder: Path, work: Work) -> Dataset:

@@ -9,11 +9,13 @@ from importlib.metadata import version
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.edits import Edits
+from bovw_studio.datasets.splits import Placements
 from bovw_studio.features.extractor import Extractor
 from bovw_studio.features.vectors import Inputs, dimensions
 from bovw_studio.models.catalogue import Classifier
 from bovw_studio.storage.keys import content_key
-from bovw_studio.study.design import Design, design_study
+from bovw_studio.study.design import Design
+from bovw_studio.study.designing import design_study
 from bovw_studio.study.estimate import estimate_stages
 from bovw_studio.study.measuring import measure, study_draws
 from bovw_studio.study.settings import Settings
@@ -27,15 +29,20 @@ _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pillow")
 
 
 def run_study(
-    dataset: Dataset, settings: Settings, work: Work, edits: Edits | None = None
+    dataset: Dataset,
+    settings: Settings,
+    work: Work,
+    edits: Edits | None = None,
+    earlier: Placements | None = None,
 ) -> Study:
     """Check and split a dataset, learn its features, and train and measure each classifier.
 
-    `edits` apply before the split. Finished stages come from `work.cache`, and the result does not
-    depend on the number of workers. Raises DatasetError where the images cannot carry a study.
+    `edits` apply before the split, which keeps the `earlier` places. Finished stages come from
+    `work.cache`, and the result does not depend on the number of workers. Raises DatasetError where
+    the images cannot carry a study.
     """
     source = check_dataset(dataset, work)
-    design = design_study((edits or Edits()).apply(source), settings, work)
+    design = design_study((edits or Edits()).apply(source), settings, work, source, earlier)
     if edits:
         note = f"It includes {counted(len(edits), 'edit')} to the dataset."
         design = replace(design, notes=(note, *design.notes))

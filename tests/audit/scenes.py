@@ -102,7 +102,9 @@ def write_lettered(root, count=30):
 def creature_on(ground, kind, rng):
     """A face with ears that point up or down, in the middle of green blades or blue waves."""
     down, across = np.indices((112, 112))
-    waves = np.sin((down if ground else across) / 2 + rng.uniform(0, 6))[..., None]
+    # Straight waves would align, and make all images near-copies.
+    bends = cv2.resize(rng.uniform(0, 9, (4, 4)), (112, 112), interpolation=cv2.INTER_CUBIC)
+    waves = np.sin((down if ground else across) / 2 + bends)[..., None]
     tint = np.array([(60, 130, 50), (50, 100, 190)][ground]) + rng.normal(0, 12, 3)
     image = (tint + 18 * waves + rng.normal(0, 5, (112, 112, 1))).clip(0, 255).astype(np.uint8)
     (x, y), fur = rng.integers(46, 66, 2).tolist(), rng.integers(170, 256, 3).tolist()

@@ -7,13 +7,15 @@ import pytest
 import bovw_studio as bovw
 from bovw_studio.audit.audit import run_audit
 from bovw_studio.audit.findings import find_findings
+from bovw_studio.audit.proof_images import write_test_images
 from bovw_studio.audit.repair import choose_repair
 from bovw_studio.audit.sentences import details, sentence
 from bovw_studio.audit.survey import survey_images
-from bovw_studio.audit.writing import write_cleaned_copy, write_test_images
+from bovw_studio.cleaning.cleaned_copy import write_cleaned_copy
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.decoding import decode_image
 from bovw_studio.datasets.discovery import list_dataset
+from bovw_studio.datasets.edits import Edits
 from bovw_studio.errors import SettingsError
 from bovw_studio.work.workers import working
 from tests.small_projects import QUICK, save_image, tree_digest, write_stripes
@@ -46,7 +48,7 @@ def test_the_most_harmful_finding_comes_first_with_its_sentence_and_measurements
 def test_a_cleaned_copy_is_a_dataset_without_the_artifacts(demo_study, audit, work, tmp_path):
     root, folder = demo_study.dataset.root, tmp_path / "clean"
     originals = tree_digest(root)
-    counts = write_cleaned_copy(demo_study, audit, choose_repair(audit), folder, work)
+    counts = write_cleaned_copy(demo_study, audit, choose_repair(audit), Edits(), folder, work)
     assert tree_digest(root) == originals
 
     copy = check_dataset(list_dataset(folder, work.progress), work)
@@ -55,10 +57,14 @@ def test_a_cleaned_copy_is_a_dataset_without_the_artifacts(demo_study, audit, wo
     # What is cropped is enlarged again, and so is softer than the rest.
     assert {(finding.kind, finding.category) for finding in left} <= {("blur", "house")}
     with (folder / "changes.csv").open(encoding="utf-8-sig") as file:
-        listed = {row["written as"] for row in csv.DictReader(file)}
+        listed = {row["written as"] for row in csv.DictReader(file) if row["change"] != "unchanged"}
     pairs = zip(copy.entries, demo_study.dataset.entries, strict=True)
     assert listed == {new.path for new, old in pairs if new.digest != old.digest}
-    assert counts == {"written": len(copy.entries), "retouched": len(listed), "left_out": 0}
+    assert (counts.written, counts.retouched, counts.left_out) == (
+        len(copy.entries),
+        len(listed),
+        0,
+    )
 
 
 def test_test_images_are_written_as_they_are_hidden_and_planted(demo_study, audit, work, tmp_path):

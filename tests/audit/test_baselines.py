@@ -9,7 +9,7 @@ import bovw_studio as bovw
 from bovw_studio.audit.baselines import blind_baselines
 from bovw_studio.audit.survey import survey_images
 from bovw_studio.errors import SettingsError
-from bovw_studio.study.design import design_study
+from bovw_studio.study.designing import design_study
 from bovw_studio.study.settings import Settings
 from tests.audit.scenes import saved, scene
 from tests.small_projects import save_image

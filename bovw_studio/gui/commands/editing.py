@@ -1,4 +1,4 @@
-"""Acting on the images of a gallery. Edits live in the project, and apply to the next run."""
+"""Acting on the images of a gallery. Edits live in the project, and its folder stays as it is."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -24,7 +24,7 @@ class Editing(Commands):
         menu.addSeparator()
         exclude = not set(paths) <= set(edits.excluded)
         self._offer(menu, exclude, what, edits.excluding(paths, exclude=exclude))
-        menu.addAction(f"Relabel {what}…", partial(self._relabel, entries, what))
+        menu.addAction(f"Relabel {what}…", partial(self.relabel, entries, what))
         self.offer_category(menu, edits.category_of(entries[0]))
 
     def offer_category(self, menu: QMenu, name: str) -> None:
@@ -41,9 +41,11 @@ class Editing(Commands):
 
     def _apply(self, description: str, edits: Edits) -> None:
         self.document.edit(description, edits)
-        self.say("The edit applies to the next run. The folder is not touched.")
+        self.say(
+            "The edit applies to the next run, and to a cleaned copy. The folder is not touched."
+        )
 
-    def _relabel(self, entries: Sequence[Entry], what: str) -> None:
+    def relabel(self, entries: Sequence[Entry], what: str) -> None:
         document, edits = self.document, self.document.edits
         dataset = document.dataset or document.contents.source
         assert dataset

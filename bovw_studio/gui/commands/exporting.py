@@ -1,14 +1,16 @@
 """Writing figures, tables, reports and repaired datasets."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QInputDialog, QMenu
+from PySide6.QtWidgets import QApplication, QInputDialog, QMenu, QMessageBox
 
 from bovw_studio.audit.repair import Repair
+from bovw_studio.cleaning.cleaned_copy import Written
 from bovw_studio.figures.content import Drawing
 from bovw_studio.figures.export import export_report
 from bovw_studio.figures.saving import DEFAULT_DPI, DPI_LIMITS, FORMATS, render, save_figure
@@ -20,6 +22,7 @@ from bovw_studio.storage.names import safe_name
 from bovw_studio.study.classify import Prediction, default_classifier
 from bovw_studio.study.onnx_export import check_exportable
 from bovw_studio.table import Table
+from bovw_studio.wording import describe_copy
 from bovw_studio.work.workers import Work
 
 
@@ -72,11 +75,24 @@ class Exporting(Commands):
             write = partial(jobs.write_everything, contents, record, file_format, dpi)
             self._write(f"{self._name}-figures", "New folder", write)
 
-    def save_repair(self, repair: Repair, *, test_images: bool = False) -> None:
+    def save_copy(self, repair: Repair, *, split: bool) -> None:
         record = self.document.record
         assert record
-        name = f"{self._name}-{'test-images' if test_images else 'cleaned'}"
-        self._write(name, "New folder", partial(jobs.write_repair, record, repair, test_images))
+        write = partial(jobs.write_copy, record, repair, self.document.edits, split)
+        self._write(f"{self._name}-cleaned", "New folder", write)
+
+    def save_test_images(self, repair: Repair) -> None:
+        record = self.document.record
+        assert record
+        self._write(
+            f"{self._name}-test-images", "New folder", partial(jobs.write_tests, record, repair)
+        )
+
+    def save_image_table(self) -> None:
+        record = self.document.record
+        assert record
+        write = partial(jobs.write_image_table, record, self.document.edits)
+        self._write(f"{self._name}-images.csv", "CSV", write)
 
     @property
     def _name(self) -> str:
@@ -103,7 +119,17 @@ class Exporting(Commands):
         check_not_input(path, document.files)
         job = partial(jobs.write_unless_image, document.dataset, write, path)
 
-        def report(_: object) -> None:
-            self.tasks.post(partial(self.say, f"Wrote {path}"))
+        def report(result: object) -> None:
+            text = (
+                describe_copy(asdict(result), path)
+                if isinstance(result, Written)
+                else f"Wrote {path}"
+            )
+            self.tasks.post(partial(self.say, text))
+            if isinstance(result, Written) and result.warnings:
+                self.tasks.post(partial(self._inform, "\n\n".join([text, *result.warnings])))
 
         self.work(path, f"Writing {path.name}", job, receive=report)
+
+    def _inform(self, text: str) -> None:
+        dialogs.message(self.window, text, QMessageBox.Icon.Information).open()

@@ -31,7 +31,8 @@ class Studying(Commands):
             self._add(self.document.contents.adding(study), "Overview", study.source)
 
         self.tasks.cancel(DATASET, AUDIT)
-        job = partial(jobs.study, self.document.dataset, settings, self.document.edits)
+        contents, dataset = self.document.contents, self.document.dataset
+        job = partial(jobs.study, dataset, settings, contents.edits, contents.placements(settings))
         self.work(STUDY, "Running the study", job, show, receive=prepare_study)
 
     def get_weights(self, then: Callable[[], None] | None = None) -> None:
@@ -91,7 +92,7 @@ class Studying(Commands):
             original = contents.record_of(record.study)
             self._add(contents.adding(study, repair, (original or record).number), "Studies")
 
-        job = partial(jobs.repaired_study, record, repair)
+        job = partial(jobs.repaired_study, record, repair, self.document.edits)
         self.work(STUDY, "Retraining", job, show, receive=prepare_study)
 
     def sweep(self, sizes: list[int]) -> None:

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QStackedWidget, QWidget
 
-from bovw_studio.gui.commands.base import STUDY
+from bovw_studio.gui.commands.base import AUDIT, STUDY
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import STRETCH, button, column, holder, label, row
@@ -102,6 +102,24 @@ class Page(QStackedWidget):
             self.advice.setText(self._step.text)
             self.next_button.setText(self._step.button)
             self.next_button.setVisible(bool(self._step.button))
+
+
+class AuditedPage(Page):
+    """A page that needs the study's audit."""
+
+    def next_step(self) -> NextStep | None:
+        if not self.document.study or self.document.audit:
+            return super().next_step()
+        if self.tasks.is_busy(AUDIT):
+            return NextStep("The audit is running. Its findings will show here.")
+        text = "The audit looks for frames, watermarks, duplicates and other things that let a model cheat."
+        return NextStep(text, "Audit this study")
+
+    def take_next_step(self) -> None:
+        if self.document.study:
+            self.studio.studying.audit()
+        else:
+            super().take_next_step()
 
 
 def classifier_options(study: Study) -> list[tuple[str, str]]:

@@ -139,9 +139,9 @@ class Gallery(QListView):
         edits = self._studio.document.edits
         if entry is None or not edits:
             return ""
-        category = edits.category_of(entry)
-        if entry.path in edits.excluded or category in edits.excluded_categories:
+        if edits.excludes(entry):
             return "excluded"
+        category = edits.category_of(entry)
         return f"→ {category}" if category != entry.category else ""
 
     def currentChanged(self, current: _Index, previous: _Index) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QStackedWidget, QTreeWidgetItem
 from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.kinds import MARK
-from bovw_studio.audit.points import SHIFTS
+from bovw_studio.audit.points import NEAR_COPIES, SHIFTS
 from bovw_studio.audit.preview import Preview
 from bovw_studio.audit.repair import DUPLICATES, SUSPECTS, Repair
 from bovw_studio.audit.summary import what_it_lacks
@@ -23,7 +23,7 @@ from bovw_studio.gui.pages.audit.detail import AuditDetail
 from bovw_studio.gui.pages.audit.preview import PreviewDialog
 from bovw_studio.gui.pages.audit.summary import SummaryView
 from bovw_studio.gui.pages.audit.tree import MEANS, SUMMARY, AuditTree
-from bovw_studio.gui.pages.page import NextStep, Page, classifier_options
+from bovw_studio.gui.pages.page import AuditedPage, classifier_options
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import (
     STRETCH,
@@ -37,9 +37,10 @@ from bovw_studio.gui.widgets.basic import (
     split,
 )
 from bovw_studio.gui.widgets.card import Card
+from bovw_studio.gui.widgets.split_option import split_option
 
 
-class AuditPage(Page):
+class AuditPage(AuditedPage):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self._audit: Audit | None = None
@@ -52,7 +53,7 @@ class AuditPage(Page):
         self.baseline, self._views = BaselineView(studio), QStackedWidget()
         for view in (self.summary, self.detail, self.baseline):
             self._views.addWidget(view)
-        save = studio.exporting.save_repair
+        self.split = split_option()
         self.retrain = button(
             "Retrain without them…",
             lambda: self._after_preview("Retrain", studio.studying.retrain),
@@ -62,24 +63,25 @@ class AuditPage(Page):
         )
         self.write_copy = button(
             "Write a cleaned copy…",
-            lambda: self._after_preview("Choose a folder…", save),
+            lambda: self._after_preview("Choose a folder…", self._save_copy),
             hint="A new folder of repaired images, with a list of changes. The originals stay as they are.",
         )
         self.write_tests = button(
             "Write test images…",
-            lambda: save(self.tree.repair(), test_images=True),
+            lambda: studio.exporting.save_test_images(self.tree.repair()),
             hint="The images with the artifact hidden and planted, to put your own model to the same test.",
         )
         self.ticked, self.lacking = label(role="quiet"), label(wrap=True)
         self.update_button = button("Bring up to date", partial(studio.studying.audit, update=True))
         self.notice = holder(row(self.lacking, self.update_button, grow=self.lacking), "notice", 6)
         parts = split((self.card, 380), (self._views, 800))
-        repairs = self.retrain, self.write_copy, self.write_tests, self.ticked
+        repairs = self.retrain, self.write_copy, self.split, self.write_tests, self.ticked
         actions = row(*repairs, STRETCH, label("Verdicts for"), self.classifier)
         self.set_body(column(self.notice, parts, actions, grow=parts), focus=self.tree)
 
         self.tree.currentItemChanged.connect(self._show_subject)
         self.tree.itemChanged.connect(self._note_tick)
+        self.split.toggled.connect(self._enable_actions)
         self.summary.opened.connect(self._select)
         self.tasks.changed.connect(self._enable_actions)
         self.tasks.changed.connect(self._name_classifier)
@@ -87,25 +89,12 @@ class AuditPage(Page):
             lambda: studio.studying.audit(self.classifier.currentData())
         )
 
-    def next_step(self) -> NextStep | None:
-        if not self.document.study or self.document.audit:
-            return super().next_step()
-        if self.tasks.is_busy(AUDIT):
-            return NextStep("The audit is running. Its findings will show here.")
-        text = "The audit looks for frames, watermarks, duplicates and other things that let a model cheat."
-        return NextStep(text, "Audit this study")
-
-    def take_next_step(self) -> None:
-        if self.document.study:
-            self.studio.studying.audit()
-        else:
-            super().take_next_step()
-
     def show_study(self) -> None:
         self._audit, self._ticks = None, {}
 
     def refresh(self) -> None:
         record, audit, known = self.document.record, self.document.audit, self.document.annotations
+        self._enable_actions()
         if not record or not audit or (audit is self._audit and known is self._known):
             return
         subject = self.tree.current if self._audit else SUMMARY
@@ -148,6 +137,7 @@ class AuditPage(Page):
         )
         others = {
             DUPLICATES: detail.show_copies,
+            NEAR_COPIES: detail.show_near_copies,
             SUSPECTS: detail.show_suspects,
             SHIFTS: detail.show_shifts,
             MEANS: detail.show_means,
@@ -162,6 +152,9 @@ class AuditPage(Page):
             detail.show_unseen_mark(study, audit, subject.removeprefix(USER_MARK))
         shown = self.baseline if subject in audit.baselines else detail
         self._views.setCurrentWidget(self.summary if subject == SUMMARY else shown)
+
+    def _save_copy(self, repair: Repair) -> None:
+        self.studio.exporting.save_copy(repair, split=self.split.isChecked())
 
     def _after_preview(self, action: str, go_on: Callable[[Repair], None]) -> None:
         record, repair = self.document.record, self.tree.repair()
@@ -183,9 +176,9 @@ class AuditPage(Page):
             dialog.accepted.connect(lambda: self.tasks.soon(proceed))
             dialog.open()
 
-        self.studio.studying.work(
-            self, "Trying the repair", partial(jobs.preview, record, repair), ask
-        )
+        changes_more = bool(self.document.edits) or self.split.isChecked()
+        job = partial(jobs.preview, record, repair, changes_more)
+        self.studio.studying.work(self, "Trying the repair", job, ask)
 
     def _note_tick(self, item: QTreeWidgetItem) -> None:
         for subject, each in self.tree.subjects.items():
@@ -203,7 +196,7 @@ class AuditPage(Page):
         count = len(repair.findings) + repair.duplicates + repair.suspects
         self.ticked.setText(f"{count} ticked" if count else "Tick what to repair.")
         enable(self.retrain, bool(repair) and not self.tasks.is_busy(STUDY), otherwise=self.tree)
-        self.write_copy.setEnabled(bool(repair))
+        self.write_copy.setEnabled(bool(repair or self.document.edits or self.split.isChecked()))
         chosen = repair.chosen(self._audit) if self._audit else []
         self.write_tests.setEnabled(any(finding.marks for finding in chosen))
         enable(self.update_button, not self.tasks.is_busy(AUDIT), otherwise=self.tree)

@@ -11,15 +11,16 @@ from bovw_studio.arrays import Floats, Image, Ints
 from bovw_studio.audit.audit import Audit, Case
 from bovw_studio.audit.exceptions import exceptions_to
 from bovw_studio.audit.kinds import MARK
+from bovw_studio.audit.leaks import Copies
 from bovw_studio.audit.sentences import (
     VERDICTS,
     details,
-    doubter,
     exceptions_sentence,
     expectation,
     sentence,
     shift_sentence,
     side_by_side,
+    suspects_sentence,
 )
 from bovw_studio.figures import tables
 from bovw_studio.figures.audit_figures import (
@@ -39,7 +40,7 @@ from bovw_studio.gui.widgets.card import Card
 from bovw_studio.gui.widgets.facts import Facts
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.study.study import Study
-from bovw_studio.wording import counted
+from bovw_studio.wording import counted, listed
 
 _THUMBNAIL = QSize(112, 88)
 
@@ -53,14 +54,24 @@ class AuditDetail(Card):
         self.expect = button("", lambda: studio.annotating.toggle_expected(self._subject))
         self.reject = button("Not this mark", self._reject, hint="Rejects the selected matches.")
         self.forget = button("Remove the mark", lambda: studio.annotating.remove_mark(self._mark))
-        self._tools = self.which, self.reject, self.forget, self.measurements, self.expect
-        tools = row(*self._tools[:3], STRETCH, *self._tools[3:])
+        self.review = button(
+            "Decide in Review", lambda: studio.document.go(Link("Review", title=self._queue))
+        )
+        self._tools = (
+            self.review,
+            self.which,
+            self.reject,
+            self.forget,
+            self.measurements,
+            self.expect,
+        )
+        tools = row(*self._tools[:4], STRETCH, *self._tools[4:])
         self.models = label(role="heading", wrap=True)
         body = holder(
             column(self.models, self.sentence, tools, self.gallery, self.facts, grow=self.gallery)
         )
         super().__init__(studio, body, self.verdict)
-        self._subject = self._mark = ""
+        self._subject = self._mark = self._queue = ""
         self._sets: list[Callable[[], None]] = []
         self._open: Callable[[int], Link] = lambda _: Link("Inspect")
         self.gallery.opened.connect(self._open_image)
@@ -126,31 +137,44 @@ class AuditDetail(Card):
         mixed = sum(copies.crosses_classes for copies in audit.copies)
         self._describe(
             f"{counted(len(audit.copies), 'set')} of copies, with mixed labels in {mixed or 'none'}. "
-            f"{audit.leak.sentence} Copies stand side by side, under one number."
+            f"{audit.leak.sentence()} Copies stand side by side, under one number."
         )
-        self.set_content(tables.copies_table(study, audit), "Repair: Keeps one image of each set.")
-        members = [
-            (number, copies, member)
-            for number, copies in enumerate(audit.copies, 1)
-            for member in copies.rows
-        ]
-        test = study.design.split.test
+        self.set_content(
+            tables.copies_table(study, audit), "Repair: Keeps one image of each set and label."
+        )
+        self._show_sets(study, audit.copies, "Duplicates")
+        self._offer_review("Copies")
+
+    def show_near_copies(self, study: Study, audit: Audit) -> None:
+        table, alike = tables.near_copies_table(study, audit), listed(audit.alike_categories)
+        self._describe(
+            f"{counted(len(audit.near_copies), 'group')} of images that show one scene, as frames of a "
+            f"video do. They are no copies, and no repair removes them. {table.caption}"
+            + f" Most images of {alike} show one scene, and make no group."
+            * bool(alike)
+        )
+        self.set_content(table)
+        self._show_sets(study, audit.near_copies, "Near-copies")
+
+    def _offer_review(self, queue: str) -> None:
+        self._queue = queue
+        self.review.show()
+
+    def _show_sets(self, study: Study, sets: Sequence[Copies], title: str) -> None:
+        members = [(at, copies, row) for at, copies in enumerate(sets, 1) for row in copies.rows]
 
         def tile(at: int) -> Tile:
             number, copies, member = members[at]
-            entry, side = study.dataset.entries[member], "test" if test[member] else "train"
+            entry, side = study.dataset.entries[member], study.design.side_of(member) or "unused"
             colour = BAD if copies.crosses_classes else UNSURE if copies.crosses_split else None
             caption = f"{number} · {entry.category if copies.crosses_classes else side}"
             return Tile(caption, f"{entry.path}\n{side}", colour, entry)
 
-        self._show_rows(study, [each for _, _, each in members], tile, "Duplicates")
+        self._show_rows(study, [each for _, _, each in members], tile, title)
 
     def show_suspects(self, study: Study, audit: Audit) -> None:
-        strong = sum(suspect.is_strong for suspect in audit.suspects)
-        self._describe(
-            f"{doubter(study, audit)} gives {counted(len(audit.suspects), 'image')} another label, "
-            f"and is sure of {strong:,}, shown in red. Many are only hard. Right-click one to relabel it."
-        )
+        self._describe(f"{suspects_sentence(study, audit)} Those that it is sure of are red.")
+        self._offer_review("Suspect labels")
         self.set_content(
             tables.suspects_table(study, audit), "Repair: Leaves the red ones out of training."
         )

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from bovw_studio.audit.audit import Audit, Case
 from bovw_studio.audit.kinds import MARK
-from bovw_studio.audit.points import LEVELS, SHIFTS
+from bovw_studio.audit.points import LEVELS, NEAR_COPIES, SHIFTS
 from bovw_studio.audit.proofs import Verdict
 from bovw_studio.audit.repair import DUPLICATES, SUSPECTS, Repair, is_default
 from bovw_studio.audit.sentences import VERDICTS
@@ -123,6 +123,9 @@ class AuditTree(QTreeWidget):
         strong = sum(each.is_strong for each in audit.suspects)
         leaked = f"{audit.leak.images:,} leaked" * bool(audit.leak.images)
         self.subjects[DUPLICATES] = self._add(self, "Duplicates", f"{copies:,}", leaked)
+        if audit.near_copies or audit.alike_categories:
+            near = sum(len(each.rows) for each in audit.near_copies)
+            self.subjects[NEAR_COPIES] = self._add(self, "Near-copies", f"{near:,}" * bool(near))
         self.subjects[SUSPECTS] = self._add(
             self, "Label suspects", f"{len(audit.suspects):,}", f"{strong:,} strong"
         )

@@ -76,7 +76,9 @@ class StudiesTab(Tab):
         self.maps, self.aps = TableView(self.studio), TableView(self.studio, self.classifier)
         self.about = label(role="quiet", wrap=True)
         self._controls = holder(row(label("Compare this study with"), self.other, STRETCH))
-        self._results = split((self.maps, 560), (self.aps, 620))
+        self.relabelled = TableView(self.studio)
+        left = split((self.maps, 340), (self.relabelled, 200), vertical=True)
+        self._results = split((left, 560), (self.aps, 620))
         below = holder(column(self._results))
         self.setLayout(column(self._controls, self.about, below, grow=below))
         self.other.currentIndexChanged.connect(self._compare)
@@ -110,6 +112,9 @@ class StudiesTab(Tab):
         if other.number == self.record.repair_of:
             titles = ["Before repair", "After"]
         self.maps.show_table(tables.map_comparison_table(before, after, titles))
+        relabelled = tables.relabelled_table(before, after, titles)
+        self.relabelled.show_table(relabelled)
+        self.relabelled.setVisible(bool(relabelled.rows))
         shared = [option for option in classifier_options(after) if option[0] in before.results]
         self.classifier.offer(
             shared, self.classifier.currentData() or before.choose_classifier(None)

@@ -1,0 +1,163 @@
+"""Writing a cleaned copy: the dataset as it is, but for the user's edits and the chosen repair."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import PIL.Image
+
+from bovw_studio.audit.audit import Audit
+from bovw_studio.audit.repair import Repair, plan_repair
+from bovw_studio.cleaning.fates import Fate, fates_of, split_without_leaks
+from bovw_studio.cleaning.label_tables import TableWriter
+from bovw_studio.cleaning.paths import JPEG_SUFFIXES, paths_in_copy
+from bovw_studio.datasets.checking import check_dataset
+from bovw_studio.datasets.dataset import Dataset, Entry
+from bovw_studio.datasets.discovery import CHANGES
+from bovw_studio.datasets.edits import Edits
+from bovw_studio.datasets.reading import is_file, read_bytes, read_image
+from bovw_studio.datasets.walking import walk
+from bovw_studio.storage.destinations import check_outside
+from bovw_studio.storage.folders import new_folder
+from bovw_studio.storage.names import FileNames
+from bovw_studio.storage.tables import write_csv
+from bovw_studio.study.freshness import list_again
+from bovw_studio.study.study import Study
+from bovw_studio.wording import counted
+from bovw_studio.work.workers import Work
+
+_USUAL_QUALITY = 90
+
+
+@dataclass(frozen=True)
+class Written:
+    written: int
+    retouched: int
+    left_out: int
+    relabelled: int
+    moved: int
+    """To another side of the dataset's own split."""
+    warnings: tuple[str, ...]
+
+
+def write_cleaned_copy(
+    study: Study,
+    audit: Audit,
+    repair: Repair,
+    edits: Edits,
+    folder: Path,
+    work: Work,
+    *,
+    split: bool = False,
+) -> Written:
+    """The copy keeps the dataset's layout, names, tables and other files, and lists its changes.
+
+    With `split`, it gets a split in which no group, copy or near-copy lies on two sides.
+    """
+    root = study.dataset.root
+    check_outside(folder, root)
+    with new_folder(folder) as target:
+        listed, found = list_again(study.source, work), walk(root, work.progress)
+        source = check_dataset(listed, work)
+        fates = fates_of(source, study, plan_repair(study, audit, repair, edits, work), edits)
+        fates = split_without_leaks(fates, source, study, work) if split else fates
+        unused = [path for path in (*found.images, *found.others) if path not in listed.positions]
+        # Beside the folders that stand for IDX files, other files could pass for the dataset.
+        others = (
+            [p for p in unused if p not in source.tables]
+            if all(map(is_file, source.entries))
+            else []
+        )
+        paths = paths_in_copy(source, fates, others)
+
+        qualities = np.nan_to_num(audit.survey.reading("encoding", "quality"), nan=_USUAL_QUALITY)
+        quality = dict(zip(study.dataset.positions, qualities.astype(int).tolist(), strict=True))
+        jobs = [
+            partial(
+                _write_image, root, e, target / paths[e.path], quality.get(e.path, _USUAL_QUALITY)
+            )
+            for e in filter(None, (fate.after for fate in fates))
+        ]
+        jobs += [partial(_copy, root / path, target / path) for path in others]
+        work.progress.begin("Writing the cleaned copy", len(jobs))
+        for _ in work.spread(lambda job: job(), jobs):
+            work.progress.advance()
+        unlabelled = {path: path for path in found.images if path not in listed.positions}
+        tables = TableWriter(source, found.images, fates, paths | unlabelled)
+        for path, content in tables.rewritten().items():
+            _made_ready(target / path).write_bytes(content)
+        names = FileNames()
+        for each in target.iterdir():
+            names.reserve(each.name)
+        changes = _changes(source, fates, paths, unlabelled.keys() & others, {*found.images})
+        write_csv(
+            target / names.give(CHANGES, ".csv"), [("original", "written as", "change"), *changes]
+        )
+    return _counted(fates, len(listed.entries))
+
+
+def _changes(
+    source: Dataset,
+    fates: Sequence[Fate],
+    paths: dict[str, str],
+    copied: set[str],
+    images: set[str],
+) -> Iterator[tuple[str, str, str]]:
+    """A row for every image."""
+    for fate in fates:
+        path = fate.before.path
+        yield path, paths.get(path, ""), "; ".join(fate.changes) or "unchanged"
+    reasons = {each.path: each.reason for each in source.skipped}
+    for path in sorted(images - source.positions.keys()):
+        why = reasons.get(path, "it has no label")
+        yield (
+            (path, path, f"unchanged, and not used: {why}")
+            if path in copied
+            else (path, "", f"left out: {why}")
+        )
+
+
+def _counted(fates: Sequence[Fate], listed: int) -> Written:
+    kept = [(fate.before, fate.after) for fate in fates if fate.after]
+    warnings = []
+    for part in ("test", "validation"):
+        if lost := sum(not fate.after and fate.before.part == part for fate in fates):
+            images = counted(lost, f"{part} image")
+            warnings.append(f"The copy lacks {images}, so its scores differ from the dataset's.")
+    if spared := sum(fate.is_spared for fate in fates):
+        images = counted(spared, "test image")
+        warnings.append(
+            f"It keeps {images} that the repair would drop. Exclude any that should go."
+        )
+    return Written(
+        written=len(kept),
+        retouched=sum(bool(after.retouches) for _, after in kept),
+        left_out=listed - len(kept),
+        relabelled=sum(before.category != after.category for before, after in kept),
+        moved=sum(before.part not in (None, after.part) for before, after in kept),
+        warnings=tuple(warnings),
+    )
+
+
+def _write_image(root: Path, entry: Entry, path: Path, quality: int) -> None:
+    if not entry.retouches and (data := read_bytes(root, entry)):
+        _made_ready(path).write_bytes(data)
+    else:
+        # The original's quality, since a new one would give the repaired images away.
+        picture = PIL.Image.fromarray(read_image(root, entry))
+        is_lossy = path.suffix.lower() in (*JPEG_SUFFIXES, ".webp")
+        options: dict[str, Any] = {"quality": entry.recompressed_to or quality} if is_lossy else {}
+        picture.save(_made_ready(path), **options)
+
+
+def _copy(file: Path, path: Path) -> None:
+    shutil.copyfile(file, _made_ready(path))
+
+
+def _made_ready(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path

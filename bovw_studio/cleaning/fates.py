@@ -1,0 +1,71 @@
+"""What becomes of each image in a cleaned copy."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bovw_studio.audit.repair import Plan
+from bovw_studio.cleaning.leak_free import without_leaks
+from bovw_studio.datasets.copies.search import find_lookalikes
+from bovw_studio.datasets.dataset import Dataset, Entry, Part
+from bovw_studio.datasets.edits import Edits
+from bovw_studio.datasets.splits import given_test_images, group_numbers
+from bovw_studio.study.study import Study
+from bovw_studio.work.workers import Work
+
+
+@dataclass(frozen=True)
+class Fate:
+    before: Entry
+    after: Entry | None
+    """With its new label, side and retouches, but its old path. None if it is left out."""
+    changes: tuple[str, ...] = ()
+    is_spared: bool = False
+    """Whether only its being one of the dataset's own test images keeps it in."""
+
+
+def fates_of(source: Dataset, study: Study, plan: Plan, edits: Edits) -> list[Fate]:
+    """For every image that the dataset holds now, whether or not the study used it."""
+    given = given_test_images(source)
+    is_test = np.zeros(len(source.entries), bool) if given is None else given
+    dropped = plan.dropped if given is None else plan.dropped | plan.leaks
+    is_repaired, fates = any(entry.retouches for entry in plan.entries), []
+    for entry, tests in zip(source.entries, is_test.tolist(), strict=True):
+        row = study.dataset.positions.get(entry.path, -1)
+        # A test set that the dataset brings is a benchmark. Only the user takes images from it.
+        if edits.excludes(entry) or (row in dropped and not tests):
+            why = "excluded by you" if edits.excludes(entry) else dropped[row]
+            fates.append(Fate(entry, None, (f"left out: {why}",)))
+            continue
+        retouches = plan.entries[row].retouches if row >= 0 else ()
+        after = replace(entry, category=edits.category_of(entry), retouches=retouches)
+        changes = {
+            f"repaired: {plan.changes.get(row, 'earlier')}": bool(retouches),
+            f"relabelled from {entry.category}": after.category != entry.category,
+            "not repaired, as it is not part of the study": is_repaired and row < 0,
+            f"kept as a test image, though {dropped.get(row)}": row in dropped,
+        }
+        fates.append(Fate(entry, after, tuple(filter(changes.get, changes)), row in dropped))
+    return fates
+
+
+def split_without_leaks(fates: list[Fate], source: Dataset, study: Study, work: Work) -> list[Fate]:
+    """From the dataset's own split, or else the study's. Groups and near-copies stay together."""
+    kept = replace(source, entries=tuple(fate.after for fate in fates if fate.after))
+    is_given = given_test_images(source) is not None
+
+    def side_of(entry: Entry) -> Part:
+        row = study.dataset.positions.get(entry.path)
+        in_study = None if row is None else study.design.side_of(row)
+        return (entry.part if is_given else in_study) or "train"
+
+    groups = group_numbers(kept, find_lookalikes(source, work).kept_together(source, kept))
+    sides = without_leaks([*map(side_of, kept.entries)], kept.labels, groups)
+
+    def moved(fate: Fate) -> Fate:
+        if not fate.after or (side := sides[kept.positions[fate.after.path]]) == fate.after.part:
+            return fate
+        change = f"moved from {fate.after.part} to {side}" if is_given else f"put in {side}"
+        return replace(fate, after=replace(fate.after, part=side), changes=(*fate.changes, change))
+
+    return list(map(moved, fates))

@@ -1,0 +1,100 @@
+"""The commands for deciding on images, and for taking the decisions away."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import BadParameter, Option
+
+from bovw_studio.cli import projects
+from bovw_studio.cli.console import print_json, print_table, progress_bar, say
+from bovw_studio.cli.options import AsJson, CacheDir, Jobs, ProjectArgument, StudyNumber
+from bovw_studio.table import Table
+from bovw_studio.wording import counted
+
+_ROWS = 15
+
+Classifier = Annotated[str | None, Option(metavar="ID", help="Default: the audit's.")]
+
+
+def review(
+    project: ProjectArgument,
+    classifier: Classifier = None,
+    study: StudyNumber = None,
+    jobs: Jobs = None,
+    cache_dir: CacheDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the suspect labels and the copies that no edit has settled."""
+    opened = projects.opened(project, study)
+    with progress_bar() as progress:
+        found = opened.review(
+            classifier=classifier, jobs=jobs, cache_dir=cache_dir, progress=progress
+        )
+    if opened.is_modified:
+        projects.keep(opened, project, study)
+    if as_json:
+        return print_json(found)
+    suspects = [list(each.values()) for each in found["suspects"]]
+    copies = [[c["path"], c["label"], c["split"], *c["copy_of"].values()] for c in found["copies"]]
+    image = ["Image", "Label", "Side"]
+    columns = [*image, "Suggested", "Probability"]
+    print_table(Table("Suspect labels", columns, suspects, found["sentence"]), _ROWS)
+    return print_table(Table("Copies", [*image, "Copy of", "Its label", "Its side"], copies), _ROWS)
+
+
+def edit(
+    project: ProjectArgument,
+    exclude: Annotated[list[str] | None, Option(metavar="IMAGE", help="Leave it out.")] = None,
+    exclude_category: Annotated[list[str] | None, Option(metavar="NAME")] = None,
+    relabel: Annotated[
+        list[str] | None, Option(metavar="IMAGE", help="Give it the category of --to.")
+    ] = None,
+    to: Annotated[str | None, Option(metavar="NAME")] = None,
+    keep_label: Annotated[
+        list[str] | None, Option(metavar="IMAGE", help="Its suspect label is right.")
+    ] = None,
+    keep_copy: Annotated[
+        list[str] | None, Option(metavar="IMAGE", help="It stays, though it is a copy.")
+    ] = None,
+    restore: Annotated[
+        list[str] | None, Option(metavar="IMAGE|NAME", help="Take its edits back.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Decide on images, by their paths within the dataset. Its folder is not touched."""
+    if bool(relabel) != (to is not None):
+        raise BadParameter("Give --relabel and --to together.")
+    opened = projects.opened(project, None)
+    opened.edit(
+        exclude=exclude or (),
+        exclude_categories=exclude_category or (),
+        relabel=dict.fromkeys(relabel or (), to or ""),
+        keep_labels=keep_label or (),
+        keep_copies=keep_copy or (),
+        restore=restore or (),
+    )
+    if opened.is_modified:
+        opened.save(project)
+    edits = opened.edits()
+    if as_json:
+        return print_json(edits)
+    sizes = {name: len(each) for name, each in edits.items()}
+    return say(
+        f"The project excludes {counted(sizes['exclude'], 'image')} and "
+        f"{counted(sizes['exclude_categories'], 'category', 'categories')}, relabels "
+        f"{sizes['relabel']:,}, and keeps {sizes['keep_labels'] + sizes['keep_copies']:,}."
+    )
+
+
+def table(
+    project: ProjectArgument,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE.csv")],
+    classifier: Classifier = None,
+    study: StudyNumber = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a row for each image, with your edits, its side and group, and its prediction."""
+    rows = projects.opened(project, study).table(output, classifier=classifier)
+    if as_json:
+        return print_json({"path": str(output), "rows": len(rows)})
+    return say(f"Wrote {counted(len(rows), 'row')} to {output}.")

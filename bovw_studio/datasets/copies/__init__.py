@@ -1,0 +1,1 @@
+"""Finding copies and near-copies of an image, by its pixels alone."""

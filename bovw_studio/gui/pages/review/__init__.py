@@ -1,0 +1,188 @@
+"""Suspect labels and copies, one decision for each key press."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QCheckBox, QPushButton, QStackedWidget
+
+from bovw_studio.audit.audit import Audit
+from bovw_studio.audit.repair import Repair
+from bovw_studio.audit.review import CopyPair, Decision, Item, decide, original
+from bovw_studio.audit.sentences import missing_checks, suspects_sentence
+from bovw_studio.gui.commands.base import AUDIT
+from bovw_studio.gui.document import Link
+from bovw_studio.gui.pages.page import AuditedPage, classifier_options
+from bovw_studio.gui.pages.review.grid import ItemGrid
+from bovw_studio.gui.pages.review.item import ItemView
+from bovw_studio.gui.pages.review.queues import COPIES, SUSPECTS, Queues
+from bovw_studio.gui.studio import Studio
+from bovw_studio.gui.widgets.basic import (
+    STRETCH,
+    Choice,
+    button,
+    column,
+    holder,
+    label,
+    row,
+)
+from bovw_studio.gui.widgets.split_option import split_option
+from bovw_studio.wording import counted
+
+_TEXTS = {
+    SUSPECTS: {"K": "Keep its label", "R": "Take the suggestion", "X": "Exclude it"},
+    COPIES: {"K": "Keep both", "R": "Give it the other's label", "X": "Exclude the copy"},
+}
+_DECISIONS: dict[str, Decision] = {
+    "K": "keep",
+    "R": "relabel",
+    "X": "exclude",
+    "O": "exclude_other",
+}
+
+
+class ReviewPage(AuditedPage):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self._audit: Audit | None = None
+        self._queues = Queues()
+        self.queue = Choice("Queue", [(name, name) for name in _TEXTS])
+        self.classifier = Choice("Classifier", hint="The model whose doubts these are")
+        self.as_grid, self.split = QCheckBox("Grid (G)"), split_option()
+        self.left, self.about = label(role="heading"), label(role="quiet", wrap=True)
+        self.item, self.grid, self._views = ItemView(studio), ItemGrid(studio), QStackedWidget()
+        for view in (self.item, self.grid):
+            self._views.addWidget(view)
+        self.keys: dict[str, QPushButton] = {}
+        for key, decision in _DECISIONS.items():
+            self._add_key(key, "Exclude the other", partial(self._decide, decision))
+        self._add_key("L", "Another label…", self._choose_label)
+        self._add_key("S", "Skip", self._skip)
+        self._add_key("U", "Undo", self._undo)
+        self.write_copy = button(
+            "Write a cleaned copy…",
+            lambda: studio.exporting.save_copy(Repair(), split=self.split.isChecked()),
+            role="primary",
+            hint="A new folder with your decisions. The Audit page writes one with repairs too.",
+        )
+        self._judge = holder(row(label("Suspects of"), self.classifier))
+        top = row(
+            self.queue, self.left, self.as_grid, STRETCH, self._judge, self.write_copy, self.split
+        )
+        keys = row(STRETCH, *(self.keys[key] for key in "KRLXOSU"), STRETCH)
+        self.set_body(
+            column(top, self.about, self._views, keys, grow=self._views), focus=self._views
+        )
+
+        self._shortcut("G", self.as_grid.toggle)
+        self._shortcut("Q", lambda: self.queue.setCurrentIndex(1 - self.queue.currentIndex()))
+        self.queue.setToolTip("Q changes the queue.")
+        self.queue.currentIndexChanged.connect(self._show_and_focus)
+        self.as_grid.toggled.connect(self._show_and_focus)
+        self.grid.opened.connect(self._open)
+        self.grid.selectionModel().selectionChanged.connect(self._enable_keys)
+        self.classifier.activated.connect(
+            lambda: studio.studying.audit(self.classifier.currentData())
+        )
+        self.tasks.changed.connect(self._name_classifier)
+
+    def refresh(self) -> None:
+        audit, study = self.document.audit, self.study
+        assert audit
+        if audit is not self._audit:
+            self._audit, self._queues = audit, Queues()
+            self.classifier.offer(classifier_options(study), audit.classifier)
+            split = study.design.split
+            crosses = {*split.groups[split.train]} & {*split.groups[split.test]}
+            self.split.setChecked(study.design.is_given and bool(crosses or audit.leak.images))
+        if returned := self._queues.update(study, audit, self.document.edits):
+            self.queue.choose(returned)
+        self._show()
+
+    def follow(self, link: Link) -> None:
+        if link.title in _TEXTS:
+            self.queue.choose(link.title)
+            self._show()
+
+    @property
+    def _name(self) -> str:
+        return self.queue.currentData()
+
+    @property
+    def _chosen(self) -> list[Item]:
+        return self.grid.chosen if self.as_grid.isChecked() else self._queues[self._name][:1]
+
+    def _add_key(self, key: str, text: str, action: Callable[[], None]) -> None:
+        self.keys[key] = button(f"{text}  ({key})", action)
+        self.keys[key].setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._shortcut(key, self.keys[key].click)
+
+    def _shortcut(self, key: str, action: Callable[[], None]) -> None:
+        """A key that is held down must not decide on images that nobody has seen."""
+        shortcut = QShortcut(QKeySequence(key), self, autoRepeat=False)
+        shortcut.activated.connect(action)
+
+    def _show(self) -> None:
+        study, audit, name = self.study, self._audit, self._name
+        assert audit
+        items = self._queues[name]
+        for at, each in enumerate(_TEXTS):
+            self.queue.setItemText(at, f"{each} ({len(self._queues[each]):,})")
+        skipped = self._queues.count_skipped(name)
+        self.left.setText(f"{len(items):,} left" + f", {skipped:,} of them skipped" * bool(skipped))
+        about = suspects_sentence(study, audit) if name == SUSPECTS else audit.leak.sentence()
+        self.about.setText(f"{about} {missing_checks(audit)}".strip())
+        self._judge.setVisible(name == SUSPECTS)
+        for key, text in _TEXTS[name].items():
+            self.keys[key].setText(f"{text}  ({key})")
+        self.keys["O"].setVisible(name == COPIES)
+        self.keys["L"].setVisible(name == SUSPECTS)
+        if self.as_grid.isChecked():
+            self.grid.show_items(study, items)
+        else:
+            self.item.show_items(study, audit.doubter(study), items)
+        view = self.grid if self.as_grid.isChecked() else self.item
+        self._views.setCurrentWidget(view)
+        self._views.setFocusProxy(view)
+        self._enable_keys()
+
+    def _show_and_focus(self) -> None:
+        self._show()
+        if not self.queue.hasFocus():
+            self._views.setFocus()
+
+    def _enable_keys(self) -> None:
+        chosen = self._chosen
+        for key in "KLXOS":
+            self.keys[key].setEnabled(bool(chosen) and not self.keys[key].isHidden())
+        agree = all(isinstance(each, CopyPair) and each.label == each.suggested for each in chosen)
+        self.keys["R"].setEnabled(not agree)
+        self.keys["U"].setEnabled(self.document.undo_stack.canUndo())
+
+    def _decide(self, decision: Decision) -> None:
+        chosen = self._chosen
+        verb = decision.partition("_")[0].capitalize()
+        edits = decide(self.study, self.document.edits, chosen, decision)
+        self.document.edit(f"{verb} {counted(len(chosen), 'image')}", edits)
+        self._enable_keys()
+
+    def _choose_label(self) -> None:
+        entries = [original(self.study, each.row) for each in self._chosen]
+        self.studio.editing.relabel(entries, counted(len(entries), "image"))
+
+    def _skip(self) -> None:
+        self._queues.skip(self._name, self._chosen)
+        self._show()
+
+    def _undo(self) -> None:
+        self.document.undo_stack.undo()
+        self._enable_keys()
+
+    def _open(self, at: int) -> None:
+        self._queues.bring_forward(self._name, self._queues[self._name][at])
+        self.as_grid.setChecked(False)
+
+    def _name_classifier(self) -> None:
+        if self._audit and not self.tasks.is_busy(AUDIT):
+            self.classifier.choose(self._audit.classifier)

@@ -1,0 +1,16 @@
+"""The choice of whether a cleaned copy gets a split with no leaks."""
+
+from PySide6.QtWidgets import QCheckBox
+
+from bovw_studio.gui.widgets.basic import tip
+
+_HINT = (
+    "Each group, such as a patient, and each set of copies or near-copies goes to one side. "
+    "Without this, the copy keeps the dataset's own split, or has none."
+)
+
+
+def split_option() -> QCheckBox:
+    option = QCheckBox("with a leak-free split")
+    option.setToolTip(tip(_HINT))
+    return option

@@ -1,0 +1,187 @@
+"""Drawing up a study's design, and applying edits to one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from bovw_studio.arrays import Bools
+from bovw_studio.datasets.copies.lookalikes import Lookalikes
+from bovw_studio.datasets.copies.search import find_lookalikes
+from bovw_studio.datasets.dataset import Dataset, Entry
+from bovw_studio.datasets.edits import Edits
+from bovw_studio.datasets.splits import (
+    FOLDS,
+    TEST,
+    Placements,
+    Split,
+    given_test_images,
+    split_dataset,
+)
+from bovw_studio.errors import DatasetError
+from bovw_studio.study.design import Design
+from bovw_studio.study.settings import Settings
+from bovw_studio.wording import counted, listed
+from bovw_studio.work.workers import Work
+
+MIN_IMAGES = 3
+FEW_TEST_IMAGES = 10
+OWN_SPLIT = "The split is the dataset's own."
+
+
+def design_study(
+    dataset: Dataset,
+    settings: Settings,
+    work: Work,
+    source: Dataset | None = None,
+    earlier: Placements | None = None,
+) -> Design:
+    """Split a checked dataset, leaving out the categories that cannot carry a study.
+
+    Copies are sought in its `source`, the dataset before any edit, so no edit repeats the search.
+    """
+    background, source, notes = settings.background_in(dataset), source or dataset, []
+    if small := [name for name, count in dataset.counts.items() if count < MIN_IMAGES]:
+        notes.append(f"Left out, with fewer than {MIN_IMAGES} images: {listed(small)}.")
+        dataset = _without(dataset, small)
+    _check_two_categories(dataset, notes)
+
+    brings_split = given_test_images(dataset) is not None
+    found = Lookalikes() if settings.rules.as_published else find_lookalikes(source, work)
+    copies, scenes = found.copies_in(source, dataset), found.scenes_in(source, dataset)
+    together = [*(each.rows for each in copies), *scenes.groups]
+    design = _split(dataset, settings, together, earlier)
+    if (
+        together
+        and not brings_split
+        and np.count_nonzero(design.test_counts * design.train_counts) < 2
+    ):
+        notes.append("Nearly all images are copies of each other, so some train and some test.")
+        design = _split(dataset, settings, (), earlier)
+    elif together:
+        sets = [f"{counted(len(copies), 'set')} of copies"] * bool(copies)
+        sets += [f"{counted(len(scenes.groups), 'group')} of near-copies"] * bool(scenes.groups)
+        notes.append(
+            f"The {'folds keep' if brings_split else 'split keeps'} {listed(sets)} together."
+        )
+    if scenes.alike_categories:
+        notes.append(
+            f"Most images of {listed(scenes.alike_categories)} are near-copies of each other, as with "
+            "one form or a fixed camera. They are split as usual."
+        )
+    if moved := 0 if brings_split else _count_moved(design, earlier or {}):
+        notes.append(f"{counted(moved, 'image')} changed sides, to lie beside a copy or its group.")
+    design = _settled(design, background, notes)
+    return replace(design, notes=(*notes, *_cautions(design, settings, brings_split)))
+
+
+def edited(design: Design, source: Dataset, edits: Edits) -> Design:
+    """The design with its images as the edits now have them. None changes sides."""
+    originals = (source.entries[source.positions[path]] for path in design.dataset.positions)
+    entries = tuple(
+        replace(entry, category=edits.category_of(original))
+        for entry, original in zip(design.dataset.entries, originals, strict=True)
+        if not edits.excludes(original)
+    )
+    if entries == design.dataset.entries:
+        return design
+    notes, changed = [], len(design.dataset.entries) - len({*entries} & {*design.dataset.entries})
+    notes.append(f"It includes later edits to {counted(changed, 'image')}.")
+    settled = _settled(_with_entries(design, entries), design.background, notes)
+    return replace(settled, notes=(*design.notes[:1], *notes, *design.notes[1:]))
+
+
+def _split(
+    dataset: Dataset,
+    settings: Settings,
+    copies: Sequence[Sequence[int]],
+    earlier: Placements | None,
+) -> Design:
+    split = split_dataset(
+        dataset,
+        seed=settings.seed,
+        train_share=settings.train_share,
+        train_per_class=settings.train_per_class,
+        copies=copies,
+        earlier=earlier,
+    )
+    return Design(dataset, split, settings.seed, settings.rules.max_per_side)
+
+
+def _count_moved(design: Design, earlier: Placements) -> int:
+    sides = zip(design.dataset.positions, design.split.test.tolist(), strict=True)
+    return sum(path in earlier and (earlier[path] == TEST) != tests for path, tests in sides)
+
+
+def _settled(design: Design, background: str | None, notes: list[str]) -> Design:
+    """Without the categories that have nothing to train on. It adds to `notes`."""
+    _check_two_categories(design.dataset, notes)
+    if untrained := _named(design, design.train_counts == 0):
+        notes.append(f"Left out, with no training images: {listed(untrained)}.")
+        design = _dropping(design, untrained)
+        _check_two_categories(design.dataset, notes)
+    if np.count_nonzero(design.test_counts) < 2:
+        raise DatasetError(
+            "Fewer than two categories have test images, so nothing can be measured. Add test images, "
+            "or more groups if images are grouped. After edits, another seed draws a new split."
+        )
+    if background is not None and background not in _named(design, design.test_counts > 0):
+        notes.append(f"{background} is too small to be the background, so the rest serve instead.")
+        background = None
+    return replace(design, background=background)
+
+
+def _without(dataset: Dataset, names: list[str]) -> Dataset:
+    kept = tuple(entry for entry in dataset.entries if entry.category not in names)
+    return replace(dataset, entries=kept)
+
+
+def _dropping(design: Design, names: list[str]) -> Design:
+    return _with_entries(design, _without(design.dataset, names).entries)
+
+
+def _with_entries(design: Design, entries: Sequence[Entry]) -> Design:
+    """Some of its images, each where it was. It has no background until it is settled."""
+    kept = [design.dataset.positions[entry.path] for entry in entries]
+    return replace(
+        design,
+        dataset=replace(design.dataset, entries=tuple(entries)),
+        split=Split(design.split.folds[kept], design.split.groups[kept]),
+        strata=None
+        if design.strata is None
+        else np.unique(design.strata[kept], return_inverse=True)[1],
+        background=None,
+    )
+
+
+def _named(design: Design, chosen: Bools) -> list[str]:
+    return [design.dataset.categories[at] for at in np.flatnonzero(chosen)]
+
+
+def _check_two_categories(dataset: Dataset, notes: list[str]) -> None:
+    if len(dataset.categories) < 2:
+        found = f"only “{dataset.categories[0]}” is" if dataset.categories else "none is"
+        need = f"A study needs two categories of at least {MIN_IMAGES} images, and {found} usable."
+        raise DatasetError(" ".join([need, *notes, "Give each category a subfolder of images."]))
+
+
+def _cautions(design: Design, settings: Settings, brings_split: bool) -> list[str]:
+    train, test, split = design.train_counts, design.test_counts, design.split
+    sizes = np.array(list(design.dataset.counts.values()))
+    short = (sizes <= (settings.train_per_class or 0)) & (not brings_split)
+    cautions = {
+        "Trained but not measured, with no test images": test == 0,
+        f"Rough figures, from fewer than {FEW_TEST_IMAGES} test images": (test > 0)
+        & (test < FEW_TEST_IMAGES),
+        f"Barely tuned, with fewer than {FOLDS} training images": train < FOLDS,
+        f"Too small to give {settings.train_per_class} training images, and split by share": short,
+    }
+    notes = [f"{why}: {listed(_named(design, who))}." for why, who in cautions.items() if who.any()]
+    if brings_split:
+        notes.append(OWN_SPLIT)
+        if crossing := len(np.intersect1d(split.groups[split.train], split.groups[split.test])):
+            groups = counted(crossing, "group")
+            notes.append(
+                f"It puts {groups} on both sides, such as a patient or copies, which flatters."
+            )
+    return notes
