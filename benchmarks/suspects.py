@@ -35,17 +35,24 @@ def hits(study: Study, wrong: Sequence[int], among: Bools, first: int) -> list[i
     model = best_multiclass(study)
     probabilities, labels = out_of_fold_probabilities(study, model), study.dataset.labels
     rankings = [np.array([each.row for each in find_suspects(study, model)])]
-    rankings += [np.argsort(get_label_quality_scores(labels, probabilities, method=m)) for m in METHODS]
+    rankings += [
+        np.argsort(get_label_quality_scores(labels, probabilities, method=m)) for m in METHODS
+    ]
     return [int(np.isin(rows[among[rows]][:first], wrong).sum()) for rows in rankings]
 
 
 def flipped(folder: Path, seed: int, work: Work) -> list[list[object]]:
-    dataset, rng = check_dataset(list_dataset(folder, work.progress), work), np.random.default_rng(seed)
+    dataset, rng = (
+        check_dataset(list_dataset(folder, work.progress), work),
+        np.random.default_rng(seed),
+    )
     count, names = len(dataset.entries), dataset.categories
     rows = rng.choice(count, round(FLIPPED * count), replace=False).tolist()
     labels = (dataset.labels + rng.integers(1, len(names), count)) % len(names)
     edits = Edits(labels={dataset.entries[row].path: names[labels[row]] for row in rows})
-    study = run_study(dataset, Settings.from_preset("learned", classifiers=["embedding"]), work, edits)
+    study = run_study(
+        dataset, Settings.from_preset("learned", classifiers=["embedding"]), work, edits
+    )
     return [["`learned`", len(rows), *hits(study, rows, np.ones(count, bool), len(rows))]]
 
 
@@ -56,7 +63,9 @@ def known(folder: Path, wrong: list[int], presets: list[str], work: Work) -> lis
         classifiers = {"pixels": ["logistic"], "learned": ["embedding"]}.get(preset, ["pyramid"])
         study = run_study(dataset, Settings.from_preset(preset, classifiers=classifiers), work)
         test = study.design.split.test
-        table.append([f"`{preset}`", len(wrong), *hits(study, np.flatnonzero(test)[wrong], test, FIRST)])
+        table.append(
+            [f"`{preset}`", len(wrong), *hits(study, np.flatnonzero(test)[wrong], test, FIRST)]
+        )
     return table
 
 

@@ -63,7 +63,7 @@ def find_copies(
         return Copies(rows, crosses_split, len(set(labels[list(rows)])) > 1, affines)
 
     def by_harm(sets: Sequence[Copies]) -> tuple[Copies, ...]:
-        return tuple(sorted(sets, key=lambda each: (-each.crosses_split, -each.crosses_classes)))
+        return tuple(sorted(sets, key=lambda each: (-each.crosses_classes, -each.crosses_split)))
 
     sets = sorted(found.copies_in(*datasets), key=lambda each: max(each.differences))
     copies, scenes = (

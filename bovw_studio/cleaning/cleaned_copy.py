@@ -27,7 +27,7 @@ from bovw_studio.storage.names import FileNames
 from bovw_studio.storage.tables import write_csv
 from bovw_studio.study.freshness import list_again
 from bovw_studio.study.study import Study
-from bovw_studio.wording import counted
+from bovw_studio.wording import counted, listed
 from bovw_studio.work.workers import Work
 
 _USUAL_QUALITY = 90
@@ -61,11 +61,11 @@ def write_cleaned_copy(
     root = study.dataset.root
     check_outside(folder, root)
     with new_folder(folder) as target:
-        listed, found = list_again(study.source, work), walk(root, work.progress)
-        source = check_dataset(listed, work)
+        listing, found = list_again(study.source, work), walk(root, work.progress)
+        source = check_dataset(listing, work)
         fates = fates_of(source, study, plan_repair(study, audit, repair, edits, work), edits)
         fates = split_without_leaks(fates, source, study, work) if split else fates
-        unused = [path for path in (*found.images, *found.others) if path not in listed.positions]
+        unused = [path for path in (*found.images, *found.others) if path not in listing.positions]
         # Beside the folders that stand for IDX files, other files could pass for the dataset.
         others = (
             [p for p in unused if p not in source.tables]
@@ -86,7 +86,7 @@ def write_cleaned_copy(
         work.progress.begin("Writing the cleaned copy", len(jobs))
         for _ in work.spread(lambda job: job(), jobs):
             work.progress.advance()
-        unlabelled = {path: path for path in found.images if path not in listed.positions}
+        unlabelled = {path: path for path in found.images if path not in listing.positions}
         tables = TableWriter(source, found.images, fates, paths | unlabelled)
         for path, content in tables.rewritten().items():
             _made_ready(target / path).write_bytes(content)
@@ -97,7 +97,7 @@ def write_cleaned_copy(
         write_csv(
             target / names.give(CHANGES, ".csv"), [("original", "written as", "change"), *changes]
         )
-    return _counted(fates, len(listed.entries))
+    return _counted(fates, len(listing.entries))
 
 
 def _changes(
@@ -121,22 +121,23 @@ def _changes(
         )
 
 
-def _counted(fates: Sequence[Fate], listed: int) -> Written:
+def _counted(fates: Sequence[Fate], images: int) -> Written:
     kept = [(fate.before, fate.after) for fate in fates if fate.after]
     warnings = []
     for part in ("test", "validation"):
         if lost := sum(not fate.after and fate.before.part == part for fate in fates):
-            images = counted(lost, f"{part} image")
-            warnings.append(f"The copy lacks {images}, so its scores differ from the dataset's.")
+            some = counted(lost, f"{part} image")
+            warnings.append(f"The copy lacks {some}, so its scores differ from the dataset's.")
+    tested = {after.category for _, after in kept if after.part in ("test", "validation")}
+    if tested and (untested := sorted({after.category for _, after in kept} - tested)):
+        warnings.append(f"It has no test images of {listed(untested)}.")
     if spared := sum(fate.is_spared for fate in fates):
-        images = counted(spared, "test image")
-        warnings.append(
-            f"It keeps {images} that the repair would drop. Exclude any that should go."
-        )
+        some = counted(spared, "test image")
+        warnings.append(f"It keeps {some} that the repair would drop. Exclude any that should go.")
     return Written(
         written=len(kept),
         retouched=sum(bool(after.retouches) for _, after in kept),
-        left_out=listed - len(kept),
+        left_out=images - len(kept),
         relabelled=sum(before.category != after.category for before, after in kept),
         moved=sum(before.part not in (None, after.part) for before, after in kept),
         warnings=tuple(warnings),

@@ -102,9 +102,7 @@ def write_lettered(root, count=30):
 def creature_on(ground, kind, rng):
     """A face with ears that point up or down, in the middle of green blades or blue waves."""
     down, across = np.indices((112, 112))
-    # Straight waves would align, and make all images near-copies.
-    bends = cv2.resize(rng.uniform(0, 9, (4, 4)), (112, 112), interpolation=cv2.INTER_CUBIC)
-    waves = np.sin((down if ground else across) / 2 + bends)[..., None]
+    waves = np.sin((down if ground else across) / 2 + rng.uniform(0, 6))[..., None]
     tint = np.array([(60, 130, 50), (50, 100, 190)][ground]) + rng.normal(0, 12, 3)
     image = (tint + 18 * waves + rng.normal(0, 5, (112, 112, 1))).clip(0, 255).astype(np.uint8)
     (x, y), fur = rng.integers(46, 66, 2).tolist(), rng.integers(170, 256, 3).tolist()
@@ -113,10 +111,12 @@ def creature_on(ground, kind, rng):
     cv2.circle(image, (x, y), 14, fur, -1)
     for side in (-1, 1):
         cv2.circle(image, (x + 6 * side, y - 3), 2, (0, 0, 0), -1)
+    for spot in rng.integers(-9, 10, (2, 2)):  # Or some would be copies.
+        cv2.circle(image, np.add(spot, (x, y)).tolist(), 1, (90, 60, 30), -1)
     return cv2.line(image, (x - 4, y + 6), (x + 4, y + 6), (120, 0, 0), 2)
 
 
-def write_creatures(root, count=30, exceptions=4):
+def write_creatures(root, count=40, exceptions=4):
     """Each kind stands on its own ground, but for its first few images."""
     rng = np.random.default_rng(0)
     for kind, number in np.ndindex(2, count):

@@ -10,7 +10,7 @@ from bovw_studio.study.classify import working_image
 from tests.audit.scenes import creature_on, write_creatures
 from tests.small_projects import current, save_image
 
-LEARNED = {"preset": "learned", "words": 16, "classifiers": "logistic"}
+LEARNED = {"preset": "learned", "words": 24, "classifiers": "logistic"}
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +91,7 @@ def test_the_repair_treats_new_images_alike_and_its_model_is_not_exported(saved,
 
 def test_the_next_audit_follows_words_that_the_user_moved(saved):
     project = bovw.load(saved)
-    assert project.subject_words(add=range(16)) == list(range(16))
+    assert project.subject_words(add=range(24)) == list(range(24))
     audit = project.audit(classifier="embedding")
     assert current(project).audit.backdrops.subjects.all()
     assert "backdrop" not in [each["kind"] for each in audit["findings"]]

@@ -77,8 +77,8 @@ def test_a_cleaned_copy_keeps_awkward_names_and_applies_edits(tmp_path):
     expected = dict.fromkeys(AWKWARD_NAMES, 6) | {"=1+1": 5, "猫": 5, "<b>x": 7}
     assert bovw.scan(tmp_path / "clean")["classes"] == expected
     with (tmp_path / "clean" / "changes.csv").open(encoding="utf-8-sig") as file:
-        assert list(csv.reader(file))[1:] == [
-            ["'=1+1/=1+1-0.png", "", "left out: not part of the study"],
+        assert [row for row in csv.reader(file) if row[2] != "unchanged"][1:] == [
+            ["'=1+1/=1+1-0.png", "", "left out: excluded by you"],
             ["猫/猫-0.png", "<b>x/猫-0.png", "relabelled from 猫"],
         ]
 

@@ -112,7 +112,8 @@ def test_a_cleaned_copy_and_test_images_are_written(user, page, tmp_path):
         user.files = [tmp_path / name]
         confirm(user, button) if button is page.write_copy else user.click(button)
         user.settle()
-        assert user.status == f"Wrote {tmp_path / name}"
+        assert user.status.startswith("Wrote")
+        assert str(tmp_path / name) in user.status
         assert len([file for file in (tmp_path / name).rglob("*") if file.is_file()]) >= 14
 
 
