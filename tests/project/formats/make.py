@@ -84,7 +84,7 @@ def glyphs_project():
 
 def learned_project():
     """Backdrops, a moved word, and the repair that keeps only subjects."""
-    root = write_creatures(Path("creatures"), exceptions=2)
+    root = write_creatures(Path("creatures"))
     project = bovw.run(root, preset="learned", words=24, classifiers="knn", final_fit=True)
     project.subject_words(add=project.subject_words()[:1])
     project.repair(findings="backdrop", rerun=True)
