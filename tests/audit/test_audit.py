@@ -110,7 +110,9 @@ def test_copies_that_cross_the_split_or_the_classes_are_told_apart(tmp_path):
     ]
     assert found["leak"]["images"] == 1
 
-    assert project.repair(tmp_path / "clean", findings="duplicates", rerun=True)["left_out"] == 2
+    assert project.repair(tmp_path / "clean", findings="duplicates", rerun=True)["left_out"] == 1
+    # Which of two labels is right is for the user to say, so that pair stays.
+    assert (tmp_path / "clean/train/slanted/same.png").is_file()
     assert (tmp_path / "clean/test/down/mirrored.jpg").is_file()
     assert not (tmp_path / "clean/train/down/down-1.png").exists()
     assert project.audit()["leak"]["images"] == 0
