@@ -9,6 +9,10 @@ class DatasetError(BovwError):
     """The folder cannot be read as a dataset, or cannot carry a study."""
 
 
+class ChoiceError(DatasetError):
+    """The dataset can be read once the user chooses its table, a column or the encoding."""
+
+
 class ImageError(BovwError):
     """One image cannot be used."""
 

@@ -41,6 +41,10 @@ def describe_changes(changes: Mapping[str, Sequence[str]]) -> str:
     return f"The dataset has changed since this study: {listed(parts)}. Run it again to update it."
 
 
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def uncapitalised(title: str) -> str:
     """A title for the middle of a sentence. A user's name within it keeps its capitals."""
     return title[:1].lower() + title[1:]

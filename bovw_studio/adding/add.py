@@ -12,6 +12,7 @@ from bovw_studio.adding.from_table import fit_table
 from bovw_studio.adding.image_table import read_image_table
 from bovw_studio.adding.predictions import read_predictions
 from bovw_studio.adding.splitting import among, tested_on, unseen_by
+from bovw_studio.datasets.tables.sources import TABLE_SUFFIXES
 from bovw_studio.errors import ModelError, SettingsError
 from bovw_studio.models.catalogue import ClassifierInfo
 from bovw_studio.onnx_files.feed import MAX_SIDE
@@ -23,7 +24,6 @@ from bovw_studio.work.workers import Work
 
 Source = Path | Callable[[Any], Any]
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 MAX_NAME = 40
 
 _COLOURS = ("#EE3377", "#33BBEE", "#EE7733", "#009988")
@@ -71,10 +71,12 @@ def add_model(
     check_request(study, source, name, given)
     work.progress.plan({})
     info = _info(study, name)
-    unseen = unseen_by(study, read_image_table(split, study.source)) if split else None
+    unseen = (
+        unseen_by(study, read_image_table(split, study.source, given.encoding)) if split else None
+    )
     everything = np.ones(len(study.dataset.entries), bool)
     if isinstance(source, Path) and not needs_images(source):
-        table = read_image_table(source, study.source)
+        table = read_image_table(source, study.source, given.encoding)
         found = read_predictions(table, study.categories, given.labels)
         if unseen is None and any(line.part for line in table.lines):
             split, unseen = source, unseen_by(study, table)

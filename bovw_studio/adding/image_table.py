@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bovw_studio.datasets import label_table
 from bovw_studio.datasets.dataset import Dataset, Part
-from bovw_studio.datasets.file_index import FileIndex
 from bovw_studio.datasets.names import part_named
-from bovw_studio.datasets.table_layout import narrowed
+from bovw_studio.datasets.tables.file_index import FileIndex
+from bovw_studio.datasets.tables.headings import columns_headed
+from bovw_studio.datasets.tables.label_table import narrowed, part_in
+from bovw_studio.datasets.tables.sources import read_sheets
 from bovw_studio.errors import ModelError
 from bovw_studio.wording import listed
 
@@ -34,17 +35,18 @@ class ImageTable:
     """Cells that name none of the dataset's images."""
 
 
-def read_image_table(path: Path, dataset: Dataset) -> ImageTable:
+def read_image_table(path: Path, dataset: Dataset, encoding: str) -> ImageTable:
     index = FileIndex(list(dataset.positions))
-    rows = label_table.read_cells(path.parent, path.name)
+    sheet = max(read_sheets(path.parent, path.name, encoding), key=lambda each: len(each.rows))
+    rows = ({0: sheet.header} if sheet.header else {}) | sheet.rows
     width = max(map(len, rows.values()), default=0)
     rows = {number: cells + [""] * (width - len(cells)) for number, cells in rows.items()}
     files = _file_column(path.name, list(rows.values()), index)
     header, body = _header_and_body(rows, files, index)
-    splits, truths = (label_table.columns_headed(header, role)[:1] for role in ("split", "label"))
+    splits, truths = (columns_headed(header, role)[:1] for role in ("split", "label"))
     lines, strangers = [], []
     for number, cells in body.items():
-        part = label_table.part_in(path.name, number, cells[splits[0]]) if splits else None
+        part = part_in(sheet.place(number), cells[splits[0]]) if splits else None
         folders = [cells[at] for at in truths]
         found = narrowed(index.find_moved(cells[files]), folders, part or part_named(path.stem))
         if len(found) > 1:
@@ -66,7 +68,7 @@ def _file_column(name: str, rows: Sequence[list[str]], index: FileIndex) -> int:
         cells = {cells[at] for cells in rows if cells[at] and index.find_moved(cells[at])}
         return not all(cell.isdigit() for cell in cells), len(cells)
 
-    headed = label_table.columns_headed(rows[0], "file") if rows else []
+    headed = columns_headed(rows[0], "file") if rows else []
     best = max([*headed, *range(len(rows[0]) if rows else 0)], key=fit, default=None)
     if best is None or not fit(best)[1]:
         raise ModelError(f"{name} names none of this study's images. Give it a column of files.")
@@ -79,7 +81,7 @@ def _header_and_body(
     """The header is the last row before the first image that does not look like a file's."""
     first = next(number for number, cells in rows.items() if index.find_moved(cells[files]))
     above = [number for number in rows if number < first and "." not in rows[number][files]]
-    headed = [number for number in above if label_table.columns_headed(rows[number], "file")]
+    headed = [number for number in above if columns_headed(rows[number], "file")]
     start = (headed or above or [0])[-1]
     header = rows.get(start, [""] * len(rows[first]))
     return header, {n: cells for n, cells in rows.items() if n > start and cells != header}

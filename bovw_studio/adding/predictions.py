@@ -9,7 +9,7 @@ import numpy as np
 from bovw_studio.adding.image_table import ImageTable, Line
 from bovw_studio.adding.labels import match_labels
 from bovw_studio.arrays import Doubles
-from bovw_studio.datasets.label_table import columns_headed, value_of
+from bovw_studio.datasets.tables.headings import columns_headed, value_of
 from bovw_studio.errors import ModelError
 from bovw_studio.predictors.readout import NO_CATEGORY, are_numbers
 from bovw_studio.wording import listed

@@ -1,12 +1,13 @@
 """The public Python API. Results are plain data, with the keys of the command line's JSON."""
 
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, cast
 
-from bovw_studio.api.keywords import AnyPath, Resources, using
+from bovw_studio.api.keywords import AnyPath, Resources, take_choices, using
 from bovw_studio.api.project import Project
 from bovw_studio.datasets.checking import check_dataset
-from bovw_studio.datasets.discovery import list_dataset
+from bovw_studio.datasets.choices import Choices
+from bovw_studio.datasets.discovery import list_dataset, starting_point
 from bovw_studio.datasets.downloads import SAMPLES, download_sample
 from bovw_studio.datasets.reading import files_of
 from bovw_studio.errors import SettingsError
@@ -21,17 +22,17 @@ from bovw_studio.work.progress import Progress
 __all__ = ["Project", "download", "load", "run", "scan"]
 
 
-def scan(
-    dataset: AnyPath, *, groups_from_subfolders: bool = False, **resources: Unpack[Resources]
-) -> Json:
+def scan(dataset: AnyPath, **options: Any) -> Json:
     """Read every image of a dataset, and count what can and cannot be used.
 
-    `dataset` is a folder, or a table of labels. Returns "classes" (images per category), "skipped"
-    (paths and reasons), "layout", "background" and "suggested_preset".
+    `dataset` is a folder, a table of labels, or a .zip, .parquet or .npz file. `options` are those
+    of `Reading` and `Resources`. Returns "classes" (images per category), "skipped" (paths and
+    reasons), "layout", "reading" (where each fact came from), "warnings", "background" and
+    "suggested_preset".
     """
-    with using(resources, Path(dataset)) as work:
-        groups = groups_from_subfolders
-        listing = list_dataset(Path(dataset), work.progress, groups_from_subfolders=groups)
+    choices = take_choices(options)
+    with using(cast(Resources, options), Path(dataset)) as work:
+        listing = list_dataset(Path(dataset), work.progress, choices)
         check_outside(work.cache.folder, listing.root)
         return dataset_summary(check_dataset(listing, work))
 
@@ -46,8 +47,7 @@ def run(
     """
     if project is None:
         return Project().run(dataset, preset=preset, **options)
-    path, given = Path(project), Path(dataset)
-    root = given.parent if given.is_file() and given.suffix.lower() in (".csv", ".tsv") else given
+    path, (root, _) = Path(project), starting_point(Path(dataset), Choices())
     check_destination(path, root)
     earlier = project_of(root, path)
     result = Project._of(earlier or Saved(path.resolve(), Contents(), None))

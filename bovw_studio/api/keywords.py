@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict
 
+from bovw_studio.datasets.choices import NONE, Choices
 from bovw_studio.errors import SettingsError
 from bovw_studio.study.settings import Settings
 from bovw_studio.wording import close_match, listed
@@ -83,3 +85,34 @@ def _check_known(given: Iterable[str], known: Collection[str]) -> None:
         if name not in known:
             hint = close_match(name, known) or f"Those known here include {listed([*known], 99)}."
             raise SettingsError(f"There is no keyword “{name}”. {hint}".strip())
+
+
+class Reading(TypedDict, total=False):
+    """How to read a dataset. Each is worked out unless it is given, and "none" uses none."""
+
+    table: str | None
+    file_column: str | None
+    label_column: str | None
+    split_column: str | None
+    group_column: str | None
+    encoding: str | None
+    groups_from_subfolders: bool
+    skip_masks_and_blanks: bool | None
+
+
+def take_choices(options: dict[str, Any], saved: Choices | None = None) -> Choices:
+    """Remove the keywords of `Reading` from the options. They overrule a project's `saved` ones."""
+    given = {name: options.pop(name, None) for name in Reading.__annotations__}
+    kinds = {name: type(getattr(Choices(), name)) for name in given}
+    changes: dict[str, Any] = {
+        name: bool(value) if kinds[name] is bool else one(name, value, str)
+        for name, value in given.items()
+        if value is not None
+    }
+    return replace(saved or Choices(), **changes)
+
+
+def lasting(saved: Choices) -> Choices:
+    """What a later run keeps. As in 1.0.0, it names the table and asks for subfolders anew."""
+    kept = replace(saved, groups_from_subfolders=False)
+    return Choices() if kept == Choices(table=kept.table) and kept.table != NONE else kept

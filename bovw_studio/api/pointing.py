@@ -39,7 +39,11 @@ def example_in(dataset: Dataset, image: AnyPath, box: Iterable[float]) -> Exampl
         raise SettingsError("Give the box as four numbers: x, y, and a width and a height above 0.")
     path = path_within(dataset, image)
     entry = None if path is None else dataset.entries[dataset.positions[path]]
-    pixels = read_image(dataset.root, entry) if entry else decode_image(Path(image))
+    pixels = (
+        read_image(dataset.root, entry)
+        if entry
+        else decode_image(Path(image), None, dataset.rendering)
+    )
     (rows, columns), (x, y, width, height) = pixels.shape[:2], numbers
     if not (0 <= x + width / 2 < columns and 0 <= y + height / 2 < rows):
         raise SettingsError(

@@ -12,7 +12,16 @@ import numpy as np
 
 from bovw_studio.adding.add import add_model
 from bovw_studio.api.editing import edits_summary, review_summary, with_edits
-from bovw_studio.api.keywords import AnyPath, Resources, one, settings_and_resources, several, using
+from bovw_studio.api.keywords import (
+    AnyPath,
+    Resources,
+    lasting,
+    one,
+    settings_and_resources,
+    several,
+    take_choices,
+    using,
+)
 from bovw_studio.api.outputs import check_figure_format, check_folders, save_figure, save_heat_map
 from bovw_studio.api.own_models import overrules_of, source_of
 from bovw_studio.api.pointing import image_for, marking
@@ -27,6 +36,7 @@ from bovw_studio.audit.user_marks import seek
 from bovw_studio.cleaning.cleaned_copy import write_cleaned_copy
 from bovw_studio.cleaning.image_table import image_table
 from bovw_studio.datasets.checking import changes_since
+from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.reading import files_of
@@ -84,27 +94,28 @@ class Project:
         dataset: AnyPath | None = None,
         *,
         preset: str = "standard",
-        groups_from_subfolders: bool = False,
         weights: AnyPath | None = None,
         **options: Any,
     ) -> "Project":
         """Add a study, with the project's edits applied, and return the project.
 
         `dataset` may be left out once the project has one. An exact repeat of a study only selects
-        the original. `options` are `Resources`, and changes to the preset: classifiers, words, step, sizes,
+        the original. `options` are `Resources`, the `Reading` of the dataset, which the project
+        keeps, and changes to the preset: classifiers, words, step, sizes,
         colour, max_side, pixel_side, smoothing, train_share, train_per_class, background, seed
         and final_fit. Preset "learned" downloads its network's weights once, unless `weights` names a
         folder that holds them.
         """
+        earlier = self._contents.source
+        saved = earlier.choices if earlier else Choices()
+        choices = take_choices(options, saved if dataset is None else lasting(saved))
         settings, resources = settings_and_resources(preset, options)
         if weights is not None:
             install_weights(Path(weights))
         if dataset is None:
-            listing = self._source
+            listing = replace(self._source, choices=choices)
         else:
-            progress, groups = resources.get("progress") or Progress(), groups_from_subfolders
-            listing = list_dataset(Path(dataset), progress, groups_from_subfolders=groups)
-        earlier = self._contents.source
+            listing = list_dataset(Path(dataset), resources.get("progress") or Progress(), choices)
         if earlier and earlier.root.resolve() != listing.root.resolve():
             raise SettingsError(
                 f"This project studies {earlier.root}. Start another with "
@@ -502,6 +513,7 @@ class Project:
         fit: str | None = None,
         side: int | None = None,
         split: AnyPath | None = None,
+        encoding: str = "utf-8",
         **resources: Unpack[Resources],
     ) -> Json:
         """Add an .onnx file, a table of predictions or a function. `name` is then a classifier.
@@ -516,7 +528,7 @@ class Project:
         """
         study, source, name = self._record.study, source_of(model), one("name", name, str)
         chosen = {"scale": scale, "channels": channels, "fit": fit, "keep_order": bool(keep_order)}
-        given = overrules_of(labels, side, **chosen)
+        given = overrules_of(labels, side, **chosen, encoding=one("encoding", encoding, str))
         with self._working(resources) as work:
             added = add_model(study, source, name, given, Path(split) if split else None, work)
         self._contents = with_model(self._contents, added, name)

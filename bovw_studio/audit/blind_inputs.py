@@ -6,14 +6,11 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import PIL.Image
 from PIL.ExifTags import Base as Tag
 
 from bovw_studio.arrays import Bytes, Image, Ints, require, within
 from bovw_studio.datasets.dataset import Entry
-from bovw_studio.datasets.decoding import reading_from
-from bovw_studio.datasets.formats import FORMATS
-from bovw_studio.datasets.reading import is_file
+from bovw_studio.datasets.reading import header_of
 from bovw_studio.datasets.retouches import HIDDEN_GREY, Desaturate
 
 CELLS = 10
@@ -62,9 +59,9 @@ def rim_of(image: Image) -> Bytes:
 
 def read_tags(root: Path, entry: Entry) -> Tags:
     """From the file's header. A repair that rewrites every file leaves them all alike."""
-    if entry.recompressed_to or not is_file(entry):
-        return "", "", ""
-    with reading_from(entry.path), PIL.Image.open(root / entry.path, formats=FORMATS) as file:
+    with header_of(root, entry) as (_, file):
+        if entry.recompressed_to or not file:
+            return "", "", ""
         is_greyed = any(isinstance(step, Desaturate) for step in entry.retouches)
         mode = "L" if is_greyed else file.mode
         try:

@@ -5,22 +5,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import PIL.Image
 
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.repair import Repair, plan_repair
+from bovw_studio.cleaning.copy_tables import tables_in_copy
 from bovw_studio.cleaning.fates import Fate, fates_of, split_without_leaks
-from bovw_studio.cleaning.label_tables import TableWriter
-from bovw_studio.cleaning.paths import JPEG_SUFFIXES, paths_in_copy
+from bovw_studio.cleaning.image_files import write_image
+from bovw_studio.cleaning.paths import paths_in_copy
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.dataset import Dataset, Entry
-from bovw_studio.datasets.discovery import CHANGES
+from bovw_studio.datasets.discovery import tables_of
 from bovw_studio.datasets.edits import Edits
-from bovw_studio.datasets.reading import is_file, read_bytes, read_image
-from bovw_studio.datasets.walking import walk
+from bovw_studio.datasets.files import open_file
+from bovw_studio.datasets.reading import is_file
+from bovw_studio.datasets.tables.finding import CHANGES
+from bovw_studio.datasets.walking import list_files
 from bovw_studio.storage.destinations import check_outside
 from bovw_studio.storage.folders import new_folder
 from bovw_studio.storage.names import FileNames
@@ -61,17 +62,14 @@ def write_cleaned_copy(
     root = study.dataset.root
     check_outside(folder, root)
     with new_folder(folder) as target:
-        listing, found = list_again(study.source, work), walk(root, work.progress)
+        listing, found = list_again(study.source, work), list_files(root, work.progress)
         source = check_dataset(listing, work)
         fates = fates_of(source, study, plan_repair(study, audit, repair, edits, work), edits)
         fates = split_without_leaks(fates, source, study, work) if split else fates
         unused = [path for path in (*found.images, *found.others) if path not in listing.positions]
-        # Beside the folders that stand for IDX files, other files could pass for the dataset.
-        others = (
-            [p for p in unused if p not in source.tables]
-            if all(map(is_file, source.entries))
-            else []
-        )
+        is_packed = not all(map(is_file, source.entries))
+        # Beside the folders that stand for a pack, other files could pass for the dataset.
+        others = [] if is_packed else [path for path in unused if path not in source.tables]
         paths = paths_in_copy(source, fates, others)
 
         qualities = np.nan_to_num(audit.survey.reading("encoding", "quality"), nan=_USUAL_QUALITY)
@@ -82,22 +80,24 @@ def write_cleaned_copy(
             )
             for e in filter(None, (fate.after for fate in fates))
         ]
-        jobs += [partial(_copy, root / path, target / path) for path in others]
+        jobs += [partial(_copy, root, path, target / path) for path in others]
         work.progress.begin("Writing the cleaned copy", len(jobs))
         for _ in work.spread(lambda job: job(), jobs):
             work.progress.advance()
         unlabelled = {path: path for path in found.images if path not in listing.positions}
-        tables = TableWriter(source, found.images, fates, paths | unlabelled)
-        for path, content in tables.rewritten().items():
-            _made_ready(target / path).write_bytes(content)
         names = FileNames()
         for each in target.iterdir():
             names.reserve(each.name)
+        read = () if is_packed else tables_of(listing, found, work.progress)
+        tables = tables_in_copy(source, read, fates, paths | unlabelled, names)
+        for path, content in tables.contents.items():
+            _made_ready(target / path).write_bytes(content)
+            names.reserve(path)
         changes = _changes(source, fates, paths, unlabelled.keys() & others, {*found.images})
         write_csv(
             target / names.give(CHANGES, ".csv"), [("original", "written as", "change"), *changes]
         )
-    return _counted(fates, len(listing.entries))
+    return _counted(fates, len(listing.entries), [*tables.warnings, *_of_formats(fates, paths)])
 
 
 def _changes(
@@ -121,9 +121,8 @@ def _changes(
         )
 
 
-def _counted(fates: Sequence[Fate], images: int) -> Written:
+def _counted(fates: Sequence[Fate], images: int, warnings: list[str]) -> Written:
     kept = [(fate.before, fate.after) for fate in fates if fate.after]
-    warnings = []
     for part in ("test", "validation"):
         if lost := sum(not fate.after and fate.before.part == part for fate in fates):
             some = counted(lost, f"{part} image")
@@ -144,19 +143,21 @@ def _counted(fates: Sequence[Fate], images: int) -> Written:
     )
 
 
+def _of_formats(fates: Sequence[Fate], paths: dict[str, str]) -> Iterator[str]:
+    files = [fate.after.path for fate in fates if fate.after and is_file(fate.after)]
+    changed = sum(Path(path).suffix != Path(paths[path]).suffix for path in files)
+    if changed and len({Path(paths[path]).suffix.lower() for path in files}) > 1:
+        some = counted(changed, "repaired image")
+        yield f"The format of {some} had to change. Do not let a model see the format."
+
+
 def _write_image(root: Path, entry: Entry, path: Path, quality: int) -> None:
-    if not entry.retouches and (data := read_bytes(root, entry)):
-        _made_ready(path).write_bytes(data)
-    else:
-        # The original's quality, since a new one would give the repaired images away.
-        picture = PIL.Image.fromarray(read_image(root, entry))
-        is_lossy = path.suffix.lower() in (*JPEG_SUFFIXES, ".webp")
-        options: dict[str, Any] = {"quality": entry.recompressed_to or quality} if is_lossy else {}
-        picture.save(_made_ready(path), **options)
+    write_image(root, entry, _made_ready(path), quality)
 
 
-def _copy(file: Path, path: Path) -> None:
-    shutil.copyfile(file, _made_ready(path))
+def _copy(root: Path, path: str, to: Path) -> None:
+    with open_file(root, path) as file, _made_ready(to).open("wb") as copy:
+        shutil.copyfileobj(file, copy)
 
 
 def _made_ready(path: Path) -> Path:

@@ -39,6 +39,8 @@ def fates_of(source: Dataset, study: Study, plan: Plan, edits: Edits) -> list[Fa
             continue
         retouches = plan.entries[row].retouches if row >= 0 else ()
         after = replace(entry, category=edits.category_of(entry), retouches=retouches)
+        if retouches:  # They were worked out on the study's pixels.
+            after = replace(after, rendering=plan.entries[row].rendering)
         changes = {
             f"repaired: {plan.changes.get(row, 'earlier')}": bool(retouches),
             f"relabelled from {entry.category}": after.category != entry.category,

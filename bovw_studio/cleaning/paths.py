@@ -6,23 +6,23 @@ from functools import cache, partial
 from pathlib import PurePosixPath
 
 from bovw_studio.cleaning.fates import Fate
+from bovw_studio.cleaning.image_files import name_of
 from bovw_studio.datasets.dataset import Dataset, Entry, Part
-from bovw_studio.datasets.formats import EXTENSIONS
 from bovw_studio.datasets.names import part_named, tidy
 from bovw_studio.datasets.reading import is_file
 from bovw_studio.storage.names import FileNames
 
 Folder = tuple[str, ...]
 
-JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif")
-_WRITTEN_SUFFIXES = (*JPEG_SUFFIXES, ".png", ".tif", ".tiff", ".bmp", ".webp", ".ppm")
-
 
 def paths_in_copy(source: Dataset, fates: Sequence[Fate], others: Iterable[str]) -> dict[str, str]:
     """By each kept image's old path. No two collide, nor any with the `others`, which stay."""
     layout = _Layout(source)
     wanted = {
-        fate.before.path: (layout.folder_of(fate.before, fate.after), *_name_of(fate.after))
+        fate.before.path: (
+            layout.folder_of(fate.before, fate.after),
+            *name_of(source.root, fate.after),
+        )
         for fate in fates
         if fate.after
     }
@@ -38,19 +38,6 @@ def paths_in_copy(source: Dataset, fates: Sequence[Fate], others: Iterable[str])
         if old not in paths:
             paths[old] = "/".join([*folder, names[folder].give(stem, suffix)])
     return paths
-
-
-def _name_of(entry: Entry) -> tuple[str, str]:
-    path = PurePosixPath(entry.path)
-    if is_file(entry) and not entry.retouches:
-        return path.stem, path.suffix
-    stem, suffix = (
-        (path.stem, path.suffix) if path.suffix.lower() in EXTENSIONS else (path.name, "")
-    )
-    usable, fallback = (
-        (JPEG_SUFFIXES, ".jpg") if entry.recompressed_to else (_WRITTEN_SUFFIXES, ".png")
-    )
-    return stem, suffix if suffix.lower() in usable else fallback
 
 
 class _Layout:
@@ -74,9 +61,7 @@ class _Layout:
         self._new_name = cache(names.give)
 
     def folder_of(self, before: Entry, after: Entry) -> Folder:
-        if not is_file(
-            before
-        ):  # An IDX file cannot hold a repaired image, so folders take its place.
+        if not is_file(before):  # Folders take the place of a pack.
             return (*filter(None, [after.part]), self._new_name(after.category))
         folder, head = _folder(before), self._head_of(before)
         part = before.part if self._has_table else after.part  # A table gets a column for the side.

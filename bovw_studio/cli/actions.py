@@ -12,21 +12,25 @@ from bovw_studio.cli.projects import Resources
 from bovw_studio.cli.summary import print_summary
 from bovw_studio.errors import DatasetError, ImageError, OutputError, SettingsError
 from bovw_studio.table import Table
-from bovw_studio.wording import counted, describe_copy, listed
+from bovw_studio.wording import capitalised, counted, describe_copy, listed
 
 __all__ = ["Resources"]
 
 _ROWS = 15
 
 
-def scan(dataset: Path, groups: bool, resources: Resources, as_json: bool) -> None:
+def scan(dataset: Path, reading: dict[str, Any], resources: Resources, as_json: bool) -> None:
     with progress_bar() as resources["progress"]:
-        found = bovw.scan(dataset, groups_from_subfolders=groups, **resources)
+        found = bovw.scan(dataset, **reading, **resources)
     if as_json:
         return print_json(found)
     classes, skipped = found["classes"], [list(item.values()) for item in found["skipped"]]
     print_table(Table("Categories", ["Category", "Images"], list(classes.items()), found["layout"]))
     print_table(Table("Skipped", ["File", "Reason"], skipped), 10 * _ROWS)
+    for role, line in found["reading"].items():
+        say(f"{capitalised(role)}: {line}.")
+    for warning in found["warnings"]:
+        say(f"Warning: {warning}")
     return say(
         f"{counted(sum(classes.values()), 'image')} in "
         f"{counted(len(classes), 'category', 'categories')}. "

@@ -16,13 +16,21 @@ from bovw_studio.cli.options import (
     CacheDir,
     DatasetArgument,
     Dpi,
+    Encoding,
+    FileColumn,
+    GroupColumn,
     Groups,
     Jobs,
+    LabelColumn,
     ProjectArgument,
     Scheduler,
+    SkipMasks,
+    SplitColumn,
     StudyNumber,
+    TableName,
     comma_separated,
     finding_names,
+    reading_in,
 )
 from bovw_studio.errors import BovwError, ImageError
 from bovw_studio.version import __version__
@@ -35,10 +43,17 @@ def main() -> None:
     atexit.register(gc.freeze)  # Or Python spends half a second on garbage that is about to go.
     try:
         with warnings_as_remarks():
-            app(prog_name="bovw")
+            try:
+                app(prog_name="bovw")
+            finally:
+                sys.stdout.flush()
     except BovwError as error:
         remedy = ". Check the file, or choose another." if isinstance(error, ImageError) else ""
         remark(f"Error: {error}{remedy}")
+        sys.exit(1)
+    except OSError as error:  # Such as a link that loops, or a full disk under standard output.
+        remark(f"Error: {error.filename or 'standard output'}: {error.strerror}.")
+        sys.stdout = None  # Or Python flushes it again as it exits.
         sys.exit(1)
 
 
@@ -59,20 +74,29 @@ def _about(
 
 @app.command()
 def scan(
+    context: typer.Context,
     dataset: DatasetArgument,
-    groups: Groups = False,
+    table: TableName = None,
+    file_column: FileColumn = None,
+    label_column: LabelColumn = None,
+    split_column: SplitColumn = None,
+    group_column: GroupColumn = None,
+    encoding: Encoding = None,
+    groups_from_subfolders: Groups = False,
+    skip_masks_and_blanks: SkipMasks = None,
     jobs: Jobs = None,
     cache_dir: CacheDir = None,
     as_json: AsJson = False,
 ) -> None:
-    """Count a dataset's images, and list the files that cannot be used."""
+    """Show how a dataset is read, count its images, and list the files that are not used."""
     from bovw_studio.cli import actions
 
-    actions.scan(dataset, groups, {"jobs": jobs, "cache_dir": cache_dir}, as_json)
+    actions.scan(dataset, reading_in(context), {"jobs": jobs, "cache_dir": cache_dir}, as_json)
 
 
 @app.command()
 def run(
+    context: typer.Context,
     dataset: DatasetArgument,
     output: Annotated[
         Path,
@@ -105,7 +129,14 @@ def run(
     weights: Annotated[
         Path | None, Option(metavar="FOLDER", help="Preset learned's weights, with no network.")
     ] = None,
-    groups: Groups = False,
+    table: TableName = None,
+    file_column: FileColumn = None,
+    label_column: LabelColumn = None,
+    split_column: SplitColumn = None,
+    group_column: GroupColumn = None,
+    encoding: Encoding = None,
+    groups_from_subfolders: Groups = False,
+    skip_masks_and_blanks: SkipMasks = None,
     jobs: Jobs = None,
     cache_dir: CacheDir = None,
     scheduler: Scheduler = None,
@@ -130,7 +161,7 @@ def run(
         "seed": seed,
         "final_fit": final_fit,
         "weights": weights,
-        "groups_from_subfolders": groups,
+        **reading_in(context),
     }
     resources: actions.Resources = {"jobs": jobs, "cache_dir": cache_dir, "scheduler": scheduler}
     actions.run(dataset, output, settings, resources, as_json)

@@ -15,7 +15,9 @@ _ALTERNATIVES = 8
 
 def add_model(
     project: ProjectArgument,
-    file: Annotated[Path, Argument(metavar="FILE", help="An .onnx file, or a CSV of predictions.")],
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="An .onnx file, or a table of predictions.")
+    ],
     name: Annotated[str, Option(metavar="ID", help="It then works wherever --classifier does.")],
     labels: Annotated[
         str | None, Option(metavar="A,B,...", help="Of its outputs, or a file that lists them.")
@@ -32,6 +34,7 @@ def add_model(
     split: Annotated[
         Path | None, Option(metavar="FILE", help="A table or list of what it was trained on.")
     ] = None,
+    encoding: Annotated[str, Option(metavar="NAME", help="Of its tables.")] = "utf-8",
     study: StudyNumber = None,
     jobs: Jobs = None,
     cache_dir: CacheDir = None,
@@ -51,6 +54,7 @@ def add_model(
             fit=fit,
             side=side,
             split=split,
+            encoding=encoding,
             jobs=jobs,
             cache_dir=cache_dir,
             progress=progress,

@@ -30,6 +30,11 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _IDENTIFIERS = {"id", "uid", "index", "idx", "unnamed", "row", "no", "number"}
 _LABELS = {"label", "class", "category", "target", "diagnosis", "prediction", "predicted", "rater"}
 _BOXES = {"xmin", "xmax", "ymin", "ymax", "bbox", "box", "xcenter", "ycenter"}
+_OF_THE_FILE = {"width", "height", "size", "fold", "kfold", "note", "comment", "license", "url"}
+_PEOPLE = {"patient", "participant", "person"}
+_OF_PEOPLE = {"position", "orientation", "weight", "height", "race", "ethnicity", "type", "status"}
+_PERSONAL = {"mrn", "surname", "firstname", "lastname", "fullname", "birth", "dob", "accession"}
+_PERSONAL |= {"patientname", "patientid", "subjectid", "subjectname"}
 _TIMES = {"date", "time", "timestamp", "datetime", "year", "month"}
 _SOURCES = _TIMES | {
     *("hospital", "clinic", "institution", "site", "centre", "center", "lab", "country", "region"),
@@ -61,15 +66,12 @@ def attributes_of(dataset: Dataset) -> Attributes:
     used, left_out = [], {}
     for at, name in enumerate(dataset.other_columns):
         cells = [entry.cells[at] for entry in dataset.entries]
-        written = {word.lower() for word in _WORD.findall(name)}
-        words = (
-            written
-            | {word.removesuffix("s") for word in written}
-            | {"".join(_WORD.findall(name)).lower()}
-        )
+        words = _words_of(name)
         shown, order = _ranges(cells, words) or _as_written(cells)
         attribute = _coded(name, shown, order)
-        if attribute is None:
+        if _identifies_people(words):
+            left_out[name] = "it identifies people, and a report must not"
+        elif attribute is None:
             is_constant = len(set(cells)) == 1
             left_out[name] = "it has one value" if is_constant else "too few images share a value"
         elif words & _BOXES:
@@ -84,6 +86,20 @@ def attributes_of(dataset: Dataset) -> Attributes:
         else:
             used.append(attribute)
     return Attributes(tuple(used), left_out)
+
+
+def is_no_label(heading: str) -> bool:
+    """Whether a heading says that its column is about something else, such as a source or a box."""
+    return bool(_words_of(heading) & (_SOURCES | _BOXES | _IDENTIFIERS | _OF_THE_FILE))
+
+
+def _words_of(heading: str) -> set[str]:
+    written = [word.lower() for word in _WORD.findall(heading)]
+    return {*written, *(word.removesuffix("s") for word in written), "".join(written)}
+
+
+def _identifies_people(words: set[str]) -> bool:
+    return bool(words & _PERSONAL or (words & _PEOPLE and not words & (_SOURCES | _OF_PEOPLE)))
 
 
 def _names_categories(cells: Sequence[str], categories: Sequence[str]) -> bool:

@@ -1,17 +1,23 @@
 """Reading every image once, to learn its digest and shape or why it cannot be used."""
 
-import os
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
-from bovw_studio.datasets.dataset import Dataset, Entry, Skipped, natural_order
-from bovw_studio.datasets.decoding import measure_file, reading_from
-from bovw_studio.datasets.idx import idx_images, locate
-from bovw_studio.datasets.reading import CHANGED, digest_of
+import numpy as np
+
+from bovw_studio.datasets.containers.packs import locate, packed_images
+from bovw_studio.datasets.containers.remembering import stamp_of
+from bovw_studio.datasets.dataset import Dataset, Entry
+from bovw_studio.datasets.decoding import Facts, examine_array, examine_file, reading_from
+from bovw_studio.datasets.oddities import with_oddities_noted
+from bovw_studio.datasets.patients import grouped_by_patient
+from bovw_studio.datasets.pixels.ranges import Rendering
+from bovw_studio.datasets.reading import CHANGED, digest_of, file_of, is_array, opened
 from bovw_studio.errors import ImageError
 from bovw_studio.storage.keys import content_key
 from bovw_studio.work.workers import Work, in_chunks
@@ -19,11 +25,8 @@ from bovw_studio.work.workers import Work, in_chunks
 _STAGE = "Checking images"
 _CHUNK = 64
 
-_Facts: TypeAlias = tuple[str, int, int]
-"""An image's digest, rows and columns."""
-
-_Outcome: TypeAlias = _Facts | str
-"""The facts, or the reason why there are none."""
+_Outcome: TypeAlias = tuple[str, Facts] | str
+"""An image's digest and facts, or the reason why there are none."""
 
 
 @dataclass(frozen=True)
@@ -45,34 +48,33 @@ class _Known:
     """What was learned from a good file, and the stamp that it then had."""
 
     stamp: str
-    facts: _Facts
+    digest: str
+    facts: Facts
 
 
 def check_dataset(dataset: Dataset, work: Work) -> Dataset:
-    """Fill in each entry's digest and shape, and move those that cannot be read to `skipped`."""
-    numbers: defaultdict[str, dict[str, int]] = defaultdict(dict)
-    files = []
-    for entry in dataset.entries:
-        file, number = locate(entry.path)
-        if number is None:
-            files.append(file)
-        else:
-            numbers[file][entry.path] = number
+    """Fill in what only the files can tell, and move those that cannot be read to `skipped`."""
+    arrays, files = defaultdict[str, list[str]](list), list[str]()
+    for path in dataset.positions:
+        (arrays[locate(path)[0]] if is_array(path) else files).append(path)
     outcomes = _check_files(dataset.root, files, work)
-    for file, wanted in numbers.items():
+    for pack, paths in arrays.items():
         work.progress.check()
-        outcomes |= _check_idx(dataset.root / file, wanted)
+        outcomes |= _check_arrays(file_of(dataset.root, pack), paths)
 
-    entries, skipped = [], list(dataset.skipped)
+    entries, facts = [], {}
     for entry in dataset.entries:
-        outcome = outcomes[entry.path]
-        if isinstance(outcome, str):
-            skipped.append(Skipped(entry.path, outcome))
-        else:
-            labelled = entry.path, entry.category, entry.part, entry.group
-            entries.append(Entry(*labelled, *outcome, cells=entry.cells))
-    skipped.sort(key=lambda item: natural_order(item.path))
-    return replace(dataset, entries=tuple(entries), skipped=tuple(skipped))
+        if not isinstance(outcome := outcomes[entry.path], str):
+            digest, own = outcome
+            facts[entry.path], labelled = own, (entry.path, entry.category, entry.part, entry.group)
+            entries.append(
+                Entry(*labelled, digest, own.rows, own.columns, (), entry.cells, own.extent)
+            )
+    faults = {path: outcome for path, outcome in outcomes.items() if isinstance(outcome, str)}
+    checked = replace(dataset, entries=tuple(entries), rendering=Rendering()).skipping(faults)
+    checked = grouped_by_patient(with_oddities_noted(checked, facts), facts)
+    # For showing and comparing images. A study learns its own range, from its training images.
+    return checked.with_range_of(entry for entry in checked.entries if entry.part != "test")
 
 
 def changes_since(then: Dataset, now: Dataset) -> Changes:
@@ -99,15 +101,15 @@ def changes_since(then: Dataset, now: Dataset) -> Changes:
 def _check_files(root: Path, paths: Sequence[str], work: Work) -> dict[str, _Outcome]:
     """Read the files that are new or changed. A failure is not remembered, since it may pass."""
     work.progress.begin(_STAGE)
-    key = content_key("known files", str(root))
+    key = content_key("facts of files", str(root))
     known = work.cache.get(key, dict[str, _Known]) or {}
     outcomes: dict[str, _Outcome] = {}
     stamps = {}
     for path in paths:
         work.progress.check()
-        stamp = _stamp(f"{root}/{path}")
+        stamp = _stamp(root, path)
         if path in known and known[path].stamp == stamp:
-            outcomes[path] = known[path].facts
+            outcomes[path] = known[path].digest, known[path].facts
         else:
             stamps[path] = stamp
     learned = {}
@@ -116,44 +118,44 @@ def _check_files(root: Path, paths: Sequence[str], work: Work) -> dict[str, _Out
             outcomes |= chunk
             for path, outcome in chunk.items():
                 if not isinstance(outcome, str):
-                    learned[path] = _Known(stamps[path], outcome)
+                    learned[path] = _Known(stamps[path], *outcome)
     finally:  # A cancelled check resumes where it stopped.
         if learned:
             work.cache.put(key, dict[str, _Known], known | learned)
     return outcomes
 
 
-def _stamp(path: str) -> str:
-    """What differs once a file has changed. Copying can keep the mtime, but not the ctime."""
-    try:
-        status = os.stat(path)  # noqa: PTH116  # Making a Path costs more than the call.
-    except OSError:
-        return ""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+def _stamp(root: Path, path: str) -> str:
+    with suppress(OSError):
+        return stamp_of(f"{root}/{path}")
+    with suppress(OSError):
+        return stamp_of(file_of(root, path))
+    return ""
 
 
 def _check_chunk(root: Path, paths: Sequence[str]) -> dict[str, _Outcome]:
     outcomes: dict[str, _Outcome] = {}
     for path in paths:
         try:
-            with reading_from(path), (root / path).open("rb") as file:
-                rows, columns = measure_file(file, path)  # First, so that no huge file is read.
+            with opened(root, path) as file:
+                facts = examine_file(file, path)  # First, so that no huge file is read.
                 file.seek(0)
-                outcomes[path] = digest_of(file.read()), rows, columns
+                outcomes[path] = digest_of(file.read()), facts
         except ImageError as error:
             outcomes[path] = error.reason
     return outcomes
 
 
-def _check_idx(file: Path, numbers: dict[str, int]) -> dict[str, _Outcome]:
+def _check_arrays(pack: Path, paths: Sequence[str]) -> dict[str, _Outcome]:
     """Hashing these small images is quicker than looking them up in a cache."""
     try:
-        with reading_from(str(file)):
-            images = idx_images(file)
+        with reading_from(str(pack)):
+            images = packed_images(pack)
     except ImageError as error:
-        return dict.fromkeys(numbers, error.reason)
-    count, rows, columns = images.shape
-    return {
-        path: (digest_of(images[number]), rows, columns) if number < count else CHANGED
-        for path, number in numbers.items()
-    }
+        return dict.fromkeys(paths, error.reason)
+    outcomes: dict[str, _Outcome] = dict.fromkeys(paths, CHANGED)
+    for path in paths:
+        if (number := int(path.rpartition("#")[2])) < len(images):
+            values = np.asarray(images[number])
+            outcomes[path] = digest_of(values), examine_array(values)
+    return outcomes

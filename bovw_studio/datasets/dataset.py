@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import starmap
 from operator import attrgetter
@@ -12,10 +13,15 @@ from typing import Any, Literal
 import numpy as np
 
 from bovw_studio.arrays import Ints
+from bovw_studio.datasets.choices import Choices
+from bovw_studio.datasets.pixels.ranges import Range, Rendering
 from bovw_studio.datasets.retouches import Recompress, Retouch
 from bovw_studio.storage.keys import content_key
 
 Part = Literal["train", "validation", "test"]
+
+FOLDERS, SUBFOLDERS = "the folders' names", "subfolders"
+"""As origins."""
 
 _NUMBER = re.compile(r"\d+")
 _BACKGROUND_NAME = re.compile(
@@ -28,7 +34,7 @@ class Entry:
     """One labelled image, which need not be a file of its own."""
 
     path: str
-    """Relative to the dataset, with "/". An image inside an IDX file is "FILE#NUMBER"."""
+    """Relative to the dataset, with "/". One of many in a file is "FILE#NUMBER"."""
     category: str
     part: Part | None = None
     """Its side of the split, where the dataset brings one."""
@@ -41,11 +47,17 @@ class Entry:
     retouches: tuple[Retouch, ...] = ()
     cells: tuple[str, ...] = ()
     """Its value in each of the dataset's other columns, or "" where it has none."""
+    extent: Range | None = None
+    """Of its values, if it is deep."""
+    rendering: Rendering | None = None
+    """The dataset's, where that makes a difference to this image."""
 
     @property
     def key(self) -> str:
         """Equal for two entries only if their pixels are."""
-        return self.digest + (content_key(self.retouches) if self.retouches else "")
+        steps = (*self.retouches, *(self.rendering.ranges if self.rendering else ()))
+        is_old = self.rendering and self.rendering.as_first_release
+        return self.digest + (content_key(steps) if steps else "") + ("1" if is_old else "")
 
     @property
     def recompressed_to(self) -> int | None:
@@ -69,21 +81,20 @@ class Dataset:
     skipped: tuple[Skipped, ...] = ()
     layout: str = ""
     """How the folder was understood, as a sentence for the user."""
-    groups_from_subfolders: bool = False
-    table: str = ""
-    """The name of the label table, where the user opened that and not its folder."""
+    choices: Choices = field(default_factory=Choices)
     other_columns: tuple[str, ...] = ()
     """The headings of the label table, beyond file, label, split and group."""
     tables: tuple[str, ...] = ()
-    """The paths of the label tables that were used."""
+    """The paths of the label tables and packs that were used."""
+    origins: dict[str, str] = field(default_factory=dict)
+    """Where the "files", "labels", "split" and "groups" came from, if it has them."""
+    warnings: tuple[str, ...] = ()
+    """Sentences on what may have been misread, each with its remedy."""
+    rendering: Rendering = field(default_factory=Rendering)
 
     @property
     def is_checked(self) -> bool:
         return not self.entries or bool(self.entries[0].digest)
-
-    @property
-    def opened_as(self) -> Path:
-        return self.root / self.table
 
     @cached_property
     def counts(self) -> dict[str, int]:
@@ -115,6 +126,28 @@ class Dataset:
     def likely_background(self) -> str | None:
         """The category whose name says that it holds none of the others' objects."""
         return next(filter(_BACKGROUND_NAME.fullmatch, self.categories), None)
+
+    def skipping(self, reasons: Mapping[str, str]) -> "Dataset":
+        """Without these paths, whether or not they are entries."""
+        if not reasons:
+            return self
+        every = {item.path: item.reason for item in self.skipped} | dict(reasons)
+        return replace(
+            self,
+            entries=tuple(entry for entry in self.entries if entry.path not in reasons),
+            skipped=tuple(Skipped(path, every[path]) for path in sorted(every, key=natural_order)),
+        )
+
+    def warning(self, *sentences: str) -> "Dataset":
+        return replace(self, warnings=tuple(dict.fromkeys((*self.warnings, *sentences))))
+
+    def with_range_of(self, examples: Iterable[Entry]) -> "Dataset":
+        """With its deep images in the one range that suits these."""
+        if not any(entry.extent for entry in self.entries):
+            return self
+        rendering = Rendering.learned_from(entry.extent for entry in examples)
+        entries = (replace(e, rendering=rendering) if e.extent else e for e in self.entries)
+        return replace(self, entries=tuple(entries), rendering=rendering)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Rows pickle several times faster than entries, and the cached properties stay behind.

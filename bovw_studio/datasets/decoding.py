@@ -4,22 +4,27 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 import cv2
 import numpy as np
 import PIL.Image
 import PIL.ImageOps
-from PIL.ExifTags import Base as Tag
+from PIL.JpegImagePlugin import JpegImageFile
 
-from bovw_studio.arrays import Bytes, Image
-from bovw_studio.datasets.deep_pixels import decode_deep_colour, float_tiff_size, to_bytes
-from bovw_studio.datasets.formats import FORMAT_NAMES, FORMATS
-from bovw_studio.errors import ImageError
+from bovw_studio.arrays import Array, Bytes, Image
+from bovw_studio.datasets.formats import FORMAT_NAMES
+from bovw_studio.datasets.pixels import first_release
+from bovw_studio.datasets.pixels.opening import open_image, orientation_of
+from bovw_studio.datasets.pixels.ranges import Range, Rendering
+from bovw_studio.datasets.pixels.raster import MAX_PIXELS, Raster, UnusableError
+from bovw_studio.datasets.pixels.transparency import laid_on, visible_ground
+from bovw_studio.errors import DatasetError, ImageError
 
-MAX_PIXELS = 120_000_000
-
+_BLANK_WITHIN = 2
+_FEW_TONES, _FLAT_SHARE = 8, 0.85
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels; scale it down"
 _SIDEWAYS = (5, 6, 7, 8)
 
@@ -29,10 +34,28 @@ warnings.filterwarnings("ignore", module=r"PIL\.", category=UserWarning)
 warnings.filterwarnings("ignore", category=PIL.Image.DecompressionBombWarning)
 
 
-def decode_image(path: Path, max_side: int | None = None) -> Image:
-    """The upright picture in a file, with neither side longer than `max_side`."""
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """What one reading tells of an image."""
+
+    rows: int
+    columns: int
+    look: Literal["blank", "flat", "varied"]
+    """A flat image has only a few tones, as a mask does."""
+    extent: Range | None = None
+    note: str = ""
+    patient: str = ""
+
+
+def decode_image(
+    path: Path, max_side: int | None = None, rendering: Rendering | None = None
+) -> Image:
+    """The upright picture in a file, with neither side longer than `max_side`.
+
+    Without a study's `rendering`, a deep image is scaled by itself.
+    """
     with reading_from(str(path)), path.open("rb") as file:
-        return decode_file(file, str(path), max_side)
+        return decode_file(file, str(path), max_side, rendering)
 
 
 def decode_bytes(data: bytes, name: str, max_side: int | None = None) -> Image:
@@ -40,30 +63,57 @@ def decode_bytes(data: bytes, name: str, max_side: int | None = None) -> Image:
     return decode_file(io.BytesIO(data), name, max_side)
 
 
-def decode_file(file: BinaryIO, name: str, max_side: int | None = None) -> Image:
+def decode_file(
+    file: BinaryIO, name: str, max_side: int | None = None, rendering: Rendering | None = None
+) -> Image:
     """Like `decode_image`, for an open file."""
-    with _opened(file, name) as picture:
+    is_old = bool(rendering and rendering.as_first_release)
+    with _naming_faults(file, name):
+        picture = first_release.open_picture(file) if is_old else open_image(file)
+        if isinstance(picture, Raster):
+            picture = picture.picture(rendering or Rendering())
         shape = _fitted(picture.height, picture.width, max_side)
         # A JPEG can be decoded at 1/2, 1/4 or 1/8. Twice the target leaves enough to average.
-        picture.draft(None, (2 * shape[1], 2 * shape[0]))
+        # A HEIF's draft is its thumbnail, which is another picture.
+        if is_old or isinstance(picture, JpegImageFile):
+            picture.draft(None, (2 * shape[1], 2 * shape[0]))
         picture.load()
-        orientation = _orientation(picture)
+        orientation = orientation_of(picture)
         if orientation != 1:
             with suppress(Exception):  # It turns the pixels, then may fail to rewrite odd tags.
                 PIL.ImageOps.exif_transpose(picture, in_place=True)
-        pixels = _resized(_pixels(picture), shape[::-1] if orientation in _SIDEWAYS else shape)
-    if pixels.ndim == 2:
-        return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB), np.uint8)
-    return np.require(pixels, requirements=["C", "W"])
+        pixels = _pixels(first_release.flattened(picture) if is_old else picture)
+        return _as_rgb(_resized(pixels, shape[::-1] if orientation in _SIDEWAYS else shape))
 
 
-def measure_file(file: BinaryIO, name: str) -> tuple[int, int]:
-    """The upright (rows, columns), from the cheapest decoding that still finds damage."""
-    with _opened(file, name) as picture:
+def decode_array(values: Array, max_side: int | None, rendering: Rendering | None) -> Image:
+    """Like `decode_image`, for grey or RGB values of any depth."""
+    if values.dtype != np.uint8:
+        values = np.asarray(Raster(values).picture(rendering or Rendering()))
+    return scale_down(_as_rgb(values), max_side)
+
+
+def examine_file(file: BinaryIO, name: str) -> Facts:
+    """From the cheapest decoding that still finds damage. The shape is the upright one."""
+    with _naming_faults(file, name):
+        opened = open_image(file)
+        picture = opened.picture(Rendering()) if isinstance(opened, Raster) else opened
         columns, rows = picture.size
-        picture.draft("L", (1, 1))
-        picture.load()
-        return (columns, rows) if _orientation(picture) in _SIDEWAYS else (rows, columns)
+        if is_draft := isinstance(picture, JpegImageFile):
+            picture.draft("L", (1, 1))
+        look = _look(_pixels(picture))
+        if look == "blank" and is_draft:  # Colour or fine detail may be all that it has.
+            look = _look(_pixels(PIL.Image.open(file, formats=["JPEG"])))
+        shape = (columns, rows) if orientation_of(picture) in _SIDEWAYS else (rows, columns)
+    if isinstance(opened, Raster):
+        return Facts(*shape, look, opened.extent, opened.note, opened.patient)
+    return Facts(*shape, look)
+
+
+def examine_array(values: Array) -> Facts:
+    is_blank = (values == values[0, 0]).all()
+    extent = None if values.dtype == np.uint8 else Raster(values).extent
+    return Facts(values.shape[0], values.shape[1], "blank" if is_blank else "varied", extent)
 
 
 def scale_down(image: Image, max_side: int | None) -> Image:
@@ -80,66 +130,48 @@ def reading_from(name: str) -> Iterator[None]:
         raise ImageError(name, "the file is missing") from error
     except OSError as error:
         raise ImageError(name, f"cannot be read: {error.strerror or error}") from error
+    except DatasetError as error:  # Of the pack that holds it.
+        raise ImageError(name, str(error).rstrip(".")) from error
 
 
 @contextmanager
-def _opened(file: BinaryIO, name: str) -> Iterator[PIL.Image.Image]:
-    """Read the header, and word whatever goes wrong with it or with the pixels."""
+def _naming_faults(file: BinaryIO, name: str) -> Iterator[None]:
+    """Word whatever goes wrong with the header or the pixels."""
     if not file.read(1):
         raise ImageError(name, "the file is empty")
     try:
-        yield _open(file)
+        yield
     except (PIL.Image.DecompressionBombError, PIL.Image.DecompressionBombWarning) as error:
         raise ImageError(name, _TOO_LARGE) from error
     except PIL.UnidentifiedImageError as error:
         raise ImageError(name, f"not a readable {FORMAT_NAMES} image") from error
-    except MemoryError:
-        raise
+    except UnusableError as error:
+        raise ImageError(name, str(error)) from error
+    except MemoryError as error:  # A damaged header may ask for any amount.
+        raise ImageError(name, "reading it takes more memory than there is") from error
     except Exception as error:  # Each decoder has its own exceptions for damage.
         raise ImageError(name, "the file is truncated or damaged") from error
 
 
-def _open(file: BinaryIO) -> PIL.Image.Image:
-    try:
-        picture = PIL.Image.open(file, formats=FORMATS)
-    except PIL.UnidentifiedImageError:
-        if not (size := float_tiff_size(file)):
-            raise
-        _check_size(*size)
-        return decode_deep_colour(file)
-    _check_size(*picture.size)
-    if picture.format in ("PNG", "TIFF") and "RGB;16" in str(picture.tile[0].args):
-        # Pillow keeps only each channel's top byte, which 10 or 12 bits leave nearly empty.
-        return picture if np.asarray(picture).max() >= 64 else decode_deep_colour(file)
-    return picture
-
-
-def _check_size(columns: int, rows: int) -> None:
-    if columns * rows > MAX_PIXELS:
-        raise PIL.Image.DecompressionBombError
-
-
-def _orientation(picture: PIL.Image.Image) -> object:
-    """The EXIF orientation of a loaded picture. Loading has already turned a TIFF or a HEIF."""
-    try:
-        return picture.getexif().get(Tag.Orientation, 1)
-    except Exception:  # Damaged metadata spoils no pixels.
-        return 1
-
-
 def _pixels(picture: PIL.Image.Image) -> Bytes:
-    """Grey or RGB bytes, with transparency laid on white."""
-    if picture.mode.startswith(("I", "F")):
-        values = np.asarray(picture)
-        pixels = to_bytes(values)
-        if "transparency" in picture.info:
-            pixels[values == picture.info["transparency"]] = 255
-        return pixels
+    """Grey or RGB bytes."""
     if picture.has_transparency_data:
-        layer = picture.convert("RGBA")
-        picture = PIL.Image.new("RGB", layer.size, "white")
-        picture.paste(layer, mask=layer)
+        picture = laid_on(picture, visible_ground(picture))
     return np.asarray(picture if picture.mode in ("L", "RGB") else picture.convert("RGB"))
+
+
+def _as_rgb(pixels: Bytes) -> Image:
+    if pixels.ndim == 2:
+        return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB), np.uint8)
+    return np.require(pixels, requirements=["C", "W"])
+
+
+def _look(pixels: Bytes) -> Literal["blank", "flat", "varied"]:
+    counts = cv2.calcHist([pixels], [0], None, [256], [0, 256]).ravel()
+    if np.sort(counts)[-_FEW_TONES:].sum() < _FLAT_SHARE * counts.sum():
+        return "varied"
+    is_blank = np.ptp(pixels, axis=(0, 1)).max() <= _BLANK_WITHIN
+    return "blank" if is_blank else "flat"
 
 
 def _fitted(rows: int, columns: int, max_side: int | None) -> tuple[int, int]:

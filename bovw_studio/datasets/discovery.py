@@ -1,129 +1,127 @@
-"""From the folder that a user opens to a dataset, without decoding any image."""
+"""From what a user opens to a dataset, without decoding any image."""
 
 import os
-import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from bovw_studio.datasets.dataset import Dataset, Skipped, natural_order
-from bovw_studio.datasets.file_index import FileIndex
+from bovw_studio.datasets.choices import NONE, Choices
+from bovw_studio.datasets.containers.archives import is_archive
+from bovw_studio.datasets.containers.idx import from_idx, is_idx
+from bovw_studio.datasets.containers.packs import NPZ, PARQUET
+from bovw_studio.datasets.containers.parquet import parquet_at
+from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.formats import FORMAT_NAMES
-from bovw_studio.datasets.idx import from_idx, is_idx
-from bovw_studio.datasets.label_table import UnrelatedTableError, read_table
 from bovw_studio.datasets.layouts import from_folders
-from bovw_studio.datasets.table_layout import from_tables
-from bovw_studio.datasets.walking import Listing, printable, walk
-from bovw_studio.errors import DatasetError
-from bovw_studio.wording import listed
+from bovw_studio.datasets.tables.file_index import FileIndex
+from bovw_studio.datasets.tables.finding import MOST_TABLES, WITHOUT_TABLES, find_tables
+from bovw_studio.datasets.tables.label_table import LabelTable
+from bovw_studio.datasets.tables.layout import from_tables
+from bovw_studio.datasets.tables.packed import from_packs
+from bovw_studio.datasets.tables.sources import TABLE_SUFFIXES
+from bovw_studio.datasets.tables.weighing import names_categories, weigh
+from bovw_studio.datasets.walking import Listing, list_files, printable
+from bovw_studio.errors import ChoiceError, DatasetError
+from bovw_studio.wording import counted
 from bovw_studio.work.progress import Progress
 
-CHANGES = "changes"
 
-_TABLES = (".csv", ".tsv")
-_MOST_TABLES = 12
+def list_dataset(place: Path, progress: Progress, choices: Choices | None = None) -> Dataset:
+    """The entries of a folder, an archive or a pack, or of a table and the images in its folder.
 
-
-def list_dataset(
-    folder: Path, progress: Progress, *, groups_from_subfolders: bool = False
-) -> Dataset:
-    """The entries of a folder, or of a label table and the images in its folder."""
+    Raises ChoiceError where `choices` must say more, and DatasetError where nothing would help.
+    """
     progress.begin("Listing images")
-    root, table = _starting_point(folder)
-    listing = walk(root, progress)
-    if table:
-        index = FileIndex(listing.images)
-        tables = [read_table(root, table, index, may_guess=True)]
-        dataset = from_tables(root, tables, index, with_groups=groups_from_subfolders)
-        dataset, used = replace(dataset, table=table), [table]
-    else:
-        dataset, used = _recognise(root, listing, groups_from_subfolders, progress)
-
+    root, choices = starting_point(place, choices or Choices())
+    listing = list_files(root, progress)
+    if choices.table not in ("", NONE, *listing.others):
+        raise ChoiceError(f"{printable(str(root))} has no table {choices.table}. Check --table.")
+    dataset = _recognise(root, listing, choices, progress)
     if not dataset.entries:
         example = dataset.skipped[0]
-        raise DatasetError(
+        raise ChoiceError(
             f"No image has a category ({example.path}: {example.reason}). "
             "Use one folder per category, or a CSV with the columns file and label."
         )
-    reasons = {path: f"not a {FORMAT_NAMES} image" for path in listing.others if path not in used}
+    reasons = dict.fromkeys(listing.others, f"not a {FORMAT_NAMES} image")
     reasons |= {item.path: item.reason for item in (*listing.skipped, *dataset.skipped)}
-    skipped = tuple(Skipped(path, reasons[path]) for path in sorted(reasons, key=natural_order))
-    return replace(dataset, skipped=skipped, groups_from_subfolders=groups_from_subfolders)
+    used = {*dataset.tables, *dataset.positions}
+    return replace(dataset, choices=choices, skipped=()).skipping(
+        {path: reason for path, reason in reasons.items() if path not in used}
+    )
 
 
-def _starting_point(given: Path) -> tuple[Path, str | None]:
-    """The dataset's folder, and the name of the table if that is what was given."""
+def tables_of(dataset: Dataset, listing: Listing, progress: Progress) -> Sequence[LabelTable]:
+    """The tables as `list_dataset` read them, for a dataset of image files."""
+    root, choices, index = dataset.root, dataset.choices, FileIndex(listing.images)
+    frames = find_tables(root, listing, index, choices, progress).frames if dataset.tables else []
+    return (
+        weigh(from_folders(root, listing.images, choices), frames, index).tables if frames else ()
+    )
+
+
+def starting_point(given: Path, choices: Choices) -> tuple[Path, Choices]:
+    """The dataset's root, and the choices with the table in them if that is what was given."""
     path = Path(os.path.abspath(given))  # noqa: PTH100  # Drops "..", yet keeps the names of links.
-    shown = printable(str(path))
+    shown, name = printable(str(path)), path.name.lower()
     try:
-        if path.is_file() and path.name.lower().endswith(_TABLES):
-            return path.parent, path.name
-        os.scandir(path).close()
+        if not path.is_file():
+            os.scandir(path).close()
+        elif name.endswith(TABLE_SUFFIXES) and not _has_images(path):
+            return path.parent, replace(choices, table=path.name)
+        elif not (is_archive(name) or name.endswith((NPZ, PARQUET))):
+            raise NotADirectoryError
     except FileNotFoundError as error:
         raise DatasetError(f"{shown} does not exist. Check the path.") from error
     except NotADirectoryError as error:
         raise DatasetError(
-            f"{shown} is a file, not a folder. Open the folder that holds the categories "
-            "(unpack an archive first), or a CSV of labels."
+            f"{shown} is a file, not a folder. Open the folder that holds the categories, a table "
+            "of labels, or a .zip, .parquet or .npz file. For any other kind, unpack an archive first."
         ) from error
     except OSError as error:
         raise DatasetError(f"Cannot read {shown}: {error.strerror}. Check the path.") from error
-    return path, None
+    return path, choices
 
 
-def _recognise(
-    root: Path, listing: Listing, with_groups: bool, progress: Progress
-) -> tuple[Dataset, list[str]]:
-    """The dataset in whichever layout fits, and the files other than images that it used."""
-    by_folders = from_folders(root, listing.images, with_groups=with_groups)
-    if len(by_folders.categories) < 2 and (files := list(filter(is_idx, listing.others))):
-        by_idx = from_idx(root, files, progress)
-        unused = [Skipped(path, "the IDX files are used instead") for path in listing.images]
-        return replace(by_idx, skipped=(*by_idx.skipped, *unused)), files
+def _has_images(path: Path) -> bool:
+    return path.suffix.lower() == PARQUET and parquet_at(path).has_images
+
+
+def _recognise(root: Path, listing: Listing, choices: Choices, progress: Progress) -> Dataset:
+    """The dataset in whichever layout fits."""
+    by_folders = from_folders(root, listing.images, choices)
+    files = list(filter(is_idx, listing.others))
+    if files and len(by_folders.categories) < 2 and not choices.table:
+        unused = dict.fromkeys(listing.images, "the IDX files are used instead")
+        return from_idx(root, files, progress).skipping(unused)
+    if by_packs := from_packs(by_folders, listing, progress):
+        return by_packs
     if not listing.images:
         raise DatasetError(
             f"{printable(str(root))} holds no images. Open a folder with one subfolder per "
             f"category, each with {FORMAT_NAMES} files."
         )
-    return _prefer_tables(by_folders, listing, with_groups, progress)
-
-
-def _prefer_tables(
-    by_folders: Dataset, listing: Listing, with_groups: bool, progress: Progress
-) -> tuple[Dataset, list[str]]:
-    """Tables overrule folders that name categories only if they plainly label most images."""
-    root, index = by_folders.root, FileIndex(listing.images)
-    has_categories = len(by_folders.categories) > 1
-    tables, unused, faults = [], {}, {}
-    for path in _candidate_tables(listing):
-        progress.check()
-        try:
-            tables.append(read_table(root, path, index, may_guess=not has_categories))
-        except UnrelatedTableError:
-            unused[path] = "a table that labels none of the images"
-        except DatasetError as error:
-            faults[path] = str(error)
-    if faults and not tables and not has_categories:
-        raise DatasetError(next(iter(faults.values())))
-
-    dataset, used = by_folders, []
-    tables = [table for table in tables if table.label_heading] or tables
-    if tables:
-        by_tables = from_tables(root, tables, index, with_groups=with_groups)
-        paths = [table.path for table in tables]
-        if not has_categories or 2 * len(by_tables.entries) > len(by_folders.entries):
-            dataset, used = by_tables, paths
-        else:
-            unused |= dict.fromkeys(paths, "labels too few of the images; open it to use it")
-    skipped = [Skipped(path, reason.rstrip(".")) for path, reason in (unused | faults).items()]
-    warning = f" {listed(list(faults))} could not be read: see what was skipped." if faults else ""
-    layout = dataset.layout + warning
-    return replace(dataset, skipped=(*dataset.skipped, *skipped), layout=layout), used
-
-
-def _candidate_tables(listing: Listing) -> list[str]:
-    """The topmost tables. A competition's sample submission holds only dummy labels, and a
-    cleaned copy's list of changes none."""
-    names = [path for path in listing.others if path.lower().endswith(_TABLES)]
-    names = [path for path in names if "submission" not in path.rpartition("/")[2].lower()]
-    names = [path for path in names if not re.fullmatch(rf"{CHANGES}(-\d+)?\.csv", path)]
-    return sorted(names, key=lambda path: path.count("/"))[:_MOST_TABLES]
+    index = FileIndex(listing.images)
+    found = find_tables(root, listing, index, choices, progress)
+    if found.frames:
+        dataset = from_tables(by_folders, weigh(by_folders, found.frames, index), listing.images)
+    elif (faults := found.faults | found.strangers) and (
+        choices.table or not names_categories(by_folders)
+    ):
+        raise ChoiceError(f"{next(iter(faults.values()))} {WITHOUT_TABLES}")
+    elif chosen := [role for role, name in choices.columns.items() if name != NONE]:
+        raise ChoiceError(
+            f"No table names the images, so --{chosen[0]}-column has nothing to choose."
+        )
+    else:
+        dataset = by_folders
+    unused = {path: why for path, why in found.unused.items() if path not in dataset.tables}
+    for frame in found.frames:
+        if frame.sheet.path in unused:
+            unused[frame.sheet.path] = "a table whose labels are not used; choose it to use it"
+    warnings = list(found.faults.values())
+    if found.untried:
+        warnings.append(
+            f"Past the first {MOST_TABLES}, {counted(found.untried, 'table')} went unread."
+        )
+    return dataset.skipping(unused).warning(*warnings)

@@ -1,6 +1,7 @@
 """The image formats that are read, and how to tell them from other files."""
 
-from pathlib import Path
+from collections.abc import Callable
+from typing import BinaryIO, Literal
 
 import PIL.Image
 import pillow_heif
@@ -10,20 +11,33 @@ pillow_heif.register_heif_opener()
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "GIF", "PPM", "WEBP", "AVIF", "HEIF")
 """Pillow's names, the commonest first. Its other decoders never see a user's file."""
 
-FORMAT_NAMES = "JPEG, PNG, TIFF, BMP, GIF, WebP, AVIF, HEIC or PNM"
+FORMAT_NAMES = "JPEG, PNG, TIFF, BMP, GIF, WebP, AVIF, HEIC, PNM or DICOM"
 
 EXTENSIONS = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".bmp", ".gif"),
-    *(".webp", ".avif", ".heic", ".heif", ".hif", ".pbm", ".pgm", ".ppm", ".pnm"),
+    *(".webp", ".avif", ".heic", ".heif", ".hif", ".pbm", ".pgm", ".ppm", ".pnm", ".dcm", ".dicom"),
 )
 
+_TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
-def may_be_image(folder: Path, name: str) -> bool:
+
+def scientific_format(file: BinaryIO) -> Literal["DICOM", "TIFF"] | None:
+    """The formats that Pillow reads only in part, or not at all. The file is left at its start."""
+    file.seek(0)
+    head = file.read(132)
+    file.seek(0)
+    # DICOM's first 128 bytes are free, and some writers put a TIFF header there.
+    return "DICOM" if head[128:] == b"DICM" else "TIFF" if head.startswith(_TIFF) else None
+
+
+def may_be_image(name: str, opener: Callable[[], BinaryIO]) -> bool:
     """Whether a file's extension or, failing that, its header says that it is an image."""
     if name.lower().endswith(EXTENSIONS):
         return True
     try:
-        with (folder / name).open("rb") as file:
+        with opener() as file:
+            if scientific_format(file) == "DICOM":
+                return name.upper() != "DICOMDIR"
             PIL.Image.open(file, formats=FORMATS)
     except (PIL.Image.DecompressionBombError, PIL.Image.DecompressionBombWarning):
         return True

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
-from bovw_studio.datasets.dataset import Dataset, Entry, Part, Skipped
+from bovw_studio.datasets.choices import Choices
+from bovw_studio.datasets.dataset import FOLDERS, SUBFOLDERS, Dataset, Entry, Part, Skipped
 from bovw_studio.datasets.names import common_spellings, part_named, tidy
 from bovw_studio.datasets.walking import printable
 from bovw_studio.wording import listed
@@ -29,7 +30,7 @@ class _Place:
     below: Folder
 
 
-def from_folders(root: Path, images: Sequence[str], *, with_groups: bool) -> Dataset:
+def from_folders(root: Path, images: Sequence[str], choices: Choices) -> Dataset:
     """The dataset that the folders describe. It is empty where they name only a split."""
     parents = [path.rpartition("/")[0] for path in images]
     folders = {parent: tuple(filter(None, parent.split("/"))) for parent in set(parents)}
@@ -49,10 +50,14 @@ def from_folders(root: Path, images: Sequence[str], *, with_groups: bool) -> Dat
         if isinstance(place, str):
             skipped.append(Skipped(path, place))
         else:
-            group = tidy(place.below[0]) if with_groups and place.below else None
+            group = tidy(place.below[0]) if choices.groups_from_subfolders and place.below else None
             entries.append(Entry(path, spelling[place.category], place.part, group))
     inside = f", under {'/'.join(wrapper)}" if wrapper else ""
-    return Dataset(root, tuple(entries), tuple(skipped), f"{layout}{inside}.")
+    origins = {"labels": FOLDERS}
+    origins |= {"split": FOLDERS} if any(entry.part for entry in entries) else {}
+    origins |= {"groups": SUBFOLDERS} if any(entry.group for entry in entries) else {}
+    layout = f"{layout}{inside}."
+    return Dataset(root, tuple(entries), tuple(skipped), layout, choices, origins=origins)
 
 
 def _unwrap(sizes: Counter[Folder]) -> tuple[Folder, Counter[Folder]]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
 
 from bovw_studio.datasets.dataset import Part
@@ -25,6 +25,11 @@ def part_named(name: str) -> Part | None:
     return None
 
 
+def part_in_path(path: str) -> Part | None:
+    """The side of the split that the last such name in a path gives."""
+    return next(filter(None, map(part_named, reversed(path.split("/")))), None)
+
+
 def tidy(name: str) -> str:
     """The name without stray spaces, and with its accents composed as all but macOS keep them."""
     return " ".join(unicodedata.normalize("NFC", name).split())
@@ -41,4 +46,18 @@ def common_spellings(
         name: name if len(spellings) == 1 or are_distinct(spellings) else spellings[0]
         for spellings in alike.values()
         for name in spellings
+    }
+
+
+def categories_of(labels: Sequence[str], folders: Collection[str] = ()) -> dict[str, str]:
+    """For each label, its category, as any folder spells it. Case matters only in single letters."""
+    if all(re.fullmatch(r"-?\d+([.,]0+)?", label) for label in set(labels)):
+        # One missing value makes pandas write a column of whole numbers as 1.0, 2.0 and so on.
+        own = {label: re.split("[.,]", label)[0] for label in set(labels)}
+    else:
+        own = common_spellings(labels, are_distinct=lambda spellings: len(spellings[0]) == 1)
+    alike = {name.casefold().lstrip("0"): name for name in folders}
+    return {
+        label: name if name in folders else alike.get(name.casefold().lstrip("0"), name)
+        for label, name in own.items()
     }

@@ -1,15 +1,20 @@
 """The pixels of a dataset's entries, held to the content that was checked."""
 
 import hashlib
+import io
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
-import numpy as np
+import PIL.Image
 
-from bovw_studio.arrays import Bytes, Image
+from bovw_studio.arrays import Array, Image
+from bovw_studio.datasets.containers.packs import holds_arrays, locate, packed_images
 from bovw_studio.datasets.dataset import Dataset, Entry
-from bovw_studio.datasets.decoding import decode_bytes, decode_file, reading_from, scale_down
-from bovw_studio.datasets.idx import idx_images, locate
+from bovw_studio.datasets.decoding import decode_array, decode_file, reading_from, scale_down
+from bovw_studio.datasets.files import find_file, open_file
+from bovw_studio.datasets.formats import FORMATS, scientific_format
 from bovw_studio.datasets.retouches import SUBJECT_ZOOM, KeepSubject, retouched
 from bovw_studio.errors import ImageError
 
@@ -26,55 +31,86 @@ def read_image(root: Path, entry: Entry, max_side: int | None = None) -> Image:
 
 
 def _read_original(root: Path, entry: Entry, max_side: int | None) -> Image:
-    file, number = locate(entry.path)
-    if number is not None:
-        return scale_down(_idx_image(root / file, number, entry), max_side)
-    if entry.digest:
-        return decode_bytes(_file_bytes(root, entry), entry.path, max_side)
-    with reading_from(file), (root / file).open("rb") as unchecked:  # It may be of any size.
-        return decode_file(unchecked, file, max_side)
+    if is_array(entry.path):
+        values = _packed(root, entry.path)
+        assert not isinstance(values, bytes)
+        _verify(entry, values)
+        return decode_array(values, max_side, entry.rendering)
+    # An unchecked file may be of any size, so it is not read whole.
+    data = read_bytes(root, entry) if entry.digest else None
+    with opened(root, entry.path) if data is None else io.BytesIO(data) as file:
+        return decode_file(file, entry.path, max_side, entry.rendering)
 
 
 def read_bytes(root: Path, entry: Entry) -> bytes | None:
-    """The entry's own file, verified as in `read_image`. None for an image inside an IDX file."""
-    return _file_bytes(root, entry) if is_file(entry) else None
-
-
-def is_file(entry: Entry) -> bool:
-    """Whether the image has a file of its own."""
-    return locate(entry.path)[1] is None
-
-
-def file_of(root: Path, entry: Entry) -> Path:
-    """The file that holds the image: its own, or an IDX file."""
-    return root / locate(entry.path)[0]
-
-
-def files_of(dataset: Dataset) -> Iterator[Path]:
-    """The file of each image. A link may lead outside the dataset's folder."""
-    return (file_of(dataset.root, entry) for entry in dataset.entries)
-
-
-def digest_of(content: bytes | Bytes) -> str:
-    return hashlib.sha256(content if isinstance(content, bytes) else content.data).hexdigest()[:16]
-
-
-def _file_bytes(root: Path, entry: Entry) -> bytes:
-    with reading_from(entry.path):
-        data = (root / entry.path).read_bytes()
+    """The entry's image file, verified as in `read_image`. None where it is bare pixels."""
+    if is_array(entry.path):
+        return None
+    with opened(root, entry.path) as file:
+        data = file.read()
     _verify(entry, data)
     return data
 
 
-def _idx_image(file: Path, number: int, entry: Entry) -> Image:
-    with reading_from(entry.path):
-        images = idx_images(file)
-    if number >= len(images):
-        raise ImageError(entry.path, CHANGED)
-    _verify(entry, images[number])
-    return np.repeat(images[number, :, :, None], 3, axis=2)
+@contextmanager
+def opened(root: Path, path: str) -> Iterator[BinaryIO]:
+    """An image file: on disk, in an archive, or in a pack."""
+    with reading_from(path):
+        data = None if locate(path)[1] is None else _packed(root, path)
+        with io.BytesIO(data) if isinstance(data, bytes) else open_file(root, path) as file:
+            yield file
 
 
-def _verify(entry: Entry, content: bytes | Bytes) -> None:
+@contextmanager
+def header_of(root: Path, entry: Entry) -> Iterator[tuple[str, PIL.Image.Image | None]]:
+    """The file's format, if it is a file, and its header, if Pillow can read that."""
+    if is_array(entry.path):
+        yield "", None
+        return
+    with opened(root, entry.path) as file:
+        kind = scientific_format(file)
+        try:
+            picture = None if kind == "DICOM" else PIL.Image.open(file, formats=FORMATS)
+        except Exception:  # It passed the check, so tifffile reads it.
+            picture = None
+        yield kind or (picture and picture.format) or "", picture
+
+
+def is_array(path: str) -> bool:
+    file, number = locate(path)
+    return number is not None and holds_arrays(file)
+
+
+def is_file(entry: Entry) -> bool:
+    """Whether the image has a file of its own, in a folder or an archive."""
+    return locate(entry.path)[1] is None
+
+
+def file_of(root: Path, path: str) -> Path:
+    """The file on disk that holds an image."""
+    return find_file(root, locate(path)[0])[0]
+
+
+def files_of(dataset: Dataset) -> Iterator[Path]:
+    """The files that hold the images. A link may lead outside the dataset's folder."""
+    paths = dict.fromkeys(locate(entry.path)[0] for entry in dataset.entries)
+    return (file_of(dataset.root, path) for path in paths)
+
+
+def digest_of(content: bytes | Array) -> str:
+    return hashlib.sha256(content if isinstance(content, bytes) else content.data).hexdigest()[:16]
+
+
+def _packed(root: Path, path: str) -> bytes | Array:
+    number = locate(path)[1]
+    assert number is not None
+    with reading_from(path):
+        images = packed_images(file_of(root, path))
+        if number >= len(images):
+            raise ImageError(path, CHANGED)
+        return images[number]
+
+
+def _verify(entry: Entry, content: bytes | Array) -> None:
     if entry.digest and digest_of(content) != entry.digest:
         raise ImageError(entry.path, CHANGED)

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from bovw_studio.arrays import Array, Image, require
-from bovw_studio.datasets.decoding import MAX_PIXELS, scale_down
+from bovw_studio.datasets.decoding import scale_down
+from bovw_studio.datasets.pixels.raster import MAX_PIXELS
 from bovw_studio.datasets.regions import Region
 
 HIDDEN_GREY = 128

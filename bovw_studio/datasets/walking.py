@@ -4,13 +4,18 @@ import os
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
+from bovw_studio.datasets.containers.archives import SUFFIX, archive_at, is_archive
 from bovw_studio.datasets.dataset import Skipped, natural_order
+from bovw_studio.datasets.files import open_file
 from bovw_studio.datasets.formats import may_be_image
 from bovw_studio.work.progress import Progress
 
 _JUNK = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "icon\r"}
+_LOOSE_PICTURES = 5
+"""So many beside an archive are previews of it."""
 
 
 @dataclass
@@ -20,6 +25,26 @@ class Listing:
     images: list[str] = field(default_factory=list)
     others: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+
+    @property
+    def is_unpacked(self) -> bool:
+        """Whether it has images of its own, so that an archive or a pack beside them is a leftover."""
+        return len(self.images) > _LOOSE_PICTURES or any("/" in path for path in self.images)
+
+
+def list_files(root: Path, progress: Progress) -> Listing:
+    """The files of a dataset. Archives are opened where the images have not been unpacked."""
+    listing = Listing(others=[root.name]) if root.is_file() else walk(root, progress)
+    is_unpacked = listing.is_unpacked
+    for path in list(filter(is_archive, listing.others)):
+        listing.others.remove(path)
+        folder = path[: -len(SUFFIX)]
+        if is_unpacked or (root / folder).exists():
+            reason = "an archive beside unpacked files; open it by itself to use it"
+            listing.skipped.append(Skipped(path, reason))
+        else:
+            _list_archive(root, path, "" if root.is_file() else f"{folder}/", listing, progress)
+    return listing
 
 
 def walk(root: Path, progress: Progress) -> Listing:
@@ -84,7 +109,7 @@ def _list_folder(
             if not path.isascii() and printable(path) != path:
                 skip(path, "its name is not valid UTF-8; rename it")
             elif item.is_file():
-                is_image = may_be_image(folder, item.name)
+                is_image = may_be_image(item.name, partial(open_file, folder, item.name))
                 (listing.images if is_image else listing.others).append(path)
             elif item.is_dir():
                 subfolders.append((item.name, item.is_symlink()))
@@ -93,6 +118,18 @@ def _list_folder(
         except OSError as error:
             skip(path, f"cannot be read: {error.strerror}")
     return sorted(subfolders)
+
+
+def _list_archive(root: Path, path: str, prefix: str, listing: Listing, progress: Progress) -> None:
+    archive = archive_at(root if root.is_file() else root / path)
+    for name in archive.members:
+        progress.check()
+        if not any(map(_is_junk, name.split("/"))):
+            is_image = may_be_image(name, partial(open_file, root, prefix + name))
+            (listing.images if is_image else listing.others).append(prefix + name)
+    listing.skipped += (Skipped(prefix + name, why) for name, why in archive.refused.items())
+    listing.images.sort(key=natural_order)
+    listing.others.sort(key=natural_order)
 
 
 def _is_junk(name: str) -> bool:

@@ -37,12 +37,14 @@ class FeatureSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class Workload:
-    """The size of a dataset, for an estimate of time."""
+    """The size of a dataset, for an estimate of time or memory."""
 
     images: int
     training_images: float
     working_pixels: float
     """In all the images together, at the working size."""
+    largest_pixels: float
+    """In the largest image, likewise."""
     decoding_nanoseconds: float
 
 
@@ -74,6 +76,11 @@ class Extractor(ABC):
     @abstractmethod
     def estimate(cls, workload: Workload, settings: FeatureSettings) -> dict[str, float]:
         """Processor nanoseconds for each stage of `learn` and `encode_all`, in order."""
+
+    @classmethod
+    def memory(cls, workload: Workload, settings: FeatureSettings, jobs: int) -> dict[str, float]:
+        """The bytes that it needs beyond the counts, by what the user could do to need fewer."""
+        return {}
 
     @classmethod
     def fetch(cls, progress: Progress) -> None:

@@ -33,6 +33,7 @@ MAX_COLOUR_WORDS = 64
 
 _IMAGES_PER_CHUNK = 16
 _COLOUR_SAMPLES = 60_000
+_BYTES_PER_PIXEL = 80
 _SIFT_NANOSECONDS_PER_PIXEL = 11
 _SEARCH_NANOSECONDS_PER_PRODUCT = 0.03
 
@@ -99,6 +100,19 @@ class SiftVocabulary(Vocabulary):
             SAMPLING: describing * sampled_share,
             CLUSTERING: search * (SUBSET_PASSES * min(SUBSET, samples) + FULL_PASSES * samples),
             EXTRACTING: describing + search * points,
+        }
+
+    @classmethod
+    def memory(cls, workload: Workload, settings: FeatureSettings, jobs: int) -> dict[str, float]:
+        per_pixel, length = (
+            len(settings.sizes) / settings.step**2,
+            DenseSift.of(settings).shape_length,
+        )
+        word_maps = workload.working_pixels * per_pixel * (1 + (settings.words > 255))
+        one_image = workload.largest_pixels * (_BYTES_PER_PIXEL + 1.5 * per_pixel * length)
+        return {
+            "Raise the step, or lower the working size (max side)": word_maps + jobs * one_image,
+            "Use fewer words": 2 * settings.samples * length,
         }
 
     @classmethod

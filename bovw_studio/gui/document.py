@@ -13,6 +13,7 @@ from bovw_studio.audit.audit import Audit
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.demo import is_demo
 from bovw_studio.datasets.edits import Edits
+from bovw_studio.errors import ChoiceError
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.project.file import Saved
 from bovw_studio.project.merging import merge
@@ -47,7 +48,7 @@ class Document(QObject):
         self.is_synthetic = False
         self.preset: str | None = None
         """The preset that goes with the dataset, where that is known in advance."""
-        self.missing_because = ""
+        self.missing_because, self.needs_choice = "", False
         self.contents = Contents()
         self.saved: Saved | None = None
         self.files: dict[Path, Saved] = {}
@@ -104,8 +105,9 @@ class Document(QObject):
         self.undo_stack.clear()
         self.set_dataset(None)
 
-    def set_dataset(self, dataset: Dataset | None, missing_because: str = "") -> None:
-        self.dataset, self.missing_because = dataset, missing_because
+    def set_dataset(self, dataset: Dataset | None, failure: Exception | None = None) -> None:
+        self.dataset, self.missing_because = dataset, str(failure or "")
+        self.needs_choice = isinstance(failure, ChoiceError)
         self.is_synthetic = bool(self.root and is_demo(self.root))
         self.changed.emit()
 

@@ -6,7 +6,12 @@ from pathlib import Path
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QImage
 
-_OPENED_SUFFIXES = (".bovw", ".csv", ".tsv", ".onnx")
+# Spelled out, since the window must appear before the readers are imported.
+DATASET_SUFFIXES = (
+    *(".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xlsb", ".xls"),
+    *(".ods", ".zip", ".parquet", ".npz"),
+)
+_OPENED_SUFFIXES = (".bovw", ".onnx", *DATASET_SUFFIXES)
 
 
 def dropped_paths(data: QMimeData) -> list[Path]:

@@ -17,10 +17,12 @@ from bovw_studio.audit.proof_images import write_test_images
 from bovw_studio.audit.repair import Repair, retrain
 from bovw_studio.cleaning.cleaned_copy import Written, write_cleaned_copy
 from bovw_studio.cleaning.image_table import image_table
+from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.downloads import Sample, download_sample
 from bovw_studio.datasets.edits import Edits
+from bovw_studio.datasets.preview import ReadingPreview, preview_reading
 from bovw_studio.datasets.reading import files_of
 from bovw_studio.datasets.splits import Placements
 from bovw_studio.features.dinov2.weights import download_weights, install_weights
@@ -53,8 +55,12 @@ def plainly(call: Callable[[], T], _: Work) -> T:
     return call()
 
 
-def listing(place: Path | Callable[[Work], Path], work: Work) -> Dataset:
-    return list_dataset(place if isinstance(place, Path) else place(work), work.progress)
+def listing(place: Path | Callable[[Work], Path], choices: Choices, work: Work) -> Dataset:
+    return list_dataset(place if isinstance(place, Path) else place(work), work.progress, choices)
+
+
+def previewing(place: Path, choices: Choices, work: Work) -> ReadingPreview:
+    return preview_reading(place, choices, work.progress)
 
 
 def download(sample: Sample, folder: Path, work: Work) -> Path:

@@ -38,7 +38,7 @@ class Menus:
             bar.addMenu, ("&File", "&Edit", "&Study", "&View", "&Help")
         )
         _add(self.file, "&Open dataset…", start.choose_folder, Keys.Open)
-        _add(self.file, "Open &table of labels…", start.choose_table)
+        _add(self.file, "Open &table or archive…", start.choose_table)
         _add(self.file, "Open &project…", start.choose_project, "Ctrl+Shift+O")
         self._recent = self.file.addMenu("Open &recent")
         self._recent.aboutToShow.connect(self._list_recent)
@@ -90,6 +90,7 @@ class Menus:
             export.menuAction(),
             _add(self.study, "&Audit", studio.studying.audit),
             _add(self.study, "Add &your model…", studio.adding.choose),
+            _add(self.study, "Change the rea&ding…", studio.opening.change_reading),
             _add(self.study, "&Locate the dataset…", studio.opening.locate_dataset),
             _add(self.study, "Re&move this study…", studio.studying.remove_current),
         ]

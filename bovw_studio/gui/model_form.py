@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 from bovw_studio.adding.add import MAX_NAME, needs_images
 from bovw_studio.gui import dialogs
 from bovw_studio.gui.model_request import Request
+from bovw_studio.gui.reading_form import encoding_choice
 from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row
 from bovw_studio.onnx_files.feed import MAX_SIDE, SCALES
 from bovw_studio.study.set_up import Overrules
@@ -65,6 +66,8 @@ class ModelForm(QDialog):
         form.addRow("Labels", self._with_chooser(self.labels, "Labels (*.txt *.json)"))
         form.addRow("", self.keep_order)
         form.addRow("Its split", self._with_chooser(self.split, "Tables (*.csv *.tsv *.txt)"))
+        self.encoding = encoding_choice(given.encoding)
+        form.addRow("Tables' encoding", self.encoding)
         inputs = {
             "Scale": self.scale,
             "Channels": self.channels,
@@ -111,6 +114,7 @@ class ModelForm(QDialog):
             channels,
             fit,
             self.side.value() or None,
+            self.encoding.currentData(),
         )
         file, name = labels if isinstance(labels, Path) else None, self.name.text().strip()
         self.accept()

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 from bovw_studio.arrays import Ints
 from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.describing import reading_of
 from bovw_studio.datasets.splits import given_test_images, in_turns
 from bovw_studio.project.contents import Contents
 from bovw_studio.study.presets import suggested_preset
@@ -16,6 +17,7 @@ from bovw_studio.study.study import Study
 class Glance:
     preset: str
     brings_split: bool
+    reading: dict[str, str]
     order: Ints
     """One image of each category in turn, so that a first screen shows the whole dataset."""
 
@@ -29,7 +31,9 @@ def glance(dataset: Dataset) -> Glance:
     if dataset not in _GLANCES:
         brings_split = given_test_images(dataset) is not None
         order = in_turns(dataset.labels)
-        _GLANCES[dataset] = Glance(suggested_preset(dataset), brings_split, order)
+        _GLANCES[dataset] = Glance(
+            suggested_preset(dataset), brings_split, reading_of(dataset), order
+        )
     return _GLANCES[dataset]
 
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
-from bovw_studio.adding.add import TABLE_SUFFIXES
+from bovw_studio.datasets.tables.sources import TABLE_SUFFIXES
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.header import Header
 from bovw_studio.gui.pages.audit import AuditPage

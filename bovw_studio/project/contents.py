@@ -129,9 +129,9 @@ class Contents:
 
     def differs_from(self, other: "Contents") -> bool:
         """Whether saving it in place of the other would keep any work. Selecting is no work."""
-        moved = self.dataset and other.dataset and self.dataset.root != other.dataset.root
+        readings = {(each.root, each.choices) for each in (self.dataset, other.dataset) if each}
         ours, theirs = ((each.records, each.edits, each.annotations) for each in (self, other))
-        return bool(moved) or ours != theirs
+        return len(readings) > 1 or ours != theirs
 
 
 def _kind_of_split(settings: Settings) -> tuple[object, ...]:

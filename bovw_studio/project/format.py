@@ -65,7 +65,7 @@ def read_contents(archive: zipfile.ZipFile, path: Path) -> Contents:
     contents = finding_models_in(contents, path.resolve().parent)
     assert contents.source
     beside = Path(os.path.normpath(path.resolve().parent / manifest["dataset"]))
-    has_moved = beside != contents.source.root.resolve() and beside.is_dir()
+    has_moved = beside != contents.source.root.resolve() and beside.exists()
     return contents.moved_to(beside) if has_moved else contents
 
 

@@ -4,6 +4,7 @@ A step sees plain data only. It imports no stored class and no constant of the p
 move on, and it must do the same for ever.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -43,10 +44,19 @@ _COLOURS_OF_1 = ["black", "white", "grey", "coloured"]
 
 def _from_1_to_2(members: Members) -> None:
     """Tags replace class names, scores leave the model, and verdicts leave the findings."""
+    if members.contents.get("dataset"):
+        _dataset_from_1(members.contents["dataset"])
     for record in members.contents["records"]:
         study = record["study"]
         for tagged in _tagged_in_1(study):
             tagged["type"] = _TAGS_OF_1[tagged["type"]]
+        for dataset in (study["source"], study["design"]["dataset"]):
+            _dataset_from_1(dataset)
+            # JPEG files and IDX images read as they always did.
+            dataset["rendering"] = {"as_first_release": True}
+            for entry in dataset["entries"]:
+                if not re.search(r"(\.jpe?g|#\d+)$", entry["path"], re.IGNORECASE):
+                    entry["rendering"] = dataset["rendering"]
         if "patches" in study["features"]:
             study["features"]["sift"] = study["features"].pop("patches")
         for result in study["results"].values():
@@ -57,6 +67,10 @@ def _from_1_to_2(members: Members) -> None:
             _audit_from_1(record["audit"], members)
         if repair := record["repair"]:
             repair["findings"] = [f"{kind}:{category}" for kind, category in repair["findings"]]
+
+
+def _dataset_from_1(dataset: Json) -> None:
+    dataset["choices"] = {name: dataset.pop(name) for name in ("table", "groups_from_subfolders")}
 
 
 def _tagged_in_1(study: Json) -> Iterator[Json]:

@@ -19,6 +19,7 @@ from bovw_studio.audit.sentences import (
 )
 from bovw_studio.audit.user_marks import Sightings
 from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.describing import reading_of
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.study.presets import suggested_preset
 from bovw_studio.study.study import Study
@@ -32,6 +33,11 @@ def dataset_summary(dataset: Dataset) -> Json:
         "classes": dataset.counts,
         "skipped": [asdict(skipped) for skipped in dataset.skipped],
         "layout": dataset.layout,
+        "reading": dict(reading_of(dataset)),
+        "sides": dict(Counter(entry.part for entry in dataset.entries if entry.part)),
+        "groups": len({entry.group for entry in dataset.entries} - {None}),
+        "tables": list(dataset.tables),
+        "warnings": list(dataset.warnings),
         "background": dataset.likely_background,
         "suggested_preset": suggested_preset(dataset),
     }

@@ -38,7 +38,9 @@ def working_image(study: Study, source: Path | Image) -> Image:
     """A file or an array, as the study's models are to see it."""
     side, treatment = study.features.max_side, study.design.treatment
     detail = side * (SUBJECT_ZOOM if any(isinstance(s, SubjectFinder) for s in treatment) else 1)
-    image = decode_image(source, detail) if isinstance(source, Path) else scale_down(source, detail)
+    if isinstance(source, Path):
+        source = decode_image(source, detail, study.dataset.rendering)
+    image = scale_down(source, detail)
     for step in treatment:
         image = (
             step.apply(image)

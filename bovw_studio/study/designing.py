@@ -72,7 +72,11 @@ def design_study(
     if moved := 0 if brings_split else _count_moved(design, earlier or {}):
         notes.append(f"{counted(moved, 'image')} changed sides, to lie beside a copy or its group.")
     design = _settled(design, background, notes)
-    return replace(design, notes=(*notes, *_cautions(design, settings, brings_split)))
+    return replace(
+        design,
+        dataset=design.dataset.with_range_of(design.training_entries),
+        notes=(*notes, *_cautions(design, settings, brings_split), *source.warnings),
+    )
 
 
 def edited(design: Design, source: Dataset, edits: Edits) -> Design:

@@ -1,13 +1,17 @@
-"""A rough guess of how long each stage of a study takes.
+"""A rough guess of how long each stage of a study takes, and of the memory that it needs.
 
 The constants are processor times measured on a 2020s server core. The progress bar corrects for
 the machine at hand as the stages go by.
 """
 
+from collections import defaultdict
+
 import numpy as np
 
+from bovw_studio.arrays import Doubles
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.splits import given_test_images
+from bovw_studio.errors import SettingsError
 from bovw_studio.features.extractor import Workload
 from bovw_studio.features.word_map import PYRAMID_CELLS
 from bovw_studio.study.settings import Settings
@@ -17,26 +21,16 @@ _NANOSECOND = 1e-9
 _DECODE_PER_PIXEL = 3
 _OVERHEAD_PER_IMAGE = 100_000
 _OVERHEAD_PER_FIT = 1_500_000
+_PROGRAM_BYTES = 300 * 2**20
+_BYTES_PER_COUNT = 16
+"""The count, its histogram, and the copies that a model and the saving make."""
+_USABLE = 0.8
 
 
 def estimate_stages(dataset: Dataset, settings: Settings, jobs: int) -> dict[str, float]:
     """Seconds for each stage, in order, from a cold cache. The dataset must be checked."""
-    shapes = np.fromiter(((entry.rows, entry.columns) for entry in dataset.entries), (float, 2))
-    areas = shapes.prod(axis=1)
-    working_areas = areas * np.minimum(1, settings.max_side / shapes.max(axis=1)) ** 2
-    decoding = _DECODE_PER_PIXEL * areas.sum() + _OVERHEAD_PER_IMAGE * len(areas)
+    workload, training = _workload(dataset, settings)
     sizes = np.array(list(dataset.counts.values()))
-    given = given_test_images(dataset)
-    training = sizes * (settings.train_share if given is None else 1 - given.mean())
-    if settings.train_per_class:
-        training = np.minimum(sizes, settings.train_per_class)
-
-    workload = Workload(
-        images=len(areas),
-        training_images=training.sum(),
-        working_pixels=working_areas.sum(),
-        decoding_nanoseconds=decoding,
-    )
     stages = settings.rules.extractor.estimate(workload, settings.features)
     length = settings.rules.extractor.planned_length(settings.features)
 
@@ -56,3 +50,45 @@ def estimate_stages(dataset: Dataset, settings: Settings, jobs: int) -> dict[str
             effort = classifier.cost * training.sum() * length * len(sizes)
         stages[stage_of(classifier)] = effort
     return {stage: float(effort) * _NANOSECOND / jobs for stage, effort in stages.items()}
+
+
+def check_memory(dataset: Dataset, settings: Settings, jobs: int, limit: int) -> None:
+    """Refuse settings that would need more than `limit` bytes, and say what to change."""
+    workload, extractor = _workload(dataset, settings)[0], settings.rules.extractor
+    length = extractor.planned_length(settings.features)
+    vectors = _BYTES_PER_COUNT * workload.images * length
+    if "pyramid" in extractor.reads:
+        wide = PYRAMID_CELLS * length
+        rows = min(workload.training_images, pyramid_capacity(wide))
+        vectors += 4 * rows * (2 * wide + 3 * rows) + 16 * wide * len(dataset.categories)
+    needs = defaultdict(float, extractor.memory(workload, settings.features, jobs))
+    needs["Use fewer words" if settings.has_words else "Use a smaller square (pixel side)"] += (
+        vectors
+    )
+    if (total := _PROGRAM_BYTES + sum(needs.values())) > _USABLE * limit:
+        raise SettingsError(
+            f"These settings need about {total / 2**30:,.1f} GB for {workload.images:,} images, and "
+            f"this machine has {limit / 2**30:,.1f} GB. {max(needs, key=needs.__getitem__)}."
+        )
+
+
+def _workload(dataset: Dataset, settings: Settings) -> tuple[Workload, Doubles]:
+    """Also each category's number of training images."""
+    shapes = np.fromiter(((entry.rows, entry.columns) for entry in dataset.entries), (float, 2))
+    areas = shapes.prod(axis=1)
+    working_areas = areas * np.minimum(1, settings.max_side / shapes.max(axis=1)) ** 2
+    decoding = _DECODE_PER_PIXEL * areas.sum() + _OVERHEAD_PER_IMAGE * len(areas)
+    sizes = np.array(list(dataset.counts.values()))
+    given = given_test_images(dataset)
+    training = sizes * (settings.train_share if given is None else 1 - given.mean())
+    if settings.train_per_class:
+        training = np.minimum(sizes, settings.train_per_class)
+
+    workload = Workload(
+        images=len(areas),
+        training_images=training.sum(),
+        working_pixels=working_areas.sum(),
+        largest_pixels=working_areas.max(),
+        decoding_nanoseconds=decoding,
+    )
+    return workload, training

@@ -18,18 +18,21 @@ def read_again(dataset: Dataset, work: Work) -> Dataset:
 
 
 def list_again(dataset: Dataset, work: Work) -> Dataset:
-    if not dataset.root.is_dir():
+    _require_root(dataset)
+    return list_dataset(dataset.root, work.progress, dataset.choices)
+
+
+def _require_root(dataset: Dataset) -> None:
+    if not dataset.root.exists():
         raise DatasetError(
             f"The dataset is no longer at {dataset.root}. Put it back, or locate it: in the window, "
             "or with `bovw locate`."
         )
-    groups = dataset.groups_from_subfolders
-    return list_dataset(dataset.opened_as, work.progress, groups_from_subfolders=groups)
 
 
 def find_again(dataset: Dataset, folder: Path, work: Work) -> Dataset:
     """The dataset in the folder that it has moved to, which must hold most of its images."""
-    if not folder.is_dir():
+    if not (folder.is_dir() or (folder.is_file() and folder.suffix == dataset.root.suffix)):
         raise DatasetError(f"{folder} is not a folder. Check the path.")
     found = read_again(replace(dataset, root=folder), work)
     changes = changes_since(dataset, found)
@@ -44,6 +47,7 @@ def find_again(dataset: Dataset, folder: Path, work: Work) -> Dataset:
 
 def require_images(study: Study, work: Work) -> None:
     """Refuse work that reads the study's images, if any is gone or no longer the same."""
-    changes = changes_since(study.source, read_again(study.source, work))
+    _require_root(study.source)
+    changes = changes_since(study.source, check_dataset(study.source, work))
     if any(path in study.dataset.positions for path in (*changes.changed, *changes.removed)):
         raise DatasetError(describe_changes(vars(changes)))

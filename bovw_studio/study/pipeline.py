@@ -10,22 +10,26 @@ from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.datasets.splits import Placements
+from bovw_studio.errors import ImageError
 from bovw_studio.features.extractor import Extractor
 from bovw_studio.features.vectors import Inputs, dimensions
 from bovw_studio.models.catalogue import Classifier
 from bovw_studio.storage.keys import content_key
 from bovw_studio.study.design import Design
 from bovw_studio.study.designing import design_study
-from bovw_studio.study.estimate import estimate_stages
+from bovw_studio.study.estimate import check_memory, estimate_stages
 from bovw_studio.study.measuring import measure, study_draws
 from bovw_studio.study.settings import Settings
 from bovw_studio.study.study import Result, Study
 from bovw_studio.study.training import Trained, fit_final, grid_for, pyramid_capacity, train
 from bovw_studio.version import __version__
 from bovw_studio.wording import counted
+from bovw_studio.work.memory import memory_limit
 from bovw_studio.work.workers import Work
 
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pillow")
+_MOST_SURPRISES = 5
+"""Beyond so many unreadable images, the fault is likelier the disk's than theirs."""
 
 
 def run_study(
@@ -42,6 +46,21 @@ def run_study(
     the images cannot carry a study.
     """
     source = check_dataset(dataset, work)
+    if source.entries and not work.cluster:
+        check_memory(source, settings, work.jobs, memory_limit())
+    for _ in range(_MOST_SURPRISES):
+        try:
+            return _run_checked(source, settings, work, edits, earlier)
+        except ImageError as error:  # It passed the check, and then changed or failed in full.
+            if error.path not in source.positions:
+                raise
+            source = source.skipping({error.path: error.reason}).warning(f"Left out {error}.")
+    return _run_checked(source, settings, work, edits, earlier)
+
+
+def _run_checked(
+    source: Dataset, settings: Settings, work: Work, edits: Edits | None, earlier: Placements | None
+) -> Study:
     design = design_study((edits or Edits()).apply(source), settings, work, source, earlier)
     if edits:
         note = f"It includes {counted(len(edits), 'edit')} to the dataset."

@@ -16,6 +16,8 @@ class Overrules:
     channels: str | None = None
     fit: str | None = None
     side: int | None = None
+    encoding: str = "utf-8"
+    """Of its tables."""
 
 
 @dataclass(frozen=True)

@@ -119,7 +119,9 @@ class Study:
             (dataset.images_key, "\0".join(dataset.positions), dataset.categories, dataset.labels)
             for dataset in (self.source, self.dataset)
         ]
-        cells = "\0".join(cell for entry in self.source.entries for cell in entry.cells)
+        cells = "\0".join(
+            cell for entry in self.source.entries for cell in (entry.group or "", *entry.cells)
+        )
         table, design = (self.source.other_columns, cells), (self.design.split, self.design.strata)
         return content_key(datasets, table, design, self.settings, self.versions)
 

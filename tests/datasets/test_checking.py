@@ -35,9 +35,9 @@ def root(tmp_path):
 @pytest.fixture
 def decoded(monkeypatch):
     """The paths that checking has decoded."""
-    paths, measure = [], checking.measure_file
+    paths, measure = [], checking.examine_file
     monkeypatch.setattr(
-        checking, "measure_file", lambda f, name: paths.append(name) or measure(f, name)
+        checking, "examine_file", lambda f, name: paths.append(name) or measure(f, name)
     )
     return paths
 

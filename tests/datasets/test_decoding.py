@@ -9,12 +9,12 @@ import PIL.Image
 import pytest
 
 from bovw_studio.datasets.decoding import (
-    MAX_PIXELS,
     decode_bytes,
     decode_image,
-    measure_file,
+    examine_file,
     scale_down,
 )
+from bovw_studio.datasets.pixels.raster import MAX_PIXELS
 from bovw_studio.errors import ImageError
 
 ROWS, COLUMNS = np.mgrid[:48, :64]
@@ -51,7 +51,8 @@ def difference(first, second):
 
 
 def measured(data):
-    return measure_file(io.BytesIO(data), "x")
+    facts = examine_file(io.BytesIO(data), "x")
+    return facts.rows, facts.columns
 
 
 @pytest.mark.parametrize("kind", FORMATS)

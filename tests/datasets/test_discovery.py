@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.walking import find_images
 from bovw_studio.errors import CancelledError, DatasetError
@@ -34,7 +35,7 @@ def make(root, *paths):
 
 
 def listing(root, **options):
-    return list_dataset(root, Progress(), **options)
+    return list_dataset(root, Progress(), Choices(**options))
 
 
 def meanings(dataset):
@@ -72,7 +73,7 @@ def test_every_layout_gives_each_image_its_category_split_and_group(
     assert {e.path: (e.category, e.part, e.group) for e in dataset.entries} == expected
     assert list(reasons(dataset)) == ["README.md"]
     assert dataset.root == root
-    assert dataset.groups_from_subfolders
+    assert dataset.choices.groups_from_subfolders
 
 
 def test_images_are_in_natural_order_and_ungrouped_unless_asked(tmp_path):
@@ -164,7 +165,7 @@ def test_a_name_that_is_not_text_is_skipped_printably(tmp_path):
     ("paths", "opened", "message"),
     [
         ([], "nowhere", "does not exist"),
-        (["set.zip"], "set.zip", "is a file, not a folder"),
+        (["set.zip"], "set.tar", "is a file, not a folder"),
         (["cat/notes.txt"], ".", "holds no images"),
         (["train/1.jpg", "test/1.jpg"], ".", "No image has a category"),
     ],

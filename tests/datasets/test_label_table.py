@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.errors import DatasetError
@@ -40,7 +41,7 @@ def listing(root, images, tables, opened="", **options):
     for path, content in (dict.fromkeys(images, "") | tables).items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return list_dataset(root / opened, Progress(), **options)
+    return list_dataset(root / opened, Progress(), Choices(**options))
 
 
 def labels(dataset):
@@ -150,13 +151,12 @@ def test_a_table_that_labels_most_images_overrules_their_folders(tmp_path):
     "table",
     [
         "",
-        "file,photographer\na.jpg,Jo\nb.jpg,Al\nc.jpg,Jo\n",
         "id,label\n0,cat\n1,dog\n",
         "file,label\na.jpg,owl\n",
         "prix;café".encode("cp1252"),
         '"' + "x" * 200_000,
     ],
-    ids=["empty", "metadata", "class list", "partial", "not UTF-8", "not CSV"],
+    ids=["empty", "class list", "partial", "not UTF-8", "not CSV"],
 )
 def test_other_tables_leave_a_folder_layout_alone(tmp_path, table):
     dataset = listing(tmp_path, ["cat/a.jpg", "cat/b.jpg", "dog/c.jpg"], table)
@@ -172,10 +172,10 @@ def test_the_table_that_is_opened_is_the_one_used(tmp_path):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ("file,label\na.jpg,Émeu\n".encode("cp1252"), 'Save it as "CSV UTF-8"'),
-        ("file,label\na.jpg,cat\n".encode("utf-16"), 'Save it as "CSV UTF-8"'),
+        ("file,label\na.jpg,Émeu\n".encode("cp1252"), "--encoding"),
+        ("file,label\na.jpg,cat\n".encode("utf-16-le"), "--encoding"),
         ("file,label,split\na.jpg,cat,2\n", 'Line 2 of labels.csv gives the split "2"'),
-        ("file,cat,dog\na.jpg,1,0\n", "Its columns are file, cat and dog"),
+        ("file,cat,dog\na.jpg,1,1\n", "Its columns are file, cat and dog"),
         ("file,label,label\na.jpg,cat,dog\n", 'two columns called "label"'),
         ("file,label\na.jpg,tench, Tinca\n", "Line 2 of labels.csv has more cells"),
         ('file,label\na.jpg,"cat\nb.jpg,dog\n', "line 2 of labels.csv runs on"),

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-import PIL.Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from bovw_studio.audit.detectors.detector import (
@@ -18,12 +17,10 @@ from bovw_studio.audit.detectors.detector import (
     either_side,
 )
 from bovw_studio.audit.interventions import EqualiseTrait
-from bovw_studio.datasets.decoding import reading_from
-from bovw_studio.datasets.formats import FORMATS as READABLE
-from bovw_studio.datasets.reading import is_file
+from bovw_studio.datasets.reading import header_of
 from bovw_studio.datasets.retouches import Recompress
 
-FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "HEIF", "AVIF", "PPM")
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "HEIF", "AVIF", "PPM", "DICOM")
 """Projects store positions in this list, so add only at its end."""
 QUALITIES = (40, 60, 73, 83, 93)
 """Between the usual settings."""
@@ -36,13 +33,10 @@ def measure(given: DetectorInput) -> tuple[float, float]:
     """The format and the quality, from the file's header."""
     if quality := given.entry.recompressed_to:
         return FORMATS.index("JPEG"), quality
-    if not is_file(given.entry):
-        return math.nan, math.nan
-    path = given.entry.path
-    with reading_from(path), PIL.Image.open(given.root / path, formats=READABLE) as file:
+    with header_of(given.root, given.entry) as (kind, file):
         if isinstance(file, JpegImageFile):
             return FORMATS.index("JPEG"), _quality(file)
-        return FORMATS.index(file.format) if file.format in FORMATS else math.nan, math.nan
+        return FORMATS.index(kind) if kind in FORMATS else math.nan, math.nan
 
 
 def _quality(file: JpegImageFile) -> float:

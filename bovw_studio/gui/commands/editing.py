@@ -62,6 +62,6 @@ class Editing(Commands):
 
     def _show_in_folder(self, entry: Entry) -> None:
         assert self.document.root
-        file = file_of(self.document.root, entry)
+        file = file_of(self.document.root, entry.path)
         QDesktopServices.openUrl(QUrl.fromLocalFile(file.parent))
         self.say(str(file))

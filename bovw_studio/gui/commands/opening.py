@@ -8,16 +8,19 @@ from pathlib import Path
 from PySide6.QtWidgets import QMainWindow
 
 from bovw_studio.datasets.checking import check_dataset
+from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.demo import demo_folder
 from bovw_studio.datasets.downloads import Sample, sample_folder
-from bovw_studio.errors import DatasetError
+from bovw_studio.datasets.preview import ReadingPreview
+from bovw_studio.errors import ChoiceError, DatasetError
 from bovw_studio.gui import dialogs, jobs
 from bovw_studio.gui.commands.base import AUDIT, DATASET, OPEN, STUDY, Commands
 from bovw_studio.gui.commands.saving import Saving
 from bovw_studio.gui.commands.studying import Studying
 from bovw_studio.gui.document import Document, Link
 from bovw_studio.gui.preparing import prepare_contents, prepare_dataset
+from bovw_studio.gui.reading_form import ReadingForm
 from bovw_studio.gui.recent import remember_project
 from bovw_studio.gui.tasks import Tasks
 from bovw_studio.project.contents import Contents
@@ -27,6 +30,7 @@ from bovw_studio.study.settings import Settings
 from bovw_studio.work.workers import Work
 
 _DEMO_PRESET = "paper"
+_PREVIEW = "reading"
 
 
 class Opening(Commands):
@@ -71,13 +75,16 @@ class Opening(Commands):
 
         self._saving.before_losing(show)
 
-    def check_again(self, *, groups_from_subfolders: bool | None = None) -> None:
+    def change_reading(self) -> None:
+        dataset = self.document.dataset or self.document.contents.source
+        assert dataset
+        self._ask_how(dataset.root, dataset.choices, lambda _, chosen: self.check_again(chosen))
+
+    def check_again(self, choices: Choices | None = None) -> None:
         """Read the folder afresh, to notice what has changed in it."""
         dataset = self.document.dataset or self.document.contents.source
         assert dataset
-        if groups_from_subfolders is not None:
-            dataset = replace(dataset, groups_from_subfolders=groups_from_subfolders)
-        self._check(partial(read_again, dataset))
+        self._check(partial(read_again, replace(dataset, choices=choices) if choices else dataset))
 
     def locate_dataset(self) -> None:
         contents, moved = self.document.contents, list[Contents]()
@@ -99,7 +106,11 @@ class Opening(Commands):
         self.work(DATASET, "Checking the folder", look, move, receive=prepare)
 
     def _open_dataset(
-        self, title: str, place: Path | Callable[[Work], Path], preset: str | None = None
+        self,
+        title: str,
+        place: Path | Callable[[Work], Path],
+        preset: str | None = None,
+        choices: Choices | None = None,
     ) -> None:
         """List a folder, or the one that a job gives. With a preset, also start its study."""
 
@@ -115,7 +126,36 @@ class Opening(Commands):
         def guarded(dataset: Dataset) -> None:
             self._saving.before_losing(partial(show, dataset))
 
-        self.work(OPEN, title, partial(jobs.listing, place), guarded, receive=prepare_dataset)
+        def failed(error: Exception) -> None:
+            if isinstance(error, ChoiceError) and isinstance(place, Path):
+                self._ask_how(
+                    place, given, lambda root, c: self._open_dataset(title, root, None, c)
+                )
+            else:
+                self.tasks.failed.emit(error)
+
+        given = choices or Choices()
+        job = partial(jobs.listing, place, given)
+        self.work(OPEN, title, job, guarded, receive=prepare_dataset, failed=failed)
+
+    def _ask_how(self, place: Path, choices: Choices, use: Callable[[Path, Choices], None]) -> None:
+        """`use` gets the dataset's root, since the user may choose another table than was opened."""
+        form, root = ReadingForm(self.window, choices), place
+
+        def show(preview: ReadingPreview) -> None:
+            nonlocal root
+            root = preview.root
+            form.show_preview(preview)
+
+        def look(chosen: Choices) -> None:
+            self.tasks.cancel(_PREVIEW)
+            self.work(_PREVIEW, "Reading the dataset", partial(jobs.previewing, root, chosen), show)
+
+        form.changed.connect(look)
+        form.chosen.connect(lambda chosen: use(root, chosen))
+        form.finished.connect(lambda: self.tasks.cancel(_PREVIEW))
+        form.open()
+        look(choices)
 
     def _reset(
         self, contents: Contents, saved: Saved | None = None, preset: str | None = None
@@ -126,7 +166,7 @@ class Opening(Commands):
     def _check(self, read: Callable[[Work], Dataset]) -> None:
         def failed(error: Exception) -> None:
             if isinstance(error, DatasetError) and self.document.contents.source:
-                self.document.set_dataset(None, missing_because=str(error))
+                self.document.set_dataset(None, error)
             else:
                 self.tasks.failed.emit(error)
 

@@ -1,6 +1,6 @@
 """The dataset as it was understood, the settings, and Run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -22,8 +22,10 @@ from bovw_studio.gui.commands.base import DATASET, STUDY
 from bovw_studio.gui.pages.page import NextStep, Page
 from bovw_studio.gui.pages.settings_form import SettingsForm
 from bovw_studio.gui.preparing import glance
+from bovw_studio.gui.reading_form import in_window_terms
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import (
+    STRETCH,
     button,
     column,
     enable,
@@ -34,13 +36,15 @@ from bovw_studio.gui.widgets.basic import (
     split,
     tip,
 )
+from bovw_studio.gui.widgets.facts import Facts
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.pictures import Picture
 from bovw_studio.gui.widgets.table_view import TableView
-from bovw_studio.study.estimate import estimate_stages
+from bovw_studio.study.estimate import check_memory, estimate_stages
 from bovw_studio.study.settings import Settings
 from bovw_studio.table import Table
-from bovw_studio.wording import counted, duration
+from bovw_studio.wording import capitalised, counted, duration
+from bovw_studio.work.memory import memory_limit
 
 _THUMBNAIL = QSize(104, 80)
 _DECODED_SIDE = 220
@@ -62,22 +66,25 @@ class DatasetPage(Page):
         self.tabs = QTabWidget()
         self.tabs.addTab(self.gallery, "Images")
         self.tabs.addTab(self.skipped, "Skipped")
+        self.reading, self.warnings = Facts(), label(wrap=True)
+        self.tabs.addTab(holder(column(self.reading, STRETCH), margin=12), "Reading")
+        self._notice = holder(row(self.warnings), "notice", 6)
+        self.change_reading = button("Change the reading…", studio.opening.change_reading)
         self.tabs.setCornerWidget(self.as_seen)
         self.form, self.estimate = SettingsForm(), label(role="quiet", wrap=True)
         self.run_button = button("Run", self.run, symbol="play", role="primary", hint="Ctrl+R")
         form = scrolling(column(self.form))
         side = holder(column(form, self.estimate, self.run_button, grow=form))
         parts = split((self.categories, 305), (self.tabs, 595), (side, 280))
-        self.set_body(column(self.summary, parts, grow=parts), focus=self.gallery)
+        top = row(self.summary, self.change_reading, grow=self.summary)
+        self.set_body(column(top, self._notice, parts, grow=parts), focus=self.gallery)
 
         self.categories.selected.connect(self._choose_category)
         self.categories.right_clicked.connect(self._offer_edit)
         self.gallery.opened.connect(self._enlarge)
         self.as_seen.toggled.connect(self._show_images)
         self.form.changed.connect(self._settings_changed)
-        self.form.groups.clicked.connect(
-            lambda ticked: studio.opening.check_again(groups_from_subfolders=ticked)
-        )
+        self.form.groups.clicked.connect(self._regroup)
         self.tasks.changed.connect(self._enable_run)
 
     def next_step(self) -> NextStep | None:
@@ -88,10 +95,14 @@ class DatasetPage(Page):
         if self.tasks.is_busy(DATASET):
             return NextStep("Looking for the dataset…")
         reason = self.document.missing_because or "The dataset has not been checked."
+        if self.document.needs_choice:
+            return NextStep(in_window_terms(reason), "Change the reading…")
         return NextStep(reason, "Look again")
 
     def take_next_step(self) -> None:
-        if self.document.contents.source:
+        if self.document.needs_choice:
+            self.studio.opening.change_reading()
+        elif self.document.contents.source:
             self.studio.opening.check_again()
         else:
             super().take_next_step()
@@ -112,14 +123,19 @@ class DatasetPage(Page):
         if dataset is before and edits is self._edits:
             return
         self._dataset, self._edits = dataset, edits
-        is_new = not before or before.opened_as != dataset.opened_as
-        if is_new:
+        is_new = not before or (before.root, before.choices.table) != (
+            dataset.root,
+            dataset.choices.table,
+        )
+        if is_new or self._category not in (*dataset.categories, *edits.labels.values()):
             self._category = None
         # The images' sizes come with the check, and may change the proposal that was left as it was.
         if not self.document.study and (is_new or self._proposed == self._settings()):
             preset = self.document.preset or glance(dataset).preset
             self.form.show_settings(Settings.from_preset(preset), dataset)
             self._proposed = self._settings()
+        elif before and before.choices != dataset.choices and (settings := self._settings()):
+            self.form.show_settings(settings, dataset)
         counts = f"{counted(len(dataset.entries), 'image')} in "
         counts += counted(len(dataset.categories), "category", "categories")
         edited = f" {counted(len(edits), 'edit')} will apply to the next run." * bool(edits)
@@ -128,8 +144,16 @@ class DatasetPage(Page):
             self.skipped.show_table(skipped_table(dataset))
             self.skipped.fill_width()
             self.tabs.setTabText(1, f"Skipped ({len(dataset.skipped):,})")
+            self.reading.show_facts((capitalised(k), v) for k, v in glance(dataset).reading.items())
+            self.warnings.setText("\n".join(map(in_window_terms, dataset.warnings)))
+            self._notice.setVisible(bool(dataset.warnings))
             self._show_images()
         self._preview()
+
+    def _regroup(self, by_subfolders: bool) -> None:
+        assert self._dataset
+        choices = replace(self._dataset.choices, groups_from_subfolders=by_subfolders)
+        self.studio.opening.check_again(choices)
 
     def _settings(self) -> Settings | None:
         try:
@@ -245,6 +269,10 @@ def _preview(source: Dataset, edits: Edits, settings: Settings, methods: list[st
         estimate = (
             f"Roughly {duration(_seconds(dataset, settings))}, and less where stages are cached."
         )
+        try:
+            check_memory(dataset, settings, joblib.cpu_count(), memory_limit())
+        except SettingsError as error:
+            estimate = str(error)
     return _Preview(
         Table("Categories", ["Category", "Images", "Train", "Test"], rows), estimate, seconds
     )

@@ -166,7 +166,7 @@ class SettingsForm(QWidget):
             ]
             known = settings.background in (None, *dataset.categories)
             self.background.offer(options, settings.background_in(dataset) if known else None)
-            self.groups.setChecked(dataset.groups_from_subfolders)
+            self.groups.setChecked(dataset.choices.groups_from_subfolders)
             fields: dict[str, QWidget] = {name: self.numbers[name] for name in _OF_FEATURES}
             fields |= {"sizes": self.sizes, "smoothing": self.smoothing, "colour": self.colour}
             for name, field in fields.items():

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QLabel, QListWidget, QListWidgetItem, QWidget
 from bovw_studio.assets import asset
 from bovw_studio.datasets.downloads import SAMPLES, Sample, sample_folder
 from bovw_studio.gui import dialogs
+from bovw_studio.gui.dropping import DATASET_SUFFIXES
 from bovw_studio.gui.recent import recent_projects
 from bovw_studio.gui.widgets.basic import STRETCH, button, column, holder, label, row, tip
 
@@ -69,7 +70,8 @@ class StartPage(QWidget):
         self._chosen(dialogs.choose_folder(self, "Open a dataset"))
 
     def choose_table(self) -> None:
-        self._chosen(dialogs.choose_file(self, "Open a table of labels", "Tables (*.csv *.tsv)"))
+        kinds = f"Datasets (*{' *'.join(DATASET_SUFFIXES)});;All files (*)"
+        self._chosen(dialogs.choose_file(self, "Open a table or an archive", kinds))
 
     def choose_project(self) -> None:
         self._chosen(dialogs.choose_file(self, "Open a project", "BoVW projects (*.bovw)"))

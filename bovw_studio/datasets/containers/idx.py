@@ -4,15 +4,14 @@ import gzip
 import math
 import re
 import struct
-import threading
 import zlib
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 
 from bovw_studio.arrays import Bytes
+from bovw_studio.datasets.containers.remembering import remembering
 from bovw_studio.datasets.dataset import Dataset, Entry, Skipped, natural_order
 from bovw_studio.datasets.names import part_named
 from bovw_studio.errors import DatasetError, ImageError
@@ -29,24 +28,15 @@ _UNSIGNED_BYTES = b"\0\0\x08"
 _GZIP = b"\x1f\x8b"
 _BLOCK = 2**22
 
-_loading = threading.Lock()
-
 
 def is_idx(path: str) -> bool:
     return bool(_NAME.fullmatch(path.rpartition("/")[2]))
 
 
-def locate(path: str) -> tuple[str, int | None]:
-    """The file that holds an entry, and the entry's number in it if that is an IDX file."""
-    file, mark, number = path.rpartition("#")
-    return (file, int(number)) if mark and number.isdecimal() and is_idx(file) else (path, None)
-
-
+@remembering(files=4)
 def idx_images(path: Path) -> Bytes:
-    """A file's images, read-only and shaped (count, rows, columns). The last few stay in memory."""
-    status = path.stat()
-    with _loading:  # Or each thread would unpack the file for itself.
-        return _remembered(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    """A file's images, read-only and shaped (count, rows, columns)."""
+    return _read(path, dimensions=3)
 
 
 def from_idx(root: Path, files: Sequence[str], progress: Progress) -> Dataset:
@@ -75,8 +65,10 @@ def from_idx(root: Path, files: Sequence[str], progress: Progress) -> Dataset:
         progress.check()
         labels = _labels(root, pair)
         entries += [Entry(f"{pair['images']}#{n}", label, part) for n, label in enumerate(labels)]
+    used = tuple(file for pair in sets.values() for file in pair.values())
     layout = "IDX files, with their own split." if len(sets) > 1 else "IDX files."
-    return Dataset(root, tuple(entries), tuple(skipped), layout)
+    origins = {"labels": "the IDX files"} | ({"split": "the files' names"} if len(sets) > 1 else {})
+    return Dataset(root, tuple(entries), tuple(skipped), layout, tables=used, origins=origins)
 
 
 def _labels(root: Path, pair: dict[str, str]) -> list[str]:
@@ -97,11 +89,6 @@ def _labels(root: Path, pair: dict[str, str]) -> list[str]:
             f"{counted(len(labels), 'label')}. Use two files that belong together."
         )
     return list(map(str, labels.tolist()))
-
-
-@lru_cache(maxsize=4)
-def _remembered(path: Path, *_stamp: int) -> Bytes:
-    return _read(path, dimensions=3)
 
 
 def _read(path: Path, dimensions: int) -> Bytes:

@@ -1,0 +1,47 @@
+"""What the user has said of how to read a dataset. Whatever is left unsaid is worked out."""
+
+import codecs
+from dataclasses import dataclass
+from typing import Literal
+
+from bovw_studio.errors import SettingsError
+
+Role = Literal["file", "label", "split", "group"]
+ROLES: tuple[Role, ...] = ("file", "label", "split", "group")
+
+NONE = "none"
+"""In place of a table or a column: use none."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    table: str = ""
+    """The path of the one table or container to read, within the dataset."""
+    file_column: str = ""
+    """A heading or, in a table without, a number from 1. So are the other columns."""
+    label_column: str = ""
+    """Several, with commas between them, are one-hot."""
+    split_column: str = ""
+    group_column: str = ""
+    encoding: str = "utf-8"
+    groups_from_subfolders: bool = False
+    skip_masks_and_blanks: bool = False
+
+    def __post_init__(self) -> None:
+        codec_named(self.encoding)
+
+    @property
+    def columns(self) -> dict[Role, str]:
+        """Those that were chosen."""
+        chosen = self.file_column, self.label_column, self.split_column, self.group_column
+        return {role: name for role, name in zip(ROLES, chosen, strict=True) if name}
+
+
+def codec_named(encoding: str) -> codecs.CodecInfo:
+    try:
+        "a".encode(encoding)  # Refuses codecs that are not for text, such as base64.
+    except (LookupError, ValueError) as error:
+        raise SettingsError(
+            f"There is no encoding “{encoding}”. Try utf-8, cp1252, shift_jis or gbk."
+        ) from error
+    return codecs.lookup(encoding)

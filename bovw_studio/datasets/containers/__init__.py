@@ -1,0 +1,1 @@
+"""Files that hold many images: zip archives, and packs of numbered images."""

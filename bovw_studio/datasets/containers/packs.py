@@ -1,0 +1,31 @@
+"""Packs: files of many numbered images. The path of an image in one is "FILE#NUMBER"."""
+
+from pathlib import Path
+
+from bovw_studio.arrays import Array
+from bovw_studio.datasets.containers.idx import idx_images, is_idx
+from bovw_studio.datasets.containers.npz import npz_images
+from bovw_studio.datasets.containers.parquet import ParquetFile, parquet_at
+
+NPZ, PARQUET = ".npz", ".parquet"
+
+
+def is_pack(path: str) -> bool:
+    return path.lower().endswith((NPZ, PARQUET)) or is_idx(path)
+
+
+def holds_arrays(pack: str) -> bool:
+    """Whether its images are bare pixels, and not image files."""
+    return not pack.lower().endswith(PARQUET)
+
+
+def locate(path: str) -> tuple[str, int | None]:
+    """The file that holds an image, and the image's number in it if that is a pack."""
+    file, mark, number = path.rpartition("#")
+    return (file, int(number)) if mark and number.isdecimal() and is_pack(file) else (path, None)
+
+
+def packed_images(file: Path) -> Array | list[Array] | ParquetFile:
+    if file.suffix.lower() == PARQUET:
+        return parquet_at(file)
+    return npz_images(file) if file.suffix.lower() == NPZ else idx_images(file)

@@ -1,0 +1,121 @@
+"""Parquet, as Hugging Face distributes it: a column of image files, and class names in the schema."""
+
+import json
+import threading
+from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from cachetools import LRUCache, cached
+
+from bovw_studio.datasets.containers.remembering import remembering, stamp_of
+from bovw_studio.errors import DatasetError
+from bovw_studio.wording import listed
+
+MAX_ROWS = 2_000_000
+MAX_GROUP_BYTES = 2**30
+"""Of one row group unpacked, which is the least that can be read."""
+
+
+class ParquetFile:
+    """As a sequence, its images' bytes."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._stamp = path, stamp_of(path)
+        with _opened(path) as file:
+            groups = [file.metadata.row_group(at) for at in range(file.num_row_groups)]
+            schema = file.schema_arrow
+            self._starts = [0, *accumulate(group.num_rows for group in groups)]
+            largest = max((group.total_byte_size for group in groups), default=0)
+        if len(self) > MAX_ROWS or largest > MAX_GROUP_BYTES:
+            raise DatasetError(
+                f"{path.name} is past the limits of {MAX_ROWS:,} rows and 1 GB in a row group. "
+                "Write it in smaller parts."
+            )
+        self._binary = [field.name for field in schema if _holds_bytes(field.type)]
+        self._others = [name for name in schema.names if name not in self._binary]
+
+    @property
+    def has_images(self) -> bool:
+        return bool(self._binary)
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __getitem__(self, number: int) -> bytes:
+        group = bisect_right(self._starts, number) - 1
+        images = _row_group(self._path, self._stamp, self._image_column(), group)
+        cell = images[number - self._starts[group]].as_py()
+        return (cell["bytes"] if isinstance(cell, dict) else cell) or b""
+
+    def rows(self) -> list[list[object]]:
+        """A header, and then each row's other cells, with class names in place of numbers."""
+        if self.has_images:
+            self._image_column()
+        with _opened(self._path) as file:
+            table = file.read(self._others, use_threads=False).to_pydict()
+            info = json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
+            features = info.get("info", {}).get("features", {})
+            columns = [_named(table[name], features.get(name)) for name in self._others]
+        return [[*self._others], *([each[at] for each in columns] for at in range(len(self)))]
+
+    def _image_column(self) -> str:
+        named = [name for name in self._binary if name.lower() in ("image", "img")]
+        if len(names := named or self._binary) != 1:
+            raise DatasetError(
+                f"{self._path.name} has images in {listed(names)}. Call the one to use “image”."
+            )
+        return names[0]
+
+
+@remembering(files=1024)
+def parquet_at(path: Path) -> ParquetFile:
+    return ParquetFile(path)
+
+
+@cached(LRUCache(MAX_GROUP_BYTES, lambda images: images.nbytes), condition=threading.Condition())
+def _row_group(path: Path, _stamp: str, column: str, group: int) -> Any:
+    with _opened(path) as file:
+        return file.read_row_group(group, [column], use_threads=False)[column]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    try:
+        from pyarrow import parquet
+    except ImportError as error:
+        raise DatasetError(
+            f"{path.name} is Parquet, which needs one more package: pip install pyarrow"
+        ) from error
+    try:
+        with parquet.ParquetFile(path, page_checksum_verification=True) as file:
+            yield file
+    except PermissionError as error:
+        raise DatasetError(f"Cannot read {path.name}: permission denied.") from error
+    except Exception as error:  # Arrow raises all kinds for damage.
+        raise DatasetError(
+            f"{path.name} is not whole Parquet. Download or copy it again."
+        ) from error
+
+
+def _holds_bytes(kind: Any) -> bool:
+    from pyarrow import types
+
+    if types.is_struct(kind):
+        return kind.get_field_index("bytes") >= 0
+    return types.is_binary(kind) or types.is_large_binary(kind)
+
+
+def _named(cells: list[Any], feature: Any) -> list[Any]:
+    """A ClassLabel of −1 is no label, as in a hidden test set."""
+    while isinstance(feature, list | dict) and "names" not in feature:
+        feature = next(iter(feature), None) if isinstance(feature, list) else feature.get("feature")
+    if not feature:
+        return cells
+    names = dict(enumerate(feature["names"]))
+    return [
+        [*map(names.get, cell)] if isinstance(cell, list) else names.get(cell) for cell in cells
+    ]

@@ -1,0 +1,39 @@
+"""Opening a dataset's files. An archive reads as the folder that it would unpack to."""
+
+import errno
+import io
+from pathlib import Path
+from typing import BinaryIO
+
+from bovw_studio.datasets.containers.archives import SUFFIX, archive_at, is_archive
+from bovw_studio.errors import DatasetError
+
+
+def open_file(root: Path, path: str) -> BinaryIO:
+    """`root` is a folder, or the one archive or pack that is the dataset. Raises OSError."""
+    file, member = find_file(root, path)
+    if not member:
+        return file.open("rb")
+    try:
+        return io.BytesIO(archive_at(file).read(member))
+    except DatasetError as error:  # It has changed since it was listed.
+        raise OSError(errno.EIO, f"{file.name} is damaged") from error
+
+
+def read_file(root: Path, path: str) -> bytes:
+    with open_file(root, path) as file:
+        return file.read()
+
+
+def find_file(root: Path, path: str) -> tuple[Path, str]:
+    """The file on disk and, if that is an archive, the member's name."""
+    if (own := root / path).exists():
+        return own, ""
+    if root.is_file():
+        return root, path if is_archive(root.name) else ""
+    names = path.split("/")
+    for depth in range(1, len(names)):
+        for suffix in (SUFFIX, SUFFIX.upper()):
+            if (archive := root / ("/".join(names[:depth]) + suffix)).is_file():
+                return archive, "/".join(names[depth:])
+    return own, ""

@@ -1,0 +1,58 @@
+"""Files that read well, yet may not be what the user meant: masks, blanks, and surplus bands."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+
+from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.decoding import Facts
+from bovw_studio.wording import counted
+
+_MASK = r"(masks?|segs?|segmentations?|gt|ground[_ -]?truth|labels?|annotations?|trimaps?)"
+_MASK_IN_NAME = re.compile(rf"^{_MASK}[_. -]+|[_. -]*{_MASK}([_. -]*\d+)?$", re.IGNORECASE)
+_MASK_FOLDER = re.compile(rf"(.*[_ -])?{_MASK}", re.IGNORECASE)
+_REMEDY = "Leave out masks and blanks with --skip-masks-and-blanks."
+
+
+def with_oddities_noted(dataset: Dataset, facts: Mapping[str, Facts]) -> Dataset:
+    """With a warning for each kind, or without the masks and blanks if the user has chosen that."""
+    masks = _masks(facts)
+    blanks = [path for path, own in facts.items() if own.look == "blank" and path not in masks]
+    noted = defaultdict(list)
+    for path, own in facts.items():
+        if own.note:
+            noted[own.note].append(path)
+    warnings = [f"In {_some(paths)}, there are {note}." for note, paths in noted.items()]
+    if dataset.choices.skip_masks_and_blanks:
+        reasons = dict.fromkeys(masks, "a mask of another image") | dict.fromkeys(blanks, "blank")
+        return dataset.skipping(reasons).warning(*warnings)
+    if masks:
+        warnings.append(f"Masks lie beside their images: {_some(masks)}. {_REMEDY}")
+    if blanks:
+        warnings.append(f"There is nothing to see in {_some(blanks)}, which is blank. {_REMEDY}")
+    return dataset.warning(*warnings)
+
+
+def _masks(facts: Mapping[str, Facts]) -> dict[str, None]:
+    """Those that are named as another image's mask, and have a mask's few tones."""
+    flat = [path for path, own in facts.items() if own.look != "varied"]
+    named = {path: stem for path in flat if (stem := _stem_if_mask(path))}
+    stems = {_stem(path) for path in facts if path not in named} if named else set()
+    return {path: None for path, stem in named.items() if stem in stems}
+
+
+def _stem_if_mask(path: str) -> str:
+    """The stem of the image whose mask it would be."""
+    if (stem := _MASK_IN_NAME.sub("", _stem(path))) != _stem(path):
+        return stem
+    return stem if any(map(_MASK_FOLDER.fullmatch, path.split("/")[:-1])) else ""
+
+
+def _stem(path: str) -> str:
+    name = path.rpartition("/")[2]
+    return (name.rpartition(".")[0] or name).casefold()
+
+
+def _some(paths: Collection[str]) -> str:
+    first = next(iter(paths))
+    return first if len(paths) == 1 else f"{counted(len(paths), 'image')}, such as {first}"

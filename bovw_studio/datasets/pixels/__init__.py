@@ -1,0 +1,1 @@
+"""From what a file stores to 8-bit pixels, where Pillow alone would get that wrong."""

@@ -1,0 +1,75 @@
+"""DICOM, shown as its own tags ask: rescaled, windowed, and inverted where it is MONOCHROME1."""
+
+import hashlib
+import warnings
+from typing import BinaryIO
+
+import numpy as np
+import pydicom
+from pydicom import pixels
+
+from bovw_studio.arrays import Array
+from bovw_studio.datasets.pixels.ranges import Range
+from bovw_studio.datasets.pixels.raster import Raster, UnusableError, check_size
+
+_FAR = 1e12
+
+# It warns of odd tags, and may quote a patient's name in doing so.
+warnings.filterwarnings("ignore", module="pydicom")
+
+
+def read_dicom(file: BinaryIO) -> Raster:
+    """The first frame."""
+    tags = pydicom.dcmread(file)
+    if "Rows" not in tags and tags.get("Modality") in ("SR", "PR", "KO", "RTSTRUCT", "RTPLAN"):
+        raise UnusableError("a DICOM file that holds no image")
+    check_size(tags.Rows, tags.Columns, tags.SamplesPerPixel * tags.BitsAllocated // 8)
+    syntax = tags.file_meta.TransferSyntaxUID
+    if not pixels.get_decoder(syntax).is_available:
+        raise UnusableError(f"DICOM compressed as {syntax.name}; install python-gdcm to read it")
+    values = pixels.pixel_array(tags, index=0)
+    if tags.PhotometricInterpretation == "PALETTE COLOR":
+        values = pixels.apply_color_lut(values, tags)[..., :3]
+    elif values.ndim == 2:
+        values = _grey(values, tags)
+    frames = int(tags.get("NumberOfFrames") or 1)
+    note = "several frames, of which the first is used" if frames > 1 else ""
+    return Raster(values, note=note, patient=_patient(tags))
+
+
+def _grey(stored: Array, tags: pydicom.Dataset) -> Array:
+    """Bytes where the file gives a window. Otherwise its units, for the dataset's range to scale."""
+    values = pixels.apply_modality_lut(stored, tags)
+    is_inverted = tags.PhotometricInterpretation == "MONOCHROME1"
+    if shown := _window(tags):
+        whole = np.rint(values).astype(np.int64) if tags.get("VOILUTSequence") else values
+        grey = shown.to_bytes(_windowed(whole, tags))
+        return 255 - grey if is_inverted else grey
+    if is_inverted:
+        least = -(2 ** (tags.BitsStored - 1)) * tags.PixelRepresentation
+        ends = pixels.apply_modality_lut(np.array([least, least + 2**tags.BitsStored - 1]), tags)
+        values = (ends.sum() - values).astype(values.dtype)
+    # A rescale makes floats, yet files with one and without are in the same units.
+    is_whole = values.dtype.kind == "f" and float(tags.get("RescaleSlope") or 0) >= 1
+    return np.rint(values).astype(np.int32) if is_whole else values
+
+
+def _window(tags: pydicom.Dataset) -> Range | None:
+    """The values that its window gives to black and white."""
+    if table := tags.get("VOILUTSequence"):
+        return Range(0, 2 ** table[0].LUTDescriptor[2] - 1, of_floats=False)
+    if tags.get("WindowCenter") is None or not tags.get("WindowWidth"):
+        return None
+    black, white = _windowed(np.array([-_FAR, _FAR]), tags).tolist()
+    return Range(black, white, of_floats=True)
+
+
+def _windowed(values: Array, tags: pydicom.Dataset) -> Array:
+    with np.errstate(over="ignore"):  # In the far tail of a sigmoid.
+        return pixels.apply_voi_lut(values, tags).astype(np.float64)
+
+
+def _patient(tags: pydicom.Dataset) -> str:
+    """Equal for one patient's files, and not their id or name."""
+    known = str(tags.get("PatientID") or tags.get("PatientName") or "").strip()
+    return known and hashlib.sha256(known.encode(errors="replace")).hexdigest()[:16]

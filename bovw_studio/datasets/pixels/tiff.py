@@ -1,0 +1,71 @@
+"""Scientific TIFF: deep, planar, of many bands, or with values that stand for no data."""
+
+import logging
+from typing import BinaryIO
+
+import numpy as np
+import tifffile
+from tifffile import EXTRASAMPLE, PHOTOMETRIC
+
+from bovw_studio.arrays import Array, Bytes
+from bovw_studio.datasets.pixels.raster import Raster, UnusableError, check_size
+
+_PLAIN_VALUES = (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
+_ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
+_MOST_HALF_CLEAR = 0.2
+"""Transparency is nearly all clear or opaque. Infrared, which writers also tag as alpha, is not."""
+
+# It logs odd metadata without naming the file, and raises where the pixels are in doubt.
+logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+
+
+def read_tiff(file: BinaryIO) -> Raster | None:
+    """The first page. None for an everyday picture, whose colour models Pillow knows better."""
+    with tifffile.TiffFile(file) as tiff:
+        page = tiff.pages.first
+        colours = 3 if page.photometric == PHOTOMETRIC.RGB else 1
+        is_everyday = page.dtype == np.uint8 and page.samplesperpixel == colours
+        if is_everyday or page.bitspersample < 8 or page.photometric not in _PLAIN_VALUES:
+            return None
+        if page.dtype is None or page.dtype.kind not in "uif":
+            raise UnusableError("its values are not real numbers")
+        check_size(
+            page.imagelength,
+            page.imagewidth,
+            page.imagedepth * page.samplesperpixel * page.dtype.itemsize,
+        )
+        if not all(page.databytecounts) and "GDAL_NODATA" not in page.tags:
+            raise ValueError("a strip is missing")
+        planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
+        bands = planes.transpose(1, 2, 0, 3).reshape(*planes.shape[1:3], -1)
+        alpha, note = _alpha(bands, page), ""
+        count = bands.shape[2] - (alpha is not None)
+        if count not in (1, 3):
+            note = f"{count} bands, of which the first {'is' if count == 2 else 'three are'} used"
+        values = bands[..., :3] if count >= 3 else bands[..., 0]
+        if alpha is not None and page.extrasamples[-1] == EXTRASAMPLE.ASSOCALPHA:
+            values = _unmultiplied(values, alpha)
+        no_data = page.nodata if "GDAL_NODATA" in page.tags else None
+        if page.photometric == PHOTOMETRIC.MINISWHITE:
+            top = 2**page.bitspersample - 1 if page.dtype.kind == "u" else -1
+            values, no_data = top - values, None if no_data is None else top - no_data
+        return Raster(values, alpha, no_data, int(page.tags.valueof("Orientation", 1)), note)
+
+
+def _alpha(bands: Array, page: tifffile.TiffPage) -> Bytes | None:
+    if (
+        bands.shape[2] not in (2, 4)
+        or not page.extrasamples
+        or page.extrasamples[-1] not in _ALPHAS
+    ):
+        return None
+    opacity = bands[..., -1] / (1 if bands.dtype.kind == "f" else 2**page.bitspersample - 1)
+    is_half_clear = (opacity != 0) & (opacity != 1)
+    if is_half_clear.mean() > _MOST_HALF_CLEAR or not (opacity == 1).any():
+        return None
+    return np.rint(255 * np.nan_to_num(opacity).clip(0, 1)).astype(np.uint8)
+
+
+def _unmultiplied(values: Array, alpha: Bytes) -> Array:
+    plain = (values.T * (255 / np.maximum(alpha, 1)).T).T
+    return np.minimum(plain, np.nanmax(values)).astype(values.dtype)

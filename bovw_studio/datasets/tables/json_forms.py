@@ -1,0 +1,114 @@
+"""JSON and JSON Lines, in the forms that labelling tools and pandas write."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+from bovw_studio.datasets.names import part_named
+from bovw_studio.datasets.tables.headings import columns_headed, count_roles
+from bovw_studio.datasets.tables.sheet import Sheet, UnreadableTableError, check_size
+
+Record = dict[str, Any]
+
+_FILE, _LABEL = "file", "label"
+
+
+def json_sheet(path: str, text: str) -> Sheet:
+    """pandas and Hugging Face write JSON Lines under either name."""
+    values, at, decoder = [], 0, json.JSONDecoder()
+    try:
+        while (at := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]
+            value, at = decoder.raw_decode(text, at)
+            values.append(value)
+    except (ValueError, RecursionError) as error:
+        where = f" on line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise UnreadableTableError(f"{path} is not valid JSON{where}. Mend it.", text) from error
+    is_lines = len(values) != 1 or not path.lower().endswith(".json")
+    try:
+        records = _records(values if is_lines else values[0])
+    except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
+        records = []
+    if not records:
+        raise UnreadableTableError(
+            f"{path} is in no known form. Write a list of objects with a file and a label.", text
+        )
+    header = list(dict.fromkeys(key for record in records for key in record))
+    check_size(path, len(header) * len(records))
+    return Sheet.of_records(path, header, ([*map(each.get, header)] for each in records))
+
+
+def _records(value: Any) -> list[Record]:
+    match value:
+        case [dict(), *_]:
+            return [*map(_flat, value)]
+        case [[_, _], *_]:
+            return [{_FILE: file, _LABEL: label} for file, label in value]
+        case [str(), *_]:
+            return [{_FILE: file} for file in value]
+        case {"images": [dict(), *_], "annotations": list(), "categories": list()}:
+            return _of_coco(value)
+        case {"labels": dict() as labels, "classes": list() | None as names}:  # FiftyOne.
+            return [{_FILE: file, _LABEL: _named(own, names)} for file, own in labels.items()]
+        case {"columns": list() as header, "data": list() as rows}:
+            return [dict(zip(header, row, strict=True)) for row in rows]
+        case dict() if value:
+            return _of_object(value)
+    return []
+
+
+def _of_object(value: Record) -> list[Record]:
+    keys, members = list(value), list(value.values())
+    if all(map(part_named, keys)):
+        return [each | {"split": side} for side in keys for each in _records(value[side])]
+    if count_roles(keys) and (columns := _as_columns(value)):
+        return columns
+    lists = [key for key in keys if isinstance(value[key], list | dict) and value[key]]
+    if len(lists) == 1 and not _is_by_file(value):  # Beside a version or a description.
+        return _records(value[lists[0]])
+    if all(isinstance(member, dict) for member in members):
+        return [{_FILE: key} | _flat(value[key]) for key in keys]
+    if _is_by_file(value):
+        return [{_FILE: key, _LABEL: value[key]} for key in keys]
+    return [{_FILE: file, _LABEL: key} for key in lists for file in value[key]]
+
+
+def _is_by_file(value: Record) -> bool:
+    """As against lists of files by label, in which no item comes twice."""
+    items = [item for own in value.values() if isinstance(own, list) for item in own]
+    is_nested = any(isinstance(item, list | dict) for item in items)
+    if is_nested or any(isinstance(own, dict) for own in value.values()):
+        return False
+    return all("." in key for key in value) or 2 * len(set(items)) <= len(items)
+
+
+def _as_columns(value: Record) -> list[Record]:
+    """A list for each column, or an object by row number."""
+    columns = [dict(enumerate(own)) if isinstance(own, list) else own for own in value.values()]
+    are_alike = all(isinstance(own, dict) and own.keys() == columns[0].keys() for own in columns)
+    if not (are_alike and columns_headed(list(value), "file")):
+        return []
+    return [dict(zip(value, (own[row] for own in columns), strict=True)) for row in columns[0]]
+
+
+def _of_coco(value: Record) -> list[Record]:
+    names, labels = (
+        {each["id"]: each["name"] for each in value["categories"]},
+        defaultdict[Any, dict[str, None]](dict),
+    )
+    for each in value["annotations"]:
+        labels[each["image_id"]][names[each["category_id"]]] = None
+    return [{_FILE: each["file_name"], _LABEL: [*labels[each["id"]]]} for each in value["images"]]
+
+
+def _named(label: Any, names: list[str] | None) -> Any:
+    if isinstance(label, list):
+        return [_named(each, names) for each in label]
+    label = label.get("label") if isinstance(label, dict) else label
+    return dict(enumerate(names)).get(label) if names and isinstance(label, int) else label
+
+
+def _flat(record: Record) -> Record:
+    """With the fields of an object in it as its own."""
+    inner = (own for own in record.values() if isinstance(own, dict))
+    plain = {key: own for key, own in record.items() if not isinstance(own, dict)}
+    return {key: own for each in inner for key, own in each.items()} | plain

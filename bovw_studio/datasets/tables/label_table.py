@@ -1,0 +1,147 @@
+"""What one table says of each image."""
+
+import posixpath
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from bovw_studio.datasets.dataset import Part
+from bovw_studio.datasets.names import part_in_path, part_named, tidy
+from bovw_studio.datasets.tables.file_index import FileIndex
+from bovw_studio.datasets.tables.frame import Frame
+from bovw_studio.datasets.tables.headings import value_of
+from bovw_studio.datasets.tables.label_cells import Labels, flags_in, labels_in, one_hot_labels
+from bovw_studio.datasets.tables.roles import Roles, side_flagged
+from bovw_studio.datasets.tables.text import runs_on
+from bovw_studio.errors import ChoiceError, DatasetError
+from bovw_studio.wording import capitalised, listed
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: int
+    file: str
+    images: Sequence[str]
+    """Every one that it may mean."""
+    labels: Labels
+    part: Part | None
+    group: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class LabelTable:
+    frame: Frame
+    roles: Roles
+    rows: list[Row]
+
+    @property
+    def name(self) -> str:
+        return self.frame.sheet.name
+
+    @cached_property
+    def by_image(self) -> dict[str, Row]:
+        """The rows that mean exactly one image."""
+        return {row.images[0]: row for row in self.rows if len(row.images) == 1}
+
+    @cached_property
+    def others(self) -> dict[str, list[str]]:
+        """The columns with no role. A repeated heading is told apart by its column's number."""
+        frame, roles, others = self.frame, self.roles, {}
+        for at, heading in enumerate(map(tidy, frame.header)):
+            if heading and at not in (frame.file, *roles.labels, roles.split, roles.group):
+                others[f"{heading} ({at + 1})" if heading in others else heading] = frame.columns[
+                    at
+                ]
+        return others
+
+    def describe(self, columns: Sequence[int]) -> str:
+        """As in: the column "dx" of metadata.csv."""
+        titles = [self.frame.title(at) for at in columns]
+        if len(titles) > 1:
+            return f"the one-hot columns {listed(titles, 3)}"
+        return (
+            f'the column "{titles[0]}"' if self.frame.header[columns[0]] else f"column {titles[0]}"
+        )
+
+
+def label_table(frame: Frame, roles: Roles, index: FileIndex) -> LabelTable:
+    assert frame.file is not None
+    _check_one_line(frame, [frame.file, *roles.labels, roles.split, roles.group])
+    files, nothing = frame.columns[frame.file], [None] * len(frame.lines)
+    parts = nothing if roles.split is None else _parts(frame, roles.split)
+    groups = nothing if roles.group is None else [*map(value_of, frame.columns[roles.group])]
+    finder = _Finder(frame, index)
+    rows = [
+        Row(line, file, finder.find(file, (*labels[:1], group), part), labels, part, group)
+        for line, file, labels, part, group in zip(
+            frame.lines, files, _labels(frame, roles), parts, groups, strict=True
+        )
+    ]
+    return LabelTable(frame, roles, rows)
+
+
+def part_in(place: str, cell: str) -> Part | None:
+    split = value_of(cell)
+    part = part_named(split) if split else None
+    if split and not part:
+        raise ChoiceError(
+            f'{capitalised(place)} gives the split "{split}". Use train, validation or test. If the '
+            "column is no split, rename it, or give --split-column none."
+        )
+    return part
+
+
+def narrowed(paths: list[str], folders: Sequence[str | None], part: Part | None) -> list[str]:
+    """Narrow images of one name to those in the folders of a row's split, label and group."""
+    if len(paths) > 1 and part:
+        paths = [path for path in paths if part_in_path(posixpath.dirname(path)) == part] or paths
+    for name in folders:
+        if len(paths) > 1 and name:
+            paths = [path for path in paths if f"/{name}/".lower() in f"/{path}".lower()] or paths
+    return paths
+
+
+class _Finder:
+    def __init__(self, frame: Frame, index: FileIndex) -> None:
+        assert frame.file is not None
+        self._index, self._folder, self._side = index, frame.folder, frame.side
+        # One row that names a missing file must not borrow another. A table from elsewhere may.
+        self._has_moved = not any(
+            index.find(c, frame.folder) for c in frame.columns[frame.file] if c
+        )
+
+    def find(self, cell: str, folders: Sequence[str | None], part: Part | None) -> list[str]:
+        is_foreign = self._has_moved or cell.startswith(("/", "\\")) or ":" in cell
+        find = self._index.find_moved if is_foreign else self._index.find
+        found = find(cell, self._folder) if cell else []
+        if len(found) > 1:
+            # A look-up first, since thousands of folders may each hold a file of this name.
+            for name in (*folders, self._folder):
+                if name and (own := self._index.find_within(name, cell)):
+                    found = own
+                    break
+        return narrowed(found, folders, part or self._side)
+
+
+def _labels(frame: Frame, roles: Roles) -> list[Labels]:
+    if len(roles.labels) != 1:
+        return one_hot_labels(frame, roles.labels)
+    return labels_in(frame.columns[roles.labels[0]], frame.header[roles.labels[0]])
+
+
+def _parts(frame: Frame, at: int) -> list[Part | None]:
+    if side := part_named(side_flagged(frame, at)):
+        other: Part = "test" if side == "train" else "train"
+        flagged = zip(frame.columns[at], flags_in(frame.columns[at]) or (), strict=True)
+        return [(side if flag else other) if value_of(cell) else None for cell, flag in flagged]
+    cells = zip(frame.lines, frame.columns[at], strict=True)
+    return [part_in(frame.sheet.place(line), cell) for line, cell in cells]
+
+
+def _check_one_line(frame: Frame, columns: Sequence[int | None]) -> None:
+    for at in columns if frame.sheet.unit == "line" else ():
+        for line, cell in (
+            zip(frame.lines, frame.columns[at], strict=True) if at is not None else ()
+        ):
+            if "\n" in cell:
+                raise DatasetError(runs_on(frame.sheet.place(line)))

@@ -1,0 +1,105 @@
+"""Tables as text: CSV as spreadsheets and people write it, and plain lists."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Iterator
+
+import webencodings
+
+from bovw_studio.datasets.choices import codec_named
+from bovw_studio.datasets.formats import EXTENSIONS
+from bovw_studio.datasets.tables.headings import count_roles
+from bovw_studio.datasets.tables.sheet import (
+    Sheet,
+    UnreadableTableError,
+    check_size,
+    numbered,
+    trimmed,
+)
+
+ROWS_TO_LOOK_AT = 100
+
+_DELIMITERS = "\t;,|"
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+_WITH_SPACES = re.compile(
+    rf"(\d+ +)?(.+(?:{'|'.join(map(re.escape, EXTENSIONS))}))(?: +(.*))?", re.IGNORECASE
+)
+
+
+def decoded(path: str, data: bytes, encoding: str) -> tuple[str, codecs.CodecInfo]:
+    """The text, and its encoding: that of a byte-order mark, or else the given one."""
+    given = webencodings.Encoding(encoding, codec_named(encoding))
+    refusal = (
+        f"{path} is not {encoding} text. Name its encoding, as in --encoding cp1252, or save it as "
+        '"CSV UTF-8".'
+    )
+    try:
+        text, used = webencodings.decode(data, given, errors="surrogateescape")
+    except UnicodeError as error:
+        raise UnreadableTableError(refusal) from error
+    if _NOT_TEXT.search(text):
+        raise UnreadableTableError(refusal, text)
+    return text, used.codec_info
+
+
+def delimited_sheet(path: str, text: str) -> Sheet:
+    delimiter = delimiter_of(path, text)
+    check_size(path, text.count(delimiter) + text.count("\n"))
+    return Sheet(path, _split(path, text, delimiter))
+
+
+def listed_sheet(path: str, text: str) -> Sheet:
+    """A .txt file, which is CSV by another name, or has spaces between its cells."""
+    check_size(path, 3 * text.count("\n") + text.count(" "))
+    lines = text.splitlines()
+    first = [line for line in lines[:ROWS_TO_LOOK_AT] if line.strip()]
+    if any(2 * sum(mark in line for line in first) > len(first) for mark in _DELIMITERS):
+        return delimited_sheet(path, text)
+    return Sheet(path, numbered(map(_words, lines)))
+
+
+def delimiter_of(path: str, text: str) -> str:
+    start = text[: 2**16]
+
+    def fit(delimiter: str) -> tuple[int, int]:
+        rows = _split(path, start, delimiter, ROWS_TO_LOOK_AT).values()
+        return max(map(count_roles, rows), default=0), sum(len(cells) > 1 for cells in rows)
+
+    return max(_DELIMITERS, key=fit)
+
+
+def records(path: str, text: str, delimiter: str) -> Iterator[tuple[range, list[str]]]:
+    """Each row's cells, and the numbers of the lines that it takes, from 1."""
+    lines, line = io.StringIO(text, newline=""), 1
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    try:
+        for cells in reader:
+            yield range(line, reader.line_num + 1), cells
+            line = reader.line_num + 1
+    except csv.Error as error:  # A cell past the module's limit on length.
+        raise UnreadableTableError(runs_on(f"line {line} of {path}"), text) from error
+
+
+def runs_on(place: str) -> str:
+    return f"A value on {place} runs on. Look for an open quote."
+
+
+def _split(path: str, text: str, delimiter: str, most: int | None = None) -> dict[int, list[str]]:
+    rows = {}
+    for lines, row in records(path, text, delimiter):
+        if cells := trimmed(row):
+            rows[lines.start] = cells
+        if len(rows) == most:
+            break
+    return rows
+
+
+def _words(line: str) -> list[str]:
+    """A file's name may have spaces in it, and so may a label after that."""
+    if not (match := _WITH_SPACES.fullmatch(line.strip())):
+        return line.split()
+    number, file, rest = match.groups("")
+    numbers_follow = re.search(r" [-\d.]+$", rest)
+    return [*number.split(), file, *(rest.split() if numbers_follow else [rest])]

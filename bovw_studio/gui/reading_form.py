@@ -1,0 +1,137 @@
+"""The form for how a dataset is read: which table, which columns, with a preview of the result."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QStandardItem, QStandardItemModel
+from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QTableView, QWidget
+
+from bovw_studio.datasets.choices import NONE, ROLES, Choices, Role
+from bovw_studio.datasets.preview import ReadingPreview
+from bovw_studio.figures.content import shortened
+from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row
+from bovw_studio.gui.widgets.facts import Facts
+from bovw_studio.wording import capitalised
+
+_AUTOMATIC = "Work it out"
+_NONE: dict[Role, str] = {"label": "None: use the folders", "split": "None", "group": "None"}
+_ENCODINGS = {
+    "utf-8": "UTF-8",
+    "cp1252": "Western European, as Excel saves it",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+    "gb18030": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "mac_roman": "Older Macs",
+    "utf-16-le": "UTF-16",
+}
+_CONTROLS = {
+    "--skip-masks-and-blanks": "“Change the reading”",
+    "--table none": "None under “Table”",
+    "--label-column none": "None under “Label column”",
+    "--split-column none": "None under “Split column”",
+    "as in --encoding cp1252": "under “Encoding”",
+    "--table": "“Table”",
+} | {f"--{role}-column": f"“{role.title()} column”" for role in ROLES}
+
+
+def in_window_terms(message: str) -> str:
+    """With the form's controls in place of the command line's options."""
+    for option, control in _CONTROLS.items():
+        message = message.replace(option, control)
+    return message
+
+
+def encoding_choice(chosen: str) -> Choice:
+    choice = Choice("Encoding", ({chosen: chosen} | _ENCODINGS).items())
+    choice.choose(chosen)
+    return choice
+
+
+class ReadingForm(QDialog):
+    changed = Signal(object)
+    """The Choices to preview."""
+    chosen = Signal(object)
+
+    def __init__(self, parent: QWidget, choices: Choices) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle("How to read the dataset")
+        self.resize(940, 580)
+        self._choices = choices
+        self.table, self.encoding = Choice("Table"), encoding_choice(choices.encoding)
+        self.columns = {role: Choice(f"{role.title()} column") for role in ROLES}
+        self.skip = QCheckBox("Leave out masks and blank images")
+        self.skip.setChecked(choices.skip_masks_and_blanks)
+        self.result_facts, self.remarks = Facts(), label(wrap=True)
+        self._notice = holder(row(self.remarks), "notice", 6)
+        self._title, self.rows = label("Reading…", "heading", wrap=True), QTableView()
+        self._cells = QStandardItemModel(self)
+        self.rows.setModel(self._cells)
+        self.rows.setAccessibleName("The table's first rows")
+        self.rows.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
+        self.rows.setTabKeyNavigation(False)
+        self.use = button("Use this reading", self._submit, role="primary")
+        self.use.setDefault(True)
+        self.use.setEnabled(False)
+
+        form = QFormLayout()
+        for choice in (self.table, self.encoding, *self.columns.values()):
+            form.addRow(choice.accessibleName(), choice)
+            choice.currentIndexChanged.connect(self._change)
+        form.addRow(self.skip)
+        self.skip.toggled.connect(self._change)
+        rows = column(self._title, self.rows, grow=self.rows)
+        top = row(form, rows, grow=rows)
+        buttons = row(STRETCH, button("Cancel", self.reject), self.use)
+        layout = column(self._notice, top, self.result_facts, buttons, grow=top)
+        layout.setContentsMargins(14, 14, 14, 14)
+        self.setLayout(layout)
+        self._notice.hide()
+        self._offer([], [])
+
+    def show_preview(self, preview: ReadingPreview) -> None:
+        self._choices = preview.choices
+        self._offer(preview.tables, preview.columns)
+        self.remarks.setText("\n".join(map(in_window_terms, preview.remarks)))
+        self._notice.setVisible(bool(preview.remarks))
+        self.result_facts.show_facts((capitalised(k), v) for k, v in preview.reading.items())
+        self._title.setText(preview.rows.title)
+        self._cells.clear()
+        self._cells.setHorizontalHeaderLabels([*map(shortened, preview.rows.columns)])
+        for cells in preview.rows.rows:
+            self._cells.appendRow([QStandardItem(shortened(str(cell), 60)) for cell in cells])
+        self.rows.resizeColumnsToContents()
+        self.use.setEnabled(bool(preview.reading))
+
+    def _offer(self, tables: list[str], columns: list[str]) -> None:
+        def offer(choice: Choice, names: list[str], none: str | None, chosen: str) -> None:
+            options = {"": _AUTOMATIC} | {name: shortened(name, 40) for name in names}
+            options |= {NONE: none} if none else {}
+            options.setdefault(chosen, shortened(chosen, 40))
+            choice.offer(options.items(), chosen)
+
+        offer(self.table, tables, "None: use the folders", self._choices.table)
+        for role, choice in self.columns.items():
+            offer(choice, columns, _NONE.get(role), self._choices.columns.get(role, ""))
+
+    def _change(self) -> None:
+        self._choices = replace(
+            self._choices,
+            table=self.table.currentData(),
+            encoding=self.encoding.currentData(),
+            skip_masks_and_blanks=self.skip.isChecked(),
+            **{f"{role}_column": choice.currentData() for role, choice in self.columns.items()},
+        )
+        self.use.setEnabled(False)
+        self.changed.emit(self._choices)
+
+    def _submit(self) -> None:
+        self.accept()
+        self.chosen.emit(self._choices)
