@@ -30,7 +30,7 @@ def best_multiclass(study: Study) -> str:
 
 
 def find_suspects(study: Study, classifier: str | None = None) -> tuple[Suspect, ...]:
-    """The most suspect first: by the odds of the suggestion against the label.
+    """The most suspect first: those whose label the model finds least likely.
 
     Test images are ranked among the training ones. The default is the best multi-class model.
     """
@@ -46,5 +46,5 @@ def find_suspects(study: Study, classifier: str | None = None) -> tuple[Suspect,
         Suspect(
             int(rows[at]), study.categories[suggested[rows[at]]], float(other[at]), float(own[at])
         )
-        for at in np.argsort(own / other, kind="stable")
+        for at in np.lexsort((-other, own))
     )

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import get_args
 
 from bovw_studio.datasets.dataset import Dataset, Part
-from bovw_studio.wording import capitalised, counted, listed
+from bovw_studio.wording import counted, listed
 
 
 def reading_of(dataset: Dataset) -> dict[str, str]:
@@ -30,8 +30,4 @@ def reading_of(dataset: Dataset) -> dict[str, str]:
             ]
         ),
     }
-    return {
-        role: line if role == "other columns" else capitalised(line)
-        for role, line in lines.items()
-        if line
-    }
+    return {role: line for role, line in lines.items() if line}

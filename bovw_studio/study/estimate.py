@@ -56,7 +56,7 @@ def check_memory(dataset: Dataset, settings: Settings, jobs: int, limit: int) ->
     """Refuse settings that would need more than `limit` bytes, and say what to change."""
     workload, extractor = _workload(dataset, settings)[0], settings.rules.extractor
     length = extractor.planned_length(settings.features)
-    vectors = _BYTES_PER_COUNT * workload.images * length
+    vectors: float = _BYTES_PER_COUNT * workload.images * length
     if "pyramid" in extractor.reads:
         wide = PYRAMID_CELLS * length
         rows = min(workload.training_images, pyramid_capacity(wide))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import bovw_studio as bovw
+from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.work.progress import Progress
 from tests.small_projects import QUICK, current, save_image, stripes, tree_digest
@@ -27,7 +28,7 @@ def side(number):
 
 
 def entries(root, **options):
-    return {each.path: each for each in list_dataset(root, Progress(), **options).entries}
+    return {each.path: each for each in list_dataset(root, Progress(), Choices(**options)).entries}
 
 
 def rows(path):

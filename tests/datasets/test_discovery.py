@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.discovery import list_dataset
+from bovw_studio.datasets.formats import FORMAT_NAMES
 from bovw_studio.datasets.walking import find_images
 from bovw_studio.errors import CancelledError, DatasetError
 from bovw_studio.work.progress import Progress
@@ -115,12 +116,12 @@ def test_folders_side_by_side_stay_apart(tmp_path):
 
 
 def test_what_is_not_used_is_listed_with_a_reason(tmp_path):
-    make(tmp_path, "cover.jpg", "set/cat/1.jpg", "set/dog/1.jpg", "set/dog/notes.txt")
+    make(tmp_path, "cover.jpg", "set/cat/1.jpg", "set/dog/1.jpg", "set/dog/notes.pdf")
     dataset = listing(make(tmp_path, "set/owl/.DS_Store"))
     assert dataset.layout == "One folder per category, under set."
     assert reasons(dataset) == {
         "cover.jpg": "not inside a category's folder",
-        "set/dog/notes.txt": "not a JPEG, PNG, TIFF, BMP, GIF, WebP, AVIF, HEIC or PNM image",
+        "set/dog/notes.pdf": f"not a {FORMAT_NAMES} image",
         "set/owl": "the folder is empty",
     }
 
@@ -165,7 +166,7 @@ def test_a_name_that_is_not_text_is_skipped_printably(tmp_path):
     ("paths", "opened", "message"),
     [
         ([], "nowhere", "does not exist"),
-        (["set.zip"], "set.tar", "is a file, not a folder"),
+        (["set.tar"], "set.tar", "is a file, not a folder"),
         (["cat/notes.txt"], ".", "holds no images"),
         (["train/1.jpg", "test/1.jpg"], ".", "No image has a category"),
     ],

@@ -107,7 +107,7 @@ def test_a_packed_copy_beside_the_file_is_not_counted_twice(tmp_path):
 def test_an_entry_lies_in_its_idx_file(tmp_path):
     entry = listing(tmp_path, {IMAGES: idx(DIGITS), LABELS: idx([0, 1, 2])}).entries[0]
     assert (is_file(entry), read_bytes(tmp_path, entry)) == (False, None)
-    assert file_of(tmp_path, entry) == tmp_path / IMAGES
+    assert file_of(tmp_path, entry.path) == tmp_path / IMAGES
     assert is_file(replace(entry, path="cat/photo#1"))
 
 

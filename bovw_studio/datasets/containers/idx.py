@@ -65,10 +65,10 @@ def from_idx(root: Path, files: Sequence[str], progress: Progress) -> Dataset:
         progress.check()
         labels = _labels(root, pair)
         entries += [Entry(f"{pair['images']}#{n}", label, part) for n, label in enumerate(labels)]
-    used = tuple(file for pair in sets.values() for file in pair.values())
+    read = tuple(file for pair in sets.values() for file in pair.values())
     layout = "IDX files, with their own split." if len(sets) > 1 else "IDX files."
     origins = {"labels": "the IDX files"} | ({"split": "the files' names"} if len(sets) > 1 else {})
-    return Dataset(root, tuple(entries), tuple(skipped), layout, tables=used, origins=origins)
+    return Dataset(root, tuple(entries), tuple(skipped), layout, tables=read, origins=origins)
 
 
 def _labels(root: Path, pair: dict[str, str]) -> list[str]:

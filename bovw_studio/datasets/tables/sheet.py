@@ -84,3 +84,10 @@ def check_size(path: str, cells: int) -> None:
         raise UnreadableTableError(
             f"{path} is past the limit of {MAX_CELLS:,} cells. Keep only the columns that matter."
         )
+
+
+def check_bytes(path: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise UnreadableTableError(
+            f"{path} is past the limit of {MAX_BYTES >> 20} MB. Keep only the columns that matter."
+        )

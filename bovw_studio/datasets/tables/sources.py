@@ -1,10 +1,6 @@
 """The sheets in a file of any kind."""
 
-import io
-import zipfile
 from pathlib import Path
-
-from python_calamine import CalamineWorkbook, SheetTypeEnum
 
 from bovw_studio.datasets.containers.npz import npz_rows
 from bovw_studio.datasets.containers.packs import NPZ, PARQUET
@@ -15,10 +11,10 @@ from bovw_studio.datasets.tables.sheet import (
     MAX_BYTES,
     Sheet,
     UnreadableTableError,
-    check_size,
-    numbered,
+    check_bytes,
 )
 from bovw_studio.datasets.tables.text import decoded, delimited_sheet, listed_sheet
+from bovw_studio.datasets.tables.workbooks import worksheets
 from bovw_studio.errors import DatasetError
 
 DELIMITED = (".csv", ".tsv")
@@ -41,9 +37,9 @@ def read_sheets(root: Path, path: str, encoding: str) -> list[Sheet]:
         raise UnreadableTableError(f"Cannot read {path}: {error.strerror}.") from error
     except DatasetError as error:
         raise UnreadableTableError(str(error)) from error
-    _check_bytes(path, len(data))
+    check_bytes(path, len(data))
     if suffix in _WORKBOOKS:
-        return _worksheets(path, data)
+        return worksheets(path, data)
     return [_TEXTS.get(suffix, delimited_sheet)(path, decoded(path, data, encoding)[0])]
 
 
@@ -67,33 +63,3 @@ def _on_disk(root: Path, path: str) -> Path:
     if member:
         raise DatasetError(f"{member} lies inside {file.name}. Unpack that first.")
     return file
-
-
-def _worksheets(path: str, data: bytes) -> list[Sheet]:
-    try:
-        if zipfile.is_zipfile(io.BytesIO(data)):
-            with zipfile.ZipFile(io.BytesIO(data)) as parts:
-                _check_bytes(path, sum(part.file_size for part in parts.infolist()))
-                if parts.testzip():
-                    raise zipfile.BadZipFile
-        book, sheets = CalamineWorkbook.from_filelike(io.BytesIO(data)), []
-        tabs = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-        for tab in tabs:
-            sheet = book.get_sheet_by_name(tab)
-            check_size(path, sheet.height * sheet.width)
-            rows = numbered(sheet.to_python(), first=1 + (sheet.start or (0, 0))[0])
-            sheets.append(Sheet(path, rows, tab=tab if len(tabs) > 1 else "", unit="row"))
-    except UnreadableTableError:
-        raise
-    except Exception as error:  # The archive and its XML each have their own.
-        raise UnreadableTableError(
-            f"{path} is damaged, or has a password. Save it again, without one."
-        ) from error
-    return sheets
-
-
-def _check_bytes(path: str, size: int) -> None:
-    if size > MAX_BYTES:
-        raise UnreadableTableError(
-            f"{path} is past the limit of {MAX_BYTES >> 20} MB. Keep only the columns that matter."
-        )

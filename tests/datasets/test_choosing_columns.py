@@ -1,0 +1,187 @@
+"""Where a table could be read in several ways: the right one, or a stop that names the option."""
+
+import json
+
+import openpyxl
+import pytest
+
+from bovw_studio.datasets.attributes import attributes_of
+from bovw_studio.datasets.choices import Choices
+from bovw_studio.datasets.discovery import list_dataset
+from bovw_studio.errors import ChoiceError, SettingsError
+from bovw_studio.work.progress import Progress
+from tests.datasets.forms import as_csv, put
+
+COUNT = 24
+FILES = [f"p{n}.jpg" for n in range(COUNT)]
+KINDS = ["oak", "elm", "ash"] * 8
+HALVES = ["a"] * 12 + ["b"] * 12
+BY_KIND, BY_BATCH = KINDS, [f"batch_{n % 2}" for n in range(COUNT)]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(columns, folders=("images",) * COUNT, encoded="utf-8", **choices):
+        rows = [["file", *columns], *zip(FILES, *columns.values(), strict=True)]
+        images = {f"{folder}/{file}": "" for folder, file in zip(folders, FILES, strict=True)}
+        put(tmp_path, images | {"meta.csv": as_csv(rows).encode(encoded)})
+        return list_dataset(tmp_path, Progress(), Choices(**choices))
+
+    return read
+
+
+def labels(dataset):
+    by_name = {entry.path.rpartition("/")[2]: entry.category for entry in dataset.entries}
+    return [by_name.get(file) for file in FILES]
+
+
+@pytest.mark.parametrize("heading", ["dx", "Baumart"])
+def test_a_table_beats_folders_that_are_only_batches(read, heading):
+    dataset = read({"serial": range(COUNT), heading: KINDS, "sex": HALVES}, BY_BATCH)
+    assert labels(dataset) == KINDS
+    assert heading in dataset.origins["labels"]
+
+
+def test_a_column_of_ids_is_no_label_whatever_its_heading(read):
+    assert labels(read({"label": [f"L{n}" for n in range(COUNT)], "species": KINDS})) == KINDS
+
+
+@pytest.mark.parametrize(
+    ("columns", "folders"),
+    [
+        ({"shape": KINDS, "tone": HALVES}, BY_BATCH),
+        ({"species": KINDS, "class": HALVES}, BY_BATCH),
+        ({"outcome": KINDS}, HALVES),
+    ],
+    ids=["two unknown headings", "two known headings", "a likely heading against folders"],
+)
+def test_two_plausible_readings_stop_and_name_the_option(read, columns, folders):
+    with pytest.raises(ChoiceError, match="--label-column"):
+        read(columns, folders)
+    assert labels(read(columns, folders, label_column=next(iter(columns)).upper())) == KINDS
+    assert labels(read(columns, folders, label_column="none")) == list(folders)
+
+
+def test_a_table_beside_category_folders_gives_attributes_and_is_mentioned(read):
+    dataset = read({"painter": HALVES}, BY_KIND)
+    assert (labels(dataset), dataset.other_columns) == (KINDS, ("painter",))
+    assert "“painter” in meta.csv" in dataset.warnings[0]
+
+
+def test_a_folder_for_each_patient_is_no_category(read):
+    names = [f"{'abcdefgh'[n // 3]}x" for n in range(COUNT)]
+    assert labels(read({"patient": names, "result": HALVES}, names)) == HALVES
+
+
+def test_an_unknown_column_or_encoding_is_refused_with_the_known_ones(read):
+    with pytest.raises(ChoiceError, match=r"Did you mean “species”.*file and species"):
+        read({"species": KINDS}, label_column="speces")
+    with pytest.raises(SettingsError, match="no encoding “base64”"):
+        Choices(encoding="base64")
+
+
+@pytest.mark.parametrize("folders", [BY_BATCH, HALVES], ids=["batches", "categories"])
+def test_no_encoding_is_guessed_even_where_folders_could_stand_in(read, folders):
+    names = [kind + "é" for kind in KINDS]
+    with pytest.raises(ChoiceError, match="--encoding"):
+        read({"label": names}, folders, "cp1252")
+    assert labels(read({"label": names}, folders, "cp1252", encoding="cp1252")) == names
+    assert labels(read({"label": names}, folders, "cp1252", table="none")) == folders
+
+
+@pytest.mark.parametrize("several", ["oak elm", "oak|elm", "oak; elm", "oak,elm"])
+def test_several_labels_or_none_make_no_category(read, several):
+    dataset = read({"labels": [several, "", *KINDS[2:]]})
+    assert labels(dataset) == [None, None, *KINDS[2:]]
+    assert "1 image with several labels and 1 image with no label" in dataset.warnings[0]
+
+
+def test_a_label_may_be_made_of_other_labels_words(read):
+    names = ["tiger", "shark", "tiger shark", "tench, Tinca"] * 6
+    assert labels(read({"label": names})) == names
+
+
+def test_one_hot_rows_with_several_or_none_are_counted(read):
+    columns = {name: [int(kind == name) for kind in KINDS] for name in KINDS[:3]}
+    columns["elm"][:2] = 1, 0
+    dataset = read(columns)
+    assert labels(dataset) == [None, None, *KINDS[2:]]
+    assert "several labels: oak and elm" in dataset.skipped[0].reason
+
+
+def test_a_flag_beside_one_hot_columns_is_no_class(read):
+    columns = {name: [int(kind == name) for kind in KINDS] for name in KINDS[:3]}
+    dataset = read(columns | {"blurred": [int(n % 4 == 0) for n in range(COUNT)]})
+    assert (labels(dataset), dataset.other_columns) == (KINDS, ("blurred",))
+
+
+def test_a_repeated_id_is_the_group_or_is_offered_as_one(read):
+    ids = [f"x{n // 2}" for n in range(COUNT)]
+    assert {entry.group for entry in read({"label": KINDS, "lesion_id": ids}).entries} == set(ids)
+    offered = read({"label": KINDS, "tree_id": ids})
+    assert "tree_id" in offered.warnings[0]
+    assert not offered.entries[0].group
+    assert read({"label": KINDS, "tree_id": ids}, group_column="tree_id").entries[0].group == "x0"
+
+
+def test_a_flag_or_a_column_of_sides_is_the_split(read):
+    sides = ["train"] * 12 + ["test"] * 12
+    for column in ({"Usage": sides}, {"is_train": [side == "train" for side in sides]}):
+        assert [entry.part for entry in read({"label": KINDS} | column).entries] == sides
+        assert not read({"label": KINDS} | column, split_column="none").entries[0].part
+
+
+def test_a_patients_name_is_no_attribute(read):
+    dataset = read({"label": KINDS, "patient": HALVES, "Patient Name": HALVES, "site": HALVES})
+    assert [each.name for each in attributes_of(dataset).used] == ["site"]
+
+
+def test_an_open_quote_in_any_column_names_its_line(tmp_path):
+    lines = ["file,label,notes", *(f"{f},{k},fine" for f, k in zip(FILES, KINDS, strict=True))]
+    put(tmp_path, dict.fromkeys(FILES, ""))
+    lines[3] = 'p2.jpg,ash,"two lines,\nof notes, with commas, too"'
+    assert labels(list_dataset(put(tmp_path, {"a.csv": "\n".join(lines)}), Progress())) == KINDS
+    lines[5] = 'p4.jpg,elm,"12 inch'
+    with pytest.raises(ChoiceError, match=r"line 7 of a\.csv runs on"):
+        list_dataset(put(tmp_path, {"a.csv": "\n".join(lines)}), Progress())
+
+
+def test_two_columns_that_name_different_images_are_a_question(tmp_path):
+    rows = [("left", "right", "label"), *zip(FILES, reversed(FILES), KINDS, strict=True)]
+    put(tmp_path, dict.fromkeys(FILES, "") | {"pairs.csv": as_csv(rows)})
+    with pytest.raises(ChoiceError, match="--file-column"):
+        list_dataset(tmp_path, Progress())
+    assert labels(list_dataset(tmp_path, Progress(), Choices(file_column="right"))) == KINDS[::-1]
+
+
+def test_lists_of_several_folds_give_no_split(tmp_path):
+    paths = [f"{kind}/{file}" for kind, file in zip(KINDS, FILES, strict=True)]
+    folds = {"train1": paths[:12], "test1": paths[12:], "train2": paths[12:], "test2": paths[:12]}
+    put(tmp_path, dict.fromkeys(paths, "") | {f"{k}.txt": "\n".join(v) for k, v in folds.items()})
+    dataset = list_dataset(tmp_path, Progress())
+    assert (labels(dataset), {entry.part for entry in dataset.entries}) == (KINDS, {None})
+    assert "give no split" in dataset.warnings[0]
+
+
+def test_a_test_table_that_hides_its_labels_lends_no_other_column(tmp_path):
+    train = [("file", "sex", "Art"), *zip(FILES[:18], HALVES, KINDS, strict=False)]
+    test = [("file", "sex"), *zip(FILES[18:], "ababab", strict=True)]
+    put(tmp_path, dict.fromkeys(FILES, "") | {"train.csv": as_csv(train), "test.csv": as_csv(test)})
+    assert labels(list_dataset(tmp_path, Progress())) == [*KINDS[:18], *[None] * 6]
+
+
+def test_a_file_beside_each_image_is_no_table(tmp_path):
+    paths = [f"{kind}/{file}" for kind, file in zip(KINDS, FILES, strict=True)]
+    sidecars = {p.replace(".jpg", ".json"): json.dumps({"image": p, "label": "x"}) for p in paths}
+    assert (
+        labels(list_dataset(put(tmp_path, dict.fromkeys(paths, "") | sidecars), Progress()))
+        == KINDS
+    )
+
+
+def test_a_stray_cell_far_away_is_refused_before_it_is_laid_out(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1000000"] = "file", "x"
+    book.save(put(tmp_path, dict.fromkeys(FILES, "")) / "labels.xlsx")
+    with pytest.raises(ChoiceError, match="past the limit"):
+        list_dataset(tmp_path, Progress())

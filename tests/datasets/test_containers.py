@@ -1,0 +1,105 @@
+import zipfile
+
+import numpy as np
+import pytest
+
+import bovw_studio as bovw
+from bovw_studio.datasets.containers import archives, npz
+from bovw_studio.errors import DatasetError
+from tests.datasets import forms
+from tests.datasets.forms import as_npz, as_parquet, as_zip, pixels_of, png, put
+
+ITEMS = [(n, ("cat", "dog")[n % 2], ("train", "test")[n >= 12]) for n in range(20)]
+PIXELS = {"preset": "pixels", "pixel_side": 4}
+
+
+@pytest.mark.parametrize("form", [forms.zip_of_folders, forms.zip_with_a_table, forms.npz])
+def test_a_container_opens_by_itself_and_its_project_may_lie_beside_it(tmp_path, form):
+    (name,) = files = form(ITEMS)
+    bovw.run(put(tmp_path, files) / name, project=tmp_path / "p.bovw", **PIXELS)
+    project = bovw.load(tmp_path / "p.bovw")
+    assert project.results()["categories"]["cat"] == {"train": 6, "test": 4}
+    assert not any(project.changes().values())
+
+
+@pytest.mark.parametrize("form", forms.FORMS, ids=lambda form: form.__name__)
+def test_a_cleaned_copy_of_any_form_has_the_edits(tmp_path, form):
+    project = bovw.run(put(tmp_path / "set", form(ITEMS)), **PIXELS)
+    cats = [
+        row["path"] for row in project.table() if row["label"] == "cat" and row["split"] == "train"
+    ]
+    project.edit(exclude=cats[:1], relabel={cats[1]: "dog"})
+    project.repair(tmp_path / "clean", findings=[])
+    found = bovw.scan(tmp_path / "clean")
+    assert (found["classes"], found["sides"]) == ({"cat": 8, "dog": 11}, {"train": 11, "test": 8})
+    assert not found["warnings"]
+
+
+def test_a_path_that_leaves_the_archive_is_never_read_or_written(tmp_path):
+    files = {f"{label}/{n}.png": png(pixels_of(n)) for n, label, _ in ITEMS}
+    strays = dict.fromkeys(["../out.png", "cat/../../../out.txt", "/abs.png", "C:/x.png"], b"x")
+    project = bovw.run(
+        put(tmp_path / "in", {"set.zip": as_zip(files | strays)}) / "set.zip", **PIXELS
+    )
+    assert {item["path"] for item in project.results()["skipped"]} == set(strays)
+    project.edit(exclude=["cat/0.png"])
+    project.repair(tmp_path / "deep" / "clean", findings=[])
+    assert {path.name for path in tmp_path.rglob("*.*")} == {
+        *(f"{n}.png" for n in range(1, 20)),
+        *("set.zip", "changes.csv"),
+    }
+
+
+def test_an_archive_beside_unpacked_images_is_left_alone(tmp_path):
+    files = {f"{label}/{n}.png": png(pixels_of(n)) for n, label, _ in ITEMS}
+    found = bovw.scan(put(tmp_path, files | {"old.zip": as_zip(files)}))
+    assert found["classes"] == {"cat": 10, "dog": 10}
+    assert [item["path"] for item in found["skipped"]] == ["old.zip"]
+
+
+def test_a_bomb_is_refused_from_its_directory(tmp_path):
+    with zipfile.ZipFile(tmp_path / "set.zip", "w") as archive:
+        for name in ("cat/1.png", "dog/2.png", "dog/3.png"):
+            archive.writestr(name, b"x")
+            archive.getinfo(name).file_size = 2**30
+    with pytest.raises(DatasetError, match="200 times its size"):
+        bovw.scan(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "form"),
+    [(archives, "MAX_ENTRIES", forms.zip_of_folders), (npz, "MAX_BYTES", forms.npz)],
+)
+def test_a_container_past_a_limit_is_refused(tmp_path, monkeypatch, module, limit, form):
+    monkeypatch.setattr(module, limit, 10)
+    with pytest.raises(DatasetError, match="limit"):
+        bovw.scan(put(tmp_path, form(ITEMS)))
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        ({"x": np.zeros((2, 4, 4), "u1"), "y": np.array([{}, {}])}, "pickled"),
+        ({"x": np.zeros((2, 9, 9, 9), "u1"), "y": [0, 1]}, "Of a volume"),
+        ({"x": np.zeros((3, 4, 4), "u1"), "y": [0, 1]}, "3 images, but y holds 2 labels"),
+        ({"weights": [1.0]}, "no pair of arrays"),
+    ],
+)
+def test_an_npz_that_is_no_dataset_says_why(tmp_path, arrays, message):
+    with pytest.raises(DatasetError, match=message):
+        bovw.scan(put(tmp_path, {"set.npz": as_npz(**arrays)}))
+
+
+def test_two_datasets_in_one_folder_are_not_mixed(tmp_path):
+    put(tmp_path, dict.fromkeys(["blood.npz", "skin.npz"], forms.npz(ITEMS)["set.npz"]))
+    with pytest.raises(DatasetError, match="--table"):
+        bovw.scan(tmp_path)
+    assert bovw.scan(tmp_path, table="skin.npz")["classes"] == {"cat": 10, "dog": 10}
+
+
+def test_a_hidden_label_in_parquet_is_no_category(tmp_path):
+    records = [{"img": {"bytes": png(pixels_of(n))}, "label": n % 3 - 1} for n in range(9)]
+    found = bovw.scan(
+        put(tmp_path, {"a.parquet": as_parquet(records, ["cat", "dog"])}) / "a.parquet"
+    )
+    assert (found["classes"], len(found["skipped"])) == ({"cat": 3, "dog": 3}, 3)
