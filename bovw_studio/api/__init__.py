@@ -17,6 +17,7 @@ from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import Saved, check_destination, open_project
 from bovw_studio.project.summary import Json, dataset_summary
 from bovw_studio.storage.destinations import check_not_input, check_outside
+from bovw_studio.storage.real_paths import real_path
 from bovw_studio.work.progress import Progress
 
 __all__ = ["Project", "download", "load", "run", "scan"]
@@ -50,7 +51,7 @@ def run(
     path, (root, _) = Path(project), starting_point(Path(dataset), Choices())
     check_destination(path, root)
     earlier = project_of(root, path)
-    result = Project._of(earlier or Saved(path.resolve(), Contents(), None))
+    result = Project._of(earlier or Saved(real_path(path), Contents(), None))
     result.run(dataset, preset=preset, **options)
     if not (earlier or project_of(root, path)):
         check_not_input(path, files_of(result._source))

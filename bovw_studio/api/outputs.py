@@ -11,6 +11,7 @@ from bovw_studio.figures.content import Drawing, Panels
 from bovw_studio.storage.destinations import check_outside
 from bovw_studio.storage.files import replacing
 from bovw_studio.storage.folders import check_vacant
+from bovw_studio.storage.real_paths import real_path
 
 _HEAT_MAP_SUFFIXES = (".png", ".svg", ".pdf", ".npy")
 
@@ -41,6 +42,6 @@ def check_folders(folders: list[Path], dataset_root: Path) -> None:
     for folder in folders:
         check_outside(folder, dataset_root)
         check_vacant(folder)
-    places = sorted(folder.resolve() for folder in folders)
+    places = sorted(real_path(folder) for folder in folders)
     if len(places) == 2 and places[1].is_relative_to(places[0]):
         raise OutputError("The cleaned copy and the test images each need a folder of their own.")

@@ -15,6 +15,7 @@ from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.decoding import decode_image
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.errors import ImageError, SettingsError
+from bovw_studio.storage.real_paths import real_path
 from bovw_studio.study import classify
 from bovw_studio.study.study import Study
 
@@ -22,7 +23,7 @@ from bovw_studio.study.study import Study
 def path_within(dataset: Dataset, image: AnyPath) -> str | None:
     """The entry's path, from that or from its file's. None for an image from elsewhere."""
     given, root = Path(image), dataset.root
-    for folder, file in ((root.absolute(), given.absolute()), (root.resolve(), given.resolve())):
+    for folder, file in ((root.absolute(), given.absolute()), (real_path(root), real_path(given))):
         if (
             file.is_relative_to(folder)
             and (path := file.relative_to(folder).as_posix()) in dataset.positions

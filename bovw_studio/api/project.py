@@ -54,6 +54,7 @@ from bovw_studio.project.contents import Contents, Record
 from bovw_studio.project.file import Saved, check_destination, save_project
 from bovw_studio.project.own_models import state_of, with_model, without_model
 from bovw_studio.project.summary import Json, audit_summary, sightings_summary, study_summary
+from bovw_studio.storage.real_paths import real_path
 from bovw_studio.study import classify
 from bovw_studio.study.freshness import find_again, read_again, require_images
 from bovw_studio.study.onnx_export import export_model
@@ -116,7 +117,7 @@ class Project:
             listing = replace(self._source, choices=choices)
         else:
             listing = list_dataset(Path(dataset), resources.get("progress") or Progress(), choices)
-        if earlier and earlier.root.resolve() != listing.root.resolve():
+        if earlier and real_path(earlier.root) != real_path(listing.root):
             raise SettingsError(
                 f"This project studies {earlier.root}. Start another with "
                 "bovw_studio.run, or call locate if the dataset has moved."
@@ -136,7 +137,7 @@ class Project:
         another number.
         """
         check_destination(Path(path), self._source.root)
-        self._note(save_project(self._contents, Path(path), self._files.get(Path(path).resolve())))
+        self._note(save_project(self._contents, Path(path), self._files.get(real_path(Path(path)))))
 
     @property
     def is_modified(self) -> bool:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from bovw_studio.errors import OutputError
 from bovw_studio.storage.files import copy_permissions, drafting, writing_to
+from bovw_studio.storage.real_paths import real_path
 from bovw_studio.wording import listed
 
 REPORT = "report.html"
@@ -28,7 +29,7 @@ def exporting_to(folder: Path) -> Iterator[Path]:
 
     A refusal, a failure or a cancel leaves the files there as they were.
     """
-    with writing_to(folder), drafting(folder.resolve(), folder, 0) as draft:
+    with writing_to(folder), drafting(real_path(folder), folder, 0) as draft:
         draft.mkdir()
         yield draft
         fresh = {path.name: _digest(path) for path in sorted(draft.iterdir())}

@@ -11,6 +11,7 @@ from onnx import external_data_helper, helper, numpy_helper
 from bovw_studio.arrays import Array
 from bovw_studio.errors import ModelError
 from bovw_studio.onnx_files.signature import OnnxFile
+from bovw_studio.storage.real_paths import real_path
 
 _POOLS = ("GlobalAveragePool", "AveragePool", "ReduceMean")
 _RESHAPES = ("Identity", "Dropout", "Flatten", "Reshape", "Squeeze", "Unsqueeze", "Cast")
@@ -45,7 +46,7 @@ def _external_files(model: onnx.ModelProto, path: Path) -> Iterator[str]:
     external = filter(external_data_helper.uses_external_data, model.graph.initializer)
     for name in sorted({external_data_helper.ExternalDataInfo(t).location for t in external}):
         file = path.parent / name
-        if not file.resolve().is_relative_to(path.parent.resolve()):
+        if not real_path(file).is_relative_to(real_path(path.parent)):
             raise ModelError(f"{path.name} names weights outside its own folder: {name}.")
         if not file.is_file():
             raise ModelError(f"{path.name} keeps its weights in {name}. Put that file beside it.")

@@ -12,6 +12,7 @@ from bovw_studio.project.format import read_contents, revision_of, write_content
 from bovw_studio.project.merging import merge, share_a_dataset
 from bovw_studio.storage.destinations import check_not_input, check_outside, check_writable
 from bovw_studio.storage.files import remove_remains, replacing
+from bovw_studio.storage.real_paths import real_path
 
 SUFFIX = ".bovw"
 
@@ -40,7 +41,7 @@ def open_project(path: Path) -> Saved:
         if path.exists() and not (path.is_file() or path.is_dir()):  # A pipe would never answer.
             raise ProjectError(f"{path} is a device or a pipe, not a project. Check the path.")
         with zipfile.ZipFile(path) as archive:
-            return Saved(path.resolve(), read_contents(archive, path), revision_of(archive))
+            return Saved(real_path(path), read_contents(archive, path), revision_of(archive))
     except ProjectError:
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
@@ -62,7 +63,7 @@ def save_project(contents: Contents, path: Path, since: Saved | None = None) -> 
     check_destination(path, contents.source.root)
     with replacing(path) as file:
         written = contents
-        if since and since.path == path.resolve() and _has_changed(path, since):
+        if since and since.path == real_path(path) and _has_changed(path, since):
             theirs = _theirs(path, since, contents)
             chose_another = contents.current_number != since.contents.current_number
             written = contents = merge(since.contents, contents, theirs)
@@ -70,8 +71,8 @@ def save_project(contents: Contents, path: Path, since: Saved | None = None) -> 
             if not chose_another and contents.numbered(theirs.current_number):
                 written = replace(contents, current_number=theirs.current_number)
         revision = write_contents(written, file, path)
-    remove_remains(path.resolve().parent)
-    return Saved(path.resolve(), contents, revision)
+    remove_remains(real_path(path).parent)
+    return Saved(real_path(path), contents, revision)
 
 
 def _has_changed(path: Path, since: Saved) -> bool:

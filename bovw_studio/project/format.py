@@ -17,6 +17,7 @@ from bovw_studio.project.migrations import STEPS
 from bovw_studio.project.own_models import finding_models_in
 from bovw_studio.project.soundness import check_numbers
 from bovw_studio.storage.archive import Subclasses, read_members, structure, write_archive
+from bovw_studio.storage.real_paths import real_path
 from bovw_studio.study.presets import PRESETS
 from bovw_studio.version import __version__
 
@@ -36,7 +37,7 @@ def write_contents(contents: Contents, file: BinaryIO, path: Path) -> str:
     manifest = {
         "format": FORMAT,
         "written_by": __version__,
-        "dataset": _relative(contents.source.root, path.resolve().parent),
+        "dataset": _relative(contents.source.root, real_path(path).parent),
     }
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(MANIFEST, json.dumps(manifest, indent=2))
@@ -62,10 +63,10 @@ def read_contents(archive: zipfile.ZipFile, path: Path) -> Contents:
     contents = structure(members, Contents, SUBCLASSES)
     require(contents.source, "list of studies")
     check_numbers(contents)
-    contents = finding_models_in(contents, path.resolve().parent)
+    contents = finding_models_in(contents, real_path(path).parent)
     assert contents.source
-    beside = Path(os.path.normpath(path.resolve().parent / manifest["dataset"]))
-    has_moved = beside != contents.source.root.resolve() and beside.exists()
+    beside = Path(os.path.normpath(real_path(path).parent / manifest["dataset"]))
+    has_moved = beside != real_path(contents.source.root) and beside.exists()
     return contents.moved_to(beside) if has_moved else contents
 
 
@@ -76,6 +77,6 @@ def revision_of(archive: zipfile.ZipFile) -> str:
 
 
 def _relative(root: Path, folder: Path) -> str:
-    root = root.resolve()
+    root = real_path(root)
     same_drive = root.anchor == folder.anchor
     return (Path(os.path.relpath(root, folder)) if same_drive else root).as_posix()

@@ -11,6 +11,7 @@ from bovw_studio.audit.audit import Audit
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.storage.keys import content_key
+from bovw_studio.storage.real_paths import real_path
 from bovw_studio.study.study import Result, Study
 
 K = TypeVar("K")
@@ -22,7 +23,7 @@ def share_a_dataset(one: Contents, other: Contents) -> bool:
     if not (one.source and other.source):
         return False
     same_images = one.source.is_checked and one.source.images_key == other.source.images_key
-    return same_images or one.source.root.resolve() == other.source.root.resolve()
+    return same_images or real_path(one.source.root) == real_path(other.source.root)
 
 
 def merge(base: Contents, ours: Contents, theirs: Contents) -> Contents:

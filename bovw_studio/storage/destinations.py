@@ -8,11 +8,12 @@ from pathlib import Path
 
 from bovw_studio.errors import OutputError
 from bovw_studio.storage.files import check_replaceable, writing_to
+from bovw_studio.storage.real_paths import real_path
 
 
 def check_outside(path: Path, dataset_root: Path) -> None:
     """Refuse a path inside the dataset, which is never written to."""
-    if path.resolve().is_relative_to(dataset_root.resolve()):
+    if real_path(path).is_relative_to(real_path(dataset_root)):
         raise OutputError(
             f"{path} lies inside the dataset, which is never written to. "
             f"Choose a place outside {dataset_root}."

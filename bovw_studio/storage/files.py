@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from bovw_studio.errors import OutputError
+from bovw_studio.storage.real_paths import real_path
 
 _SECONDS_TO_WAIT = 120
 _SECONDS_UNTIL_ABANDONED = 3_600
@@ -38,7 +39,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """
     with writing_to(path):
         check_replaceable(path)
-        target = path.resolve()
+        target = real_path(path)
         with drafting(target, target.parent, _SECONDS_TO_WAIT) as draft:
             with draft.open("xb") as file:
                 copy_permissions(target, draft)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bovw_studio.errors import OutputError
 from bovw_studio.storage.files import drafting, is_remains, writing_to
+from bovw_studio.storage.real_paths import real_path
 
 
 def check_vacant(folder: Path) -> None:
@@ -24,7 +25,7 @@ def new_folder(folder: Path) -> Iterator[Path]:
     check_vacant(folder)
     # An existing folder is filled and not replaced: it may be a mount point, or a shell's own.
     exists = folder.exists()
-    place = folder.resolve()
+    place = real_path(folder)
     with writing_to(folder), drafting(place, place if exists else place.parent, 0) as draft:
         draft.mkdir()
         yield draft

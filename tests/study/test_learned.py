@@ -143,6 +143,12 @@ def test_the_exported_file_gives_the_apps_probabilities(root, tmp_path, final_fi
         np.testing.assert_allclose(session.run(None, {"image": image})[0][0], expected, atol=0.06)
 
 
+def test_the_exported_file_comes_back_as_a_model_of_the_same_accuracy(root, tmp_path):
+    project = bovw.run(root, **LEARNED)
+    back = project.add_model(project.export_model(tmp_path / "m.onnx")["path"], name="back")
+    assert back["accuracy"] == project.results()["classifiers"]["embedding"]["accuracy"]
+
+
 def test_a_model_that_cannot_be_exported_is_told_which_can(project, root, tmp_path):
     for each, name in ((project, "pyramid"), (bovw.run(root, **QUICK), None)):
         with pytest.raises(bovw.BovwError, match="Only “embedding” can, which preset learned"):

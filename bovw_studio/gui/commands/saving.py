@@ -17,6 +17,7 @@ from bovw_studio.gui.tasks import Tasks
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import SUFFIX, Saved
 from bovw_studio.storage.names import safe_name
+from bovw_studio.storage.real_paths import real_path
 
 _Then = Callable[[], None] | None
 
@@ -54,7 +55,7 @@ class Saving(Commands):
             revision, merged = written
             if merged:
                 prepare_contents(merged)
-            self.tasks.post(partial(note, Saved(path.resolve(), merged or sent, revision)))
+            self.tasks.post(partial(note, Saved(real_path(path), merged or sent, revision)))
 
         def note(saved: Saved) -> None:
             remember_project(path)
@@ -63,7 +64,7 @@ class Saving(Commands):
             both = ", with the work that another program had saved there meanwhile"
             self.say(f"Saved {path}{both * (saved.contents is not sent)}")
 
-        job = partial(jobs.save, sent, path, document.files.get(path.resolve()))
+        job = partial(jobs.save, sent, path, document.files.get(real_path(path)))
         self.work(SAVE, "Saving", job, lambda _: then() if then else None, receive=receive)
 
     def before_losing(self, then: Callable[[], None]) -> None:
