@@ -145,7 +145,8 @@ def test_the_exported_file_gives_the_apps_probabilities(root, tmp_path, final_fi
 
 def test_the_exported_file_comes_back_as_a_model_of_the_same_accuracy(root, tmp_path):
     project = bovw.run(root, **LEARNED)
-    back = project.add_model(project.export_model(tmp_path / "m.onnx")["path"], name="back")
+    path = project.export_model(tmp_path / "m.onnx")["path"]
+    back = project.add_model(path, name="back", scale="unit", channels="rgb", fit="squeeze")
     assert back["accuracy"] == project.results()["classifiers"]["embedding"]["accuracy"]
 
 
