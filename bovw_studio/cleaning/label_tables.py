@@ -31,7 +31,9 @@ def can_rewrite(tables: Sequence[LabelTable], fates: Sequence[Fate]) -> bool:
         if moves and roles.split is not None and side_flagged(frame, roles.split):
             return False
         needed = {after.category for _, after in kept if after.path in table.by_image}
-        return len(roles.labels) < 2 or needed <= set(map(frame.title, roles.labels))
+        return not (roles.is_one_hot and roles.labels) or needed <= set(
+            map(frame.title, roles.labels)
+        )
 
     listed = {path for table in tables for path in table.by_image}
     changed = (before for before, after in kept if moves or before.category != after.category)
@@ -115,7 +117,7 @@ class TableWriter:
         frame, labels, changes = table.frame, table.roles.labels, {}
         for at in _label_columns(table):
             cells = [*self._spellings[frame.title(at), category]]
-            if len(labels) > 1 and at in labels:
+            if table.roles.is_one_hot and at in labels:
                 changes[at] = cells[0] if cells else str(int(frame.title(at) == category))
             elif at in labels:
                 changes[at] = cells[0] if cells else category

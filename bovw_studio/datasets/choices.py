@@ -1,16 +1,22 @@
 """What the user has said of how to read a dataset. Whatever is left unsaid is worked out."""
 
 import codecs
-from dataclasses import dataclass
+import json
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Literal
 
-from bovw_studio.errors import SettingsError
+import cattrs
+
+from bovw_studio.errors import DatasetError, SettingsError
 
 Role = Literal["file", "label", "split", "group"]
 ROLES: tuple[Role, ...] = ("file", "label", "split", "group")
 
 NONE = "none"
 """In place of a table or a column: use none."""
+NOTE = ".bovw-reading.json"
+"""Holds the choices under which a cleaned copy reads as its original did."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,3 +51,19 @@ def codec_named(encoding: str) -> codecs.CodecInfo:
             f"There is no encoding “{encoding}”. Try utf-8, cp1252, shift_jis or gbk."
         ) from error
     return codecs.lookup(encoding)
+
+
+def note_of(choices: Choices) -> bytes:
+    return json.dumps(asdict(choices), indent=1).encode()
+
+
+def with_those_noted(root: Path, choices: Choices) -> Choices:
+    """With what a cleaned copy's note says, wherever the user has said nothing."""
+    if not (root / NOTE).is_file():
+        return choices
+    try:
+        noted = cattrs.structure(json.loads((root / NOTE).read_bytes()), Choices)
+    except (OSError, ValueError, TypeError, cattrs.BaseValidationError) as error:
+        raise DatasetError(f"{root / NOTE} is damaged. Remove it.") from error
+    said = {name: own for name, own in asdict(choices).items() if own != getattr(Choices(), name)}
+    return replace(noted, **said)

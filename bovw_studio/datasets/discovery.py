@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from bovw_studio.datasets.choices import NONE, Choices
+from bovw_studio.datasets.choices import NONE, Choices, with_those_noted
 from bovw_studio.datasets.containers.archives import is_archive
 from bovw_studio.datasets.containers.idx import from_idx, is_idx
 from bovw_studio.datasets.containers.packs import NPZ, PARQUET
 from bovw_studio.datasets.containers.parquet import parquet_at
-from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.dataset import FOLDERS, Dataset
 from bovw_studio.datasets.formats import FORMAT_NAMES
 from bovw_studio.datasets.layouts import from_folders
+from bovw_studio.datasets.names import are_batches
 from bovw_studio.datasets.tables.file_index import FileIndex
 from bovw_studio.datasets.tables.finding import MOST_TABLES, WITHOUT_TABLES, find_tables
 from bovw_studio.datasets.tables.label_table import LabelTable
@@ -22,7 +23,7 @@ from bovw_studio.datasets.tables.sources import TABLE_SUFFIXES
 from bovw_studio.datasets.tables.weighing import names_categories, weigh
 from bovw_studio.datasets.walking import Listing, list_files, printable
 from bovw_studio.errors import ChoiceError, DatasetError
-from bovw_studio.wording import counted
+from bovw_studio.wording import counted, listed
 from bovw_studio.work.progress import Progress
 
 
@@ -33,7 +34,7 @@ def list_dataset(place: Path, progress: Progress, choices: Choices | None = None
     """
     progress.begin("Listing images")
     root, choices = starting_point(place, choices or Choices())
-    listing = list_files(root, progress)
+    listing, choices = list_files(root, progress), with_those_noted(root, choices)
     if choices.table not in ("", NONE, *listing.others):
         raise ChoiceError(f"{printable(str(root))} has no table {choices.table}. Check --table.")
     dataset = _recognise(root, listing, choices, progress)
@@ -42,6 +43,8 @@ def list_dataset(place: Path, progress: Progress, choices: Choices | None = None
         raise ChoiceError(
             f"No image has a category ({example.path}: {example.reason}). "
             "Use one folder per category, or a CSV with the columns file and label."
+            + " Or choose with --table and --label-column."
+            * bool(dataset.tables)
         )
     reasons = dict.fromkeys(listing.others, f"not a {FORMAT_NAMES} image")
     reasons |= {item.path: item.reason for item in (*listing.skipped, *dataset.skipped)}
@@ -53,11 +56,10 @@ def list_dataset(place: Path, progress: Progress, choices: Choices | None = None
 
 def tables_of(dataset: Dataset, listing: Listing, progress: Progress) -> Sequence[LabelTable]:
     """The tables as `list_dataset` read them, for a dataset of image files."""
-    root, choices, index = dataset.root, dataset.choices, FileIndex(listing.images)
-    frames = find_tables(root, listing, index, choices, progress).frames if dataset.tables else []
-    return (
-        weigh(from_folders(root, listing.images, choices), frames, index).tables if frames else ()
-    )
+    by_folders = from_folders(dataset.root, listing.images, dataset.choices)
+    index = FileIndex(listing.images)
+    frames = find_tables(by_folders, listing, index, progress).frames if dataset.tables else []
+    return weigh(by_folders, frames, index).tables if frames else ()
 
 
 def starting_point(given: Path, choices: Choices) -> tuple[Path, Choices]:
@@ -97,12 +99,14 @@ def _recognise(root: Path, listing: Listing, choices: Choices, progress: Progres
     if by_packs := from_packs(by_folders, listing, progress):
         return by_packs
     if not listing.images:
+        if inner := next(filter(is_archive, listing.others), None):
+            raise DatasetError(f"{inner} is an archive within an archive. Unpack the outer one.")
         raise DatasetError(
             f"{printable(str(root))} holds no images. Open a folder with one subfolder per "
             f"category, each with {FORMAT_NAMES} files."
         )
     index = FileIndex(listing.images)
-    found = find_tables(root, listing, index, choices, progress)
+    found = find_tables(by_folders, listing, index, progress)
     if found.frames:
         dataset = from_tables(by_folders, weigh(by_folders, found.frames, index), listing.images)
     elif (faults := found.faults | found.strangers) and (
@@ -118,8 +122,17 @@ def _recognise(root: Path, listing: Listing, choices: Choices, progress: Progres
     unused = {path: why for path, why in found.unused.items() if path not in dataset.tables}
     for frame in found.frames:
         if frame.sheet.path in unused:
-            unused[frame.sheet.path] = "a table whose labels are not used; choose it to use it"
+            unused[frame.sheet.path] = "a table whose labels are not used"
     warnings = list(found.faults.values())
+    if (
+        dataset.origins.get("labels") == FOLDERS
+        and dataset.categories[1:]
+        and are_batches(dataset.categories)
+    ):
+        warnings.append(
+            f"The categories are the folders {listed(dataset.categories, 3)}, which look like batches "
+            "of files. If they are, add a table of labels."
+        )
     if found.untried:
         warnings.append(
             f"Past the first {MOST_TABLES}, {counted(found.untried, 'table')} went unread."

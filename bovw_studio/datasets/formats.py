@@ -18,6 +18,8 @@ EXTENSIONS = (
     *(".webp", ".avif", ".heic", ".heif", ".hif", ".pbm", ".pgm", ".ppm", ".pnm", ".dcm", ".dicom"),
 )
 
+_BARE_DICOM = tuple(b"\x08\0%c\0" % element for element in (0x00, 0x05, 0x08, 0x16))
+"""The first tag of a file with no preamble."""
 _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
@@ -27,7 +29,8 @@ def scientific_format(file: BinaryIO) -> Literal["DICOM", "TIFF"] | None:
     head = file.read(132)
     file.seek(0)
     # DICOM's first 128 bytes are free, and some writers put a TIFF header there.
-    return "DICOM" if head[128:] == b"DICM" else "TIFF" if head.startswith(_TIFF) else None
+    is_dicom = head[128:] == b"DICM" or head.startswith(_BARE_DICOM)
+    return "DICOM" if is_dicom else "TIFF" if head.startswith(_TIFF) else None
 
 
 def may_be_image(name: str, opener: Callable[[], BinaryIO]) -> bool:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.dataset import FOLDERS, SUBFOLDERS, Dataset, Entry, Part, Skipped
-from bovw_studio.datasets.names import common_spellings, part_named, tidy
+from bovw_studio.datasets.names import are_batches, common_spellings, part_named, tidy
 from bovw_studio.datasets.walking import printable
 from bovw_studio.wording import listed
 
@@ -76,6 +76,12 @@ def _interpret(sizes: Counter[Folder], root_name: str) -> tuple[dict[Folder, _Pl
     """For each folder its meaning, or why it is not used; and the layout in words."""
     if set(sizes) == {()}:
         return {(): _Place(root_name, None, ())}, "One folder of images, taken as one category"
+    if _are_batches_of_categories(sizes):
+        inner = Counter[Folder]()
+        for folder, size in sizes.items():
+            inner[folder[1:]] += size
+        within, layout = _interpret(inner, root_name)
+        return {folder: within[folder[1:]] for folder in sizes}, f"{layout}, in several batches"
     if _is_split_first(sizes):
         places = {folder: _split_first(folder) for folder in sizes}
         return places, f"One folder per category in {_parts(places)}"
@@ -83,6 +89,14 @@ def _interpret(sizes: Counter[Folder], root_name: str) -> tuple[dict[Folder, _Pl
     places = {folder: _category_first(folder, is_split) for folder in sizes}
     split = f", each split into {_parts(places)}" if is_split else ""
     return places, f"One folder per category{split}"
+
+
+def _are_batches_of_categories(sizes: Counter[Folder]) -> bool:
+    """As in images_1/cat, images_1/dog and images_2/cat."""
+    pairs = {folder[:2] for folder in sizes if folder}
+    batches, names = {pair[0] for pair in pairs}, {pair[1:] for pair in pairs}
+    are_categories = () not in names and not any(part_named(name) for (name,) in names)
+    return are_batches(batches) and are_categories and 1 < len(names) < len(pairs)
 
 
 def _is_split_first(sizes: Counter[Folder]) -> bool:
@@ -110,7 +124,10 @@ def _split_first(folder: Folder) -> _Place | str:
         return "outside the folders of the split"
     inner = folder[1:]
     # Unpacking an archive often doubles the folder, as in seg_train/seg_train.
-    if inner and (inner[0].lower() in _CONTAINERS or (inner[0] == folder[0] and inner[1:])):
+    if inner and (
+        inner[0].lower() in _CONTAINERS
+        or (part_named(inner[0]) == part and inner[1:] and inner[0].lower() in folder[0].lower())
+    ):
         inner = inner[1:]
     return _Place(tidy(inner[0]) or inner[0], part, inner[1:]) if inner else _NO_CATEGORY
 

@@ -14,6 +14,14 @@ _PARTS: dict[Part, str] = {
     "test": "test|testing|t10k|eval|evaluation|holdout",
 }
 _AFTER_PART = r"([\W_]*(set|data|dataset|image|img|label|split|dir|folder)s?)?[\W_\d]*"
+_MASK = r"(masks?|segs?|segmentations?|gt|ground[_ -]?truth|labels?|annotations?|trimaps?)"
+_MASK_FOLDER = re.compile(rf"(.*[_ -])?{_MASK}", re.IGNORECASE)
+MASK_IN_NAME = re.compile(rf"^{_MASK}[_. -]+|[_. -]*{_MASK}([_. -]*\d+)?$", re.IGNORECASE)
+_BATCH = re.compile(
+    r"(.*[\W_])?(parts?|batch|shard|chunk|fold(er)?|vol(ume)?|dis[ck]|images?|imgs?|data|upload|archive)"
+    r"[\W_]*\d+",
+    re.IGNORECASE,
+)
 
 
 @lru_cache(maxsize=1024)
@@ -28,6 +36,15 @@ def part_named(name: str) -> Part | None:
 def part_in_path(path: str) -> Part | None:
     """The side of the split that the last such name in a path gives."""
     return next(filter(None, map(part_named, reversed(path.split("/")))), None)
+
+
+def are_batches(folders: Iterable[str]) -> bool:
+    """Whether folders only divide the files up, as images_part_1 and images_part_2 do."""
+    return all(map(_BATCH.fullmatch, folders))
+
+
+def in_mask_folder(path: str) -> bool:
+    return any(map(_MASK_FOLDER.fullmatch, path.split("/")[:-1]))
 
 
 def tidy(name: str) -> str:

@@ -1,16 +1,13 @@
 """Files that read well, yet may not be what the user meant: masks, blanks, and surplus bands."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.decoding import Facts
+from bovw_studio.datasets.names import MASK_IN_NAME, in_mask_folder
 from bovw_studio.wording import counted
 
-_MASK = r"(masks?|segs?|segmentations?|gt|ground[_ -]?truth|labels?|annotations?|trimaps?)"
-_MASK_IN_NAME = re.compile(rf"^{_MASK}[_. -]+|[_. -]*{_MASK}([_. -]*\d+)?$", re.IGNORECASE)
-_MASK_FOLDER = re.compile(rf"(.*[_ -])?{_MASK}", re.IGNORECASE)
 _REMEDY = "Leave out masks and blanks with --skip-masks-and-blanks."
 
 
@@ -43,9 +40,9 @@ def _masks(facts: Mapping[str, Facts]) -> dict[str, None]:
 
 def _stem_if_mask(path: str) -> str:
     """The stem of the image whose mask it would be."""
-    if (stem := _MASK_IN_NAME.sub("", _stem(path))) != _stem(path):
+    if (stem := MASK_IN_NAME.sub("", _stem(path))) != _stem(path):
         return stem
-    return stem if any(map(_MASK_FOLDER.fullmatch, path.split("/")[:-1])) else ""
+    return stem if in_mask_folder(path) else ""
 
 
 def _stem(path: str) -> str:

@@ -1,6 +1,7 @@
 """Finding the files under a folder: without junk, through links, and never in circles."""
 
 import os
+import posixpath
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -29,7 +30,7 @@ class Listing:
     @property
     def is_unpacked(self) -> bool:
         """Whether it has images of its own, so that an archive or a pack beside them is a leftover."""
-        return len(self.images) > _LOOSE_PICTURES or any("/" in path for path in self.images)
+        return len(self.images) > _LOOSE_PICTURES or len({*map(posixpath.dirname, self.images)}) > 1
 
 
 def list_files(root: Path, progress: Progress) -> Listing:

@@ -185,3 +185,65 @@ def test_a_stray_cell_far_away_is_refused_before_it_is_laid_out(tmp_path):
     book.save(put(tmp_path, dict.fromkeys(FILES, "")) / "labels.xlsx")
     with pytest.raises(ChoiceError, match="past the limit"):
         list_dataset(tmp_path, Progress())
+
+
+PATHS = [f"{kind}/{file}" for kind, file in zip(KINDS, FILES, strict=True)]
+INCIDENTAL = {
+    "split.json": json.dumps(dict(zip(PATHS, ["train", "test"] * 12, strict=True))),
+    "folds.json": json.dumps({"fold_a": PATHS[:12], "fold_b": PATHS[12:]}),
+    "captions.json": json.dumps({path: f"A photo of {path[:3]}, {path[5:-4]}" for path in PATHS}),
+    "predictions.csv": as_csv([("file", "label"), *zip(PATHS, HALVES, strict=True)]),
+    "credits.csv": "file,author\n" + "".join(f"{path},Doe, J.\n" for path in PATHS),
+    "LICENSE.txt": "".join(f"{path} by René\n" for path in PATHS).encode("cp1252"),
+    "years.csv": as_csv([("file", "set"), *zip(PATHS, [2020, 2021] * 12, strict=True)]),
+}
+
+
+@pytest.mark.parametrize("name", INCIDENTAL)
+def test_a_file_that_only_mentions_the_images_leaves_their_folders_in_charge(tmp_path, name):
+    put(tmp_path, dict.fromkeys(PATHS, "") | {name: INCIDENTAL[name]})
+    assert labels(list_dataset(tmp_path, Progress())) == KINDS
+
+
+@pytest.mark.parametrize("heading", ["class", "species", "labels"])
+def test_labels_of_several_words_are_not_lists(read, heading):
+    names = [f"{kind} {state}" for kind in KINDS[:3] for state in ("well", "early rot", "late rot")]
+    assert labels(read({heading: (names * 3)[:COUNT]})) == (names * 3)[:COUNT]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [{"ill": [1] * 3 + [0] * 21, "lit": [0] * 2 + [1] * 22}, {"site": [1] * 24, "ill": [0] * 24}],
+    ids=["unrelated", "constant"],
+)
+def test_flags_that_exclude_each_other_by_chance_are_not_one_hot(read, flags):
+    with pytest.raises(ChoiceError, match="--label-column"):
+        read(flags)
+
+
+def test_a_label_in_a_plain_list_may_end_in_a_number(tmp_path):
+    names = ["Cessna 172", "Cessna 208", "DC-3"] * 8
+    lines = "# id variant\n" + "".join(f"p{n} {name}\n" for n, name in enumerate(names))
+    assert (
+        labels(list_dataset(put(tmp_path, dict.fromkeys(FILES, "") | {"a.txt": lines}), Progress()))
+        == names
+    )
+
+
+def test_label_studios_export_is_read(tmp_path):
+    tasks = [
+        {
+            "data": {"image": f"/data/upload/3/0a1b2c3d-{file}"},
+            "annotations": [{"result": [{"value": {"choices": [kind]}}]}],
+        }
+        for file, kind in zip(FILES, KINDS, strict=True)
+    ]
+    put(tmp_path, dict.fromkeys(FILES, "") | {"export.json": json.dumps(tasks)})
+    assert labels(list_dataset(tmp_path, Progress())) == KINDS
+
+
+def test_batches_are_seen_through_or_else_named_in_a_warning(tmp_path):
+    inner = dict.fromkeys(map("{}/{}".format, BY_BATCH, PATHS), "")
+    assert labels(list_dataset(put(tmp_path / "a", inner), Progress())) == KINDS
+    flat = dict.fromkeys(map("{}/{}".format, BY_BATCH, FILES), "")
+    assert "look like batches" in list_dataset(put(tmp_path / "b", flat), Progress()).warnings[0]

@@ -103,3 +103,22 @@ def test_a_hidden_label_in_parquet_is_no_category(tmp_path):
         put(tmp_path, {"a.parquet": as_parquet(records, ["cat", "dog"])}) / "a.parquet"
     )
     assert (found["classes"], len(found["skipped"])) == ({"cat": 3, "dog": 3}, 3)
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
+def test_a_cleaned_copy_reads_as_its_original_was_told_to(tmp_path, name):
+    rows = [
+        ("file", "class", "grade", "pot"),
+        *((f"{n}.png", n % 3, a, n // 2) for n, a, _ in ITEMS),
+    ]
+    table = forms.as_csv(rows) if name == "t.csv" else forms.as_workbook({"a": rows})
+    root = put(
+        tmp_path / "set", {f"{n}.png": png(pixels_of(n)) for n, _, _ in ITEMS} | {name: table}
+    )
+    chosen = {"label_column": "grade", "group_column": "pot"}
+    project = bovw.run(root, **chosen, **PIXELS)
+    project.edit(relabel={"0.png": "dog"})
+    project.repair(tmp_path / "clean", findings=[])
+    for options in ({}, chosen):
+        found = bovw.scan(tmp_path / "clean", **options)
+        assert (found["classes"], found["groups"]) == ({"cat": 9, "dog": 11}, 10)

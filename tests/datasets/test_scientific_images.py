@@ -50,6 +50,11 @@ FILES = {
         ),
         COLOUR,
     ),
+    "channels as pages": (
+        as_tiff(np.moveaxis(COLOUR, 2, 0), imagej=True, metadata={"axes": "CYX"}),
+        COLOUR,
+    ),
+    "rows as pages": (as_tiff(np.dstack([COLOUR, COLOUR]) / 255, photometric="minisblack"), COLOUR),
     "min-is-white": (as_tiff(65535 - GREY.astype("u2") * 257, photometric="miniswhite"), GREY),
     "infrared called alpha": (as_tiff(FOUR_BANDS, photometric="rgb", extrasamples=[2]), COLOUR),
     "deep infrared": (

@@ -13,6 +13,13 @@ from bovw_studio.datasets.pixels.ranges import Range
 from bovw_studio.datasets.pixels.raster import Raster, UnusableError, check_size
 
 _FAR = 1e12
+_DISPLAY_TAGS = (
+    "RescaleSlope",
+    "RescaleIntercept",
+    "WindowCenter",
+    "WindowWidth",
+    "VOILUTFunction",
+)
 
 # It warns of odd tags, and may quote a patient's name in doing so.
 warnings.filterwarnings("ignore", module="pydicom")
@@ -20,7 +27,12 @@ warnings.filterwarnings("ignore", module="pydicom")
 
 def read_dicom(file: BinaryIO) -> Raster:
     """The first frame."""
-    tags = pydicom.dcmread(file)
+    tags = pydicom.dcmread(file, force=True)
+    # Older files have no preamble, and then the standard's default holds.
+    tags.file_meta.setdefault("TransferSyntaxUID", pydicom.uid.ImplicitVRLittleEndian)
+    for name in _DISPLAY_TAGS:
+        if name in tags and tags[name].is_empty:
+            del tags[name]
     if "Rows" not in tags and tags.get("Modality") in ("SR", "PR", "KO", "RTSTRUCT", "RTPLAN"):
         raise UnusableError("a DICOM file that holds no image")
     check_size(tags.Rows, tags.Columns, tags.SamplesPerPixel * tags.BitsAllocated // 8)
@@ -51,7 +63,11 @@ def _grey(stored: Array, tags: pydicom.Dataset) -> Array:
         values = (ends.sum() - values).astype(values.dtype)
     # A rescale makes floats, yet files with one and without are in the same units.
     is_whole = values.dtype.kind == "f" and float(tags.get("RescaleSlope") or 0) >= 1
-    return np.rint(values).astype(np.int32) if is_whole else values
+    values = np.rint(values).astype(np.int32) if is_whole else values
+    is_padding = stored == tags.get("PixelPaddingValue")
+    return (
+        np.where(is_padding, values[~is_padding].min(), values) if not is_padding.all() else values
+    )
 
 
 def _window(tags: pydicom.Dataset) -> Range | None:
@@ -60,6 +76,8 @@ def _window(tags: pydicom.Dataset) -> Range | None:
         return Range(0, 2 ** table[0].LUTDescriptor[2] - 1, of_floats=False)
     if tags.get("WindowCenter") is None or not tags.get("WindowWidth"):
         return None
+    if np.min(tags.WindowWidth) < 1:  # Too narrow for the usual function.
+        tags.VOILUTFunction = "LINEAR_EXACT"
     black, white = _windowed(np.array([-_FAR, _FAR]), tags).tolist()
     return Range(black, white, of_floats=True)
 

@@ -12,6 +12,7 @@ from bovw_studio.datasets.pixels.raster import Raster, UnusableError, check_size
 
 _PLAIN_VALUES = (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
+_MOST_BANDS = 32
 _MOST_HALF_CLEAR = 0.2
 """Transparency is nearly all clear or opaque. Infrared, which writers also tag as alpha, is not."""
 
@@ -24,24 +25,20 @@ def read_tiff(file: BinaryIO) -> Raster | None:
     with tifffile.TiffFile(file) as tiff:
         page = tiff.pages.first
         colours = 3 if page.photometric == PHOTOMETRIC.RGB else 1
-        is_everyday = page.dtype == np.uint8 and page.samplesperpixel == colours
-        if is_everyday or page.bitspersample < 8 or page.photometric not in _PLAIN_VALUES:
+        if page.bitspersample < 8 or page.photometric not in _PLAIN_VALUES:
+            return None
+        paged = _bands_in_pages(tiff)
+        if paged is None and page.dtype == np.uint8 and page.samplesperpixel == colours:
             return None
         if page.dtype is None or page.dtype.kind not in "uif":
             raise UnusableError("its values are not real numbers")
-        check_size(
-            page.imagelength,
-            page.imagewidth,
-            page.imagedepth * page.samplesperpixel * page.dtype.itemsize,
-        )
-        if not all(page.databytecounts) and "GDAL_NODATA" not in page.tags:
-            raise ValueError("a strip is missing")
-        planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
-        bands = planes.transpose(1, 2, 0, 3).reshape(*planes.shape[1:3], -1)
+        bands = _bands_of(page) if paged is None else paged
         alpha, note = _alpha(bands, page), ""
         count = bands.shape[2] - (alpha is not None)
         if count not in (1, 3):
             note = f"{count} bands, of which the first {'is' if count == 2 else 'three are'} used"
+        elif paged is None and len(tiff.series[0].shape) > len(page.shape):
+            note = "several pages, of which the first is used"
         values = bands[..., :3] if count >= 3 else bands[..., 0]
         if alpha is not None and page.extrasamples[-1] == EXTRASAMPLE.ASSOCALPHA:
             values = _unmultiplied(values, alpha)
@@ -50,6 +47,29 @@ def read_tiff(file: BinaryIO) -> Raster | None:
             top = 2**page.bitspersample - 1 if page.dtype.kind == "u" else -1
             values, no_data = top - values, None if no_data is None else top - no_data
         return Raster(values, alpha, no_data, int(page.tags.valueof("Orientation", 1)), note)
+
+
+def _bands_of(page: tifffile.TiffPage) -> Array:
+    """Shaped (rows, columns, bands), however they are stored."""
+    area = page.imagelength * page.imagewidth
+    check_size(page.imagelength, page.imagewidth, page.nbytes // area)
+    if not all(page.databytecounts) and "GDAL_NODATA" not in page.tags:
+        raise ValueError("a strip is missing")
+    planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
+    return planes.transpose(1, 2, 0, 3).reshape(*planes.shape[1:3], -1)
+
+
+def _bands_in_pages(tiff: tifffile.TiffFile) -> Array | None:
+    """Where a microscope's channels each have a page, or tifffile gave each row of an array one."""
+    series = tiff.series[0]
+    if len(series.shape) != 3 or "S" in series.axes:
+        return None
+    is_by_rows = series.kind == "shaped" and 2 * series.shape[2] <= min(series.shape[:2])
+    if series.axes != "CYX" and not (is_by_rows and series.shape[2] <= _MOST_BANDS):
+        return None
+    check_size(1, 1, series.nbytes)
+    values = series.asarray(maxworkers=1)
+    return np.moveaxis(values, 0, 2) if series.axes == "CYX" else values
 
 
 def _alpha(bands: Array, page: tifffile.TiffPage) -> Bytes | None:

@@ -7,10 +7,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
+from urllib.parse import unquote
 
 from bovw_studio.datasets.formats import EXTENSIONS
 
 _NUMBER = re.compile(r"\d+([.,]0+)?")
+_UPLOAD_PREFIX = re.compile(r"/upload/\d+/[0-9a-f]{8}-")
 _PADDED = re.compile(r"0*(\d+?)(?:[.,]0+)?((?:\.[a-z]+)?)")
 
 
@@ -24,8 +26,13 @@ class FileIndex:
         """Whether any image has the name that the cell ends in, whatever its folder or format."""
         if cell in self.images:
             return True
-        name = _folded(cell).rpartition("/")[2]
-        return bool(self._named(name) or self._named(_without_extension(name)))
+        names = (_folded(path).rpartition("/")[2] for path in _spellings(cell))
+        return any(self._named(name) or self._named(_without_extension(name)) for name in names)
+
+    def has_folder(self, cell: str) -> bool:
+        """Whether the cell is a path that ends in two of the images' folders."""
+        names = _folded(cell).strip("/").split("/")
+        return len(names) > 1 and self._folders.issuperset(names[-2:])
 
     def find(self, cell: str, folder: str) -> list[str]:
         """Every image that the cell may mean, in a table that lies in `folder`."""
@@ -46,6 +53,9 @@ class FileIndex:
 
     def find_moved(self, cell: str, folder: str = "") -> list[str]:
         """Like `find`, where the other machine had folders of other names, or another format."""
+        return next(filter(None, (self._moved(path, folder) for path in _spellings(cell))), [])
+
+    def _moved(self, cell: str, folder: str) -> list[str]:
         if found := self.find(cell, folder):
             return found
         endings = _endings(_without_extension(_folded(cell)))
@@ -101,6 +111,14 @@ class FileIndex:
 
 def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
+
+
+def _spellings(cell: str) -> list[str]:
+    """Also the file in a web address, and its name before Label Studio uploaded it."""
+    if "://" not in cell and not cell.startswith("/data/"):
+        return [cell]
+    path = unquote(cell.rpartition("?d=")[2].partition("?")[0])
+    return [*dict.fromkeys([cell, path, _UPLOAD_PREFIX.sub("/", path)])]
 
 
 def _unpadded(name: str) -> str:

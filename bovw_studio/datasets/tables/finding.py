@@ -3,15 +3,16 @@
 import posixpath
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from bovw_studio.datasets.choices import NONE, Choices
+from bovw_studio.datasets.choices import NONE
+from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.tables.file_index import FileIndex, is_number
 from bovw_studio.datasets.tables.frame import Frame, frame_of
 from bovw_studio.datasets.tables.headings import columns_headed
 from bovw_studio.datasets.tables.joining import joined
 from bovw_studio.datasets.tables.sheet import UnreadableTableError
 from bovw_studio.datasets.tables.sources import TABLE_SUFFIXES, read_sheets
+from bovw_studio.datasets.tables.weighing import names_categories
 from bovw_studio.datasets.walking import Listing
 from bovw_studio.errors import ChoiceError
 from bovw_studio.work.progress import Progress
@@ -23,10 +24,12 @@ MOST_TABLES = 500
 WITHOUT_TABLES = "To use only the folders, give --table none."
 
 _NO_LABELS = re.compile(
-    rf"{CHANGES}(-\d+)?\.csv|{SUPERSEDED}/.*|(.*/)?[^/]*(submission|boxes\.txt)[^/]*", re.IGNORECASE
+    rf"{CHANGES}(-\d+)?\.csv|{SUPERSEDED}/.*|(.*/)?[^/]*(submission|prediction|boxes\.txt)[^/]*",
+    re.IGNORECASE,
 )
-"""A competition's sample submission holds dummy labels, and a list of boxes none."""
+"""Predictions and a competition's sample submission are no labels, and nor are boxes."""
 _ENOUGH_MENTIONS = 10
+_HEADER_WORDS = 60
 
 
 @dataclass
@@ -56,13 +59,15 @@ def candidate_tables(listing: Listing) -> list[str]:
 
 
 def find_tables(
-    root: Path, listing: Listing, index: FileIndex, choices: Choices, progress: Progress
+    by_folders: Dataset, listing: Listing, index: FileIndex, progress: Progress
 ) -> Found:
-    """Raises ChoiceError for a table that names the images and cannot be read."""
+    """Raises ChoiceError for a table that may label the images and cannot be read."""
+    root, choices = by_folders.root, by_folders.choices
     paths = candidate_tables(listing)
     chosen = [] if choices.table == NONE else [choices.table] if choices.table else paths
     found = Found(untried=len(chosen[MOST_TABLES:]))
-    found.unused = dict.fromkeys(paths, "a table that was not chosen")
+    every = [path for path in listing.others if path.lower().endswith(TABLE_SUFFIXES)]
+    found.unused = dict.fromkeys(every, "a table that was not chosen")
     frames = []
     for path in chosen[:MOST_TABLES]:
         progress.check()
@@ -72,20 +77,33 @@ def find_tables(
                 frame_of(s, index, choices) for s in read_sheets(root, path, choices.encoding)
             ]
         except UnreadableTableError as error:
-            if choices.table or _mentions_images(error, index):
+            is_about_images = _mentions_images(error, index)
+            if choices.table or (is_about_images and _may_label(error, by_folders)):
                 raise ChoiceError(f"{error} {WITHOUT_TABLES}") from error
             found.unused[path] = str(error).rstrip(".")
-            if error.text == "" or not path.lower().endswith((".txt", ".json")):
+            if is_about_images or not error.text or not path.lower().endswith((".txt", ".json")):
                 found.faults[path] = str(error)
     for frame in joined(frames):
         if _is_about_images(frame, index):
             found.frames.append(frame)
+        elif any(all(map(index.has_folder, cells)) for cells in frame.columns if frame.lines):
+            found.faults[frame.sheet.path] = (
+                f"{frame.sheet.path} names folders and not images, so it is not used. If it holds the "
+                "labels, give it a row for each image."
+            )
         elif choices.table or (len(frame.header) > 1 and columns_headed(frame.header, "label")):
             found.strangers[frame.sheet.path] = (
                 f"{frame.sheet.path} names none of the images in its folder or below. Give it a "
                 "header row with the columns file and label, and optionally split and group."
             )
     return found
+
+
+def _may_label(error: UnreadableTableError, by_folders: Dataset) -> bool:
+    """Beside folders that name categories, a list of credits is no reason to stop."""
+    start = error.words[:_HEADER_WORDS]
+    has_labels = columns_headed(start, "label") or columns_headed(start, "likely label")
+    return bool(has_labels) or not names_categories(by_folders)
 
 
 def _mentions_images(error: UnreadableTableError, index: FileIndex) -> bool:
@@ -102,7 +120,10 @@ def _is_about_images(frame: Frame, index: FileIndex) -> bool:
     if all(map(is_number, named)):
         images = {path for cell in set(named) for path in index.find(cell, frame.folder)[:1]}
         is_headed = frame.file in columns_headed(frame.header, "file")
-        return bool(named) and (is_headed or 2 * len(images) > len(set(cells)) > 2)
+        lists_classes = len(frame.columns) == 2 and len(set(frame.columns[1])) == len(cells)
+        return bool(named) and (
+            is_headed or (not lists_classes and 2 * len(images) > len(set(cells)) > 2)
+        )
     return (
         not frame.sheet.path.lower().endswith(".txt")
         or 2 * len(named) > len(cells)

@@ -12,10 +12,12 @@ from bovw_studio.datasets.formats import EXTENSIONS
 from bovw_studio.datasets.names import part_in_path, part_named, tidy
 from bovw_studio.datasets.tables.file_index import FileIndex, is_number
 from bovw_studio.datasets.tables.headings import columns_headed, count_roles
-from bovw_studio.datasets.tables.sheet import Sheet, check_size
+from bovw_studio.datasets.tables.sheet import Sheet, UnreadableTableError, check_size
 from bovw_studio.datasets.tables.text import ROWS_TO_LOOK_AT, runs_on
 from bovw_studio.errors import ChoiceError
 from bovw_studio.wording import capitalised, listed
+
+TRAIN_AND_VALIDATION = re.compile(r"train[\W_]?val(id)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,8 @@ class Frame:
     def side(self) -> Part | None:
         """The side of the split that its name gives, as "train.csv" and "val/labels.csv" do."""
         for name in (self.sheet.tab, posixpath.splitext(posixpath.basename(self.sheet.path))[0]):
-            sides = set(filter(None, map(part_named, re.split(r"[\W_]+", name))))
+            words = re.split(r"[\W_]+", TRAIN_AND_VALIDATION.sub("train", name))
+            sides = set(filter(None, map(part_named, words)))
             if sides:
                 return sides.pop() if len(sides) == 1 else None
         return part_in_path(self.folder)
@@ -103,9 +106,10 @@ def _check_widths(frame: Frame, files: list[str], index: FileIndex) -> None:
     sheet = frame.sheet
     for line, file in zip(frame.lines, files, strict=True) if sheet.unit == "line" else ():
         if len(sheet.rows[line]) > len(sheet.rows[frame.header_line]) and index.has_name(file):
-            raise ChoiceError(
+            raise UnreadableTableError(
                 f"{capitalised(sheet.place(line))} has more cells than the header. "
-                "Name every column, and put quotes around a value that holds the separator."
+                "Name every column, and put quotes around a value that holds the separator.",
+                sheet.text,
             )
 
 
@@ -117,7 +121,7 @@ def _check_quotes(sheet: Sheet, index: FileIndex) -> None:
                 later = (re.split(r"[\t;,|]", each) for each in cell.splitlines()[1:])
                 rows = (row for row in later if len(row) >= max(2, len(cells)))
                 if any(index.has_name(each.strip(' "')) for row in rows for each in row):
-                    raise ChoiceError(runs_on(sheet.place(line)))
+                    raise UnreadableTableError(runs_on(sheet.place(line)), sheet.text)
 
 
 def _file_column(frame: Frame, index: FileIndex) -> int | None:

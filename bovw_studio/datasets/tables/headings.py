@@ -17,6 +17,9 @@ _HEADINGS = {  # For each role, the likeliest first.
     ),
     "likely label": ("dx|groundtruth|truth|gt|y|outcome|finding|disease|pathology|choice|tag",),
 }
+ANNOTATION = "annotation"
+"""Heads what a JSON file says of each image under no name. It may as well be a side or a caption."""
+
 _BEFORE = "(image|img|relative|rel|class|data)?"
 _AFTER = ("(names?|paths?|file|filename)", "s?", "id")
 _PATTERNS = {

@@ -5,12 +5,12 @@ from collections import defaultdict
 from typing import Any
 
 from bovw_studio.datasets.names import part_named
-from bovw_studio.datasets.tables.headings import columns_headed, count_roles
+from bovw_studio.datasets.tables.headings import ANNOTATION, columns_headed, count_roles
 from bovw_studio.datasets.tables.sheet import Sheet, UnreadableTableError, check_size
 
 Record = dict[str, Any]
 
-_FILE, _LABEL = "file", "label"
+_FILE = "file"
 
 
 def json_sheet(path: str, text: str) -> Sheet:
@@ -39,16 +39,18 @@ def json_sheet(path: str, text: str) -> Sheet:
 
 def _records(value: Any) -> list[Record]:
     match value:
+        case [{"data": dict(), "annotations": list()}, *_]:
+            return [*map(_of_label_studio, value)]
         case [dict(), *_]:
             return [*map(_flat, value)]
-        case [[_, _], *_]:
-            return [{_FILE: file, _LABEL: label} for file, label in value]
+        case [[_, _, *_], *_]:
+            return [{_FILE: file, ANNOTATION: label} for file, *_, label in value]
         case [str(), *_]:
             return [{_FILE: file} for file in value]
         case {"images": [dict(), *_], "annotations": list(), "categories": list()}:
             return _of_coco(value)
         case {"labels": dict() as labels, "classes": list() | None as names}:  # FiftyOne.
-            return [{_FILE: file, _LABEL: _named(own, names)} for file, own in labels.items()]
+            return [{_FILE: file, "label": _named(own, names)} for file, own in labels.items()]
         case {"columns": list() as header, "data": list() as rows}:
             return [dict(zip(header, row, strict=True)) for row in rows]
         case dict() if value:
@@ -68,8 +70,8 @@ def _of_object(value: Record) -> list[Record]:
     if all(isinstance(member, dict) for member in members):
         return [{_FILE: key} | _flat(value[key]) for key in keys]
     if _is_by_file(value):
-        return [{_FILE: key, _LABEL: value[key]} for key in keys]
-    return [{_FILE: file, _LABEL: key} for key in lists for file in value[key]]
+        return [{_FILE: key, ANNOTATION: value[key]} for key in keys]
+    return [{_FILE: file, ANNOTATION: key} for key in lists for file in value[key]]
 
 
 def _is_by_file(value: Record) -> bool:
@@ -97,7 +99,13 @@ def _of_coco(value: Record) -> list[Record]:
     )
     for each in value["annotations"]:
         labels[each["image_id"]][names[each["category_id"]]] = None
-    return [{_FILE: each["file_name"], _LABEL: [*labels[each["id"]]]} for each in value["images"]]
+    return [_flat(each) | {ANNOTATION: [*labels[each["id"]]]} for each in value["images"]]
+
+
+def _of_label_studio(task: Record) -> Record:
+    results = (result for each in task["annotations"] for result in each["result"])
+    chosen = (choice for result in results for choice in result["value"].get("choices", ()))
+    return {**task["data"], "choice": [*dict.fromkeys(chosen)]}
 
 
 def _named(label: Any, names: list[str] | None) -> Any:

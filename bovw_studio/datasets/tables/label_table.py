@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bovw_studio.datasets.dataset import Part
-from bovw_studio.datasets.names import part_in_path, part_named, tidy
+from bovw_studio.datasets.names import in_mask_folder, part_in_path, part_named, tidy
 from bovw_studio.datasets.tables.file_index import FileIndex
 from bovw_studio.datasets.tables.frame import Frame
 from bovw_studio.datasets.tables.headings import value_of
 from bovw_studio.datasets.tables.label_cells import Labels, flags_in, labels_in, one_hot_labels
-from bovw_studio.datasets.tables.roles import Roles, side_flagged
+from bovw_studio.datasets.tables.roles import NUMBERED_SIDES, Roles, is_numbered_split, side_flagged
 from bovw_studio.datasets.tables.text import runs_on
 from bovw_studio.errors import ChoiceError, DatasetError
 from bovw_studio.wording import capitalised, listed
+
+_FEW_NAMESAKES = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,11 +122,20 @@ class _Finder:
                 if name and (own := self._index.find_within(name, cell)):
                     found = own
                     break
-        return narrowed(found, folders, part or self._side)
+        found = narrowed(found, folders, part or self._side)
+        return _one_version(found) if 1 < len(found) <= _FEW_NAMESAKES else found
+
+
+def _one_version(paths: list[str]) -> list[str]:
+    """A dataset may hold an image again as a mask, as DICOM, or in a folder spelled in another case."""
+    paths = [path for path in paths if not in_mask_folder(path)] or paths
+    paths = [path for path in paths if not path.lower().endswith(".dcm")] or paths
+    is_doubled = len({*map(str.casefold, paths)}) == 1 < len({*map(posixpath.dirname, paths)})
+    return paths[:1] if is_doubled else paths
 
 
 def _labels(frame: Frame, roles: Roles) -> list[Labels]:
-    if len(roles.labels) != 1:
+    if roles.is_one_hot or not roles.labels:
         return one_hot_labels(frame, roles.labels)
     return labels_in(frame.columns[roles.labels[0]], frame.header[roles.labels[0]])
 
@@ -134,8 +145,9 @@ def _parts(frame: Frame, at: int) -> list[Part | None]:
         other: Part = "test" if side == "train" else "train"
         flagged = zip(frame.columns[at], flags_in(frame.columns[at]) or (), strict=True)
         return [(side if flag else other) if value_of(cell) else None for cell, flag in flagged]
+    names = NUMBERED_SIDES if is_numbered_split(frame, at) else {}
     cells = zip(frame.lines, frame.columns[at], strict=True)
-    return [part_in(frame.sheet.place(line), cell) for line, cell in cells]
+    return [part_in(frame.sheet.place(line), names.get(cell, cell)) for line, cell in cells]
 
 
 def _check_one_line(frame: Frame, columns: Sequence[int | None]) -> None:

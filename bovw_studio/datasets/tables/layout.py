@@ -13,6 +13,7 @@ from bovw_studio.datasets.names import (
     part_named,
     tidy,
 )
+from bovw_studio.datasets.tables.frame import TRAIN_AND_VALIDATION
 from bovw_studio.datasets.tables.headings import value_of
 from bovw_studio.datasets.tables.label_table import LabelTable, Row
 from bovw_studio.datasets.tables.weighing import Weighed
@@ -106,14 +107,13 @@ def _rows_by_image(tables: Sequence[LabelTable]) -> tuple[defaultdict[str, _Said
 def _naming_sides(tables: Sequence[LabelTable]) -> tuple[set[LabelTable], list[str]]:
     """The tables whose names give a side. Not lists that overlap, such as those of ten folds."""
     named = [table for table in tables if table.frame.side]
-    lists = [table for table in named if not table.roles.labels]
-    sides = {(path, table.frame.side) for table in lists for path in table.by_image}
+    if any(table.frame.side == "validation" for table in named):
+        named = [table for table in named if not TRAIN_AND_VALIDATION.search(table.name)]
+    sides = {(path, table.frame.side) for table in named for path in table.by_image}
     if 2 * (len(sides) - len({path for path, _ in sides})) <= len(sides) // 10:
         return set(named), []
-    names = listed([table.name for table in lists])
-    return set(named) - set(lists), [
-        f"{names} put the same images on two sides, and give no split."
-    ]
+    names = listed([table.name for table in named])
+    return set(), [f"{names} put the same images on two sides, and give no split."]
 
 
 def _entry(

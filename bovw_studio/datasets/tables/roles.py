@@ -10,10 +10,12 @@ from bovw_studio.datasets.choices import NONE, Choices
 from bovw_studio.datasets.names import part_named
 from bovw_studio.datasets.tables.file_index import is_number
 from bovw_studio.datasets.tables.frame import Frame
-from bovw_studio.datasets.tables.headings import bare, columns_headed, value_of
+from bovw_studio.datasets.tables.headings import ANNOTATION, bare, columns_headed, value_of
 from bovw_studio.datasets.tables.label_cells import flags_in, one_hot_columns
 from bovw_studio.errors import ChoiceError
 from bovw_studio.wording import listed
+
+NUMBERED_SIDES = {"0": "train", "1": "validation", "2": "test"}
 
 _ENOUGH_ROWS = 12
 """To tell a column of ids from one of labels."""
@@ -33,6 +35,7 @@ class Roles:
     candidates: tuple[int, ...] = ()
     """The columns with no role that could be labels."""
     warnings: tuple[str, ...] = ()
+    is_one_hot: bool = False
 
 
 def roles_in(frame: Frame, choices: Choices) -> Roles:
@@ -45,11 +48,12 @@ def roles_in(frame: Frame, choices: Choices) -> Roles:
         labels, warnings = _named_label(frame, free)
     if len(labels) > 1 and any(flags_in(frame.columns[at]) is None for at in labels):
         raise ChoiceError("Several label columns must be one-hot, with only 0 and 1. Choose one.")
-    is_named = bool(labels) or "label" in given
+    is_named, is_one_hot = bool(labels) or "label" in given, len(labels) > 1
     if not is_named:
         sides = [at for at in free if side_flagged(frame, at)]
         likely = [at for at in columns_headed(frame.header, "likely label") if at in free]
         labels = one_hot_columns(frame, [at for at in free if at not in sides])
+        is_one_hot = bool(labels)
         labels = labels or _one_of(frame, [at for at in likely if _has_few(frame, at)])
     free = [at for at in free if at not in labels]
     split = given.get("split", _split_column(frame, free))
@@ -61,6 +65,11 @@ def roles_in(frame: Frame, choices: Choices) -> Roles:
             f"Several images share each {listed([*map(frame.title, ids)])} in {frame.sheet.name}. "
             "If those show one thing, keep them on one side of the split with --group-column."
         )
+    if split and is_numbered_split(frame, split[0]):
+        warnings.append(
+            f"The sides 0, 1 and 2 in {frame.sheet.name} are taken for train, validation and test. "
+            "If they are not, give --split-column none."
+        )
     for at in (*labels[:1], *split, *group):
         _check_single(frame, at)
     return Roles(
@@ -70,12 +79,15 @@ def roles_in(frame: Frame, choices: Choices) -> Roles:
         next(iter(group), None),
         () if "label" in given else _candidates(frame, free),
         tuple(warnings),
+        is_one_hot,
     )
 
 
 def guess_label(frame: Frame, roles: Roles, categories: Collection[str]) -> int | None:
     """The one column that could be the label. `categories` are those that folders name."""
     candidates = roles.candidates
+    if (at := frame.column_called(ANNOTATION)) in candidates:
+        return at
     known = [at for at in candidates if _values(frame, at) <= set(categories)]
     words = [at for at in candidates if not all(map(is_number, _values(frame, at)))]
     # With no header to go by, the numbers beside a word are a box or a size.
@@ -89,6 +101,11 @@ def side_flagged(frame: Frame, at: int) -> str:
     # "train" alone may be a vehicle among one-hot columns.
     is_flag = match and name != match[1] and flags_in(frame.columns[at]) is not None
     return match[1] if match and is_flag else ""
+
+
+def is_numbered_split(frame: Frame, at: int) -> bool:
+    """As in CelebA and Waterbirds."""
+    return _values(frame, at) == NUMBERED_SIDES.keys()
 
 
 def are_one_to_one(first: Sequence[object], second: Sequence[object]) -> bool:
@@ -145,6 +162,14 @@ def _split_column(frame: Frame, free: list[int]) -> tuple[int, ...]:
         return None not in sides and len(sides) > 1
 
     headed = [at for at in columns_headed(frame.header, "split") if at in free]
+    # A "set" of years is no split, but a "split" that holds no side is a fault to be told of.
+    headed = [
+        at
+        for at in headed
+        if "split" in bare(frame.header[at])
+        or any(map(part_named, _values(frame, at)))
+        or is_numbered_split(frame, at)
+    ]
     by_content = [at for at in free if names_sides(at) or side_flagged(frame, at)]
     return tuple(([at for at in headed if at in by_content] or by_content or headed)[:1])
 
@@ -177,9 +202,14 @@ def _shared_ids(frame: Frame, free: list[int], labels: tuple[int, ...]) -> list[
 
 def _candidates(frame: Frame, free: list[int]) -> tuple[int, ...]:
     filled = [at for at in free if _values(frame, at)]
-    if len(frame.header) == 2:
+    if len(frame.header) == 2 and not is_no_label("".join(frame.header[at] for at in filled)):
         return tuple(at for at in filled if not _has_all_different(frame, at))
-    return tuple(at for at in filled if _has_few(frame, at) and not is_no_label(frame.header[at]))
+    return tuple(
+        at
+        for at in filled
+        if (_has_few(frame, at) and not is_no_label(frame.header[at]))
+        or (frame.header[at] == ANNOTATION and not _has_all_different(frame, at))
+    )
 
 
 def _has_few(frame: Frame, at: int) -> bool:

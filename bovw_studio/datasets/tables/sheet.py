@@ -20,9 +20,10 @@ class UnreadableTableError(ChoiceError):
         """As much as could be read, to tell whether it is about the images at all."""
 
     @property
-    def words(self) -> set[str]:
+    def words(self) -> list[str]:
+        """Its cells, and their words."""
         cells = re.split(r"""[\r\n\t,;|"]+""", self.text.replace("\0", ""))
-        return {word for cell in cells for word in (cell.strip(), *cell.split())}
+        return [*dict.fromkeys(word for cell in cells for word in (cell.strip(), *cell.split()))]
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ class Sheet:
     @property
     def name(self) -> str:
         return f"{self.path} ({self.tab})" if self.tab else self.path
+
+    @property
+    def text(self) -> str:
+        return "\n".join(map("\t".join, self.rows.values()))
 
     def place(self, number: int) -> str:
         return f"{self.unit} {number} of {self.name}"

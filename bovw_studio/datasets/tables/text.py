@@ -5,11 +5,13 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 import webencodings
 
 from bovw_studio.datasets.choices import codec_named
 from bovw_studio.datasets.formats import EXTENSIONS
+from bovw_studio.datasets.names import part_named
 from bovw_studio.datasets.tables.headings import count_roles
 from bovw_studio.datasets.tables.sheet import (
     Sheet,
@@ -23,6 +25,7 @@ ROWS_TO_LOOK_AT = 100
 
 _DELIMITERS = "\t;,|"
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+_FIGURE = re.compile(r"-?\d+(\.\d+)?")
 _WITH_SPACES = re.compile(
     rf"(\d+ +)?(.+(?:{'|'.join(map(re.escape, EXTENSIONS))}))(?: +(.*))?", re.IGNORECASE
 )
@@ -53,11 +56,12 @@ def delimited_sheet(path: str, text: str) -> Sheet:
 def listed_sheet(path: str, text: str) -> Sheet:
     """A .txt file, which is CSV by another name, or has spaces between its cells."""
     check_size(path, 3 * text.count("\n") + text.count(" "))
-    lines = text.splitlines()
+    lines = ["" if line.startswith("#") else line for line in text.splitlines()]
     first = [line for line in lines[:ROWS_TO_LOOK_AT] if line.strip()]
     if any(2 * sum(mark in line for line in first) > len(first) for mark in _DELIMITERS):
         return delimited_sheet(path, text)
-    return Sheet(path, numbered(map(_words, lines)))
+    has_header = bool(first) and count_roles(first[0].split()) > 1
+    return Sheet(path, numbered(map(str.split if has_header else _words, lines)))
 
 
 def delimiter_of(path: str, text: str) -> str:
@@ -98,8 +102,13 @@ def _split(path: str, text: str, delimiter: str, most: int | None = None) -> dic
 
 def _words(line: str) -> list[str]:
     """A file's name may have spaces in it, and so may a label after that."""
-    if not (match := _WITH_SPACES.fullmatch(line.strip())):
-        return line.split()
-    number, file, rest = match.groups("")
-    numbers_follow = re.search(r" [-\d.]+$", rest)
-    return [*number.split(), file, *(rest.split() if numbers_follow else [rest])]
+    if match := _WITH_SPACES.fullmatch(line.strip()):
+        number, file, rest = match.groups("")
+        head, words = [*number.split(), file], rest.split()
+    else:
+        head, words = line.split()[:1], line.split()[1:]
+    side = [words.pop()] if len(words) > 1 and part_named(words[-1]) else []
+    numbers = len(list(takewhile(_FIGURE.fullmatch, reversed(words))))
+    # One number ends a name, such as "Cessna 172". Four are a box.
+    name = len(words) - (numbers if numbers in (len(words), 4) else 0)
+    return [*head, *filter(None, [" ".join(words[:name])]), *words[name:], *side]

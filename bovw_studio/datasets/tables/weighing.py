@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from bovw_studio.datasets.choices import NONE, Choices
 from bovw_studio.datasets.dataset import Dataset
-from bovw_studio.datasets.names import categories_of, tidy
+from bovw_studio.datasets.names import are_batches, categories_of, in_mask_folder, tidy
 from bovw_studio.datasets.tables.file_index import FileIndex, is_number
 from bovw_studio.datasets.tables.frame import Frame
 from bovw_studio.datasets.tables.label_table import LabelTable, label_table
@@ -15,12 +15,12 @@ from bovw_studio.datasets.tables.roles import are_one_to_one, guess_label, roles
 from bovw_studio.errors import ChoiceError
 from bovw_studio.wording import capitalised, close_match, listed
 
-_BATCH = re.compile(
-    r"(.*[\W_])?(parts?|batch|shard|chunk|fold(er)?|vol(ume)?|dis[ck]|set|day|week|session|images?|"
-    r"imgs?|data|upload|archive|patient|subject|case|video|scan|site|cam(era)?)[\W_]*\d+|"
+_SOURCE = re.compile(
+    r"(.*[\W_])?(set|day|week|session|patient|subject|case|video|scan|site|cam(era)?)[\W_]*\d+|"
     r"\d{4}[-_.]\d\d([-_.]\d\d)?",
     re.IGNORECASE,
 )
+"""Such folders say where images came from, and only now and then what they show."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,9 @@ class Weighed:
 def names_categories(by_folders: Dataset) -> bool:
     """Not where the folders are batches, such as images_part_1 and images_part_2."""
     names = by_folders.categories
-    return len(names) > 1 and not all(map(_BATCH.fullmatch, names))
+    if "images" in map(str.lower, names) and any(in_mask_folder(f"{name}/") for name in names):
+        return False
+    return len(names) > 1 and not (are_batches(names) or all(map(_SOURCE.fullmatch, names)))
 
 
 def weigh(by_folders: Dataset, frames: Sequence[Frame], index: FileIndex) -> Weighed:
@@ -48,16 +50,35 @@ def weigh(by_folders: Dataset, frames: Sequence[Frame], index: FileIndex) -> Wei
     if choices.label_column == NONE:
         return Weighed(tables, folders)
     if choices.table or choices.label_column or not is_trusted:
+        _check_no_rival(tables, by_folders, folders)
         tables = _with_guesses(tables, by_folders, index)
         if any(table.roles.labels for table in tables):
             return Weighed(tables, ())
-        if not is_trusted and (len(by_folders.categories) < 2 or any(t.others for t in tables)):
+        if not is_trusted and (
+            len(by_folders.categories) < 2 or any(t.roles.candidates for t in tables)
+        ):
             titles = listed([*map(frames[0].title, range(len(frames[0].header)))], 12)
             raise ChoiceError(
                 f"{tables[0].name} has no column that is clearly the label. Its columns are {titles}. "
                 "Choose one with --label-column, or give --label-column none to use the folders."
             )
     return _beside_folders(by_folders, tables, index, folders)
+
+
+def _check_no_rival(
+    tables: Sequence[LabelTable], by_folders: Dataset, folders: dict[str, str]
+) -> None:
+    """Folders such as subject01 have as good a claim as a column with an unknown heading."""
+    names, choices = by_folders.categories, by_folders.choices
+    is_settled = choices.table or any(t.roles.labels or _are_groups(t, folders) for t in tables)
+    if not is_settled and names[1:] and all(map(_SOURCE.fullmatch, names)):
+        for table in tables:
+            if _doubt(table, folders):
+                titles = listed([f"“{table.frame.title(at)}”" for at in table.roles.candidates])
+                raise ChoiceError(
+                    f"The folders, and {titles} in {table.name}, could each give the labels. "
+                    "Choose with --label-column: a heading, or none for the folders."
+                )
 
 
 def _beside_folders(
