@@ -1,12 +1,13 @@
 # make demo   install everything and open the demo
 # make test   install everything and run the tests
 # make check  lint, format, types and layers
+# make lowest the tests, on the oldest libraries that pyproject.toml allows
 # make app    build the self-contained app in dist/
 
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test check wheel-check app qt-libraries
+.PHONY: demo test check lowest wheel-check app qt-libraries
 
 demo: .venv/installed qt-libraries
 	$(BIN)/bovw-studio --demo
@@ -19,6 +20,12 @@ check: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lowest: .venv/installed qt-libraries
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/lowest
+	$(BIN)/uv pip install --quiet --python build/lowest --resolution lowest-direct --editable ".[dev]"
+	build/lowest/bin/pytest --numprocesses 2 --dist loadfile
 
 wheel-check: .venv/installed qt-libraries
 	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .

@@ -3,9 +3,12 @@ import shutil
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import copy_metadata
+from PyInstaller.utils.hooks import collect_submodules, copy_metadata
 
 here = Path(SPECPATH)
+sys.path.insert(0, SPECPATH)
+from licences import write_licences
+
 resources = here.parent / "resources"
 icon = str(resources / "icon.png")
 
@@ -17,21 +20,29 @@ if sys.platform == "linux":
 
 analysis = Analysis(
     [str(here / "launch.py")],
-    pathex=[str(here.parent)],
+    pathex=[str(here.parent), str(here)],
     datas=datas,
-    hiddenimports=[f"matplotlib.backends.backend_{name}" for name in ("agg", "svg", "pdf")],
+    hiddenimports=[
+        "kernel_cache",
+        *(f"matplotlib.backends.backend_{name}" for name in ("agg", "svg", "pdf")),
+        *collect_submodules("imagecodecs"),  # These two load their decoders by name.
+        *collect_submodules("pydicom.pixels"),
+    ],
     hooksconfig={"matplotlib": {"backends": ["Agg"]}},
-    excludes=["dask", "distributed", "faiss", "hypothesis", "mypy", "pytest", "tkinter"],
+    excludes=["dask", "distributed", "faiss", "hypothesis", "mypy", "pytest", "tkinter",
+              "openpyxl", "pillow_heif"],  # The last is the tests' encoder, and holds the GPL x265.
     # numba caches a kernel only if it can see the source file.
     module_collection_mode={"bovw_studio": "py"},
 )
 archive = PYZ(analysis.pure)
 programs = [
-    EXE(archive, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=icon,
-        argv_emulation=not console)
+    EXE(archive, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=icon)
     for name, console in (("bovw-studio", False), ("bovw", True))
 ]
 folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="bovw-studio")
+
+collected = [source for _, source, _ in (*analysis.pure, *analysis.binaries, *analysis.datas)]
+write_licences(collected, Path(DISTPATH) / "bovw-studio" / "licences")
 
 if sys.platform == "linux":
     shutil.copy(here / "register.sh", Path(DISTPATH) / "bovw-studio")
@@ -41,5 +52,9 @@ if sys.platform == "darwin":
         folder,
         name="BoVW Studio.app",
         icon=icon,
-        info_plist={"CFBundleDocumentTypes": [project], "LSBackgroundOnly": False},
+        info_plist={
+            "CFBundleDocumentTypes": [project],
+            "CFBundleExecutable": "bovw-studio",  # Or the bundle may start the command line.
+            "LSBackgroundOnly": False,
+        },
     )

@@ -4,16 +4,18 @@ import shutil
 import tarfile
 import tempfile
 import zipfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
 
 from bovw_studio.errors import DatasetError
-from bovw_studio.storage.files import writing_to
+from bovw_studio.storage.files import try_writing_in, writing_to
 from bovw_studio.work.progress import Progress
 
 _TIMEOUT_SECONDS = 15
+_ATTEMPTS = 3
 _CHUNK_BYTES = 2**16
 
 
@@ -74,6 +76,7 @@ def download_sample(sample: Sample, progress: Progress, folder: Path | None = No
         if target.is_dir() and any(target.iterdir()):
             return target
         downloads.mkdir(parents=True, exist_ok=True)
+        try_writing_in(downloads)
         progress.begin(f"Downloading {sample.name}", sample.megabytes * 10**6)
         for file in sample.files:
             fetch_file(file, downloads, progress)
@@ -112,7 +115,18 @@ class _Meter:
 def fetch_file(
     file: SampleFile, folder: Path, progress: Progress, timeout: float = _TIMEOUT_SECONDS
 ) -> None:
-    """Download a file into a folder, where it appears only if its checksum is right."""
+    """Download a file into a folder, where it appears only if its checksum is right.
+
+    Each attempt starts from the first address, since a redirect to a signed one expires.
+    """
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(DatasetError):
+            return _fetch_once(file, folder, progress, timeout)
+        progress.check()
+    return _fetch_once(file, folder, progress, timeout)
+
+
+def _fetch_once(file: SampleFile, folder: Path, progress: Progress, timeout: float) -> None:
     import pooch  # Slow to import, and the Start page needs only the list.
 
     pooch.get_logger().setLevel("WARNING")

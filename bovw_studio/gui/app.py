@@ -2,13 +2,15 @@
 
 import argparse
 import logging
+import platform
 import signal
 import sys
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
 from bovw_studio.assets import asset
@@ -59,5 +61,22 @@ def open_window() -> Window:
     """Show a window, which from then on reports every uncaught exception."""
     window = Window()
     sys.excepthook = lambda _, error, __: window.show_error(error)
+    # A filter on the application costs a Python call for every event.
+    if platform.system() == "Darwin" and (app := QApplication.instance()):
+        app.installEventFilter(FileOpener(window))
     window.show()
     return window
+
+
+class FileOpener(QObject):
+    """macOS hands over a file that was opened in the Finder as an event, and not as an argument."""
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._window = window
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self._window.open(Path(event.file()))
+            return True
+        return False

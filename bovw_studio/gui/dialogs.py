@@ -85,7 +85,17 @@ def choose_destination(parent: QWidget, title: str, name: str, kind: str) -> Pat
     dialog.selectFile(name)
     chosen = dialog.selectedFiles()[0] if dialog.exec() else ""
     dialog.deleteLater()
-    return _remember(chosen)
+    return _remember(with_suffix(parent, chosen, suffix))
+
+
+def with_suffix(parent: QWidget, chosen: str, suffix: str) -> str:
+    """Qt adds none to a name with a dot in it, such as "run.v2". Empty if the user backs out."""
+    if not chosen or chosen.lower().endswith(suffix):
+        return chosen
+    whole, buttons = Path(chosen + suffix), Button.Yes | Button.No
+    question = f"{whole.name} already exists. Replace it?"
+    is_kept = whole.exists() and ask(parent, question, buttons, Button.No) != Button.Yes
+    return "" if is_kept else str(whole)
 
 
 def _last_folder() -> Path:

@@ -1,13 +1,12 @@
 """Refusing a place to write, before the work and not after it."""
 
 import os
-import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from bovw_studio.errors import OutputError
-from bovw_studio.storage.files import check_replaceable, writing_to
+from bovw_studio.storage.files import check_replaceable, try_writing_in, writing_to
 from bovw_studio.storage.real_paths import real_path
 
 
@@ -40,4 +39,4 @@ def check_writable(path: Path) -> None:
     with writing_to(path):
         check_replaceable(path)
         path.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path.parent).close()
+        try_writing_in(path.parent)

@@ -6,6 +6,7 @@ import re
 import secrets
 import shutil
 import time
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -122,3 +123,10 @@ def _remove(path: Path) -> None:
     shutil.rmtree(path, ignore_errors=True)
     with suppress(OSError):
         path.unlink()
+
+
+def try_writing_in(folder: Path) -> None:
+    """Raises OSError at once. On Windows, `tempfile` takes a refusal for a taken name, and goes on."""
+    probe = folder / f".bovw-{uuid.uuid4().hex}"
+    probe.open("xb").close()
+    probe.unlink()

@@ -1,12 +1,11 @@
 """Writing a folder that appears whole or not at all."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from bovw_studio.errors import OutputError
-from bovw_studio.storage.files import drafting, is_remains, writing_to
+from bovw_studio.storage.files import drafting, is_remains, try_writing_in, writing_to
 from bovw_studio.storage.real_paths import real_path
 
 
@@ -16,7 +15,7 @@ def check_vacant(folder: Path) -> None:
         if folder.is_file() or (folder.is_dir() and not all(map(is_remains, folder.iterdir()))):
             raise OutputError(f"{folder} is already in use. Choose a new or empty folder.")
         nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
-        tempfile.TemporaryFile(dir=nearest).close()
+        try_writing_in(nearest)
 
 
 @contextmanager

@@ -2,11 +2,13 @@
 
 import concurrent.futures
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from bovw_studio.errors import ClusterError
 from bovw_studio.version import __version__
@@ -59,6 +61,7 @@ def connected(
             raise ClusterError(
                 f"The scheduler has no workers. Start some with `dask worker {address}`."
             ) from error
+        _check_python(client.get_versions())
         for worker, problem in client.run(find_problem).items():
             if problem:
                 raise ClusterError(f"The worker at {worker} cannot help: {problem}.")
@@ -70,3 +73,12 @@ def connected(
                 f"The cluster at {address} lost its scheduler or its workers. Restart them and run "
                 "again: finished stages are cached."
             ) from error
+
+
+def _check_python(versions: Any) -> None:
+    """Before any function is sent, since another version's bytecode would crash the worker."""
+    ours = "{}.{}".format(*sys.version_info)
+    parts = {f"The worker at {name}": own for name, own in versions["workers"].items()}
+    for name, own in ({"The scheduler": versions["scheduler"]} | parts).items():
+        if (theirs := ".".join(own["packages"]["python"].split(".")[:2])) != ours:
+            raise ClusterError(f"{name} runs Python {theirs}, and this is {ours}. Use one version.")

@@ -6,6 +6,7 @@ import zlib
 import cv2
 import numpy as np
 import PIL.Image
+import pillow_heif
 import pytest
 
 from bovw_studio.datasets.decoding import (
@@ -36,7 +37,10 @@ def encoded(picture, kind, **options):
     if isinstance(picture, np.ndarray):
         picture = PIL.Image.fromarray(picture)
     file = io.BytesIO()
-    picture.save(file, kind, **options)
+    if kind == "HEIF":  # The product has only a decoder.
+        pillow_heif.from_pillow(picture).save(file, **options)
+    else:
+        picture.save(file, kind, **options)
     return file.getvalue()
 
 

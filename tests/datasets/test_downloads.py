@@ -21,6 +21,11 @@ IMAGES = {f"set/cat/{n}.jpg": random.Random(n).randbytes(100_000) for n in range
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
+        if self.path == "/moving":  # Each visit gets a new address, and the first has expired.
+            self.send_response(302)
+            self.send_header("Location", f"/signed-{self.server.requests.count(self.path)}")
+            self.end_headers()
+            return
         content = self.server.files.get(self.path)
         self.send_response(404 if content is None else 200)
         self.end_headers()
@@ -140,3 +145,12 @@ def test_the_checksums_of_mnist_are_those_of_the_original_files(real_data):
     for file in mnist.files:
         content = (real_data / "mnist" / file.name).read_bytes()
         assert file.checksum == f"md5:{hashlib.md5(content).hexdigest()}"
+
+
+def test_a_retry_starts_from_the_first_address(server, tmp_path):
+    file = offer(server, "moving", b"content")
+    server.files["/signed-2"] = b"content"
+    assert files_in(download_sample(sample_of(file), Progress(), tmp_path)) == {
+        "moving": b"content"
+    }
+    assert server.requests == ["/moving", "/signed-1", "/moving", "/signed-2"]

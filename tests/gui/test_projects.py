@@ -5,10 +5,12 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
+from PySide6.QtGui import QFileOpenEvent
 
 import bovw_studio as bovw
 from bovw_studio.datasets.downloads import Sample, SampleFile
-from bovw_studio.gui import jobs
+from bovw_studio.gui import dialogs, jobs
+from bovw_studio.gui.app import FileOpener
 from bovw_studio.gui.pages import start
 from bovw_studio.project.file import open_project, save_project
 from bovw_studio.storage.files import drafting
@@ -232,3 +234,17 @@ def test_one_click_downloads_a_sample_and_studies_it(sample, user):
     assert list(user.document.study.results) == ["gaussian_nb", "logistic"]
     user.go("Start")
     assert button.text() == "Run"
+
+
+def test_a_project_opened_from_the_finder_is_shown(user, digits_project):
+    assert FileOpener(user.window).eventFilter(user.window, QFileOpenEvent(str(digits_project)))
+    user.settle()
+    assert user.document.path == digits_project
+
+
+def test_a_name_with_a_dot_still_gets_the_suffix_and_replaces_nothing_unasked(user, tmp_path):
+    typed = str(tmp_path / "run.v2")
+    assert dialogs.with_suffix(user.window, typed, ".bovw") == typed + ".bovw"
+    (tmp_path / "run.v2.bovw").touch()
+    user.answers.append(Button.No)
+    assert dialogs.with_suffix(user.window, typed, ".bovw") == ""

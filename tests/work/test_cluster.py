@@ -93,6 +93,24 @@ def test_a_dataset_that_the_workers_cannot_see_is_named(scheduler, workers, tmp_
         pass
 
 
+def test_a_worker_on_another_python_is_named_before_anything_is_sent(
+    scheduler, workers, monkeypatch
+):
+    get_versions = distributed.Client.get_versions
+
+    def with_another(client):
+        versions = get_versions(client)
+        next(iter(versions["workers"].values()))["packages"]["python"] = "3.99.1.final.0"
+        return versions
+
+    monkeypatch.setattr(distributed.Client, "get_versions", with_another)
+    with (
+        pytest.raises(ClusterError, match=r"worker at .* runs Python 3\.99"),
+        working(scheduler=scheduler),
+    ):
+        pass
+
+
 def test_chunks_run_on_the_workers(scheduler, workers):
     with working(scheduler=scheduler) as work:
         assert process_ids(work) == {worker.pid for worker in workers}
