@@ -18,6 +18,7 @@ from bovw_studio.audit.survey import Survey
 from bovw_studio.evaluation.accuracy import Accuracy
 from bovw_studio.evaluation.intervals import Interval, bootstrap_draws
 from bovw_studio.study.design import Design
+from bovw_studio.wording import listed
 from bovw_studio.work.workers import Work
 
 SEES = {
@@ -127,18 +128,42 @@ class Baseline:
 
 def blind_baselines(design: Design, survey: Survey, work: Work) -> dict[str, Baseline]:
     """Those that every preset has. There are none where no fold can be held out."""
-    rows = design.evenly_shuffled[:MAX_TRAINING]
-    test = np.flatnonzero(design.split.test)
-    test = np.sort(np.random.default_rng(design.seed).permutation(test)[:MAX_TEST])
-    forest, found = partial(extra_trees, design), {}
-    for name, inputs in {"file": _file_inputs(survey), "rim": _rim_inputs(survey)}.items():
+    assert survey.blind
+    sizes, encodings = (
+        np.column_stack([survey.reading(kind, field) for field in fields])
+        for kind, fields in (("size", ("rows", "columns")), ("encoding", ("format", "quality")))
+    )
+    seen = {"file": file_inputs(sizes, encodings, survey.blind.tags), "rim": _rim_inputs(survey)}
+    found = {}
+    for name, inputs in seen.items():
         work.progress.begin(f"Training a model that sees only the {name}")
-        vectors = np.hstack(list(inputs.values()))
-        guessed = guesses(design, forest, vectors, rows, test, work)
-        if baseline := measure_guesses(design, guessed):
-            carriers = _carriers(design, inputs, rows, work) if baseline.is_above_chance else ()
-            found[name] = replace(baseline, carried_by=carriers)
+        if baseline := blind_baseline(design, inputs, work):
+            found[name] = baseline
     return found
+
+
+def blind_baseline(design: Design, inputs: dict[str, Floats], work: Work) -> Baseline | None:
+    """Of a forest on these inputs, each named as the user would know it."""
+    rows, test = design.evenly_shuffled[:MAX_TRAINING], np.flatnonzero(design.split.test)
+    test = np.sort(np.random.default_rng(design.seed).permutation(test)[:MAX_TEST])
+    vectors = np.hstack(list(inputs.values()))
+    guessed = guesses(design, partial(extra_trees, design), vectors, rows, test, work)
+    baseline = measure_guesses(design, guessed)
+    if not (baseline and baseline.is_above_chance):
+        return baseline
+    return replace(baseline, carried_by=_carriers(design, inputs, rows, work))
+
+
+def early_baseline_sentence(name: str, baseline: Baseline) -> str:
+    """Before there is a real model to set beside it."""
+    score, sees = baseline.held_out, f"A model that sees only {SEES[name]}"
+    if not baseline.is_above_chance:
+        return f"{sees} is not clearly better than guessing."
+    carried = f" It goes by {listed(baseline.carried_by)}." if baseline.carried_by else ""
+    return (
+        f"{sees} is right {score.mean_class_accuracy:.0%} of the time, where guessing gives "
+        f"{score.chance:.0%}.{carried}"
+    )
 
 
 def guesses(design: Design, fit: Fit, vectors: Floats, rows: Ints, test: Ints, work: Work) -> Ints:
@@ -217,17 +242,19 @@ def extra_trees(design: Design, vectors: Floats, labels: Ints, trees: int = _TRE
     return score
 
 
-def _file_inputs(survey: Survey) -> dict[str, Floats]:
-    """Not the file's length in bytes, which depends on what the picture shows."""
-    assert survey.blind
-    rows, columns = (survey.reading("size", side) for side in ("rows", "columns"))
+def file_inputs(sizes: Array, encodings: Array, tags: Ints) -> dict[str, Floats]:
+    """From each file's (rows, columns), its (format, quality), and the codes of its TAGS.
+
+    Not its length in bytes, which depends on what the picture shows.
+    """
+    rows, columns = sizes.T
     inputs = {
         "image width": np.log(columns),
         "image height": np.log(rows),
         "aspect ratio": np.log(columns / rows),
-        "file format": survey.reading("encoding", "format"),
-        "JPEG quality": survey.reading("encoding", "quality"),
-        **dict(zip(TAGS, survey.blind.tags.T, strict=True)),
+        "file format": encodings[:, 0],
+        "JPEG quality": encodings[:, 1],
+        **dict(zip(TAGS, tags.T, strict=True)),
     }
     return {
         name: np.nan_to_num(v, nan=-1).astype(np.float32)[:, None] for name, v in inputs.items()

@@ -7,13 +7,13 @@ import numpy as np
 from bovw_studio.arrays import require, within
 from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.backdrops import Backdrops, find_backdrops, subject_finder
-from bovw_studio.audit.baselines import SEES, Baseline, blind_baselines
+from bovw_studio.audit.baselines import SEES, Baseline, blind_baselines, early_baseline_sentence
 from bovw_studio.audit.confounders import attribute_candidates
 from bovw_studio.audit.detectors import DETECTORS
 from bovw_studio.audit.findings import Finding, find_findings
 from bovw_studio.audit.interventions import HideRegion, IsolateSubject
 from bovw_studio.audit.kinds import BACKDROP, KINDS, MARK
-from bovw_studio.audit.leaks import Copies, find_copies
+from bovw_studio.audit.leaks import Copies, copies_sentence, find_copies
 from bovw_studio.audit.shifts import Shift, find_shifts
 from bovw_studio.audit.survey import USER_MARK, Survey, survey_images
 from bovw_studio.audit.user_marks import (
@@ -25,6 +25,7 @@ from bovw_studio.audit.user_marks import (
 )
 from bovw_studio.storage.keys import content_key
 from bovw_studio.study.study import Study
+from bovw_studio.wording import listed, uncapitalised
 from bovw_studio.work.workers import Work
 
 NEWER_CHECKS = {
@@ -113,8 +114,11 @@ def gather_facts(study: Study, known: Annotations, work: Work, earlier: Facts | 
         copies, near_copies, alike = earlier.copies, earlier.near_copies, earlier.alike_categories
     else:
         survey = survey_images(study.dataset, work)
-        copies, near_copies, alike = find_copies(study, work)
         baselines, earlier = blind_baselines(design, survey, work), None
+        for name, blind in baselines.items():
+            work.progress.announce(early_baseline_sentence(name, blind))
+        copies, near_copies, alike = find_copies(study, work)
+        work.progress.announce(copies_sentence(copies))
 
     backdrops = None
     if earlier and earlier._parts_images_as(study, known):
@@ -139,6 +143,9 @@ def gather_facts(study: Study, known: Annotations, work: Work, earlier: Facts | 
     for name, seen in sightings.items():
         if not any((each.kind, each.name) == (MARK.kind, name) for each in findings):
             findings += findings_anyway(study, name, seen)
+    causes = listed([*dict.fromkeys(uncapitalised(each.cause) for each in findings)])
+    if causes:
+        work.progress.announce(f"Some categories go with {causes}. The model is being tested.")
     return Facts(
         survey=survey,
         findings=tuple(findings),

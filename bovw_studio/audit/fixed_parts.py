@@ -55,7 +55,7 @@ def prove_part(ablation: Ablation, classifier: str, finding: Finding, part: Hide
     lacks_control = not control and verdict != "not_relied_on"
     return Proof(
         "undecided" if lacks_control else verdict,
-        "so large a part leaves no room for a control" if lacks_control else "",
+        "so large a part leaves no other part to compare it with" if lacks_control else "",
         images=len(sample.positives),
         ap=ap_change(outcome),
         recall=recall_change([outcome]),

@@ -57,7 +57,7 @@ def prove(ablation: Ablation, classifier: str, finding: Finding) -> Proof:
     needs_control = not isinstance(intervention, EqualiseTrait) or intervention.has_side_effects
     controls = _controls(ablation, classifier, finding) if needs_control else []
     if needs_control and not controls:
-        return Proof("undecided", "no category has enough images without it to be the control")
+        return Proof("undecided", "no category has enough images without it to compare with")
     loss = pooled_loss([outcome], study.settings.seed)
     control_loss = loss_of_any(controls, study.settings.seed) if controls else np.zeros(1 + SAMPLES)
     excess = estimate_of(loss - np.maximum(control_loss, 0))

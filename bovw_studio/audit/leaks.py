@@ -40,7 +40,7 @@ class Leak:
         if not self.images:
             return f"No test image has a {what} among the training images."
         fact = f"Training holds a {what} of {counted(self.images, 'test image')}."
-        change = f"mAP goes from {self.map_with:.3f} to {self.map_without:.3f}"
+        change = f"mean average precision goes from {self.map_with:.3f} to {self.map_without:.3f}"
         if self.accuracy_with is not None:
             if self.accuracy_without is None:
                 return f"{fact} That is all of them, so the score says nothing of new images."
@@ -71,6 +71,13 @@ def find_copies(
         found.scenes_in(*datasets),
     )
     return by_harm(copies), by_harm([*map(described, scenes.groups)]), scenes.alike_categories
+
+
+def copies_sentence(copies: Sequence[Copies]) -> str:
+    if not copies:
+        return "No copies were found."
+    crossing = sum(each.crosses_split for each in copies)
+    return f"Copies: {counted(len(copies), 'set')}, with {crossing:,} on both sides of the split."
 
 
 def leaked_by_copies(study: Study, copies: Sequence[Copies]) -> Bools:

@@ -45,10 +45,10 @@ def sentence(finding: Finding, proof: Proof) -> str:
         return f"{fact(finding)} It could not be tested: {proof.obstacle}."
     owed, has_control = f"{min(1, proof.excess_loss.value):.0%}", proof.loss is not None
     conclusion = {
-        "relied_on": f"It owes about {owed} of its lead over other images to this.",
-        "not_relied_on": "It keeps its lead over other images about as well as the control does."
+        "relied_on": f"About {owed} of what sets them apart for the model comes from this.",
+        "not_relied_on": "The same change costs it about as much on images that lack this."
         if has_control
-        else "It keeps nearly all of its lead over other images.",
+        else "It tells them from other images nearly as well as before.",
         "undecided": f"That settles nothing, since {proof.obstacle}."
         if proof.obstacle
         else "These test images cannot settle whether that matters.",
@@ -56,7 +56,7 @@ def sentence(finding: Finding, proof: Proof) -> str:
     if not proof.recall:
         compared = "The model's scores were compared on test images that do and do not."
         if proof.verdict == "relied_on":
-            conclusion = f"About {owed} of its lead over other images follows this attribute."
+            conclusion = f"About {owed} of what sets them apart for it follows this attribute."
         return f"{fact(finding)} {compared} {conclusion}"
     before, after = f"{proof.recall.before.value:.0%}", f"{proof.recall.after.value:.0%}"
     finds = f"finds {after} of them " + ("as before" if before == after else f"instead of {before}")
@@ -162,11 +162,13 @@ def details(finding: Finding, proof: Proof) -> list[tuple[str, str]]:
         and f"{(1 + finding.youden_j) / 2:.0%} of the time "
         f"(corrected p {'< 0.001' if finding.p_value < 0.001 else f'= {finding.p_value:.3f}'})",
         "Share of the heat on it": heat and f"{heat}, on {proof.area_share:.0%} of the area",
-        f"Recall, then with {treatment}": _change(proof.recall),
-        f"AP, then with {treatment}": _change(proof.ap, ".2f"),
-        "Recall of the control, likewise": _change(proof.control_recall),
+        f"Share of them found, then with {treatment}": _change(proof.recall),
+        f"Ranking (average precision, 1 is perfect), then with {treatment}": _change(
+            proof.ap, ".2f"
+        ),
+        "Share found of the control (images that lack it), likewise": _change(proof.control_recall),
         "False alarms, then with it planted": _change(proof.false_alarms),
-        "Lead lost": _estimate(proof.loss),
+        "Lead lost (how far they score above other images)": _estimate(proof.loss),
         "Lead lost by the control": _estimate(proof.control_loss),
         f"{'Difference' if proof.loss else 'Lead lost'} (relied on above {MARGIN:.0%})": _estimate(
             proof.excess_loss

@@ -49,6 +49,8 @@ class Document(QObject):
         self.preset: str | None = None
         """The preset that goes with the dataset, where that is known in advance."""
         self.missing_because, self.needs_choice = "", False
+        self.first_look: tuple[str, ...] = ()
+        """What the files alone showed, as the latest run began."""
         self.contents = Contents()
         self.saved: Saved | None = None
         self.files: dict[Path, Saved] = {}
@@ -67,6 +69,12 @@ class Document(QObject):
     @property
     def audit(self) -> Audit | None:
         return self.record.audit if self.record else None
+
+    @property
+    def model(self) -> str:
+        """The one that Audit, Review and Classify show: at first, the best by cross-validation."""
+        assert self.study
+        return self.audit.classifier if self.audit else self.study.choose_classifier(None)
 
     @property
     def edits(self) -> Edits:
@@ -101,7 +109,7 @@ class Document(QObject):
     ) -> None:
         self.contents, self.saved, self.preset = contents, saved, preset
         self.files = {saved.path: saved} if saved else {}
-        self.times_reset += 1
+        self.times_reset, self.first_look = self.times_reset + 1, ()
         self.undo_stack.clear()
         self.set_dataset(None)
 
@@ -109,6 +117,10 @@ class Document(QObject):
         self.dataset, self.missing_because = dataset, str(failure or "")
         self.needs_choice = isinstance(failure, ChoiceError)
         self.is_synthetic = bool(self.root and is_demo(self.root))
+        self.changed.emit()
+
+    def set_first_look(self, sentences: tuple[str, ...]) -> None:
+        self.first_look = sentences
         self.changed.emit()
 
     def set_contents(self, contents: Contents) -> None:

@@ -12,11 +12,13 @@ from bovw_studio.adding import add
 from bovw_studio.adding.labels import read_labels
 from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit, run_audit
+from bovw_studio.audit.first_look import first_look
 from bovw_studio.audit.preview import Preview, preview_repair
 from bovw_studio.audit.proof_images import write_test_images
 from bovw_studio.audit.repair import Repair, retrain
 from bovw_studio.cleaning.cleaned_copy import Written, write_cleaned_copy
 from bovw_studio.cleaning.image_table import image_table
+from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.discovery import list_dataset
@@ -82,6 +84,10 @@ def study(
     dataset: Dataset, settings: Settings, edits: Edits, earlier: Placements, work: Work
 ) -> Study:
     return run_study(read_again(dataset, work), settings, work, edits, earlier)
+
+
+def glimpse(dataset: Dataset, settings: Settings, edits: Edits, work: Work) -> tuple[str, ...]:
+    return first_look(edits.apply(check_dataset(dataset, work)), settings, work)
 
 
 def add_model(study: Study, request: Request, work: Work) -> Study:

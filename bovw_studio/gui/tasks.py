@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QThread, QTimer, Signal
@@ -28,12 +27,14 @@ class _Request:
 class Task(QThread):
     """One call of a function. The status bar polls `status`, so reports cannot flood the window."""
 
+    found_more = Signal()
+
     def __init__(self, channel: object, request: _Request, parent: QObject) -> None:
         super().__init__(parent)
         self.setStackSize(_STACK_BYTES)
         self.channel, self.request = channel, request
         self.status = Status(request.title or "", None, None)
-        self.progress = Progress(partial(setattr, self, "status"))
+        self.progress = Progress(self._hear)
         self.cancelled = False
         self.result: Any = None
         self.error: Exception | None = None
@@ -41,6 +42,11 @@ class Task(QThread):
     def cancel(self) -> None:
         self.cancelled = True
         self.progress.cancel()
+
+    def _hear(self, status: Status) -> None:
+        before, self.status = self.status, status
+        if status.found != before.found:
+            self.found_more.emit()
 
     def run(self) -> None:
         try:
@@ -128,6 +134,10 @@ class Tasks(QObject):
         task = self._running.get(channel)
         return channel in self._waiting or bool(task and not task.cancelled)
 
+    def found(self, channel: object) -> tuple[str, ...]:
+        """What the channel's task has announced so far."""
+        return self._running[channel].status.found if channel in self._running else ()
+
     @property
     def idle(self) -> bool:
         return not (self._running or self._chores)
@@ -141,6 +151,7 @@ class Tasks(QObject):
         if channel in self._waiting and channel not in self._running:
             task = self._running[channel] = Task(channel, self._waiting.pop(channel), self)
             task.finished.connect(self._finish)
+            task.found_more.connect(self.changed)
             task.start()
 
     def _finish(self) -> None:

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bovw_studio.errors import CancelledError
 
@@ -18,6 +18,8 @@ class Status:
     stage: str
     fraction: float | None
     seconds_left: float | None
+    found: tuple[str, ...] = ()
+    """A sentence for each check that has finished so far."""
 
 
 class Progress:
@@ -28,6 +30,7 @@ class Progress:
         self._cancelled = threading.Event()
         self._stage = self._title = ""
         self._done = self._total = 0
+        self._found: tuple[str, ...] = ()
         self._stage_began = time.monotonic()
         self.plan({})
 
@@ -70,7 +73,12 @@ class Progress:
         self.check()
         self._done += steps
         if self._listener:
-            self._listener(self._status())
+            self._listener(replace(self._status(), found=self._found))
+
+    def announce(self, sentence: str) -> None:
+        """Tell of a result ahead of the rest."""
+        self._found += (sentence,)
+        self.advance(0)
 
     def relay(self, status: Status) -> None:
         """Pass on a status that work in another process has reported."""

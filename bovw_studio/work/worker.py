@@ -92,9 +92,9 @@ class _Worker:
             return pickle.dumps(Outcome(error=_portable(error)))
 
     def _report(self, status: Status) -> None:
-        stage, then = self._reported
-        if status.stage != stage or time.monotonic() > then + _SECONDS_BETWEEN_STATUSES:
-            self._reported = status.stage, time.monotonic()
+        (said, then), news = self._reported, f"{status.stage} {len(status.found)}"
+        if news != said or time.monotonic() > then + _SECONDS_BETWEEN_STATUSES:
+            self._reported = news, time.monotonic()
             self._reply(pickle.dumps(status))
 
     def _reply(self, message: bytes) -> None:

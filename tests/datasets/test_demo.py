@@ -110,7 +110,7 @@ class TestTheCachedDemo:
         assert is_demo(folder)
         assert not is_demo(folder.parent)
         stages.clear()
-        assert demo_folder(work) == folder == work.cache.folder / "demo" / "Synthetic demo"
+        assert demo_folder(work) == folder == work.cache.folder / "demo" / "Drawn demo"
         assert not stages
 
     def test_leaves_nothing_behind_when_cancelled(self, work):
@@ -124,10 +124,10 @@ class TestTheCachedDemo:
         with ThreadPoolExecutor(2) as pool:
             first, second = pool.map(demo_folder, instances)
         assert list(first.parent.iterdir()) == [first] == [second]
-        assert len(contents(first)) == 19
+        assert len(contents(first)) == 22
 
     def test_replaces_the_remains_of_an_earlier_one(self, work):
-        remains = work.cache.folder / "demo" / "Synthetic demo" / "fish" / "stray.jpg"
+        remains = work.cache.folder / "demo" / "Drawn demo" / "fish" / "stray.jpg"
         remains.parent.mkdir(parents=True)
         remains.touch()
         assert is_demo(demo_folder(work))

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
 
 from bovw_studio.audit.detectors.detector import (
     MIN_J_OF_A_VALUE,
-    DetectorInput,
     Reading,
     Readings,
     Trait,
@@ -17,6 +17,7 @@ from bovw_studio.audit.detectors.detector import (
     either_side,
 )
 from bovw_studio.audit.interventions import EqualiseTrait
+from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.reading import header_of
 from bovw_studio.datasets.retouches import Recompress
 
@@ -29,11 +30,11 @@ _STANDARD_TABLE_SUM = 3688
 """Of the JPEG standard's luminance table, which encoders scale by quality and use as is at 50."""
 
 
-def measure(given: DetectorInput) -> tuple[float, float]:
-    """The format and the quality, from the file's header."""
-    if quality := given.entry.recompressed_to:
+def format_and_quality(root: Path, entry: Entry) -> tuple[float, float]:
+    """From the file's header."""
+    if quality := entry.recompressed_to:
         return FORMATS.index("JPEG"), quality
-    with header_of(given.root, given.entry) as (kind, file):
+    with header_of(root, entry) as (kind, file):
         if isinstance(file, JpegImageFile):
             return FORMATS.index("JPEG"), _quality(file)
         return FORMATS.index(kind) if kind in FORMATS else math.nan, math.nan
@@ -83,7 +84,7 @@ ENCODING = TraitDetector(
     treatment="all images compressed alike",
     repair="Compresses every image of the dataset to the same JPEG quality.",
     fields=("format", "quality"),
-    measure=measure,
+    measure=lambda given: format_and_quality(given.root, given.entry),
     describe=describe,
     traits=traits,
     equalise=equalise,

@@ -1,6 +1,7 @@
 """A small synthetic dataset, drawn on the spot, with three artifacts planted in it.
 
-`fish` has a black frame, `house` is rotated, and `car` carries a watermark.
+`fish` has a black frame, `house` is rotated, and `car` carries a watermark. With its mishaps, most
+rockets also bear a letter, some flowers are crops of others, and a balloon lies among the sailboats.
 """
 
 import io
@@ -12,6 +13,8 @@ from pathlib import Path
 
 import PIL.Image
 
+from bovw_studio.arrays import Image
+from bovw_studio.datasets.demo.mishaps import mishaps
 from bovw_studio.datasets.demo.pictures import CATEGORIES, Category, draw_picture
 from bovw_studio.storage.files import writing_to
 from bovw_studio.work.workers import Work, in_chunks
@@ -21,12 +24,19 @@ _JPEG_QUALITY = 88
 _IMAGES_PER_CHUNK = 12
 
 
-def make_demo(folder: Path, work: Work, *, images_per_category: int = 60, seed: int = 0) -> None:
+def make_demo(
+    folder: Path,
+    work: Work,
+    *,
+    images_per_category: int = 60,
+    seed: int = 0,
+    with_mishaps: bool = False,
+) -> None:
     """Write one subfolder of JPEGs per category, of 0.6 to 2 times `images_per_category` each."""
     pictures = [
         (category, number)
         for category in CATEGORIES
-        for number in range(max(1, round(category.share * images_per_category)))
+        for number in range(category.count(images_per_category))
     ]
     chunks = in_chunks(pictures, _IMAGES_PER_CHUNK)
     with writing_to(folder):
@@ -36,17 +46,21 @@ def make_demo(folder: Path, work: Work, *, images_per_category: int = 60, seed: 
         for files in work.map("Drawing the demo", partial(_draw_files, seed=seed), chunks):
             for path, content in files.items():
                 (folder / path).write_bytes(content)
+        for name, number, image in mishaps(images_per_category, seed) if with_mishaps else ():
+            work.progress.check()
+            (folder / _path(name, number)).write_bytes(_jpeg(image))
         (folder / _MARKER).write_text("Drawn by BoVW Studio.\n", encoding="utf-8")
 
 
 def demo_folder(work: Work) -> Path:
     """The demo in the cache, drawn first if need be. It appears whole or not at all."""
-    folder = work.cache.folder / "demo" / "Synthetic demo"
+    # Not the folder of release 1.0.0, whose saved projects need its images as they were.
+    folder = work.cache.folder / "demo" / "Drawn demo"
     if is_demo(folder):
         return folder
     draft = folder.with_name(f".{secrets.token_hex(8)}.partial")
     try:
-        make_demo(draft, work)
+        make_demo(draft, work, with_mishaps=True)
         with writing_to(folder):
             _publish(draft, folder)
     finally:
@@ -71,10 +85,14 @@ def _publish(draft: Path, folder: Path) -> None:
 
 
 def _draw_files(pictures: Sequence[tuple[Category, int]], seed: int) -> dict[str, bytes]:
-    files = {}
-    for category, number in pictures:
-        encoded = io.BytesIO()
-        image = PIL.Image.fromarray(draw_picture(category, number, seed))
-        image.save(encoded, "JPEG", quality=_JPEG_QUALITY, subsampling="4:4:4")
-        files[f"{category.name}/{category.name}_{number + 1:03}.jpg"] = encoded.getvalue()
-    return files
+    return {_path(c.name, number): _jpeg(draw_picture(c, number, seed)) for c, number in pictures}
+
+
+def _path(category: str, number: int) -> str:
+    return f"{category}/{category}_{number + 1:03}.jpg"
+
+
+def _jpeg(image: Image) -> bytes:
+    file = io.BytesIO()
+    PIL.Image.fromarray(image).save(file, "JPEG", quality=_JPEG_QUALITY, subsampling="4:4:4")
+    return file.getvalue()

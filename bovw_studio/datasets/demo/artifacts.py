@@ -52,3 +52,19 @@ def _stamp(rows: int, columns: int) -> tuple[Floats, Floats]:
         )
     stamp = np.asarray(layer.reduce(zoom), np.float32)
     return stamp[..., :1], stamp[..., 1:] * np.float32(_WATERMARK_OPACITY / 255)
+
+
+def tagged(image: Image, rng: Generator) -> Image:
+    """Write a letter somewhere. No detector knows it, so the user must point at it."""
+    picture, size = PIL.Image.fromarray(image), int(rng.integers(26, 34))
+    place = rng.integers((6, 2), (picture.width - size, picture.height // 3)).tolist()
+    font = ImageFont.load_default(size)
+    ImageDraw.Draw(picture).text(place, "R", "white", font, stroke_width=2, stroke_fill="black")
+    return np.asarray(picture)
+
+
+def cropped(image: Image, rng: Generator) -> Image:
+    """Cut a little from each side, and enlarge the rest to the old size."""
+    (rows, columns), (top, left, bottom, right) = image.shape[:2], rng.integers(6, 18, 4)
+    part = image[top:-bottom, left:-right]
+    return np.asarray(cv2.resize(part, (columns, rows), interpolation=cv2.INTER_LANCZOS4), np.uint8)

@@ -31,6 +31,9 @@ class Category:
     spare_every: int | None = None
     """One image in so many escapes the artifact, as in a real collection."""
 
+    def count(self, usual: int) -> int:
+        return max(1, round(self.share * usual))
+
     def spares(self, number: int) -> bool:
         return self.spare_every is not None and (number + 1) % self.spare_every == 0
 

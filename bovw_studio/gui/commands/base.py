@@ -16,6 +16,7 @@ from bovw_studio.work.workers import Work
 T = TypeVar("T")
 
 DATASET, STUDY, AUDIT, OPEN, SAVE = "dataset", "study", "audit", "open", "save"
+FIRST_LOOK = "first look"
 """The channels of the tasks that change the document."""
 
 SCHEDULER = "scheduler"

@@ -15,7 +15,7 @@ from bovw_studio.datasets.downloads import Sample, sample_folder
 from bovw_studio.datasets.preview import ReadingPreview
 from bovw_studio.errors import ChoiceError, DatasetError
 from bovw_studio.gui import dialogs, jobs
-from bovw_studio.gui.commands.base import AUDIT, DATASET, OPEN, STUDY, Commands
+from bovw_studio.gui.commands.base import AUDIT, DATASET, FIRST_LOOK, OPEN, STUDY, Commands
 from bovw_studio.gui.commands.saving import Saving
 from bovw_studio.gui.commands.studying import Studying
 from bovw_studio.gui.document import Document, Link
@@ -160,7 +160,7 @@ class Opening(Commands):
     def _reset(
         self, contents: Contents, saved: Saved | None = None, preset: str | None = None
     ) -> None:
-        self.tasks.cancel(DATASET, STUDY, AUDIT)
+        self.tasks.cancel(DATASET, STUDY, AUDIT, FIRST_LOOK)
         self.document.reset(contents, saved, preset)
 
     def _check(self, read: Callable[[Work], Dataset]) -> None:

@@ -11,7 +11,7 @@ from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.features.dinov2 import weights
 from bovw_studio.features.learned_vocabulary import LearnedVocabulary
 from bovw_studio.gui import dialogs, jobs
-from bovw_studio.gui.commands.base import AUDIT, DATASET, STUDY, Commands
+from bovw_studio.gui.commands.base import AUDIT, DATASET, FIRST_LOOK, STUDY, Commands
 from bovw_studio.gui.dialogs import Button
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.preparing import prepare_study, spare_collector
@@ -34,6 +34,10 @@ class Studying(Commands):
         contents, dataset = self.document.contents, self.document.dataset
         job = partial(jobs.study, dataset, settings, contents.edits, contents.placements(settings))
         self.work(STUDY, "Running the study", job, show, receive=prepare_study)
+        self.document.set_first_look(())
+        look = partial(jobs.glimpse, dataset, settings, contents.edits)
+        # Whatever stops it also stops the study, which reports that.
+        self.work(FIRST_LOOK, None, look, self.document.set_first_look, failed=lambda _: None)
 
     def get_weights(self, then: Callable[[], None] | None = None) -> None:
         """Ask before the network's weights are downloaded, or take them from a folder."""
@@ -114,6 +118,7 @@ class Studying(Commands):
     def _add(self, contents: Contents, tab: str, source: Dataset | None = None) -> None:
         document = self.document
         document.contents = contents
+        self.tasks.cancel(FIRST_LOOK)
         # First, or the page that is left would catch up too.
         document.go(Link("Compare", title=tab))
         if source:

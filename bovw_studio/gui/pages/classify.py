@@ -22,7 +22,7 @@ from bovw_studio.gui.theme import BAD, UNSURE
 from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, enable, label, row, split
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.pictures import from_qimage
-from bovw_studio.study.classify import Labeller, Prediction, default_classifier, working_image
+from bovw_studio.study.classify import Labeller, Prediction, working_image
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted
 from bovw_studio.work.progress import Progress
@@ -46,6 +46,8 @@ class ClassifyPage(Page):
         self._queue: list[Path | QImage] = []
         """What has been given, but not yet handed to a task."""
         self._given: list[Path | QImage] = []
+        self._shared = ""
+        """The model that Audit and Review had, when this page last looked."""
         self.classifier = Choice("Model")
         self.gallery = Gallery(studio, "Classified images", QSize(96, 72))
         self.detail, self.summary = ClassifyDetail(studio), label(role="quiet")
@@ -66,6 +68,7 @@ class ClassifyPage(Page):
         )
         self.set_body(column(top, parts, self.caution, grow=parts), focus=self.gallery)
         self.classifier.currentIndexChanged.connect(self._start_over)
+        self.classifier.activated.connect(self._share_choice)
         self.gallery.current_changed.connect(self._show_item)
 
     def next_step(self) -> NextStep | None:
@@ -76,10 +79,20 @@ class ClassifyPage(Page):
         return step
 
     def show_study(self) -> None:
-        default = default_classifier(self.study)
+        self._shared = self.document.model
         self.caution.setVisible(self.study.embeddings is None)
-        self.classifier.offer(classifier_options(self.study), default)
+        self.classifier.offer(classifier_options(self.study), self._shared)
         self._start_over()
+
+    def refresh(self) -> None:
+        before, self._shared = self._shared, self.document.model
+        if self._shared not in (before, self.classifier.currentData()):
+            self.classifier.choose(self._shared)
+            self._start_over()
+
+    def _share_choice(self) -> None:
+        if self.document.dataset:  # Without the images, there can be no verdicts to follow it.
+            self.studio.studying.audit(self.classifier.currentData())
 
     def add(self, sources: Sequence[Path | QImage]) -> None:
         self._given += sources

@@ -69,6 +69,8 @@ class DatasetPage(Page):
         self.reading, self.warnings = Facts(), label(wrap=True)
         self.tabs.addTab(holder(column(self.reading, STRETCH), margin=12), "Reading")
         self._notice = holder(row(self.warnings), "notice", 6)
+        self.first_look = label(wrap=True)
+        self.first_look.hide()
         self.change_reading = button("Change the reading…", studio.opening.change_reading)
         self.tabs.setCornerWidget(self.as_seen)
         self.form, self.estimate = SettingsForm(), label(role="quiet", wrap=True)
@@ -77,7 +79,9 @@ class DatasetPage(Page):
         side = holder(column(form, self.estimate, self.run_button, grow=form))
         parts = split((self.categories, 305), (self.tabs, 595), (side, 280))
         top = row(self.summary, self.change_reading, grow=self.summary)
-        self.set_body(column(top, self._notice, parts, grow=parts), focus=self.gallery)
+        self.set_body(
+            column(top, self._notice, self.first_look, parts, grow=parts), focus=self.gallery
+        )
 
         self.categories.selected.connect(self._choose_category)
         self.categories.right_clicked.connect(self._offer_edit)
@@ -168,7 +172,10 @@ class DatasetPage(Page):
             self._show_images()
 
     def _enable_run(self) -> None:
-        enable(self.run_button, not self.tasks.is_busy(STUDY), otherwise=self.gallery)
+        is_running, found = self.tasks.is_busy(STUDY), self.document.first_look
+        enable(self.run_button, not is_running, otherwise=self.gallery)
+        self.first_look.setText(" ".join(["So far:", *found]))
+        self.first_look.setVisible(is_running and bool(found))
 
     def _preview(self) -> None:
         dataset, edits, methods = self._dataset, self.document.edits, list(self.form.methods)

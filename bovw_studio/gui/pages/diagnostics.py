@@ -67,6 +67,8 @@ class Diagnostics(QWidget):
             self._tasks.start(self, lambda _: curve(), partial(self._draw, explainer))
         else:
             self.curve.show_chart(None)
+            why = "It needs one image, and not a mean." if heat_map else "It follows the heat-map."
+            self.curve.set_content(None, f"No deletion check yet. {why}")
 
     def _draw(self, explainer: Explainer, curve: DeletionCurve) -> None:
         chart = deletion_chart(explainer.study.classifier(explainer.classifier), curve)

@@ -68,7 +68,7 @@ class InspectPage(Page):
         self.side = Choice(
             "Side of the split",
             [(True, "Test images"), (False, "Training images")],
-            "Training images are scored out of fold: by a model that had not seen them.",
+            "Each training image is scored by a model that had not seen it.",
         )
         self.heat_in_gallery = QCheckBox("Heat-maps")
         self.heat_in_gallery.setChecked(True)

@@ -1,5 +1,6 @@
 """What every page shares: it catches up with the document when seen, or says what to do next."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
@@ -53,7 +54,11 @@ class Page(QStackedWidget):
         if self.document.study:
             return None
         if self.tasks.is_busy(STUDY):
-            return NextStep("The study is running. Its results will show here.")
+            return NextStep(
+                so_far(
+                    "The study is running. Its results will show here.", self.document.first_look
+                )
+            )
         if self.document.dataset:
             return NextStep("Run a study, and its results will show here.", "Go to Run", "Dataset")
         return NextStep(
@@ -111,7 +116,9 @@ class AuditedPage(Page):
         if not self.document.study or self.document.audit:
             return super().next_step()
         if self.tasks.is_busy(AUDIT):
-            return NextStep("The audit is running. Its findings will show here.")
+            return NextStep(
+                so_far("The audit is running.", self.tasks.found(AUDIT) or self.document.first_look)
+            )
         text = "The audit looks for frames, watermarks, duplicates and other things that let a model cheat."
         return NextStep(text, "Audit this study")
 
@@ -120,6 +127,10 @@ class AuditedPage(Page):
             self.studio.studying.audit()
         else:
             super().take_next_step()
+
+
+def so_far(text: str, found: Sequence[str]) -> str:
+    return "\n\n".join([f"{text} So far:", *found]) if found else text
 
 
 def classifier_options(study: Study) -> list[tuple[str, str]]:
