@@ -23,16 +23,16 @@ from bovw_studio.work.progress import Progress
 __all__ = ["Project", "download", "load", "run", "scan"]
 
 
-def scan(dataset: AnyPath, **options: Any) -> Json:
+def scan(dataset: AnyPath, *, groups_from_subfolders: bool = False, **resources: Any) -> Json:
     """Read every image of a dataset, and count what can and cannot be used.
 
-    `dataset` is a folder, a table of labels, or a .zip, .parquet or .npz file. `options` are those
+    `dataset` is a folder, a table of labels, or a .zip, .parquet or .npz file. The keywords are those
     of `Reading` and `Resources`. Returns "classes" (images per category), "skipped" (paths and
     reasons), "layout", "reading" (where each fact came from), "warnings", "background" and
     "suggested_preset".
     """
-    choices = take_choices(options)
-    with using(cast(Resources, options), Path(dataset)) as work:
+    choices = take_choices(resources, Choices(groups_from_subfolders=bool(groups_from_subfolders)))
+    with using(cast(Resources, resources), Path(dataset)) as work:
         listing = list_dataset(Path(dataset), work.progress, choices)
         check_outside(work.cache.folder, listing.root)
         return dataset_summary(check_dataset(listing, work))

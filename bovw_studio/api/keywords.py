@@ -96,11 +96,10 @@ class Reading(TypedDict, total=False):
     split_column: str | None
     group_column: str | None
     encoding: str | None
-    groups_from_subfolders: bool
     skip_masks_and_blanks: bool | None
 
 
-def take_choices(options: dict[str, Any], saved: Choices | None = None) -> Choices:
+def take_choices(options: dict[str, Any], saved: Choices) -> Choices:
     """Remove the keywords of `Reading` from the options. They overrule a project's `saved` ones."""
     given = {name: options.pop(name, None) for name in Reading.__annotations__}
     kinds = {name: type(getattr(Choices(), name)) for name in given}
@@ -109,7 +108,7 @@ def take_choices(options: dict[str, Any], saved: Choices | None = None) -> Choic
         for name, value in given.items()
         if value is not None
     }
-    return replace(saved or Choices(), **changes)
+    return replace(saved, **changes)
 
 
 def lasting(saved: Choices) -> Choices:

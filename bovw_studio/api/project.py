@@ -95,6 +95,7 @@ class Project:
         dataset: AnyPath | None = None,
         *,
         preset: str = "standard",
+        groups_from_subfolders: bool = False,
         weights: AnyPath | None = None,
         **options: Any,
     ) -> "Project":
@@ -109,7 +110,9 @@ class Project:
         """
         earlier = self._contents.source
         saved = earlier.choices if earlier else Choices()
-        choices = take_choices(options, saved if dataset is None else lasting(saved))
+        if dataset is not None:
+            saved = replace(lasting(saved), groups_from_subfolders=bool(groups_from_subfolders))
+        choices = take_choices(options, saved)
         settings, resources = settings_and_resources(preset, options)
         if weights is not None:
             install_weights(Path(weights))

@@ -8,7 +8,7 @@ EXPLAIN = "explain p.bovw down/down-0.png --category"
 REFUSALS = {
     "scan nowhere": "does not exist. Check the path",
     "scan data --cache-dir data/cache": "inside the dataset",
-    "run notes.txt -o q.bovw": "is a file, not a folder",
+    "run p.bovw -o q.bovw": "is a file, not a folder",
     "run data/down -o q.bovw": "Give each category a subfolder",
     "run data -o data/q.bovw": "Choose a place outside",
     "run data -o notes.txt/q.bovw": "Cannot write",

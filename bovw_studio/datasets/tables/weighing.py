@@ -10,6 +10,7 @@ from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.names import are_batches, categories_of, in_mask_folder, tidy
 from bovw_studio.datasets.tables.file_index import FileIndex, is_number
 from bovw_studio.datasets.tables.frame import Frame
+from bovw_studio.datasets.tables.headings import ANNOTATION
 from bovw_studio.datasets.tables.label_table import LabelTable, label_table
 from bovw_studio.datasets.tables.roles import are_one_to_one, guess_label, roles_in
 from bovw_studio.errors import ChoiceError
@@ -211,7 +212,10 @@ def _guessing(table: LabelTable, by_folders: Dataset, index: FileIndex) -> Label
         f"{capitalised(table.describe([at]))} of {table.name} is the only one that could be the "
         "label. To use another, choose it with --label-column."
     )
-    warnings = (*roles.warnings, *[warning] * bool(len(table.others) > 1))
+    warnings = (
+        *roles.warnings,
+        *[warning] * (len(table.others) > 1 and frame.header[at] != ANNOTATION),
+    )
     return label_table(frame, replace(roles, labels=(at,), warnings=warnings), index)
 
 

@@ -77,6 +77,7 @@ def glyphs_project():
         cv2.putText(page, str(digit), place.tolist(), 0, random.uniform(0.6, 0.8), (255,) * 3, 2)
         writer = f"writer-{part}-{number % 4}"
         save_image(page, root / ("train", "test")[part] / str(digit) / writer / f"{number}.png")
+    cv2.imwrite(str(root / "train" / "2" / "deep.png"), page[..., 0].astype(np.uint16) * 16)
     project = bovw.run(root, preset="pixels", pixel_side=8, groups_from_subfolders=True)
     project.audit()
     return with_scores_only(project)
