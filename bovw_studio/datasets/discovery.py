@@ -1,7 +1,9 @@
 """From what a user opens to a dataset, without decoding any image."""
 
+import gc
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -37,7 +39,8 @@ def list_dataset(place: Path, progress: Progress, choices: Choices | None = None
     listing, choices = list_files(root, progress), with_those_noted(root, choices)
     if choices.table not in ("", NONE, *listing.others):
         raise ChoiceError(f"{printable(str(root))} has no table {choices.table}. Check --table.")
-    dataset = _recognise(root, listing, choices, progress)
+    with _collector_paused():
+        dataset = _recognise(root, listing, choices, progress)
     if not dataset.entries:
         example = dataset.skipped[0]
         raise ChoiceError(
@@ -83,6 +86,18 @@ def starting_point(given: Path, choices: Choices) -> tuple[Path, Choices]:
     except OSError as error:
         raise DatasetError(f"Cannot read {shown}: {error.strerror}. Check the path.") from error
     return path, choices
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows hold no cycles, and scanning them again and again makes a large table slow to read."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _has_images(path: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import errno
 import io
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,6 +12,8 @@ from bovw_studio.errors import DatasetError
 
 def open_file(root: Path, path: str) -> BinaryIO:
     """`root` is a folder, or the one archive or pack that is the dataset. Raises OSError."""
+    with suppress(FileNotFoundError, NotADirectoryError):  # The usual case, with one system call.
+        return open(f"{root}/{path}", "rb")  # noqa: PTH123
     file, member = find_file(root, path)
     if not member:
         return file.open("rb")

@@ -170,7 +170,7 @@ def _whole_detail(image: WorkingImage, rows: int, columns: int) -> Array:
     detail[:RIM] = detail[-RIM:] = detail[:, :RIM] = detail[:, -RIM:] = 0
     if image.border is not None:
         detail[_beside(cv2.resize(image.border.view(np.uint8), (columns, rows)))] = 0
-    return detail
+    return detail.astype(np.int16)  # Once here, and not in each of the sums.
 
 
 def _beside(border: Array) -> Mask:

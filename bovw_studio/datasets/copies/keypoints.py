@@ -56,17 +56,15 @@ def find_keypoints(grey: Array) -> Keypoints:
     if not (found := orb.detect(image)):
         return Keypoints.none()
     kept, plain = orb.compute(image, [found[at] for at in _spread_out(found, size)])
-    mirrored = [
-        cv2.KeyPoint(size[0] - 1.0 - k.pt[0], k.pt[1], k.size, (180 - k.angle) % 360, 0, k.octave)
-        for k in kept
-    ]
+    places = np.array(cv2.KeyPoint.convert(kept))
+    for keypoint, (x, y) in zip(kept, places.tolist(), strict=True):  # Making new ones is slow.
+        keypoint.pt, keypoint.angle = (size[0] - 1.0 - x, y), (180 - keypoint.angle) % 360
     orb.setEdgeThreshold(0)
-    _, reflected = orb.compute(cv2.flip(image, 1), mirrored)
+    _, reflected = orb.compute(cv2.flip(image, 1), kept)
     # A patch and its mirror image choose the same of the two descriptors, so one index serves both.
     ones = [np.bitwise_count(each).sum(axis=1, keepdims=True) for each in (plain, reflected)]
     descriptors = np.where(ones[0] >= ones[1], plain, reflected)[:, :DESCRIPTOR_BYTES]
-    places = (np.array(cv2.KeyPoint.convert(kept)) + 0.5) / size
-    return Keypoints(places.astype(np.float16), descriptors.copy())
+    return Keypoints(((places + 0.5) / size).astype(np.float16), descriptors.copy())
 
 
 def match_keypoints(one: Keypoints, other: Keypoints) -> Match | None:
@@ -103,8 +101,5 @@ def is_plausible(affine: Array) -> bool:
 def _spread_out(found: Sequence[cv2.KeyPoint], size: Ints) -> list[int]:
     """The strongest of each part of the image in turn, since a crop may keep any part."""
     order = np.argsort([-each.response for each in found], kind="stable")
-    cells = (np.array(cv2.KeyPoint.convert(found))[order] * _CELLS // size).astype(int) @ [
-        1,
-        _CELLS,
-    ]
-    return order[in_turns(cells)[:COUNT]].tolist()
+    across, down = (np.array(cv2.KeyPoint.convert(found))[order] * _CELLS // size).astype(int).T
+    return order[in_turns(across + _CELLS * down)[:COUNT]].tolist()

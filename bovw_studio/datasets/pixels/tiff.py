@@ -16,8 +16,9 @@ _MOST_BANDS = 32
 _MOST_HALF_CLEAR = 0.2
 """Transparency is nearly all clear or opaque. Infrared, which writers also tag as alpha, is not."""
 
-# It logs odd metadata without naming the file, and raises where the pixels are in doubt.
-logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+# They log odd metadata without naming the file, and raise where the pixels are in doubt.
+for _reader in ("tifffile", "PIL.TiffImagePlugin"):
+    logging.getLogger(_reader).setLevel(logging.CRITICAL)
 
 
 def read_tiff(file: BinaryIO) -> Raster | None:

@@ -27,7 +27,7 @@ class FileIndex:
         if cell in self.images:
             return True
         names = (_folded(path).rpartition("/")[2] for path in _spellings(cell))
-        return any(self._named(name) or self._named(_without_extension(name)) for name in names)
+        return any(_key_of(name) in self._names for name in names)
 
     def has_folder(self, cell: str) -> bool:
         """Whether the cell is a path that ends in two of the images' folders."""
@@ -79,7 +79,13 @@ class FileIndex:
 
     def _named(self, ending: str) -> list[str]:
         """A spreadsheet drops an id's leading zeros, and pandas may add ".0"."""
-        return self._by_ending.get(ending) or self._by_number.get(_unpadded(ending), [])
+        if found := self._by_ending.get(ending):
+            return found
+        return self._by_number.get(number, []) if (number := _unpadded(ending)) else []
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return {_key_of(_folded(path.rpartition("/")[2])) for path in self.images}
 
     @cached_property
     def _folders(self) -> set[str]:
@@ -119,6 +125,11 @@ def _spellings(cell: str) -> list[str]:
         return [cell]
     path = unquote(cell.rpartition("?d=")[2].partition("?")[0])
     return [*dict.fromkeys([cell, path, _UPLOAD_PREFIX.sub("/", path)])]
+
+
+def _key_of(name: str) -> str:
+    stem = _without_extension(name)
+    return _unpadded(stem) or stem
 
 
 def _unpadded(name: str) -> str:

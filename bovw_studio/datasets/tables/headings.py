@@ -46,7 +46,7 @@ def bare(heading: str) -> str:
     return re.sub(r"\(.*\)|[\W_]", "", heading.casefold())
 
 
-@lru_cache(2**16)
+@lru_cache(1024)
 def value_of(cell: str) -> str | None:
     return None if cell.casefold() in _NO_VALUE else tidy(cell)
 

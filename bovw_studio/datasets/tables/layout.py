@@ -72,8 +72,14 @@ def from_tables(by_folders: Dataset, weighed: Weighed, images: Iterable[str]) ->
     return replace(
         by_folders,
         entries=tuple(
-            replace(entry, cells=tuple(cells[name].get(entry.path, "") for name in headings))
-            for entry in entries
+            Entry(
+                e.path,
+                e.category,
+                e.part,
+                e.group,
+                cells=tuple([cells[h].get(e.path, "") for h in headings]),
+            )
+            for e in entries
         ),
         skipped=tuple(Skipped(path, reason) for path, reason in reasons.items()),
         layout=layout,
@@ -147,6 +153,8 @@ def _entry(
 
 
 def _agreed(said: _Said, values: Sequence[T | None], kind: str) -> T | None:
+    if len(values) == 1:
+        return values[0] or None
     claims = {
         value: each for each, value in zip(reversed(said), reversed(values), strict=True) if value
     }
@@ -189,7 +197,10 @@ def _with_split(
         parts, column = (folders if is_split else [None] * len(entries)), None
     if not column and (parts == folders or not sided):
         origin = FOLDERS
-    entries = [replace(entry, part=part) for entry, part in zip(entries, parts, strict=True)]
+    entries = [
+        entry if entry.part == part else replace(entry, part=part)
+        for entry, part in zip(entries, parts, strict=True)
+    ]
     return entries, origin if any(parts) else ""
 
 
