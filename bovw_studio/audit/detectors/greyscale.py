@@ -26,10 +26,8 @@ def measure(given: DetectorInput) -> tuple[float]:
     """The share of the picture that has a tint, leaving out a ground of pure black or white."""
     red, green, blue = cv2.split(given.image)
     tinted = np.maximum(cv2.absdiff(red, green), cv2.absdiff(green, blue)) > MAX_TINT
-    has_tone = cv2.inRange(green, np.array(MAX_TINT), np.array(255 - MAX_TINT)) | tinted
-    return (
-        cv2.mean(tinted.view(np.uint8), cv2.bitwise_and(has_tone, has_tone, mask=given.picture))[0],
-    )
+    has_tone = tinted | ((green > MAX_TINT) & (green < 255 - MAX_TINT))
+    return (cv2.mean(tinted.view(np.uint8), given.picture & has_tone)[0],)
 
 
 def describe(reading: Reading) -> tuple[str, str]:

@@ -74,7 +74,7 @@ class AuditPage(AuditedPage):
         self.ticked, self.lacking = label(role="quiet"), label(wrap=True)
         self.update_button = button("Bring up to date", partial(studio.studying.audit, update=True))
         self.notice = holder(row(self.lacking, self.update_button, grow=self.lacking), "notice", 6)
-        parts = split((self.card, 380), (self._views, 800))
+        parts = split((self.card, 425), (self._views, 755))
         repairs = self.retrain, self.write_copy, self.split, self.write_tests, self.ticked
         actions = row(*repairs, STRETCH, label("Verdicts for"), self.classifier)
         self.set_body(column(self.notice, parts, actions, grow=parts), focus=self.tree)
