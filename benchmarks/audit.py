@@ -17,6 +17,7 @@ from benchmarks.planting import (
     Row,
     clean_photographs,
     dataset_of,
+    decode_bytes,
     jpeg,
     on_backdrop,
     under_night_sky,
@@ -28,7 +29,7 @@ from bovw_studio.audit.detectors.borders import find_border
 from bovw_studio.audit.detectors.detector import WORKING_SIDE
 from bovw_studio.audit.findings import find_findings
 from bovw_studio.audit.survey import survey_images
-from bovw_studio.datasets.decoding import decode_bytes, decode_image
+from bovw_studio.datasets.decoding import decode_image
 from bovw_studio.work.workers import use_one_thread_per_chunk
 
 PER_CATEGORY = 30

@@ -17,11 +17,11 @@ import PIL.Image
 from numpy.random import Generator
 from PIL import ImageDraw, ImageFont
 
-from benchmarks.planting import dataset_of, jpeg
+from benchmarks.planting import dataset_of, decode_bytes, jpeg
 from bovw_studio.arrays import Bools, Doubles, Image
 from bovw_studio.audit.matching.example import Example
 from bovw_studio.audit.matching.search import Matches, find_mark
-from bovw_studio.datasets.decoding import decode_bytes, decode_image
+from bovw_studio.datasets.decoding import decode_image
 from bovw_studio.work.workers import use_one_thread_per_chunk
 
 IMAGES = 120

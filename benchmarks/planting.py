@@ -19,7 +19,7 @@ from PIL import ImageDraw, ImageFont
 from bovw_studio.arrays import Image, Mask
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.dataset import Dataset
-from bovw_studio.datasets.decoding import decode_image
+from bovw_studio.datasets.decoding import decode_file, decode_image
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.storage.cache import Cache
 from bovw_studio.work.workers import Work
@@ -229,3 +229,7 @@ def _is_clean(image: Image) -> bool:
     corners = image[[0, 0, -1, -1], [0, -1, 0, -1]]
     blank = (corners.max(axis=1) < 12) | (corners.min(axis=1) > 243)
     return blank.sum() < 2 and min(image.shape[:2]) >= 120
+
+
+def decode_bytes(data: bytes, name: str, max_side: int | None = None) -> Image:
+    return decode_file(io.BytesIO(data), name, max_side)

@@ -10,11 +10,10 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.planting import STYLES, Photographs, jpeg
+from benchmarks.planting import STYLES, Photographs, decode_bytes, jpeg
 from bovw_studio.audit.findings import Finding, find_findings
 from bovw_studio.audit.proofs import MARGIN
 from bovw_studio.audit.survey import Survey
-from bovw_studio.datasets.decoding import decode_bytes
 from bovw_studio.features.view import View
 from bovw_studio.study.study import Study
 

@@ -1,8 +1,6 @@
 """Numbers and lists as they read in a sentence."""
 
-import csv
 import difflib
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -48,18 +46,6 @@ def capitalised(text: str) -> str:
 def uncapitalised(title: str) -> str:
     """A title for the middle of a sentence. A user's name within it keeps its capitals."""
     return title[:1].lower() + title[1:]
-
-
-def labels_or_file(typed: str) -> tuple[str, ...] | Path:
-    if typed.lower().endswith((".txt", ".json")) or os.path.isfile(typed):  # noqa: PTH113
-        return Path(typed)  # `Path.is_file` would fail on a list that is too long for a name.
-    return tuple(comma_list(typed.splitlines()))
-
-
-def comma_list(lines: Sequence[str]) -> list[str]:
-    """A comma parts two names, unless the name is in double quotes, as in a CSV file."""
-    rows = csv.reader(lines, skipinitialspace=True)
-    return [name.strip() for row in rows for name in row if name.strip()]
 
 
 def describe_copy(counts: Mapping[str, Any], folder: Path) -> str:

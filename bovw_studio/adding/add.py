@@ -1,6 +1,7 @@
 """One way in for every kind of model."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from bovw_studio.study.freshness import require_images
 from bovw_studio.study.outside import check_id, with_predictor
 from bovw_studio.study.set_up import Overrules
 from bovw_studio.study.study import Study
+from bovw_studio.wording import counted
 from bovw_studio.work.workers import Work
 
 Source = Path | Callable[[Any], Any]
@@ -71,9 +73,8 @@ def add_model(
     check_request(study, source, name, given)
     work.progress.plan({})
     info = _info(study, name)
-    unseen = (
-        unseen_by(study, read_image_table(split, study.source, given.encoding)) if split else None
-    )
+    own_split = read_image_table(split, study.source, given.encoding) if split else None
+    unseen = unseen_by(study, own_split) if own_split else None
     everything = np.ones(len(study.dataset.entries), bool)
     if isinstance(source, Path) and not needs_images(source):
         table = read_image_table(source, study.source, given.encoding)
@@ -91,6 +92,13 @@ def add_model(
         else:
             fitted = fit_function(study, source, info, given, work)
     set_up = fitted.set_up(study, given, split)
+    if own_split and own_split.strangers:
+        rows = counted(len(own_split.strangers), "row")
+        warning = (
+            f"In {own_split.name}, no image here matches {rows}, such as {own_split.strangers[0]}. If "
+            "they are this dataset's under other names, the model may have seen test images."
+        )
+        set_up = replace(set_up, warnings=(*set_up.warnings, warning))
     return with_predictor(study, fitted.predictor, fitted.scores, work, set_up)
 
 

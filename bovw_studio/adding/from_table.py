@@ -47,8 +47,9 @@ def fit_table(
     if not found.has_scores:
         choices["output"] = "a label"
         warnings.append("It has labels and no scores, so compare its accuracy, and not its mAP.")
-        if (scores.argmax(axis=1) == study.dataset.labels)[has_row].all():
-            warnings.append("It is never wrong. Check that this column is not the true labels.")
+    is_certain = not found.has_scores or np.isin(found.outputs, (0, 1)).all()
+    if is_certain and (scores.argmax(axis=1) == study.dataset.labels)[has_row].all():
+        warnings.append("It is never wrong. Check that this column is not the true labels.")
     if table.strangers:
         count = counted(len(table.strangers), "row")
         warnings.append(f"Left out {count} with no image here, such as {table.strangers[0]}.")

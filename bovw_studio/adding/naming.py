@@ -41,6 +41,19 @@ def name_outputs(
             if len(set(order) - {NO_CATEGORY}) >= 2:
                 return Naming(tuple(labels), (order,), source)
             unmatched.append(labels)
+            if (
+                source == GIVEN
+                and len(set(order) - {NO_CATEGORY}) == 1
+                and count == len(categories) == 2
+            ):
+                known = max(order)
+                return Naming(
+                    tuple(labels),
+                    (tuple(1 - known if at == NO_CATEGORY else at for at in order),),
+                    source,
+                )
+            if source == GIVEN:
+                break
         elif labels and source == GIVEN:
             raise ModelError(
                 f"{model} needs {count:,} labels, one for each of its outputs, and you gave "

@@ -10,6 +10,7 @@ from bovw_studio.adding.image_table import ImageTable, Line
 from bovw_studio.adding.labels import match_labels
 from bovw_studio.arrays import Doubles
 from bovw_studio.datasets.tables.headings import columns_headed, value_of
+from bovw_studio.datasets.tables.label_cells import flags_in
 from bovw_studio.errors import ModelError
 from bovw_studio.predictors.readout import NO_CATEGORY, are_numbers
 from bovw_studio.wording import listed
@@ -46,6 +47,11 @@ def read_predictions(
     named = {at: _label_in(table.header[at], categories) for at in table.free}
     matched = match_labels(list(named.values()), categories)
     ours = [at for at, found in zip(named, matched, strict=True) if found != NO_CATEGORY]
+    # Columns headed by bare names are the truth, one-hot, where others hold the model's answers.
+    ours = [at for at in ours if table.header[at] != named[at]] or ours
+    are_flags = all(flags_in([line.cells[at] for line in table.lines]) for at in ours)
+    if are_flags and _headed(table, _PREDICTED):
+        ours = []
     numbered = sorted((at for at in named if named[at].isdecimal()), key=lambda at: int(named[at]))
     if len(ours) > 1 and len(ours) >= len(numbered):
         # Other scores that are headed alike are those of labels which the study lacks.
@@ -125,6 +131,9 @@ def _chosen_labels(
         shares = shares / (100 if shares.max(initial=0) > 1 else 1)
         if not ((shares >= 0) & (shares <= 1)).all():
             return _chosen_labels(table, column, [], categories, given)
+        is_first = np.array([position[line.cells[column]] == 0 for line in lines])
+        if count == 2 and is_first.any() and (shares[is_first] <= 0.5).all():
+            shares = np.where(is_first, 1 - shares, shares)  # It is always the second label's.
         odds = np.maximum(shares * (count - 1) / (1 - shares).clip(min=1e-7), 1.001)
     outputs = np.ones((len(lines), count))
     outputs[np.arange(len(lines)), [position[line.cells[column]] for line in lines]] = odds

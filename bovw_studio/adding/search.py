@@ -10,8 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from bovw_studio.adding.naming import Naming, best_renaming, renamed
-from bovw_studio.arrays import Bools, Doubles, Ints
-from bovw_studio.datasets.splits import in_turns
+from bovw_studio.arrays import Bools, Doubles, Ints, in_turns
 from bovw_studio.errors import ModelError
 from bovw_studio.evaluation.intervals import share_interval
 from bovw_studio.predictors.own_models import BATCH

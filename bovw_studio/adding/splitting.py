@@ -46,7 +46,7 @@ def tested_on(study: Study, usable: Bools, name: str, work: Work) -> Study:
     test = study.design.split.test
     if usable[test].all():
         return study
-    if study.design.treatment or any(entry.retouches for entry in study.dataset.entries):
+    if study.design.is_repaired:
         raise ModelError(
             f"{name} needs other test images than this repaired study has. Add it to the study from "
             "before the repair."

@@ -23,12 +23,13 @@ def with_edits(
     if not all(several("relabel", relabel.values(), str)):
         raise SettingsError("Give each relabelled image the name of a category.")
     unknown = set(relabel).union(*given.values()) - source.positions.keys()
-    unknown |= {*categories} - {*source.counts}
-    unknown |= restored - {*source.positions, *source.counts, *edits.excluded, *edits.labels}
+    known = {*source.counts, *edits.labels.values(), *edits.excluded_categories}
+    unknown |= {*categories} - known
+    unknown |= restored - {*source.positions, *known, *edits.excluded, *edits.labels}
     if unknown:
         raise SettingsError(f"The dataset has no image or category “{min(unknown)}”.")
     edits = edits.restoring(restored)
-    for name in {*categories} | (restored & source.counts.keys()):
+    for name in {*categories} | (restored & known):
         edits = edits.excluding_category(name, exclude=name in categories)
     edits = edits.keeping(labels=given["keep_labels"], copies=given["keep_copies"])
     return replace(edits.excluding(given["exclude"]), labels=edits.labels | dict(relabel))

@@ -11,7 +11,7 @@ from bovw_studio.api.keywords import AnyPath, one
 from bovw_studio.datasets.names import tidy
 from bovw_studio.errors import SettingsError
 from bovw_studio.study.set_up import Overrules
-from bovw_studio.wording import labels_or_file
+from bovw_studio.typed_lists import labels_or_file
 
 
 def source_of(model: AnyPath | Callable[[Any], Any]) -> Source:

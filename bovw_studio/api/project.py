@@ -68,7 +68,7 @@ _NO_STUDY = "The project has no study yet. Run one on a dataset."
 
 
 class Project:
-    """The studies of one dataset. Methods act on the current one, which is the latest run."""
+    """The studies of one dataset. Methods act on the current one, which is the latest run or selected."""
 
     def __init__(self) -> None:
         self._contents = Contents()
@@ -112,6 +112,8 @@ class Project:
         saved = earlier.choices if earlier else Choices()
         if dataset is not None:
             saved = replace(lasting(saved), groups_from_subfolders=bool(groups_from_subfolders))
+        elif groups_from_subfolders:
+            saved = replace(saved, groups_from_subfolders=True)
         choices = take_choices(options, saved)
         settings, resources = settings_and_resources(preset, options)
         if weights is not None:

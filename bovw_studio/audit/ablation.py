@@ -12,7 +12,7 @@ from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.interventions import EqualiseTrait, HideRegion
 from bovw_studio.audit.survey import Survey
 from bovw_studio.datasets.regions import Region
-from bovw_studio.datasets.retouches import Crop, PaintOver, Retouch, retouched
+from bovw_studio.datasets.retouches import Retouch, retouched
 from bovw_studio.features.learned_vocabulary import LearnedMap
 from bovw_studio.features.view import View
 from bovw_studio.predictors.image_predictor import TiledImage
@@ -79,10 +79,7 @@ class Ablation:
         assert isinstance(finding.intervention, HideRegion)
         self.progress.check()
         image, region = self.study.read(row), self._region(finding, row)
-        retouch = erasure(image, finding.intervention, region)
-        if retouch == Crop(0, 1, 0, 1):  # Too little would be left, but the artifact must still go.
-            retouch = PaintOver(region)
-        return retouch.apply(image)
+        return erasure(image, finding.intervention, region).apply(image)
 
     def mask(self, finding: Finding, row: int, shape: tuple[int, ...]) -> Mask:
         """The image's own artifact, or else one of the same shape as a donor's."""

@@ -82,9 +82,8 @@ def subject_finder(
     study: Study, moved_words: Mapping[str, dict[int, bool]]
 ) -> SubjectFinder | None:
     """None without learned words. After a repair it is the repair's, which knows whole images."""
-    for step in study.design.treatment:
-        if isinstance(step, SubjectFinder):
-            return step
+    if finder := study.design.subject_finder:
+        return finder
     if not isinstance(study.features, LearnedVocabulary):
         return None
     return SubjectFinder.of(study.features, moved_words.get(study.words_key, {}))
@@ -93,7 +92,7 @@ def subject_finder(
 def moving_words(known: Annotations, study: Study, moved: dict[int, bool]) -> Annotations:
     """True moves a word to the subject, and false to the backdrop."""
     check_words(study, list(moved))
-    if any(isinstance(step, SubjectFinder) for step in study.design.treatment):
+    if study.design.subject_finder:
         raise SettingsError(
             "This study's images hold only their subjects. Move words in the study that it repairs, "
             "and repair that again."

@@ -31,7 +31,10 @@ MIN_Z = 3.3
 """Standard errors above chance. Folds share training images, so they stray more than guesses do."""
 DOUBTFUL_Z = 2.0
 MIN_GAIN = 0.05
-"""The share of the way from chance to perfect below which a baseline is not worth a word."""
+"""The share of the way from chance to perfect below which a baseline is not worth a word.
+
+Where only both sides together are above chance, each must gain this much outright.
+"""
 MAX_TRAINING = 6_000
 MAX_TEST = 10_000
 _TREES = 48

@@ -34,7 +34,8 @@ def erasure(image: Image, hiding: HideRegion, region: Region) -> Crop | PaintOve
         if border is None or border.kind != hiding.marks:
             break
         region = Region.of(border.mask)
-    return crop
+    # Where too little would be left, the artifact must still go.
+    return PaintOver(region) if crop == Crop(0, 1, 0, 1) else crop
 
 
 def _widened(region: Region) -> Mask:

@@ -1,6 +1,7 @@
 """What the files' names, bytes and headers already show, before any study has finished."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def first_look(dataset: Dataset, settings: Settings, work: Work) -> tuple[str, .
 
     firsts = np.array([rows[0] for rows in by_content.values()])
     drawn = np.sort(np.random.default_rng(settings.seed).permutation(firsts)[:MAX_IMAGES])
-    sample = Dataset(dataset.root, tuple(dataset.entries[row] for row in drawn))
+    sample = replace(dataset, entries=tuple(dataset.entries[row] for row in drawn))
     if len(sample.categories) < 2:
         return found
     tags = np.array([read_tags(sample.root, entry) for entry in sample.entries])

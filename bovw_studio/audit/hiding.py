@@ -68,6 +68,10 @@ def prove(ablation: Ablation, classifier: str, finding: Finding) -> Proof:
         MIN_IMAGES, study.design.train_counts[sample.category] / 10
     ):
         verdict = "undecided"
+    # With two categories, equalising the other one is the experiment over again, and no control.
+    is_mirrored = isinstance(intervention, EqualiseTrait) and len(study.categories) == 2
+    if verdict == "not_relied_on" and is_mirrored and verdict_of(estimate_of(loss)) == "relied_on":
+        verdict = "undecided"
     proof = Proof(
         verdict,
         images=len(sample.positives),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from bovw_studio.arrays import Image, Ints
+from bovw_studio.arrays import Image, Ints, in_turns
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.exceptions import exceptions_to
 from bovw_studio.audit.findings import Finding
@@ -20,7 +20,6 @@ from bovw_studio.audit.repair import Repair
 from bovw_studio.audit.retouching import retouches_of, with_retouches
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.retouches import Desaturate, retouched
-from bovw_studio.datasets.splits import in_turns
 from bovw_studio.study.study import Study
 from bovw_studio.wording import listed, uncapitalised
 from bovw_studio.work.workers import Work

@@ -20,6 +20,7 @@ from bovw_studio.audit.review import open_copies, open_suspects
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.errors import SettingsError
+from bovw_studio.study.design import REPAIRED
 from bovw_studio.study.designing import edited
 from bovw_studio.study.pipeline import run_design
 from bovw_studio.study.study import Study
@@ -146,7 +147,7 @@ def retrain(study: Study, audit: Audit, repair: Repair, edits: Edits, work: Work
     split = design.split.without(dropped[(lost < design.train_counts)[labels[dropped]]])
     what = repair.summary(audit) or "nothing"
     note = (
-        f"Repaired: {what}. {counted(len(plan.changes), 'image')} retouched, and "
+        f"{REPAIRED}{what}. {counted(len(plan.changes), 'image')} retouched, and "
         f"{train.sum() - split.train.sum():,} left out of training."
     )
     dataset = replace(study.dataset, entries=plan.entries)

@@ -7,7 +7,6 @@ from typing import Literal
 from bovw_studio.arrays import Doubles
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.suspects import Suspect
-from bovw_studio.datasets.copies.aligning import followed_by, inverse
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.study.study import Study
@@ -25,8 +24,13 @@ class CopyPair:
     label: str
     suggested: str
     """The label of the one that stays."""
-    affine: Doubles | None
-    """From the one that stays to this one."""
+    maps: tuple[Doubles, Doubles] | None
+    """From their set's original to the one that stays, and to this one."""
+
+    @property
+    def affine(self) -> Doubles | None:
+        """From the one that stays to this one. Lazy, since every key press lists all pairs."""
+        return followed_by(inverse(self.maps[0]), self.maps[1]) if self.maps else None
 
 
 Item = Suspect | CopyPair
@@ -53,7 +57,7 @@ def open_copies(study: Study, audit: Audit, edits: Edits) -> list[CopyPair]:
                 copies.rows[stays],
                 edits.category_of(entries[at]),
                 edits.category_of(entries[stays]),
-                None if maps is None else followed_by(inverse(maps[stays]), maps[at]),
+                None if maps is None else (maps[stays], maps[at]),
             )
             for at in left
             if at != stays and entries[at].path not in kept

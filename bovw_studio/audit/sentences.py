@@ -43,7 +43,10 @@ def fact(finding: Finding) -> str:
 def sentence(finding: Finding, proof: Proof) -> str:
     if not proof.excess_loss:
         return f"{fact(finding)} It could not be tested: {proof.obstacle}."
-    owed, has_control = f"{min(1, proof.excess_loss.value):.0%}", proof.loss is not None
+    owed, has_control = (
+        f"{min(1, proof.excess_loss.value):.0%}",
+        proof.control_loss is not None and not isinstance(finding.intervention, HidePart),
+    )
     conclusion = {
         "relied_on": f"About {owed} of what sets them apart for the model comes from this.",
         "not_relied_on": "The same change costs it about as much on images that lack this."

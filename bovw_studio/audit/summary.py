@@ -8,6 +8,7 @@ import numpy as np
 from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit, Case
 from bovw_studio.audit.baselines import Baseline
+from bovw_studio.audit.detectors.overlay import MAX_OVERLAYS
 from bovw_studio.audit.kinds import MARK
 from bovw_studio.audit.points import NEAR_COPIES, Level, Point, matters, points_of
 from bovw_studio.audit.repair import DUPLICATES, SUSPECTS
@@ -131,6 +132,8 @@ def _not_checked(study: Study, audit: Audit, known: Annotations) -> Iterator[str
             yield f"The mark “{name}”, as {why}."
         elif mark.fixed and "undecided" in verdicts and "relied_on" not in verdicts:
             yield f"Whether the model relies on the part “{name}”, which is undecided."
+    if len(audit.survey.marks["overlay"].variant_names) >= MAX_OVERLAYS:
+        yield f"Watermarks beyond the first {MAX_OVERLAYS} that were found."
     yield "Marks that move about or lie on the subject, unless you point at one."
     if any(max(entry.rows, entry.columns) <= ICON_SIDE for entry in study.dataset.entries):
         yield f"Cropped, tilted or dimmed copies of images of {ICON_SIDE} px or less."

@@ -19,7 +19,6 @@ from bovw_studio.audit.matching.search import find_mark
 from bovw_studio.audit.survey import USER_MARK
 from bovw_studio.datasets.regions import Region
 from bovw_studio.errors import SettingsError
-from bovw_studio.features.subjects import SubjectFinder
 from bovw_studio.features.vocabulary import Vocabulary
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
@@ -92,7 +91,7 @@ def obstacle_in(study: Study, mark: UserMark) -> str:
     """Why a mark means nothing in a study, as a clause. Empty where it can be sought."""
     if mark.words and mark.words_key != study.words_key:
         return "it is made of another study's words"
-    if mark.fixed and any(isinstance(step, SubjectFinder) for step in study.design.treatment):
+    if mark.fixed and study.design.subject_finder:
         return "this study's images are cut down to their subjects, which moves every part"
     return ""
 

@@ -70,8 +70,9 @@ def judge_model(
         regions = (
             facts.backdrops if finding.kind == BACKDROP.kind else survey.marks.get(finding.marks)
         )
+        marked = [*map(survey.marked, survey.marks)] if finding.marks else None  # For the controls.
         # The p-value changes with the number of checks, and the experiment does not.
-        own_key = content_key(key, replace(finding, p_value=1.0), regions)
+        own_key = content_key(key, replace(finding, p_value=1.0), regions, marked)
         return work.cache.fetch(own_key, Proof, partial(experiment, finding))
 
     work.progress.begin(

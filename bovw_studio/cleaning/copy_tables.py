@@ -47,12 +47,14 @@ def tables_in_copy(
     has_more = source.other_columns or groups != SUBFOLDERS
     kept = [fate.after for fate in fates if fate.after]
     is_renamed = is_packed and any(paths[e.path].split("/")[-2] != e.category for e in kept)
+    is_flat = not is_packed and not any("/" in path for path in source.positions)
     choices = replace(source.choices, skip_masks_and_blanks=False)
     if not is_packed and choices != Choices():
         own[NOTE] = note_of(choices)
-    if is_same or not (tables or has_more or is_renamed):
+    if is_same or not (tables or has_more or is_renamed or is_flat):
         return CopyTables(own)
-    if tables and groups != PATIENTS and can_rewrite(tables, fates):
+    hides_split = choices.split_column == NONE and any(entry.part for entry in kept)
+    if tables and groups != PATIENTS and not hides_split and can_rewrite(tables, fates):
         with suppress(UnicodeError):
             writer = TableWriter(tables, fates, paths)
             return CopyTables(own | writer.rewritten(source.root, source.choices.encoding))
@@ -71,7 +73,11 @@ def tables_in_copy(
 
 def _headings(choices: Choices) -> dict[Role, str]:
     """Any that the user chose stay, so that the same options open the copy."""
-    chosen = {role: name for role, name in choices.columns.items() if name != NONE}
+    chosen = {
+        role: name
+        for role, name in choices.columns.items()
+        if name != NONE and not name.isdecimal()
+    }
     return {role: chosen.get(role, role) for role in ROLES}
 
 

@@ -39,7 +39,8 @@ def fates_of(source: Dataset, study: Study, plan: Plan, edits: Edits) -> list[Fa
             continue
         retouches = plan.entries[row].retouches if row >= 0 else ()
         after = replace(entry, category=edits.category_of(entry), retouches=retouches)
-        if retouches:  # They were worked out on the study's pixels.
+        # They were worked out on the study's pixels, but an old study's range cannot be undone.
+        if retouches and not (entry.extent and study.dataset.rendering.as_first_release):
             after = replace(after, rendering=plan.entries[row].rendering)
         changes = {
             f"repaired: {plan.changes.get(row, 'earlier')}": bool(retouches),

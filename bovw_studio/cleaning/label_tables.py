@@ -30,6 +30,8 @@ def can_rewrite(tables: Sequence[LabelTable], fates: Sequence[Fate]) -> bool:
             return False
         if moves and roles.split is not None and side_flagged(frame, roles.split):
             return False
+        if roles.is_one_hot and not roles.labels and any(b.category != a.category for b, a in kept):
+            return False
         needed = {after.category for _, after in kept if after.path in table.by_image}
         return not (roles.is_one_hot and roles.labels) or needed <= set(
             map(frame.title, roles.labels)
@@ -60,7 +62,7 @@ class TableWriter:
             path = table.frame.sheet.path
             data = read_file(root, path)
             text, codec = decoded(path, data, encoding)
-            mark = data[: len(data) - len(codec.encode(text)[0])]
+            mark = data[: max(0, len(data) - len(codec.encode(text)[0]))]
             contents[path] = mark + codec.encode(self._rewritten(table, text))[0]
         return contents
 

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import get_args
 
 import numpy as np
 
 from bovw_studio.arrays import Ints
 from bovw_studio.datasets.dataset import Part
 
-_PARTS: tuple[Part, ...] = ("train", "validation", "test")
+_PARTS: tuple[Part, ...] = get_args(Part)
 
 
 def without_leaks(sides: Sequence[Part], labels: Ints, groups: Ints) -> list[Part]:

@@ -8,11 +8,10 @@ from pathlib import PurePosixPath
 from bovw_studio.cleaning.fates import Fate
 from bovw_studio.cleaning.image_files import name_of
 from bovw_studio.datasets.dataset import Dataset, Entry, Part
-from bovw_studio.datasets.names import part_named, tidy
+from bovw_studio.datasets.layouts import Folder
+from bovw_studio.datasets.names import are_batches, part_named, tidy
 from bovw_studio.datasets.reading import is_file
 from bovw_studio.storage.names import FileNames
-
-Folder = tuple[str, ...]
 
 
 def paths_in_copy(source: Dataset, fates: Sequence[Fate], others: Iterable[str]) -> dict[str, str]:
@@ -85,7 +84,11 @@ class _Layout:
             return (*like[: self._depth[part]], name, *like[self._depth[part] + 1 :])
         assert part
         above = _folder(before)[: self._depth[before.part]]
-        return (*(each for each in above if not part_named(each)), part, name)
+        return (
+            *(each for each in above if not (part_named(each) or are_batches([each]))),
+            part,
+            name,
+        )
 
 
 def _folder(entry: Entry) -> Folder:

@@ -109,7 +109,7 @@ def audit(
     project = projects.opened(path, study)
     with progress_bar() as resources["progress"]:
         found = project.audit(**options, **resources)
-    tables = _tables(project)
+    tables = projects.tables(project)
     if project.is_modified:
         projects.keep(project, path, study)
     projects.warn_of_changes(project, resources)
@@ -159,7 +159,7 @@ def repair(
     if as_json:
         return print_json(done)
     if rerun:
-        tables = _tables(project)
+        tables = projects.tables(project)
         print_table(tables.get("repair", tables["classifiers"]))
         if "relabelled" in tables:
             print_table(tables["relabelled"], _ROWS)
@@ -187,7 +187,7 @@ def sweep(
     project = projects.opened(path, study)
     with progress_bar() as resources["progress"]:
         found = project.sweep(words, save_to=output, **resources)
-    table = _tables(project)["sweep"]
+    table = projects.tables(project)["sweep"]
     projects.keep(project, path, study)
     print_json(found) if as_json else print_table(table)
 
@@ -243,10 +243,6 @@ def download(name: str, folder: Path | None, as_json: bool) -> None:
     return say(f'bovw run "{sample["path"]}" --preset {sample["preset"]} -o {name}.bovw')
 
 
-def _tables(project: bovw.Project) -> dict[str, Table]:
-    return {name: Table(**table) for name, table in project.tables().items()}
-
-
 def _labels_table(found: list[dict[str, Any]]) -> Table:
     """The labels, narrow enough for a terminal."""
     rows = [
@@ -264,7 +260,7 @@ def _print_results(project: bovw.Project, as_json: bool, *, stale: bool = False)
     found = project.results()
     if as_json:
         return print_json(found | {"stale": stale})
-    tables = _tables(project)
+    tables = projects.tables(project)
     for name in ("categories", "tuning", "classifiers", "attributes"):
         if name in tables:
             print_table(tables[name])

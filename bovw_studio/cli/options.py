@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 from typer import Argument, BadParameter, Context, Option
 
-from bovw_studio.wording import comma_list
+from bovw_studio.typed_lists import comma_list
 
 T = TypeVar("T")
 _READING = "Reading the dataset"

@@ -59,6 +59,7 @@ def add_model(
             cache_dir=cache_dir,
             progress=progress,
         )
+    tables = projects.tables(opened)  # Saving goes back to the study that was current.
     projects.save(opened, project, study)
     if added["study"] != before:
         remark(f"It needs other test images, so it is in study {added['study']}, which has them.")
@@ -66,7 +67,6 @@ def add_model(
         remark(f"Warning: {warning}")
     if as_json:
         return print_json(added)
-    tables = {key: Table(**table) for key, table in opened.tables().items()}
     chosen, tried = tables[f"set-up-{name}"], tables[f"alternatives-{name}"]
     print_table(Table(chosen.title, chosen.columns, chosen.rows))
     if len(tried.rows) > 1:

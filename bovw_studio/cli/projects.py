@@ -8,6 +8,7 @@ from typing import Any
 import bovw_studio as bovw
 from bovw_studio.cli.console import remark
 from bovw_studio.errors import DatasetError, OutputError
+from bovw_studio.table import Table
 from bovw_studio.wording import describe_changes
 
 Resources = dict[str, Any]
@@ -67,3 +68,7 @@ def warn_of_changes(project: bovw.Project, resources: Resources) -> bool:
     if any(found.values()):
         remark(f"Warning: {describe_changes(found)}")
     return any(found.values())
+
+
+def tables(project: bovw.Project) -> dict[str, Table]:
+    return {name: Table(**table) for name, table in project.tables().items()}

@@ -1,6 +1,5 @@
 """The one decoder, for training, thumbnails and dropped files alike."""
 
-import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -56,11 +55,6 @@ def decode_image(
     """
     with reading_from(str(path)), path.open("rb") as file:
         return decode_file(file, str(path), max_side, rendering)
-
-
-def decode_bytes(data: bytes, name: str, max_side: int | None = None) -> Image:
-    """Like `decode_image`, for a file's content. Errors call it `name`."""
-    return decode_file(io.BytesIO(data), name, max_side)
 
 
 def decode_file(

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, get_args
 
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.dataset import FOLDERS, SUBFOLDERS, Dataset, Entry, Part, Skipped
@@ -83,7 +83,8 @@ def _interpret(sizes: Counter[Folder], root_name: str) -> tuple[dict[Folder, _Pl
         within, layout = _interpret(inner, root_name)
         return {folder: within[folder[1:]] for folder in sizes}, f"{layout}, in several batches"
     if _is_split_first(sizes):
-        places = {folder: _split_first(folder) for folder in sizes}
+        children = Counter(top for top, _ in {folder[:2] for folder in sizes if folder[1:]})
+        places = {folder: _split_first(folder, children) for folder in sizes}
         return places, f"One folder per category in {_parts(places)}"
     is_split = _is_split_second(sizes)
     places = {folder: _category_first(folder, is_split) for folder in sizes}
@@ -118,16 +119,19 @@ def _is_split_second(sizes: Counter[Folder]) -> bool:
     return parts[None] == 0 or (len(parts) > 2 and 2 * parts[None] <= parts.total())
 
 
-def _split_first(folder: Folder) -> _Place | str:
+def _split_first(folder: Folder, children: Counter[str]) -> _Place | str:
     part = part_named(folder[0]) if folder else None
     if not part:
         return "outside the folders of the split"
     inner = folder[1:]
     # Unpacking an archive often doubles the folder, as in seg_train/seg_train.
-    if inner and (
-        inner[0].lower() in _CONTAINERS
-        or (part_named(inner[0]) == part and inner[1:] and inner[0].lower() in folder[0].lower())
-    ):
+    is_doubled = (
+        inner[1:]
+        and children[folder[0]] == 1
+        and inner[0].lower() in folder[0].lower()
+        and part_named(inner[0]) == part
+    )
+    if is_doubled or (inner and inner[0].lower() in _CONTAINERS):
         inner = inner[1:]
     return _Place(tidy(inner[0]) or inner[0], part, inner[1:]) if inner else _NO_CATEGORY
 
@@ -152,4 +156,4 @@ def _match_across_parts(places: Sequence[_Place]) -> dict[str, str]:
 
 def _parts(places: dict[Folder, _Place | str]) -> str:
     found = {place.part for place in places.values() if not isinstance(place, str)}
-    return listed([part for part in ("train", "validation", "test") if part in found])
+    return listed([part for part in get_args(Part) if part in found])

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from bovw_studio.arrays import Bools, Ints, require
+from bovw_studio.datasets.copies.graphs import components
 from bovw_studio.datasets.dataset import Dataset
 
 FOLDS = 3
@@ -90,19 +89,6 @@ def split_dataset(
     return Split(folds, groups)
 
 
-def in_turns(labels: Ints) -> Ints:
-    """An order of the positions that takes one from each category in turn."""
-    return np.argsort(turns_within(labels), kind="stable")
-
-
-def turns_within(labels: Ints) -> Ints:
-    """For each position, how many earlier ones have its label."""
-    by_category, counts = np.argsort(labels, kind="stable"), np.bincount(labels)
-    turns = np.empty(len(labels), np.int64)
-    turns[by_category] = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return turns
-
-
 def given_test_images(dataset: Dataset) -> Bools | None:
     """The test side of a split that the dataset brings.
 
@@ -160,7 +146,4 @@ def group_numbers(dataset: Dataset, copies: Iterable[Sequence[int]]) -> Ints:
     for row, entry in enumerate(dataset.entries):
         if entry.group is not None:
             links.append((row, first_of.setdefault(entry.group, row)))
-    count = len(dataset.entries)
-    ends = np.array(links, np.int64).reshape(-1, 2).T
-    graph = coo_array((np.ones(len(links)), tuple(ends)), shape=(count, count))
-    return connected_components(graph, directed=False)[1].astype(np.int64)
+    return components(np.array(links), len(dataset.entries)).astype(np.int64)

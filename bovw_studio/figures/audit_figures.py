@@ -67,15 +67,15 @@ def point_montage(study: Study, audit: Audit, subject: str) -> Montage:
         return _montage("", _of_finding(study, audit, findings[subject]), _EXAMPLES)
     if subject in audit.baselines:
         return _montage("", _of_baseline(study, audit, subject, _EXAMPLES), _EXAMPLES)
-    test, captioned = study.design.split.test, list[tuple[str, int]]()
+    side, captioned = study.design.side_of, list[tuple[str, int]]()
     if subject in (DUPLICATES, NEAR_COPIES):
         sets = audit.copies if subject == DUPLICATES else audit.near_copies
         rows = [row for copies in sets[:2] for row in (copies.rows[0], copies.rows[-1])]
-        captioned = [(f"{'test' if test[r] else 'train'}: {entries[r].category}", r) for r in rows]
+        captioned = [(f"{side(r) or 'unused'}: {entries[r].category}", r) for r in rows]
     elif subject == SUSPECTS:
         captioned = [(f"{entries[s.row].category}?", s.row) for s in audit.suspects[:_EXAMPLES]]
     elif subject == SHIFTS:
-        captioned = [("test" if test[r] else "train", r) for r in _some(audit.shifts[0].images)]
+        captioned = [(side(r) or "unused", r) for r in _some(audit.shifts[0].images)]
     return _montage("", [(text, partial(study.read, row)) for text, row in captioned], _EXAMPLES)
 
 

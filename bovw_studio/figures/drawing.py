@@ -61,7 +61,7 @@ def _draw_chart(figure: Figure, chart: Chart) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#e8e8e8", linewidth=0.6, axis="both" if chart.y.label else "x")
     axes.set_axisbelow(True)
-    if longest := max(len(series.label) for series in chart.series):
+    if longest := max((len(series.label) for series in chart.series), default=0):
         columns = 3 if longest > _LONG_LABEL else 4
         axes.legend(
             loc="lower center", bbox_to_anchor=(0.5, 1), ncols=columns, frameon=False, fontsize=7.5

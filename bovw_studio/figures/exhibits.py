@@ -1,6 +1,6 @@
 """Everything that a study has to show, in the order of its report."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -112,6 +112,8 @@ def _results(contents: Contents, record: Record) -> list[Exhibit]:
     if original := contents.numbered(record.repair_of):
         change = tables.map_comparison_table(original.study, study, ["Before repair", "After"])
         found.append(show("repair", change))
+        relabelled = tables.relabelled_table(original.study, study, ["Before repair", "After"])
+        found += [show("relabelled", relabelled)] * bool(relabelled.rows)
     return found
 
 
@@ -154,7 +156,7 @@ def _audit(contents: Contents, record: Record) -> list[Exhibit]:
         for case in audit.cases[:ILLUSTRATED_FINDINGS]
     ]
     return [
-        *_baselines(study, audit),
+        *_baselines(study, audit, expected),
         *found,
         _ready("Audit", "findings", tables.findings_table(study, audit, expected)),
         *[_ready("Audit", "verdicts", own_models.verdicts_table(study, audit))]
@@ -162,11 +164,13 @@ def _audit(contents: Contents, record: Record) -> list[Exhibit]:
         _ready("Audit", "differences", tables.shifts_table(audit)),
         _ready("Audit", "mean-images", audit_figures.mean_images_montage(study, audit)),
         _ready("Audit", "duplicates", tables.copies_table(study, audit)),
+        *[_ready("Audit", "near-copies", tables.near_copies_table(study, audit))]
+        * bool(audit.near_copies),
         _ready("Audit", "label-suspects", tables.suspects_table(study, audit)),
     ]
 
 
-def _baselines(study: Study, audit: Audit) -> list[Exhibit]:
+def _baselines(study: Study, audit: Audit, expected: Mapping[str, str]) -> list[Exhibit]:
     names, model, show = (
         list(audit.baselines),
         model_accuracy(study, audit),
@@ -182,7 +186,7 @@ def _baselines(study: Study, audit: Audit) -> list[Exhibit]:
                 "Audit",
                 f"baseline-{name}",
                 partial(audit_figures.baseline_montage, study, audit, name),
-                baseline_sentence(name, baseline, model),
+                baseline_sentence(name, baseline, model) + expectation(expected, name),
             )
             for name, baseline in audit.baselines.items()
         ),

@@ -1,4 +1,4 @@
-"""Grids of pictures: words, pixel templates, and the examples of a finding."""
+"""Grids of pictures: words and pixel templates."""
 
 import numpy as np
 

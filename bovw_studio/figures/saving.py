@@ -1,4 +1,4 @@
-"""Figures and tables as files."""
+"""Figures as files."""
 
 import io
 import logging

@@ -8,6 +8,7 @@ from bovw_studio.figures.content import shortened
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row, tip
+from bovw_studio.gui.window_terms import in_window_terms
 from bovw_studio.wording import describe_changes
 
 
@@ -49,8 +50,9 @@ class Header(QWidget):
         now = document.dataset if document.dataset and document.dataset.is_checked else None
         if document.missing_because:
             comfort = " Results and Classify still work." * bool(document.study)
-            self._warn(document.missing_because + comfort, missing=True)
-        elif (then, now) != self._compared:
+            self._warn(in_window_terms(document.missing_because) + comfort, missing=True)
+            self.locate.setVisible(not document.needs_choice)
+        elif (then, now) != self._compared or self.rerun.isHidden():
             self._warn("")
             if then and now and then is not now:
                 self._tasks.start(self, lambda _: changes_since(then, now), self._show_changes)

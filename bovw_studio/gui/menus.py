@@ -83,15 +83,15 @@ class Menus:
 
         run = _add(self.study, "&Run", workspace.run, "Ctrl+R")
         _add(self.study, "Get the &network's weights…", studio.studying.get_weights)
-        check = _add(
-            self.study, "&Check the folder again", studio.opening.check_again, Keys.Refresh
-        )
+        need_dataset += [
+            _add(self.study, "&Check the folder again", studio.opening.check_again, Keys.Refresh),
+            _add(self.study, "Change the rea&ding…", studio.opening.change_reading),
+            _add(self.study, "&Locate the dataset…", studio.opening.locate_dataset),
+        ]
         need_study = [
             export.menuAction(),
             _add(self.study, "&Audit", studio.studying.audit),
             _add(self.study, "Add &your model…", studio.adding.choose),
-            _add(self.study, "Change the rea&ding…", studio.opening.change_reading),
-            _add(self.study, "&Locate the dataset…", studio.opening.locate_dataset),
             _add(self.study, "Re&move this study…", studio.studying.remove_current),
         ]
 
@@ -99,7 +99,7 @@ class Menus:
             for action in [*need_study, *export.actions()]:
                 action.setEnabled(document.study is not None)
             run.setEnabled(document.dataset is not None)
-            for action in [*need_dataset, check]:
+            for action in need_dataset:
                 action.setEnabled(document.root is not None)
             clear.setEnabled(document.edits.has_decisions)
 

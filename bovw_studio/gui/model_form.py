@@ -23,7 +23,7 @@ from bovw_studio.gui.reading_form import encoding_choice
 from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row
 from bovw_studio.onnx_files.feed import MAX_SIDE, SCALES
 from bovw_studio.study.set_up import Overrules
-from bovw_studio.wording import labels_or_file
+from bovw_studio.typed_lists import labels_or_file
 
 _OPEN = "Choose by accuracy"
 _LONGEST_LABELS = 2**24

@@ -4,10 +4,10 @@ import gc
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from bovw_studio.arrays import Ints
+from bovw_studio.arrays import Ints, in_turns
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.describing import reading_of
-from bovw_studio.datasets.splits import given_test_images, in_turns
+from bovw_studio.datasets.splits import given_test_images
 from bovw_studio.project.contents import Contents
 from bovw_studio.study.presets import suggested_preset
 from bovw_studio.study.study import Study

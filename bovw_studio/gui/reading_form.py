@@ -11,6 +11,7 @@ from bovw_studio.datasets.preview import ReadingPreview
 from bovw_studio.figures.content import shortened
 from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row
 from bovw_studio.gui.widgets.facts import Facts
+from bovw_studio.gui.window_terms import in_window_terms
 from bovw_studio.wording import capitalised
 
 _AUTOMATIC = "Work it out"
@@ -31,21 +32,6 @@ _ENCODINGS = {
     "mac_roman": "Older Macs",
     "utf-16-le": "UTF-16",
 }
-_CONTROLS = {
-    "--skip-masks-and-blanks": "“Change the reading”",
-    "--table none": "None under “Table”",
-    "--label-column none": "None under “Label column”",
-    "--split-column none": "None under “Split column”",
-    "as in --encoding cp1252": "under “Encoding”",
-    "--table": "“Table”",
-} | {f"--{role}-column": f"“{role.title()} column”" for role in ROLES}
-
-
-def in_window_terms(message: str) -> str:
-    """With the form's controls in place of the command line's options."""
-    for option, control in _CONTROLS.items():
-        message = message.replace(option, control)
-    return message
 
 
 def encoding_choice(chosen: str) -> Choice:

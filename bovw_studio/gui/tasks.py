@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QThread, QTimer, Signal
@@ -137,6 +138,11 @@ class Tasks(QObject):
     def found(self, channel: object) -> tuple[str, ...]:
         """What the channel's task has announced so far."""
         return self._running[channel].status.found if channel in self._running else ()
+
+    @property
+    def files_being_written(self) -> list[Path]:
+        """An export's channel is its path."""
+        return [each for each in self._running if isinstance(each, Path) and self.is_busy(each)]
 
     @property
     def idle(self) -> bool:

@@ -124,7 +124,7 @@ class Window(QMainWindow):
         """Waiting for tasks would freeze the window, and leaving them running would crash it."""
         if not self._closing:
             if self.workspace:
-                self.workspace.studio.saving.before_losing(self._begin_closing)
+                self.workspace.studio.saving.before_closing(self._begin_closing)
             else:
                 self._begin_closing()
         event.setAccepted(self._closing and self.tasks.idle)

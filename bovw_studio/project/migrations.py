@@ -52,10 +52,10 @@ def _from_1_to_2(members: Members) -> None:
             tagged["type"] = _TAGS_OF_1[tagged["type"]]
         for dataset in (study["source"], study["design"]["dataset"]):
             _dataset_from_1(dataset)
-            # JPEG files and IDX images read as they always did.
+            # IDX images read as they always did.
             dataset["rendering"] = {"as_first_release": True}
             for entry in dataset["entries"]:
-                if not re.search(r"(\.jpe?g|#\d+)$", entry["path"], re.IGNORECASE):
+                if not re.search(r"#\d+$", entry["path"]):
                     entry["rendering"] = dataset["rendering"]
         if "patches" in study["features"]:
             study["features"]["sift"] = study["features"].pop("patches")

@@ -37,7 +37,7 @@ def default_classifier(study: Study) -> str:
 def working_image(study: Study, source: Path | Image) -> Image:
     """A file or an array, as the study's models are to see it."""
     side, treatment = study.features.max_side, study.design.treatment
-    detail = side * (SUBJECT_ZOOM if any(isinstance(s, SubjectFinder) for s in treatment) else 1)
+    detail = side * (SUBJECT_ZOOM if study.design.subject_finder else 1)
     if isinstance(source, Path):
         source = decode_image(source, detail, study.dataset.rendering)
     image = scale_down(source, detail)

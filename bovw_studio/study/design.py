@@ -5,18 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from bovw_studio.arrays import Bools, Floats, Ints, require, within
+from bovw_studio.arrays import Bools, Floats, Ints, in_turns, require, within
 from bovw_studio.datasets.dataset import Dataset, Entry, Part
 from bovw_studio.datasets.retouches import Retouch
-from bovw_studio.datasets.splits import (
-    TEST,
-    UNUSED,
-    Split,
-    given_test_images,
-    in_turns,
-)
+from bovw_studio.datasets.splits import TEST, UNUSED, Split, given_test_images
 from bovw_studio.features.subjects import SubjectFinder
 
+REPAIRED = "Repaired: "
+"""Begins the note that a repair leaves."""
 MIN_STRATUM = 20
 """A smaller stratum is weighted as if it had this many images, or a few would decide everything."""
 
@@ -47,6 +43,15 @@ class Design:
             require(self.strata.shape == (count,) and within(self.strata, count), "strata")
         width = len(self.dataset.other_columns)
         require(all(len(entry.cells) == width for entry in self.dataset.entries), "columns")
+
+    @property
+    def is_repaired(self) -> bool:
+        return any(note.startswith(REPAIRED) for note in self.notes)
+
+    @property
+    def subject_finder(self) -> SubjectFinder | None:
+        """Of the repair after which its images hold only their subjects."""
+        return next((step for step in self.treatment if isinstance(step, SubjectFinder)), None)
 
     @cached_property
     def train_counts(self) -> Ints:
@@ -126,8 +131,8 @@ class Design:
         for cell in () if self.strata is None else np.unique(self._cells[order]):
             rows = order[self._cells[order] == cell]
             others = self.train_counts[self.dataset.labels[rows[0]]] - len(rows)
-            if others >= MIN_STRATUM:
-                kept[rows[others:]] = False
+            if others:
+                kept[rows[max(others, MIN_STRATUM) :]] = False
         return kept
 
     def chance(self, category: int) -> float:

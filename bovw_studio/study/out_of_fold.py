@@ -10,7 +10,7 @@ _IMAGES_AT_ONCE = 2_048
 
 
 def out_of_fold_probabilities(study: Study, classifier: str) -> Doubles:
-    """(images, categories). A row is NaN where a model of the user's saw the image, or lacks it."""
+    """(images, categories). A row is NaN where a table lacks it. A user's model may have seen any."""
     result, trained = study.results[classifier], study.trained.get(classifier)
     scores = result.scores.copy()
     # A binary model has scored only its own training images and the test images.

@@ -27,6 +27,9 @@ FORMS = {
     ",image,label,pred,confidence": lambda path, *i: (
         f"{i[1]},{path},{TINTS[i[0]]},{name_of(*i)},91%"
     ),
+    "file,blue,green,red,prediction": lambda path, *i: (
+        f"{path},{','.join(str(int(at == i[0])) for at in range(3))},{name_of(*i)}"
+    ),
     "id,blue,green,red": lambda path, *i: f"{path.split('/')[1][:-4]},{shares(*i)}",
     "file,P(blue),P(green),P(red)": lambda path, *i: f"{path},{shares(*i, '{:.0%}')}",
     "file,logit_0,logit_1,logit_2": lambda path, *i: f"{path},{shares(*i, '{}e1')}",

@@ -4,9 +4,8 @@ import cv2
 import numpy as np
 import PIL.Image
 
-from benchmarks.planting import jpeg
+from benchmarks.planting import decode_bytes, jpeg
 from bovw_studio.datasets.checking import check_dataset
-from bovw_studio.datasets.decoding import decode_bytes
 from bovw_studio.datasets.discovery import list_dataset
 
 

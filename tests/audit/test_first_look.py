@@ -16,7 +16,8 @@ def write(root, sides):
         f"{('train', 'test')[n >= 60]}/{'ab'[n % 2]}/{n}.png": png(pixels_of(n, side))
         for n, side in enumerate(sides)
     }
-    return put(root, files)
+    rows = [f"{path},{n % 3}" for n, path in enumerate(files)]
+    return put(root, files | {"sites.csv": "\n".join(["file,site", *rows])})
 
 
 def look_at(root):

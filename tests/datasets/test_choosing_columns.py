@@ -247,3 +247,31 @@ def test_batches_are_seen_through_or_else_named_in_a_warning(tmp_path):
     assert labels(list_dataset(put(tmp_path / "a", inner), Progress())) == KINDS
     flat = dict.fromkeys(map("{}/{}".format, BY_BATCH, FILES), "")
     assert "look like batches" in list_dataset(put(tmp_path / "b", flat), Progress()).warnings[0]
+
+
+def test_a_group_that_repeats_a_few_folders_takes_no_label_from_them(read):
+    dataset = read({"group": HALVES, "stain": KINDS}, HALVES)
+    assert (labels(dataset), dataset.entries[0].group) == (HALVES, None)
+
+
+def test_flags_for_several_sides_are_read_together(read):
+    sides = ["train", "validation", "test"] * 8
+    flags = {f"is_{name}": [int(side == name) for side in sides] for name in sides[1:3]}
+    assert [entry.part for entry in read({"label": HALVES} | flags).entries] == sides
+
+
+def test_a_group_written_as_a_float_is_the_same_group(read):
+    assert {e.group for e in read({"label": KINDS, "patient": ["3", "3.0"] * 12}).entries} == {"3"}
+
+
+def test_a_category_called_train_keeps_its_subfolders(tmp_path):
+    paths = [
+        f"{side}/{kind}/v{n}/1.jpg"
+        for side in ("train", "test")
+        for kind in ("train", "bus")
+        for n in (1, 2)
+    ]
+    assert list_dataset(put(tmp_path, dict.fromkeys(paths, "")), Progress()).counts == {
+        "bus": 4,
+        "train": 4,
+    }

@@ -122,3 +122,22 @@ def test_a_cleaned_copy_reads_as_its_original_was_told_to(tmp_path, name):
     for options in ({}, chosen):
         found = bovw.scan(tmp_path / "clean", **options)
         assert (found["classes"], found["groups"]) == ({"cat": 9, "dog": 11}, 10)
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "options"),
+    [
+        ("images_{part}/{label}/{n}.png", "", {}),
+        ("{n}.png", "file,label,split", {"split_column": "none"}),
+        ("{n}.png", "file,label,split", {"encoding": "utf-8-sig", "split_column": "none"}),
+        ("{n}.png", "a,b,c", {"file_column": "1", "label_column": "2", "split_column": "none"}),
+    ],
+)
+def test_a_cleaned_copy_with_a_new_split_reads_back_with_it(tmp_path, name, table, options):
+    paths = [name.format(part=n // 10, label=label, n=n) for n, label, _ in ITEMS]
+    files = {path: png(pixels_of(n)) for n, path in enumerate(paths)}
+    rows = [f"{path},{label},train" for path, (_, label, _) in zip(paths, ITEMS, strict=True)]
+    root = put(tmp_path / "set", files | ({"t.csv": "\n".join([table, *rows])} if table else {}))
+    bovw.run(root, **options, **PIXELS).repair(tmp_path / "clean", findings=[], split=True)
+    found = bovw.scan(tmp_path / "clean")
+    assert (found["classes"], found["sides"]) == ({"cat": 10, "dog": 10}, {"train": 10, "test": 10})

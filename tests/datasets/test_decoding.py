@@ -9,12 +9,8 @@ import PIL.Image
 import pillow_heif
 import pytest
 
-from bovw_studio.datasets.decoding import (
-    decode_bytes,
-    decode_image,
-    examine_file,
-    scale_down,
-)
+from benchmarks.planting import decode_bytes
+from bovw_studio.datasets.decoding import decode_image, examine_file, scale_down
 from bovw_studio.datasets.pixels.raster import MAX_PIXELS
 from bovw_studio.errors import ImageError
 

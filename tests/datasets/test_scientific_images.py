@@ -8,7 +8,8 @@ import pillow_heif
 import pytest
 
 import bovw_studio as bovw
-from bovw_studio.datasets.decoding import decode_bytes, decode_file, examine_file
+from benchmarks.planting import decode_bytes
+from bovw_studio.datasets.decoding import decode_file, examine_file
 from bovw_studio.datasets.pixels.ranges import Rendering
 from bovw_studio.errors import ImageError
 from bovw_studio.features import pixels as pixel_features

@@ -4,8 +4,7 @@ import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
-from bovw_studio.arrays import Array, Bools, Ints
-from bovw_studio.datasets.splits import turns_within
+from bovw_studio.arrays import Array, Bools, Ints, turns_within
 
 
 def components(pairs: Array, count: int) -> Ints:

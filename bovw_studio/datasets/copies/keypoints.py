@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from bovw_studio.arrays import Array, Bytes, Doubles, Floats, Ints
-from bovw_studio.datasets.splits import in_turns
+from bovw_studio.arrays import Array, Bytes, Doubles, Floats, Ints, in_turns
 
 SIDE = 256
 """Of a square with the area at which keypoints are sought."""

@@ -26,7 +26,7 @@ def open_image(file: BinaryIO) -> PIL.Image.Image | Raster:
                 return raster
     picture = PIL.Image.open(file, formats=FORMATS)
     check_size(*picture.size)
-    if picture.format == "PNG" and picture.tile[0].args in ("RGB;16B", "RGBA;16B"):
+    if picture.format == "PNG" and picture.tile[0].args in ("RGB;16B", "RGBA;16B", "LA;16B"):
         return _deep_colour(file, picture)
     return _deep_grey(picture) if picture.mode.startswith(("I", "F")) else picture
 

@@ -31,7 +31,7 @@ class Raster:
     orientation: int = 1
     """As in EXIF."""
     note: str = ""
-    """What the user should know of the reading, to follow "30 images"."""
+    """What the user should know of the reading, to follow "there are"."""
     patient: str = ""
 
     @cached_property

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from bovw_studio.datasets.dataset import Part
 from bovw_studio.datasets.names import in_mask_folder, part_in_path, part_named, tidy
-from bovw_studio.datasets.tables.file_index import FileIndex
+from bovw_studio.datasets.tables.file_index import FileIndex, is_number
 from bovw_studio.datasets.tables.frame import Frame
 from bovw_studio.datasets.tables.headings import value_of
 from bovw_studio.datasets.tables.label_cells import Labels, flags_in, labels_in, one_hot_labels
@@ -71,7 +71,7 @@ def label_table(frame: Frame, roles: Roles, index: FileIndex) -> LabelTable:
     _check_one_line(frame, [frame.file, *roles.labels, roles.split, roles.group])
     files, nothing = frame.columns[frame.file], [None] * len(frame.lines)
     parts = nothing if roles.split is None else _parts(frame, roles.split)
-    groups = nothing if roles.group is None else [*map(value_of, frame.columns[roles.group])]
+    groups = nothing if roles.group is None else [*map(_group_in, frame.columns[roles.group])]
     finder = _Finder(frame, index)
     rows = [
         Row(line, file, finder.find(file, (*labels[:1], group), part), labels, part, group)
@@ -134,6 +134,11 @@ def _one_version(paths: list[str]) -> list[str]:
     return paths[:1] if is_doubled else paths
 
 
+def _group_in(cell: str) -> str | None:
+    """pandas may have written the same patient as 3 in one table, and as 3.0 in another."""
+    return value_of(cell.removesuffix(".0") if is_number(cell) else cell)
+
+
 def _labels(frame: Frame, roles: Roles) -> list[Labels]:
     if roles.is_one_hot or not roles.labels:
         return one_hot_labels(frame, roles.labels)
@@ -141,13 +146,28 @@ def _labels(frame: Frame, roles: Roles) -> list[Labels]:
 
 
 def _parts(frame: Frame, at: int) -> list[Part | None]:
-    if side := part_named(side_flagged(frame, at)):
-        other: Part = "test" if side == "train" else "train"
-        flagged = zip(frame.columns[at], flags_in(frame.columns[at]) or (), strict=True)
-        return [(side if flag else other) if value_of(cell) else None for cell, flag in flagged]
+    if side_flagged(frame, at):
+        return _flagged_parts(frame, at)
     names = NUMBERED_SIDES if is_numbered_split(frame, at) else {}
     cells = zip(frame.lines, frame.columns[at], strict=True)
     return [part_in(frame.sheet.place(line), names.get(cell, cell)) for line, cell in cells]
+
+
+def _flagged_parts(frame: Frame, first: int) -> list[Part | None]:
+    """From all columns such as `is_val` and `is_test`. A row with no yes lies on the other side."""
+    flags = {
+        side: flags_in(column) or []
+        for at, column in enumerate(frame.columns)
+        if (side := part_named(side_flagged(frame, at)))
+    }
+    rest: Part = "train" if "train" not in flags else "validation" if "test" in flags else "test"
+    held_out_first = sorted(flags, key=("test", "validation", "train").index)
+    return [
+        next(
+            (side for side in held_out_first if flags[side][row]), rest if value_of(cell) else None
+        )
+        for row, cell in enumerate(frame.columns[first])
+    ]
 
 
 def _check_one_line(frame: Frame, columns: Sequence[int | None]) -> None:

@@ -47,6 +47,15 @@ def weigh(by_folders: Dataset, frames: Sequence[Frame], index: FileIndex) -> Wei
     _check_chosen(frames, choices)
     tables = [label_table(frame, roles_in(frame, choices), index) for frame in frames]
     folders = {entry.path: entry.category for entry in by_folders.entries}
+    if not choices.group_column and names_categories(by_folders) and len(by_folders.categories) < 4:
+        # A "group" that repeats so few folders is an arm of a trial, and no patient.
+        ungrouped = replace(choices, group_column=NONE)
+        tables = [
+            label_table(t.frame, roles_in(t.frame, ungrouped), index)
+            if _are_groups(t, folders) and not t.roles.labels
+            else t
+            for t in tables
+        ]
     is_trusted = names_categories(by_folders) and not any(_are_groups(t, folders) for t in tables)
     if choices.label_column == NONE:
         return Weighed(tables, folders)

@@ -1,5 +1,6 @@
 """Adding the user's own models, and removing them."""
 
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -27,6 +28,7 @@ class Adding(Commands):
         self, window: QMainWindow, document: Document, tasks: Tasks, studying: Studying
     ) -> None:
         super().__init__(window, document, tasks)
+        self._requests: deque[tuple[int, Request]] = deque()
         self._studying = studying
 
     def choose(self) -> None:
@@ -67,8 +69,20 @@ class Adding(Commands):
 
     def _ask(self, request: Request, problem: str = "") -> None:
         form = ModelForm(self.window, request, problem)
-        form.requested.connect(lambda asked: self.tasks.when_free(STUDY, partial(self._add, asked)))
+        form.requested.connect(self._queue)
         form.open()
+
+    def _queue(self, request: Request) -> None:
+        self._requests.append((self.document.times_reset, request))
+        self.tasks.when_free(STUDY, self._add_next)
+
+    def _add_next(self) -> None:
+        """One at a time, and only to the project that it was meant for."""
+        times_reset, request = self._requests.popleft()
+        if times_reset == self.document.times_reset:
+            self._add(request)
+        if self._requests:
+            self.tasks.when_free(STUDY, self._add_next)
 
     def _add(self, request: Request) -> None:
         def show(study: Study) -> None:

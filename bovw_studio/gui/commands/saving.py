@@ -18,6 +18,7 @@ from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import SUFFIX, Saved
 from bovw_studio.storage.names import safe_name
 from bovw_studio.storage.real_paths import real_path
+from bovw_studio.wording import listed
 
 _Then = Callable[[], None] | None
 
@@ -66,6 +67,12 @@ class Saving(Commands):
 
         job = partial(jobs.save, sent, path, document.files.get(real_path(path)))
         self.work(SAVE, "Saving", job, lambda _: then() if then else None, receive=receive)
+
+    def before_closing(self, then: Callable[[], None]) -> None:
+        names = listed([file.name for file in self.tasks.files_being_written])
+        ask = partial(dialogs.ask, self.window, f"Stop writing {names}?", Button.Yes | Button.No)
+        if not names or ask(Button.No) == Button.Yes:
+            self.before_losing(then)
 
     def before_losing(self, then: Callable[[], None]) -> None:
         """Go on once what is unsaved has been saved or given up, and never if the user cancels."""

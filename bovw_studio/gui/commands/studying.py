@@ -41,6 +41,9 @@ class Studying(Commands):
 
     def get_weights(self, then: Callable[[], None] | None = None) -> None:
         """Ask before the network's weights are downloaded, or take them from a folder."""
+        if self.tasks.is_busy(STUDY):
+            self.say("Wait for the study, or cancel it.")
+            return
         question = (
             f"Learned words need the network {weights.NAME} ({weights.CREDIT}). Download its "
             f"{weights.MEGABYTES} MB from huggingface.co, once? None of your images is sent.\n\n"

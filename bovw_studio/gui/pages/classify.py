@@ -22,7 +22,7 @@ from bovw_studio.gui.theme import BAD, UNSURE
 from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, enable, label, row, split
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.pictures import from_qimage
-from bovw_studio.study.classify import Labeller, Prediction, working_image
+from bovw_studio.study.classify import Labeller, Prediction, default_classifier, working_image
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted
 from bovw_studio.work.progress import Progress
@@ -79,16 +79,22 @@ class ClassifyPage(Page):
         return step
 
     def show_study(self) -> None:
-        self._shared = self.document.model
+        self._shared = self._usable_model()
         self.caution.setVisible(self.study.embeddings is None)
         self.classifier.offer(classifier_options(self.study), self._shared)
         self._start_over()
 
     def refresh(self) -> None:
-        before, self._shared = self._shared, self.document.model
+        before, self._shared = self._shared, self._usable_model()
         if self._shared not in (before, self.classifier.currentData()):
             self.classifier.choose(self._shared)
             self._start_over()
+
+    def _usable_model(self) -> str:
+        """The shared one, unless that is a table of predictions or its file is gone."""
+        shared = self.document.model
+        is_absent = shared in self.study.set_ups and self.study.predictor(shared).absence
+        return default_classifier(self.study) if is_absent else shared
 
     def _share_choice(self) -> None:
         if self.document.dataset:  # Without the images, there can be no verdicts to follow it.

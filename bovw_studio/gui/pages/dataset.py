@@ -22,7 +22,6 @@ from bovw_studio.gui.commands.base import DATASET, STUDY
 from bovw_studio.gui.pages.page import NextStep, Page
 from bovw_studio.gui.pages.settings_form import SettingsForm
 from bovw_studio.gui.preparing import glance
-from bovw_studio.gui.reading_form import in_window_terms
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import (
     STRETCH,
@@ -40,6 +39,8 @@ from bovw_studio.gui.widgets.facts import Facts
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.pictures import Picture
 from bovw_studio.gui.widgets.table_view import TableView
+from bovw_studio.gui.window_terms import in_window_terms
+from bovw_studio.project.contents import Contents
 from bovw_studio.study.estimate import check_memory, estimate_stages
 from bovw_studio.study.settings import Settings
 from bovw_studio.table import Table
@@ -178,11 +179,12 @@ class DatasetPage(Page):
         self.first_look.setVisible(is_running and bool(found))
 
     def _preview(self) -> None:
-        dataset, edits, methods = self._dataset, self.document.edits, list(self.form.methods)
+        dataset, methods = self._dataset, list(self.form.methods)
+        contents = self.document.contents
         self.tasks.cancel(self)
         if dataset and (settings := self._settings()):
             self.tasks.start(
-                self, lambda _: _preview(dataset, edits, settings, methods), self._show_preview
+                self, lambda _: _preview(dataset, contents, settings, methods), self._show_preview
             )
 
     def _show_preview(self, preview: "_Preview") -> None:
@@ -259,9 +261,13 @@ class _Preview:
     """For the preset of each method."""
 
 
-def _preview(source: Dataset, edits: Edits, settings: Settings, methods: list[str]) -> _Preview:
-    dataset = edits.apply(source)
-    train, test = _sides(dataset, settings.seed, settings.train_share, settings.train_per_class)
+def _preview(
+    source: Dataset, contents: Contents, settings: Settings, methods: list[str]
+) -> _Preview:
+    dataset, earlier = contents.edits.apply(source), tuple(contents.placements(settings).items())
+    train, test = _sides(
+        dataset, settings.seed, settings.train_share, settings.train_per_class, earlier
+    )
     rows = [("All", len(dataset.entries), sum(train), sum(test))]
     rows += zip(dataset.categories, dataset.counts.values(), train, test, strict=True)
     rows += [(name, 0, 0, 0) for name in source.categories if name not in dataset.counts]
@@ -290,9 +296,17 @@ def _seconds(dataset: Dataset, settings: Settings) -> float:
 
 
 @lru_cache(1)  # Most settings leave the split alone, and a large one takes a second.
-def _sides(dataset: Dataset, seed: int, share: float, number: int | None) -> list[list[int]]:
+def _sides(
+    dataset: Dataset,
+    seed: int,
+    share: float,
+    number: int | None,
+    earlier: tuple[tuple[str, int], ...],
+) -> list[list[int]]:
     """Each category's number of training images, and of test images."""
-    sides = split_dataset(dataset, seed=seed, train_share=share, train_per_class=number)
+    sides = split_dataset(
+        dataset, seed=seed, train_share=share, train_per_class=number, earlier=dict(earlier)
+    )
     count = partial(np.bincount, minlength=len(dataset.categories))
     return [count(dataset.labels[side]).tolist() for side in (sides.train, sides.test)]
 

@@ -41,7 +41,7 @@ class Diagnostics(QWidget):
             score = study.results[classifier].scores[row, category]
             facts = [
                 ("Label", entry.category),
-                ("Side", "test" if study.design.split.test[row] else "training"),
+                ("Side", study.design.side_of(row) or "unused"),
             ]
             facts += [] if np.isnan(score) else [("Score", score_text(score))]
             used = study.attributes.used

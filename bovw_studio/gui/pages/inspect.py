@@ -140,6 +140,8 @@ class InspectPage(Page):
         self.outcome.offer(linked + _OUTCOMES)
         self.side.choose(True)
         self._list_images(keep=link.row)
+        if link.rows or link.row is not None:
+            self.mean.setChecked(False)
 
     @property
     def _row(self) -> int | None:

@@ -34,7 +34,7 @@ class StartPage(QWidget):
             "Try the demo",
             self.demo_chosen.emit,
             symbol="play-circle-outline",
-            hint="Draws a small synthetic dataset with three planted flaws, and studies it.",
+            hint="Draws a small synthetic dataset with planted flaws, and studies it.",
         )
         self.demo_button.setMinimumHeight(self.folder_button.sizeHint().height())
         self.recent = QListWidget()

@@ -81,7 +81,7 @@ class ChartView(Card):
             drawn.setStyle(maxTickLevel=0, hideOverlappingLabels=False)
         self._plot.getAxis("left").setTicks([list(chart.y.ticks)] if chart.y.ticks else None)
         widths = [self.fontMetrics().horizontalAdvance(text) for _, text in chart.y.ticks]
-        self._plot.getAxis("left").setWidth(None if chart.y.label else max(widths) + 12)
+        self._plot.getAxis("left").setWidth(None if chart.y.label else max(widths, default=0) + 12)
         self._plot.showGrid(x=True, y=bool(chart.y.label), alpha=0.5)
         self._plot.setRange(xRange=self._x(chart.x.limits), yRange=chart.y.limits, padding=0)
         for series in chart.series:

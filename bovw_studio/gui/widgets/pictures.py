@@ -8,6 +8,7 @@ from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bovw_studio.arrays import Image
+from bovw_studio.gui.widgets.basic import tip
 
 _THINNEST = QSize(4, 4)
 """Scaled truly, a long strip would vanish."""
@@ -72,6 +73,7 @@ class Strip(QWidget):
 
     def show_pictures(self, pictures: Sequence[Image], captions: Sequence[str]) -> None:
         ratio, self.captions = self.devicePixelRatio(), captions
+        self.setToolTip(tip("\n".join(captions)))  # A long one is cut short.
         self.pictures = [
             fitted(to_qimage(p), QSize(self._side, self._side) * ratio) for p in pictures
         ]

@@ -46,6 +46,7 @@ class AuditPage(AuditedPage):
         self._audit: Audit | None = None
         self._known = Annotations()
         self._ticks: dict[str, bool] = {}
+        self._ticks_by_study: dict[str, dict[str, bool]] = {}
         self.classifier = Choice("Classifier", hint="The classifier that the verdicts are about")
         self.tree = AuditTree()
         self.card = Card(studio, self.tree)
@@ -90,7 +91,7 @@ class AuditPage(AuditedPage):
         )
 
     def show_study(self) -> None:
-        self._audit, self._ticks = None, {}
+        self._audit, self._ticks = None, self._ticks_by_study.setdefault(self.study.key, {})
 
     def refresh(self) -> None:
         record, audit, known = self.document.record, self.document.audit, self.document.annotations

@@ -42,7 +42,7 @@ from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted, listed
 
-_THUMBNAIL = QSize(112, 88)
+_THUMBNAIL, _MEAN_IMAGE = QSize(112, 88), QSize(160, 160)
 
 
 class AuditDetail(Card):
@@ -199,10 +199,12 @@ class AuditDetail(Card):
         montage = mean_images_montage(study, audit)
         self.set_content(montage)
         self._open = lambda at: Link("Inspect", at)
+        self.gallery.picture_size = _MEAN_IMAGE
         self.gallery.show_pictures(montage.pictures, montage.captions)
 
     def _describe(self, text: str, facts: Sequence[tuple[str, str]] = ()) -> None:
         self.studio.tasks.cancel(self)
+        self.gallery.picture_size = _THUMBNAIL
         self.sentence.setText(text)
         self.verdict.clear()
         self.models.hide()

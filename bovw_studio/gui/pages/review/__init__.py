@@ -66,7 +66,7 @@ class ReviewPage(AuditedPage):
             role="primary",
             hint="A new folder with your decisions. The Audit page writes one with repairs too.",
         )
-        self._judge = holder(row(label("Suspects of"), self.classifier))
+        self._judge = holder(row(label("Model"), self.classifier))
         top = row(
             self.queue, self.left, self.as_grid, STRETCH, self._judge, self.write_copy, self.split
         )
