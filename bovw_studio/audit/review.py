@@ -7,6 +7,7 @@ from typing import Literal
 from bovw_studio.arrays import Doubles
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.suspects import Suspect
+from bovw_studio.datasets.copies.aligning import followed_by, inverse
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.study.study import Study

@@ -23,6 +23,12 @@ VERDICTS: dict[Verdict, str] = {
 }
 
 
+_TERMS = {
+    "its lead": "Its lead is how far it scores these images above the others.",
+    "the control": "The control is the same change, made to images that lack this.",
+}
+
+
 def named(category: str) -> str:
     """Or a digit's name would read as a number of images."""
     return category if category[:1].isalpha() else f"“{category}”"
@@ -48,10 +54,10 @@ def sentence(finding: Finding, proof: Proof) -> str:
         proof.control_loss is not None and not isinstance(finding.intervention, HidePart),
     )
     conclusion = {
-        "relied_on": f"About {owed} of what sets them apart for the model comes from this.",
-        "not_relied_on": "The same change costs it about as much on images that lack this."
+        "relied_on": f"It owes about {owed} of its lead over other images to this.",
+        "not_relied_on": "It keeps its lead over other images about as well as the control does."
         if has_control
-        else "It tells them from other images nearly as well as before.",
+        else "It keeps nearly all of its lead over other images.",
         "undecided": f"That settles nothing, since {proof.obstacle}."
         if proof.obstacle
         else "These test images cannot settle whether that matters.",
@@ -59,11 +65,17 @@ def sentence(finding: Finding, proof: Proof) -> str:
     if not proof.recall:
         compared = "The model's scores were compared on test images that do and do not."
         if proof.verdict == "relied_on":
-            conclusion = f"About {owed} of what sets them apart for it follows this attribute."
+            conclusion = f"About {owed} of its lead over other images follows this attribute."
         return f"{fact(finding)} {compared} {conclusion}"
     before, after = f"{proof.recall.before.value:.0%}", f"{proof.recall.after.value:.0%}"
     finds = f"finds {after} of them " + ("as before" if before == after else f"instead of {before}")
     return f"{fact(finding)} With {finding.detector.treatment}, the model {finds}. {conclusion}"
+
+
+def explained(finding: Finding, proof: Proof) -> str:
+    """The sentence, with a line on each term of ours that it uses."""
+    text = sentence(finding, proof)
+    return " ".join([text, *(line for term, line in _TERMS.items() if term in text)])
 
 
 def suspects_sentence(study: Study, audit: Audit) -> str:

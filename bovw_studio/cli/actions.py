@@ -11,7 +11,6 @@ from bovw_studio.cli.console import print_json, print_table, progress_bar, remar
 from bovw_studio.cli.projects import Resources
 from bovw_studio.cli.summary import print_summary
 from bovw_studio.errors import DatasetError, ImageError, OutputError, SettingsError
-from bovw_studio.storage.real_paths import real_path
 from bovw_studio.table import Table
 from bovw_studio.wording import capitalised, counted, describe_copy, listed
 
@@ -146,7 +145,7 @@ def repair(
             "Give -o FOLDER for a cleaned copy, or --preview, --rerun or --test-images."
         )
     project = projects.opened(path, study)
-    if rerun and not os.access(real_path(path).parent, os.W_OK):
+    if rerun and not os.access(Path(os.path.realpath(path)).parent, os.W_OK):
         raise OutputError(f"The new study could not be saved in {path}. Move the project first.")
     with progress_bar() as resources["progress"]:
         done = project.repair(folder, rerun=rerun, **options, **resources)

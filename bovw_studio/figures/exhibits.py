@@ -13,7 +13,7 @@ from bovw_studio.audit.sentences import (
     baseline_sentence,
     details,
     expectation,
-    sentence,
+    explained,
     side_by_side,
 )
 from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer
@@ -148,7 +148,7 @@ def _audit(contents: Contents, record: Record) -> list[Exhibit]:
             f"finding-{case.finding.id.replace(':', '-')}",
             partial(audit_figures.finding_montage, study, audit, case.finding),
             f"{VERDICTS[case.proof.verdict]} ({study.classifier(audit.classifier).name}). "
-            + sentence(case.finding, case.proof)
+            + explained(case.finding, case.proof)
             + expectation(expected, case.finding.id)
             + f" {side_by_side(study, audit, case.finding)}".rstrip(),
             tuple(details(case.finding, case.proof)),

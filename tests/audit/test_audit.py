@@ -42,7 +42,7 @@ def test_the_most_harmful_finding_comes_first_with_its_sentence_and_measurements
         "100% of fish images have a black frame or padding, against 0% elsewhere. "
         "With the frame hidden, the model finds"
     )
-    assert "→" in dict(details(finding, proof))["Recall, then with the frame hidden"]
+    assert "→" in dict(details(finding, proof))["Share of them found, then with the frame hidden"]
 
 
 def test_a_cleaned_copy_is_a_dataset_without_the_artifacts(demo_study, audit, work, tmp_path):

@@ -1,6 +1,5 @@
 """The options for reading a dataset, and refusals that come before any work."""
 
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -76,8 +75,10 @@ def test_standard_output_on_a_full_disk_is_an_error(bovw, options):
 
 
 def test_a_category_may_be_called_as_the_list_of_changes_is(bovw):
-    shutil.copytree("data", "set")
-    Path("set/down").rename("set/changes.csv")
+    put(
+        Path("set"),
+        {f"{('changes.csv', 'b')[n % 2]}/{n}.png": png(pixels_of(n)) for n in range(12)},
+    )
     assert bovw("run set -o q.bovw --preset pixels").code == 0
     assert bovw("repair q.bovw -o clean --split").code == 0
     assert "changes.csv" in bovw("scan clean --json").json["classes"]

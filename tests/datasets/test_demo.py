@@ -33,8 +33,8 @@ def greys(tmp_path_factory):
 
 @pytest.fixture
 def tiny_demo(monkeypatch):
-    def make_tiny(folder, work):
-        make_demo(folder, work, images_per_category=2)
+    def make_tiny(folder, work, **options):
+        make_demo(folder, work, images_per_category=2, **options)
 
     monkeypatch.setattr(demo, "make_demo", make_tiny)
 

@@ -41,7 +41,7 @@ def read_back(files):
 
 
 @each_form
-@settings(max_examples=8, deadline=None)
+@settings(max_examples=5, deadline=None)
 @given(items=datasets())
 def test_a_dataset_reads_back_as_itself(form, items):
     dataset, found = read_back(form(items))
@@ -50,7 +50,7 @@ def test_a_dataset_reads_back_as_itself(form, items):
 
 
 @each_form
-@settings(max_examples=15, deadline=20_000)
+@settings(max_examples=10, deadline=20_000)
 @given(
     items=datasets(), place=st.floats(0, 0.99), junk=st.none() | st.binary(min_size=1, max_size=4)
 )

@@ -17,7 +17,7 @@ from bovw_studio.audit.sentences import (
     details,
     exceptions_sentence,
     expectation,
-    sentence,
+    explained,
     shift_sentence,
     side_by_side,
     suspects_sentence,
@@ -83,7 +83,7 @@ class AuditDetail(Card):
         self, study: Study, audit: Audit, case: Case, expected: Mapping[str, str]
     ) -> None:
         finding, verdict = case.finding, case.proof.verdict
-        sentences = [sentence(finding, case.proof)]
+        sentences = [explained(finding, case.proof)]
         if finding.has_exceptions or audit.classifier in study.set_ups:
             sentences.append(exceptions_sentence(study, audit, finding))
         text = " ".join(sentences) + expectation(expected, finding.id)
