@@ -30,7 +30,8 @@ analysis = Analysis(
     ],
     hooksconfig={"matplotlib": {"backends": ["Agg"]}},
     excludes=["dask", "distributed", "faiss", "hypothesis", "mypy", "pytest", "tkinter",
-              "openpyxl", "pillow_heif"],  # The last is the tests' encoder, and holds the GPL x265.
+              "openpyxl",
+              "pillow_heif", "readline"],  # These two would bring GPL libraries: x265 and readline.
     # numba caches a kernel only if it can see the source file.
     module_collection_mode={"bovw_studio": "py"},
 )
