@@ -6,7 +6,7 @@ import logging
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -102,7 +102,7 @@ def progress_bar() -> Iterator[Progress]:
 
     usual = signal.signal(signal.SIGINT, interrupt)
     try:
-        with bar:
+        with nullcontext() if bar.disable else bar:  # Older Rich prints a line even then.
             yield progress
     except KeyboardInterrupt:
         remark("Stopped. The same command resumes after the stages that had finished.")

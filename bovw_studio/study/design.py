@@ -131,8 +131,8 @@ class Design:
         for cell in () if self.strata is None else np.unique(self._cells[order]):
             rows = order[self._cells[order] == cell]
             others = self.train_counts[self.dataset.labels[rows[0]]] - len(rows)
-            if others:
-                kept[rows[max(others, MIN_STRATUM) :]] = False
+            if others >= MIN_STRATUM:  # A few exceptions are not worth losing the category for.
+                kept[rows[others:]] = False
         return kept
 
     def chance(self, category: int) -> float:

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import PIL.Image
+from PIL import ImageDraw, ImageFont
 
 from benchmarks.planting import decode_bytes, jpeg
 from bovw_studio.datasets.checking import check_dataset
@@ -54,8 +55,8 @@ def vignetted(image, colour=(0, 0, 0), opening=1.1, softness=1):
 
 def stamped(image, colour=(255, 255, 255), text="ACME 24", zoom=1.0):
     """Text near the bottom right corner."""
-    ink = np.zeros((24, 90), np.uint8)
-    cv2.putText(ink, text, (2, 18), cv2.FONT_HERSHEY_SIMPLEX, 0.6, 255, 2)
+    ink = PIL.Image.new("L", (90, 24))  # OpenCV's own lettering differs between its versions.
+    ImageDraw.Draw(ink).text((2, 1), text, 255, ImageFont.load_default(18), stroke_width=0.5)
     ink = cv2.resize(np.pad(ink, ((0, 8), (0, 8))), None, fx=zoom, fy=zoom) > 127
     mask = np.zeros(image.shape[:2], bool)
     mask[-len(ink) :, -ink.shape[1] :] = ink

@@ -79,7 +79,7 @@ class User:
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(Path(path)) for path in paths])
         actions, place = Qt.DropAction.CopyAction | Qt.DropAction.MoveAction, QPointF(600, 300)
-        entering = QDragEnterEvent(place, actions, data, LEFT, PLAIN)
+        entering = QDragEnterEvent(place.toPoint(), actions, data, LEFT, PLAIN)
         QApplication.sendEvent(self.window, entering)
         assert entering.isAccepted()
         dropping = QDropEvent(place, actions, data, LEFT, PLAIN)

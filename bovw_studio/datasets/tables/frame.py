@@ -56,7 +56,8 @@ class Frame:
         titles, wanted = [*map(self.title, range(len(self.header)))], tidy(name)
         exact = [at for at, title in enumerate(titles) if title == wanted]
         alike = [at for at, title in enumerate(titles) if title.casefold() == wanted.casefold()]
-        return next(iter(exact or alike), None)
+        numbered = [at for at in range(len(titles)) if wanted == str(at + 1)]
+        return next(iter(exact or alike or numbered), None)
 
 
 def headed(sheet: Sheet, index: FileIndex) -> Frame:

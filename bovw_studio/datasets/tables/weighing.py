@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from bovw_studio.datasets.choices import NONE, Choices
 from bovw_studio.datasets.dataset import Dataset
-from bovw_studio.datasets.names import are_batches, categories_of, in_mask_folder, tidy
+from bovw_studio.datasets.names import are_batches, categories_of, in_mask_folder
 from bovw_studio.datasets.tables.file_index import FileIndex, is_number
 from bovw_studio.datasets.tables.frame import Frame
 from bovw_studio.datasets.tables.headings import ANNOTATION
@@ -236,11 +236,13 @@ def _unlabelling(table: LabelTable) -> LabelTable:
 
 def _check_chosen(frames: Sequence[Frame], choices: Choices) -> None:
     titles = [frame.title(at) for frame in frames for at in range(len(frame.header))]
-    known = {title.casefold() for title in titles}
+
+    def is_known(name: str) -> bool:
+        return any(frame.column_called(name) is not None for frame in frames)
+
     for role, name in choices.columns.items():
-        parts = [name] if tidy(name).casefold() in known or role != "label" else name.split(",")
-        for part in map(tidy, parts):
-            if part.casefold() not in known and (name != NONE or role == "file"):
+        for part in [name] if is_known(name) or role != "label" else name.split(","):
+            if not is_known(part) and (name != NONE or role == "file"):
                 names = listed([frame.sheet.name for frame in frames])
                 raise ChoiceError(
                     f"There is no column “{part}” in {names}, for --{role}-column. "
