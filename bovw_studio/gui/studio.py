@@ -19,10 +19,11 @@ class Studio:
         self.tasks = tasks
         self.document = Document(window)
         self.saving = Saving(window, self.document, tasks)
-        self.opening = Opening(window, self.document, tasks, self.saving)
-        self.recovering = Recovering(window, self.document, tasks, self.opening.show_project)
         self.studying = Studying(window, self.document, tasks)
+        self.opening = Opening(window, self.document, tasks, self.saving, self.studying)
+        self.recovering = Recovering(window, self.document, tasks, self.opening.show_project)
         self.annotating = Annotating(window, self.document, tasks, self.studying)
         self.adding = Adding(window, self.document, tasks, self.studying)
         self.editing = Editing(window, self.document, tasks)
         self.exporting = Exporting(window, self.document, tasks)
+        tasks.changed.connect(self.studying.drop_first_look)

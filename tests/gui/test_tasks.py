@@ -80,8 +80,8 @@ def test_cancel_stops_a_run_and_lets_another_start(user, messy_root, endless_stu
         user.press("Esc")
     else:
         user.click(user.window.status.cancel)
-    user.settle()
     assert user.status == "Cancelled: Running the study"
+    user.settle()
     assert user.document.study is None
     assert user.page.run_button.isEnabled()
 

@@ -12,7 +12,7 @@ from PySide6.QtGui import (
     QWheelEvent,
 )
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QInputDialog, QLabel, QMessageBox
+from PySide6.QtWidgets import QApplication, QInputDialog, QLabel, QLineEdit, QMessageBox
 
 PATIENCE_MS = 300_000
 """The first test may have to compile every kernel on a slow machine."""
@@ -216,7 +216,7 @@ class User:
             answer, by_text = self.answers.pop(0), {each.text(): each for each in dialog.buttons()}
             self.click(by_text[answer] if isinstance(answer, str) else dialog.button(answer))
         else:
-            field = dialog.focusWidget()
+            field = dialog.findChild(QLineEdit)
             self.type(field, self.answers.pop(0))
             QTest.keyClick(dialog, Key.Key_Return)
 

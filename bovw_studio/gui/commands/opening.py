@@ -37,10 +37,15 @@ class Opening(Commands):
     """Whatever is open stays so until the new thing has loaded, so a failure loses nothing."""
 
     def __init__(
-        self, window: QMainWindow, document: Document, tasks: Tasks, saving: Saving
+        self,
+        window: QMainWindow,
+        document: Document,
+        tasks: Tasks,
+        saving: Saving,
+        studying: Studying,
     ) -> None:
         super().__init__(window, document, tasks)
-        self._saving, self._studying = saving, Studying(window, document, tasks)
+        self._saving, self._studying = saving, studying
 
     def open(self, path: Path) -> None:
         if path.suffix.lower() != SUFFIX:

@@ -39,6 +39,11 @@ class Studying(Commands):
         # Whatever stops it also stops the study, which reports that.
         self.work(FIRST_LOOK, None, look, self.document.set_first_look, failed=lambda _: None)
 
+    def drop_first_look(self) -> None:
+        """It is of use only while its study runs."""
+        if not self.tasks.is_busy(STUDY):
+            self.tasks.cancel(FIRST_LOOK)
+
     def get_weights(self, then: Callable[[], None] | None = None) -> None:
         """Ask before the network's weights are downloaded, or take them from a folder."""
         if self.tasks.is_busy(STUDY):
@@ -121,7 +126,6 @@ class Studying(Commands):
     def _add(self, contents: Contents, tab: str, source: Dataset | None = None) -> None:
         document = self.document
         document.contents = contents
-        self.tasks.cancel(FIRST_LOOK)
         # First, or the page that is left would catch up too.
         document.go(Link("Compare", title=tab))
         if source:
