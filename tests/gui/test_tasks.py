@@ -80,7 +80,7 @@ def test_cancel_stops_a_run_and_lets_another_start(user, messy_root, endless_stu
         user.press("Esc")
     else:
         user.click(user.window.status.cancel)
-    assert user.status == "Cancelled: Running the study"
+    user.until(lambda: user.status == "Cancelled: Running the study")
     user.settle()
     assert user.document.study is None
     assert user.page.run_button.isEnabled()
