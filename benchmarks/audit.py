@@ -30,7 +30,7 @@ from bovw_studio.audit.detectors.detector import WORKING_SIDE
 from bovw_studio.audit.findings import find_findings
 from bovw_studio.audit.survey import survey_images
 from bovw_studio.datasets.decoding import decode_image
-from bovw_studio.work.workers import use_one_thread_per_chunk
+from bovw_studio.work.libraries import use_one_thread_per_chunk
 
 PER_CATEGORY = 30
 SHUFFLES = 100

@@ -25,7 +25,7 @@ from bovw_studio.arrays import Image
 from bovw_studio.datasets.copies.lookalikes import Lookalikes
 from bovw_studio.datasets.copies.search import find_lookalikes
 from bovw_studio.datasets.decoding import decode_image
-from bovw_studio.work.workers import use_one_thread_per_chunk
+from bovw_studio.work.libraries import use_one_thread_per_chunk
 
 PER_KIND = 40
 Picture = PIL.Image.Image

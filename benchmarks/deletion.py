@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.running import print_table
 from bovw_studio.explain.heatmaps import Explainer
 from bovw_studio.project.file import open_project
-from bovw_studio.work.workers import use_one_thread_per_chunk
+from bovw_studio.work.libraries import use_one_thread_per_chunk
 
 IMAGES = 100
 

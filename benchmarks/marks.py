@@ -22,7 +22,7 @@ from bovw_studio.arrays import Bools, Doubles, Image
 from bovw_studio.audit.matching.example import Example
 from bovw_studio.audit.matching.search import Matches, find_mark
 from bovw_studio.datasets.decoding import decode_image
-from bovw_studio.work.workers import use_one_thread_per_chunk
+from bovw_studio.work.libraries import use_one_thread_per_chunk
 
 IMAGES = 120
 SHARES = (0.05, 0.4, 0.9)

@@ -8,9 +8,13 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from bovw_studio.datasets.demo import make_demo
 from bovw_studio.work.workers import working
@@ -24,7 +28,7 @@ class Run:
     seconds: float
     """From the start of the process to its end."""
     gigabytes: float
-    """Its peak resident memory."""
+    """The peak resident memory of it and its helpers together."""
     stages: Counter[str]
 
 
@@ -32,22 +36,41 @@ def bovw(*arguments: object) -> Run:
     command = [BOVW, *map(str, arguments), "--json"]
     began = last = time.perf_counter()
     stages, stage = Counter[str](), "Starting"
-    with tempfile.TemporaryFile() as output:
+    with tempfile.TemporaryFile() as output, ThreadPoolExecutor(1) as thread:
         process = subprocess.Popen(command, stdout=output, stderr=subprocess.PIPE, text=True)
+        sampled = thread.submit(_peak_bytes, psutil.Process(process.pid))
         for line in process.stderr:
             now = time.perf_counter()
             stages[stage] += now - last
             stage, last = line.strip(), now
         _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - began
         if status:
             sys.exit(stage)
         output.seek(0)
-        return Run(json.load(output), time.perf_counter() - began, usage.ru_maxrss / 2**20, stages)
+        peak = max(1024 * usage.ru_maxrss, sampled.result())
+        return Run(json.load(output), seconds, peak / 2**30, stages)
+
+
+def _peak_bytes(process: psutil.Process) -> int:
+    """The kernel keeps each process's own peak, but not that of their sum."""
+    peak = 0
+    while process.is_running():
+        with suppress(psutil.NoSuchProcess):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(each.memory_info().rss for each in family))
+        time.sleep(0.25)
+    return peak
 
 
 def study(dataset: Path, scratch: Path, *options: object) -> Run:
     """A study with its project and its cache in `scratch`: a cold one, if that is new."""
     return bovw("run", dataset, "-o", scratch / "study.bovw", "--cache-dir", scratch, *options)
+
+
+def audit(scratch: Path) -> Run:
+    """Of the study in `scratch`."""
+    return bovw("audit", scratch / "study.bovw", "--cache-dir", scratch)
 
 
 def compile_kernels() -> None:

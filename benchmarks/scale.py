@@ -1,86 +1,78 @@
-"""The paper's study and its audit on Caltech-101, and on ten times as many images made from it.
+"""A study and its audit on Caltech-101, and on ten times as many images made from it.
 
-    python -m benchmarks.scale CALTECH LARGE
+    python -m benchmarks.scale CALTECH [--preset paper] [--categories N]
 
-LARGE is a folder for the made images, about 1.3 GB. It is reused if it is there.
+The made images take about 1.3 GB of the temporary folder.
 """
 
 import argparse
+import shutil
 import tempfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 import PIL.Image
 
-from benchmarks.running import bovw, compile_kernels, print_table, study
+from benchmarks.running import audit, compile_kernels, print_table, study
+from bovw_studio.arrays import Image
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.reading import read_image
-from bovw_studio.storage.folders import new_folder
 from bovw_studio.work.workers import in_chunks, working
 
-TIMES = 10
+TILES = 4
+"""Along each side."""
 
 
-def enlarge(caltech: Path, large: Path) -> None:
-    with working(caltech) as work, new_folder(large) as folder:
-        entries = list(enumerate(list_dataset(caltech, work.progress).entries))
-        list(work.spread(partial(_write_variants, caltech, folder), in_chunks(entries, 50)))
+def write_dataset(caltech: Path, folder: Path, categories: int | None, times: int) -> int:
+    """The originals, and puzzles of them up to so many `times` their number, which it returns."""
+    with working(caltech) as work:
+        dataset = list_dataset(caltech, work.progress)
+        chosen = dataset.categories[::-1][:categories]
+        entries = [entry for entry in dataset.entries if entry.category in chosen]
+        list(work.spread(partial(_write, caltech, folder, times), in_chunks(entries, 50)))
+    return times * len(entries)
 
 
-def _write_variants(caltech: Path, folder: Path, chunk: Sequence[tuple[int, Entry]]) -> None:
-    """Each image at its own size, with other crops, tints and mirrorings."""
-    for number, entry in chunk:
-        random, image = np.random.default_rng(number), read_image(caltech, entry, 640)
-        rows, columns, _ = image.shape
-        (folder / entry.category).mkdir(exist_ok=True)
-        for variant in range(TIMES):
-            top, bottom, left, right = (
-                random.uniform(0, 0.15, 4) * np.repeat((rows, columns), 2)
-            ).astype(int)
-            crop = image[top : rows - bottom, left : columns - right]
-            tinted = cv2.transform(
-                cv2.resize(crop, (columns, rows)), np.diag(random.uniform(0.8, 1.1, 3))
-            )
-            made = PIL.Image.fromarray(cv2.flip(tinted, 1) if variant % 2 else tinted)
-            made.save(folder / entry.category / f"{number}-{variant}.jpg", quality=80)
+def _write(caltech: Path, folder: Path, times: int, entries: Sequence[Entry]) -> None:
+    for entry in entries:
+        path, image = folder / entry.path, read_image(caltech, entry)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(caltech / entry.path, path)
+        for seed in range(1, times):
+            PIL.Image.fromarray(_puzzle(image, seed)).save(path.with_stem(f"{path.stem}-{seed}"))
+
+
+def _puzzle(image: Image, seed: int) -> Image:
+    """Its tiles, shuffled. Crops or tints would make every image a copy, as few datasets do."""
+    rows, columns = (side - side % TILES for side in image.shape[:2])
+    strips = np.vsplit(image[:rows, :columns], TILES)
+    tiles = np.array([tile for strip in strips for tile in np.hsplit(strip, TILES)])
+    shuffled = np.random.default_rng(seed).permutation(tiles)
+    return np.vstack([np.hstack(list(strip)) for strip in np.split(shuffled, TILES)])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("caltech", type=Path)
-    parser.add_argument("large", type=Path)
+    parser.add_argument("--preset", default="paper")
+    parser.add_argument("--categories", type=int, help="Only so many, from the last one back.")
     arguments = parser.parse_args()
-    if not arguments.large.exists():
-        enlarge(arguments.caltech, arguments.large)
     compile_kernels()
     rows, totals = [], []
-    for dataset in (arguments.caltech, arguments.large):
+    for times in (1, 10):
         with tempfile.TemporaryDirectory() as name:
-            run = study(dataset, Path(name), "--preset", "paper")
-            audit = bovw("audit", Path(name, "study.bovw"), "--cache-dir", name)
-        images = sum(sum(sides.values()) for sides in run.output["categories"].values())
-        totals.append(run.seconds + audit.seconds)
-        memory, ratio = max(run.gigabytes, audit.gigabytes), totals[-1] / totals[0]
-        rows.append(
-            [
-                f"{images:,}",
-                f"{run.seconds:.0f}",
-                f"{audit.seconds:.0f}",
-                f"{ratio:.1f}",
-                f"{memory:.2f}",
-            ]
-        )
-        print(
-            *(
-                f"{stage}: {seconds:.0f} s"
-                for stage, seconds in (run.stages + audit.stages).most_common(8)
-            ),
-            sep="; ",
-        )
+            dataset, scratch = Path(name, "dataset"), Path(name, "scratch")
+            images = write_dataset(arguments.caltech, dataset, arguments.categories, times)
+            runs = study(dataset, scratch, "--preset", arguments.preset), audit(scratch)
+        totals.append(sum(run.seconds for run in runs))
+        memory, ratio = max(run.gigabytes for run in runs), totals[-1] / totals[0]
+        seconds = [f"{run.seconds:.0f}" for run in runs]
+        rows.append([f"{images:,}", *seconds, f"{ratio:.1f}", f"{memory:.2f}"])
+        longest = (runs[0].stages + runs[1].stages).most_common(10)
+        print(*(f"{stage}: {seconds:.0f} s" for stage, seconds in longest), sep="; ", flush=True)
     print_table(["Images", "Study, s", "Audit, s", "Ratio of both to the first", "Peak GB"], rows)
 
 

@@ -1,4 +1,5 @@
-"""The paper's study beside the textbook pipeline, and its kernels beside OpenCV and faiss.
+"""The paper's study beside the textbook pipeline, its audit beside CleanVision, and its kernels
+beside OpenCV and faiss.
 
 pip install ".[benchmarks]"
 python -m benchmarks.speed CALTECH
@@ -14,10 +15,12 @@ from pathlib import Path
 from timeit import timeit
 
 import faiss
+import joblib
 import numpy as np
+from cleanvision import Imagelab
 from sklearn.metrics import pairwise_distances_argmin_min
 
-from benchmarks.running import Run, compile_kernels, print_table, study
+from benchmarks.running import Run, audit, compile_kernels, print_table, study
 from benchmarks.textbook import ESTIMATORS, opencv_sift, textbook_seconds
 from bovw_studio.features.clustering import learn_codebook
 from bovw_studio.features.sift import dense_sift
@@ -60,6 +63,17 @@ def against_one_core(cold: Run, one: Run) -> None:
     print_table(
         ["Stage", "One core, s", "All cores, s", "Ratio"],
         [(stage, f"{a:.1f}", f"{b:.1f}", f"{a / b:.2f}") for stage, a, b in times if b > 0.5],
+    )
+
+
+def against_cleanvision(caltech: Path, cold: Run, audited: Run) -> None:
+    began = time.perf_counter()
+    Imagelab(str(caltech), verbose=False).find_issues(n_jobs=joblib.cpu_count(), verbose=False)
+    times = {stage: seconds for stage, seconds in audited.stages.items() if seconds > 2}
+    times |= {"The whole audit": audited.seconds, "CleanVision": time.perf_counter() - began}
+    print_table(
+        ["Stage", "Seconds", "Ratio to the study"],
+        [(name, f"{each:.1f}", f"{each / cold.seconds:.2f}") for name, each in times.items()],
     )
 
 
@@ -124,6 +138,7 @@ def main() -> None:
         runs = {
             "All cores, cold cache": study(caltech, scratch / "all", "--preset", "paper"),
             "Unchanged rerun": study(caltech, scratch / "all", "--preset", "paper"),
+            "Its audit": audit(scratch / "all"),
             "One core, cold cache": on_one_core(caltech, scratch / "one"),
         }
         # Separate processes share no GIL and wait for nothing, so this is the most that two cores give.
@@ -145,6 +160,7 @@ def main() -> None:
         ],
     )
     against_one_core(cold, runs["One core, cold cache"])
+    against_cleanvision(caltech, cold, runs["Its audit"])
     against_textbook(cold, finished)
     with working(jobs=1):
         rows = [

@@ -34,7 +34,7 @@ from bovw_studio.audit.suspects import find_suspects
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.settings import Settings
-from bovw_studio.work.workers import use_one_thread_per_chunk
+from bovw_studio.work.libraries import use_one_thread_per_chunk
 
 CLASSIFIERS = {
     "paper": ("chi2_svm", "adaboost", "pyramid"),

@@ -102,11 +102,15 @@ def measure(dataset: Path, preset: str, most_seconds: float, scratch: Path) -> d
         found[f"Longest stall while {manner}"] = gaps[""]
 
     page.run_button.click()
-    end = time.perf_counter() + most_seconds
-    gaps = gaps_until(
-        lambda: document.study or time.perf_counter() > end,
-        lambda: tasks.shown.status.stage if tasks.shown and not document.study else "",
-    )
+    began = time.perf_counter()
+
+    def stage() -> str:
+        for name, shown in (("first answer", document.first_look), ("study", document.study)):
+            if shown:
+                found.setdefault(f"From Run to the {name}", time.perf_counter() - began)
+        return tasks.shown.status.stage if tasks.shown and not document.study else ""
+
+    gaps = gaps_until(lambda: document.study or time.perf_counter() > began + most_seconds, stage)
     showing = gaps.pop("", 0)
     worst = max(gaps, key=gaps.get)
     found[f"Longest stall during the run ({worst})"] = gaps[worst]

@@ -15,8 +15,9 @@ from bovw_studio.features.dinov2.weights import FILE, download_weights
 from bovw_studio.storage.cache import Cache
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.settings import Settings
+from bovw_studio.work.libraries import use_one_thread_per_chunk
 from bovw_studio.work.progress import Progress
-from bovw_studio.work.workers import Work, use_one_thread_per_chunk, working
+from bovw_studio.work.workers import Work, working
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 

@@ -23,7 +23,7 @@ from bovw_studio.audit.interventions import HideRegion
 from bovw_studio.audit.kinds import KINDS
 from bovw_studio.audit.marks import Mark, Marks
 from bovw_studio.datasets.dataset import Dataset, Entry
-from bovw_studio.datasets.reading import read_image
+from bovw_studio.datasets.reading import helped_with, read_image
 from bovw_studio.datasets.regions import Region
 from bovw_studio.storage.keys import content_key
 from bovw_studio.work.workers import Work, in_chunks
@@ -136,7 +136,8 @@ def survey_images(dataset: Dataset, work: Work) -> Survey:
     Its labels only choose which images are averaged, and which an overlay is learned from.
     """
     key = content_key("survey with rims", list(DETECTORS), dataset.images_key, dataset.labels)
-    return work.cache.fetch(key, Survey, lambda: _survey(dataset, work))
+    with helped_with(dataset, work) as helped:
+        return work.cache.fetch(key, Survey, lambda: _survey(dataset, helped))
 
 
 def _survey(dataset: Dataset, work: Work) -> Survey:

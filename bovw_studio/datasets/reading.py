@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,8 +17,11 @@ from bovw_studio.datasets.files import find_file, open_file
 from bovw_studio.datasets.formats import FORMATS, scientific_format
 from bovw_studio.datasets.retouches import SUBJECT_ZOOM, KeepSubject, retouched
 from bovw_studio.errors import ImageError
+from bovw_studio.work.workers import Work
 
 CHANGED = "the file has changed since it was checked"
+
+_IMAGES_WORTH_HELPERS = 1_000
 
 
 def read_image(root: Path, entry: Entry, max_side: int | None = None) -> Image:
@@ -84,6 +87,14 @@ def is_array(path: str) -> bool:
 def is_file(entry: Entry) -> bool:
     """Whether the image has a file of its own, in a folder or an archive."""
     return locate(entry.path)[1] is None
+
+
+def helped_with(dataset: Dataset, work: Work) -> AbstractContextManager[Work]:
+    """Helpers, where they repay their start. Of a pack, each would hold a copy of its own."""
+    is_worth_it = len(dataset.entries) >= _IMAGES_WORTH_HELPERS
+    return (
+        work.helped() if is_worth_it and all(map(is_file, dataset.entries)) else nullcontext(work)
+    )
 
 
 def file_of(root: Path, path: str) -> Path:

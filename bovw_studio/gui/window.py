@@ -213,7 +213,7 @@ class Window(QMainWindow):
 def _load_workspace(workers: WorkerPool) -> type["Workspace"]:
     workers.start_spare()
     from bovw_studio.gui.workspace import Workspace
-    from bovw_studio.work.workers import use_one_thread_per_chunk
+    from bovw_studio.work.libraries import use_one_thread_per_chunk
 
     # For good, since tasks overlap and each would put back what the other had set.
     use_one_thread_per_chunk()

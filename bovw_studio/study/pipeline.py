@@ -9,6 +9,7 @@ from importlib.metadata import version
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.edits import Edits
+from bovw_studio.datasets.reading import helped_with
 from bovw_studio.datasets.splits import Placements
 from bovw_studio.errors import ImageError
 from bovw_studio.features.extractor import Extractor
@@ -45,7 +46,13 @@ def run_study(
     `work.cache`, and the result does not depend on the number of workers. Raises DatasetError where
     the images cannot carry a study.
     """
-    source = check_dataset(dataset, work)
+    with helped_with(dataset, work) as helped:
+        return _run_skipping(check_dataset(dataset, helped), settings, helped, edits, earlier)
+
+
+def _run_skipping(
+    source: Dataset, settings: Settings, work: Work, edits: Edits | None, earlier: Placements | None
+) -> Study:
     if source.entries and not work.cluster:
         check_memory(source, settings, work.jobs, memory_limit())
     for _ in range(_MOST_SURPRISES):

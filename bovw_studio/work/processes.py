@@ -20,16 +20,15 @@ from bovw_studio.work.worker import ARGUMENTS, SECONDS_TO_STOP, Outcome, send_jo
 
 T = TypeVar("T")
 
-_MOST_IDLE = 2
 _SECONDS_BETWEEN_CHECKS = 0.05
 
 
 class WorkerPool:
     """Each job has a process to itself. A few are kept for later jobs, as starting takes seconds."""
 
-    def __init__(self, modules: Sequence[str] = ()) -> None:
+    def __init__(self, modules: Sequence[str] = (), most_idle: int = 2) -> None:
         """`modules` are those that a worker imports while it waits for its first job."""
-        self._modules, self._lock = modules, threading.Lock()
+        self._modules, self._most_idle, self._lock = modules, most_idle, threading.Lock()
         self._idle: list[_Process] = []
         self._closed = False
 
@@ -72,7 +71,7 @@ class WorkerPool:
 
     def _give_back(self, process: "_Process") -> None:
         with self._lock:
-            if process.is_usable and not self._closed and len(self._idle) < _MOST_IDLE:
+            if process.is_usable and not self._closed and len(self._idle) < self._most_idle:
                 self._idle.append(process)
                 return
         process.end()

@@ -1,10 +1,10 @@
-"""Running repeatable chunks of work on threads, or on a Dask cluster."""
+"""Running repeatable chunks of work on threads, in helper processes, or on a Dask cluster."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from operator import length_hint
@@ -13,13 +13,13 @@ from typing import TypeVar
 
 import cv2
 import joblib
-import scipy.linalg  # noqa: F401  # Loads SciPy's own BLAS, so that the limit below reaches it.
-from threadpoolctl import threadpool_limits
 
 from bovw_studio.errors import SettingsError
 from bovw_studio.storage.cache import Cache, default_cache_folder
 from bovw_studio.storage.destinations import check_outside
 from bovw_studio.work.cluster import Cluster, connected
+from bovw_studio.work.helpers import MOST_HELPERS, Helpers
+from bovw_studio.work.libraries import use_one_thread_per_chunk
 from bovw_studio.work.progress import Progress
 
 Chunk = TypeVar("Chunk")
@@ -41,6 +41,16 @@ class Work:
     cache: Cache = field(default_factory=Cache)
     jobs: int = field(default_factory=joblib.cpu_count)
     cluster: Cluster | None = None
+    helpers: Helpers | None = None
+
+    @contextmanager
+    def helped(self) -> Iterator["Work"]:
+        """The same work, with processes that take a share of the chunks that are not local."""
+        if self.helpers:
+            yield self
+            return
+        with closing(Helpers(min(self.jobs - 1, MOST_HELPERS))) as helpers:
+            yield replace(self, helpers=helpers)
 
     def map(
         self, stage: str, function: Callable[[Chunk], Result], chunks: Sequence[Chunk]
@@ -59,6 +69,8 @@ class Work:
         if self.cluster and not local:
             yield from self._in_order(self.cluster.executor, self.cluster.threads, call, chunks)
         elif min(self.jobs, length_hint(chunks, self.jobs)) > 1:
+            if self.helpers and not local:
+                call = partial(self.helpers.run, self.progress, call)
             with ThreadPoolExecutor(self.jobs) as pool:
                 yield from self._in_order(pool, self.jobs, call, chunks)
         else:
@@ -102,12 +114,6 @@ def in_chunks(items: Sequence[Chunk], size: int) -> list[Sequence[Chunk]]:
 
 def slices(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
-
-
-def use_one_thread_per_chunk() -> threadpool_limits:
-    """Keep BLAS and OpenCV from starting threads: ours fill the cores, and sums stay repeatable."""
-    cv2.setNumThreads(1)
-    return threadpool_limits(1)
 
 
 @contextmanager

@@ -24,7 +24,7 @@ from bovw_studio.datasets.copies.thumbnails import (
 )
 from bovw_studio.datasets.copies.voting import votes_between
 from bovw_studio.datasets.dataset import Dataset, Entry
-from bovw_studio.datasets.reading import read_image
+from bovw_studio.datasets.reading import helped_with, read_image
 from bovw_studio.storage.keys import content_key
 from bovw_studio.work.workers import Work, in_chunks
 
@@ -38,7 +38,8 @@ _PAIRS_PER_CHUNK = 16
 def find_lookalikes(dataset: Dataset, work: Work) -> Lookalikes:
     """The copies and near-copies among a checked dataset's images, whatever their names and labels."""
     key = content_key("lookalikes", dataset.images_key)
-    found = work.cache.fetch(key, Lookalikes, lambda: _search(dataset, work))
+    with helped_with(dataset, work) as helped:
+        found = work.cache.fetch(key, Lookalikes, lambda: _search(dataset, helped))
     rows = np.array([row for each in found.copies for row in each.rows], np.int64)
     require(within(np.append(rows, found.links), len(dataset.entries)), "copies")
     return found

@@ -1,6 +1,7 @@
 """The tokens of a dataset's images, kept on disk so that the network sees each image once."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -28,7 +29,9 @@ def reduce_tokens(
 ) -> Iterator[T]:
     """Reduce each entry's tokens, in order. Each thread holds those of one image at a time."""
     job = partial(_reduce_chunk, reduce, root, bits, work)
-    for done, results in enumerate(work.map(stage, job, in_chunks(entries, _IMAGES_PER_CHUNK)), 1):
+    # The network lets go of the GIL, and a helper would only load it a second time.
+    chunks = replace(work, helpers=None).map(stage, job, in_chunks(entries, _IMAGES_PER_CHUNK))
+    for done, results in enumerate(chunks, 1):
         if done % _CHUNKS_BETWEEN_TRIMS == 0:
             work.cache.trim()
         yield from results
