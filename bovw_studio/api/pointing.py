@@ -4,33 +4,16 @@ from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
-
+from bovw_studio.api.images import path_within
 from bovw_studio.api.keywords import AnyPath, several
-from bovw_studio.arrays import Image
 from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.matching.example import Example
 from bovw_studio.audit.user_marks import marks_for, rejecting, with_example, with_words
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.decoding import decode_image
 from bovw_studio.datasets.reading import read_image
-from bovw_studio.errors import ImageError, SettingsError
-from bovw_studio.storage.real_paths import real_path
-from bovw_studio.study import classify
+from bovw_studio.errors import SettingsError
 from bovw_studio.study.study import Study
-
-
-def path_within(dataset: Dataset, image: AnyPath) -> str | None:
-    """The entry's path, from that or from its file's. None for an image from elsewhere."""
-    given, root = Path(image), dataset.root
-    for folder, file in ((root.absolute(), given.absolute()), (real_path(root), real_path(given))):
-        if (
-            file.is_relative_to(folder)
-            and (path := file.relative_to(folder).as_posix()) in dataset.positions
-        ):
-            return path
-    is_entry = not given.exists() and given.as_posix() in dataset.positions
-    return given.as_posix() if is_entry else None
 
 
 def example_in(dataset: Dataset, image: AnyPath, box: Iterable[float]) -> Example:
@@ -53,18 +36,6 @@ def example_in(dataset: Dataset, image: AnyPath, box: Iterable[float]) -> Exampl
         )
     shares = y / rows, (y + height) / rows, x / columns, (x + width) / columns
     return Example.of(path or Path(image).name, pixels, shares)
-
-
-def image_for(study: Study, image: AnyPath | Image) -> Image:
-    """An array, a file or one of the dataset's paths, at the working size."""
-    if isinstance(image, np.ndarray):
-        if image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size:
-            raise ImageError("the array", "it must be uint8, shaped (rows, columns, 3)")
-        return classify.working_image(study, np.ascontiguousarray(image))
-    path = Path(image)
-    if not path.exists() and path.as_posix() in study.dataset.positions:
-        return study.read(study.dataset.positions[path.as_posix()])
-    return classify.working_image(study, path)
 
 
 def marking(

@@ -12,6 +12,7 @@ import numpy as np
 
 from bovw_studio.adding.add import add_model
 from bovw_studio.api.editing import edits_summary, review_summary, with_edits
+from bovw_studio.api.images import image_for
 from bovw_studio.api.keywords import (
     AnyPath,
     Resources,
@@ -24,10 +25,10 @@ from bovw_studio.api.keywords import (
 )
 from bovw_studio.api.outputs import check_figure_format, check_folders, save_figure, save_heat_map
 from bovw_studio.api.own_models import overrules_of, source_of
-from bovw_studio.api.pointing import image_for, marking
+from bovw_studio.api.pointing import marking
 from bovw_studio.arrays import Floats, Image
 from bovw_studio.audit.annotations import Annotations
-from bovw_studio.audit.audit import Audit, models_to_test, run_audit
+from bovw_studio.audit.audit import Audit, run_audit
 from bovw_studio.audit.backdrops import moving_words, subject_finder
 from bovw_studio.audit.preview import preview_repair
 from bovw_studio.audit.proof_images import write_test_images
@@ -240,10 +241,9 @@ class Project:
     def tables(self) -> dict[str, Json]:
         """The study's tables for people to read, each with "title", "columns", "rows" and "caption".
 
-        "classifiers" and "categories" are always there. "attributes", "tuning", "sweep", "repair",
-        "baselines", "findings", "duplicates" and "label-suspects" are where the study has them.
-        Wording and columns may
-        change between releases: a program should read `results` and `audit`.
+        "classifiers" and "categories" are always there. Others come with attributes, a sweep, a
+        repair, an audit or a model of yours. Names, wording and columns may change between
+        releases: a program should read `results` and `audit`.
         """
         found = tables.record_tables(self._contents, self._record)
         return {name: asdict(table) for name, table in found.items()}
@@ -600,8 +600,8 @@ class Project:
         audit, study = self._record.audit, self._record.study
         name = study.choose_classifier(classifier, audit.classifier if audit else None)
         known = self._contents.annotations
-        is_behind = audit and ((update and audit.missing_checks) or not audit.follows(study, known))
-        if not audit or {*models_to_test(study, name)} - audit.verdicts.keys() or is_behind:
+        lacks_checks = audit and update and audit.missing_checks
+        if not audit or not audit.covers(study, name, known) or lacks_checks:
             require_images(study, work)
             audit = run_audit(study, name, work, audit, known)
         elif name != audit.classifier:

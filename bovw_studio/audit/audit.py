@@ -72,6 +72,11 @@ class Audit(Facts):
         has_its_own = self.verdicts[self.classifier].suspects is not None
         return self.classifier if has_its_own else best_multiclass(study)
 
+    def covers(self, study: Study, classifier: str, known: Annotations) -> bool:
+        """Whether it can be shown for this model as it stands."""
+        has_verdicts = self.verdicts.keys() >= {*models_to_test(study, classifier)}
+        return has_verdicts and self.follows(study, known)
+
     def without(self, models: Collection[str]) -> "Audit | None":
         """None where no model's verdicts would be left."""
         kept = {name: each for name, each in self.verdicts.items() if name not in models}

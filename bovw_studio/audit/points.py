@@ -30,6 +30,8 @@ LEVELS: dict[Level, str] = {
 }
 """The gravest first."""
 SHIFTS, GROUPS, NEAR_COPIES = "shifts", "groups", "near_copies"
+RELIES_ON = "the model relies on "
+"""Opens the clauses that the summary joins into one."""
 MOST_OF_THE_WAY = 0.5
 MANY_NEAR_COPIES = 0.01
 """Of the test images. Fewer cannot move the score by more than a point."""
@@ -140,12 +142,15 @@ def _verdict_in_words(finding: Finding, verdict: Verdict, categories: str) -> tu
     if finding.kind == BACKDROP.kind:
         # The experiment is sound, but where the subject ends is only the network's guess.
         return (
-            "the model relies on what seems to be the backdrop",
+            f"{RELIES_ON}what seems to be the backdrop",
             f"The model relies on it for {categories}, unless part of the subject was taken for it.",
         )
-    # An attribute is compared and not changed, which cannot show a cause.
-    subject = "model's scores follow" if finding.kind == ATTRIBUTE.kind else "model relies on"
-    return f"the {subject} {what}", f"The {subject} it for {categories}."
+    if finding.kind == ATTRIBUTE.kind:  # It is compared and not changed, which cannot show a cause.
+        return (
+            f"the model's scores follow {what}",
+            f"The model's scores follow it for {categories}.",
+        )
+    return RELIES_ON + what, f"The model relies on it for {categories}."
 
 
 _PARTLY = "This explains only part of the score. Look at the categories that it knows best."

@@ -10,7 +10,7 @@ from bovw_studio.audit.audit import Audit, Case
 from bovw_studio.audit.baselines import Baseline
 from bovw_studio.audit.detectors.overlay import MAX_OVERLAYS
 from bovw_studio.audit.kinds import MARK
-from bovw_studio.audit.points import NEAR_COPIES, Level, Point, matters, points_of
+from bovw_studio.audit.points import NEAR_COPIES, RELIES_ON, Level, Point, matters, points_of
 from bovw_studio.audit.repair import DUPLICATES, SUSPECTS
 from bovw_studio.audit.sentences import (
     missing_checks,
@@ -65,6 +65,11 @@ def what_it_lacks(study: Study, audit: Audit, known: Annotations) -> list[str]:
 
 def _sentence(level: Level, points: list[Point]) -> str:
     clauses = list(dict.fromkeys(point.clause for point in points if point.level == level))
+    if relied_on := [
+        each.removeprefix(RELIES_ON) for each in clauses if each.startswith(RELIES_ON)
+    ]:
+        others = (each for each in clauses if not each.startswith(RELIES_ON))
+        clauses = [RELIES_ON + listed(relied_on, 3), *others]
     because = "; ".join(clauses if len(clauses) <= 3 else [*clauses[:3], "and more"])
     if level == "shortcuts":
         return f"This score may not hold on new images: {because}."

@@ -13,6 +13,11 @@ Shape = tuple[int, ...]
 """An image's rows and columns."""
 
 
+def grid_shape(rows: int, columns: int, step: int) -> tuple[int, int]:
+    """Keypoints lie at every multiple of `step`, from the top left pixel on."""
+    return -(-rows // step), -(-columns // step)
+
+
 class Grid(ABC):
     """Layers of patches. Every array over the patches is shaped as `shape` says."""
 
@@ -48,7 +53,7 @@ class SteppedGrid(Grid):
     """The side of the square whose pixels can change a patch's word, for each layer."""
 
     def shape(self, rows: int, columns: int) -> tuple[int, int, int]:
-        return len(self.widths), -(-rows // self.step), -(-columns // self.step)
+        return len(self.widths), *grid_shape(rows, columns, self.step)
 
     def centres(self, places: Ints, image_shape: Shape) -> Array:
         return places * self.step

@@ -18,6 +18,7 @@ import cv2
 import numpy as np
 
 from bovw_studio.arrays import Bytes, Floats, Ints
+from bovw_studio.features.grid import grid_shape
 from bovw_studio.work.kernels import kernel
 from bovw_studio.work.simd import absolute, load, maximum, minimum, splat, store, total
 
@@ -40,11 +41,6 @@ _ATAN = tuple(
     _f32(term * 4 / math.pi)
     for term in (0.9997878412794807, -0.3258083974640975, 0.1555786518463281, -0.04432655554792128)
 )
-
-
-def grid_shape(rows: int, columns: int, step: int) -> tuple[int, int]:
-    """Keypoints lie at every multiple of `step`, from the top left pixel on."""
-    return -(-rows // step), -(-columns // step)
 
 
 def dense_sift(

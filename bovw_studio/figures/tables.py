@@ -35,6 +35,10 @@ def save_table(table: Table, path: Path) -> None:
     write_csv(path, [table.columns, *table.rows])
 
 
+_CONFUSED_PAIRS = 12
+_CHOICES = 3
+
+
 def record_tables(contents: Contents, record: Record) -> dict[str, Table]:
     """The tables that sum up a study, by name."""
     study = record.study
@@ -139,9 +143,9 @@ def confusion_table(matrix: ConfusionMatrix) -> Table:
     return Table(matrix.title, ["True category", *matrix.categories], rows)
 
 
-def confused_pairs_table(matrix: ConfusionMatrix, most: int = 12) -> Table:
-    names = matrix.categories
-    rows = [(names[a], names[b], count) for a, b, count in matrix.confusion.confused_pairs(most)]
+def confused_pairs_table(matrix: ConfusionMatrix) -> Table:
+    names, pairs = matrix.categories, matrix.confusion.confused_pairs(_CONFUSED_PAIRS)
+    rows = [(names[a], names[b], count) for a, b, count in pairs]
     return Table("Most confused pairs", ["Category", "Confused with", "Mistakes"], rows)
 
 
@@ -270,8 +274,8 @@ def suspects_table(study: Study, audit: Audit) -> Table:
     )
 
 
-def predictions_table(predictions: Sequence[Prediction], top: int = 3) -> Table:
-    top = min(top, max((len(each.probabilities) for each in predictions), default=0))
+def predictions_table(predictions: Sequence[Prediction]) -> Table:
+    top = min(_CHOICES, max((len(each.probabilities) for each in predictions), default=0))
     rows = []
     for prediction in predictions:
         ranked = [cell for pair in list(prediction.probabilities.items())[:top] for cell in pair]

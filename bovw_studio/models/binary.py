@@ -1,6 +1,6 @@
 """Fitting the paper's eight classifiers, each for one category against its negatives."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
@@ -11,12 +11,10 @@ from bovw_studio.arrays import Doubles, Floats, Ints
 from bovw_studio.models.distances import Metric, distances
 from bovw_studio.models.ensembles import fit_adaboost, fit_forest
 from bovw_studio.models.linear import Loss, fit_linear
-from bovw_studio.models.problem import Parameters, Problem
+from bovw_studio.models.problem import Grid, Parameters, Problem
 from bovw_studio.models.scorers import KernelExpansion, Linear, Neighbours, Trees
 from bovw_studio.models.svm import fit_svms
 from bovw_studio.models.trees import presort
-
-Grid = Sequence[Parameters]
 
 
 def naive_bayes(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:

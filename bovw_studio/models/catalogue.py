@@ -7,9 +7,7 @@ from typing import Literal
 
 from bovw_studio.features.extractor import Reads
 from bovw_studio.models import binary, multiclass, one_against_all
-from bovw_studio.models.problem import Fit, Parameters
-
-Grid = tuple[Parameters, ...]
+from bovw_studio.models.problem import Fit, Grid
 
 
 @dataclass(frozen=True, kw_only=True)

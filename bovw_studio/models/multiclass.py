@@ -1,20 +1,20 @@
 """Fitting the models that name an image's category outright."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
 from bovw_studio.arrays import Floats, Ints
 from bovw_studio.models.cholesky import solve_large
-from bovw_studio.models.problem import Parameters, Problem
+from bovw_studio.models.problem import Grid, Parameters, Problem
 from bovw_studio.models.scorers import Gaussian, Linear
 from bovw_studio.work.workers import Work, slices
 
 _GRAM_BLOCK = 512
 
 
-def least_squares(problem: Problem, rows: Ints, grid: Sequence[Parameters]) -> Iterator[Linear]:
+def least_squares(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:
     """Ridge regression on one-hot targets, with every category weighing the same.
 
     A pyramid has far more dimensions than a study has images, so this solves the dual: one
@@ -35,7 +35,7 @@ def least_squares(problem: Problem, rows: Ints, grid: Sequence[Parameters]) -> I
     return problem.work.spread(solve, grid)
 
 
-def ridge(problem: Problem, rows: Ints, grid: Sequence[Parameters]) -> Iterator[Linear]:
+def ridge(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:
     """The model of `least_squares` for few dimensions and any number of images: the primal."""
     vectors, weights = problem.vectors[rows], _balancing(problem, rows).astype(np.float32)
     targets = problem.one_hot(rows)
@@ -56,9 +56,7 @@ def _balancing(problem: Problem, rows: Ints) -> Floats:
     return np.median(sizes[sizes > 0]) / sizes[labels] * weights
 
 
-def gaussian_naive_bayes(
-    problem: Problem, rows: Ints, grid: Sequence[Parameters]
-) -> Iterator[Gaussian]:
+def gaussian_naive_bayes(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Gaussian]:
     """Smoothing adds that share of the largest variance to every variance, as scikit-learn does."""
     from sklearn.naive_bayes import GaussianNB  # It takes a second to import.
 

@@ -6,14 +6,14 @@ Pixels are strongly correlated, which would slow L-BFGS to a crawl. So it works 
 whiten a stand-in for the Hessian, curvature · XᵀX + λI, and starts each λ from the last solution.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 from scipy.optimize import minimize
 
 from bovw_studio.arrays import Doubles, Floats, Ints
-from bovw_studio.models.problem import Parameters, Problem
+from bovw_studio.models.problem import Grid, Problem
 from bovw_studio.models.scorers import Linear
 from bovw_studio.work.workers import Work, slices
 
@@ -28,7 +28,7 @@ Chunk = tuple[Floats, Floats, Floats]
 """Some images' vectors, their targets, and their weights in the loss."""
 
 
-def logistic_sweep(problem: Problem, rows: Ints, grid: Sequence[Parameters]) -> Iterator[Linear]:
+def logistic_sweep(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:
     """The grid should run from the strongest penalty down."""
     vectors, targets = problem.vectors[rows], problem.one_hot(rows)
     # With centred pixels the bias is independent of the weights.

@@ -11,6 +11,7 @@ from bovw_studio.models.scorers import Scorer
 from bovw_studio.work.workers import Work
 
 Parameters: TypeAlias = dict[str, float]
+Grid: TypeAlias = Sequence[Parameters]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,5 +47,5 @@ class Problem:
         return np.eye(self.classes, dtype=np.float32)[self.labels[rows]]
 
 
-Fit: TypeAlias = Callable[[Problem, Ints, Sequence[Parameters]], Iterable[Scorer]]
+Fit: TypeAlias = Callable[[Problem, Ints, Grid], Iterable[Scorer]]
 """Fits the given rows, and gives a scorer for each point of the grid, sharing what work it can."""

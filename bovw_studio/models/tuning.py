@@ -1,13 +1,13 @@
 """Grid search by cross-validation, inside the training images."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from bovw_studio.arrays import Array, Doubles, Floats, Ints
 from bovw_studio.evaluation.precision import average_precision
-from bovw_studio.models.problem import Fit, Parameters, Problem
+from bovw_studio.models.problem import Fit, Grid, Parameters, Problem
 from bovw_studio.models.scorers import Scorer
 
 ENOUGH_HELD_OUT = 10_000
@@ -29,9 +29,7 @@ class Tuned:
     """The first fold's scorer for each point of the grid. Kept for multi-class problems only."""
 
 
-def tune(
-    fit: Fit, problem: Problem, grid: Sequence[Parameters], fixed: Parameters | None = None
-) -> Tuned:
+def tune(fit: Fit, problem: Problem, grid: Grid, fixed: Parameters | None = None) -> Tuned:
     """Fit at the best point of the grid, or at `fixed`, with the grid tried only to be shown."""
     folds = list(_usable_folds(problem))
     tried: list[list[Doubles]] = []
@@ -62,14 +60,14 @@ def tune(
     return Tuned(final, chosen, scores, mean_cv_scores, candidates)
 
 
-def fits_needed(problem: Problem, grid: Sequence[Parameters]) -> int:
+def fits_needed(problem: Problem, grid: Grid) -> int:
     """About how many steps of progress `tune` reports for a multi-class problem."""
     sizes = [len(held) for _, held in _usable_folds(problem)]
     tried = _folds_to_try(sizes)
     return tried * len(grid) + len(sizes) - tried + 1
 
 
-def _fit(fit: Fit, problem: Problem, rows: Ints, grid: Sequence[Parameters]) -> list[Scorer]:
+def _fit(fit: Fit, problem: Problem, rows: Ints, grid: Grid) -> list[Scorer]:
     scorers, progress = [], problem.work.progress
     for scorer in fit(problem, rows, grid):
         scorers.append(scorer)

@@ -7,6 +7,7 @@ import numpy as np
 from bovw_studio.arrays import Bools, Floats, Image, Ints
 from bovw_studio.features.dinov2.shapes import WIDTH
 from bovw_studio.features.view import Encoded
+from bovw_studio.models.distances import distances
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import slices
 
@@ -92,5 +93,4 @@ def _of_images(study: Study, encoded: Sequence[Encoded]) -> Floats:
 
 
 def _gaps(left: Floats, right: Floats) -> Floats:
-    squares = np.einsum("ij,ij->i", left, left)[:, None] + np.einsum("ij,ij->i", right, right)
-    return np.sqrt(np.maximum(squares - 2 * left @ right.T, 1e-6))
+    return np.sqrt(distances("squared_euclidean", left, right).clip(min=1e-6), dtype=np.float32)

@@ -11,9 +11,9 @@ from bovw_studio.arrays import Array, Doubles, Floats, Ints, require
 from bovw_studio.evaluation.confusion import Confusion
 from bovw_studio.features.vectors import Inputs, dimensions
 from bovw_studio.models.calibration import Calibration, log_odds_line
-from bovw_studio.models.catalogue import Classifier, Grid
+from bovw_studio.models.catalogue import Classifier
 from bovw_studio.models.model import Model, MultiClass, PerCategory
-from bovw_studio.models.problem import Parameters, Problem
+from bovw_studio.models.problem import Grid, Parameters, Problem
 from bovw_studio.models.scorers import KernelExpansion, Neighbours, Scorer
 from bovw_studio.models.tuning import Tuned, fits_needed, tune
 from bovw_studio.study.design import Design

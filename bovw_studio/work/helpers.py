@@ -1,9 +1,10 @@
 """Processes that take a share of the chunks whose many small calls would queue for the GIL."""
 
+import pickle
 import threading
 from collections.abc import Callable
-from functools import partial
-from typing import TypeVar
+from functools import cache, partial
+from typing import Any, TypeVar
 
 from bovw_studio.work.libraries import use_one_thread_per_chunk
 from bovw_studio.work.processes import WorkerPool
@@ -22,19 +23,30 @@ class Helpers:
     def __init__(self, count: int) -> None:
         self._pool, self._free = WorkerPool(most_idle=count), threading.Semaphore(count)
 
-    def run(self, progress: Progress, function: Callable[[Chunk], Result], chunk: Chunk) -> Result:
-        """In a helper if one is free, and otherwise on this thread."""
-        if not self._free.acquire(blocking=False):
-            return function(chunk)
-        try:
-            return self._pool.run(partial(_run, function, chunk), progress, patience=0)
-        finally:
-            self._free.release()
+    def sharing(
+        self, function: Callable[[Chunk], Result], progress: Progress
+    ) -> Callable[[Chunk], Result]:
+        """The function, run in a helper if one is free, and otherwise on the calling thread."""
+        # Now, since a thread that runs it may fill a cached property while another pickles it.
+        pickled = pickle.dumps(function, pickle.HIGHEST_PROTOCOL)
+
+        def run(chunk: Chunk) -> Result:
+            if not self._free.acquire(blocking=False):
+                return function(chunk)
+            try:
+                return self._pool.run(partial(_run, pickled, chunk), progress, patience=0)
+            finally:
+                self._free.release()
+
+        return run
 
     def close(self) -> None:
         self._pool.close()
 
 
-def _run(function: Callable[[Chunk], Result], chunk: Chunk, _: Progress) -> Result:
-    with use_one_thread_per_chunk():
-        return function(chunk)
+_limit_threads_once = cache(use_one_thread_per_chunk)
+
+
+def _run(function: bytes, chunk: object, _: Progress) -> Any:
+    _limit_threads_once()
+    return pickle.loads(function)(chunk)

@@ -83,7 +83,7 @@ class _Process:
             [sys.executable, *ARGUMENTS, *modules],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
         )
         assert self._popen.stdin
         assert self._popen.stdout

@@ -15,6 +15,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
+from pathlib import Path
 from queue import SimpleQueue
 from types import SimpleNamespace
 from typing import IO, Any, BinaryIO
@@ -27,6 +28,11 @@ SECONDS_TO_STOP = 2.0
 """A job that is told to stop has this long to clear away its unfinished files."""
 
 _SECONDS_BETWEEN_STATUSES = 0.05
+
+
+def can_start() -> bool:
+    """Inside someone else's frozen program, starting a worker would run that program again."""
+    return not hasattr(sys, "frozen") or Path(sys.executable).stem in ("bovw", "bovw-studio")
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from bovw_studio.work.cluster import Cluster, connected
 from bovw_studio.work.helpers import MOST_HELPERS, Helpers
 from bovw_studio.work.libraries import use_one_thread_per_chunk
 from bovw_studio.work.progress import Progress
+from bovw_studio.work.worker import can_start
 
 Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
@@ -46,7 +47,7 @@ class Work:
     @contextmanager
     def helped(self) -> Iterator["Work"]:
         """The same work, with processes that take a share of the chunks that are not local."""
-        if self.helpers:
+        if self.helpers or not can_start():
             yield self
             return
         with closing(Helpers(min(self.jobs - 1, MOST_HELPERS))) as helpers:
@@ -65,12 +66,12 @@ class Work:
         self, function: Callable[[Chunk], Result], chunks: Iterable[Chunk], *, local: bool = True
     ) -> Iterator[Result]:
         """Like `map`, within a stage. Local chunks stay on threads, where they can share memory."""
-        call = partial(_unless_cancelled, self.progress, function)
+        call: Callable[[Chunk], Result] = partial(_unless_cancelled, self.progress, function)
         if self.cluster and not local:
             yield from self._in_order(self.cluster.executor, self.cluster.threads, call, chunks)
         elif min(self.jobs, length_hint(chunks, self.jobs)) > 1:
             if self.helpers and not local:
-                call = partial(self.helpers.run, self.progress, call)
+                call = self.helpers.sharing(call, self.progress)
             with ThreadPoolExecutor(self.jobs) as pool:
                 yield from self._in_order(pool, self.jobs, call, chunks)
         else:

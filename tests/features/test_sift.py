@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 from bovw_studio.datasets.decoding import decode_image
-from bovw_studio.features.sift import LENGTH, dense_sift, grid_shape
+from bovw_studio.features.grid import grid_shape
+from bovw_studio.features.sift import LENGTH, dense_sift
 
 SIZES = [1, 2.67, 4]
 

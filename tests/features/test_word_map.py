@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bovw_studio.features.sift import grid_shape
+from bovw_studio.features.grid import grid_shape
 from bovw_studio.features.sift_descriptor import DenseSift
 from bovw_studio.features.word_map import WordMap, histograms, pyramid_vectors
 

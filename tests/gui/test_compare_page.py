@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
 
-from tests.gui.user import column_of
+from tests.gui.user import column_of, place_of_point
 
 
 def test_the_scatter_plot_shows_the_best_and_worst_and_others_on_request(user, demo_project):
@@ -18,7 +18,7 @@ def test_the_scatter_plot_shows_the_best_and_worst_and_others_on_request(user, d
 def test_a_bar_opens_its_classifier(user, demo_project):
     user.open(demo_project)
     bars = user.go_to_tab("Overview").bars
-    user.click_plot(bars, bars.position_of("knn") - QPoint(20, 0))
+    user.click_plot(bars, place_of_point(bars, "knn") - QPoint(20, 0))
     assert user.page.heat.heat_maps[0].model == "Nearest neighbours"
 
 

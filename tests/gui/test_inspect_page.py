@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 
 from bovw_studio.explain.heatmaps import Explainer
 from bovw_studio.explain.words import words_at
-from tests.gui.user import Key
+from tests.gui.user import Key, place_of_pixel
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_a_slow_heat_map_never_replaces_a_later_one(user, page, monkeypatch):
 
 def test_zoom_is_linked_across_the_panels(user, page):
     before = page.heat.views[2].viewRect()
-    user.scroll(page.heat, page.heat.position_of(40, 60), 3)
+    user.scroll(page.heat, place_of_pixel(page.heat, 40, 60), 3)
     first, *others = (view.viewRect() for view in page.heat.views)
     assert first.width() < 0.8 * before.width()
     for other in others:
@@ -99,7 +99,7 @@ def test_the_deletion_curve_keeps_its_units_from_image_to_image(user, page):
 
 
 def test_a_spot_names_its_word_and_a_click_opens_it(user, page):
-    place, word_map = page.heat.position_of(90, 120), page.heat.heat_maps[0].view
+    place, word_map = place_of_pixel(page.heat, 90, 120), page.heat.heat_maps[0].view
     user.point_at(page.heat, place)
     word = int(page.heat.pointer.text().split()[1])
     assert word in {words_at(word_map, 90 + y, 120 + x)[0] for y in (-1, 1) for x in (-1, 1)}

@@ -6,6 +6,7 @@ import numpy as np
 
 from bovw_studio.gui.commands import opening
 from tests.gui import stand_ins
+from tests.gui.user import place_of_point
 
 
 def test_a_dropped_folder_leads_to_heat_on_the_planted_artifacts(user, demo_root):
@@ -20,7 +21,7 @@ def test_a_dropped_folder_leads_to_heat_on_the_planted_artifacts(user, demo_root
 
     for category in ("house", "fish"):
         scatter = user.go_to_tab("Overview").scatter
-        user.click_plot(scatter, scatter.position_of(category))
+        user.click_plot(scatter, place_of_point(scatter, category))
         assert user.window.page_name == "Inspect"
         user.click_item(user.page.gallery, 1)
         (heat_map,) = user.page.heat.heat_maps

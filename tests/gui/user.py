@@ -225,6 +225,15 @@ def captions(gallery):
     return [gallery.tile(at).caption for at in range(gallery.count)]
 
 
+def place_of_pixel(heat_view, row, column):
+    return heat_view.canvas.mapFromScene(heat_view.views[0].mapViewToScene(QPointF(column, row)))
+
+
+def place_of_point(chart_view, name):
+    series = next(series for series in chart_view._series() if name in series.names)
+    return chart_view._position(series, series.names.index(name))
+
+
 def column_of(table_view, column):
     """As shown, from the top."""
     model = table_view.model

@@ -1,4 +1,5 @@
 import os
+import sys
 import threading
 import time
 from functools import partial
@@ -36,14 +37,28 @@ def test_a_helper_takes_a_share_in_order_and_ends_with_the_work():
     assert not psutil.pid_exists(helper)
 
 
+def test_the_function_is_sent_as_it_was_before_any_chunk_ran():
+    state = {}
+    with Work(jobs=2).helped() as work:
+        shared = work.helpers.sharing(state.get, work.progress)
+        state["cached"] = threading.Lock()  # It could not be pickled now.
+        assert shared("cached") is None
+
+
 def test_one_job_starts_no_helper():
     with Work(jobs=1).helped() as work:
         assert {each for _, each in work.map("", with_process, range(4))} == {os.getpid()}
 
 
+def test_a_frozen_program_that_uses_the_api_is_not_started_again(monkeypatch):
+    monkeypatch.setattr(sys, "frozen", True, raising=False)
+    with Work(jobs=2).helped() as work:
+        assert {each for _, each in work.map("", with_process, range(4))} == {os.getpid()}
+
+
 def test_an_error_in_a_helper_arrives_as_itself():
     with Work(jobs=2).helped() as work, pytest.raises(ImageError) as raised:
-        work.helpers.run(work.progress, fail, 0)
+        work.helpers.sharing(fail, work.progress)(0)
     assert raised.value.path == "a.png"
     assert raised.value.reason != f"met in {os.getpid()}"
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from bovw_studio.audit.audit import Audit, models_to_test
+from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.repair import Repair
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.features.dinov2 import weights
@@ -81,8 +81,7 @@ class Studying(Commands):
         assert record
         audit, known = record.audit, self.document.annotations
         name = record.study.choose_classifier(classifier, audit.classifier if audit else None)
-        is_whole = audit and audit.verdicts.keys() >= {*models_to_test(record.study, name)}
-        if audit and is_whole and audit.follows(record.study, known) and not update:
+        if audit and audit.covers(record.study, name, known) and not update:
             self.tasks.cancel(AUDIT)
             self._attach(record, audit=replace(audit, classifier=name))
             return

@@ -102,11 +102,6 @@ class ChartView(Card):
         self._legend.setText(" &nbsp; ".join(entries))
         self._legend.setVisible(bool(entries))
 
-    def position_of(self, name: str) -> QPoint:
-        """Where on the canvas the first point of that name lies."""
-        series = next(series for series in self._series() if name in series.names)
-        return self._position(series, series.names.index(name))
-
     def _position(self, series: Series, at: int) -> QPoint:
         return self.canvas.mapFromScene(QPointF(*self._pixels(series)[at]))
 

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPoint, QPointF, Qt, Signal
+from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QLabel, QSizePolicy, QStackedWidget, QWidget
 
@@ -115,10 +115,6 @@ class HeatView(Card):
         self._opacity = opacity
         if self.heat_maps:
             self._paint()
-
-    def position_of(self, row: float, column: float) -> QPoint:
-        """Where on the canvas a pixel of the first panel lies."""
-        return self.canvas.mapFromScene(self.views[0].mapViewToScene(QPointF(column, row)))
 
     def _paint(self) -> None:
         first, *others = self.heat_maps

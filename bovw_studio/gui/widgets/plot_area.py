@@ -87,10 +87,8 @@ class PlotArea(pg.GraphicsLayoutWidget):  # type: ignore[misc]
                 painter.drawEllipse(self.mapToScene(self._ring), _RING, _RING)
 
 
-def colour_of(role: QPalette.ColorRole, alpha: int = 255) -> QColor:
-    colour = QApplication.palette().color(role)
-    colour.setAlpha(alpha)
-    return colour
+def colour_of(role: QPalette.ColorRole) -> QColor:
+    return QApplication.palette().color(role)
 
 
 def ink() -> QColor:

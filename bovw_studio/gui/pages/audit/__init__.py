@@ -23,11 +23,11 @@ from bovw_studio.gui.pages.audit.detail import AuditDetail
 from bovw_studio.gui.pages.audit.preview import PreviewDialog
 from bovw_studio.gui.pages.audit.summary import SummaryView
 from bovw_studio.gui.pages.audit.tree import MEANS, SUMMARY, AuditTree
+from bovw_studio.gui.pages.audited_model import AuditedModel
 from bovw_studio.gui.pages.page import AuditedPage, classifier_options
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import (
     STRETCH,
-    Choice,
     button,
     column,
     enable,
@@ -47,7 +47,7 @@ class AuditPage(AuditedPage):
         self._known = Annotations()
         self._ticks: dict[str, bool] = {}
         self._ticks_by_study: dict[str, dict[str, bool]] = {}
-        self.classifier = Choice("Classifier", hint="The classifier that the verdicts are about")
+        self.classifier = AuditedModel(studio, "The classifier that the verdicts are about")
         self.tree = AuditTree()
         self.card = Card(studio, self.tree)
         self.summary, self.detail = SummaryView(studio), AuditDetail(studio)
@@ -85,10 +85,6 @@ class AuditPage(AuditedPage):
         self.split.toggled.connect(self._enable_actions)
         self.summary.opened.connect(self._select)
         self.tasks.changed.connect(self._enable_actions)
-        self.tasks.changed.connect(self._name_classifier)
-        self.classifier.activated.connect(
-            lambda: studio.studying.audit(self.classifier.currentData())
-        )
 
     def show_study(self) -> None:
         self._audit, self._ticks = None, self._ticks_by_study.setdefault(self.study.key, {})
@@ -186,11 +182,6 @@ class AuditPage(AuditedPage):
             if each is item:
                 self._ticks[subject] = item.checkState(0) == Qt.CheckState.Checked
         self._enable_actions()
-
-    def _name_classifier(self) -> None:
-        """After a cancelled audit, the verdicts are still those of the earlier classifier."""
-        if self._audit and not self.tasks.is_busy(AUDIT):
-            self.classifier.choose(self._audit.classifier)
 
     def _enable_actions(self) -> None:
         repair = self.tree.repair() if self._audit else Repair()

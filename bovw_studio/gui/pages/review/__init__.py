@@ -11,8 +11,8 @@ from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.repair import Repair
 from bovw_studio.audit.review import CopyPair, Decision, Item, decide, original
 from bovw_studio.audit.sentences import missing_checks, suspects_sentence
-from bovw_studio.gui.commands.base import AUDIT
 from bovw_studio.gui.document import Link
+from bovw_studio.gui.pages.audited_model import AuditedModel
 from bovw_studio.gui.pages.page import AuditedPage, classifier_options
 from bovw_studio.gui.pages.review.grid import ItemGrid
 from bovw_studio.gui.pages.review.item import ItemView
@@ -48,7 +48,7 @@ class ReviewPage(AuditedPage):
         self._audit: Audit | None = None
         self._queues = Queues()
         self.queue = Choice("Queue", [(name, name) for name in _TEXTS])
-        self.classifier = Choice("Classifier", hint="The model whose doubts these are")
+        self.classifier = AuditedModel(studio, "The model whose doubts these are")
         self.as_grid, self.split = QCheckBox("Grid (G)"), split_option()
         self.left, self.about = label(role="heading"), label(role="quiet", wrap=True)
         self.item, self.grid, self._views = ItemView(studio), ItemGrid(studio), QStackedWidget()
@@ -82,10 +82,6 @@ class ReviewPage(AuditedPage):
         self.as_grid.toggled.connect(self._show_and_focus)
         self.grid.opened.connect(self._open)
         self.grid.selectionModel().selectionChanged.connect(self._enable_keys)
-        self.classifier.activated.connect(
-            lambda: studio.studying.audit(self.classifier.currentData())
-        )
-        self.tasks.changed.connect(self._name_classifier)
 
     def refresh(self) -> None:
         audit, study = self.document.audit, self.study
@@ -182,7 +178,3 @@ class ReviewPage(AuditedPage):
     def _open(self, at: int) -> None:
         self._queues.bring_forward(self._name, self._queues[self._name][at])
         self.as_grid.setChecked(False)
-
-    def _name_classifier(self) -> None:
-        if self._audit and not self.tasks.is_busy(AUDIT):
-            self.classifier.choose(self._audit.classifier)
