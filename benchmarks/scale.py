@@ -42,7 +42,7 @@ def _write(caltech: Path, folder: Path, times: int, entries: Sequence[Entry]) ->
         path.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(caltech / entry.path, path)
         for seed in range(1, times):
-            PIL.Image.fromarray(_puzzle(image, seed)).save(path.with_stem(f"{path.stem}-{seed}"))
+            PIL.Image.fromarray(_puzzle(image, seed)).save(f"{path}-{seed}.jpg")
 
 
 def _puzzle(image: Image, seed: int) -> Image:

@@ -6,10 +6,12 @@ python -m benchmarks.speed CALTECH
 """
 
 import argparse
+import io
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stderr
 from functools import partial
 from pathlib import Path
 from timeit import timeit
@@ -68,7 +70,8 @@ def against_one_core(cold: Run, one: Run) -> None:
 
 def against_cleanvision(caltech: Path, cold: Run, audited: Run) -> None:
     began = time.perf_counter()
-    Imagelab(str(caltech), verbose=False).find_issues(n_jobs=joblib.cpu_count(), verbose=False)
+    with redirect_stderr(io.StringIO()):  # Its progress bars.
+        Imagelab(str(caltech), verbose=False).find_issues(n_jobs=joblib.cpu_count(), verbose=False)
     times = {stage: seconds for stage, seconds in audited.stages.items() if seconds > 2}
     times |= {"The whole audit": audited.seconds, "CleanVision": time.perf_counter() - began}
     print_table(

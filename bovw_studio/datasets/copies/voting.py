@@ -22,21 +22,33 @@ _AT_ONCE = 2**20
 def votes_between(images: Sequence[Keypoints], work: Work) -> tuple[Ints, Ints]:
     """Pairs of images, shaped (pairs, 2), and how many keypoints of each pair met."""
     descriptors = np.concatenate([each.descriptors for each in images])
-    owners = np.repeat(np.arange(len(images)), [len(each.descriptors) for each in images])
+    counts = [len(each.descriptors) for each in images]
+    owners = np.repeat(np.arange(len(images), dtype=np.int32), counts)
     random = np.random.default_rng(0)
     orders = [random.permutation(DESCRIPTOR_BYTES)[:_KEY_BYTES] for _ in range(_ORDERS)]
-    work.progress.begin("Matching images", _ORDERS)
-    meetings = []
-    for found in work.spread(lambda order: _meetings(descriptors, order), orders):
-        meetings.append(found)
-        work.progress.advance()
+
+    def vote(order: Ints) -> Ints:
+        keypoints, others = _meetings(descriptors, order).T
+        return keypoints * len(images) + owners[others]
+
     # Each keypoint votes once for each image, however many orders it met that in.
-    keypoints, others = np.concatenate(meetings).T
-    keypoints, others = np.divmod(np.unique(keypoints * len(images) + owners[others]), len(images))
-    pairs, votes = np.unique(owners[keypoints] * len(images) + others, return_counts=True)
+    work.progress.begin("Matching images", _ORDERS)
+    ballots = np.zeros(0, np.int64)
+    for found in work.spread(vote, orders):
+        ballots = _union(ballots, found)
+        work.progress.advance()
+    keypoints, others = np.divmod(ballots, len(images))
+    pairs, votes = np.unique(owners[keypoints] * np.int64(len(images)) + others, return_counts=True)
     one, other = np.divmod(pairs, len(images))
     kept = (votes >= MIN_VOTES) & (one != other)
     return np.column_stack([one, other])[kept], votes[kept]
+
+
+def _union(one: Ints, other: Ints) -> Ints:
+    """`np.union1d` hashes, which takes several times the time and the memory of a sort."""
+    both = np.concatenate([one, other])
+    both.sort()
+    return both[np.diff(both, prepend=-1) != 0]
 
 
 def _meetings(descriptors: Bytes, order: Ints) -> Ints:
