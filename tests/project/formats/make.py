@@ -33,7 +33,7 @@ from tests.small_projects import (
     write_stripes,
 )
 
-RELEASED_FORMAT = 1
+RELEASED_FORMAT = 2
 """The newest format that users have. Raise it with a release."""
 FOLDER = Path(__file__).resolve().parent
 _FLAWS = {
