@@ -9,6 +9,7 @@ from collections import defaultdict
 import numpy as np
 
 from bovw_studio.arrays import Doubles
+from bovw_studio.datasets.copies.thumbnails import ICON_SIDE
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.splits import given_test_images
 from bovw_studio.errors import SettingsError
@@ -20,6 +21,7 @@ from bovw_studio.study.training import grid_for, pyramid_capacity, stage_of
 _NANOSECOND = 1e-9
 _DECODE_PER_PIXEL = 3
 _OVERHEAD_PER_IMAGE = 100_000
+_COPIES_PER_IMAGE = 8_000_000
 _OVERHEAD_PER_FIT = 1_500_000
 _PROGRAM_BYTES = 300 * 2**20
 _BYTES_PER_COUNT = 16
@@ -50,6 +52,14 @@ def estimate_stages(dataset: Dataset, settings: Settings, jobs: int) -> dict[str
             effort = classifier.cost * training.sum() * length * len(sizes)
         stages[stage_of(classifier)] = effort
     return {stage: float(effort) * _NANOSECOND / jobs for stage, effort in stages.items()}
+
+
+def estimate_study(dataset: Dataset, settings: Settings, jobs: int) -> tuple[float, float]:
+    """The least and the most seconds to expect, with the search for copies that comes first."""
+    stages = sum(estimate_stages(dataset, settings, jobs).values())
+    searched = sum(max(entry.rows, entry.columns) > ICON_SIDE for entry in dataset.entries)
+    copies = 0 if settings.rules.as_published else _COPIES_PER_IMAGE * searched * _NANOSECOND / jobs
+    return copies + stages, copies + stages * settings.rules.extractor.slowest
 
 
 def check_memory(dataset: Dataset, settings: Settings, jobs: int, limit: int) -> None:

@@ -41,7 +41,7 @@ from bovw_studio.gui.widgets.pictures import Picture
 from bovw_studio.gui.widgets.table_view import TableView
 from bovw_studio.gui.window_terms import in_window_terms
 from bovw_studio.project.contents import Contents
-from bovw_studio.study.estimate import check_memory, estimate_stages
+from bovw_studio.study.estimate import check_memory, estimate_study
 from bovw_studio.study.settings import Settings
 from bovw_studio.table import Table
 from bovw_studio.wording import capitalised, counted, duration
@@ -189,7 +189,7 @@ class DatasetPage(Page):
 
     def _show_preview(self, preview: "_Preview") -> None:
         self.estimate.setText(preview.estimate)
-        self.form.show_times(preview.seconds)
+        self.form.show_times(preview.times)
         shown = self.categories.content
         if not isinstance(shown, Table) or shown.rows != preview.table.rows:
             self.categories.show_table(preview.table)
@@ -257,7 +257,7 @@ class DatasetPage(Page):
 class _Preview:
     table: Table
     estimate: str
-    seconds: dict[str, float]
+    times: dict[str, str]
     """For the preset of each method."""
 
 
@@ -271,28 +271,25 @@ def _preview(
     rows = [("All", len(dataset.entries), sum(train), sum(test))]
     rows += zip(dataset.categories, dataset.counts.values(), train, test, strict=True)
     rows += [(name, 0, 0, 0) for name in source.categories if name not in dataset.counts]
-    estimate, seconds = "", {}
+    estimate, times = "", {}
     if dataset.is_checked and dataset.entries and settings.background in ("", *dataset.categories):
         split_by: dict[str, Any] = {
             name: getattr(settings, name) for name in ("train_share", "train_per_class")
         }
-        seconds = {
-            name: _seconds(dataset, Settings.from_preset(name, **split_by)) for name in methods
-        }
-        estimate = (
-            f"Roughly {duration(_seconds(dataset, settings))}, and less where stages are cached."
-        )
+        times = {name: _time(dataset, Settings.from_preset(name, **split_by)) for name in methods}
+        estimate = f"{_time(dataset, settings)}, and less where stages are cached."
         try:
             check_memory(dataset, settings, joblib.cpu_count(), memory_limit())
         except SettingsError as error:
             estimate = str(error)
     return _Preview(
-        Table("Categories", ["Category", "Images", "Train", "Test"], rows), estimate, seconds
+        Table("Categories", ["Category", "Images", "Train", "Test"], rows), estimate, times
     )
 
 
-def _seconds(dataset: Dataset, settings: Settings) -> float:
-    return max(5, sum(estimate_stages(dataset, settings, joblib.cpu_count()).values()))
+def _time(dataset: Dataset, settings: Settings) -> str:
+    bounds = estimate_study(dataset, settings, joblib.cpu_count())
+    return "Roughly " + " to ".join(dict.fromkeys(duration(max(5, each)) for each in bounds))
 
 
 @lru_cache(1)  # Most settings leave the split alone, and a large one takes a second.

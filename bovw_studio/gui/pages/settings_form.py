@@ -24,7 +24,6 @@ from bovw_studio.gui.widgets.basic import Choice, column, holder, label, tip
 from bovw_studio.gui.widgets.classifier_picker import ClassifierPicker
 from bovw_studio.study.presets import PRESETS
 from bovw_studio.study.settings import LIMITS, NO_BACKGROUND, Settings
-from bovw_studio.wording import duration
 
 _OF_FEATURES = ("words", "step", "max_side", "pixel_side")
 _METHODS = {"standard": "The paper's method: SIFT words", "learned": "More accurate: learned words"}
@@ -46,6 +45,8 @@ class SettingsForm(QWidget):
         self._dataset: Dataset | None = None
         self.preset = Choice("Preset", [(name, preset.title) for name, preset in PRESETS.items()])
         self.methods = {preset: QRadioButton(text) for preset, text in _METHODS.items()}
+        # Their line is there from the start, or the buttons would move under the pointer.
+        self.show_times(dict.fromkeys(_METHODS, "…"))
         self._about = label(role="quiet", wrap=True)
         self.background = Choice(
             "Negatives",
@@ -174,10 +175,10 @@ class SettingsForm(QWidget):
             self._offer_classifiers(settings)
         self.changed.emit()
 
-    def show_times(self, seconds: Mapping[str, float]) -> None:
+    def show_times(self, times: Mapping[str, str]) -> None:
         """Say how long each method would take, by its preset."""
-        for name, taken in seconds.items():
-            self.methods[name].setText(f"{_METHODS[name]}\nRoughly {duration(taken)}")
+        for name, time in times.items():
+            self.methods[name].setText(f"{_METHODS[name]}\n{time}")
 
     def _choose_method(self, preset: str, _: bool = True) -> None:
         self.preset.choose(preset)
