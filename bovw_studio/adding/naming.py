@@ -38,20 +38,11 @@ def name_outputs(
             labels = _with_the_other(labels[0], categories)
         if len(labels) == count:
             order = match_labels(labels, categories)
+            if source == GIVEN and count == len(categories) == 2:
+                order = _completed(order)
             if len(set(order) - {NO_CATEGORY}) >= 2:
                 return Naming(tuple(labels), (order,), source)
             unmatched.append(labels)
-            if (
-                source == GIVEN
-                and len(set(order) - {NO_CATEGORY}) == 1
-                and count == len(categories) == 2
-            ):
-                known = max(order)
-                return Naming(
-                    tuple(labels),
-                    (tuple(1 - known if at == NO_CATEGORY else at for at in order),),
-                    source,
-                )
             if source == GIVEN:
                 break
         elif labels and source == GIVEN:
@@ -71,6 +62,13 @@ def name_outputs(
         f"{model} has {counted(width, 'output')} and no labels for them, and this study has "
         f"{len(categories):,} categories. Give its labels, in the order of its outputs."
     )
+
+
+def _completed(pair: tuple[int, ...]) -> tuple[int, ...]:
+    """Of two labels for two categories, one that is known settles the other."""
+    if pair.count(NO_CATEGORY) != 1:
+        return pair
+    return tuple(1 - max(pair) if at == NO_CATEGORY else at for at in pair)
 
 
 def _with_the_other(positive: str, categories: Sequence[str]) -> list[str]:

@@ -135,6 +135,12 @@ def test_a_model_trained_on_test_images_gets_a_study_that_tests_on_others(projec
     assert (added["study"], len(tested), tested & set(seen)) == (2, 30, set())
 
 
+def test_training_images_under_other_names_get_a_warning(project, tmp_path):
+    (tmp_path / "train.txt").write_text("red/red-0.png\nIMG_0001.png")
+    added = project.add_model(by_colour, name="m", split=tmp_path / "train.txt")
+    assert "no image here matches 1 row, such as IMG_0001.png" in str(added["set_up"]["warnings"])
+
+
 def test_a_crash_of_the_model_harms_neither_the_project_nor_the_next_model(
     project, tmp_path, monkeypatch
 ):

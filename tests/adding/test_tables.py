@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
+import bovw_studio as bovw
 from bovw_studio.errors import ModelError
-from tests.adding.graphs import TINTS
+from tests.adding.graphs import TINTS, write_tints
+from tests.small_projects import QUICK
 
 IMAGES = [(at, name, number) for at, name in enumerate(TINTS) for number in range(24)]
 
@@ -76,3 +78,23 @@ def test_a_table_of_other_test_images_gets_a_study_that_tests_on_them(project, t
     assert (added["study"], added["accuracy"]) == (2, 7 / 8)
     suspects = {each["path"] for each in project.audit(classifier="t")["label_suspects"]}
     assert suspects == {f"{name}/{name}-0.png" for name in TINTS}
+
+
+def test_the_true_labels_given_as_one_hot_scores_get_a_warning(project, tmp_path):
+    def truth(path, at, _):
+        return f"{path},{','.join(map(str, np.roll([1, 0, 0], at)))}"
+
+    added = project.add_model(table(tmp_path, "file,blue,green,red", truth), name="t")
+    assert "It is never wrong" in str(added["set_up"]["warnings"])
+
+
+def test_a_confidence_may_always_be_that_of_the_second_of_two_labels(tmp_path):
+    project = bovw.run(write_tints(tmp_path / "data", 12, TINTS[:2]), **QUICK)
+    lines = ["file,prediction,probability"]
+    for number in range(12):
+        # Taken for blue's own, 0.45 would make these mistakes surer than the true blues.
+        guess, chance = ("blue", 0.45) if number % 2 else ("green", 0.9)
+        lines += [f"blue-{number}.png,blue,0.1", f"green-{number}.png,{guess},{chance}"]
+    (tmp_path / "t.csv").write_text("\n".join(lines))
+    added = project.add_model(tmp_path / "t.csv", name="t")
+    assert added["accuracy"] < added["map"] == 1

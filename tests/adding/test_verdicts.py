@@ -19,6 +19,10 @@ def by_corner(images):
     return [-np.abs(image[:6, :6].mean() - np.array([80, 128, 176])) / 4 for image in images]
 
 
+def by_shape(images):
+    return [[0, 8 * (image.shape[1] / image.shape[0] - 2)] for image in images]
+
+
 def project_of(root, framed=None):
     random = np.random.default_rng(0)
     for name in TINTS:
@@ -51,3 +55,16 @@ def test_a_part_that_any_model_of_the_users_relies_on_is_in_the_summary(tmp_path
         "shortcuts"
     ]
     assert "does without the part" not in str(summary["checked"])
+
+
+def test_a_model_that_reads_only_the_size_is_not_acquitted_with_two_categories(tmp_path):
+    random = np.random.default_rng(0)
+    for name, shape in {"blue": (48, 64), "green": (64, 160)}.items():
+        for number in range(40):
+            save_image(tinted(name, random, shape), tmp_path / f"data/{name}/{number}.png")
+    project = bovw.run(tmp_path / "data", **QUICK)
+    project.add_model(by_shape, name="m", labels=TINTS[:2], keep_order=True)
+    findings = project.audit(classifier="m")["findings"]
+    verdicts = {each["verdict"] for each in findings if each["kind"] == "size"}
+    assert verdicts
+    assert "not_relied_on" not in verdicts

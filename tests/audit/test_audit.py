@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 
 import bovw_studio as bovw
+from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import run_audit
 from bovw_studio.audit.findings import find_findings
 from bovw_studio.audit.proof_images import write_test_images
 from bovw_studio.audit.repair import choose_repair
 from bovw_studio.audit.sentences import details, sentence
+from bovw_studio.audit.summary import summarise
 from bovw_studio.audit.survey import survey_images
 from bovw_studio.cleaning.cleaned_copy import write_cleaned_copy
 from bovw_studio.datasets.checking import check_dataset
@@ -43,6 +45,13 @@ def test_the_most_harmful_finding_comes_first_with_its_sentence_and_measurements
         "With the frame hidden, the model finds"
     )
     assert "→" in dict(details(finding, proof))["Share of them found, then with the frame hidden"]
+
+
+def test_the_summary_names_all_that_the_model_relies_on_in_one_clause(demo_study, audit):
+    said = summarise(demo_study, audit, Annotations()).sentence
+    relied_on = [case for case in audit.cases if case.proof.verdict == "relied_on"]
+    assert said.count("relies on") == 1 < len(relied_on)
+    assert all(case.finding.cause.lower() in said for case in relied_on)
 
 
 def test_a_cleaned_copy_is_a_dataset_without_the_artifacts(demo_study, audit, work, tmp_path):
