@@ -19,8 +19,8 @@ def by_corner(images):
     return [-np.abs(image[:6, :6].mean() - np.array([80, 128, 176])) / 4 for image in images]
 
 
-def by_shape(images):
-    return [[0, 8 * (image.shape[1] / image.shape[0] - 2)] for image in images]
+def by_size(images):
+    return [[0, 8 * (image.shape[:2] == (64, 160)) - 4] for image in images]
 
 
 def project_of(root, framed=None):
@@ -63,8 +63,7 @@ def test_a_model_that_reads_only_the_size_is_not_acquitted_with_two_categories(t
         for number in range(40):
             save_image(tinted(name, random, shape), tmp_path / f"data/{name}/{number}.png")
     project = bovw.run(tmp_path / "data", **QUICK)
-    project.add_model(by_shape, name="m", labels=TINTS[:2], keep_order=True)
+    project.add_model(by_size, name="m", labels=TINTS[:2], keep_order=True)
     findings = project.audit(classifier="m")["findings"]
-    verdicts = {each["verdict"] for each in findings if each["kind"] == "size"}
-    assert verdicts
-    assert "not_relied_on" not in verdicts
+    verdicts = {each["id"]: each["verdict"] for each in findings}
+    assert (verdicts["size:green"], verdicts["size:blue"]) == ("relied_on", "undecided")
