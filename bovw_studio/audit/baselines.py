@@ -231,15 +231,16 @@ def _carriers(design: Design, inputs: dict[str, Floats], rows: Ints, work: Work)
 
 
 def extra_trees(design: Design, vectors: Floats, labels: Ints, trees: int = _TREES) -> Scoring:
-    from sklearn.ensemble import ExtraTreesClassifier  # It takes a second to import.
+    """Tree by tree: `ExtraTreesClassifier` resets the warning filters, which our threads share."""
+    from sklearn.tree import ExtraTreeClassifier  # It takes a second to import.
 
-    forest = ExtraTreesClassifier(
-        trees, min_samples_leaf=2, class_weight="balanced", random_state=design.seed
-    ).fit(vectors, labels)
+    tree = partial(ExtraTreeClassifier, min_samples_leaf=2, class_weight="balanced")
+    seeds = np.random.RandomState(design.seed).randint(2**31 - 1, size=trees)
+    forest = [tree(random_state=seed).fit(vectors, labels) for seed in seeds]
 
     def score(others: Array) -> Array:
         table = np.zeros((len(others), len(design.dataset.categories)), np.float32)
-        table[:, forest.classes_] = forest.predict_proba(others)
+        table[:, np.unique(labels)] = sum(each.predict_proba(others) for each in forest) / trees
         return table
 
     return score

@@ -1,12 +1,14 @@
+import warnings
 from dataclasses import replace
 
 import numpy as np
 import PIL.Image
 import pytest
 from PIL.ExifTags import Base as Tag
+from sklearn.ensemble import ExtraTreesClassifier
 
 import bovw_studio as bovw
-from bovw_studio.audit.baselines import blind_baselines
+from bovw_studio.audit.baselines import blind_baselines, extra_trees
 from bovw_studio.audit.survey import survey_images
 from bovw_studio.errors import SettingsError
 from bovw_studio.study.designing import design_study
@@ -151,3 +153,17 @@ def test_a_perfect_baseline_on_a_few_patients_is_never_passed_over(tmp_path, pat
         )
     summary = bovw.run(tmp_path / "d", **PIXELS, groups_from_subfolders=True).audit()["summary"]
     assert (summary["level"], summary["points"][0]["subject"]) == (level, "file")
+
+
+def test_the_forest_is_scikit_learns_and_leaves_the_warning_filters_alone(demo_study, monkeypatch):
+    design, vectors = demo_study.design, demo_study.counts.astype(np.float32)
+    rows = np.flatnonzero(design.split.train & (design.dataset.labels > 0))[5:]
+    training = vectors[rows], design.dataset.labels[rows]
+    reference = ExtraTreesClassifier(
+        8, min_samples_leaf=2, class_weight="balanced", random_state=design.seed
+    )
+    expected = reference.fit(*training).predict_proba(vectors)
+    monkeypatch.delattr(warnings, "resetwarnings")
+    scores = extra_trees(design, *training, trees=8)(vectors)
+    assert not scores[:, 0].any()
+    np.testing.assert_allclose(scores[:, 1:], expected, atol=1e-6)
