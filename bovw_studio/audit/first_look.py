@@ -12,7 +12,7 @@ from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.splits import given_test_images, split_dataset
 from bovw_studio.study.design import Design
 from bovw_studio.study.settings import Settings
-from bovw_studio.wording import counted
+from bovw_studio.wording import counted, uncapitalised
 from bovw_studio.work.workers import Work
 
 MAX_IMAGES = 3_000
@@ -39,7 +39,12 @@ def first_look(dataset: Dataset, settings: Settings, work: Work) -> tuple[str, .
     split = split_dataset(sample, seed=settings.seed, train_share=0.5, train_per_class=None)
     design = Design(sample, split, settings.seed, MAX_IMAGES)
     baseline = blind_baseline(design, file_inputs(sizes, encodings, codes), work)
-    return (*found, early_baseline_sentence("file", baseline)) if baseline else found
+    if not baseline:
+        return found
+    said = early_baseline_sentence("file", baseline)
+    if len(drawn) < len(firsts):  # A slight effect may show only in the audit, on all of them.
+        said = f"In a sample of {len(drawn):,} images, {uncapitalised(said)}"
+    return (*found, said)
 
 
 def _of_copies(dataset: Dataset, copies: list[list[int]]) -> str:

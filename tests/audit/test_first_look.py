@@ -40,6 +40,12 @@ def test_files_that_say_nothing_accuse_nobody(tmp_path):
     assert baseline.endswith("not clearly better than guessing.")
 
 
+def test_a_look_at_a_sample_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr("bovw_studio.audit.first_look.MAX_IMAGES", 80)
+    _, baseline = look_at(write(tmp_path, [24, 32] * 50))
+    assert baseline.startswith("In a sample of 80 images, a model that sees only")
+
+
 def test_an_audit_tells_of_each_check_as_it_finishes(tmp_path):
     counts = []
     project = bovw.run(write(tmp_path, [24, 32] * 50), preset="pixels", pixel_side=4)
