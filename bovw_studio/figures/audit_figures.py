@@ -122,6 +122,8 @@ def _of_baseline(study: Study, audit: Audit, name: str, count: int) -> Pictures:
     best = [
         study.category_number(each) for each in sorted(recalls, key=lambda c: -recalls[c])[:count]
     ]
+    if name == "backdrop" and audit.backdrops:  # A subject's box may fill its image.
+        rows = rows[audit.backdrops.suggested[rows] >= 0]
     rows = rows[np.isin(study.dataset.labels[rows], best)][:count]
     view, entries = partial(blind_view, study, audit, name), study.dataset.entries
     return [

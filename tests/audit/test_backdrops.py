@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -6,6 +8,7 @@ from bovw_studio.audit.backdrops import fades_at_edge, without_subject
 from bovw_studio.errors import SettingsError
 from bovw_studio.features.learned_vocabulary import LearnedVocabulary
 from bovw_studio.features.subjects import SubjectFinder, keeping
+from bovw_studio.figures.audit_figures import baseline_montage
 from bovw_studio.study.classify import working_image
 from tests.audit.scenes import creature_on, write_creatures
 from tests.small_projects import current, save_image
@@ -67,6 +70,16 @@ def test_a_backdrop_is_found_with_its_exceptions_and_proved(saved):
     assert finding["exceptions"] == [f"hare/{number:02}.png" for number in range(4)]
     assert finding["verdict"] == "relied_on"
     assert audit["baselines"]["backdrop"]["is_above_chance"]
+
+
+def test_the_baseline_is_shown_only_by_images_that_have_a_backdrop(saved):
+    study, audit = (record := current(bovw.load(saved))).study, record.audit
+    subjects, suggested = audit.backdrops.subjects.copy(), audit.backdrops.suggested.copy()
+    first = study.design.evenly_shuffled[0]
+    subjects[first], suggested[first] = True, -1
+    backdrops = replace(audit.backdrops, subjects=subjects, suggested=suggested)
+    montage = baseline_montage(study, replace(audit, backdrops=backdrops), "backdrop")
+    assert min(np.ptp(picture) for picture in montage.pictures) > 0
 
 
 def test_a_backdrop_that_goes_with_nothing_is_no_finding(tmp_path, with_weights):

@@ -35,6 +35,7 @@ def confirm(user, button):
     dialog = user.window.findChild(PreviewDialog)
     half = len(dialog.strip.pictures) // 2
     assert dialog.strip.pictures[0] != dialog.strip.pictures[half]
+    assert dialog.rect().contains(dialog.strip.geometry())
     user.click(dialog.go_on)
     user.settle()
 

@@ -30,6 +30,6 @@ class PreviewDialog(QDialog):
         question = label("Can each category still be told by what it should be?", "heading")
         pictures = [question, self.strip] if preview.rows else []
         layout = column(*pictures, *warnings, buttons)
-        self.setMinimumWidth(2 * _SIDE)
+        buttons.setMinimumWidth(2 * _SIDE)  # On the dialog, it would let the pictures be cut off.
         layout.setContentsMargins(12, 12, 12, 12)
         self.setLayout(layout)
