@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import bovw_studio as bovw
+from benchmarks.refusal import exported_labels
 from benchmarks.running import print_table
 
 LEARNED = {"preset": "learned", "classifiers": ["adaboost"]}
@@ -28,14 +29,17 @@ def copy_with(source: Path, folder: Path, rows: list[dict[str, str]], columns: l
     return folder
 
 
-def groups_of(project: bovw.Project, source: Path, rows: list[dict[str, str]]) -> list[str]:
-    """As `classify` names the files: the accuracy in each group, the worst and the mean."""
-    found = project.classify([source / row["file"] for row in rows], classifier="embedding")
+def labels_of(project: bovw.Project, paths: list[Path]) -> list[str]:
+    found = project.classify(paths, classifier="embedding")
     named = {Path(each["path"]).name: next(iter(each["probabilities"])) for each in found}
+    return [named[path.name] for path in paths]
+
+
+def groups_of(labels: list[str], rows: list[dict[str, str]]) -> list[str]:
+    """The accuracy in each group, the worst and the mean."""
     groups: dict[tuple[str, str], list[bool]] = {}
-    for row in rows:
-        right = named[Path(row["file"]).name] == row["label"]
-        groups.setdefault((row["label"], row["place"]), []).append(right)
+    for label, row in zip(labels, rows, strict=True):
+        groups.setdefault((row["label"], row["place"]), []).append(label == row["label"])
     shares = [np.mean(groups[group]) for group in sorted(groups)]
     return [f"{share:.1%}" for share in (*shares, min(shares), np.mean(shares))]
 
@@ -57,14 +61,18 @@ def main() -> None:
     with (source / "labels.csv").open() as file:
         rows = list(csv.DictReader(file))
     validation = [row for row in rows if row["split"] != "train"]
+    paths = [source / row["file"] for row in validation]
     with TemporaryDirectory() as scratch:
         blind = copy_with(source, Path(scratch, "all"), rows, ["file", "label", "split"])
         project = bovw.run(blind, **LEARNED)
         audits = [audit_row("`learned`", project)]
-        groups = [["Before", *groups_of(project, source, validation)]]
+        named = {"Before": labels_of(project, paths)}
         project.repair(findings="backdrop", rerun=True)
         audits.append(audit_row("After the repair", project))
-        groups.append(["After", *groups_of(project, source, validation)])
+        named |= {"After": labels_of(project, paths), "Exported": exported_labels(project, paths)}
+        agreed = np.equal(named["After"], named["Exported"]).mean()
+        print(f"The exported model gives the app's label on {agreed:.1%} of the images.")
+        groups = [[title, *groups_of(labels, validation)] for title, labels in named.items()]
         names = sorted({f"{row['label']} on {row['place']}" for row in rows})
         print_table(["`embedding`", *names, "Worst", "Mean"], groups)
 

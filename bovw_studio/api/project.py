@@ -45,7 +45,6 @@ from bovw_studio.datasets.walking import find_images
 from bovw_studio.errors import DatasetError, SettingsError, WeightsError
 from bovw_studio.explain import heatmaps
 from bovw_studio.explain.importance import UPPER_QUARTILE
-from bovw_studio.features.dinov2.shapes import SIDE
 from bovw_studio.features.dinov2.weights import install_weights
 from bovw_studio.figures import tables
 from bovw_studio.figures.audit_figures import preview_montage
@@ -565,8 +564,8 @@ class Project:
         study = self._record.study
         name = study.choose_classifier(classifier, classify.default_classifier(study))
         self._check_output(Path(path))
-        export_model(study, name, Path(path))
-        return {"path": str(path), "classifier": name, "side": SIDE, "labels": [*study.categories]}
+        side = export_model(study, name, Path(path))
+        return {"path": str(path), "classifier": name, "side": side, "labels": [*study.categories]}
 
     @property
     def _record(self) -> Record:

@@ -15,6 +15,8 @@ HIDDEN_GREY = 128
 """What a region is painted with, where it is hidden on pixels."""
 SUBJECT_ZOOM = 3
 """An image is decoded this much larger where only its subject is kept, which may be small."""
+SUBJECT_MARGIN = 1 / 8, 3
+"""A share of its longer side, and pixels for resizing's reach: a blind baseline's rim is empty."""
 _REFERENCE_SIDE = 320
 """Lengths here are pixels of an image this large, and grow with the image."""
 _INPAINTING_SIDE = 640
@@ -74,8 +76,8 @@ class KeepSubject:
         mask, side = self.region.mask(*image.shape[:2]), max(image.shape[:2])
         left, top, columns, rows = cv2.boundingRect(mask.astype(np.uint8))
         alone = np.where(mask[..., None], image, np.uint8(HIDDEN_GREY))
-        # A tenth of the square and the reach of resizing, so that a blind baseline's rim is empty.
-        margin = max(rows, columns) // 8 + 3
+        share, pixels = SUBJECT_MARGIN
+        margin = int(share * max(rows, columns)) + pixels
         spare = max(rows, columns) + 2 * margin - np.array([rows, columns])
         widths = [*zip(spare // 2, spare - spare // 2, strict=True), (0, 0)]
         subject = alone[top : top + rows, left : left + columns]

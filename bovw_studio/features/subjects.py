@@ -23,7 +23,7 @@ MAX_LIKENESS = 0.8
 MIN_PATCHES = 3
 MIN_PIECE = 0.25
 """A piece this large, beside the largest, is part of the subject. A smaller one is a stray."""
-_OUTLINE = 0.05
+OUTLINE = 0.05
 """Low, so that the outline runs half a patch wide of the subject and cuts off no beak."""
 
 
@@ -67,7 +67,7 @@ class SubjectFinder:
 
 def subject_mask(patches: Mask, rows: int, columns: int) -> Mask:
     """The subject's pixels, with the steps of the grid rounded off."""
-    return cv2.resize(patches.astype(np.float32), (columns, rows)) > _OUTLINE
+    return cv2.resize(patches.astype(np.float32), (columns, rows)) > OUTLINE
 
 
 def subject_box(patches: Mask, rows: int, columns: int) -> Mask:

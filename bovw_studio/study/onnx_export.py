@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from bovw_studio.errors import SettingsError
-from bovw_studio.features.dinov2.shapes import CELLS, SIDE
+from bovw_studio.features.dinov2.shapes import INPUT, SIDE
 from bovw_studio.features.dinov2.weights import CREDIT, NAME, load_weights, weights_folder
 from bovw_studio.models.scorers import Linear
 from bovw_studio.storage.files import replacing
@@ -24,23 +24,25 @@ def check_exportable(study: Study, classifier: str) -> None:
             f"“{classifier}” cannot be exported. Only “{EXPORTABLE}” can, which preset learned "
             f"trains. {remedy}"
         )
-    if study.design.treatment:
+    if study.design.treatment not in ((), (study.design.subject_finder,)):
         raise SettingsError(
             "This model cannot be exported. It was trained on repaired images, and needs the same "
-            "repair of each new image, which an ONNX file cannot make. Classify here, which does, "
-            "or export the study from before the repair."
+            "repair of each new image. An ONNX file can make only that of backdrops. Classify here, "
+            "or export a study without the other repairs."
         )
 
 
-def export_model(study: Study, classifier: str, path: Path) -> None:
+def export_model(study: Study, classifier: str, path: Path) -> int:
     """Write the network, the linear model and its calibration, in 32 bits and standard operators.
 
-    The file takes one RGB image in [0, 1], shaped (1, 3, SIDE, SIDE), and gives the probabilities
+    The file takes one RGB image in [0, 1], shaped (1, 3, side, side), and gives the probabilities
     of the categories that its metadata lists under "labels". It is the final fit, if there is one.
+    Returns that side.
     """
     from onnx import helper  # It loads slowly, and most studies need none of it.
 
     from bovw_studio.features.dinov2.graph import Graph, Transformer
+    from bovw_studio.features.subject_graph import INPUT_SIDE, subject_alone
 
     check_exportable(study, classifier)
     trained, calibration = study.trained[EXPORTABLE], study.results[EXPORTABLE].calibration
@@ -49,19 +51,21 @@ def export_model(study: Study, classifier: str, path: Path) -> None:
 
     add = Graph()
     network = Transformer(add, load_weights(weights_folder()))
-    tokens = add("LpNormalization", network.tokens())
-    patches = add("Gather", tokens, np.arange(1, 1 + CELLS**2), axis=1)
+    finder = study.design.subject_finder
+    image, side = (subject_alone(network, finder), INPUT_SIDE) if finder else (INPUT, SIDE)
+    tokens = add("LpNormalization", network.tokens(image))
+    patches = network.patch_tokens(tokens)
     mean = add("LpNormalization", add("ReduceMean", patches, axes=[1], keepdims=0))
     embedding = add("Concat", add("Gather", tokens, np.array(0), axis=1), mean, axis=1)
     scores = network.linear(embedding, scorer.weights.T, scorer.bias)
     logits = add("Asinh", add("Add", add("Mul", scores, calibration.slopes), calibration.offsets))
     add("Softmax", add("Mul", logits, np.array(calibration.sharpness)), output=OUTPUT)
 
-    model = add.model({OUTPUT: (1, len(study.categories))})
+    model = add.model({OUTPUT: (1, len(study.categories))}, side)
     model.producer_name, model.producer_version = "BoVW Studio", __version__
     about = {
         "labels": json.dumps(study.categories),
-        "input": f"The whole image, upright, squeezed to {SIDE} × {SIDE}: RGB in [0, 1]",
+        "input": f"The whole image, upright, squeezed to {side} × {side}: RGB in [0, 1]",
         "scale": "unit",
         "channels": "rgb",
         "fit": "squeeze",
@@ -70,3 +74,4 @@ def export_model(study: Study, classifier: str, path: Path) -> None:
     helper.set_model_props(model, about)
     with replacing(path) as file:
         file.write(model.SerializeToString())
+    return side

@@ -1,15 +1,20 @@
 from dataclasses import replace
 
 import numpy as np
+import onnxruntime
 import pytest
 
 import bovw_studio as bovw
 from bovw_studio.audit.backdrops import fades_at_edge, without_subject
+from bovw_studio.datasets.decoding import decode_image
+from bovw_studio.datasets.resizing import resized
+from bovw_studio.datasets.retouches import Desaturate
 from bovw_studio.errors import SettingsError
 from bovw_studio.features.learned_vocabulary import LearnedVocabulary
 from bovw_studio.features.subjects import SubjectFinder, keeping
 from bovw_studio.figures.audit_figures import baseline_montage
 from bovw_studio.study.classify import working_image
+from bovw_studio.study.onnx_export import check_exportable
 from tests.audit.scenes import creature_on, write_creatures
 from tests.small_projects import current, save_image
 
@@ -88,7 +93,7 @@ def test_a_backdrop_that_goes_with_nothing_is_no_finding(tmp_path, with_weights)
     assert "backdrop" not in [each["kind"] for each in audit["findings"]]
 
 
-def test_the_repair_treats_new_images_alike_and_its_model_is_not_exported(saved, tmp_path):
+def test_the_repair_treats_new_images_alike_also_when_exported(saved, tmp_path, monkeypatch):
     project = bovw.load(saved)
     done = project.repair(findings="backdrop", rerun=True)
     assert done["baselines"]["rim"]["mean_class_accuracy"] == 0.5
@@ -98,8 +103,26 @@ def test_the_repair_treats_new_images_alike_and_its_model_is_not_exported(saved,
     np.testing.assert_array_equal(
         working_image(study, study.dataset.root / "hare/00.png"), study.read(0)
     )
+
+    monkeypatch.setenv("BOVW_NETWORK_BITS", "32")  # As in the file.
+    exported = project.export_model(tmp_path / "model.onnx")
+    assert (tmp_path / "model.onnx").stat().st_size < 100e6  # Two passes share their weights.
+    session = onnxruntime.InferenceSession(exported["path"])
+    gaps = []
+    for entry in study.dataset.entries[::10]:
+        image = resized(decode_image(study.dataset.root / entry.path), *[exported["side"]] * 2)
+        batch = image.transpose(2, 0, 1)[None] / np.float32(255)
+        save_image(image, tmp_path / "new.png")
+        (found,) = project.classify(tmp_path / "new.png")
+        gaps.append(session.run(None, {"image": batch})[0][0, 0] - found["probabilities"]["hare"])
+    assert np.abs(gaps).mean() < 0.03
+
+
+def test_a_model_that_needs_another_repair_of_each_image_is_not_exported(saved):
+    study = current(bovw.load(saved)).study
+    grey = replace(study, design=replace(study.design, treatment=(Desaturate(),)))
     with pytest.raises(SettingsError, match="needs the same repair of each new image"):
-        project.export_model(tmp_path / "model.onnx")
+        check_exportable(grey, "embedding")
 
 
 def test_the_next_audit_follows_words_that_the_user_moved(saved):

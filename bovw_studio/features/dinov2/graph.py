@@ -10,6 +10,7 @@ from onnx import helper, numpy_helper
 
 from bovw_studio.arrays import Array
 from bovw_studio.features.dinov2.shapes import CELLS, INPUT, PATCH, SIDE, WIDTH
+from bovw_studio.storage.keys import content_key
 
 _LAYERS, _HEADS = 12, 6
 _MEAN, _DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
@@ -21,7 +22,7 @@ class Graph:
 
     def __init__(self) -> None:
         self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[onnx.TensorProto] = []
+        self._constants: dict[str, onnx.TensorProto] = {}
 
     def __call__(self, operator: str, *inputs: str | Array, **attributes: Any) -> str:
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
@@ -29,21 +30,23 @@ class Graph:
         self._nodes.append(helper.make_node(operator, names, [output], **attributes))
         return output
 
-    def model(self, outputs: Mapping[str, Sequence[int]]) -> onnx.ModelProto:
+    def model(self, outputs: Mapping[str, Sequence[int]], side: int = SIDE) -> onnx.ModelProto:
         """`outputs` gives the shape of each."""
         image, *results = (
             helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
-            for name, shape in {INPUT: (1, 3, SIDE, SIDE), **outputs}.items()
+            for name, shape in {INPUT: (1, 3, side, side), **outputs}.items()
         )
-        graph = helper.make_graph(self._nodes, "dinov2-small", [image], results, self._constants)
+        constants = list(self._constants.values())
+        graph = helper.make_graph(self._nodes, "dinov2-small", [image], results, constants)
         versions = {"": 17} | {node.domain: 1 for node in self._nodes if node.domain}
         opsets = [helper.make_opsetid(*each) for each in versions.items()]
         return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
     def _constant(self, array: Array) -> str:
+        """Equal ones are stored once, so a second pass of the network adds no weights."""
         array = array.astype(np.float32) if array.dtype.kind == "f" else array
-        self._constants.append(numpy_helper.from_array(array, f"constant_{len(self._constants)}"))
-        return self._constants[-1].name
+        key, name = content_key(array), f"constant_{len(self._constants)}"
+        return self._constants.setdefault(key, numpy_helper.from_array(array, name)).name
 
 
 class Transformer:
@@ -53,9 +56,9 @@ class Transformer:
         self.add, self._weights = graph, weights
         self._last_packed = ""
 
-    def tokens(self) -> str:
+    def tokens(self, image: str = INPUT) -> str:
         """The class token and then the patch tokens, shaped (1, 1 + CELLS², WIDTH)."""
-        add, x = self.add, self._patches()
+        add, x = self.add, self._patches(image)
         for layer in range(_LAYERS):
             at = f"encoder.layer.{layer}."
             parts = [f"{at}attention.attention.{part}" for part in ("query", "key", "value")]
@@ -69,6 +72,9 @@ class Transformer:
             )
         return self._norm(x, "layernorm")
 
+    def patch_tokens(self, tokens: str) -> str:
+        return self.add("Gather", tokens, np.arange(1, 1 + CELLS**2), axis=1)
+
     def class_attention(self) -> str:
         """After `tokens`: the share of the class token's attention that each patch has.
 
@@ -77,8 +83,8 @@ class Transformer:
         add, shape = self.add, np.array([1, -1, _HEADS, WIDTH // _HEADS])
         queries, keys, _ = (add("Reshape", part, shape) for part in self.thirds(self._last_packed))
         query = add("Gather", queries, np.array([0]), axis=1)
-        patches = add("Gather", keys, np.arange(1, 1 + CELLS**2), axis=1)
-        logits = add("ReduceSum", add("Mul", query, patches), np.array([3]), keepdims=0)
+        products = add("Mul", query, self.patch_tokens(keys))
+        logits = add("ReduceSum", products, np.array([3]), keepdims=0)
         shares = add("Softmax", add("Mul", logits, np.array((WIDTH // _HEADS) ** -0.5)), axis=1)
         return add("ReduceMean", shares, axes=[2], keepdims=0)
 
@@ -108,9 +114,9 @@ class Transformer:
         ends = WIDTH * np.arange(4)[:, None]
         return [self.add("Slice", packed, *ends[at : at + 2], np.array([2])) for at in range(3)]
 
-    def _patches(self) -> str:
+    def _patches(self, image: str) -> str:
         add, weights = self.add, self._weights
-        image = add("Div", add("Sub", INPUT, _MEAN[:, None, None]), _DEVIATION[:, None, None])
+        image = add("Div", add("Sub", image, _MEAN[:, None, None]), _DEVIATION[:, None, None])
         kernels, bias = self._pair("embeddings.patch_embeddings.projection")
         grid = add("Conv", image, kernels, bias, strides=(PATCH, PATCH))
         patches = add("Transpose", add("Reshape", grid, np.array([1, WIDTH, -1])), perm=(0, 2, 1))
