@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor, QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView, QWidget
 
@@ -54,7 +54,8 @@ class TableView(Card):
         cut = f" The first {len(rows):,} rows: export for all." * (len(rows) < len(table.rows))
         self.set_content(table, (table.caption + cut).strip() if rows else "There are none.")
         self.view.setAccessibleName(table.title)
-        self.model.clear()
+        with QSignalBlocker(self):  # Qt 6.10 selects the next row as it removes the current one.
+            self.model.clear()
         self.model.setHorizontalHeaderLabels([_two_lines(name) for name in table.columns])
         self.view.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.DescendingOrder)
         texts = sorted(
