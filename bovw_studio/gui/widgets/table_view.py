@@ -54,9 +54,11 @@ class TableView(Card):
         cut = f" The first {len(rows):,} rows: export for all." * (len(rows) < len(table.rows))
         self.set_content(table, (table.caption + cut).strip() if rows else "There are none.")
         self.view.setAccessibleName(table.title)
-        with QSignalBlocker(self):  # Qt 6.10 selects the next row as it removes the current one.
+        with QSignalBlocker(self):  # PySide 6.10 clears row by row, and so selects the next one.
             self.model.clear()
-        self.model.setHorizontalHeaderLabels([_two_lines(name) for name in table.columns])
+        for at, name in enumerate(table.columns):
+            # PySide 6.10 keeps stale wrappers of items that Qt made, so make these here.
+            self.model.setHorizontalHeaderItem(at, QStandardItem(_two_lines(name)))
         self.view.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.DescendingOrder)
         texts = sorted(
             {cell for row in rows for cell in row if isinstance(cell, str)}, key=natural_order
