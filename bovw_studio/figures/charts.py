@@ -151,7 +151,7 @@ def precision_recall_chart(study: Study, category: int, shown: Sequence[str]) ->
         series.append(Series(label, x, y, classifier.colour, line="solid"))
     return Chart(
         f"Precision and recall: {shortened(name)}",
-        Axis("Recall: the share of the category that is found", (0, 1.01), _SHARE_TICKS),
+        Axis("Recall: the share found", (0, 1.01), _SHARE_TICKS),
         Axis("Precision", (0, 1.03), _SHARE_TICKS),
         series,
     )
