@@ -32,6 +32,8 @@ class Choices:
     encoding: str = "utf-8"
     groups_from_subfolders: bool = False
     skip_masks_and_blanks: bool = False
+    verbatim: bool = False
+    """Whether each label and group is exactly its cell, even "NA" or "a, b", as in a cleaned copy."""
 
     def __post_init__(self) -> None:
         codec_named(self.encoding)

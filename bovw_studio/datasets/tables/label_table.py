@@ -71,7 +71,8 @@ def label_table(frame: Frame, roles: Roles, index: FileIndex) -> LabelTable:
     _check_one_line(frame, [frame.file, *roles.labels, roles.split, roles.group])
     files, nothing = frame.columns[frame.file], [None] * len(frame.lines)
     parts = nothing if roles.split is None else _parts(frame, roles.split)
-    groups = nothing if roles.group is None else [*map(_group_in, frame.columns[roles.group])]
+    group_in = tidy if roles.is_verbatim else _group_in
+    groups = nothing if roles.group is None else [*map(group_in, frame.columns[roles.group])]
     finder = _Finder(frame, index)
     rows = [
         Row(line, file, finder.find(file, (*labels[:1], group), part), labels, part, group)
@@ -142,6 +143,8 @@ def _group_in(cell: str) -> str | None:
 def _labels(frame: Frame, roles: Roles) -> list[Labels]:
     if roles.is_one_hot or not roles.labels:
         return one_hot_labels(frame, roles.labels)
+    if roles.is_verbatim:
+        return [(cell,) if cell else () for cell in frame.columns[roles.labels[0]]]
     return labels_in(frame.columns[roles.labels[0]], frame.header[roles.labels[0]])
 
 

@@ -40,7 +40,11 @@ def from_tables(by_folders: Dataset, weighed: Weighed, images: Iterable[str]) ->
     labelling = [table for table in tables if table.roles.labels]
     of_folders = {entry.path: entry for entry in by_folders.entries if entry.path in kept}
     labels = [label for table in labelling for row in table.rows for label in row.labels]
-    spelling = categories_of(labels, {entry.category for entry in of_folders.values()})
+    spelling = (
+        {label: label for label in labels}
+        if by_folders.choices.verbatim
+        else categories_of(labels, {entry.category for entry in of_folders.values()})
+    )
     sided, warnings = _naming_sides(tables)
     names, strays = listed([table.name for table in labelling]), len(reasons)
     folder_reasons = {item.path: item.reason for item in by_folders.skipped}

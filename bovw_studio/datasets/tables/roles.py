@@ -36,6 +36,7 @@ class Roles:
     """The columns with no role that could be labels."""
     warnings: tuple[str, ...] = ()
     is_one_hot: bool = False
+    is_verbatim: bool = False
 
 
 def roles_in(frame: Frame, choices: Choices) -> Roles:
@@ -80,6 +81,7 @@ def roles_in(frame: Frame, choices: Choices) -> Roles:
         () if "label" in given else _candidates(frame, free),
         tuple(warnings),
         is_one_hot,
+        choices.verbatim,
     )
 
 
