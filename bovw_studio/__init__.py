@@ -9,6 +9,7 @@
 The names in `__all__` are the whole public API. Every submodule is private.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
     from bovw_studio.api import Project, download, load, run, scan
 
 __all__ = ["BovwError", "CancelledError", "Progress", "Project", "download", "load", "run", "scan"]
+
+# ONNX Runtime sends telemetry unless this is set when it is imported. Every process of ours, a Dask
+# worker too, runs this file before any module that imports it.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
 def __dir__() -> list[str]:

@@ -30,8 +30,7 @@ analysis = Analysis(
     ],
     hooksconfig={"matplotlib": {"backends": ["Agg"]}},
     excludes=["dask", "distributed", "faiss", "hypothesis", "mypy", "pytest", "tkinter",
-              "openpyxl", "pandas",
-              "pillow_heif", "readline"],  # These two would bring GPL libraries: x265 and readline.
+              "openpyxl", "pandas", "readline"],
     # numba caches a kernel only if it can see the source file.
     module_collection_mode={"bovw_studio": "py"},
 )

@@ -1,6 +1,6 @@
 """The images on which a finding is put to the test, as they are and with the artifact taken away."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import cv2
@@ -61,6 +61,11 @@ class Ablation:
     def sample_of(self, finding: Finding) -> TestSample:
         return self.sample(self.study.category_number(finding.category), finding.images)
 
+    def view_of(self, row: int, image: Image) -> View:
+        """Encode an image that was made from this row's, whose path a model's error can name."""
+        view, path = self.encode(image), self.study.dataset.entries[row].path
+        return replace(view, path=path) if isinstance(view, TiledImage) else view
+
     def plain(self, row: int) -> View:
         return self._view(row)
 
@@ -71,7 +76,7 @@ class Ablation:
         view = self.plain(row)
         # These views hide by painting grey, and to a network a grey vignette is still a vignette.
         if isinstance(view, LearnedMap | TiledImage):
-            return self.encode(self.erased(finding, row))
+            return self.view_of(row, self.erased(finding, row))
         return view.hiding(self.mask(finding, row, view.mask_shape))
 
     def erased(self, finding: Finding, row: int) -> Image:
@@ -100,7 +105,8 @@ class Ablation:
 
     def _encode(self, row: int, *retouches: Retouch) -> View:
         self.progress.check()
-        return self.encode(retouched(self.study.read(row), retouches, self.study.features.max_side))
+        image = retouched(self.study.read(row), retouches, self.study.features.max_side)
+        return self.view_of(row, image)
 
 
 def _views_that_fit(encode: Encoder, side: int) -> int:

@@ -56,7 +56,7 @@ class Collages:
         study = self.ablation.study
         donors: Ints = self._donors[study.dataset.labels[self._donors] == category]
         donor = int(np.random.default_rng([study.settings.seed, row]).choice(donors))
-        return self.ablation.encode(collage(study, self._backdrops, row, donor))
+        return self.ablation.view_of(row, collage(study, self._backdrops, row, donor))
 
 
 def collage(study: Study, backdrops: Backdrops, row: int, donor: int) -> Image:

@@ -150,7 +150,7 @@ def _plant(
     chosen = np.flatnonzero(~outcome.positive & ~np.isin(rows, finding.others))[:_PLANTED]
     if not len(chosen):
         return None
-    planted = [ablation.encode(ablation.planted(finding, row)) for row in rows[chosen].tolist()]
+    planted = [ablation.view_of(r, ablation.planted(finding, r)) for r in rows[chosen].tolist()]
     _, accepted = ablation.study.predictor(classifier).judge(planted, outcome.sample.category)
     return rate_change(np.array([outcome.accepted[0, chosen], accepted]))
 

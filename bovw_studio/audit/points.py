@@ -29,7 +29,7 @@ LEVELS: dict[Level, str] = {
     "none_found": "None found",
 }
 """The gravest first."""
-SHIFTS, GROUPS, NEAR_COPIES = "shifts", "groups", "near_copies"
+SHIFTS, GROUPS, NEAR_COPIES, UNTESTED = "shifts", "groups", "near_copies", "untested"
 RELIES_ON = "the model relies on "
 """Opens the clauses that the summary joins into one."""
 MOST_OF_THE_WAY = 0.5
@@ -42,7 +42,7 @@ MANY_SUSPECTS = 0.02
 @dataclass(frozen=True)
 class Point:
     subject: str
-    """The id of a finding or a baseline, or DUPLICATES, SUSPECTS, SHIFTS, GROUPS or NEAR_COPIES."""
+    """The id of a finding or a baseline, or a constant such as DUPLICATES or SHIFTS."""
     level: Level
     title: str
     text: str
@@ -56,6 +56,7 @@ class Point:
 def points_of(study: Study, audit: Audit, expected: Mapping[str, str]) -> list[Point]:
     """The gravest first."""
     found = [
+        *_failed_models(audit),
         *_findings(study, audit, expected),
         *_baselines(study, audit, expected),
         *_leaks(study, audit),
@@ -76,6 +77,20 @@ def matters(study: Study, audit: Audit, case: Case) -> bool:
     models = {audit.classifier, *study.set_ups} & audit.verdicts.keys()
     verdicts = [audit.verdicts[name].proofs[case.finding.id].verdict for name in models]
     return case.finding.is_associated or "relied_on" in verdicts
+
+
+def _failed_models(audit: Audit) -> Iterator[Point]:
+    for name, verdicts in audit.verdicts.items():
+        if verdicts.failure:
+            yield Point(
+                UNTESTED,
+                "caution",
+                f"{name} could not be tested",
+                verdicts.failure,
+                "The experiments paint parts of an image in one colour. Mend the model so that it "
+                "can score such an image, and add it again.",
+                f"the model {name} could not be tested",
+            )
 
 
 _FINDING_ADVICE = {

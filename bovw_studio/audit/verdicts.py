@@ -16,6 +16,7 @@ from bovw_studio.audit.kinds import BACKDROP
 from bovw_studio.audit.leaks import Leak, leaked_by_copies, leaked_by_near_copies, measure_leak
 from bovw_studio.audit.proofs import Proof
 from bovw_studio.audit.suspects import Suspect, find_suspects
+from bovw_studio.errors import ModelError
 from bovw_studio.storage.keys import content_key
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
@@ -29,6 +30,8 @@ class Verdicts:
     suspects: tuple[Suspect, ...] | None = None
     """The labels that it disagrees with. None where it is near chance, and in audits of 1.0.0."""
     near_leak: Leak | None = None
+    failure: str = ""
+    """The first error that a model of the user's gave in an experiment."""
 
 
 def judge_model(
@@ -62,7 +65,7 @@ def judge_model(
                 return prove_attribute(study, classifier, finding)
         return prove(ablation, classifier, finding)
 
-    def remembered(finding: Finding) -> Proof:
+    def remembered(finding: Finding) -> Proof | ModelError:
         if is_guessing:
             return Proof("undecided", "the model is not clearly better than guessing")
         if proof := settled(finding):
@@ -73,14 +76,21 @@ def judge_model(
         marked = [*map(survey.marked, survey.marks)] if finding.marks else None  # For the controls.
         # The p-value changes with the number of checks, and the experiment does not.
         own_key = content_key(key, replace(finding, p_value=1.0), regions, marked)
-        return work.cache.fetch(own_key, Proof, partial(experiment, finding))
+        try:
+            return work.cache.fetch(own_key, Proof, partial(experiment, finding))
+        except ModelError as error:  # One broken model must not keep the others from their tests.
+            return error
 
     work.progress.begin(
         f"Testing what {study.classifier(classifier).name} relies on", len(facts.findings)
     )
-    proofs = {}
+    proofs, failure = {}, ""
     for finding, proof in zip(facts.findings, work.spread(remembered, facts.findings), strict=True):
-        proofs[finding.id] = proof
+        if isinstance(proof, ModelError):
+            failure = failure or str(proof)
+            proofs[finding.id] = Proof("undecided", "the model failed in the experiment")
+        else:
+            proofs[finding.id] = proof
         work.progress.advance()
     leaked = leaked_by_copies(study, facts.copies)
     nearly = leaked_by_near_copies(study, facts.near_copies)
@@ -89,4 +99,5 @@ def judge_model(
         measure_leak(study, classifier, leaked),
         None if is_guessing else find_suspects(study, classifier),
         measure_leak(study, classifier, nearly | leaked) if (nearly & ~leaked).any() else None,
+        failure,
     )

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import BinaryIO, Literal
 
-import pi_heif
 import PIL.Image
+import pillow_heif
 
-pi_heif.register_heif_opener()
+pillow_heif.register_heif_opener()
 
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "GIF", "PPM", "WEBP", "AVIF", "HEIF")
 """Pillow's names, the commonest first. Its other decoders never see a user's file."""

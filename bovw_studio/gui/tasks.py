@@ -1,5 +1,6 @@
 """The one way in which the window runs anything that takes time."""
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,7 +58,11 @@ class Task(QThread):
 
 
 class Tasks(QObject):
-    """Runs one task at a time on each channel. A new one replaces it, and its reply is dropped."""
+    """Runs one task at a time on each channel. A new one replaces it, and its reply is dropped.
+
+    An export's channel is the path that it writes. Exports replace nothing: they run one at a time,
+    in the order in which they were asked for. No other task waits for them.
+    """
 
     changed = Signal()
     failed = Signal(object)
@@ -70,6 +75,7 @@ class Tasks(QObject):
         self._afterwards: dict[object, Callable[[], None]] = {}
         self._running: dict[object, Task] = {}
         self._waiting: dict[object, _Request] = {}
+        self._exports: deque[tuple[Path, _Request]] = deque()
         self._chores: dict[Callable[[], None], bool] = {}
         self._next_turn = QTimer(self, singleShot=True, interval=0)
         self._next_turn.timeout.connect(self._do_chore)
@@ -91,8 +97,12 @@ class Tasks(QObject):
         """
         if self._closed:
             return
-        self.cancel(channel)
-        self._waiting[channel] = _Request(function, done, failed, title)
+        request = _Request(function, done, failed, title)
+        if isinstance(channel, Path):
+            self._exports.append((channel, request))
+        else:
+            self.cancel(channel)
+            self._waiting[channel] = request
         self._launch(channel)
         self.changed.emit()
 
@@ -126,6 +136,7 @@ class Tasks(QObject):
     def close(self) -> None:
         """Cancel everything, and start nothing more."""
         self._closed = True
+        self._exports.clear()
         self._chores.clear()
         self._next_turn.stop()
         self.cancel(*self._running)
@@ -141,8 +152,13 @@ class Tasks(QObject):
 
     @property
     def files_being_written(self) -> list[Path]:
-        """An export's channel is its path."""
-        return [each for each in self._running if isinstance(each, Path) and self.is_busy(each)]
+        """The paths of the export that is running, and of those that wait for it."""
+        running = (each for each in self._running if isinstance(each, Path) and self.is_busy(each))
+        return [*running, *(path for path, _ in self._exports)]
+
+    @property
+    def exports_waiting(self) -> int:
+        return len(self._exports)
 
     @property
     def idle(self) -> bool:
@@ -155,10 +171,15 @@ class Tasks(QObject):
 
     def _launch(self, channel: object) -> None:
         if channel in self._waiting and channel not in self._running:
-            task = self._running[channel] = Task(channel, self._waiting.pop(channel), self)
-            task.finished.connect(self._finish)
-            task.found_more.connect(self.changed)
-            task.start()
+            self._run(channel, self._waiting.pop(channel))
+        if self._exports and not any(isinstance(each, Path) for each in self._running):
+            self._run(*self._exports.popleft())
+
+    def _run(self, channel: object, request: _Request) -> None:
+        task = self._running[channel] = Task(channel, request, self)
+        task.finished.connect(self._finish)
+        task.found_more.connect(self.changed)
+        task.start()
 
     def _finish(self) -> None:
         task = self.sender()

@@ -40,8 +40,9 @@ def activation_maps(file: OnnxFile, feed: Feed, image: Image) -> Array | None:
 def _ask(path: Path, job: Callable[[Progress], Any], progress: Progress | None) -> Any:
     try:
         with _ONE_AT_A_TIME:
-            return _PROCESS.run(job, progress or Progress())
-    except WorkerError as error:
+            # The process writes no files, so a cancel need not wait for it to tidy up.
+            return _PROCESS.run(job, progress or Progress(), patience=0)
+    except (WorkerError, MemoryError) as error:
         raise ModelError(
             f"{path.name} crashed the process that ran it, or used up the computer's memory. "
             "Your project is unharmed."

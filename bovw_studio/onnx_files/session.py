@@ -120,6 +120,7 @@ def _remembered(file: OnnxFile, _stamps: object) -> Session:
 
 
 def _start(path: Path, model: str | bytes) -> onnxruntime.InferenceSession:
+    onnxruntime.disable_telemetry_events()  # Some Windows builds ignore ORT_DISABLE_TELEMETRY.
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # Our own threads fill the cores, each with an image.
     options.log_severity_level = 4

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
 
@@ -23,6 +23,8 @@ class TiledImage(View):
     """Its parts are the tiles of a coarse grid, but a region is hidden to the pixel."""
 
     pixels: Image
+    path: str = ""
+    """The dataset's image that this was made from, to name if a model fails on it."""
 
     @property
     def mask_shape(self) -> tuple[int, ...]:
@@ -33,7 +35,7 @@ class TiledImage(View):
         return self.touching((self.pixels != HIDDEN_GREY).any(axis=-1))
 
     def hiding(self, mask: Mask) -> "TiledImage":
-        return TiledImage(np.where(mask[..., None], np.uint8(HIDDEN_GREY), self.pixels))
+        return replace(self, pixels=np.where(mask[..., None], np.uint8(HIDDEN_GREY), self.pixels))
 
     def without(self, hidden: Bools) -> "TiledImage":
         return self.hiding(hidden[self._tiles])

@@ -46,10 +46,34 @@ class OwnModel(ImagePredictor):
         if self.absence:
             raise ModelError(f"No image can be scored: {self.absence}. Add the model again.")
         batches = (images[at : at + BATCH] for at in range(0, len(images), BATCH))
-        outputs = np.concatenate([self.outputs(batch) for batch in batches])
+        return self.readout.scores(np.concatenate([self._checked(batch) for batch in batches]))
+
+    def scores(self, views: Sequence[View]) -> Doubles:
+        """Where the model fails, the error names the first image on which it also fails alone."""
+        tiled = cast(Sequence[TiledImage], views)
+        batches = (tiled[at : at + BATCH] for at in range(0, len(tiled), BATCH))
+        return np.concatenate([self._scores_of_batch(batch) for batch in batches])
+
+    def _scores_of_batch(self, views: Sequence[TiledImage]) -> Doubles:
+        try:
+            return self.predict([view.pixels for view in views])
+        except ModelError:
+            for view in (each for each in views if each.path):
+                try:
+                    self.predict([view.pixels])
+                except ModelError as error:
+                    cause = str(error).rstrip(".")
+                    raise ModelError(f"{cause}, in an experiment on {view.path}.") from error
+            raise
+
+    def _checked(self, images: Sequence[Image]) -> Doubles:
+        outputs, name = self.outputs(images), self.info.name
+        if outputs.shape[1] != self.readout.width:
+            given = counted(outputs.shape[1], "score")
+            raise ModelError(f"{name} gives {given} for an image, and not {self.readout.width}.")
         if not are_numbers(outputs).all():
-            raise ModelError(f"{self.info.name} gives NaN or infinity for some images.")
-        return self.readout.scores(outputs)
+            raise ModelError(f"{name} gives NaN or infinity in place of a score.")
+        return outputs
 
 
 @dataclass(frozen=True)

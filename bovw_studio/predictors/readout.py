@@ -36,6 +36,11 @@ class Readout:
     def known(self) -> Bools:
         return np.isin(np.arange(self.count), self.categories)
 
+    @property
+    def width(self) -> int:
+        """How many numbers the model gives for each image."""
+        return 1 if self.kind in ("sigmoid", "logit") else len(self.categories)
+
     def scores(self, outputs: Doubles) -> Doubles:
         """The odds are against all other labels, so an image of none of ours scores low in all."""
         shares = probabilities(self.kind, outputs)

@@ -9,9 +9,10 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import TypeVar
 
 from bovw_studio.errors import CancelledError, WorkerError
@@ -21,6 +22,22 @@ from bovw_studio.work.worker import ARGUMENTS, SECONDS_TO_STOP, Outcome, send_jo
 T = TypeVar("T")
 
 _SECONDS_BETWEEN_CHECKS = 0.05
+_THREAD_POOL: ContextVar[Progress] = ContextVar("thread pool")
+"""On a thread of `thread_pool`, this is cancelled once nobody waits for the thread's result."""
+
+
+@contextmanager
+def thread_pool(threads: int) -> Iterator[Executor]:
+    """A pool that, when its block is left, cancels the jobs that its threads run in workers.
+
+    A plain pool would wait for them, so that Ctrl-C could not stop a model that is slow to load.
+    """
+    progress = Progress()
+    with ThreadPoolExecutor(threads, initializer=_THREAD_POOL.set, initargs=(progress,)) as pool:
+        try:
+            yield pool
+        finally:
+            progress.cancel()
 
 
 class WorkerPool:
@@ -44,7 +61,7 @@ class WorkerPool:
         Its statuses reach `progress`, and a cancel reaches it. It is killed if it has not stopped
         `patience` seconds later. Raises WorkerError if the worker dies.
         """
-        progress.check()
+        _check(progress)
         process = self._take()
         try:
             outcome = process.run(job, progress, patience)
@@ -99,19 +116,21 @@ class _Process:
             reply = thread.submit(self._converse, job, progress)
             try:
                 while not wait([reply], _SECONDS_BETWEEN_CHECKS).done:
-                    progress.check()
-            except CancelledError:
+                    _check(progress)
+            except BaseException as reason:  # Ctrl-C too, or leaving this block would wait.
                 killer = threading.Timer(patience, self._popen.kill)
                 killer.start()
                 self._hang_up()
                 wait([reply])
                 killer.cancel()
                 killer.join()
+                if not isinstance(reason, CancelledError):
+                    raise
         try:
             return reply.result()
         except Exception as error:
             self._hang_up()  # What is left in the pipes is no longer whole.
-            progress.check()
+            _check(progress)
             if isinstance(error, EOFError | OSError | pickle.UnpicklingError):
                 raise WorkerError(_describe_death(self._popen.wait())) from error
             raise
@@ -132,6 +151,12 @@ class _Process:
     def _hang_up(self) -> None:
         with suppress(OSError):
             self._requests.close()
+
+
+def _check(progress: Progress) -> None:
+    """Raise CancelledError if the job was cancelled, or the pool of this thread has been left."""
+    progress.check()
+    _THREAD_POOL.get(progress).check()
 
 
 def _describe_death(exit_code: int) -> str:

@@ -125,7 +125,12 @@ def main(modules: list[str]) -> None:
     if hasattr(os, "nice"):
         os.nice(5)  # The work fills every core, and the window must come first.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # A library's print would garble the replies.
+    null = os.open(os.devnull, os.O_RDWR)
+    # On Windows, a library that touches standard input as it loads hangs for as long as a thread
+    # waits on that pipe. NumPy is one.
+    os.dup2(null, 0)
+    os.dup2(null, 1)  # A library's print would garble the replies.
+    os.close(null)
     _Worker(requests, replies).serve(modules)
 
 

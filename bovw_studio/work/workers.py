@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor, wait
+from concurrent.futures import Executor, wait
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -20,6 +20,7 @@ from bovw_studio.storage.destinations import check_outside
 from bovw_studio.work.cluster import Cluster, connected
 from bovw_studio.work.helpers import MOST_HELPERS, Helpers
 from bovw_studio.work.libraries import use_one_thread_per_chunk
+from bovw_studio.work.processes import thread_pool
 from bovw_studio.work.progress import Progress
 from bovw_studio.work.worker import can_start
 
@@ -72,7 +73,7 @@ class Work:
         elif min(self.jobs, length_hint(chunks, self.jobs)) > 1:
             if self.helpers and not local:
                 call = self.helpers.sharing(call, self.progress)
-            with ThreadPoolExecutor(self.jobs) as pool:
+            with thread_pool(self.jobs) as pool:
                 yield from self._in_order(pool, self.jobs, call, chunks)
         else:
             yield from map(call, chunks)

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -21,6 +23,12 @@ def by_corner(images):
 
 def by_size(images):
     return [[0, 8 * (image.shape[:2] == (64, 160)) - 4] for image in images]
+
+
+def standardising(images):
+    """It divides by the spread of a corner, which is zero once that has been painted over."""
+    with np.errstate(all="ignore"):
+        return by_colour(images) / np.array([[image[:4, :4].std() / 12] for image in images])
 
 
 def project_of(root, framed=None):
@@ -55,6 +63,19 @@ def test_a_part_that_any_model_of_the_users_relies_on_is_in_the_summary(tmp_path
         "shortcuts"
     ]
     assert "does without the part" not in str(summary["checked"])
+
+
+@pytest.mark.parametrize("shown", ["fragile", "middle"])
+def test_a_model_that_fails_on_a_flat_patch_is_the_only_one_left_untested(tmp_path, shown):
+    project = project_of(tmp_path / "data")
+    project.add_model(standardising, name="fragile", labels=TINTS)
+    project.add_model(by_middle, name="middle", labels=TINTS)
+    project.mark("red/0.png", (0, 0, 8, 8), name="corner", fixed=True)
+    audit = project.audit(classifier=shown)
+    verdicts = next(each["verdicts"] for each in audit["findings"] if each["kind"] == "mark")
+    assert (verdicts["fragile"], verdicts["middle"]) == ("undecided", "not_relied_on")
+    (point,) = [each for each in audit["summary"]["points"] if each["subject"] == "untested"]
+    assert re.search(r"fragile gives NaN .* on \w+/\d+\.png", point["text"])
 
 
 def test_a_model_that_reads_only_the_size_is_not_acquitted_with_two_categories(tmp_path):

@@ -1,10 +1,11 @@
 import zipfile
 
 import numpy as np
+import pyarrow.parquet
 import pytest
 
 import bovw_studio as bovw
-from bovw_studio.datasets.containers import archives, npz
+from bovw_studio.datasets.containers import archives, npz, parquet
 from bovw_studio.errors import DatasetError
 from tests.datasets import forms
 from tests.datasets.forms import as_npz, as_parquet, as_zip, pixels_of, png, put
@@ -95,6 +96,18 @@ def test_two_datasets_in_one_folder_are_not_mixed(tmp_path):
     with pytest.raises(DatasetError, match="--table"):
         bovw.scan(tmp_path)
     assert bovw.scan(tmp_path, table="skin.npz")["classes"] == {"cat": 10, "dog": 10}
+
+
+@pytest.mark.parametrize("as_dictionary", [False, True])
+def test_an_image_that_parquet_repeats_is_decoded_once(tmp_path, monkeypatch, as_dictionary):
+    image = png(np.random.default_rng(0).integers(0, 256, (40, 40, 3), np.uint8))
+    images = pyarrow.array([image] * 300)
+    table = pyarrow.table({"img": images.dictionary_encode() if as_dictionary else images})
+    pyarrow.parquet.write_table(table, tmp_path / "a.parquet")
+    monkeypatch.setattr(parquet, "MAX_GROUP_BYTES", 10 * len(image))
+    file = parquet.ParquetFile(tmp_path / "a.parquet")
+    assert file[0] == image
+    assert file[0] is file[299]
 
 
 def test_a_hidden_label_in_parquet_is_no_category(tmp_path):

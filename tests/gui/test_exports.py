@@ -65,3 +65,20 @@ def test_a_cancelled_export_leaves_no_half_folder(user, overview, tmp_path, monk
     user.settle()
     assert user.status == "Cancelled: Writing figures"
     assert not list((tmp_path / "out").iterdir())
+
+
+def test_exports_take_turns_and_a_save_waits_for_none(user, overview, tmp_path, monkeypatch):
+    monkeypatch.setattr(jobs, "write_everything", stand_ins.endless_export)
+    user.files = [tmp_path / "figures", tmp_path / "report.html", tmp_path / "again.bovw"]
+    user.menu("File", "Export", "All figures as SVG")
+    user.press("Ctrl+E")
+    user.until(lambda: f"{stand_ins.FOR_EVER} · 1 export waiting" in user.reads())
+    user.menu("File", "Save as")
+    user.until(lambda: user.document.path == tmp_path / "again.bovw")
+    assert not (tmp_path / "report.html").exists()
+
+    user.until(lambda: stand_ins.FOR_EVER in user.reads())
+    user.click(user.window.status.cancel)
+    user.settle()
+    assert (tmp_path / "report.html").exists()
+    assert not (tmp_path / "figures").exists()

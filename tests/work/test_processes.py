@@ -25,6 +25,27 @@ workers.run(ignore_cancel, Progress(die))
 """
 
 
+INTERRUPTED = """
+import os, signal, sys
+from bovw_studio.work.processes import WorkerPool
+from bovw_studio.work.progress import Progress
+from bovw_studio.work.workers import Work
+from tests.work.test_processes import ignore_cancel
+
+workers = WorkerPool()
+
+def load(is_slow):
+    if is_slow:
+        interrupt = Progress(lambda _: os.kill(os.getpid(), signal.SIGINT))
+        workers.run(ignore_cancel, interrupt, patience=0)
+
+try:
+    list(Work(jobs=int(sys.argv[1])).spread(load, [True, False]))
+except KeyboardInterrupt:
+    sys.exit(130)
+"""
+
+
 @pytest.fixture
 def workers():
     pool = WorkerPool()
@@ -37,6 +58,10 @@ def process_id(progress):
     for stage in ("First", "Second"):
         progress.begin(stage)
     return os.getpid()
+
+
+def standard_input_is_null(_):
+    return os.path.samestat(os.fstat(0), os.stat(os.devnull))
 
 
 def give(value, _):
@@ -79,6 +104,18 @@ def test_a_job_runs_in_another_process_that_reports_and_is_used_again(workers):
     first = workers.run(process_id, Progress(statuses.append))
     assert [status.stage for status in statuses] == ["First", "Second"]
     assert os.getpid() != first == workers.run(process_id, Progress())
+
+
+def test_a_worker_leaves_standard_input_to_libraries(workers):
+    """On Windows, importing NumPy hangs while another thread waits on descriptor 0."""
+    assert workers.run(standard_input_is_null, Progress())
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+@pytest.mark.parametrize("threads", ["1", "2"])
+def test_the_first_ctrl_c_stops_a_job_that_never_looks_up(threads):
+    command = [sys.executable, "-c", INTERRUPTED, threads]
+    assert subprocess.run(command, timeout=120).returncode == 130
 
 
 def test_large_arrays_of_any_layout_go_there_and_back(workers):

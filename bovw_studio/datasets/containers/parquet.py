@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cachetools import LRUCache, cached
 
@@ -17,7 +17,11 @@ from bovw_studio.wording import listed
 
 MAX_ROWS = 2_000_000
 MAX_GROUP_BYTES = 2**30
-"""Of one row group unpacked, which is the least that can be read."""
+"""Of one row group unpacked, which is the least that can be read. Identical images count once."""
+
+_ROWS_PER_BATCH = 16
+_BYTES_PER_ROW = 8
+"""What a list spends on each reference to an image."""
 
 
 class ParquetFile:
@@ -31,10 +35,7 @@ class ParquetFile:
             self._starts = [0, *accumulate(group.num_rows for group in groups)]
             largest = max((group.total_byte_size for group in groups), default=0)
         if len(self) > MAX_ROWS or largest > MAX_GROUP_BYTES:
-            raise DatasetError(
-                f"{path.name} is past the limits of {MAX_ROWS:,} rows and 1 GB in a row group. "
-                "Write it in smaller parts."
-            )
+            raise _too_large(path)
         self._binary = [field.name for field in schema if _holds_bytes(field.type)]
         self._others = [name for name in schema.names if name not in self._binary]
 
@@ -47,9 +48,10 @@ class ParquetFile:
 
     def __getitem__(self, number: int) -> bytes:
         group = bisect_right(self._starts, number) - 1
-        images = _row_group(self._path, self._stamp, self._image_column(), group)
-        cell = images[number - self._starts[group]].as_py()
-        return (cell["bytes"] if isinstance(cell, dict) else cell) or b""
+        images = _row_group(self._path, self._stamp, self._image_column(), group).images
+        if images is None:
+            raise _too_large(self._path)
+        return images[number - self._starts[group]]
 
     def rows(self) -> list[list[object]]:
         """A header, and then each row's other cells, with class names in place of numbers."""
@@ -76,10 +78,45 @@ def parquet_at(path: Path) -> ParquetFile:
     return ParquetFile(path)
 
 
-@cached(LRUCache(MAX_GROUP_BYTES, lambda images: images.nbytes), condition=threading.Condition())
-def _row_group(path: Path, _stamp: str, column: str, group: int) -> Any:
+class _RowGroup(NamedTuple):
+    images: list[bytes] | None
+    """None where they are past the limit. That is cached too, or each image would find it anew."""
+    size: int
+
+
+@cached(LRUCache(MAX_GROUP_BYTES, lambda group: group.size), condition=threading.Condition())
+def _row_group(path: Path, _stamp: str, column: str, group: int) -> _RowGroup:
+    """Decode a row group's images a few at a time, and keep one copy of each.
+
+    The metadata gives only the encoded size, and an encoding may store a repeated image once.
+    """
+    images, distinct, size = [], dict[bytes, bytes](), 0
     with _opened(path) as file:
-        return file.read_row_group(group, [column], use_threads=False)[column]
+        for image in _images_in(file, column, group):
+            size += _BYTES_PER_ROW + (0 if image in distinct else len(image))
+            if size > MAX_GROUP_BYTES:
+                return _RowGroup(None, _BYTES_PER_ROW)
+            images.append(distinct.setdefault(image, image))
+    return _RowGroup(images, size)
+
+
+def _images_in(file: Any, column: str, group: int) -> Iterator[bytes]:
+    from pyarrow import types
+
+    # A column of Arrow's dictionary type stays encoded, and each batch would copy the dictionary.
+    stays_encoded = types.is_dictionary(_type_of_bytes(file.schema_arrow.field(column).type))
+    rows = file.metadata.row_group(group).num_rows if stays_encoded else _ROWS_PER_BATCH
+    for batch in file.iter_batches(rows, [group], [column], use_threads=False):
+        for cell in batch[column]:
+            value = cell.as_py()
+            yield (value["bytes"] if isinstance(value, dict) else value) or b""
+
+
+def _too_large(path: Path) -> DatasetError:
+    return DatasetError(
+        f"{path.name} is past the limits of {MAX_ROWS:,} rows and 1 GB in a row group. "
+        "Write it in smaller parts."
+    )
 
 
 @contextmanager
@@ -106,7 +143,14 @@ def _holds_bytes(kind: Any) -> bool:
 
     if types.is_struct(kind):
         return kind.get_field_index("bytes") >= 0
-    return types.is_binary(kind) or types.is_large_binary(kind)
+    values = kind.value_type if types.is_dictionary(kind) else kind
+    return types.is_binary(values) or types.is_large_binary(values)
+
+
+def _type_of_bytes(kind: Any) -> Any:
+    from pyarrow import types
+
+    return kind.field("bytes").type if types.is_struct(kind) else kind
 
 
 def _named(cells: list[Any], feature: Any) -> list[Any]:

@@ -115,6 +115,8 @@ def _start(assemble: Callable[..., bytes], *arguments: object, gpus: Sequence[st
     graph = Cache(weights_folder()).fetch(
         key, Bytes, lambda: np.frombuffer(assemble(*arguments), np.uint8)
     )
+    # ORT_DISABLE_TELEMETRY comes too late where the user's program imported ONNX Runtime first.
+    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # Our own threads fill the cores, each with an image.
     return onnxruntime.InferenceSession(graph.tobytes(), options, [*gpus, "CPUExecutionProvider"])

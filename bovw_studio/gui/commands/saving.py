@@ -63,16 +63,28 @@ class Saving(Commands):
             if document.times_reset == times_reset:
                 document.mark_saved(sent, saved)
             both = ", with the work that another program had saved there meanwhile"
-            self.say(f"Saved {path}{both * (saved.contents is not sent)}")
+            self.say(f"Saved {path}{'' if saved.contents is sent else both}")
 
         job = partial(jobs.save, sent, path, document.files.get(real_path(path)))
         self.work(SAVE, "Saving", job, lambda _: then() if then else None, receive=receive)
 
     def before_closing(self, then: Callable[[], None]) -> None:
-        names = listed([file.name for file in self.tasks.files_being_written])
-        ask = partial(dialogs.ask, self.window, f"Stop writing {names}?", Button.Yes | Button.No)
-        if not names or ask(Button.No) == Button.Yes:
-            self.before_losing(then)
+        """Go on once the user has given up any unfinished exports, and dealt with unsaved work."""
+        given_up = self.tasks.files_being_written
+
+        def unless_exporting_again() -> None:
+            # The window stays in use during a save, so there may be new exports by its end.
+            if self._may_stop([f for f in self.tasks.files_being_written if f not in given_up]):
+                then()
+
+        if self._may_stop(given_up):
+            self.before_losing(unless_exporting_again)
+
+    def _may_stop(self, exports: list[Path]) -> bool:
+        if not exports:
+            return True
+        question = f"Stop writing {listed([file.name for file in exports])}?"
+        return dialogs.ask(self.window, question, Button.Yes | Button.No, Button.No) == Button.Yes
 
     def before_losing(self, then: Callable[[], None]) -> None:
         """Go on once what is unsaved has been saved or given up, and never if the user cancels."""

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 
 from bovw_studio.gui.tasks import Tasks
 from bovw_studio.gui.widgets.basic import button, holder, label, row
-from bovw_studio.wording import duration
+from bovw_studio.wording import counted, duration
 
 _STEPS = 1_000
 
@@ -48,7 +48,10 @@ class TaskStatus(QStatusBar):
         if not self._timer.isActive():
             self._timer.start()
         status = task.status
-        self.stage.setText("Stopping…" if task.cancelled else status.stage)
+        stage = "Stopping…" if task.cancelled else status.stage
+        if waiting := self._tasks.exports_waiting:
+            stage += f" · {counted(waiting, 'export')} waiting"
+        self.stage.setText(stage)
         self.cancel.setEnabled(not task.cancelled)
         self.bar.setMaximum(0 if status.fraction is None else _STEPS)
         self.bar.setValue(round(_STEPS * (status.fraction or 0)))
