@@ -17,6 +17,7 @@ from benchmarks.running import print_table
 from bovw_studio.arrays import Bools
 from bovw_studio.audit.suspects import best_multiclass, find_suspects
 from bovw_studio.datasets.checking import check_dataset
+from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.study.out_of_fold import out_of_fold_probabilities
@@ -51,7 +52,10 @@ def flipped(folder: Path, seed: int, work: Work) -> list[list[object]]:
     labels = (dataset.labels + rng.integers(1, len(names), count)) % len(names)
     edits = Edits(labels={dataset.entries[row].path: names[labels[row]] for row in rows})
     study = run_study(
-        dataset, Settings.from_preset("learned", classifiers=["embedding"]), work, edits
+        dataset,
+        Settings.from_preset("learned", classifiers=["embedding"]),
+        work,
+        Decisions().updated(dataset, edits),
     )
     return [["`learned`", len(rows), *hits(study, rows, np.ones(count, bool), len(rows))]]
 

@@ -31,6 +31,7 @@ from bovw_studio.audit.outcomes import verdict_of
 from bovw_studio.audit.proofs import Proof
 from bovw_studio.audit.survey import survey_images
 from bovw_studio.audit.suspects import find_suspects
+from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.settings import Settings
@@ -137,7 +138,12 @@ def flipped_labels(photographs: Photographs, rng: Generator) -> Iterator[Row]:
         flipped = rng.choice(count, round(FLIPPED * count), replace=False).tolist()
         wrong = (dataset.labels + rng.integers(1, len(names), count)) % len(names)
         edits = Edits(labels={dataset.entries[row].path: names[wrong[row]] for row in flipped})
-        study = run_study(dataset, Settings.from_preset(classifiers=["pyramid"]), work, edits)
+        study = run_study(
+            dataset,
+            Settings.from_preset(classifiers=["pyramid"]),
+            work,
+            Decisions().updated(dataset, edits),
+        )
     suspects = find_suspects(study)
     top = np.isin([suspect.row for suspect in suspects[: count // 10]], flipped)
     strong = np.isin([suspect.row for suspect in suspects if suspect.is_strong], flipped)

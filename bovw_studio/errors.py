@@ -33,6 +33,10 @@ class ProjectError(BovwError):
     """A project file cannot be opened."""
 
 
+class NewerProjectError(ProjectError):
+    """A sound project file, which a later release wrote."""
+
+
 class OutputError(BovwError):
     """A result cannot be written where it was asked for."""
 

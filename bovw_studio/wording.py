@@ -39,6 +39,11 @@ def describe_changes(changes: Mapping[str, Sequence[str]]) -> str:
     return f"The dataset has changed since this study: {listed(parts)}. Run it again to update it."
 
 
+def describe_lost(names: Sequence[str]) -> str:
+    """A warning about the edits whose image or category is no longer in the dataset."""
+    return f"The edits to {listed(names)} do not apply, as those pictures are gone or have changed."
+
+
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 

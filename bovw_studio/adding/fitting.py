@@ -10,7 +10,7 @@ from bovw_studio.adding.search import Outcome, is_near_chance
 from bovw_studio.arrays import Doubles
 from bovw_studio.predictors.predictor import Predictor
 from bovw_studio.predictors.readout import Readout
-from bovw_studio.study.set_up import Origin, Overrules, SetUp
+from bovw_studio.study.set_up import BetterOrder, Origin, Overrules, SetUp
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted, listed
 
@@ -41,7 +41,7 @@ class Fitted:
         for label, at in zip(self.naming.labels, self.readout.categories, strict=True):
             if at >= 0:
                 labels.setdefault(study.categories[at], []).append(label)
-        is_guessing = self._is_guessing(study)
+        is_guessing, better = self._is_guessing(study), self._better_order(study)
         about = {"output": _KINDS[self.readout.kind], "labels_from": self.naming.source or "order"}
         return SetUp(
             origin=self.origin,
@@ -53,10 +53,12 @@ class Fitted:
             is_near_chance=is_guessing,
             split=str(split.absolute()) if split else "",
             warnings=(
-                *[_NEAR_CHANCE] * is_guessing,
+                *([better.sentence] if better else []),
+                *([_NEAR_CHANCE] if is_guessing else []),
                 *filter(None, [self._of_order(labels), self._of_unknown(study)]),
                 *self.warnings,
             ),
+            better_order=better,
         )
 
     def _is_guessing(self, study: Study) -> bool:
@@ -68,26 +70,26 @@ class Fitted:
         return is_near_chance(self.scores[rows].argmax(axis=1) == labels[rows], labels[rows])
 
     def _of_order(self, labels: dict[str, list[str]]) -> str:
-        pairs = listed([f"“{own[0]}” is {name}" for name, own in labels.items()], 4)
-        if not self.naming.source:
-            how = "by accuracy" if self.outcome else "in sorted order"
-            return f"No labels name the categories, so its outputs were matched {how}: {pairs}."
-        if not self.outcome:
+        if self.naming.source:
             return ""
+        pairs = listed([f"“{own[0]}” is {name}" for name, own in labels.items()], 4)
+        how = (
+            "by accuracy" if self.outcome and self.outcome.chosen.is_renamed else "in sorted order"
+        )
+        return f"No labels name the categories, so its outputs were matched {how}: {pairs}."
+
+    def _better_order(self, study: Study) -> BetterOrder | None:
+        if not self.outcome:
+            return None
         chosen = self.outcome.chosen
         other = next((each for each in self.outcome.others if each.way is chosen.way), None)
-        if other and chosen.is_renamed:
-            return (
-                f"Its labels seem to be out of order: as listed it is right {other.accuracy:.0%} of "
-                f"the time, and rearranged {chosen.accuracy:.0%}. So here {pairs}. If you are sure "
-                "of the order, say to keep it."
-            )
-        if other and other.accuracy > chosen.accuracy + _CLEARLY_BETTER:
-            return (
-                f"With its labels in another order it would be right {other.accuracy:.0%} of the "
-                f"time, and not {chosen.accuracy:.0%}."
-            )
-        return ""
+        if not (other and other.is_renamed and other.accuracy > chosen.accuracy + _CLEARLY_BETTER):
+            return None
+        orders = zip(
+            self.naming.labels, chosen.readout.categories, other.readout.categories, strict=True
+        )
+        meant = {label: study.categories[new] for label, old, new in orders if new != old}
+        return BetterOrder(meant, chosen.accuracy, other.accuracy)
 
     def _of_unknown(self, study: Study) -> str:
         known, labels = self.readout.known, study.dataset.labels

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
-from itertools import product
+from itertools import compress, product
 from pathlib import Path
 from typing import TypeVar, get_args
 
@@ -18,6 +18,7 @@ from bovw_studio.onnx_files import runner
 from bovw_studio.onnx_files.feed import SCALES, Feed, Fit, Shape, shapes_for
 from bovw_studio.onnx_files.signature import OnnxFile, Signature
 from bovw_studio.predictors.own_models import BATCH, OnnxModel
+from bovw_studio.study.onnx_export import TRAINED_ON
 from bovw_studio.study.outside import score_images
 from bovw_studio.study.set_up import Overrules
 from bovw_studio.study.study import Study
@@ -49,6 +50,12 @@ def fit_onnx(
     signature = runner.read_signature(path, work.progress)
     if (task := signature.metadata.get("task")) in ("detect", "segment", "pose", "obb"):
         raise ModelError(f"{path.name} is a detector, made to {task}. Export a classifier.")
+    seen = set(signature.metadata.get(TRAINED_ON, "").split())
+    if any(e.digest in seen for e in compress(study.dataset.entries, study.design.split.test)):
+        raise ModelError(
+            f"{path.name} is a final fit, which was trained on this study's test images too, so "
+            "they cannot measure it. Export the model of a study without a final fit."
+        )
     file, read = signature.file, lru_cache(2 * BATCH)(study.read)
     shapes, width = _working_shapes(study, file, signature, given, work.progress)
     found = {

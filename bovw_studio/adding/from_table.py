@@ -35,8 +35,7 @@ def fit_table(
     naming = name_outputs(table.name, outputs.shape[1], sources, study.categories)
     readout = Readout(kind_of(found.outputs), naming.orders[0], len(study.categories))
     sample, outcome = training_sample(study, naming, has_row), None
-    # A table that names its categories leaves no order open.
-    if not found.labels and np.isin(naming.known, study.dataset.labels[sample]).all():
+    if np.isin(naming.known, study.dataset.labels[sample]).all():
         ways = [Way({}, lambda rows: outputs[list(rows)])]
         outcome = search(study, ways, naming, sample, work.progress, keep_order=given.keep_order)
         readout = Readout(readout.kind, outcome.chosen.readout.categories, readout.count)

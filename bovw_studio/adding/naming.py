@@ -10,7 +10,7 @@ from bovw_studio.adding.labels import match_labels, usual_orders
 from bovw_studio.arrays import Doubles, Ints
 from bovw_studio.errors import ModelError
 from bovw_studio.predictors.readout import NO_CATEGORY
-from bovw_studio.wording import counted, listed
+from bovw_studio.wording import close_match, counted, listed
 
 GIVEN = "you"
 
@@ -41,6 +41,7 @@ def name_outputs(
             if source == GIVEN and count == len(categories) == 2:
                 order = _completed(order)
             if len(set(order) - {NO_CATEGORY}) >= 2:
+                _check_spelling(labels, order, categories)
                 return Naming(tuple(labels), (order,), source)
             unmatched.append(labels)
             if source == GIVEN:
@@ -62,6 +63,17 @@ def name_outputs(
         f"{model} has {counted(width, 'output')} and no labels for them, and this study has "
         f"{len(categories):,} categories. Give its labels, in the order of its outputs."
     )
+
+
+def _check_spelling(labels: Sequence[str], order: Sequence[int], categories: Sequence[str]) -> None:
+    """A typing error would count all of a category's images as the model's mistakes."""
+    unknown = [name for at, name in enumerate(categories) if at not in order]
+    for label, at in zip(labels, order, strict=True) if len(labels) <= len(categories) else ():
+        if at == NO_CATEGORY and (hint := close_match(label, unknown)):
+            raise ModelError(
+                f"The label “{label}” names no category. {hint}Give the labels as the categories "
+                "are spelled, and a clearly different name to any that is none of them."
+            )
 
 
 def _completed(pair: tuple[int, ...]) -> tuple[int, ...]:

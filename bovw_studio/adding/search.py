@@ -28,8 +28,7 @@ _CLEARLY_BEHIND = 2.5
 _SATURATION_HANDICAP = 0.03
 """Too large a scale may keep a model right, and makes it certain of everything, which blanks its
 heat-maps."""
-_RENAMING_HANDICAPS = {True: 0.3, False: 0.05}
-"""By whether the labels name the categories: it takes much to doubt those that do."""
+_RENAMING_HANDICAP = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,9 +108,7 @@ def search(
                 outputs[way].append(way.run(chunk))
                 progress.advance()
         for way in running:
-            trials[way] = _trials(
-                study, way, np.concatenate(outputs[way]), naming, rows, keep_order
-            )
+            trials[way] = _trials(study, way, np.concatenate(outputs[way]), naming, rows)
         running = _keeping_up([trials[way][0] for way in running if trials[way]])
         if not running:
             raise ModelError(
@@ -119,7 +116,11 @@ def search(
                 "have diverged, or its export may be at fault."
             )
         done = len(rows)
-    chosen, *same_way = trials.pop(running[0])
+    # The best order has chosen the way, so that a wrong order cannot make a wrong way look good.
+    is_stated = keep_order or bool(naming.source)
+    chosen, *same_way = sorted(
+        trials.pop(running[0]), key=lambda each: is_stated and each.is_renamed
+    )
     rivals = [each[0] for each in trials.values() if each]
     return Outcome(chosen, sorted([*same_way, *rivals], key=lambda trial: -trial.accuracy))
 
@@ -139,9 +140,7 @@ def _balanced(study: Study, sample: Ints) -> Ints:
     return sample[: max(96, int(np.median(counts[counts > 0])) * np.count_nonzero(counts))]
 
 
-def _trials(
-    study: Study, way: Way, outputs: Doubles, naming: Naming, rows: Ints, keep_order: bool
-) -> list[Trial]:
+def _trials(study: Study, way: Way, outputs: Doubles, naming: Naming, rows: Ints) -> list[Trial]:
     """The best first. There are none where the model gives NaN."""
     if not are_numbers(outputs).all():
         return []
@@ -165,9 +164,9 @@ def _trials(
     if order == listed_order:
         return [best]
     meant = _held_out_columns(shares, labels, naming.known)
-    rearranged = trial(order, meant, shares, _RENAMING_HANDICAPS[bool(naming.source)])
+    rearranged = trial(order, meant, shares, _RENAMING_HANDICAP)
     beats_chance = not is_near_chance(rearranged.right, labels)
-    wins = beats_chance and rearranged.merit > best.merit and not keep_order
+    wins = beats_chance and rearranged.merit > best.merit
     return [rearranged, best] if wins else [best, *[rearranged] * beats_chance]
 
 

@@ -37,6 +37,12 @@ def unseen_by(study: Study, table: ImageTable) -> Bools:
             f"{table.name} does not say which images the model was trained on. Give it a column "
             "“split”, or call a plain list train.txt or test.txt."
         )
+    is_unlisted_unseen = not (sides["test"].any() or sides["validation"].any())
+    if is_unlisted_unseen and len(table.strangers) > len(table.lines):
+        raise ModelError(
+            f"Most rows of {table.name}, such as {table.strangers[0]}, match no image here, so the "
+            "others may be in it under other names. Correct its paths, or list the test images."
+        )
     held_out = next((sides[part] for part in ("test", "validation") if sides[part].any()), True)
     return held_out & ~sides["train"]
 

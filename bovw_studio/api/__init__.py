@@ -1,5 +1,6 @@
 """The public Python API. Results are plain data, with the keys of the command line's JSON."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -10,9 +11,9 @@ from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.discovery import list_dataset, starting_point
 from bovw_studio.datasets.downloads import SAMPLES, download_sample
 from bovw_studio.datasets.reading import files_of
-from bovw_studio.errors import SettingsError
+from bovw_studio.errors import DatasetError, SettingsError
 from bovw_studio.features.dinov2 import weights
-from bovw_studio.project.backups import back_up, project_of
+from bovw_studio.project.backups import back_up, is_of, project_at
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import Saved, check_destination, open_project
 from bovw_studio.project.summary import Json, dataset_summary
@@ -44,16 +45,24 @@ def run(
     """Run a study, and return its project. The options are those of `Project.run`.
 
     Without `project`, it is the first study of a new, unsaved project. With it, the study is added
-    to that file and saved. Any file there that is no project of this dataset is kept as a `.bak`.
+    to that file and saved, even if the dataset has moved. Any file there that is no project of this dataset is kept as a `.bak`.
     """
     if project is None:
         return Project().run(dataset, preset=preset, **options)
     path, (root, _) = Path(project), starting_point(Path(dataset), Choices())
     check_destination(path, root)
-    earlier = project_of(root, path)
-    result = Project._of(earlier or Saved(real_path(path), Contents(), None))
+    earlier, result = project_at(path), None
+    if earlier and earlier.contents.source and not earlier.contents.source.root.exists():
+        with suppress(DatasetError):  # It is no project of this dataset after all.
+            moved, shared = Project._of(earlier), Resources.__annotations__.keys() & options.keys()
+            moved.locate(root, **{name: options[name] for name in shared})
+            result = moved
+    elif earlier and is_of(earlier, root):
+        result = Project._of(earlier)
+    is_new = result is None
+    result = result or Project._of(Saved(real_path(path), Contents(), None))
     result.run(dataset, preset=preset, **options)
-    if not (earlier or project_of(root, path)):
+    if is_new and not is_of(project_at(path), root):
         check_not_input(path, files_of(result._source))
         back_up(path)
     result.save(path)

@@ -7,32 +7,53 @@ from bovw_studio.api.keywords import several
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.review import open_copies, open_suspects
 from bovw_studio.audit.sentences import suspects_sentence
+from bovw_studio.cleaning.labels import check_label
 from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.edits import Edits
-from bovw_studio.errors import SettingsError
+from bovw_studio.datasets.reading import CHANGED, read_bytes
+from bovw_studio.errors import ImageError, SettingsError
 from bovw_studio.project.summary import Json
 from bovw_studio.study.study import Study
 
 
 def with_edits(
-    edits: Edits, source: Dataset, relabel: Mapping[str, str], **lists: Iterable[str]
-) -> Edits:
+    decisions: Decisions, source: Dataset, relabel: Mapping[str, str], **lists: Iterable[str]
+) -> Decisions:
     """`lists` are the other keywords of `Project.edit`."""
-    given = {name: several(name, value, str) for name, value in lists.items()}
+    edits, given = decisions.on(source), {k: several(k, value, str) for k, value in lists.items()}
     categories, restored = given.pop("exclude_categories"), set(given.pop("restore"))
-    if not all(several("relabel", relabel.values(), str)):
-        raise SettingsError("Give each relabelled image the name of a category.")
-    unknown = set(relabel).union(*given.values()) - source.positions.keys()
+    paths = set(relabel).union(*given.values())
     known = {*source.counts, *edits.labels.values(), *edits.excluded_categories}
+    unknown = paths - source.positions.keys()
     unknown |= {*categories} - known
-    unknown |= restored - {*source.positions, *known, *edits.excluded, *edits.labels}
+    unknown |= restored - {*source.positions, *known, *decisions.lost_in(source)}
     if unknown:
         raise SettingsError(f"The dataset has no image or category “{min(unknown)}”.")
+    _check_unchanged(source, paths)
+
     edits = edits.restoring(restored)
     for name in {*categories} | (restored & known):
         edits = edits.excluding_category(name, exclude=name in categories)
     edits = edits.keeping(labels=given["keep_labels"], copies=given["keep_copies"])
-    return replace(edits.excluding(given["exclude"]), labels=edits.labels | dict(relabel))
+    labels = dict(zip(relabel, several("relabel", relabel.values(), str), strict=True))
+    edits = replace(edits.excluding(given["exclude"]), labels=edits.labels | labels)
+    for name in set(labels.values()):
+        check_label(name, source, edits)
+    return decisions.forgetting(source, restored).updated(source, edits)
+
+
+def _check_unchanged(source: Dataset, paths: Iterable[str]) -> None:
+    """A path that holds another picture by now could mean either of the two."""
+    for path in sorted(paths):
+        try:
+            read_bytes(source.root, source.entries[source.positions[path]])
+        except ImageError as error:
+            if error.reason == CHANGED:
+                raise SettingsError(
+                    f"{path} is no longer the picture that this study saw. Run the study again, "
+                    "and then make the edit."
+                ) from error
 
 
 def edits_summary(edits: Edits) -> Json:

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict
 
-from bovw_studio.datasets.choices import NONE, Choices
+from bovw_studio.datasets.choices import Choices
 from bovw_studio.errors import SettingsError
 from bovw_studio.study.settings import Settings
 from bovw_studio.wording import close_match, listed
@@ -96,22 +96,16 @@ class Reading(TypedDict, total=False):
     split_column: str | None
     group_column: str | None
     encoding: str | None
+    groups_from_subfolders: bool | None
     skip_masks_and_blanks: bool | None
 
 
 def take_choices(options: dict[str, Any], saved: Choices) -> Choices:
     """Remove the keywords of `Reading` from the options. They overrule a project's `saved` ones."""
     given = {name: options.pop(name, None) for name in Reading.__annotations__}
-    kinds = {name: type(getattr(Choices(), name)) for name in given}
     changes: dict[str, Any] = {
-        name: bool(value) if kinds[name] is bool else one(name, value, str)
+        name: one(name, value, str) if isinstance(getattr(Choices(), name), str) else bool(value)
         for name, value in given.items()
         if value is not None
     }
     return replace(saved, **changes)
-
-
-def lasting(saved: Choices) -> Choices:
-    """What a later run keeps. As in 1.0.0, it names the table and asks for subfolders anew."""
-    kept = replace(saved, groups_from_subfolders=False)
-    return Choices() if kept == Choices(table=kept.table) and kept.table != NONE else kept

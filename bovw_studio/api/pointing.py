@@ -60,5 +60,5 @@ def marking(
     for wrong in [reject] if isinstance(reject, str | PathLike) else reject:
         if not (path := path_within(study.source, wrong)):
             raise SettingsError(f"The dataset has no image “{wrong}”.")
-        known = rejecting(known, name, [path])
+        known = rejecting(known, name, study, [path])
     return known

@@ -16,7 +16,6 @@ from bovw_studio.api.images import image_for
 from bovw_studio.api.keywords import (
     AnyPath,
     Resources,
-    lasting,
     one,
     settings_and_resources,
     several,
@@ -30,9 +29,10 @@ from bovw_studio.arrays import Floats, Image
 from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit, run_audit
 from bovw_studio.audit.backdrops import moving_words, subject_finder
-from bovw_studio.audit.preview import preview_repair
+from bovw_studio.audit.kinds import ATTRIBUTE
+from bovw_studio.audit.preview import preview_repair, warnings_of
 from bovw_studio.audit.proof_images import write_test_images
-from bovw_studio.audit.repair import check_kinds, choose_repair, retrain
+from bovw_studio.audit.repair import check_kinds, choose_repair, needs_new_split, retrain
 from bovw_studio.audit.user_marks import seek
 from bovw_studio.cleaning.cleaned_copy import write_cleaned_copy
 from bovw_studio.cleaning.image_table import image_table
@@ -50,10 +50,12 @@ from bovw_studio.figures import tables
 from bovw_studio.figures.audit_figures import preview_montage
 from bovw_studio.figures.charts import sweep_chart
 from bovw_studio.figures.headline import headline
+from bovw_studio.project.backups import back_up, can_be_made_again
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.project.file import Saved, check_destination, save_project
 from bovw_studio.project.own_models import state_of, with_model, without_model
 from bovw_studio.project.summary import Json, audit_summary, sightings_summary, study_summary
+from bovw_studio.storage.destinations import check_not_input
 from bovw_studio.storage.real_paths import real_path
 from bovw_studio.study import classify
 from bovw_studio.study.freshness import find_again, read_again, require_images
@@ -95,7 +97,7 @@ class Project:
         dataset: AnyPath | None = None,
         *,
         preset: str = "standard",
-        groups_from_subfolders: bool = False,
+        groups_from_subfolders: bool | None = None,
         weights: AnyPath | None = None,
         **options: Any,
     ) -> "Project":
@@ -109,12 +111,8 @@ class Project:
         folder that holds them.
         """
         earlier = self._contents.source
-        saved = earlier.choices if earlier else Choices()
-        if dataset is not None:
-            saved = replace(lasting(saved), groups_from_subfolders=bool(groups_from_subfolders))
-        elif groups_from_subfolders:
-            saved = replace(saved, groups_from_subfolders=True)
-        choices = take_choices(options, saved)
+        options["groups_from_subfolders"] = groups_from_subfolders
+        choices = take_choices(options, earlier.choices if earlier else Choices())
         settings, resources = settings_and_resources(preset, options)
         if weights is not None:
             install_weights(Path(weights))
@@ -129,8 +127,8 @@ class Project:
             )
         with using(resources, listing.root) as work:
             listing = read_again(listing, work) if dataset is None else listing
-            edits, earlier_split = self._contents.edits, self._contents.placements(settings)
-            study = run_study(listing, settings, work, edits, earlier_split)
+            decisions, earlier_split = self._contents.decisions, self._contents.placements(settings)
+            study = run_study(listing, settings, work, decisions, earlier_split)
         self._contents = self._contents.adding(study)
         return self
 
@@ -139,10 +137,16 @@ class Project:
 
         If the project was loaded from that file or saved to it, and another program has saved there
         since, the file and this project end up with the work of both. A new study may then get
-        another number.
+        another number. Any other file there is kept as a `.bak`, unless it is a project of this
+        dataset with no edits or marks.
         """
-        check_destination(Path(path), self._source.root)
-        self._note(save_project(self._contents, Path(path), self._files.get(real_path(Path(path)))))
+        file, root = Path(path), self._source.root
+        check_destination(file, root)
+        since = self._files.get(real_path(file))
+        if not since and file.is_file() and not can_be_made_again(file, root):
+            check_not_input(file, files_of(self._source))
+            back_up(file)
+        self._note(save_project(self._contents, file, since))
 
     @property
     def is_modified(self) -> bool:
@@ -181,10 +185,11 @@ class Project:
 
         Images are named by their paths within it, and `relabel` maps each to its new category.
         A suspect label or a copy that is kept leaves `review`, and no repair drops it. `restore`
-        takes back every decision about an image, or a category's exclusion.
+        takes back every decision about an image, or a category's exclusion. A decision follows its
+        picture when the file is renamed or moved.
         """
-        edits = with_edits(
-            self._contents.edits,
+        decisions = with_edits(
+            self._contents.decisions,
             self._source,
             relabel or {},
             exclude=exclude,
@@ -193,11 +198,18 @@ class Project:
             keep_copies=keep_copies,
             restore=restore,
         )
-        self._contents = replace(self._contents, edits=edits)
+        self._contents = replace(self._contents, decisions=decisions)
 
     def edits(self) -> Json:
         """All decisions so far, under the keywords of `edit`."""
         return edits_summary(self._contents.edits)
+
+    def lost_edits(self) -> list[str]:
+        """The former paths, and the categories, whose edits found no picture in this study.
+
+        They apply again if the picture returns. `edit(restore=...)` forgets them.
+        """
+        return self._contents.decisions.lost_in(self._source)
 
     def review(self, *, classifier: str | None = None, **resources: Unpack[Resources]) -> Json:
         """The "suspects" and "copies" that no edit has settled, the most likely first.
@@ -369,16 +381,19 @@ class Project:
         """Say why a finding or a baseline of the audit is no fault, or with None take that back.
 
         `subject` is its id, such as "greyscale:zebra" or "rim". It then leaves the summary and the
-        default repair, in every study of the project.
+        default repair, in every study of the project. "attribute:COLUMN" stands for all findings
+        about a column, such as one that is only another name for the label.
         """
         audit, known = self._record.audit, self._contents.annotations
         ids = [*audit.baselines, *(each.id for each in audit.findings)] if audit else []
-        if subject not in (*ids, *known.expected):
+        kind, _, column = subject.partition(":")
+        of_column = audit.findings_of_column(column) if audit and kind == ATTRIBUTE.kind else []
+        if not of_column and subject not in (*ids, *known.expected):
             hint = close_match(subject, ids) or ("" if audit else "Audit the study first.")
             raise SettingsError(f"There is no finding or baseline “{subject}”. {hint}".strip())
         if reason is not None and not one("reason", reason, str).strip():
             raise SettingsError("Give a reason, such as “zebras are black and white”.")
-        self._annotate(known.expecting(subject, reason and reason.strip()))
+        self._annotate(known.expecting(of_column or [subject], reason and reason.strip()))
 
     def subject_words(self, *, add: Iterable[int] = (), remove: Iterable[int] = ()) -> list[int]:
         """The learned words that count as the subject, after these have moved to and from it.
@@ -405,16 +420,16 @@ class Project:
         test_images: AnyPath | None = None,
         rerun: bool = False,
         preview: AnyPath | None = None,
-        split: bool = False,
+        split: bool | None = None,
         **resources: Unpack[Resources],
     ) -> Json:
         """Write a cleaned copy to `folder`, the proofs' `test_images`, or `rerun` as a new study.
 
-        Look at a `preview` first: a figure of a few images before and after. `findings` holds ids,
-        "KIND", "duplicates" and "suspects". The default is every finding with a mask, the backdrops
-        that the model relies on, and the duplicates, less what is expected. Edits always apply, and
-        `findings=[]` applies only those. With `split`, the copy gets a split that has no leaks.
-
+        Look at a `preview` first: a figure of the images that change most. `findings` holds ids,
+        "KIND", "duplicates" and "suspects". The default is the duplicates, and each finding with a
+        region that the model relies on, less what is expected. Only "backdrop" cuts out subjects.
+        Edits always apply, and `findings=[]` applies only those. With `split`, the copy gets a split
+        that has no leaks. The default repair does so unasked if the dataset's own split leaks.
         Returns the ids of the "findings" repaired, and "warnings"; with a copy, the images "written",
         "retouched", "relabelled", "moved" and "left_out"; and with a rerun, its "study" number,
         "results", "baselines" and "summary".
@@ -439,9 +454,12 @@ class Project:
             edits = self._contents.edits
             if not (repair or edits or split):
                 raise SettingsError("Choose at least one thing to repair.")
-            tried = preview_repair(study, audit, repair, work, changes_more=bool(edits or split))
-            done: Json = {"findings": list(repair.findings), "warnings": tried.warnings}
+            if split is None:
+                split = wanted is None and bool(folder) and needs_new_split(study, audit)
+            warnings = warnings_of(study, audit, repair, changes_more=bool(edits or split))
+            done: Json = {"findings": list(repair.findings), "warnings": warnings}
             if preview:
+                tried = preview_repair(study, audit, repair, work)
                 if not tried.rows:
                     raise SettingsError("This repair changes no image, so it has no preview.")
                 save_figure(preview_montage(study, tried), Path(preview))
@@ -449,9 +467,9 @@ class Project:
                 write_test_images(study, audit, repair, Path(test_images), work)
             if folder:
                 written = write_cleaned_copy(
-                    study, audit, repair, edits, Path(folder), work, split=split
+                    study, audit, repair, self._contents.decisions, Path(folder), work, split=split
                 )
-                done |= asdict(written) | {"warnings": [*tried.warnings, *written.warnings]}
+                done |= asdict(written) | {"warnings": [*warnings, *written.warnings]}
             if rerun:
                 repaired = retrain(study, audit, repair, edits, work)
                 self._contents = self._contents.adding(repaired, repair, record.number)

@@ -1,5 +1,6 @@
 """What the user has told the audit. It belongs to the project, and serves each of its studies."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from bovw_studio.arrays import require
@@ -17,7 +18,7 @@ class UserMark:
     words_key: str = ""
     """Of the study whose words these are."""
     rejected: tuple[str, ...] = ()
-    """The paths of images that were wrongly matched."""
+    """The digests of images that were wrongly matched."""
 
     def __post_init__(self) -> None:
         require(bool(self.examples) != bool(self.words) and min(self.words or [0]) >= 0, "mark")
@@ -38,9 +39,9 @@ class Annotations:
         marks = self.marks | {name: mark}
         return replace(self, marks={each: kept for each, kept in marks.items() if kept})
 
-    def expecting(self, subject: str, reason: str | None) -> "Annotations":
-        """None takes the expectation back."""
-        reasons = self.expected | {subject: reason}
+    def expecting(self, subjects: Iterable[str], reason: str | None) -> "Annotations":
+        """None takes the expectations back."""
+        reasons = self.expected | dict.fromkeys(subjects, reason)
         return replace(self, expected={each: kept for each, kept in reasons.items() if kept})
 
     def moving(self, words_key: str, moved: dict[int, bool]) -> "Annotations":

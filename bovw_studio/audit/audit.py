@@ -10,8 +10,10 @@ from bovw_studio.arrays import require, within
 from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.facts import Facts, gather_facts
 from bovw_studio.audit.findings import Finding
-from bovw_studio.audit.leaks import Leak
+from bovw_studio.audit.kinds import ATTRIBUTE
+from bovw_studio.audit.leaks import NEGLIGIBLE_SHARE, Leak
 from bovw_studio.audit.proofs import Proof
+from bovw_studio.audit.random_split import measure_random_split
 from bovw_studio.audit.suspects import Suspect, best_multiclass, find_suspects
 from bovw_studio.audit.verdicts import Verdicts, judge_model
 from bovw_studio.errors import ModelError
@@ -45,6 +47,8 @@ class Audit(Facts):
     """By the id of each model that has been put to the test."""
     classifier: str
     """The model on show: the one that `cases` and `leak` are about."""
+    random_split: Leak | None = None
+    """For the study's best model, where the split keeps many copies together."""
 
     @cached_property
     def cases(self) -> tuple[Case, ...]:
@@ -66,6 +70,21 @@ class Audit(Facts):
     def suspects(self) -> tuple[Suspect, ...]:
         own = self.verdicts[self.classifier].suspects
         return self.study_suspects if own is None else own
+
+    def leaks_near_copies(self, study: Study) -> bool:
+        """Whether enough test images have only a near-copy in training to move the score."""
+        images = self.near_leak.images - self.leak.images if self.near_leak else 0
+        return bool(images > NEGLIGIBLE_SHARE * study.design.split.test.sum())
+
+    def without_suspects(self, rows: Collection[int]) -> "Audit":
+        def others(suspects: tuple[Suspect, ...]) -> tuple[Suspect, ...]:
+            return tuple(each for each in suspects if each.row not in rows)
+
+        verdicts = {
+            name: replace(each, suspects=each.suspects and others(each.suspects))
+            for name, each in self.verdicts.items()
+        }
+        return replace(self, study_suspects=others(self.study_suspects), verdicts=verdicts)
 
     def doubter(self, study: Study) -> str:
         """The model whose doubts the suspects are."""
@@ -91,6 +110,10 @@ class Audit(Facts):
         for case in self.cases:
             groups.setdefault(case.finding.cause, []).append(case)
         return groups
+
+    def findings_of_column(self, name: str) -> list[str]:
+        """The ids of the findings about one column of the label table."""
+        return [f.id for f in self.findings if (f.kind, f.name) == (ATTRIBUTE.kind, name)]
 
     def relied_on(self) -> set[str]:
         """The categories whose model relies on something that it should not."""
@@ -125,9 +148,10 @@ def run_audit(
     models = dict.fromkeys([*verdicts, *models_to_test(study, classifier)])
     facts: Facts
     if earlier and not earlier.missing_checks and earlier.follows(study, known):
-        facts = earlier
+        facts, random_split = earlier, earlier.random_split
     else:
         facts, verdicts = gather_facts(study, known, work, earlier), {}
+        random_split = measure_random_split(study, [*facts.copies, *facts.near_copies], work)
     for name in models:
         if name in verdicts:
             continue
@@ -140,8 +164,13 @@ def run_audit(
         elif name == classifier:
             raise ModelError(f"{name} cannot be tested: {why}. Add the model again.")
     found = {each.name: getattr(facts, each.name) for each in fields(Facts)}
-    suspects = find_suspects(study)
-    return Audit(**found, study_suspects=suspects, verdicts=verdicts, classifier=classifier)
+    return Audit(
+        **found,
+        study_suspects=find_suspects(study),
+        verdicts=verdicts,
+        classifier=classifier,
+        random_split=random_split,
+    )
 
 
 def models_to_test(study: Study, classifier: str) -> list[str]:

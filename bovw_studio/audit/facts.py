@@ -28,6 +28,7 @@ from bovw_studio.study.study import Study
 from bovw_studio.wording import listed, uncapitalised
 from bovw_studio.work.workers import Work
 
+CHANGED_CHECKS = {"columns": "Columns that follow the label exactly"}
 NEWER_CHECKS = {
     "baselines": "Blind baselines",
     "near_copies": "Cropped and turned copies",
@@ -49,12 +50,14 @@ class Facts:
     near_copies: tuple[Copies, ...] = ()
     alike_categories: tuple[str, ...] = ()
     """Those that are mostly one scene, which is then no group of near-copies."""
+    outdated_checks: tuple[str, ...] = ()
+    """Those of CHANGED_CHECKS that an earlier release made in its own way."""
 
     @property
     def missing_checks(self) -> list[str]:
         """The checks that did not exist yet when the audit was made."""
         kinds = [kind for kind in DETECTORS if kind not in self.survey.kinds]
-        return kinds + ([] if self.survey.blind else list(NEWER_CHECKS))
+        return [*kinds, *(() if self.survey.blind else NEWER_CHECKS), *self.outdated_checks]
 
     def follows(self, study: Study, known: Annotations) -> bool:
         """Whether it was made with these marks, and with these words on the subject's side."""

@@ -12,6 +12,9 @@ from bovw_studio.study.study import Study
 from bovw_studio.wording import counted
 from bovw_studio.work.workers import Work
 
+NEGLIGIBLE_SHARE = 0.01
+"""Of the test images. Fewer cannot move the score by more than a point."""
+
 
 @dataclass(frozen=True, eq=False)
 class Copies:
@@ -78,6 +81,13 @@ def copies_sentence(copies: Sequence[Copies]) -> str:
         return "No copies were found."
     crossing = sum(each.crosses_split for each in copies)
     return f"Copies: {counted(len(copies), 'set')}, with {crossing:,} on both sides of the split."
+
+
+def crossing_groups(study: Study) -> int:
+    """How many of the dataset's own groups, such as patients, lie on both sides of the split."""
+    split, entries = study.design.split, study.dataset.entries
+    sides = [{entries[row].group for row in np.flatnonzero(s)} for s in (split.train, split.test)]
+    return len((sides[0] & sides[1]) - {None})
 
 
 def leaked_by_copies(study: Study, copies: Sequence[Copies]) -> Bools:

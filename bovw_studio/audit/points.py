@@ -4,11 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from bovw_studio.audit.audit import Audit, Case
 from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.kinds import ATTRIBUTE, BACKDROP
+from bovw_studio.audit.leaks import crossing_groups
 from bovw_studio.audit.proofs import Verdict
 from bovw_studio.audit.repair import DUPLICATES, SUSPECTS
 from bovw_studio.audit.sentences import (
@@ -30,11 +29,12 @@ LEVELS: dict[Level, str] = {
 }
 """The gravest first."""
 SHIFTS, GROUPS, NEAR_COPIES, UNTESTED = "shifts", "groups", "near_copies", "untested"
+REPAIR, LABEL_ORDER, LISTED_TWICE = "repair", "label_order", "listed_twice"
 RELIES_ON = "the model relies on "
 """Opens the clauses that the summary joins into one."""
 MOST_OF_THE_WAY = 0.5
-MANY_NEAR_COPIES = 0.01
-"""Of the test images. Fewer cannot move the score by more than a point."""
+MANY_COPIES = 0.1
+"""Of all images."""
 MANY_SUSPECTS = 0.02
 """Of all images. A few strong suspects turn up among any labels."""
 
@@ -56,6 +56,7 @@ class Point:
 def points_of(study: Study, audit: Audit, expected: Mapping[str, str]) -> list[Point]:
     """The gravest first."""
     found = [
+        *_label_orders(study),
         *_failed_models(audit),
         *_findings(study, audit, expected),
         *_baselines(study, audit, expected),
@@ -79,6 +80,19 @@ def matters(study: Study, audit: Audit, case: Case) -> bool:
     return case.finding.is_associated or "relied_on" in verdicts
 
 
+def _label_orders(study: Study) -> Iterator[Point]:
+    for name, set_up in study.set_ups.items():
+        if set_up.better_order:
+            yield Point(
+                LABEL_ORDER,
+                "caution",
+                f"The labels of {name} are out of order",
+                set_up.better_order.sentence,
+                "Correct the list of labels wherever the model is used, and add the model again.",
+                f"the labels of {name} seem to be out of order",
+            )
+
+
 def _failed_models(audit: Audit) -> Iterator[Point]:
     for name, verdicts in audit.verdicts.items():
         if verdicts.failure:
@@ -95,9 +109,9 @@ def _failed_models(audit: Audit) -> Iterator[Point]:
 
 _FINDING_ADVICE = {
     BACKDROP.kind: "If what was taken for backdrop holds part of the subject, move its words in Inspect. "
-    "Otherwise repair and retrain.",
+    "Otherwise collect each category on other backdrops, or try cutting out the subjects.",
     ATTRIBUTE.kind: "Judge the model by its worst group, and collect more exceptions. If the "
-    "attribute causes the label or follows from it, mark this as expected.",
+    "column is only another name for the label, or causes it, mark the column as expected.",
 }
 _USUAL_ADVICE = "Repair it and retrain, or mark it as expected if it belongs to the subject."
 _HARMLESS = "Nothing is urgent. Test any other model that you train on these images."
@@ -176,7 +190,7 @@ _PART_IT_BEFORE = (
 _BASELINE_ADVICE = {
     "file": "The categories seem to come from different sources. Collect each from all of them.",
     "rim": "Look along the edges, and point at any mark there. In a scene, the rim may be the subject.",
-    "backdrop": "Collect each category on other backdrops, or repair a finding of backdrops.",
+    "backdrop": "Collect each category on other backdrops, or try cutting out the subjects.",
 }
 
 
@@ -211,24 +225,64 @@ def _saw_subjects(study: Study, audit: Audit) -> bool:
 _NEW_SPLIT = "Write a cleaned copy with a split that has no leaks."
 
 
+def copies_in_words(study: Study, audit: Audit) -> str:
+    """How many there are, and what they do or would do to the score."""
+    counts = [
+        f"{sum(len(each.rows) for each in sets):,} in {counted(len(sets), 'set')} of {what}"
+        for what, sets in {"copies": audit.copies, "near-copies": audit.near_copies}.items()
+        if sets
+    ]
+    if not counts:
+        return "No image was found to be a copy of another."
+    found = f"Of {len(study.dataset.entries):,} images, there are {listed(counts)}."
+    leak = audit.random_split
+    if audit.leak.images or not leak:
+        return f"{found} {audit.leak.sentence()}"
+    score = f"mean average precision from {leak.map_without:.3f} to {leak.map_with:.3f}"
+    if leak.accuracy_with is not None:
+        score = f"accuracy from {leak.accuracy_without:.1%} to {leak.accuracy_with:.1%}"
+    return (
+        f"{found} This study keeps each set on one side. A random split gave "
+        f"{counted(leak.images, 'test image')} a likeness in training, and took the best model's {score}."
+    )
+
+
 def _leaks(study: Study, audit: Audit) -> Iterator[Point]:
-    split, entries = study.design.split, study.dataset.entries
     mixed = sum(copies.crosses_classes for copies in audit.copies)
-    sides = [{entries[row].group for row in np.flatnonzero(s)} for s in (split.train, split.test)]
-    crossing = len((sides[0] & sides[1]) - {None})
+    alike = {row for each in (*audit.copies, *audit.near_copies) for row in each.rows}
     if audit.leak.images or mixed:
         conflicts = f"Labels differ within {counted(mixed, 'set')} of copies." * bool(mixed)
         yield Point(
             DUPLICATES,
             "caution",
             "Leaked copies" if audit.leak.images else "Copies with different labels",
-            f"{audit.leak.sentence()} {conflicts}".strip(),
+            f"{copies_in_words(study, audit)} {conflicts}".strip(),
             "Decide on them in Review, or repair the duplicates and retrain.",
             f"training holds a copy of {counted(audit.leak.images, 'test image')}"
             if audit.leak.images
             else "copies of one image have different labels",
         )
-    if crossing:
+    elif audit.random_split and len(alike) > MANY_COPIES * len(study.dataset.entries):
+        yield Point(
+            DUPLICATES if audit.copies else NEAR_COPIES,
+            "caution",
+            "Many copies",
+            copies_in_words(study, audit),
+            "Distrust any score from a random split of these images. For your own training, write "
+            "a cleaned copy with a split that has no leaks.",
+            "many images are copies, which would flatter a random split",
+        )
+    if twice := study.source.listed_twice:
+        yield Point(
+            LISTED_TWICE,
+            "caution",
+            "The lists overlap",
+            f"The dataset's training list also holds {counted(twice, 'held-out image')}. This study "
+            "does not train on them, but a model that follows the list has seen them.",
+            "Take them out of the training list before you train.",
+            "the training list holds test images",
+        )
+    if crossing := crossing_groups(study):
         yield Point(
             GROUPS,
             "caution",
@@ -241,8 +295,7 @@ def _leaks(study: Study, audit: Audit) -> Iterator[Point]:
 
 
 def _near_copies(study: Study, audit: Audit) -> Iterator[Point]:
-    leak, tested = audit.near_leak, study.design.split.test.sum()
-    if leak and leak.images - audit.leak.images > MANY_NEAR_COPIES * tested:
+    if (leak := audit.near_leak) and audit.leaks_near_copies(study):
         yield Point(
             NEAR_COPIES,
             "caution",

@@ -1,11 +1,13 @@
-"""A repair tried on a few real images, before it is made to all of them."""
+"""What a repair would do to the images, before anything is written or trained."""
 
+from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
 
-from bovw_studio.arrays import Image, Ints, in_turns
+from bovw_studio.arrays import Image, Ints
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.exceptions import exceptions_to
 from bovw_studio.audit.findings import Finding
@@ -18,16 +20,17 @@ from bovw_studio.audit.interventions import (
 )
 from bovw_studio.audit.repair import Repair
 from bovw_studio.audit.retouching import retouches_of, with_retouches
+from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.retouches import Desaturate, retouched
 from bovw_studio.study.study import Study
 from bovw_studio.wording import listed, uncapitalised
 from bovw_studio.work.workers import Work
 
-EXAMPLES = 5
+FEWEST_EXAMPLES, MOST_EXAMPLES = 6, 120
 MOST_DETAIL_LOST = 0.5
 MOST_PAINTED = 0.15
-_SIDE = 640
+_SIDE, _COMPARED_SIDE = 320, 64
 _MEASURED = 12
 
 
@@ -38,22 +41,55 @@ class Preview:
     after: list[Image]
     warnings: list[str]
     """What the repair takes besides the artifact, or why it will not help."""
+    changed: int
+    """How many images the repair changes."""
 
 
 def preview_repair(
     study: Study, audit: Audit, repair: Repair, work: Work, *, changes_more: bool = False
 ) -> Preview:
-    """It has no images where the repair changes none. Edits are what `changes_more`."""
-    findings, root, entries = repair.chosen(audit), study.dataset.root, study.dataset.entries
-    steps = retouches_of(study, audit, findings, _examples(findings), work)
-    after = [with_retouches(entries[row], [each for _, each in own]) for row, own in steps.items()]
+    """The images that change most, from every category that changes. It may have none."""
+    root, entries = study.dataset.root, study.dataset.entries
+    steps = retouches_of(study, audit, repair.chosen(audit), work)
+    after = {row: with_retouches(entries[row], [s for _, s in own]) for row, own in steps.items()}
+    work.progress.begin("Trying the repair", len(after))
+    changes = []
+    for change in work.spread(lambda row: _change(root, entries[row], after[row]), list(after)):
+        changes.append(change)
+        work.progress.advance()
+    ranked = np.array(list(after), np.int64)[np.argsort(changes, kind="stable")[::-1]]
+    rows = _worst_of_each(ranked, study.dataset.labels)
     return Preview(
-        list(steps),
-        [read_image(root, entries[row], _SIDE) for row in steps],
-        [read_image(root, entry, _SIDE) for entry in after],
-        list(dict.fromkeys(filter(None, (_warning(study, audit, finding) for finding in findings))))
-        or ([] if changes_more else _nothing_to_do(audit, repair)),
+        rows,
+        [read_image(root, entries[row], _SIDE) for row in rows],
+        [read_image(root, after[row], _SIDE) for row in rows],
+        warnings_of(study, audit, repair, changes_more=changes_more),
+        len(after),
     )
+
+
+def warnings_of(study: Study, audit: Audit, repair: Repair, *, changes_more: bool) -> list[str]:
+    """Edits and a new split are what `changes_more`."""
+    warnings = (_warning(study, audit, finding) for finding in repair.chosen(audit))
+    found = list(dict.fromkeys(filter(None, warnings)))
+    return found or ([] if changes_more else _nothing_to_do(audit, repair))
+
+
+def _change(root: Path, before: Entry, after: Entry) -> float:
+    """The mean difference of their thumbnails."""
+    shape = _COMPARED_SIDE, _COMPARED_SIDE
+    old, new = (cv2.resize(read_image(root, e, _COMPARED_SIDE), shape) for e in (before, after))
+    return float(cv2.absdiff(old, new).mean())
+
+
+def _worst_of_each(ranked: Ints, labels: Ints) -> list[int]:
+    """Each category's first, and then its second and so on while there are few."""
+    seen, turns = Counter[int](), []
+    for label in labels[ranked].tolist():
+        turns.append(seen[label])
+        seen[label] += 1
+    count = min(MOST_EXAMPLES, max(FEWEST_EXAMPLES, len(seen)))
+    return [int(row) for row in ranked[np.argsort(turns, kind="stable")[:count]]]
 
 
 def _nothing_to_do(audit: Audit, repair: Repair) -> list[str]:
@@ -63,18 +99,6 @@ def _nothing_to_do(audit: Audit, repair: Repair) -> list[str]:
     kinds = listed(list(dict.fromkeys(finding.kind for finding in audit.findings)), 9)
     remedy = f" These kinds of finding are repaired only if named: {kinds}." if kinds else ""
     return [f"This repair changes nothing.{remedy}"]
-
-
-def _examples(findings: list[Finding]) -> Ints:
-    """Some of each finding's images in turn."""
-    own = [
-        finding.images[:: max(1, len(finding.images) // EXAMPLES)][:EXAMPLES]
-        for finding in findings
-        if not isinstance(finding.intervention, Reweigh)
-    ]
-    rows = np.concatenate([np.zeros(0, np.int64), *own])
-    rows = rows[in_turns(np.repeat(np.arange(len(own)), [*map(len, own)]))] if own else rows
-    return np.array([*dict.fromkeys(rows.tolist())][:EXAMPLES], np.int64)
 
 
 def _warning(study: Study, audit: Audit, finding: Finding) -> str:
@@ -94,7 +118,8 @@ def _warning(study: Study, audit: Audit, finding: Finding) -> str:
                 return f"Painting over the {uncapitalised(finding.cause)} takes {area:.0%} of an image."
         case IsolateSubject():
             return (
-                "All but the subject is lost. Check that what is kept is what the label is about."
+                "Every image of every category loses all but what the network takes for its "
+                "subject. Check that what is kept is what the label is about."
             )
         case EqualiseTrait(Desaturate()):
             return (

@@ -11,10 +11,10 @@ from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.interventions import (
     HidePart,
     HideRegion,
-    IsolateSubject,
     Reweigh,
 )
 from bovw_studio.audit.kinds import BACKDROP, KINDS
+from bovw_studio.audit.leaks import crossing_groups
 from bovw_studio.audit.retouching import retouches_of, treatment_of, with_retouches
 from bovw_studio.audit.review import open_copies, open_suspects
 from bovw_studio.datasets.dataset import Entry
@@ -22,6 +22,7 @@ from bovw_studio.datasets.edits import Edits
 from bovw_studio.errors import SettingsError
 from bovw_studio.study.design import REPAIRED
 from bovw_studio.study.designing import edited
+from bovw_studio.study.freshness import read_again, require_labels
 from bovw_studio.study.pipeline import run_design
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted, listed, uncapitalised
@@ -60,14 +61,14 @@ def check_kinds(wanted: Iterable[str]) -> None:
 
 
 def is_default(case: Case, expected: Collection[str]) -> bool:
-    """Whether a finding is repaired unasked. What changes every image must have been proved."""
-    finding = case.finding
-    if finding.id in expected:
-        return False
-    if finding.marks and finding.is_associated:
-        return True
-    is_region = isinstance(finding.intervention, HideRegion | HidePart | IsolateSubject)
-    return is_region and case.proof.verdict == "relied_on"
+    """Whether a finding is repaired unasked: it has a region, and the model relies on it."""
+    is_region = isinstance(case.finding.intervention, HideRegion | HidePart)
+    return is_region and case.proof.verdict == "relied_on" and case.finding.id not in expected
+
+
+def needs_new_split(study: Study, audit: Audit) -> bool:
+    """Whether the dataset's own split leaks in ways that leaving out copies cannot mend."""
+    return study.design.is_given and bool(crossing_groups(study) or audit.leaks_near_copies(study))
 
 
 def choose_repair(
@@ -115,7 +116,7 @@ def plan_repair(study: Study, audit: Audit, repair: Repair, edits: Edits, work: 
     What the user has decided in `edits` overrules the repair of suspects and duplicates.
     """
     entries = list(study.dataset.entries)
-    steps = retouches_of(study, audit, repair.chosen(audit), np.arange(len(entries)), work)
+    steps = retouches_of(study, audit, repair.chosen(audit), work)
     for row, own in steps.items():
         entries[row] = with_retouches(entries[row], [retouch for _, retouch in own])
     changes = {row: ", ".join(kind for kind, _ in own) for row, own in steps.items()}
@@ -139,6 +140,7 @@ def retrain(study: Study, audit: Audit, repair: Repair, edits: Edits, work: Work
     """The study again, on repaired and edited images. Only an edit takes a test image away."""
     if not (repair or edits):
         raise SettingsError("Choose at least one thing to repair.")
+    require_labels(study, read_again(study.source, work))
     plan, design = plan_repair(study, audit, repair, edits, work), study.design
     dropped = np.array([*plan.dropped, *plan.leaks], np.int64)
     labels, train = study.dataset.labels, design.split.train

@@ -1,20 +1,28 @@
 """What a repair of some findings does to each image, step by step."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from bovw_studio.arrays import Ints
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.backdrops import subject_finder
 from bovw_studio.audit.erasing import erasure
 from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.interventions import EqualiseTrait, HidePart, HideRegion
 from bovw_studio.audit.kinds import BACKDROP, KINDS, MARK
+from bovw_studio.audit.parity import WHOLE, decoys, even_crops
 from bovw_studio.datasets.dataset import Entry
-from bovw_studio.datasets.retouches import KeepSubject, PaintOver, Recompress, Retouch, Stretch
+from bovw_studio.datasets.retouches import (
+    Crop,
+    KeepSubject,
+    PaintOver,
+    Recompress,
+    Retouch,
+    Stretch,
+)
 from bovw_studio.features.subjects import keeping
 from bovw_studio.study.design import Treatment
 from bovw_studio.study.study import Study
@@ -23,23 +31,30 @@ from bovw_studio.work.workers import Work
 Step = tuple[str, Retouch]
 """A retouch, after the kind of finding that it repairs."""
 
+_Erasures = dict[tuple[HideRegion, int], Retouch]
+
 
 def retouches_of(
-    study: Study, audit: Audit, findings: Sequence[Finding], rows: Ints, work: Work
+    study: Study, audit: Audit, findings: Sequence[Finding], work: Work
 ) -> dict[int, list[Step]]:
-    """The steps for each of these rows that has any.
+    """The steps for each row that has any.
 
     Regions are of the image as it was audited, so whatever moves its pixels comes after painting.
     """
     isolates = any(finding.kind == BACKDROP.kind for finding in findings)
-    steps = {row: _parts(findings) for row in rows.tolist()}
+    steps = {row: _parts(findings) for row in range(len(study.dataset.entries))}
     # A border goes with the backdrop.
-    marked = [m for m in _marked(findings, rows) if not isolates or m[0].erased_by == "painting"]
+    marked = [m for m in _marked(findings) if not isolates or m[0].erased_by == "painting"]
     work.progress.begin("Planning the repair", len(marked))
-    erasures = work.spread(partial(_erasure, study, audit), marked)
-    for (hiding, row), retouch in zip(marked, erasures, strict=True):
-        steps[row].append((hiding.marks, retouch))
+    erasures = {}
+    for key, retouch in zip(
+        marked, work.spread(partial(_erasure, study, audit), marked), strict=True
+    ):
+        erasures[key] = retouch
         work.progress.advance()
+    for row, step in (*_paintings(study, findings, erasures), *_crops(study, erasures)):
+        steps[row].append(step)
+
     equalising = _equalising(findings)
     for row, own in steps.items():
         work.progress.check()
@@ -73,18 +88,50 @@ def _parts(findings: Sequence[Finding]) -> list[Step]:
     return [(f"{MARK.kind}:{name}", PaintOver(part.region)) for name, part in parts.items()]
 
 
-def _marked(findings: Sequence[Finding], rows: Ints) -> list[tuple[HideRegion, int]]:
-    """Each image to erase a region from. What the user pointed at goes from every category."""
+def _marked(findings: Sequence[Finding]) -> list[tuple[HideRegion, int]]:
+    """Each image to erase a region from, in whichever category the artifact turns up."""
     marked = dict.fromkeys(
         (finding.intervention, row)
         for kind in reversed(KINDS)
         for finding in findings
         if finding.kind == kind and isinstance(finding.intervention, HideRegion)
-        for row in np.intersect1d(
-            finding.carriers if finding.name else finding.images, rows
-        ).tolist()
+        for row in finding.carriers.tolist()
     )
-    return sorted(marked, key=lambda pair: pair[0].erased_by == "cropping")
+    return list(marked)
+
+
+def _paintings(
+    study: Study, findings: Sequence[Finding], erasures: _Erasures
+) -> Iterator[tuple[int, Step]]:
+    patches = {key: each for key, each in erasures.items() if isinstance(each, PaintOver)}
+    for (hiding, row), patch in patches.items():
+        yield row, (hiding.marks, patch)
+    labels, random = study.dataset.labels, np.random.default_rng(study.settings.seed)
+    # One watermark may be a finding in several categories.
+    traits = dict.fromkeys(
+        (each.intervention, tuple(each.carriers.tolist()))
+        for each in findings
+        if isinstance(each.intervention, HideRegion)
+    )
+    for hiding, carriers in traits:
+        if painted := [row for row in carriers if (hiding, row) in patches]:
+            has_patch = np.isin(np.arange(len(labels)), painted)
+            for row in decoys(has_patch, labels, study.design.split.test.astype(np.int64), random):
+                yield (
+                    row,
+                    (f"painted to match {hiding.marks}", patches[hiding, random.choice(painted)]),
+                )
+
+
+def _crops(study: Study, erasures: _Erasures) -> Iterator[tuple[int, Step]]:
+    needed, kinds = dict[int, Crop](), defaultdict[int, list[str]](list)
+    for (hiding, row), crop in erasures.items():
+        if isinstance(crop, Crop):
+            needed[row] = crop.within(needed.get(row, WHOLE))
+            kinds[row].append(hiding.marks)
+    sides = study.design.split.test.astype(np.int64)
+    for row, crop in even_crops(needed, study.dataset.labels, sides, study.settings.seed).items():
+        yield row, (", ".join(kinds[row]) or "cropped to match", crop)
 
 
 def _equalising(findings: Sequence[Finding]) -> list[Step]:

@@ -39,9 +39,18 @@ Item = Suspect | CopyPair
 
 def open_suspects(study: Study, audit: Audit, edits: Edits) -> list[Suspect]:
     """The most likely first."""
-    decided = {*edits.kept_labels, *edits.labels}
-    entries = ((each, original(study, each.row)) for each in audit.suspects)
-    return [each for each, e in entries if e.path not in decided and not edits.excludes(e)]
+    settled = settled_rows(study, edits)
+    return [each for each in audit.suspects if each.row not in settled]
+
+
+def settled_rows(study: Study, edits: Edits) -> set[int]:
+    """The images whose label the user has kept or changed, or which are excluded."""
+    paths = {*edits.kept_labels, *edits.labels, *edits.excluded}
+    rows = {study.dataset.positions[path] for path in paths if path in study.dataset.positions}
+    if edits.excluded_categories:
+        every = range(len(study.dataset.entries))
+        rows |= {row for row in every if edits.excludes(original(study, row))}
+    return rows
 
 
 def open_copies(study: Study, audit: Audit, edits: Edits) -> list[CopyPair]:

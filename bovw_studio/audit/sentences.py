@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.baselines import DOUBTFUL_Z, SEES, Baseline
 from bovw_studio.audit.exceptions import typical_and_exceptions
-from bovw_studio.audit.facts import NEWER_CHECKS
+from bovw_studio.audit.facts import CHANGED_CHECKS, NEWER_CHECKS
 from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.interventions import HidePart
 from bovw_studio.audit.kinds import KINDS
@@ -162,7 +162,8 @@ def expectation(expected: Mapping[str, str], subject: str) -> str:
 def missing_checks(audit: Audit) -> str:
     """Which checks the audit lacks, or nothing if it is up to date."""
     titles = [
-        (NEWER_CHECKS.get(each) or KINDS[each].title).lower() for each in audit.missing_checks
+        ((NEWER_CHECKS | CHANGED_CHECKS).get(each) or KINDS[each].title).lower()
+        for each in audit.missing_checks
     ]
     lacking = listed(titles, len(titles))
     return f"This audit is from an earlier version, and did not check: {lacking}." if titles else ""

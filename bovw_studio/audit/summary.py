@@ -1,6 +1,6 @@
 """The audit's answer: whether the score can be trusted, why, what to do, and what is not known."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +9,20 @@ from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit, Case
 from bovw_studio.audit.baselines import Baseline
 from bovw_studio.audit.detectors.overlay import MAX_OVERLAYS
+from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.kinds import MARK
-from bovw_studio.audit.points import NEAR_COPIES, RELIES_ON, Level, Point, matters, points_of
+from bovw_studio.audit.points import (
+    NEAR_COPIES,
+    RELIES_ON,
+    REPAIR,
+    Level,
+    Point,
+    copies_in_words,
+    matters,
+    points_of,
+)
 from bovw_studio.audit.repair import DUPLICATES, SUSPECTS
+from bovw_studio.audit.repair_effect import repair_effect
 from bovw_studio.audit.sentences import (
     missing_checks,
     named,
@@ -19,7 +30,7 @@ from bovw_studio.audit.sentences import (
 from bovw_studio.audit.user_marks import obstacle_in
 from bovw_studio.datasets.copies.thumbnails import ICON_SIDE
 from bovw_studio.study.study import Study
-from bovw_studio.wording import counted, listed
+from bovw_studio.wording import counted, listed, uncapitalised
 
 MANY_WITHOUT_BACKDROP = 0.2
 FEW_IMAGES = 0.25
@@ -31,29 +42,49 @@ class Summary:
     level: Level
     sentence: str
     points: tuple[Point, ...]
-    """The gravest first."""
+    """The gravest first, but for a repair that did harm, which leads."""
     checked: tuple[str, ...]
     """What was looked at and gave no cause for care, and what the user expects."""
     not_checked: tuple[str, ...]
     after_repair: tuple[str, ...]
-    """How much of each blind baseline is left."""
+    """What became of the accuracy, the findings and each blind baseline."""
+
+
+@dataclass(frozen=True)
+class Original:
+    """The study that another repairs."""
+
+    study: Study
+    audit: Audit
+    repaired: Sequence[Finding]
 
 
 def summarise(
-    study: Study, audit: Audit, known: Annotations, before: Audit | None = None
+    study: Study, audit: Audit, known: Annotations, original: Original | None = None
 ) -> Summary:
-    """`before` is the audit of the study that this one repairs."""
     expected = known.expected
-    points = points_of(study, audit, expected)
-    gaps = what_it_lacks(study, audit, known)
+    points, gaps = points_of(study, audit, expected), what_it_lacks(study, audit, known)
     level = points[0].level if points else "caution" if gaps else "none_found"
+    sentence = _sentence(level, points) + _if_guessing(study, audit)
+    after_repair = list(_after_repair(audit, original.audit)) if original else []
+    effect = original and repair_effect(original.study, study, original.repaired)
+    if effect and effect.is_worse:
+        advice = "Keep the study from before the repair, or repair less."
+        worse = "The repair made the model worse"
+        points.insert(0, Point(REPAIR, "caution", worse, effect.sentence(), advice, ""))
+        sentence = f"{worse} on images without the artifact." + (
+            "" if level == "none_found" else f" {sentence}"
+        )
+        level = "caution" if level == "none_found" else level
+    elif effect:
+        after_repair.insert(0, effect.sentence())
     return Summary(
         level,
-        _sentence(level, points) + _if_guessing(study, audit),
+        sentence,
         tuple(points),
         tuple(_checked(study, audit, expected, {point.subject for point in points})),
         (*gaps, *_not_checked(study, audit, known)),
-        tuple(_after_repair(audit, before)) if before else (),
+        tuple(after_repair),
     )
 
 
@@ -106,8 +137,8 @@ def _checked(
             yield f"The mark “{name}” is in {count}, and was not shown to go with a category."
         elif all(case.proof.verdict == "not_relied_on" for case in cases):
             yield f"The model does without the part “{name}”."
-    if DUPLICATES not in raised:
-        yield "No test image was found to be a copy of a training image."
+    if DUPLICATES not in raised and (audit.copies or NEAR_COPIES not in raised):
+        yield copies_in_words(study, audit)
     if audit.near_leak and NEAR_COPIES not in raised:
         yield audit.near_leak.sentence("copy or near-copy")
     if SUSPECTS not in raised:
@@ -195,6 +226,10 @@ def _is_rough(baseline: Baseline) -> bool:
 
 
 def _after_repair(audit: Audit, before: Audit) -> Iterator[str]:
+    earlier = {finding.id for finding in before.findings}
+    if new_findings := [each for each in audit.findings if each.id not in earlier]:
+        names = [f"{uncapitalised(each.cause)} in {named(each.category)}" for each in new_findings]
+        yield f"The audit before the repair did not find {listed(names)}."
     for name, old in before.baselines.items():
         was = f"The {name} alone was right {old.held_out.mean_class_accuracy:.0%} of the time"
         if not (new := audit.baselines.get(name)):

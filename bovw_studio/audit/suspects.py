@@ -26,7 +26,7 @@ class Suspect:
 
 def best_multiclass(study: Study) -> str:
     multiclass = [name for name in study.trained if study.classifier(name).is_multiclass]
-    return max(multiclass, key=lambda name: study.results[name].measures.held_out_map)
+    return max(multiclass, key=study.held_out_maps.__getitem__)
 
 
 def find_suspects(study: Study, classifier: str | None = None) -> tuple[Suspect, ...]:

@@ -59,7 +59,8 @@ def with_example(
     others = [
         each for each in earlier.examples if (each.path, each.box) != (example.path, example.box)
     ]
-    rejected = tuple(path for path in earlier.rejected if path != example.path)
+    shown = _digests(study, [example.path])
+    rejected = tuple(digest for digest in earlier.rejected if digest not in shown)
     return known.with_mark(name, UserMark((*others, example), fixed, rejected=rejected))
 
 
@@ -73,11 +74,17 @@ def with_words(known: Annotations, name: str, study: Study, words: Sequence[int]
     return known.with_mark(name, replace(mark, words=tuple(sorted({*mark.words, *words}))))
 
 
-def rejecting(known: Annotations, name: str, paths: Sequence[str]) -> Annotations:
+def rejecting(known: Annotations, name: str, study: Study, paths: Sequence[str]) -> Annotations:
     mark = known.marks[name]
     if mark.fixed:
         raise SettingsError(f"“{name}” is the same part of every image, so no match can be wrong.")
-    return known.with_mark(name, replace(mark, rejected=tuple(sorted({*mark.rejected, *paths}))))
+    rejected = tuple(sorted({*mark.rejected, *_digests(study, paths)}))
+    return known.with_mark(name, replace(mark, rejected=rejected))
+
+
+def _digests(study: Study, paths: Sequence[str]) -> set[str]:
+    entries, positions = study.source.entries, study.source.positions
+    return {entries[positions[path]].digest for path in paths if path in positions}
 
 
 def check_words(study: Study, words: Sequence[int]) -> None:
@@ -102,10 +109,10 @@ def marks_for(study: Study, known: Annotations) -> dict[str, UserMark]:
 
 def seek(study: Study, name: str, mark: UserMark, work: Work) -> tuple[Sightings, Marks]:
     """Find a mark in every image of the study. A fixed part needs no region for each."""
-    positions, count = study.dataset.positions, len(study.dataset.entries)
+    count = len(study.dataset.entries)
     if mark.fixed:
         return Sightings(mark, np.ones(count, np.float32), np.arange(count)), Marks.of((name,), [])
-    rejected = [positions[path] for path in mark.rejected if path in positions]
+    rejected = [row for row, e in enumerate(study.dataset.entries) if e.digest in mark.rejected]
     with work.progress.titled(f"Mark “{name}”"):
         scores, regions = (_by_words if mark.words else _by_boxes)(study, mark, rejected, work)
     rows = np.array(sorted(regions, key=lambda row: -scores[row]), np.int64)

@@ -1,7 +1,7 @@
 """Writing a cleaned copy: the dataset as it is, but for the user's edits and the chosen repair."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,25 +10,34 @@ import numpy as np
 
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.repair import Repair, plan_repair
-from bovw_studio.cleaning.copy_tables import tables_in_copy
-from bovw_studio.cleaning.fates import Fate, fates_of, split_without_leaks
+from bovw_studio.cleaning.copy_tables import CopyTables, tables_in_copy
+from bovw_studio.cleaning.fates import (
+    Fate,
+    fates_of,
+    has_own_files,
+    other_files,
+    split_without_leaks,
+)
 from bovw_studio.cleaning.image_files import write_image
 from bovw_studio.cleaning.paths import paths_in_copy
+from bovw_studio.cleaning.reading_back import misreading
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.dataset import Dataset, Entry
+from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.discovery import tables_of
-from bovw_studio.datasets.edits import Edits
 from bovw_studio.datasets.files import open_file
+from bovw_studio.datasets.oddities import MASK
 from bovw_studio.datasets.reading import is_file
 from bovw_studio.datasets.tables.finding import CHANGES
-from bovw_studio.datasets.walking import list_files
+from bovw_studio.datasets.walking import Listing, list_files
+from bovw_studio.errors import OutputError
 from bovw_studio.storage.destinations import check_outside
 from bovw_studio.storage.folders import new_folder
 from bovw_studio.storage.names import FileNames
 from bovw_studio.storage.tables import write_csv
-from bovw_studio.study.freshness import list_again
+from bovw_studio.study.freshness import list_again, require_labels
 from bovw_studio.study.study import Study
-from bovw_studio.wording import counted, listed
+from bovw_studio.wording import counted, describe_lost, listed
 from bovw_studio.work.workers import Work
 
 _USUAL_QUALITY = 90
@@ -49,7 +58,7 @@ def write_cleaned_copy(
     study: Study,
     audit: Audit,
     repair: Repair,
-    edits: Edits,
+    decisions: Decisions,
     folder: Path,
     work: Work,
     *,
@@ -57,68 +66,85 @@ def write_cleaned_copy(
 ) -> Written:
     """The copy keeps the dataset's layout, names, tables and other files, and lists its changes.
 
-    With `split`, it gets a split in which no group, copy or near-copy lies on two sides.
+    With `split`, it gets a split in which no group, copy or near-copy lies on two sides. It is read
+    back before it is put in place. Raises OutputError if it would not say what it should.
     """
     root = study.dataset.root
     check_outside(folder, root)
     with new_folder(folder) as target:
         listing, found = list_again(study.source, work), list_files(root, work.progress)
         source = check_dataset(listing, work)
+        require_labels(study, source)
+        edits = decisions.on(source)
         fates = fates_of(source, study, plan_repair(study, audit, repair, edits, work), edits)
         fates = split_without_leaks(fates, source, study, work) if split else fates
-        unused = [path for path in (*found.images, *found.others) if path not in listing.positions]
-        is_packed = not all(map(is_file, source.entries))
-        # Beside the folders that stand for a pack, other files could pass for the dataset.
-        others = [] if is_packed else [path for path in unused if path not in source.tables]
+        others = other_files(source, found, fates)
         paths = paths_in_copy(source, fates, others)
+        kept = [fate.after for fate in fates if fate.after]
+        _write_files(study, audit, kept, others, paths, target, work)
 
-        qualities = np.nan_to_num(audit.survey.reading("encoding", "quality"), nan=_USUAL_QUALITY)
-        quality = dict(zip(study.dataset.positions, qualities.astype(int).tolist(), strict=True))
-        jobs = [
-            partial(
-                _write_image, root, e, target / paths[e.path], quality.get(e.path, _USUAL_QUALITY)
-            )
-            for e in filter(None, (fate.after for fate in fates))
-        ]
-        jobs += [partial(_copy, root, path, target / path) for path in others]
-        work.progress.begin("Writing the cleaned copy", len(jobs))
-        for _ in work.spread(lambda job: job(), jobs):
-            work.progress.advance()
-        unlabelled = {path: path for path in found.images if path not in listing.positions}
         names = FileNames()
-        for each in target.iterdir():
-            names.reserve(each.name)
-        read = () if is_packed else tables_of(listing, found, work.progress)
-        tables = tables_in_copy(source, read, fates, paths | unlabelled, names)
+        for name in (*(each.name for each in target.iterdir()), *source.tables):
+            names.reserve(name)
+        changes = [("original", "written as", "change"), *_changes(source, fates, paths, found)]
+        write_csv(target / names.give(CHANGES, ".csv"), changes)
+        read = tables_of(listing, found, work.progress) if has_own_files(source) else ()
+        choices = tables_in_copy(source, read, fates, paths, names.give("labels", ".csv"))
+        tables = _write_tables(choices, target, partial(misreading, target, kept, paths, work))
+    warnings = [*tables.warnings, *_of_formats(fates, paths), *_of_masks(source, paths)]
+    if lost := decisions.lost_in(source):
+        warnings.append(describe_lost(lost))
+    images = len(listing.entries) - len(listing.positions.keys() & others)
+    return _counted(fates, images, warnings)
+
+
+def _write_files(
+    study: Study,
+    audit: Audit,
+    kept: Sequence[Entry],
+    others: Sequence[str],
+    paths: dict[str, str],
+    target: Path,
+    work: Work,
+) -> None:
+    root = study.dataset.root
+    qualities = np.nan_to_num(audit.survey.reading("encoding", "quality"), nan=_USUAL_QUALITY)
+    quality = dict(zip(study.dataset.positions, qualities.astype(int).tolist(), strict=True))
+    jobs = [
+        partial(_write_image, root, e, target / paths[e.path], quality.get(e.path, _USUAL_QUALITY))
+        for e in kept
+    ]
+    jobs += [partial(_copy, root, path, target / paths[path]) for path in others]
+    work.progress.begin("Writing the cleaned copy", len(jobs))
+    for _ in work.spread(lambda job: job(), jobs):
+        work.progress.advance()
+
+
+def _write_tables(
+    choices: Iterable[CopyTables], target: Path, read_back: Callable[[], str]
+) -> CopyTables:
+    """The first of the choices under which the copy reads as it should."""
+    for tables in choices:
         for path, content in tables.contents.items():
             _made_ready(target / path).write_bytes(content)
-            names.reserve(path)
-        changes = _changes(source, fates, paths, unlabelled.keys() & others, {*found.images})
-        write_csv(
-            target / names.give(CHANGES, ".csv"), [("original", "written as", "change"), *changes]
-        )
-    return _counted(fates, len(listing.entries), [*tables.warnings, *_of_formats(fates, paths)])
+        if not (fault := read_back()):
+            return tables
+        for path in tables.contents:
+            (target / path).unlink()
+    raise OutputError(f"The copy was not kept, since {fault}. Rename or exclude what causes that.")
 
 
 def _changes(
-    source: Dataset,
-    fates: Sequence[Fate],
-    paths: dict[str, str],
-    copied: set[str],
-    images: set[str],
+    source: Dataset, fates: Sequence[Fate], paths: dict[str, str], found: Listing
 ) -> Iterator[tuple[str, str, str]]:
     """A row for every image."""
     for fate in fates:
         path = fate.before.path
         yield path, paths.get(path, ""), "; ".join(fate.changes) or "unchanged"
     reasons = {each.path: each.reason for each in source.skipped}
-    for path in sorted(images - source.positions.keys()):
-        why = reasons.get(path, "it has no label")
-        yield (
-            (path, path, f"unchanged, and not used: {why}")
-            if path in copied
-            else (path, "", f"left out: {why}")
-        )
+    for path in sorted(found.images - source.positions.keys()):
+        what = "unchanged, and not used" if path in paths else "left out"
+        yield path, paths.get(path, ""), f"{what}: {reasons.get(path, 'it has no label')}"
 
 
 def _counted(fates: Sequence[Fate], images: int, warnings: list[str]) -> Written:
@@ -149,6 +175,11 @@ def _of_formats(fates: Sequence[Fate], paths: dict[str, str]) -> Iterator[str]:
     if changed and len({Path(paths[path]).suffix.lower() for path in files}) > 1:
         some = counted(changed, "repaired image")
         yield f"The format of {some} had to change. Do not let a model see the format."
+
+
+def _of_masks(source: Dataset, paths: dict[str, str]) -> Iterator[str]:
+    if lost := sum(each.reason == MASK and each.path not in paths for each in source.skipped):
+        yield f"It lacks {counted(lost, 'mask')}, of images that were changed or left out."
 
 
 def _write_image(root: Path, entry: Entry, path: Path, quality: int) -> None:

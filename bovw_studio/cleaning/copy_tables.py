@@ -2,20 +2,17 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from bovw_studio.cleaning.fates import Fate
+from bovw_studio.cleaning.fates import Fate, has_own_files
 from bovw_studio.cleaning.label_tables import TableWriter, can_rewrite
 from bovw_studio.datasets.choices import NONE, NOTE, ROLES, Choices, Role, note_of
-from bovw_studio.datasets.dataset import SUBFOLDERS, Dataset, Entry
+from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.files import read_file
-from bovw_studio.datasets.patients import PATIENTS
-from bovw_studio.datasets.reading import is_file
 from bovw_studio.datasets.tables.finding import SUPERSEDED
 from bovw_studio.datasets.tables.label_table import LabelTable
-from bovw_studio.storage.names import FileNames
 from bovw_studio.wording import listed
 
 
@@ -31,44 +28,48 @@ def tables_in_copy(
     tables: Sequence[LabelTable],
     fates: Sequence[Fate],
     paths: Mapping[str, str],
-    names: FileNames,
-) -> CopyTables:
-    """`paths` says where each image lies in the copy, and `names` knows what its top folder holds."""
-    is_packed = not all(map(is_file, source.entries))
+    name: str,
+) -> Iterator[CopyTables]:
+    """The ways to hold the labels, sides and groups, the closest to the original first.
+
+    `paths` says where each file lies in the copy, and `name` is free for a new table.
+    """
+    is_packed, choices = not has_own_files(source), source.choices
     own = {} if is_packed else {path: read_file(source.root, path) for path in source.tables}
+    masks = Choices(skip_masks_and_blanks=choices.skip_masks_and_blanks)
+    noted = masks if is_packed else choices
+    note = {} if noted == Choices() else {NOTE: note_of(noted)}
+    kept = [fate.after for fate in fates if fate.after]
     is_same = all(
         fate.after
         and paths[fate.after.path] == fate.before.path
         and (fate.after.category, fate.after.part) == (fate.before.category, fate.before.part)
         for fate in fates
     )
-    # Folders cannot hold these, and a repaired DICOM file no longer names its patient.
-    groups = source.origins.get("groups", SUBFOLDERS)
-    has_more = source.other_columns or groups != SUBFOLDERS
-    kept = [fate.after for fate in fates if fate.after]
-    is_renamed = is_packed and any(paths[e.path].split("/")[-2] != e.category for e in kept)
-    is_flat = not is_packed and not any("/" in path for path in source.positions)
-    choices = replace(source.choices, skip_masks_and_blanks=False)
-    if not is_packed and choices != Choices():
-        own[NOTE] = note_of(choices)
-    if is_same or not (tables or has_more or is_renamed or is_flat):
-        return CopyTables(own)
-    hides_split = choices.split_column == NONE and any(entry.part for entry in kept)
-    if tables and groups != PATIENTS and not hides_split and can_rewrite(tables, fates):
+    if is_same or not (tables or source.other_columns):
+        yield CopyTables(own | note)
+    elif tables and can_rewrite(tables, fates):
         with suppress(UnicodeError):
-            writer = TableWriter(tables, fates, paths)
-            return CopyTables(own | writer.rewritten(source.root, source.choices.encoding))
-    own.pop(NOTE, None)
-    name, headings = names.give("labels", ".csv"), _headings(choices)
+            rewritten = TableWriter(tables, fates, paths).rewritten(source.root, choices.encoding)
+            yield CopyTables(own | note | rewritten)
+
+    headings = _headings(choices)
     contents = {f"{SUPERSEDED}/{path}": data for path, data in own.items()}
-    warning = f"Its labels are in {name}. The folder “{SUPERSEDED}” keeps {listed([*own])}."
     contents[name] = _whole_table(source, kept, paths, headings)
-    if choices != Choices():
-        group = headings["group"] if any(entry.group for entry in kept) else NONE
-        contents[NOTE] = note_of(
-            Choices(table=name, label_column=headings["label"], group_column=group)
-        )
-    return CopyTables(contents, (warning,) * bool(own))
+    superseded = f" The folder “{SUPERSEDED}” keeps {listed([*own])}." if own else ""
+    warnings = () if is_packed else (f"Its labels are in {name}.{superseded}",)
+    if choices == Choices():
+        yield CopyTables(contents, warnings)
+    exact = replace(
+        masks,
+        table=name,
+        file_column=headings["file"],
+        label_column=headings["label"],
+        split_column=headings["split"] if any(entry.part for entry in kept) else NONE,
+        group_column=headings["group"] if any(entry.group for entry in kept) else NONE,
+        verbatim=True,
+    )
+    yield CopyTables(contents | {NOTE: note_of(exact)}, warnings)
 
 
 def _headings(choices: Choices) -> dict[Role, str]:

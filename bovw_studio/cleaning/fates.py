@@ -1,5 +1,6 @@
 """What becomes of each image in a cleaned copy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,8 +9,13 @@ from bovw_studio.audit.repair import Plan
 from bovw_studio.cleaning.leak_free import without_leaks
 from bovw_studio.datasets.copies.search import find_lookalikes
 from bovw_studio.datasets.dataset import Dataset, Entry, Part
+from bovw_studio.datasets.decoding import DAMAGE
 from bovw_studio.datasets.edits import Edits
+from bovw_studio.datasets.oddities import BLANK, MASK, stem_if_mask, stem_of
+from bovw_studio.datasets.reading import is_file
 from bovw_studio.datasets.splits import given_test_images, group_numbers
+from bovw_studio.datasets.walking import Listing
+from bovw_studio.errors import DatasetError
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
 
@@ -37,6 +43,12 @@ def fates_of(source: Dataset, study: Study, plan: Plan, edits: Edits) -> list[Fa
             why = "excluded by you" if edits.excludes(entry) else dropped[row]
             fates.append(Fate(entry, None, (f"left out: {why}",)))
             continue
+        is_new = entry.path not in study.source.positions or entry.category in study.categories
+        if is_repaired and row < 0 and is_new:
+            raise DatasetError(
+                f"{entry.path} is not part of this study, so it would go into the copy unrepaired. "
+                "Run the study again, or exclude it."
+            )
         retouches = plan.entries[row].retouches if row >= 0 else ()
         after = replace(entry, category=edits.category_of(entry), retouches=retouches)
         # They were worked out on the study's pixels, but an old study's range cannot be undone.
@@ -50,6 +62,29 @@ def fates_of(source: Dataset, study: Study, plan: Plan, edits: Edits) -> list[Fa
         }
         fates.append(Fate(entry, after, tuple(filter(changes.get, changes)), row in dropped))
     return fates
+
+
+def has_own_files(source: Dataset) -> bool:
+    """Whether each image is a file. A pack's images become folders in the copy."""
+    return all(map(is_file, source.entries))
+
+
+def other_files(source: Dataset, found: Listing, fates: Sequence[Fate]) -> list[str]:
+    """Those that are copied as they are: all but the entries, the tables, damage and blanks.
+
+    A mask goes with its image. Beside the folders that stand for a pack, other files could pass for
+    the dataset, so there are none.
+    """
+    changed = {stem_of(fate.before.path) for fate in fates if fate.changes and not fate.is_spared}
+    dropped = {
+        each.path
+        for each in source.skipped
+        if each.reason in (*DAMAGE, BLANK)
+        or (each.reason == MASK and stem_if_mask(each.path) in changed)
+    }
+    used = {*source.positions, *source.tables, *dropped}
+    paths = (*found.images, *found.others) if has_own_files(source) else ()
+    return [path for path in paths if path not in used]
 
 
 def split_without_leaks(fates: list[Fate], source: Dataset, study: Study, work: Work) -> list[Fate]:

@@ -1,5 +1,8 @@
 """Writing one image of a cleaned copy."""
 
+import io
+from dataclasses import replace
+from functools import reduce
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -7,13 +10,27 @@ import cv2
 import numpy as np
 import PIL.Image
 
+from bovw_studio.arrays import Array, Image
+from bovw_studio.datasets.containers.packs import locate, packed_images
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.formats import EXTENSIONS
+from bovw_studio.datasets.pixels.opening import open_image, orientation_of
 from bovw_studio.datasets.pixels.ranges import Rendering
-from bovw_studio.datasets.reading import header_of, is_array, is_file, read_bytes, read_image
+from bovw_studio.datasets.pixels.raster import Raster
+from bovw_studio.datasets.reading import (
+    file_of,
+    header_of,
+    is_array,
+    is_file,
+    read_bytes,
+    read_image,
+)
+from bovw_studio.datasets.retouches import Crop, PaintOver
+from bovw_studio.errors import OutputError
 
 _JPEG = (".jpg", ".jpeg", ".jpe", ".jfif")
 _DEEP = (".tif", ".tiff")
+_WITH_ALPHA = (".png", ".webp", *_DEEP)
 _WRITTEN = (*_JPEG, ".png", *_DEEP, ".bmp", ".webp", ".ppm")
 _SUFFIXES = {"JPEG": ".jpg", "MPO": ".jpg", "DICOM": ".dcm"}
 
@@ -40,34 +57,102 @@ def name_of(root: Path, entry: Entry) -> tuple[str, str]:
 
 
 def write_image(root: Path, entry: Entry, path: Path, quality: int) -> None:
-    """With the original's JPEG quality and range, since others would give a repaired image away."""
+    """With the original's JPEG quality, depth and transparency.
+
+    Raises OutputError for a file that holds more than a repair could keep.
+    """
     if not entry.retouches and (data := read_bytes(root, entry)):
         path.write_bytes(data)
         return
-    image = read_image(root, entry)
+    image, stored = read_image(root, entry), _stored_values(root, entry)
+    crops = [step for step in entry.retouches if isinstance(step, Crop)]
+    is_local = all(isinstance(step, Crop | PaintOver) for step in entry.retouches)
     if entry.extent and not entry.recompressed_to:
-        values = (entry.rendering or Rendering()).range_for(entry.extent).from_bytes(image)
-        is_grey = (image == image[..., :1]).all()
-        kind = (
-            np.float32
-            if entry.extent.of_floats
-            else np.uint16
-            if _fits_16_bits(entry)
-            else np.int32
-        )
-        values = values if entry.extent.of_floats else np.rint(values)
-        values = (values[..., 0] if is_grey else values[..., ::-1]).astype(kind)
-        # OpenCV's default for floats is lossy.
-        options = [cv2.IMWRITE_TIFF_COMPRESSION, cv2.IMWRITE_TIFF_COMPRESSION_ADOBE_DEFLATE]
-        path.write_bytes(
-            cv2.imencode(path.suffix, values, options if path.suffix.lower() in _DEEP else [])[
-                1
-            ].tobytes()
-        )
+        values = _retouched_values(root, entry, stored) if is_local else _deepened(entry, image)
+        _write_deep(values[..., 0] if stored.ndim == 2 and not is_local else values, path)
         return
+    picture = PIL.Image.fromarray(image[..., 0] if stored.ndim == 2 else image)
+    if is_local and stored.shape[2:] == (4,) and path.suffix.lower() in _WITH_ALPHA:
+        alpha = reduce(lambda plane, crop: crop.apply_to_values(plane), crops, stored[..., 3])
+        picture.putalpha(PIL.Image.fromarray(alpha))
     is_lossy = path.suffix.lower() in (*_JPEG, ".webp")
     lossy: dict[str, Any] = {"quality": entry.recompressed_to or quality} if is_lossy else {}
-    PIL.Image.fromarray(image).save(path, **lossy)
+    picture.save(path, **lossy)
+
+
+def _stored_values(root: Path, entry: Entry) -> Array:
+    """Upright, and grey, RGB or RGBA. Raises OutputError where the file holds more than that."""
+    if (data := read_bytes(root, entry)) is None:
+        file, number = locate(entry.path)
+        assert number is not None
+        return np.asarray(packed_images(file_of(root, file))[number])
+    picture = open_image(io.BytesIO(data))
+    if isinstance(picture, Raster):
+        more = picture.note or (
+            "deep values with transparency" if picture.alpha is not None and picture.extent else ""
+        )
+        if not more and picture.extent:
+            return _upright(picture.values, picture.orientation)
+        picture = picture.picture(Rendering())
+    else:
+        is_series = getattr(picture, "n_frames", 1) > 1 and picture.format in (
+            "GIF",
+            "PNG",
+            "TIFF",
+            "WEBP",
+        )
+        more = "several frames" if is_series else ""
+    if more:
+        raise OutputError(
+            f"{entry.path} has {more.partition(',')[0]}, and a repair would keep only what the study "
+            "saw. Write the copy without repairing pixels: choose only the duplicates, or --edits-only."
+        )
+    mode = "RGBA" if picture.has_transparency_data else "L" if picture.mode in ("1", "L") else "RGB"
+    return _upright(np.asarray(picture.convert(mode)), orientation_of(picture))
+
+
+def _upright(values: Array, orientation: int) -> Array:
+    """`orientation` is as in EXIF."""
+    turns = {3: 2, 4: 2, 5: -1, 6: -1, 7: 1, 8: 1}.get(orientation, 0)
+    turned = np.rot90(values, turns)
+    return turned[:, ::-1] if orientation in (2, 4, 5, 7) else turned
+
+
+def _retouched_values(root: Path, entry: Entry, values: Array) -> Array:
+    """Only what is painted over passes through 8 bits."""
+    for done, step in enumerate(entry.retouches, 1):
+        if isinstance(step, Crop):
+            values = step.apply_to_values(values)
+        elif isinstance(step, PaintOver):
+            so_far = replace(entry, retouches=entry.retouches[:done])
+            painted, mask = (
+                _deepened(entry, read_image(root, so_far)),
+                step.region.mask(*values.shape[:2]),
+            )
+            values = values.copy()
+            values[mask] = painted[mask, 0] if values.ndim == 2 else painted[mask]
+    return values
+
+
+def _deepened(entry: Entry, image: Image) -> Array:
+    assert entry.extent
+    values = (entry.rendering or Rendering()).range_for(entry.extent).from_bytes(image)
+    if entry.extent.of_floats:
+        return values.astype(np.float32)
+    return np.rint(values).astype(np.uint16 if _fits_16_bits(entry) else np.int32)
+
+
+def _write_deep(values: Array, path: Path) -> None:
+    if path.suffix.lower() in _DEEP:
+        import tifffile  # It is slow to import.
+
+        colours = "minisblack" if values.ndim == 2 else "rgb"
+        tifffile.imwrite(path, values, photometric=colours, compression="zlib", metadata=None)
+    else:
+        levels = values.clip(0, 2**16 - 1).astype(np.uint16)
+        path.write_bytes(
+            cv2.imencode(".png", levels if levels.ndim == 2 else levels[..., ::-1])[1].tobytes()
+        )
 
 
 def _fits_16_bits(entry: Entry) -> bool:

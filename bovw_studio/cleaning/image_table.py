@@ -7,6 +7,7 @@ import numpy as np
 
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.leaks import Copies
+from bovw_studio.audit.review import settled_rows
 from bovw_studio.audit.suspects import find_suspects
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.edits import Edits
@@ -21,7 +22,7 @@ Column = dict[int, Cell]
 def image_table(study: Study, audit: Audit | None, edits: Edits, classifier: str) -> Table:
     """Of the dataset with the edits applied. An image that the study did not use has few cells."""
     own = (
-        _of_model(study, classifier)
+        _of_model(study, classifier, edits)
         | (_of_audit(study, audit) if audit else {})
         | _of_repair(study)
     )
@@ -51,14 +52,18 @@ def image_table(study: Study, audit: Audit | None, edits: Edits, classifier: str
     return Table("Images", [*first, *own, "original_label", *others], rows)
 
 
-def _of_model(study: Study, classifier: str) -> dict[str, Column]:
+def _of_model(study: Study, classifier: str, edits: Edits) -> dict[str, Column]:
     probabilities = out_of_fold_probabilities(study, classifier)
-    rows = np.flatnonzero(~np.isnan(probabilities[:, 0])).tolist()
+    # A model from outside may have been trained on any image but the test images.
+    is_held_out = study.design.split.test | (classifier in study.trained)
+    rows = np.flatnonzero(is_held_out & ~np.isnan(probabilities[:, 0])).tolist()
     best, surest = probabilities.argmax(axis=1), probabilities.max(axis=1).round(6).tolist()
+    settled = settled_rows(study, edits)
+    suspects = (each for each in find_suspects(study, classifier) if each.row not in settled)
     return {
         "predicted": {row: study.categories[best[row]] for row in rows},
         "probability": {row: surest[row] for row in rows},
-        "suspect_rank": {s.row: at for at, s in enumerate(find_suspects(study, classifier), 1)},
+        "suspect_rank": {s.row: at for at, s in enumerate(suspects, 1)},
     }
 
 

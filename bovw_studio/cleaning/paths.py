@@ -11,13 +11,18 @@ from bovw_studio.datasets.dataset import Dataset, Entry, Part
 from bovw_studio.datasets.layouts import Folder
 from bovw_studio.datasets.names import are_batches, part_named, tidy
 from bovw_studio.datasets.reading import is_file
-from bovw_studio.storage.names import FileNames
+from bovw_studio.datasets.walking import is_junk
+from bovw_studio.storage.names import FileNames, fits
 
 
 def paths_in_copy(source: Dataset, fates: Sequence[Fate], others: Iterable[str]) -> dict[str, str]:
-    """By each kept image's old path. No two collide, nor any with the `others`, which stay."""
+    """By the old path of each kept image, and of the `others`. No two collide."""
     layout = _Layout(source)
     wanted = {
+        path.as_posix(): (path.parent.parts, path.stem, path.suffix)
+        for path in map(PurePosixPath, others)
+    }
+    wanted |= {
         fate.before.path: (
             layout.folder_of(fate.before, fate.after),
             *name_of(source.root, fate.after),
@@ -28,14 +33,16 @@ def paths_in_copy(source: Dataset, fates: Sequence[Fate], others: Iterable[str])
     paths = {
         old: old
         for old, (folder, stem, suffix) in wanted.items()
-        if old == "/".join([*folder, stem + suffix])
+        if old == "/".join([*folder, stem + suffix]) and all(map(fits, old.split("/")))
     }
     names = defaultdict[Folder, FileNames](partial(FileNames, portable=False))
-    for path in map(PurePosixPath, [*paths, *others]):
+    for path in map(PurePosixPath, paths):
         names[path.parent.parts].reserve(path.name)
+    shortened = cache(FileNames(portable=False).give)
     for old, (folder, stem, suffix) in wanted.items():
         if old not in paths:
-            paths[old] = "/".join([*folder, names[folder].give(stem, suffix)])
+            short = tuple(name if fits(name) else shortened(name) for name in folder)
+            paths[old] = "/".join([*short, names[short].give(stem, suffix)])
     return paths
 
 
@@ -57,7 +64,7 @@ class _Layout:
         names = FileNames(portable=False)
         for spelling in self._spellings.values():
             names.reserve(spelling)
-        self._new_name = cache(names.give)
+        self._new_name = cache(lambda name: names.give(f"_{name}" if is_junk(name) else name))
 
     def folder_of(self, before: Entry, after: Entry) -> Folder:
         if not is_file(before):  # Folders take the place of a pack.

@@ -82,7 +82,7 @@ def scan(
     split_column: SplitColumn = None,
     group_column: GroupColumn = None,
     encoding: Encoding = None,
-    groups_from_subfolders: Groups = False,
+    groups_from_subfolders: Groups = None,
     skip_masks_and_blanks: SkipMasks = None,
     jobs: Jobs = None,
     cache_dir: CacheDir = None,
@@ -135,7 +135,7 @@ def run(
     split_column: SplitColumn = None,
     group_column: GroupColumn = None,
     encoding: Encoding = None,
-    groups_from_subfolders: Groups = False,
+    groups_from_subfolders: Groups = None,
     skip_masks_and_blanks: SkipMasks = None,
     jobs: Jobs = None,
     cache_dir: CacheDir = None,
@@ -324,22 +324,26 @@ def repair(
     ] = None,
     preview: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Draw a few images before and after. Do this first."),
+        Option(metavar="FILE", help="Draw the images that change most. Do this first."),
     ] = None,
     findings: Annotated[
         list[str] | None,
         Option(
             metavar="KIND[:CATEGORY],...",
-            help="Also: duplicates, suspects. Default: findings with a mask, backdrops that are "
-            "relied on, and duplicates.",
+            help="Also: duplicates, suspects. backdrop cuts out the subjects of all images. "
+            "Default: duplicates, and the regions that the model relies on.",
         ),
     ] = None,
     test_images: Annotated[
         Path | None, Option(metavar="FOLDER", help="Also write the hidden and planted test images.")
     ] = None,
     split: Annotated[
-        bool, Option("--split", help="Give the cleaned copy a split that has no leaks.")
-    ] = False,
+        bool | None,
+        Option(
+            "--split/--keep-split",
+            help="Give the cleaned copy a split that has no leaks. Default: if its own split leaks.",
+        ),
+    ] = None,
     edits_only: Annotated[
         bool, Option("--edits-only", help="Repair nothing. Your edits always apply.")
     ] = False,

@@ -40,12 +40,16 @@ GroupColumn = Annotated[
 ]
 Encoding = Annotated[str | None, _reading("--encoding", "Of tables. Default: utf-8.", "NAME")]
 Groups = Annotated[
-    bool,
-    _reading("--groups-from-subfolders", "Each subfolder of a category is a group.", None),
+    bool | None,
+    _reading(
+        "--groups-from-subfolders/--no-groups-from-subfolders",
+        "Each subfolder of a category is a group.",
+        None,
+    ),
 ]
 SkipMasks = Annotated[
     bool | None,
-    _reading("--skip-masks-and-blanks/--keep-masks-and-blanks", "Default: keep, and warn.", None),
+    _reading("--skip-masks-and-blanks/--keep-masks-and-blanks", "Default: skip masks only.", None),
 ]
 Jobs = Annotated[int | None, Option(metavar="N", help="Threads. Default: one per core.")]
 CacheDir = Annotated[Path | None, Option(metavar="DIR", help="Where finished stages are kept.")]

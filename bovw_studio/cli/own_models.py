@@ -23,7 +23,7 @@ def add_model(
         str | None, Option(metavar="A,B,...", help="Of its outputs, or a file that lists them.")
     ] = None,
     keep_order: Annotated[
-        bool, Option("--keep-order", help="Keep the labels' order, even if another does better.")
+        bool, Option("--keep-order", help="Without labels, take the categories in sorted order.")
     ] = False,
     scale: Annotated[str | None, Option(help="unit, imagenet, signed, bytes or caffe.")] = None,
     channels: Annotated[str | None, Option(help="rgb or bgr.")] = None,

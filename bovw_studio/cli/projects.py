@@ -48,7 +48,7 @@ def chosen_classifier(project: bovw.Project, command: str, asked: str | None, us
     held_out = {each: found["held_out_map"] for each, found in results["classifiers"].items()}
     if usual not in held_out:
         remark(f"Using {name}, since this study did not train {usual}.")
-    elif held_out[best] > held_out[name]:
+    elif held_out[name] is not None and held_out[best] > held_out[name]:
         remark(f"Using {name}. Cross-validation prefers {best}: add --classifier {best} for that.")
     return name
 

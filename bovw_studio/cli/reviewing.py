@@ -6,10 +6,10 @@ from typing import Annotated
 from typer import BadParameter, Option
 
 from bovw_studio.cli import projects
-from bovw_studio.cli.console import print_json, print_table, progress_bar, say
+from bovw_studio.cli.console import print_json, print_table, progress_bar, remark, say
 from bovw_studio.cli.options import AsJson, CacheDir, Jobs, ProjectArgument, StudyNumber
 from bovw_studio.table import Table
-from bovw_studio.wording import counted
+from bovw_studio.wording import counted, describe_lost
 
 _ROWS = 15
 
@@ -76,6 +76,8 @@ def edit(
     if opened.is_modified:
         opened.save(project)
     edits = opened.edits()
+    if lost := opened.lost_edits():
+        remark(f"Warning: {describe_lost(lost)} Forget them with --restore.")
     if as_json:
         return print_json(edits)
     sizes = {name: len(each) for name, each in edits.items()}

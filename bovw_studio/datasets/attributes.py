@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from bovw_studio.arrays import Doubles, Ints
+from bovw_studio.arrays import Ints
 from bovw_studio.datasets.dataset import Dataset, natural_order
 from bovw_studio.datasets.names import common_spellings
 
@@ -16,8 +16,7 @@ MIN_IMAGES = 5
 MAX_VALUES = 30
 MAX_PLAIN_NUMBERS = 10
 """A column with more numbers than this is a measurement, and is cut into quarters."""
-RESTATES = 0.95
-"""The share of one column's entropy that the other must explain."""
+
 UNKNOWN = "(none)"
 RARE = "(others)"
 
@@ -43,7 +42,6 @@ _SOURCES = _TIMES | {
     *("season", "ward", "place", "location", "background"),
     *("sex", "gender", "age"),
 }
-"""Such a column is no restated label, even where it follows the label exactly. That is a confounder."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +56,7 @@ class Attribute:
 class Attributes:
     used: tuple[Attribute, ...]
     left_out: dict[str, str]
-    """For each other column, why, as in "it restates the label"."""
+    """For each other column, why, as in "it has one value"."""
 
 
 def attributes_of(dataset: Dataset) -> Attributes:
@@ -78,11 +76,6 @@ def attributes_of(dataset: Dataset) -> Attributes:
             left_out[name] = "it describes the subject's box"
         elif words & _LABELS or _names_categories(cells, dataset.categories):
             left_out[name] = "it holds another label"
-        elif not words & _SOURCES and _restates(shown, dataset.labels):
-            left_out[name] = (
-                "it follows the label exactly. If it is a source, such as a hospital, that is a "
-                "confounder: put “source” in its heading"
-            )
         else:
             used.append(attribute)
     return Attributes(tuple(used), left_out)
@@ -171,17 +164,3 @@ def _coded(name: str, shown: list[str], order: list[str]) -> Attribute | None:
     code = {value: at for at, value in enumerate(values)}
     codes = np.array([code.get(value, len(values)) for value in shown], np.int64)
     return Attribute(name, (*values, *[RARE] * int(codes.max() == len(values))), codes)
-
-
-def _restates(shown: list[str], labels: Ints) -> bool:
-    """Whether either all but decides the other: a code, a finer label, or one column of a one-hot."""
-    codes = np.unique(shown, return_inverse=True)[1]
-    own, of_labels, joint = map(_entropy, (codes, labels, codes * (labels.max() + 1) + labels))
-    # Values that few images share would decide any label.
-    is_coarse = len(codes) >= MIN_IMAGES * (codes.max() + 1)
-    return is_coarse and own + of_labels - joint >= RESTATES * min(own, of_labels)
-
-
-def _entropy(codes: Ints) -> float:
-    shares: Doubles = np.unique(codes, return_counts=True)[1] / len(codes)
-    return float(-shares @ np.log(shares))

@@ -31,7 +31,8 @@ class Choices:
     group_column: str = ""
     encoding: str = "utf-8"
     groups_from_subfolders: bool = False
-    skip_masks_and_blanks: bool = False
+    skip_masks_and_blanks: bool | None = None
+    """None leaves out the masks, and keeps the blanks."""
     verbatim: bool = False
     """Whether each label and group is exactly its cell, even "NA" or "a, b", as in a cleaned copy."""
 

@@ -1,10 +1,11 @@
 """A dataset: the labelled images of one folder."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from heapq import nsmallest
 from itertools import starmap
 from operator import attrgetter
 from pathlib import Path
@@ -23,6 +24,7 @@ Part = Literal["train", "validation", "test"]
 FOLDERS, SUBFOLDERS = "the folders' names", "subfolders"
 """As origins."""
 
+_SKETCH_SIZE = 16
 _NUMBER = re.compile(r"\d+")
 _BACKGROUND_NAME = re.compile(
     r"[\W_\d]*(backgrounds?([\W_].*)?|bg|clutter|negatives?)[\W_]*", re.IGNORECASE
@@ -91,6 +93,8 @@ class Dataset:
     warnings: tuple[str, ...] = ()
     """Sentences on what may have been misread, each with its remedy."""
     rendering: Rendering = field(default_factory=Rendering)
+    listed_twice: int = 0
+    """How many held-out images its list of training images names too."""
 
     @property
     def is_checked(self) -> bool:
@@ -116,6 +120,22 @@ class Dataset:
     def positions(self) -> dict[str, int]:
         """For each path, the index of its entry."""
         return {entry.path: position for position, entry in enumerate(self.entries)}
+
+    @cached_property
+    def paths_by_digest(self) -> dict[str, list[str]]:
+        """The paths of each set of identical files. Empty until the dataset has been checked."""
+        paths = defaultdict(list)
+        for entry in self.entries if self.is_checked else ():
+            paths[entry.digest].append(entry.path)
+        return dict(paths)
+
+    @cached_property
+    def sketches(self) -> dict[str, tuple[str, ...]]:
+        """Each category's smallest digests: a MinHash, which overlaps as the categories do."""
+        digests = defaultdict(set)
+        for entry in self.entries if self.is_checked else ():
+            digests[entry.category].add(entry.digest)
+        return {name: tuple(nsmallest(_SKETCH_SIZE, own)) for name, own in digests.items()}
 
     @cached_property
     def images_key(self) -> str:

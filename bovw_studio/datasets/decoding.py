@@ -22,6 +22,13 @@ from bovw_studio.datasets.pixels.raster import MAX_PIXELS, Raster, UnusableError
 from bovw_studio.datasets.pixels.transparency import laid_on, visible_ground
 from bovw_studio.errors import DatasetError, ImageError
 
+DAMAGE = _EMPTY, _NO_IMAGE, _DAMAGED = (
+    "the file is empty",
+    f"not a readable {FORMAT_NAMES} image",
+    "the file is truncated or damaged",
+)
+"""The reasons to skip a file that no other program could use either."""
+
 _BLANK_WITHIN = 2
 _FEW_TONES, _FLAT_SHARE = 8, 0.85
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels; scale it down"
@@ -132,19 +139,19 @@ def reading_from(name: str) -> Iterator[None]:
 def _naming_faults(file: BinaryIO, name: str) -> Iterator[None]:
     """Word whatever goes wrong with the header or the pixels."""
     if not file.read(1):
-        raise ImageError(name, "the file is empty")
+        raise ImageError(name, _EMPTY)
     try:
         yield
     except (PIL.Image.DecompressionBombError, PIL.Image.DecompressionBombWarning) as error:
         raise ImageError(name, _TOO_LARGE) from error
     except PIL.UnidentifiedImageError as error:
-        raise ImageError(name, f"not a readable {FORMAT_NAMES} image") from error
+        raise ImageError(name, _NO_IMAGE) from error
     except UnusableError as error:
         raise ImageError(name, str(error)) from error
     except MemoryError as error:  # A damaged header may ask for any amount.
         raise ImageError(name, "reading it takes more memory than there is") from error
     except Exception as error:  # Each decoder has its own exceptions for damage.
-        raise ImageError(name, "the file is truncated or damaged") from error
+        raise ImageError(name, _DAMAGED) from error
 
 
 def _pixels(picture: PIL.Image.Image) -> Bytes:

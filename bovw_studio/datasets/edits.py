@@ -1,4 +1,4 @@
-"""The user's corrections to a dataset. They live in the project, and the folder stays as it is."""
+"""The user's corrections to one reading of a dataset. `Decisions` carries them to the next."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
@@ -23,10 +23,6 @@ class Edits:
     def __len__(self) -> int:
         """The changes to the dataset. Keeping an image is none."""
         return len(self.excluded) + len(self.excluded_categories) + len(self.labels)
-
-    @property
-    def has_decisions(self) -> bool:
-        return bool(self or self.kept_labels or self.kept_copies)
 
     def excluding(self, paths: Iterable[str], *, exclude: bool = True) -> "Edits":
         return replace(self, excluded=_toggled(self.excluded, paths, exclude))

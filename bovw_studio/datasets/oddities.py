@@ -8,11 +8,12 @@ from bovw_studio.datasets.decoding import Facts
 from bovw_studio.datasets.names import MASK_IN_NAME, in_mask_folder
 from bovw_studio.wording import counted
 
-_REMEDY = "Leave out masks and blanks with --skip-masks-and-blanks."
+MASK, BLANK = "a mask of another image", "blank"
+"""As reasons to skip a file."""
 
 
 def with_oddities_noted(dataset: Dataset, facts: Mapping[str, Facts]) -> Dataset:
-    """With a warning for each kind, or without the masks and blanks if the user has chosen that."""
+    """Without masks and with a warning of blanks, unless the user has chosen otherwise."""
     masks = _masks(facts)
     blanks = [path for path, own in facts.items() if own.look == "blank" and path not in masks]
     noted = defaultdict(list)
@@ -20,32 +21,38 @@ def with_oddities_noted(dataset: Dataset, facts: Mapping[str, Facts]) -> Dataset
         if own.note:
             noted[own.note].append(path)
     warnings = [f"In {_some(paths)}, there are {note}." for note, paths in noted.items()]
-    if dataset.choices.skip_masks_and_blanks:
-        reasons = dict.fromkeys(masks, "a mask of another image") | dict.fromkeys(blanks, "blank")
-        return dataset.skipping(reasons).warning(*warnings)
-    if masks:
-        warnings.append(f"Masks lie beside their images: {_some(masks)}. {_REMEDY}")
-    if blanks:
-        warnings.append(f"There is nothing to see in {_some(blanks)}, which is blank. {_REMEDY}")
-    return dataset.warning(*warnings)
+    skips = dataset.choices.skip_masks_and_blanks
+    reasons = {} if skips is False else dict.fromkeys(masks, MASK)
+    if skips:
+        reasons |= dict.fromkeys(blanks, BLANK)
+    if skips is None and masks:
+        warnings.append(
+            f"Left out as masks: {_some(masks)}. To use them, give --keep-masks-and-blanks."
+        )
+    if skips is None and blanks:
+        warnings.append(
+            f"There is nothing to see in {_some(blanks)}, which is blank. Leave out blanks with "
+            "--skip-masks-and-blanks."
+        )
+    return dataset.skipping(reasons).warning(*warnings)
 
 
 def _masks(facts: Mapping[str, Facts]) -> dict[str, None]:
     """Those that are named as another image's mask, and have a mask's few tones."""
     flat = [path for path, own in facts.items() if own.look != "varied"]
-    named = {path: stem for path in flat if (stem := _stem_if_mask(path))}
-    stems = {_stem(path) for path in facts if path not in named} if named else set()
+    named = {path: stem for path in flat if (stem := stem_if_mask(path))}
+    stems = {stem_of(path) for path in facts if path not in named} if named else set()
     return {path: None for path, stem in named.items() if stem in stems}
 
 
-def _stem_if_mask(path: str) -> str:
+def stem_if_mask(path: str) -> str:
     """The stem of the image whose mask it would be."""
-    if (stem := MASK_IN_NAME.sub("", _stem(path))) != _stem(path):
+    if (stem := MASK_IN_NAME.sub("", stem_of(path))) != stem_of(path):
         return stem
     return stem if in_mask_folder(path) else ""
 
 
-def _stem(path: str) -> str:
+def stem_of(path: str) -> str:
     name = path.rpartition("/")[2]
     return (name.rpartition(".")[0] or name).casefold()
 

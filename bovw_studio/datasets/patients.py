@@ -1,29 +1,45 @@
 """Groups from the patients that DICOM files name."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
-from bovw_studio.datasets.choices import NONE
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.decoding import Facts
+from bovw_studio.datasets.splits import group_numbers
 
 PATIENTS = "the patient in each DICOM file"
 
 
 def grouped_by_patient(dataset: Dataset, facts: Mapping[str, Facts]) -> Dataset:
-    """Unless it has groups already. A group is named after its first file, and never its patient."""
+    """Join each patient's images, and with them any groups that the dataset has already.
+
+    A group is named after its first file, and never its patient. A chosen group column overrules.
+    """
     patients = [facts[entry.path].patient for entry in dataset.entries]
     is_grouped = any(entry.group for entry in dataset.entries)
-    if is_grouped or dataset.choices.group_column == NONE or not any(patients):
+    if dataset.choices.group_column or not any(patients):
         return dataset
     if len(set(filter(None, patients))) == 1:
-        return dataset.warning(
-            "All DICOM files name the same patient, as they do once anonymised, so there are no groups."
+        return (
+            dataset
+            if is_grouped
+            else dataset.warning(
+                "All DICOM files name the same patient, as they do once anonymised, so there are no groups."
+            )
         )
-    names: dict[str, str | None] = {"": None}
-    for path, patient in zip(dataset.positions, patients, strict=True):
-        names.setdefault(patient, f"patient-{hashlib.sha256(path.encode()).hexdigest()[:10]}")
-    entries = (replace(e, group=names[p]) for e, p in zip(dataset.entries, patients, strict=True))
-    origins = dataset.origins | {"groups": PATIENTS}
-    return replace(dataset, entries=tuple(entries), origins=origins)
+    rows = defaultdict(list)
+    for row, patient in enumerate(patients):
+        rows[patient].append(row)
+    numbers = group_numbers(dataset, (own for patient, own in rows.items() if patient)).tolist()
+    if is_grouped and len(set(numbers)) == len(set(group_numbers(dataset, ()).tolist())):
+        return dataset
+    names, entries = dict[int, str](), []
+    for entry, patient, number in zip(dataset.entries, patients, numbers, strict=True):
+        name = names.setdefault(
+            number, f"patient-{hashlib.sha256(entry.path.encode()).hexdigest()[:10]}"
+        )
+        entries.append(replace(entry, group=name) if patient or entry.group else entry)
+    origin = f"{dataset.origins['groups']} and {PATIENTS}" if is_grouped else PATIENTS
+    return replace(dataset, entries=tuple(entries), origins=dataset.origins | {"groups": origin})

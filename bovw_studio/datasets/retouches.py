@@ -45,6 +45,20 @@ class Crop:
         kept = image[_span(self.top, self.bottom, rows), _span(self.left, self.right, columns)]
         return _image(cv2.resize(kept, (columns, rows), interpolation=cv2.INTER_CUBIC))
 
+    def apply_to_values(self, values: Array) -> Array:
+        """By nearest neighbours, so that each value is one that was measured."""
+        rows, columns = values.shape[:2]
+        kept = values[_span(self.top, self.bottom, rows), _span(self.left, self.right, columns)]
+        down = (2 * np.arange(rows) + 1) * kept.shape[0] // (2 * rows)
+        across = (2 * np.arange(columns) + 1) * kept.shape[1] // (2 * columns)
+        return kept[np.ix_(down, across)]
+
+    def within(self, other: "Crop") -> "Crop":
+        """The part that both keep, or this one where they share nothing."""
+        top, bottom = max(self.top, other.top), min(self.bottom, other.bottom)
+        left, right = max(self.left, other.left), min(self.right, other.right)
+        return Crop(top, bottom, left, right) if top < bottom and left < right else self
+
 
 @dataclass(frozen=True)
 class PaintOver:

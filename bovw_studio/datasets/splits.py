@@ -9,6 +9,7 @@ import numpy as np
 from bovw_studio.arrays import Bools, Ints, require
 from bovw_studio.datasets.copies.graphs import components
 from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.identity import ByPicture, follow
 
 FOLDS = 3
 TEST = -1
@@ -16,6 +17,18 @@ UNUSED = -2
 
 Placements = Mapping[str, int]
 """By an image's path: its fold, TEST or UNUSED."""
+
+
+def placements_in(dataset: Dataset, earlier: ByPicture[int]) -> Placements:
+    """Each picture keeps its place under a new name, and a retouched file keeps its path's."""
+    found = follow(earlier, dataset)
+    unmatched = {
+        path: place
+        for digest, own in earlier.items()
+        for path, place in own.items()
+        if (digest, path) not in found
+    }
+    return unmatched | {new: earlier[digest][old] for (digest, old), new in found.items()}
 
 
 @dataclass(frozen=True, eq=False)

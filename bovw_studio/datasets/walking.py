@@ -96,7 +96,7 @@ def _list_folder(
 
     try:
         with os.scandir(folder) as found:
-            items = [item for item in found if not _is_junk(item.name)]
+            items = [item for item in found if not is_junk(item.name)]
     except OSError as error:
         skip(prefix, f"cannot be read: {error.strerror}")
         return []
@@ -125,7 +125,7 @@ def _list_archive(root: Path, path: str, prefix: str, listing: Listing, progress
     archive = archive_at(root if root.is_file() else root / path)
     for name in archive.members:
         progress.check()
-        if not any(map(_is_junk, name.split("/"))):
+        if not any(map(is_junk, name.split("/"))):
             is_image = may_be_image(name, partial(open_file, root, prefix + name))
             (listing.images if is_image else listing.others).append(prefix + name)
     listing.skipped += (Skipped(prefix + name, why) for name, why in archive.refused.items())
@@ -133,5 +133,5 @@ def _list_archive(root: Path, path: str, prefix: str, listing: Listing, progress
     listing.others.sort(key=natural_order)
 
 
-def _is_junk(name: str) -> bool:
+def is_junk(name: str) -> bool:
     return name.startswith(".") or name.lower() in _JUNK

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from bovw_studio.arrays import Bools, Bytes, Doubles, Ints
-from bovw_studio.evaluation.intervals import Interval, gap_interval, score_interval
+from bovw_studio.evaluation.intervals import SAMPLES, Interval, score_interval
+
+_ONE_SIDED, _ROUNDING = 0.025, 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,7 +16,8 @@ class Accuracy:
     overall_interval: Interval
     per_class: float
     per_class_interval: Interval
-    resampled_per_class: Doubles
+    by_group: Doubles
+    """What each group of test images adds to `per_class`."""
 
     @staticmethod
     def of(right: Bools, labels: Ints, groups: Ints, draws: Bytes) -> "Accuracy":
@@ -26,15 +29,23 @@ class Accuracy:
         overall, per_class = float(right.mean()), float(np.mean([right[m].mean() for m in members]))
         # A mean over categories is as uncertain as its small ones make it.
         effective = len(members) ** 2 / sum(1 / len(np.unique(groups[own])) for own in members)
+        shares = right / np.bincount(labels)[labels] / len(members)
         return Accuracy(
             overall,
             score_interval(overall, hits.sum(axis=0) / drawn.sum(axis=0), len(np.unique(groups))),
             per_class,
             score_interval(per_class, resampled, round(effective)),
-            resampled,
+            np.bincount(np.unique(groups, return_inverse=True)[1], shares),
         )
 
     def leads(self, other: "Accuracy") -> bool:
-        """Whether it is better per class by more than the draw of test images explains."""
-        gaps = self.resampled_per_class - other.resampled_per_class
-        return gap_interval(self.per_class - other.per_class, gaps)[0] > 0
+        """Whether it is better per class by more than chance, by a paired permutation test.
+
+        Unlike a bootstrap, that stays valid where a category has a single test image.
+        """
+        gaps = self.by_group - other.by_group
+        gaps = gaps[gaps != 0]
+        signs = (
+            np.random.default_rng(0).integers(2, size=(SAMPLES, len(gaps)), dtype=np.int8) * 2 - 1
+        )
+        return bool(np.mean(signs @ gaps >= gaps.sum() - _ROUNDING) < _ONE_SIDED)

@@ -28,6 +28,20 @@ def bootstrap_draws(labels: Ints, groups: Ints, seed: int) -> Bytes:
     return draws[group_of]
 
 
+def mean_of_small_samples(scores: Doubles, resampled: Doubles, counts: Ints, seed: int) -> Doubles:
+    """The mean of the categories' `scores` in each sample, given theirs as (categories, SAMPLES).
+
+    Drawing from n images shows only (n - 1) / n of their variance, so each category's spread is
+    scaled up (Rao and Wu 1988). One image shows none at all. Its category's distance from the mean
+    stands in, with a random sign: a wild bootstrap. The same `seed` pairs two models' samples.
+    """
+    centres = resampled.mean(axis=1, keepdims=True)
+    widened = centres + (resampled - centres) * np.sqrt(counts / np.maximum(counts - 1, 1))[:, None]
+    signs = np.random.default_rng(seed).choice([-1, 1], resampled.shape)
+    wild = signs * np.where(counts == 1, scores - scores.mean(), 0)[:, None]
+    return np.asarray((widened + wild).mean(axis=0))
+
+
 def percentile_interval(estimate: float, resampled: Doubles) -> Interval:
     """The middle 95% of the samples, moved to centre on the estimate.
 

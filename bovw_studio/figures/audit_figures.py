@@ -25,6 +25,7 @@ from bovw_studio.explain.painting import outlined
 from bovw_studio.figures.content import Montage
 from bovw_studio.study.study import Study
 
+_PREVIEW_COLUMNS = 6
 _EXAMPLES = 4
 _NAME_LENGTH = 22
 _CARD = 200
@@ -54,10 +55,15 @@ def mean_images_montage(study: Study, audit: Audit) -> Montage:
 
 
 def preview_montage(study: Study, preview: Preview) -> Montage:
+    """Each image before, and to its right after."""
     names = [study.dataset.entries[row].category for row in preview.rows]
-    captions = [f"{when}: {name}" for when in ("Before", "After") for name in names]
-    pictures = [*preview.before, *preview.after]
-    return Montage("The repair, tried on a few images", pictures, captions, len(names))
+    captions = [f"{when}: {name}" for name in names for when in ("Before", "After")]
+    pictures = [each for pair in zip(preview.before, preview.after, strict=True) for each in pair]
+    title = (
+        f"The repair changes {preview.changed:,} of {len(study.dataset.entries):,} images. "
+        "These change most"
+    )
+    return Montage(title, pictures, captions, _PREVIEW_COLUMNS)
 
 
 def point_montage(study: Study, audit: Audit, subject: str) -> Montage:

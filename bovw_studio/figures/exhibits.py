@@ -138,7 +138,7 @@ def _own_models(study: Study, featured: list[int]) -> Iterator[Exhibit]:
 
 
 def _audit(contents: Contents, record: Record) -> list[Exhibit]:
-    study, audit = record.study, record.audit
+    study, audit = record.study, contents.reviewed(record).audit
     if not audit:
         return []
     expected = contents.annotations.expected

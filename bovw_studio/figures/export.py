@@ -134,7 +134,10 @@ def _write_report(
         caution=caution,
         summary=summary,
         levels=LEVELS,
-        pictures={each.subject: _thumbnails(record, each) for each in summary.points[:_ILLUSTRATED]}
+        pictures={
+            each.subject: _thumbnails(contents.reviewed(record), each)
+            for each in summary.points[:_ILLUSTRATED]
+        }
         if summary
         else {},
         sections=sections,

@@ -26,13 +26,15 @@ def of_own_model(study: Study, name: str) -> str:
     rival = next(each for each in study.accuracies if each in study.trained)
     ours, title = study.accuracies[rival], study.classifier(rival).name
     place = "ahead of" if own.leads(ours) else "behind" if ours.leads(own) else "level with"
+    right = f"Your model {name} is right {own.per_class:.1%} of the time per class"
+    if set_up.better_order:
+        return f"{right}. {set_up.better_order.sentence}"
     if set_up.is_near_chance:
-        return f"Your model {name} is not clearly better than guessing: check its set-up."
+        return f"{right}, which is not clearly better than guessing: check its set-up."
     partly = f", knowing {len(set_up.labels):,} of the {len(study.categories):,} categories"
     honest = "" if set_up.split else " That holds only if it never saw the test images."
     return (
-        f"Your model {name} is right {own.per_class:.1%} of the time per class"
-        f"{partly * (len(set_up.labels) < len(study.categories))}, {place} {title}.{honest}"
+        f"{right}{partly * (len(set_up.labels) < len(study.categories))}, {place} {title}.{honest}"
     )
 
 

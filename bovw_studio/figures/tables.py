@@ -1,6 +1,7 @@
 """The tables of a study and of its audit."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 from statistics import mode
 
@@ -17,6 +18,7 @@ from bovw_studio.audit.sentences import (
     suspects_sentence,
 )
 from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.identity import follow
 from bovw_studio.figures import own_models, subgroups
 from bovw_studio.figures.charts import featured_matrices, marked_name
 from bovw_studio.figures.content import ConfusionMatrix
@@ -58,7 +60,7 @@ def record_tables(contents: Contents, record: Record) -> dict[str, Table]:
     for name in study.set_ups:
         found[f"set-up-{name}"] = own_models.set_up_table(study, name)
         found[f"alternatives-{name}"] = own_models.alternatives_table(study, name)
-    if audit := record.audit:
+    if audit := contents.reviewed(record).audit:
         if len(audit.verdicts) > 1:
             found["verdicts"] = own_models.verdicts_table(study, audit)
         found["baselines"] = subgroups.baselines_table(study, audit)
@@ -201,7 +203,7 @@ def map_comparison_table(before: Study, after: Study, titles: Sequence[str]) -> 
 
 
 def relabelled_table(before: Study, after: Study, titles: Sequence[str]) -> Table:
-    old, new = map(_test_labels, (before, after))
+    old, new = _test_labels(before, after)
     rows = [(path, name, new[path]) for path, name in old.items() if new.get(path, name) != name]
     caption = "A label that was changed to a model's suggestion raises that model's score."
     return Table("Relabelled test images", ["Image", *titles], rows, caption)
@@ -293,15 +295,20 @@ def _difference(name: str, old: float | None, new: float | None) -> list[Cell]:
     return [name, old, new, None if old is None or new is None else new - old]
 
 
-def _test_labels(study: Study) -> dict[str, str]:
-    entries = (study.dataset.entries[row] for row in np.flatnonzero(study.design.split.test))
-    return {entry.path: entry.category for entry in entries}
+def _test_labels(before: Study, after: Study) -> tuple[dict[str, str], dict[str, str]]:
+    """Each study's, with a picture that both have under its path in the later one."""
+    moved = follow(before.dataset.paths_by_digest, after.dataset)
+    old, new = (compress(each.dataset.entries, each.design.split.test) for each in (before, after))
+    return (
+        {moved.get((e.digest, e.path), f"{e.path} (gone)"): e.category for e in old},
+        {entry.path: entry.category for entry in new},
+    )
 
 
 def _same_images(before: Study, after: Study) -> str:
     if before.design.background != after.design.background:
         return "The two studies rank against different negatives, so their APs are not comparable."
-    old, new = map(_test_labels, (before, after))
+    old, new = _test_labels(before, after)
     shared = old.keys() & new.keys()
     changed = sum(old[path] != new[path] for path in shared)
     relabelled = f" The label of {counted(changed, 'test image')} was changed." * bool(changed)

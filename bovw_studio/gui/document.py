@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit
-from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.dataset import Dataset, Entry
+from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.demo import is_demo
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.errors import ChoiceError
@@ -57,6 +59,7 @@ class Document(QObject):
         """Each file that the project was read from or saved to, as that was then."""
         self.times_reset = 0
         """Tells a late reply whether the project that it is about is still the open one."""
+        self._edits = WeakKeyDictionary[Dataset, tuple[Decisions, Edits]]()
 
     @property
     def record(self) -> Record | None:
@@ -78,7 +81,25 @@ class Document(QObject):
 
     @property
     def edits(self) -> Edits:
-        return self.contents.edits
+        """The decisions, as they fall on the current study's dataset."""
+        dataset = self.study.source if self.study else self.dataset
+        return self.edits_on(dataset) if dataset else self.contents.edits
+
+    def edits_on(self, dataset: Dataset) -> Edits:
+        """The same object for as long as the decisions stay the same."""
+        decisions = self.contents.decisions
+        if dataset not in self._edits or self._edits[dataset][0] is not decisions:
+            self._edits[dataset] = decisions, decisions.on(dataset)
+        return self._edits[dataset][1]
+
+    def dataset_of(self, entry: Entry) -> Dataset:
+        """The reading that an image on show comes from: the folder's present one, or the study's."""
+        now = self.dataset
+        row = now.positions.get(entry.path) if now else None
+        is_present = now and row is not None and now.entries[row] is entry
+        dataset = now if is_present or not self.study else self.study.source
+        assert dataset
+        return dataset
 
     @property
     def annotations(self) -> Annotations:
@@ -116,6 +137,11 @@ class Document(QObject):
     def set_dataset(self, dataset: Dataset | None, failure: Exception | None = None) -> None:
         self.dataset, self.missing_because = dataset, str(failure or "")
         self.needs_choice = isinstance(failure, ChoiceError)
+        if (
+            dataset
+            and (pinned := self.contents.decisions.pinned(dataset)) != self.contents.decisions
+        ):
+            self.contents = replace(self.contents, decisions=pinned)
         self.is_synthetic = bool(self.root and is_demo(self.root))
         self.changed.emit()
 
@@ -130,17 +156,20 @@ class Document(QObject):
     def mark_saved(self, sent: Contents, saved: Saved) -> None:
         """`sent` was saved. Whatever else the file came to hold joins the document."""
         if saved.contents is not sent:
-            latest, undoable = self.to_save, (self.edits, self.annotations)
+            latest, undoable = self.to_save, (self.contents.decisions, self.annotations)
             merged = merge(sent, latest, saved.contents) if latest.differs_from(sent) else None
             self.contents = merged or saved.contents
-            if (self.edits, self.annotations) != undoable:
+            if (self.contents.decisions, self.annotations) != undoable:
                 self.undo_stack.clear()  # Undoing would drop the other program's edits too.
         self.saved = self.files[saved.path] = saved
         self.changed.emit()
 
-    def edit(self, description: str, edits: Edits) -> None:
-        """Change the edits, in a way that can be undone."""
-        self.undo_stack.push(_Edit(self, description, "edits", edits))
+    def edit(self, description: str, dataset: Dataset, edits: Edits) -> None:
+        """Change the edits to one reading of the dataset, in a way that can be undone."""
+        self.decide(description, self.contents.decisions.updated(dataset, edits))
+
+    def decide(self, description: str, decisions: Decisions) -> None:
+        self.undo_stack.push(_Edit(self, description, "decisions", decisions))
 
     def annotate(self, description: str, annotations: Annotations) -> None:
         """Likewise for what the user has told the audit."""

@@ -21,12 +21,13 @@ from bovw_studio.cleaning.image_table import image_table
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.downloads import Sample, download_sample
 from bovw_studio.datasets.edits import Edits
+from bovw_studio.datasets.identity import ByPicture
 from bovw_studio.datasets.preview import ReadingPreview, preview_reading
 from bovw_studio.datasets.reading import files_of
-from bovw_studio.datasets.splits import Placements
 from bovw_studio.features.dinov2.weights import download_weights, install_weights
 from bovw_studio.figures.tables import predictions_table, save_table
 from bovw_studio.gui.model_request import Request
@@ -81,13 +82,16 @@ def write_model(study: Study, to: Path, _: Work) -> None:
 
 
 def study(
-    dataset: Dataset, settings: Settings, edits: Edits, earlier: Placements, work: Work
+    dataset: Dataset, settings: Settings, decisions: Decisions, earlier: ByPicture[int], work: Work
 ) -> Study:
-    return run_study(read_again(dataset, work), settings, work, edits, earlier)
+    return run_study(read_again(dataset, work), settings, work, decisions, earlier)
 
 
-def glimpse(dataset: Dataset, settings: Settings, edits: Edits, work: Work) -> tuple[str, ...]:
-    return first_look(edits.apply(check_dataset(dataset, work)), settings, work)
+def glimpse(
+    dataset: Dataset, settings: Settings, decisions: Decisions, work: Work
+) -> tuple[str, ...]:
+    checked = check_dataset(dataset, work)
+    return first_look(decisions.on(checked).apply(checked), settings, work)
 
 
 def add_model(study: Study, request: Request, work: Work) -> Study:
@@ -132,11 +136,11 @@ def write_tests(record: Record, repair: Repair, to: Path, work: Work) -> None:
 
 
 def write_copy(
-    record: Record, repair: Repair, edits: Edits, split: bool, to: Path, work: Work
+    record: Record, repair: Repair, decisions: Decisions, split: bool, to: Path, work: Work
 ) -> Written:
     assert record.audit
     require_images(record.study, work)
-    return write_cleaned_copy(record.study, record.audit, repair, edits, to, work, split=split)
+    return write_cleaned_copy(record.study, record.audit, repair, decisions, to, work, split=split)
 
 
 def write_image_table(record: Record, edits: Edits, to: Path, _: Work) -> None:

@@ -101,7 +101,7 @@ class Menus:
             run.setEnabled(document.dataset is not None)
             for action in need_dataset:
                 action.setEnabled(document.root is not None)
-            clear.setEnabled(document.edits.has_decisions)
+            clear.setEnabled(bool(document.contents.decisions))
 
         document.changed.connect(enable)
         enable()

@@ -44,7 +44,7 @@ class ModelForm(QDialog):
         self.labels.setMaxLength(_LONGEST_LABELS)
         self.labels.setText(str(request.labels_file or _as_row(given.labels)))
         self.labels.setCursorPosition(0)
-        self.keep_order = QCheckBox("Keep this order, even if another does better")
+        self.keep_order = QCheckBox("Without labels, take the categories in sorted order")
         self.keep_order.setChecked(given.keep_order)
         self.split = QLineEdit(str(request.split or ""))
         self.split.setPlaceholderText("A table with a split column, or train.txt")

@@ -39,7 +39,7 @@ def glance(dataset: Dataset) -> Glance:
 
 def prepare_dataset(dataset: Dataset) -> None:
     glance(dataset)
-    _ = dataset.positions, dataset.images_key  # Both are cached.
+    _ = dataset.positions, dataset.images_key, dataset.paths_by_digest, dataset.sketches  # Cached.
     spare_collector(len(dataset.entries))
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QStandardItem, QStandardItemModel
-from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QTableView, QWidget
+from PySide6.QtWidgets import QDialog, QFormLayout, QTableView, QWidget
 
 from bovw_studio.datasets.choices import NONE, ROLES, Choices, Role
 from bovw_studio.datasets.preview import ReadingPreview
@@ -40,6 +40,9 @@ def encoding_choice(chosen: str) -> Choice:
     return choice
 
 
+_SKIPS = {None: "Masks", True: "Masks and blank images", False: "Nothing"}
+
+
 class ReadingForm(QDialog):
     changed = Signal(object)
     """The Choices to preview."""
@@ -53,8 +56,10 @@ class ReadingForm(QDialog):
         self._choices = choices
         self.table, self.encoding = Choice("Table"), encoding_choice(choices.encoding)
         self.columns = {role: Choice(f"{role.title()} column") for role in ROLES}
-        self.skip = QCheckBox("Leave out masks and blank images")
-        self.skip.setChecked(choices.skip_masks_and_blanks)
+        self.skip = Choice("Leave out")
+        for value, text in _SKIPS.items():
+            self.skip.addItem(text, value)
+        self.skip.setCurrentIndex(list(_SKIPS).index(choices.skip_masks_and_blanks))
         self.result_facts, self.remarks = Facts(), label(wrap=True)
         self._notice = holder(row(self.remarks), "notice", 6)
         self._title, self.rows = label("Reading…", "heading", wrap=True), QTableView()
@@ -68,11 +73,9 @@ class ReadingForm(QDialog):
         self.use.setEnabled(False)
 
         form = QFormLayout()
-        for choice in (self.table, self.encoding, *self.columns.values()):
+        for choice in (self.table, self.encoding, *self.columns.values(), self.skip):
             form.addRow(choice.accessibleName(), choice)
             choice.currentIndexChanged.connect(self._change)
-        form.addRow(self.skip)
-        self.skip.toggled.connect(self._change)
         rows = column(self._title, self.rows, grow=self.rows)
         top = row(form, rows, grow=rows)
         buttons = row(STRETCH, button("Cancel", self.reject), self.use)
@@ -112,7 +115,7 @@ class ReadingForm(QDialog):
             self._choices,
             table=self.table.currentData(),
             encoding=self.encoding.currentData(),
-            skip_masks_and_blanks=self.skip.isChecked(),
+            skip_masks_and_blanks=self.skip.currentData(),
             **{f"{role}_column": choice.currentData() for role, choice in self.columns.items()},
         )
         self.use.setEnabled(False)

@@ -4,6 +4,7 @@ from bovw_studio.datasets.choices import ROLES
 
 _CONTROLS = {
     "--skip-masks-and-blanks": "“Change the reading”",
+    "give --keep-masks-and-blanks": "use “Change the reading”",
     "--table none": "None under “Table”",
     "--label-column none": "None under “Label column”",
     "--split-column none": "None under “Split column”",

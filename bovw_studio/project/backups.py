@@ -5,7 +5,8 @@ import logging
 from contextlib import suppress
 from pathlib import Path
 
-from bovw_studio.errors import ProjectError
+from bovw_studio.audit.annotations import Annotations
+from bovw_studio.errors import NewerProjectError, ProjectError
 from bovw_studio.project.file import Saved, open_project
 from bovw_studio.storage.files import writing_to
 from bovw_studio.storage.real_paths import real_path
@@ -13,13 +14,28 @@ from bovw_studio.storage.real_paths import real_path
 log = logging.getLogger(__name__)
 
 
-def project_of(root: Path, path: Path) -> Saved | None:
-    """The project at `path`, if it is one of the dataset at `root`."""
+def project_at(path: Path) -> Saved | None:
+    """None for any other file. A project of a later release raises NewerProjectError."""
+    try:
+        return open_project(path)
+    except NewerProjectError:
+        raise
+    except ProjectError:
+        return None
+
+
+def is_of(saved: Saved | None, root: Path) -> bool:
+    source = saved and saved.contents.source
+    return bool(source and real_path(source.root) == real_path(root))
+
+
+def can_be_made_again(path: Path, root: Path) -> bool:
+    """Whether it is a project of this dataset that holds none of the user's decisions."""
     with suppress(ProjectError):
         saved = open_project(path)
-        if saved.contents.source and real_path(saved.contents.source.root) == real_path(root):
-            return saved
-    return None
+        decided = saved.contents.decisions or saved.contents.annotations != Annotations()
+        return is_of(saved, root) and not decided
+    return False
 
 
 def back_up(path: Path) -> None:
@@ -29,4 +45,4 @@ def back_up(path: Path) -> None:
         backup = next(name for name in names if not name.exists())
         with writing_to(backup):
             real_path(path).rename(backup)
-        log.warning("%s was not a project of this dataset. It is kept as %s.", path, backup)
+        log.warning("%s held other work, which is kept as %s.", path, backup)

@@ -1,17 +1,21 @@
 """What a project holds."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from bovw_studio.arrays import require
 from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.repair import Repair
-from bovw_studio.audit.summary import Summary, summarise
+from bovw_studio.audit.review import settled_rows
+from bovw_studio.audit.summary import Original, Summary, summarise
 from bovw_studio.audit.user_marks import marks_for
 from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.edits import Edits
-from bovw_studio.datasets.splits import Placements
+from bovw_studio.datasets.identity import ByPicture
 from bovw_studio.study.settings import Settings
 from bovw_studio.study.study import Study
 from bovw_studio.study.sweep import Sweep
@@ -52,9 +56,9 @@ class Record:
 class Contents:
     records: tuple[Record, ...] = ()
     current_number: int = 0
-    edits: Edits = field(default_factory=Edits)
+    decisions: Decisions = field(default_factory=Decisions)
     dataset: Dataset | None = None
-    """What the edits are about, while there is no study to say so."""
+    """What the decisions are about, while there is no study to say so."""
     annotations: Annotations = field(default_factory=Annotations)
 
     def __post_init__(self) -> None:
@@ -74,27 +78,48 @@ class Contents:
         """The dataset as the project last saw it on disk."""
         return self.current.study.source if self.current else self.dataset
 
+    @cached_property
+    def edits(self) -> Edits:
+        """The decisions, as they fall on the `source`."""
+        return self.decisions.on(self.source) if self.source else Edits()
+
     def numbered(self, number: int | None) -> Record | None:
         return next((record for record in self.records if record.number == number), None)
 
-    def placements(self, settings: Settings) -> Placements:
+    def placements(self, settings: Settings) -> ByPicture[int]:
         """Where the studies with this kind of split have put each image. Another seed starts anew."""
-        places: dict[str, int] = {}
+        places: ByPicture[int] = {}
         for record in self.records:
-            study = record.study
+            study, own = record.study, defaultdict[str, dict[str, int]](dict)
             is_alike = _kind_of_split(study.settings) == _kind_of_split(settings)
             if is_alike and record.repair_of is None and not _was_resplit(study):
-                places |= zip(
-                    study.dataset.positions, study.design.split.folds.tolist(), strict=True
-                )
+                folds = study.design.split.folds.tolist()
+                for entry, fold in zip(study.dataset.entries, folds, strict=True):
+                    own[entry.digest][entry.path] = fold
+                places |= own
         return places
 
     def summary_of(self, record: Record) -> Summary:
         """The answer of a record's audit, which it must have."""
-        assert record.audit
-        original = self.numbered(record.repair_of)
-        before = original.audit if original else None
-        return summarise(record.study, record.audit, self.annotations, before)
+        audit, earlier, original = (
+            self.reviewed(record).audit,
+            self.numbered(record.repair_of),
+            None,
+        )
+        assert audit
+        if record.repair and earlier and earlier.audit:
+            repaired = [
+                each for each in earlier.audit.findings if each.id in record.repair.findings
+            ]
+            original = Original(earlier.study, earlier.audit, repaired)
+        return summarise(record.study, audit, self.annotations, original)
+
+    def reviewed(self, record: Record) -> Record:
+        """The record as it is shown: without the label suspects that the user has settled."""
+        if not (record.audit and self.decisions):
+            return record
+        settled = settled_rows(record.study, self.decisions.on(record.study.source))
+        return replace(record, audit=record.audit.without_suspects(settled))
 
     def record_of(self, study: Study) -> Record | None:
         """The record of this study or of an exact repeat, whatever its number is by now."""
@@ -104,11 +129,12 @@ class Contents:
         self, study: Study, repair: Repair | None = None, repair_of: int | None = None
     ) -> "Contents":
         """A copy with this study as the current one. An exact repeat goes back to the original."""
+        pinned = replace(self, decisions=self.decisions.pinned(study.source))
         if original := self.record_of(study):
-            return replace(self, current_number=original.number)
+            return replace(pinned, current_number=original.number)
         number = max((record.number for record in self.records), default=0) + 1
         record = Record(number, study, repair=repair, repair_of=repair_of)
-        return replace(self, records=(*self.records, record), current_number=number, dataset=None)
+        return replace(pinned, records=(*self.records, record), current_number=number, dataset=None)
 
     def updating(self, record: Record) -> "Contents":
         records = (record if old.number == record.number else old for old in self.records)
@@ -130,7 +156,7 @@ class Contents:
     def differs_from(self, other: "Contents") -> bool:
         """Whether saving it in place of the other would keep any work. Selecting is no work."""
         readings = {(each.root, each.choices) for each in (self.dataset, other.dataset) if each}
-        ours, theirs = ((each.records, each.edits, each.annotations) for each in (self, other))
+        ours, theirs = ((each.records, each.decisions, each.annotations) for each in (self, other))
         return len(readings) > 1 or ours != theirs
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from bovw_studio.arrays import require
-from bovw_studio.errors import ProjectError
+from bovw_studio.errors import NewerProjectError
 from bovw_studio.features.extractor import Extractor
 from bovw_studio.predictors import STORED_PREDICTORS
 from bovw_studio.predictors.predictor import Predictor
@@ -21,7 +21,7 @@ from bovw_studio.storage.real_paths import real_path
 from bovw_studio.study.presets import PRESETS
 from bovw_studio.version import __version__
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "manifest.json"
 SUBCLASSES: Subclasses = {
     Extractor: [preset.extractor for preset in PRESETS.values()],
@@ -53,7 +53,7 @@ def read_contents(archive: zipfile.ZipFile, path: Path) -> Contents:
     with archive.open(MANIFEST) as member:
         manifest = json.loads(member.read(_MAX_MANIFEST_BYTES))
     if manifest["format"] > FORMAT:
-        raise ProjectError(
+        raise NewerProjectError(
             f"{path} comes from a newer version of BoVW Studio (project format "
             f"{manifest['format']}, and this one reads up to {FORMAT}). Upgrade to open it."
         )

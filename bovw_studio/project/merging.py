@@ -8,7 +8,7 @@ import numpy as np
 
 from bovw_studio.audit.annotations import Annotations, UserMark
 from bovw_studio.audit.audit import Audit
-from bovw_studio.datasets.edits import Edits
+from bovw_studio.datasets.decisions import Decision, Decisions
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.storage.keys import content_key
 from bovw_studio.storage.real_paths import real_path
@@ -48,13 +48,13 @@ def merge(base: Contents, ours: Contents, theirs: Contents) -> Contents:
             taken.add(number)
         numbers[record.number] = records[key].number
 
-    edits = _merge_edits(base.edits, ours.edits, theirs.edits)
+    decisions = _merge_decisions(base.decisions, ours.decisions, theirs.decisions)
     known = _merge_annotations(base.annotations, ours.annotations, theirs.annotations)
     if not records:
-        return Contents(edits=edits, dataset=ours.source, annotations=known)
+        return Contents(decisions=decisions, dataset=ours.source, annotations=known)
     in_order = sorted(records.values(), key=lambda record: record.number)
     current = numbers.get(ours.current_number, in_order[-1].number)
-    return Contents(tuple(in_order), current, edits, annotations=known)
+    return Contents(tuple(in_order), current, decisions, annotations=known)
 
 
 def _in_one_folder(base: Contents, ours: Contents, theirs: Contents) -> tuple[Contents, Contents]:
@@ -109,16 +109,25 @@ def _merge_audits(ours: Audit, theirs: Audit | None) -> Audit:
     return min(ours, theirs, key=lambda audit: len(audit.missing_checks))
 
 
-def _merge_edits(base: Edits, ours: Edits, theirs: Edits) -> Edits:
-    changed = dict(ours.labels.items() - base.labels.items())
-    undone = base.labels.items() - ours.labels.items()
-    return Edits(
-        _merge_sets(base.excluded, ours.excluded, theirs.excluded),
+def _merge_decisions(base: Decisions, ours: Decisions, theirs: Decisions) -> Decisions:
+    pictures = {
+        digest: _merge_files(*(each.pictures.get(digest, {}) for each in (base, ours, theirs)))
+        for digest in theirs.pictures | ours.pictures
+    }
+    return Decisions(
+        {digest: files for digest, files in pictures.items() if any(files.values())},
         _merge_sets(base.excluded_categories, ours.excluded_categories, theirs.excluded_categories),
-        dict(sorted(theirs.labels.items() - undone)) | dict(sorted(changed.items())),
-        _merge_sets(base.kept_labels, ours.kept_labels, theirs.kept_labels),
-        _merge_sets(base.kept_copies, ours.kept_copies, theirs.kept_copies),
+        theirs.sketches | ours.sketches,
     )
+
+
+def _merge_files(*sides: dict[str, Decision]) -> dict[str, Decision]:
+    """Field by field, so that one program's relabel outlasts the other's exclusion."""
+    _, ours, theirs = sides
+    return {
+        path: Decision(**_merge_items(*(vars(side.get(path, Decision())) for side in sides)))
+        for path in theirs | ours
+    }
 
 
 def _merge_annotations(base: Annotations, ours: Annotations, theirs: Annotations) -> Annotations:

@@ -5,6 +5,7 @@ move on, and it must do the same for ever.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -39,6 +40,7 @@ _FIELDS_OF_1 = {
     "brightness": ("brightness",),
     "blur": ("sharpness",),
 }
+_FLAGS_OF_2 = {"excluded": "excluded", "kept_labels": "keeps_label", "kept_copies": "keeps_copy"}
 _COLOURS_OF_1 = ["black", "white", "grey", "coloured"]
 
 
@@ -129,5 +131,71 @@ def _intervention_of_1(kind: str, readings: Any) -> Json:
     return {"type": "equalise_trait", "retouch": retouch, "has_side_effects": kind != "greyscale"}
 
 
-STEPS: dict[int, Callable[[Members], None]] = {1: _from_1_to_2}
+def _from_2_to_3(members: Members) -> None:
+    """Edits and rejected matches name a picture by its digest, and no longer by its path."""
+    contents = members.contents
+    studies = [record["study"] for record in contents["records"]]
+    contents["decisions"] = _decisions_of_2(contents.pop("edits"), studies, contents.get("dataset"))
+
+    datasets = [each for study in studies for each in (study["source"], study["design"]["dataset"])]
+    for dataset in filter(None, [*datasets, contents.get("dataset")]):
+        # False was the default, and now says that masks are wanted.
+        dataset["choices"]["skip_masks_and_blanks"] = (
+            dataset["choices"].get("skip_masks_and_blanks") or None
+        )
+
+    for record in contents["records"]:
+        for result in record["study"]["results"].values():
+            if result["source"]["type"] != "trained":  # It was measured on its own training images.
+                result["measures"]["held_out_map"] = None
+        if record["audit"] and record["study"]["source"].get("other_columns"):
+            record["audit"]["outdated_checks"] = ["columns"]
+
+    marks = [*contents.get("annotations", {}).get("marks", {}).values()]
+    for record in contents["records"]:
+        marks += [seen["mark"] for seen in (record["audit"] or {}).get("sightings", {}).values()]
+    digests = {
+        e["path"]: e["digest"] for study in studies[::-1] for e in study["source"]["entries"]
+    }
+    for mark in marks:
+        mark["rejected"] = sorted({digests[path] for path in mark["rejected"] if path in digests})
+
+
+def _decisions_of_2(edits: Json, studies: list[Json], dataset: Json | None) -> Json:
+    """An edit was made to the picture in the last study that ran without it."""
+    made: dict[str, Json] = defaultdict(dict)
+    for key, field in _FLAGS_OF_2.items():
+        for path in edits.get(key, ()):
+            made[path][field] = True
+    for path, label in edits["labels"].items():
+        made[path]["label"] = label
+
+    sources = [study["source"] for study in studies] or [dataset or {"entries": []}]
+    seen = [{entry["path"]: entry["digest"] for entry in each["entries"]} for each in sources]
+    used = [{e["path"]: e["category"] for e in s["design"]["dataset"]["entries"]} for s in studies]
+    chosen: dict[tuple[int, str], None] = {}
+    pictures: dict[str, Json] = defaultdict(dict)
+    for path, decision in made.items():
+        having = [at for at, digests in enumerate(seen) if path in digests]
+        lacking = [at for at in having if used and _ran_without(decision, used[at].get(path))]
+        at = lacking[-1] if lacking else having[0] if having else None
+        digest = "" if at is None else seen[at][path]
+        pictures[digest][path] = decision
+        if at is not None and digest:
+            chosen[at, digest] = None
+    for at, digests in enumerate(seen):
+        for path, digest in digests.items():
+            if (at, digest) in chosen:
+                pictures[digest].setdefault(path, {})
+    return {"pictures": pictures, "excluded_categories": edits["excluded_categories"]}
+
+
+def _ran_without(decision: Json, category: str | None) -> bool:
+    """`category` is the image's in a study, or None where the study left it out."""
+    if decision.get("excluded"):
+        return category is not None
+    return "label" in decision and category not in (None, decision["label"])
+
+
+STEPS: dict[int, Callable[[Members], None]] = {1: _from_1_to_2, 2: _from_2_to_3}
 """By the format that each starts from."""

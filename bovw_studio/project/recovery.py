@@ -13,7 +13,7 @@ import cattrs
 import platformdirs
 from filelock import FileLock
 
-from bovw_studio.datasets.edits import Edits
+from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import Saved, open_project, save_project
 from bovw_studio.storage.files import replacing, writing_to
@@ -31,9 +31,9 @@ class Origin:
 
     name: str
     path: str | None = None
-    """The project file that the work was meant for, with its revision and edits at that time."""
+    """The project file that the work was meant for, with its revision and decisions at that time."""
     revision: str | None = None
-    edits: Edits = field(default_factory=Edits)
+    decisions: Decisions = field(default_factory=Decisions)
 
 
 class Slot:
@@ -96,7 +96,7 @@ def write_copy(folder: Path, contents: Contents, origin: Origin) -> None:
 def read_copy(folder: Path) -> tuple[Contents, Saved | None]:
     """The work, and the file that it belongs in. Its studies all count as unsaved."""
     origin, contents = _origin(folder), open_project(folder / _COPY).contents
-    base = Contents(edits=origin.edits)
+    base = Contents(decisions=origin.decisions)
     return contents, Saved(Path(origin.path), base, origin.revision) if origin.path else None
 
 

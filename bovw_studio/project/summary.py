@@ -141,7 +141,7 @@ def _exceptions_summary(study: Study, audit: Audit, finding: Finding) -> Json:
 
 
 def audit_summary(contents: Contents, record: Record) -> Json:
-    study, audit, known = record.study, record.audit, contents.annotations
+    study, audit, known = record.study, contents.reviewed(record).audit, contents.annotations
     assert audit
     entries, model = study.dataset.entries, model_accuracy(study, audit)
     return {

@@ -9,7 +9,9 @@ _UNSAFE_ANYWHERE = re.compile(
 # A leading dot is allowed, but would hide the file from a dataset's listing.
 _UNSAFE_HERE = _UNSAFE_ANYWHERE if os.name == "nt" else re.compile(r"[/\x00]|^\.")
 _MAX_PORTABLE_BYTES = 150
+_MAX_NAME_BYTES = 255
 _MAX_BYTES = 240
+"""Of a stem, which leaves room for a number and a suffix."""
 
 
 class FileNames:
@@ -30,6 +32,11 @@ class FileNames:
             name = f"{stem}-{number}{suffix}"
         self._taken.add(name.casefold())
         return name
+
+
+def fits(name: str) -> bool:
+    """Whether a file system takes a name this long. An archive takes any."""
+    return len(name.encode(errors="replace")) <= _MAX_NAME_BYTES
 
 
 def safe_name(text: str, *, portable: bool = True) -> str:

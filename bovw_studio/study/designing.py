@@ -21,7 +21,7 @@ from bovw_studio.datasets.splits import (
 from bovw_studio.errors import DatasetError
 from bovw_studio.study.design import Design
 from bovw_studio.study.settings import Settings
-from bovw_studio.wording import counted, listed
+from bovw_studio.wording import close_match, counted, listed
 from bovw_studio.work.workers import Work
 
 MIN_IMAGES = 3
@@ -56,9 +56,11 @@ def design_study(
         and not brings_split
         and np.count_nonzero(design.test_counts * design.train_counts) < 2
     ):
-        notes.append("Nearly all images are copies of each other, so some train and some test.")
-        design = _split(dataset, settings, (), earlier)
-    elif together:
+        raise DatasetError(
+            "Nearly all images are copies of each other, so any test image would have a copy in "
+            "training, and its score would mean nothing. Add images that differ."
+        )
+    if together:
         sets = [f"{counted(len(copies), 'set')} of copies"] * bool(copies)
         sets += [f"{counted(len(scenes.groups), 'group')} of near-copies"] * bool(scenes.groups)
         notes.append(
@@ -71,6 +73,7 @@ def design_study(
         )
     if moved := 0 if brings_split else _count_moved(design, earlier or {}):
         notes.append(f"{counted(moved, 'image')} changed sides, to lie beside a copy or its group.")
+    _check_spelling(design)
     design = _settled(design, background, notes)
     return replace(
         design,
@@ -110,6 +113,17 @@ def _split(
         earlier=earlier,
     )
     return Design(dataset, split, settings.seed, settings.rules.max_per_side)
+
+
+def _check_spelling(design: Design) -> None:
+    """train/bird beside test/birds would leave that category out of the score."""
+    untested = _named(design, design.test_counts == 0)
+    for name in _named(design, design.train_counts == 0):
+        if hint := close_match(name, untested):
+            raise DatasetError(
+                f"“{name}” has test images and no training images. {hint}Spell it alike on both "
+                "sides of the split, or remove it."
+            )
 
 
 def _count_moved(design: Design, earlier: Placements) -> int:

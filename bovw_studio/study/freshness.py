@@ -48,6 +48,17 @@ def find_again(dataset: Dataset, folder: Path, work: Work) -> Dataset:
 def require_images(study: Study, work: Work) -> None:
     """Refuse work that reads the study's images, if any is gone or no longer the same."""
     _require_root(study.source)
-    changes = changes_since(study.source, check_dataset(study.source, work))
+    # Whatever the study took for an image is one, even if a later release takes it for a mask.
+    as_seen = replace(
+        study.source, choices=replace(study.source.choices, skip_masks_and_blanks=False)
+    )
+    changes = changes_since(study.source, check_dataset(as_seen, work))
     if any(path in study.dataset.positions for path in (*changes.changed, *changes.removed)):
+        raise DatasetError(describe_changes(vars(changes)))
+
+
+def require_labels(study: Study, now: Dataset) -> None:
+    """Refuse a repair that was worked out for labels, sides or groups that have since changed."""
+    changes = changes_since(study.source, now)
+    if any(path in study.dataset.positions for path in changes.relabelled):
         raise DatasetError(describe_changes(vars(changes)))

@@ -7,7 +7,12 @@ import numpy as np
 from bovw_studio.arrays import Bytes, Doubles, Floats
 from bovw_studio.datasets.splits import FOLDS
 from bovw_studio.evaluation.confusion import Confusion
-from bovw_studio.evaluation.intervals import Interval, bootstrap_draws, score_interval
+from bovw_studio.evaluation.intervals import (
+    Interval,
+    bootstrap_draws,
+    mean_of_small_samples,
+    score_interval,
+)
 from bovw_studio.evaluation.precision import average_precision, resampled_average_precision
 from bovw_studio.models.calibration import Calibration
 from bovw_studio.study.design import Design
@@ -23,8 +28,9 @@ class Measures:
     map_interval: Interval
     resampled_map: Doubles
     """In each bootstrap sample. All of a study's classifiers share the samples."""
-    held_out_map: float
-    """From cross-validation among the training images, so that it may choose a default model."""
+    held_out_map: float | None
+    """From cross-validation among the training images, so that it may choose a default model.
+    None for a model from outside, which may have been trained on them."""
     confusion: Confusion | None
     """None for a binary model that release 1.0.0 trained."""
 
@@ -51,7 +57,10 @@ def measure(
     names = [design.dataset.categories[category] for category in design.tested]
     measured = dict(zip(names, work.spread(measure_category, design.tested), strict=True))
     aps, resampled, independent = zip(*measured.values(), strict=True)
-    mean, resampled_mean = float(np.mean(aps)), np.mean(resampled, axis=0)
+    mean = float(np.mean(aps))
+    resampled_mean = mean_of_small_samples(
+        np.array(aps), np.array(resampled), np.array(independent), design.seed
+    )
     # A mean over categories is as uncertain as its small ones make it.
     effective_count = round(len(aps) ** 2 / sum(1 / count for count in independent))
     confusion = Confusion.of(labels[test], calibration.labels(scores[test]), scores.shape[1])

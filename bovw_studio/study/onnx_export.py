@@ -1,6 +1,8 @@
 """The model `embedding` as one ONNX file, which needs nothing but a runtime."""
 
 import json
+from heapq import nsmallest
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,9 @@ from bovw_studio.version import __version__
 
 EXPORTABLE = "embedding"
 OUTPUT = "probabilities"
+TRAINED_ON = "trained_on"
+"""In the metadata of a final fit: the digests of a few of the test images that trained it."""
+_DIGESTS = 16
 
 
 def check_exportable(study: Study, classifier: str) -> None:
@@ -71,6 +76,9 @@ def export_model(study: Study, classifier: str, path: Path) -> int:
         "fit": "squeeze",
         "network": f"{NAME} ({CREDIT})",
     }
+    if trained.final:
+        tested = compress(study.dataset.entries, study.design.split.test)
+        about[TRAINED_ON] = " ".join(nsmallest(_DIGESTS, {entry.digest for entry in tested}))
     helper.set_model_props(model, about)
     with replacing(path) as file:
         file.write(model.SerializeToString())

@@ -45,7 +45,7 @@ def with_predictor(
     if not set_up:
         calibration = calibration.sharpened_to(scores[train], labels[train])
     measures = measure(np.nan_to_num(scores), calibration, design, study_draws(design), work)
-    result = Result(predictor, scores, calibration, measures, set_up)
+    result = Result(predictor, scores, calibration, replace(measures, held_out_map=None), set_up)
     return replace(study, results=study.results | {info.id: result})
 
 

@@ -1,6 +1,7 @@
 """Running a study: dataset → features → vectors → scorers → results."""
 
 import platform
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cache, partial
@@ -8,9 +9,10 @@ from importlib.metadata import version
 
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.dataset import Dataset
-from bovw_studio.datasets.edits import Edits
+from bovw_studio.datasets.decisions import Decisions
+from bovw_studio.datasets.identity import ByPicture
 from bovw_studio.datasets.reading import helped_with
-from bovw_studio.datasets.splits import Placements
+from bovw_studio.datasets.splits import placements_in
 from bovw_studio.errors import ImageError
 from bovw_studio.features.extractor import Extractor
 from bovw_studio.features.vectors import Inputs, dimensions
@@ -24,7 +26,7 @@ from bovw_studio.study.settings import Settings
 from bovw_studio.study.study import Result, Study
 from bovw_studio.study.training import Trained, fit_final, grid_for, pyramid_capacity, train
 from bovw_studio.version import __version__
-from bovw_studio.wording import counted
+from bovw_studio.wording import counted, describe_lost
 from bovw_studio.work.memory import memory_limit
 from bovw_studio.work.workers import Work
 
@@ -37,43 +39,40 @@ def run_study(
     dataset: Dataset,
     settings: Settings,
     work: Work,
-    edits: Edits | None = None,
-    earlier: Placements | None = None,
+    decisions: Decisions | None = None,
+    earlier: ByPicture[int] | None = None,
 ) -> Study:
     """Check and split a dataset, learn its features, and train and measure each classifier.
 
-    `edits` apply before the split, which keeps the `earlier` places. Finished stages come from
+    `decisions` apply before the split, which keeps the `earlier` places. Finished stages come from
     `work.cache`, and the result does not depend on the number of workers. Raises DatasetError where
     the images cannot carry a study.
     """
     with helped_with(dataset, work) as helped:
-        return _run_skipping(check_dataset(dataset, helped), settings, helped, edits, earlier)
-
-
-def _run_skipping(
-    source: Dataset, settings: Settings, work: Work, edits: Edits | None, earlier: Placements | None
-) -> Study:
-    if source.entries and not work.cluster:
-        check_memory(source, settings, work.jobs, memory_limit())
-    for _ in range(_MOST_SURPRISES):
-        try:
-            return _run_checked(source, settings, work, edits, earlier)
-        except ImageError as error:  # It passed the check, and then changed or failed in full.
-            if error.path not in source.positions:
-                raise
-            source = source.skipping({error.path: error.reason}).warning(f"Left out {error}.")
-    return _run_checked(source, settings, work, edits, earlier)
+        run = partial(_run_checked, settings, helped, decisions or Decisions(), earlier or {})
+        source = check_dataset(dataset, helped)
+        if source.entries and not work.cluster:
+            check_memory(source, settings, work.jobs, memory_limit())
+        for _ in range(_MOST_SURPRISES):
+            try:
+                return run(source)
+            except ImageError as error:  # It passed the check, and then changed or failed in full.
+                if error.path not in source.positions:
+                    raise
+                source = source.skipping({error.path: error.reason}).warning(f"Left out {error}.")
+        return run(source)
 
 
 def _run_checked(
-    source: Dataset, settings: Settings, work: Work, edits: Edits | None, earlier: Placements | None
+    settings: Settings, work: Work, decisions: Decisions, earlier: ByPicture[int], source: Dataset
 ) -> Study:
-    design = design_study((edits or Edits()).apply(source), settings, work, source, earlier)
-    if edits:
-        note = f"It includes {counted(len(edits), 'edit')} to the dataset."
-        design = replace(design, notes=(note, *design.notes))
+    edits, places = decisions.on(source), placements_in(source, earlier)
+    design = design_study(edits.apply(source), settings, work, source, places)
+    notes = [f"It includes {counted(len(edits), 'edit')} to the dataset."] if edits else []
+    if lost := decisions.lost_in(source):
+        notes.append(describe_lost(lost))
     settings.rules.extractor.fetch(work.progress)
-    return run_design(source, design, settings, work)
+    return run_design(source, replace(design, notes=(*notes, *design.notes)), settings, work)
 
 
 def run_design(source: Dataset, design: Design, settings: Settings, work: Work) -> Study:
@@ -100,9 +99,13 @@ def run_design(source: Dataset, design: Design, settings: Settings, work: Work) 
 
 
 def train_and_measure(
-    design: Design, inputs: Inputs, settings: Settings, work: Work
+    design: Design,
+    inputs: Inputs,
+    settings: Settings,
+    work: Work,
+    classifiers: Sequence[Classifier] = (),
 ) -> dict[str, Result]:
-    """The result of each of the chosen classifiers, by id."""
+    """The result of each of these classifiers, or else of the chosen ones, by id."""
     dataset, draws = design.dataset, cache(partial(study_draws, design))
     labelled_images = dataset.images_key, dataset.labels, dataset.categories
     rules = design.split, design.background, design.max_per_side, settings.seed, settings.smoothing
@@ -114,7 +117,7 @@ def train_and_measure(
         return Result(trained, scores, calibration, measures)
 
     results = {}
-    for classifier in settings.chosen:
+    for classifier in classifiers or settings.chosen:
         own_key = content_key(key, classifier.id, grid_for(classifier, settings))
         result = work.cache.fetch(own_key, Result, partial(compute, classifier))
         if settings.final_fit and isinstance(result.source, Trained):

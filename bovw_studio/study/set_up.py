@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from bovw_studio.wording import listed
+
 Origin = Literal["onnx", "table", "function"]
 
 
@@ -28,6 +30,24 @@ class Alternative:
     """Of the training images. One that is clearly behind is dropped after a few."""
 
 
+@dataclass(frozen=True)
+class BetterOrder:
+    """An order of the labels under which the model does clearly better than under the stated one."""
+
+    meanings: dict[str, str]
+    """The category that each misplaced label's output seems to stand for."""
+    stated_accuracy: float
+    accuracy: float
+
+    @property
+    def sentence(self) -> str:
+        pairs = listed([f"“{label}” as {name}" for label, name in self.meanings.items()], 4)
+        return (
+            f"Its labels seem to be out of order. As stated, it is right {self.stated_accuracy:.0%} "
+            f"of the time on a sample of training images. Reading {pairs} would give {self.accuracy:.0%}."
+        )
+
+
 @dataclass(frozen=True, kw_only=True)
 class SetUp:
     origin: Origin
@@ -43,6 +63,7 @@ class SetUp:
     split: str = ""
     """The file that says which images it was trained on, if the user gave one."""
     warnings: tuple[str, ...] = ()
+    better_order: BetterOrder | None = None
 
     @property
     def caveat(self) -> str:

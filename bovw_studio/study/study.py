@@ -181,8 +181,13 @@ class Study:
         if name := asked or (default if default in self.results else None):
             return name
         # On an easy dataset all are perfect, and the network's own summary is then the safest.
-        held_out = {name: self.results[name].measures.held_out_map for name in self.trained}
-        return max(held_out, key=lambda name: (held_out[name], name == "embedding"))
+        return max(self.trained, key=lambda name: (self.held_out_maps[name], name == "embedding"))
+
+    @property
+    def held_out_maps(self) -> dict[str, float]:
+        """Of the models that the study trained, and so could cross-validate."""
+        found = {name: self.results[name].measures.held_out_map for name in self.trained}
+        return {name: score or 0.0 for name, score in found.items()}
 
     @property
     def ranking(self) -> list[str]:

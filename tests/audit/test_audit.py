@@ -15,9 +15,9 @@ from bovw_studio.audit.summary import summarise
 from bovw_studio.audit.survey import survey_images
 from bovw_studio.cleaning.cleaned_copy import write_cleaned_copy
 from bovw_studio.datasets.checking import check_dataset
+from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.decoding import decode_image
 from bovw_studio.datasets.discovery import list_dataset
-from bovw_studio.datasets.edits import Edits
 from bovw_studio.errors import SettingsError
 from bovw_studio.work.workers import working
 from tests.small_projects import QUICK, save_image, tree_digest, write_stripes
@@ -57,7 +57,7 @@ def test_the_summary_names_all_that_the_model_relies_on_in_one_clause(demo_study
 def test_a_cleaned_copy_is_a_dataset_without_the_artifacts(demo_study, audit, work, tmp_path):
     root, folder = demo_study.dataset.root, tmp_path / "clean"
     originals = tree_digest(root)
-    counts = write_cleaned_copy(demo_study, audit, choose_repair(audit), Edits(), folder, work)
+    counts = write_cleaned_copy(demo_study, audit, choose_repair(audit), Decisions(), folder, work)
     assert tree_digest(root) == originals
 
     copy = check_dataset(list_dataset(folder, work.progress), work)

@@ -31,7 +31,7 @@ def edit_and_crash():
     if document and document.dataset and window.tasks.idle:
         if document.edits:
             os._exit(9)
-        document.edit("Exclude", document.edits.excluding(["<b>x/猫3.jpg"]))
+        document.edit("Exclude", document.contents.source, document.edits.excluding(["<b>x/猫3.jpg"]))
 
 timer = QTimer(interval=20, timeout=edit_and_crash)
 timer.start()

@@ -1,11 +1,14 @@
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import bovw_studio as bovw
+from bovw_studio.datasets.dataset import Dataset, Entry
+from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import open_project, save_project
@@ -91,18 +94,18 @@ edits = st.builds(
 
 
 @given(base=edits, ours=edits, theirs=edits)
-def test_each_edit_is_ours_where_we_changed_it_and_else_theirs(made, base, ours, theirs):
-    dataset = made[0]._source
-    merged = merge(*(Contents(edits=each, dataset=dataset) for each in (base, ours, theirs))).edits
+def test_each_edit_is_ours_where_we_changed_it_and_else_theirs(base, ours, theirs):
+    digests = {"a": "1", "b": "2", "c": "3", "d": "3"}
+    dataset = Dataset(Path(), tuple(Entry(name, name, digest=d) for name, d in digests.items()))
+    sides = (Decisions().updated(dataset, each) for each in (base, ours, theirs))
+    merged = merge(*(Contents(decisions=each, dataset=dataset) for each in sides)).edits
     for name in "abcd":
         for state in (
             lambda each, name=name: name in each.excluded,
             lambda each, name=name: name in each.excluded_categories,
             lambda each, name=name: each.labels.get(name),
         ):
-            we_changed, they_changed = (state(each) != state(base) for each in (ours, theirs))
-            keeps_theirs = not we_changed or (they_changed and state(ours) is None)
-            assert state(merged) == state(theirs if keeps_theirs else ours)
+            assert state(merged) == state(theirs if state(ours) == state(base) else ours)
 
 
 def test_saving_a_copy_elsewhere_does_not_forget_the_first_file(path):
@@ -126,8 +129,8 @@ def test_an_edit_that_was_undone_before_a_crash_stays_undone(path, tmp_path):
     project.edit(exclude="down/down-0.png")
     project.save(path)
     saved = open_project(path)
-    origin = Origin("p", str(saved.path), saved.revision, saved.contents.edits)
-    write_copy(tmp_path / "slot", replace(saved.contents, edits=Edits()), origin)
+    origin = Origin("p", str(saved.path), saved.revision, saved.contents.decisions)
+    write_copy(tmp_path / "slot", replace(saved.contents, decisions=Decisions()), origin)
     project.run(**QUICK).save(path)
     contents, since = read_copy(tmp_path / "slot")
     merged = save_project(contents, path, since).contents

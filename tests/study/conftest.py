@@ -2,6 +2,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
+from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.settings import Settings
@@ -33,6 +34,8 @@ def run(work):
 
     def run_small(root, preset="standard", work=work, edits=None, **changes):
         settings = Settings.from_preset(preset, **{"words": 12, "pixel_side": 6} | changes)
-        return run_study(list_dataset(root, work.progress), settings, work, edits)
+        listing = list_dataset(root, work.progress)
+        decisions = Decisions().updated(listing, edits) if edits else None
+        return run_study(listing, settings, work, decisions)
 
     return run_small

@@ -4,6 +4,7 @@ import sys
 import threading
 import time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -61,7 +62,7 @@ def process_id(progress):
 
 
 def standard_input_is_null(_):
-    return os.path.samestat(os.fstat(0), os.stat(os.devnull))
+    return os.path.samestat(os.fstat(0), Path(os.devnull).stat())
 
 
 def give(value, _):

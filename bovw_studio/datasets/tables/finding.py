@@ -102,8 +102,10 @@ def find_tables(
 def _may_label(error: UnreadableTableError, by_folders: Dataset) -> bool:
     """Beside folders that name categories, a list of credits is no reason to stop."""
     start = error.words[:_HEADER_WORDS]
-    has_labels = columns_headed(start, "label") or columns_headed(start, "likely label")
-    return bool(has_labels) or not names_categories(by_folders)
+    matters = any(
+        columns_headed(start, role) for role in ("label", "likely label", "group", "split")
+    )
+    return matters or not names_categories(by_folders)
 
 
 def _mentions_images(error: UnreadableTableError, index: FileIndex) -> bool:

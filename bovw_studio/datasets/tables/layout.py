@@ -23,6 +23,9 @@ T = TypeVar("T")
 _Said = list[tuple[LabelTable, Row]]
 """The rows about one image."""
 
+_HELD_OUT_FIRST = ("test", "validation", "train")
+"""An image that two lists hold is kept out of training."""
+
 
 class _UnsettledError(Exception):
     """The rows give an image no one label, side or group."""
@@ -72,6 +75,11 @@ def from_tables(by_folders: Dataset, weighed: Weighed, images: Iterable[str]) ->
         origins["labels"] = listed([FOLDERS, *filter(None, [origins.get("labels")])])
         layout = f"{by_folders.layout} {layout}".strip()
     headings, cells = _other_columns(tables)
+    twice = sum({"train"} < _sides_named(said[e.path], sided) for e in entries if e.part != "train")
+    if twice:
+        warnings.append(
+            f"The training list also holds {counted(twice, 'held-out image')}, which will not train."
+        )
     paths = (path for table in tables for path in (table.frame.sheet.path, *table.frame.joined))
     return replace(
         by_folders,
@@ -88,6 +96,7 @@ def from_tables(by_folders: Dataset, weighed: Weighed, images: Iterable[str]) ->
         skipped=tuple(Skipped(path, reason) for path, reason in reasons.items()),
         layout=layout,
         other_columns=headings,
+        listed_twice=twice,
         tables=tuple(dict.fromkeys(paths)),
         origins={role: text for role, text in (origins | {"split": split}).items() if text},
     ).warning(
@@ -120,7 +129,8 @@ def _naming_sides(tables: Sequence[LabelTable]) -> tuple[set[LabelTable], list[s
     if any(table.frame.side == "validation" for table in named):
         named = [table for table in named if not TRAIN_AND_VALIDATION.search(table.name)]
     sides = {(path, table.frame.side) for table in named for path in table.by_image}
-    if 2 * (len(sides) - len({path for path, _ in sides})) <= len(sides) // 10:
+    is_one_each = len({table.frame.side for table in named}) == len(named)
+    if is_one_each or 2 * (len(sides) - len({path for path, _ in sides})) <= len(sides) // 10:
         return set(named), []
     names = listed([table.name for table in named])
     return set(), [f"{names} put the same images on two sides, and give no split."]
@@ -145,8 +155,7 @@ def _entry(
     part = _agreed(said, [row.part for _, row in said], "two sides")
     # A list may draw validation images from a training folder, but empties no test folder.
     if not part and not (base and base.part not in (None, "train")):
-        named = [table.frame.side if table in sided else None for table, _ in said]
-        part = _agreed(said, named, "two sides")
+        part = min(_sides_named(said, sided), key=_HELD_OUT_FIRST.index, default=None)
     group = _agreed(said, [row.group for _, row in said], "two groups")
     return Entry(
         path,
@@ -154,6 +163,10 @@ def _entry(
         part or (base.part if base else None),
         group or (base.group if base else None),
     )
+
+
+def _sides_named(said: _Said, sided: set[LabelTable]) -> set[Part]:
+    return {table.frame.side for table, _ in said if table in sided and table.frame.side}
 
 
 def _agreed(said: _Said, values: Sequence[T | None], kind: str) -> T | None:

@@ -179,6 +179,7 @@ def _split_column(frame: Frame, free: list[int]) -> tuple[int, ...]:
 def _group_column(frame: Frame, free: list[int], labels: tuple[int, ...]) -> tuple[int, ...]:
     """Not one that restates the label, as "control" and "treated" do."""
     headed = [at for at in columns_headed(frame.header, "group") if at in free]
+    headed.sort(key=lambda at: _is_coarse(frame, at))  # A patient comes before an arm of a trial.
     if not labels:
         return tuple(at for at in headed if len(free) > 1 or not _is_coarse(frame, at))[:1]
     own = frame.columns[labels[0]]

@@ -145,7 +145,9 @@ def _as_facts(table: LabelTable, folders: dict[str, str]) -> tuple[LabelTable | 
     if is_numbered and 2 * len(table.by_image) < len(folders):
         return None, ""  # A list of classes, whose numbers match a few files.
     doubt = _doubt(table, folders)
-    return None if doubt and table.roles.labels else _unlabelling(table), doubt
+    prevents_leaks = table.roles.group is not None or table.roles.split is not None
+    is_unused = doubt and table.roles.labels and not prevents_leaks
+    return None if is_unused else _unlabelling(table), doubt
 
 
 def _doubt(table: LabelTable, folders: dict[str, str]) -> str:
@@ -157,7 +159,7 @@ def _doubt(table: LabelTable, folders: dict[str, str]) -> str:
         if is_named and any(
             a and b and a[0].casefold() != b.casefold() for a, b in zip(labels, own, strict=True)
         ):
-            return f"{table.name} labels too few of the images, so it is not used. Choose it with --table."
+            return f"{table.name} labels too few of the images, so its labels are not used. Choose it with --table."
         if not is_named and _agreement(labels, own) < 0.9:
             raise ChoiceError(
                 f"The folders and {table.describe(table.roles.labels)} of {table.name} could each "

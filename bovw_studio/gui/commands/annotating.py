@@ -43,7 +43,7 @@ class Annotating(Commands):
         self._seek(name, with_words(self.document.annotations, name, self._study, words))
 
     def reject(self, name: str, paths: Sequence[str]) -> None:
-        known = rejecting(self.document.annotations, name, paths)
+        known = rejecting(self.document.annotations, name, self._study, paths)
         self.document.annotate(f"Reject {counted(len(paths), 'match', 'matches')}", known)
         self._studying.audit()
 
@@ -62,16 +62,22 @@ class Annotating(Commands):
     def toggle_expected(self, subject: str) -> None:
         known = self.document.annotations
         if subject in known.expected:
-            self.document.annotate("Stop expecting", known.expecting(subject, None))
+            self.document.annotate("Stop expecting", known.expecting([subject], None))
             return
         prompt = "Why is this no fault? For example: zebras are black and white."
         reason, accepted = QInputDialog.getText(self.window, "Expected", prompt)
         if accepted and reason.strip():
             self.document.annotate(
-                "Expect", self.document.annotations.expecting(subject, reason.strip())
+                "Expect", self.document.annotations.expecting([subject], reason.strip())
             )
         elif accepted:
             self.say("Nothing was changed, as no reason was given.")
+
+    def expect_column(self, name: str) -> None:
+        assert self.document.audit
+        findings = self.document.audit.findings_of_column(name)
+        known = self.document.annotations.expecting(findings, "It is another name for the label")
+        self.document.annotate("Expect", known)
 
     @property
     def _study(self) -> Study:

@@ -78,7 +78,7 @@ class Exporting(Commands):
     def save_copy(self, repair: Repair, *, split: bool) -> None:
         record = self.document.record
         assert record
-        write = partial(jobs.write_copy, record, repair, self.document.edits, split)
+        write = partial(jobs.write_copy, record, repair, self.document.contents.decisions, split)
         self._write(f"{self._name}-cleaned", "New folder", write)
 
     def save_test_images(self, repair: Repair) -> None:

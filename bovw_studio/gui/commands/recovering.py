@@ -68,7 +68,9 @@ class Recovering(Commands):
             return
         origin = Origin(root.name)
         if saved:
-            origin = Origin(saved.path.name, str(saved.path), saved.revision, saved.contents.edits)
+            origin = Origin(
+                saved.path.name, str(saved.path), saved.revision, saved.contents.decisions
+            )
         write = partial(write_copy, self._slot.folder, contents, origin)
         self.work(self, None, partial(jobs.plainly, write), failed=self._warn)
 

@@ -32,10 +32,12 @@ class Studying(Commands):
 
         self.tasks.cancel(DATASET, AUDIT)
         contents, dataset = self.document.contents, self.document.dataset
-        job = partial(jobs.study, dataset, settings, contents.edits, contents.placements(settings))
+        job = partial(
+            jobs.study, dataset, settings, contents.decisions, contents.placements(settings)
+        )
         self.work(STUDY, "Running the study", job, show, receive=prepare_study)
         self.document.set_first_look(())
-        look = partial(jobs.glimpse, dataset, settings, contents.edits)
+        look = partial(jobs.glimpse, dataset, settings, contents.decisions)
         # Whatever stops it also stops the study, which reports that.
         self.work(FIRST_LOOK, None, look, self.document.set_first_look, failed=lambda _: None)
 

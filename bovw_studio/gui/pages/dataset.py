@@ -15,7 +15,7 @@ from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.retouches import Desaturate
-from bovw_studio.datasets.splits import split_dataset
+from bovw_studio.datasets.splits import placements_in, split_dataset
 from bovw_studio.errors import SettingsError
 from bovw_studio.figures.tables import skipped_table
 from bovw_studio.gui.commands.base import DATASET, STUDY
@@ -44,7 +44,7 @@ from bovw_studio.project.contents import Contents
 from bovw_studio.study.estimate import check_memory, estimate_study
 from bovw_studio.study.settings import Settings
 from bovw_studio.table import Table
-from bovw_studio.wording import capitalised, counted, duration
+from bovw_studio.wording import capitalised, counted, describe_lost, duration
 from bovw_studio.work.memory import memory_limit
 
 _THUMBNAIL = QSize(104, 80)
@@ -70,6 +70,8 @@ class DatasetPage(Page):
         self.reading, self.warnings = Facts(), label(wrap=True)
         self.tabs.addTab(holder(column(self.reading, STRETCH), margin=12), "Reading")
         self._notice = holder(row(self.warnings), "notice", 6)
+        self.lost, self.forget_lost = label(wrap=True), button("Forget them", self._forget_lost)
+        self._lost_notice = holder(row(self.lost, self.forget_lost, grow=self.lost), "notice", 6)
         self.first_look = label(wrap=True)
         self.first_look.hide()
         self.change_reading = button("Change the reading…", studio.opening.change_reading)
@@ -81,7 +83,8 @@ class DatasetPage(Page):
         parts = split((self.categories, 305), (self.tabs, 595), (side, 280))
         top = row(self.summary, self.change_reading, grow=self.summary)
         self.set_body(
-            column(top, self._notice, self.first_look, parts, grow=parts), focus=self.gallery
+            column(top, self._notice, self._lost_notice, self.first_look, parts, grow=parts),
+            focus=self.gallery,
         )
 
         self.categories.selected.connect(self._choose_category)
@@ -123,8 +126,9 @@ class DatasetPage(Page):
         self.form.show_settings(self.study.settings, self.document.dataset)
 
     def refresh(self) -> None:
-        dataset, edits, before = self.document.dataset, self.document.edits, self._dataset
+        dataset, before = self.document.dataset, self._dataset
         assert dataset
+        edits = self.document.edits_on(dataset)
         if dataset is before and edits is self._edits:
             return
         self._dataset, self._edits = dataset, edits
@@ -145,6 +149,9 @@ class DatasetPage(Page):
         counts += counted(len(dataset.categories), "category", "categories")
         edited = f" {counted(len(edits), 'edit')} will apply to the next run." * bool(edits)
         self.summary.setText(f"{counts}. {dataset.layout}{edited}")
+        lost = self.document.contents.decisions.lost_in(dataset)
+        self.lost.setText(describe_lost(lost))
+        self._lost_notice.setVisible(bool(lost))
         if dataset is not before:
             self.skipped.show_table(skipped_table(dataset))
             self.skipped.fill_width()
@@ -154,6 +161,10 @@ class DatasetPage(Page):
             self._notice.setVisible(bool(dataset.warnings))
             self._show_images()
         self._preview()
+
+    def _forget_lost(self) -> None:
+        assert self._dataset
+        self.studio.editing.forget_lost(self._dataset)
 
     def _regroup(self, by_subfolders: bool) -> None:
         assert self._dataset
@@ -201,8 +212,8 @@ class DatasetPage(Page):
                 )
 
     def _offer_edit(self, menu: QMenu) -> None:
-        if self._category is not None:
-            self.studio.editing.offer_category(menu, self._category)
+        if self._dataset and self._category is not None:
+            self.studio.editing.offer_category(menu, self._dataset, self._category)
 
     def _choose_category(self, at: int) -> None:
         assert isinstance(self.categories.content, Table)
@@ -211,8 +222,9 @@ class DatasetPage(Page):
         self._show_images()
 
     def _show_images(self) -> None:
-        dataset, edits, chosen = self._dataset, self.document.edits, self._category
+        dataset, edits, chosen = self._dataset, self._edits, self._category
         assert dataset
+        assert edits is not None
         rows = self._rows = (
             glance(dataset).order if chosen is None else _rows_of(dataset, edits, chosen)
         )
@@ -264,7 +276,8 @@ class _Preview:
 def _preview(
     source: Dataset, contents: Contents, settings: Settings, methods: list[str]
 ) -> _Preview:
-    dataset, earlier = contents.edits.apply(source), tuple(contents.placements(settings).items())
+    dataset = contents.decisions.on(source).apply(source)
+    earlier = tuple(placements_in(source, contents.placements(settings)).items())
     train, test = _sides(
         dataset, settings.seed, settings.train_share, settings.train_per_class, earlier
     )

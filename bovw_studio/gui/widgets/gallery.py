@@ -136,9 +136,10 @@ class Gallery(QListView):
         return None
 
     def edit_note(self, entry: Entry | None) -> str:
-        edits = self._studio.document.edits
-        if entry is None or not edits:
+        document = self._studio.document
+        if entry is None or not document.contents.decisions or not document.root:
             return ""
+        edits = document.edits_on(document.dataset_of(entry))
         if edits.excludes(entry):
             return "excluded"
         category = edits.category_of(entry)

@@ -116,6 +116,7 @@ def own_models_project():
     rows = [f"{path},{path.parent.name.replace('red', 'blue')}" for path in root.glob("*/*")]
     Path("table.csv").write_text("\n".join(["file,prediction", *sorted(rows)]))
     project.add_model(colour_model(Path("colour.onnx")), name="file", labels=TINTS)
+    project.add_model(by_colour, name="swapped", labels=TINTS[::-1])
     project.add_model("table.csv", name="table")
     project.add_model(by_colour, name="function")
     project.audit(classifier="file")

@@ -22,6 +22,9 @@ def check_sample(sample, path, scratch):
 def _assert_includes(found, expected, place=""):
     """A later release may add keys, and nothing else."""
     if isinstance(expected, dict):
+        if "held_out_map" in expected and "train_seconds" not in expected:
+            # Release 1.1.0 measured this on images that the model may have been trained on.
+            expected = expected | {"held_out_map": None}
         for key, value in expected.items():
             if key not in ("missing_checks", "summary"):  # Each new check changes these.
                 _assert_includes(found[key], value, f"{place}/{key}")

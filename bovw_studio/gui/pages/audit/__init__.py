@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QStackedWidget, QTreeWidgetItem
 
 from bovw_studio.audit.annotations import Annotations
 from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.kinds import MARK
+from bovw_studio.audit.kinds import BACKDROP, MARK
 from bovw_studio.audit.points import NEAR_COPIES, SHIFTS
 from bovw_studio.audit.preview import Preview
-from bovw_studio.audit.repair import DUPLICATES, SUSPECTS, Repair
+from bovw_studio.audit.repair import DUPLICATES, SUSPECTS, Repair, needs_new_split
 from bovw_studio.audit.summary import what_it_lacks
 from bovw_studio.audit.survey import USER_MARK
 from bovw_studio.figures import tables
@@ -22,7 +22,7 @@ from bovw_studio.gui.pages.audit.baseline import BaselineView
 from bovw_studio.gui.pages.audit.detail import AuditDetail
 from bovw_studio.gui.pages.audit.preview import PreviewDialog
 from bovw_studio.gui.pages.audit.summary import SummaryView
-from bovw_studio.gui.pages.audit.tree import MEANS, SUMMARY, AuditTree
+from bovw_studio.gui.pages.audit.tree import CUT_OUT, MEANS, SUMMARY, AuditTree
 from bovw_studio.gui.pages.audited_model import AuditedModel
 from bovw_studio.gui.pages.page import AuditedPage, classifier_options
 from bovw_studio.gui.studio import Studio
@@ -45,6 +45,7 @@ class AuditPage(AuditedPage):
         super().__init__(studio)
         self._audit: Audit | None = None
         self._known = Annotations()
+        self._state: object = None
         self._ticks: dict[str, bool] = {}
         self._ticks_by_study: dict[str, dict[str, bool]] = {}
         self.classifier = AuditedModel(studio, "The classifier that the verdicts are about")
@@ -90,19 +91,24 @@ class AuditPage(AuditedPage):
         self._audit, self._ticks = None, self._ticks_by_study.setdefault(self.study.key, {})
 
     def refresh(self) -> None:
-        record, audit, known = self.document.record, self.document.audit, self.document.annotations
+        record, contents = self.document.record, self.document.contents
         self._enable_actions()
-        if not record or not audit or (audit is self._audit and known is self._known):
+        known, state = contents.annotations, (self.document.audit, contents.decisions)
+        if not record or (self._audit and state == self._state and known is self._known):
             return
+        if not (audit := contents.reviewed(record).audit):
+            return
+        if not self._audit:
+            self.split.setChecked(needs_new_split(self.study, audit))
         subject = self.tree.current if self._audit else SUMMARY
         for each in known.expected.keys() - self._known.expected.keys():
             self._ticks.pop(each, None)
-        self._audit, self._known = audit, known
+        self._audit, self._known, self._state = audit, known, state
         self.classifier.offer(classifier_options(self.study), audit.classifier)
         self.lacking.setText(" ".join(what_it_lacks(self.study, audit, known)))
         self.notice.setVisible(bool(self.lacking.text()))
         self.card.set_content(tables.findings_table(self.study, audit, known.expected))
-        summary = self.document.contents.summary_of(record)
+        summary = contents.summary_of(record)
         self.tree.fill(audit, summary, known.expected, self._ticks)  # Before any task starts.
         self.summary.show_summary(self.study, audit, summary)
         self._select(subject if subject in self.tree.subjects else SUMMARY)
@@ -132,6 +138,8 @@ class AuditPage(AuditedPage):
             self.study,
             self.detail,
         )
+        if subject == CUT_OUT:
+            subject = next(key for key, case in cases.items() if case.finding.kind == BACKDROP.kind)
         others = {
             DUPLICATES: detail.show_copies,
             NEAR_COPIES: detail.show_near_copies,

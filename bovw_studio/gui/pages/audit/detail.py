@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox
 from bovw_studio.arrays import Floats, Image, Ints
 from bovw_studio.audit.audit import Audit, Case
 from bovw_studio.audit.exceptions import exceptions_to
-from bovw_studio.audit.kinds import MARK
+from bovw_studio.audit.kinds import ATTRIBUTE, MARK
 from bovw_studio.audit.leaks import Copies
 from bovw_studio.audit.sentences import (
     VERDICTS,
@@ -52,6 +52,11 @@ class AuditDetail(Card):
         self.which = Choice("Which images")
         self.measurements = QCheckBox("Measurements")
         self.expect = button("", lambda: studio.annotating.toggle_expected(self._subject))
+        self.same_as_label = button(
+            "It only renames the label",
+            lambda: studio.annotating.expect_column(self._column),
+            hint="Marks every finding about this column as expected.",
+        )
         self.reject = button("Not this mark", self._reject, hint="Rejects the selected matches.")
         self.forget = button("Remove the mark", lambda: studio.annotating.remove_mark(self._mark))
         self.review = button(
@@ -63,6 +68,7 @@ class AuditDetail(Card):
             self.reject,
             self.forget,
             self.measurements,
+            self.same_as_label,
             self.expect,
         )
         tools = row(*self._tools[:4], STRETCH, *self._tools[4:])
@@ -71,7 +77,7 @@ class AuditDetail(Card):
             column(self.models, self.sentence, tools, self.gallery, self.facts, grow=self.gallery)
         )
         super().__init__(studio, body, self.verdict)
-        self._subject = self._mark = self._queue = ""
+        self._subject = self._column = self._mark = self._queue = ""
         self._sets: list[Callable[[], None]] = []
         self._open: Callable[[int], Link] = lambda _: Link("Inspect")
         self.gallery.opened.connect(self._open_image)
@@ -90,7 +96,8 @@ class AuditDetail(Card):
         self._describe(text, details(finding, case.proof))
         self.models.setText(side_by_side(study, audit, finding))
         self.models.setVisible(bool(self.models.text()))
-        self._subject = finding.id
+        self._subject, self._column = finding.id, finding.name
+        self.same_as_label.setVisible(finding.kind == ATTRIBUTE.kind and finding.id not in expected)
         self.expect.setText(expect_text(finding.id in expected))
         self.expect.show()
         self.verdict.setText(VERDICTS[verdict])

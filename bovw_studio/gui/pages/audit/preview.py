@@ -5,11 +5,11 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from bovw_studio.audit.preview import Preview
 from bovw_studio.figures.audit_figures import preview_montage
-from bovw_studio.gui.widgets.basic import column, holder, label
+from bovw_studio.gui.widgets.basic import column, holder, label, scrolling
 from bovw_studio.gui.widgets.pictures import Strip
 from bovw_studio.study.study import Study
 
-_SIDE = 190
+_SIDE, _ROWS_IN_SIGHT = 160, 2.6
 
 
 class PreviewDialog(QDialog):
@@ -18,7 +18,7 @@ class PreviewDialog(QDialog):
         self.setWindowTitle("Before and after the repair")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         montage = preview_montage(study, preview)
-        self.strip = Strip(montage.columns, 2, _SIDE)
+        self.strip = Strip(montage.columns, -(-len(montage.pictures) // montage.columns), _SIDE)
         self.strip.show_pictures(montage.pictures, montage.captions)
         warnings = [
             holder(column(label(text, wrap=True)), "notice", 8) for text in preview.warnings
@@ -28,7 +28,12 @@ class PreviewDialog(QDialog):
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         question = label("Can each category still be told by what it should be?", "heading")
-        pictures = [question, self.strip] if preview.rows else []
+        area = scrolling(column(self.strip))
+        width = self.strip.width() + area.verticalScrollBar().sizeHint().width() + 8
+        area.setMinimumSize(
+            width, min(self.strip.height() + 8, round(_ROWS_IN_SIGHT * (_SIDE + 24)))
+        )
+        pictures = [question, label(f"{montage.title}.", "quiet"), area] if preview.rows else []
         layout = column(*pictures, *warnings, buttons)
         buttons.setMinimumWidth(2 * _SIDE)  # On the dialog, it would let the pictures be cut off.
         layout.setContentsMargins(12, 12, 12, 12)

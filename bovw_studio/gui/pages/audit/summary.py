@@ -7,7 +7,15 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QLayout, QPushButton, QScrollArea, QSizePolicy, QWidget
 
 from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.points import GROUPS, LEVELS, UNTESTED, Point
+from bovw_studio.audit.points import (
+    GROUPS,
+    LABEL_ORDER,
+    LEVELS,
+    LISTED_TWICE,
+    REPAIR,
+    UNTESTED,
+    Point,
+)
 from bovw_studio.audit.summary import Summary
 from bovw_studio.figures.audit_figures import point_montage
 from bovw_studio.figures.content import Montage
@@ -59,7 +67,7 @@ class SummaryView(QFrame):
         title.setStyleSheet(f"color: {LEVEL_COLOURS[point.level]}")
         title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         heading = row(title, grow=title)
-        if point.subject not in (GROUPS, UNTESTED):
+        if point.subject not in (GROUPS, LABEL_ORDER, LISTED_TWICE, REPAIR, UNTESTED):
             self.buttons[point.subject] = button(
                 "Details", partial(self.opened.emit, point.subject)
             )

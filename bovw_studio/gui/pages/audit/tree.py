@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from bovw_studio.audit.audit import Audit, Case
-from bovw_studio.audit.kinds import MARK
+from bovw_studio.audit.kinds import BACKDROP, MARK
 from bovw_studio.audit.points import LEVELS, NEAR_COPIES, SHIFTS
 from bovw_studio.audit.proofs import Verdict
 from bovw_studio.audit.repair import DUPLICATES, SUSPECTS, Repair, is_default
@@ -17,9 +17,10 @@ from bovw_studio.audit.survey import USER_MARK
 from bovw_studio.gui.pages.audit.colours import LEVEL_COLOURS, VERDICT_COLOURS
 from bovw_studio.gui.widgets.basic import tip
 
-SUMMARY, MEANS = "summary", "means"
+SUMMARY, MEANS, CUT_OUT = "summary", "means", "cut out"
 _OPEN_ROWS = 8
 """Groups start unfolded only while all fit on the first screen."""
+_CUTTING_OUT = "Repairs backdrops by painting all but the subject grey, in every category."
 _EXPECTED = "Expected"
 _GRAVEST: tuple[Verdict, ...] = ("relied_on", "undecided", "not_relied_on")
 _TICKED, _UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
@@ -31,6 +32,7 @@ class AuditTree(QTreeWidget):
         self.subjects: dict[str, QTreeWidgetItem] = {}
         """By the id of a finding or a baseline, or by one of the fixed names."""
         self._findings: list[str] = []
+        self._backdrops: list[str] = []
         self.setFrameShape(QTreeWidget.Shape.NoFrame)
         self.setHeaderLabels(["Tick what to repair", "Images", "Verdict"])
         self.setAccessibleName("Findings")
@@ -48,6 +50,7 @@ class AuditTree(QTreeWidget):
 
     def repair(self) -> Repair:
         ticked = {key for key, item in self.subjects.items() if item.checkState(0) == _TICKED}
+        ticked.update(self._backdrops if CUT_OUT in ticked else ())
         findings = tuple(each for each in self._findings if each in ticked)
         return Repair(findings, DUPLICATES in ticked, SUSPECTS in ticked)
 
@@ -66,6 +69,11 @@ class AuditTree(QTreeWidget):
                 group = self._add_cause(cause, cases, expected)
                 group.setExpanded(len(cases) <= room or room == _OPEN_ROWS)
                 room -= len(cases)
+            self._backdrops = [each.id for each in audit.findings if each.kind == BACKDROP.kind]
+            if self._backdrops:
+                self.subjects[CUT_OUT] = self._add(self, "Cut out the subjects", "all")
+                self.subjects[CUT_OUT].setToolTip(0, tip(_CUTTING_OUT))
+                self.subjects[CUT_OUT].setCheckState(0, _UNTICKED)
             self._add_others(audit)
             for subject in ticks.keys() & self.subjects.keys():
                 self.subjects[subject].setCheckState(0, _TICKED if ticks[subject] else _UNTICKED)
@@ -96,8 +104,11 @@ class AuditTree(QTreeWidget):
         verdicts = [case.proof.verdict for case in cases if case.finding.id not in expected]
         counts = (f"{verdicts.count(v)} {VERDICTS[v].lower()}" for v in _GRAVEST if v in verdicts)
         group = self._add(self, f"{cause} ({len(cases)})", "", next(counts, _EXPECTED))
-        group.setFlags(group.flags() | Qt.ItemFlag.ItemIsAutoTristate)
-        group.setCheckState(0, _UNTICKED)
+        # Backdrops are repaired in all categories or in none, and have a row of their own for that.
+        can_tick = cases[0].finding.kind != BACKDROP.kind
+        if can_tick:
+            group.setFlags(group.flags() | Qt.ItemFlag.ItemIsAutoTristate)
+            group.setCheckState(0, _UNTICKED)
         for case in cases:
             finding, verdict = case.finding, case.proof.verdict
             judged = (
@@ -107,8 +118,8 @@ class AuditTree(QTreeWidget):
             )
             item = self._add(group, finding.category, f"{finding.prevalence:.0%}", *judged)
             item.setToolTip(0, tip(f"{finding.category} images {finding.trait}"))
-            is_ticked = verdict == "relied_on" and is_default(case, expected)
-            item.setCheckState(0, _TICKED if is_ticked else _UNTICKED)
+            if can_tick:
+                item.setCheckState(0, _TICKED if is_default(case, expected) else _UNTICKED)
             self.subjects[finding.id] = item
         return group
 

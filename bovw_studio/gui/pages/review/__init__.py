@@ -160,7 +160,7 @@ class ReviewPage(AuditedPage):
         chosen = self._chosen
         verb = decision.partition("_")[0].capitalize()
         edits = decide(self.study, self.document.edits, chosen, decision)
-        self.document.edit(f"{verb} {counted(len(chosen), 'image')}", edits)
+        self.document.edit(f"{verb} {counted(len(chosen), 'image')}", self.study.source, edits)
         self._enable_keys()
 
     def _choose_label(self) -> None:
