@@ -45,7 +45,8 @@ def run(
     """Run a study, and return its project. The options are those of `Project.run`.
 
     Without `project`, it is the first study of a new, unsaved project. With it, the study is added
-    to that file and saved, even if the dataset has moved. Any file there that is no project of this dataset is kept as a `.bak`.
+    to that file and saved, even if the dataset has moved. Any file there that is no project of this
+    dataset is kept as a `.bak`.
     """
     if project is None:
         return Project().run(dataset, preset=preset, **options)

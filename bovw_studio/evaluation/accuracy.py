@@ -35,7 +35,7 @@ class Accuracy:
             score_interval(overall, hits.sum(axis=0) / drawn.sum(axis=0), len(np.unique(groups))),
             per_class,
             score_interval(per_class, resampled, round(effective)),
-            np.bincount(np.unique(groups, return_inverse=True)[1], shares),
+            np.bincount(np.unique(groups, return_inverse=True)[1], shares).astype(np.float64),
         )
 
     def leads(self, other: "Accuracy") -> bool:

@@ -33,13 +33,40 @@ def test_a_model_is_set_up_from_its_labels(project, tmp_path, shape, scale, endi
     assert (added["set_up"]["choices"]["scale"], added["accuracy"]) == (scale, 1)
 
 
-def test_labels_out_of_order_are_rearranged_unless_they_are_to_be_kept(project):
-    wrong = ["green", "red", "blue"]
-    added = project.add_model(by_colour, name="m", labels=wrong)
-    assert added["accuracy"] == 1
-    assert "out of order" in added["set_up"]["warnings"][0]
-    kept = project.add_model(by_colour, name="m", labels=wrong, keep_order=True)
-    assert (kept["accuracy"], kept["set_up"]["is_near_chance"]) == (0, True)
+def test_labels_are_measured_as_stated_and_a_better_order_is_a_finding(project, tmp_path):
+    file = brightness_model(tmp_path / "m.onnx", scale="signed")
+    added = project.add_model(file, name="m", labels=["green", "blue", "red"])
+    assert (added["accuracy"], added["set_up"]["choices"]["scale"]) == (1 / 3, "signed")
+    assert "right 33.3%" in project.results()["headline"]
+    points = project.audit(classifier="m")["summary"]["points"]
+    (text,) = [each["text"] for each in points if each["subject"] == "label_order"]
+    assert "“green” as blue and “blue” as green would give 100%" in text
+
+
+def test_outputs_without_labels_are_matched_by_accuracy_unless_their_order_is_kept(project):
+    def reversed_order(images):
+        return by_colour(images)[:, ::-1]
+
+    assert project.add_model(reversed_order, name="m")["accuracy"] == 1
+    assert project.add_model(reversed_order, name="m", keep_order=True)["accuracy"] == 1 / 3
+
+
+def test_no_held_out_figure_comes_from_images_that_may_have_trained_a_model(project):
+    assert project.add_model(by_colour, name="m", labels=TINTS)["held_out_map"] is None
+    assert {row["split"] for row in project.table(classifier="m") if row["predicted"]} == {"test"}
+
+
+def test_a_misspelled_label_is_asked_about(project):
+    with pytest.raises(bovw.BovwError, match="Did you mean “green”"):
+        project.add_model(by_colour, name="m", labels=["blue", "grene", "red"])
+
+
+def test_a_training_list_that_mostly_matches_nothing_clears_no_image(project, tmp_path):
+    (tmp_path / "train.txt").write_text(
+        "\n".join(["red/red-0.png", "x/1.png", "x/2.png", "x/3.png"])
+    )
+    with pytest.raises(bovw.BovwError, match="match no image"):
+        project.add_model(by_colour, name="m", labels=TINTS, split=tmp_path / "train.txt")
 
 
 @pytest.mark.parametrize("options", [{}, {"layout": "NHWC"}, {"pools": False}])

@@ -63,8 +63,7 @@ def test_a_cleaned_copy_is_a_dataset_without_the_artifacts(demo_study, audit, wo
     copy = check_dataset(list_dataset(folder, work.progress), work)
     assert copy.counts == demo_study.dataset.counts
     left = find_findings(survey_images(copy, work).candidates(), copy.labels, copy.categories)
-    # What is cropped is enlarged again, and so is softer than the rest.
-    assert {(finding.kind, finding.category) for finding in left} <= {("blur", "house")}
+    assert not left
     with (folder / "changes.csv").open(encoding="utf-8-sig") as file:
         listed = {row["written as"] for row in csv.DictReader(file) if row["change"] != "unchanged"}
     pairs = zip(copy.entries, demo_study.dataset.entries, strict=True)

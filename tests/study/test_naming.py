@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
@@ -34,6 +36,14 @@ def test_a_lead_is_real_only_where_the_paired_images_show_it():
     )
     assert far.per_class_interval[1] > best.per_class_interval[0]
     assert (best.leads(far), best.leads(near), far.leads(best)) == (True, False, False)
+
+
+def test_equal_models_rarely_lead_each_other_where_categories_have_one_test_image():
+    labels, random = np.append(np.repeat([0, 1, 2], 5), np.arange(3, 13)), np.random.default_rng(0)
+    groups = np.arange(len(labels))
+    draws = bootstrap_draws(labels, groups, 0)
+    models = [Accuracy.of(random.random(25) < 0.5, labels, groups, draws) for _ in range(201)]
+    assert np.mean([one.leads(other) for one, other in pairwise(models)]) < 0.05
 
 
 def test_ridge_agrees_with_scikit_learn(work):

@@ -35,6 +35,8 @@ from tests.work.test_processes import ignore_cancel
 
 workers = WorkerPool()
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+
 def load(is_slow):
     if is_slow:
         interrupt = Progress(lambda _: os.kill(os.getpid(), signal.SIGINT))

@@ -159,7 +159,7 @@ def _doubt(table: LabelTable, folders: dict[str, str]) -> str:
         if is_named and any(
             a and b and a[0].casefold() != b.casefold() for a, b in zip(labels, own, strict=True)
         ):
-            return f"{table.name} labels too few of the images, so its labels are not used. Choose it with --table."
+            return f"{table.name} labels too few images, so the folders do. Choose it with --table."
         if not is_named and _agreement(labels, own) < 0.9:
             raise ChoiceError(
                 f"The folders and {table.describe(table.roles.labels)} of {table.name} could each "

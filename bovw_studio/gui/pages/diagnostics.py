@@ -52,7 +52,7 @@ class Diagnostics(QWidget):
                     facts.append(("Backdrop suggests", study.categories[suggested]))
                 facts += audit.survey.describe(row)
                 facts += [("Copies", str(len(c.rows) - 1)) for c in audit.copies if row in c.rows]
-                suspects = open_suspects(study, audit, self.studio.document.edits)
+                suspects = open_suspects(study, audit, self._document.edits)
                 facts += [("Looks like", s.suggested) for s in suspects if s.row == row]
         self.facts.show_facts(facts)
         lines = _findings(study, audit, name) if audit else []
