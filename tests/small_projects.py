@@ -52,7 +52,7 @@ def full_project(root):
     project = bovw.run(root, words=12, sizes=[2])
     project.audit()
     project.sweep([6, 12])
-    project.repair(rerun=True)
+    project.repair(findings="frame", rerun=True)
     project.edit(exclude=["down/down-0.png"], relabel={"down/down-1.png": "slanted"})
     return project.run(preset="pixels", pixel_side=6)
 

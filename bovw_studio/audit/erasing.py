@@ -22,11 +22,11 @@ MIN_KEPT = 0.04
 def erasure(image: Image, hiding: HideRegion, region: Region) -> Crop | PaintOver:
     """How to take out an artifact at any size: paint over an overlay, or crop away a border."""
     if hiding.erased_by == "painting":
-        return PaintOver(Region.of(_widened(region)))
+        return PaintOver(Region.of(widened(region)))
     image = scale_down(image, WORKING_SIDE)
     crop = Crop(0, 1, 0, 1)
     for _ in range(MAX_LAYERS):
-        inner = _within(crop, ~_widened(region))
+        inner = _within(crop, ~widened(region))
         if inner is None:
             break
         crop = inner
@@ -38,7 +38,7 @@ def erasure(image: Image, hiding: HideRegion, region: Region) -> Crop | PaintOve
     return PaintOver(region) if crop == Crop(0, 1, 0, 1) else crop
 
 
-def _widened(region: Region) -> Mask:
+def widened(region: Region) -> Mask:
     mask = region.mask(region.rows, region.columns).view(np.uint8)
     return cv2.dilate(mask, np.ones((2 * MARGIN + 1, 2 * MARGIN + 1), np.uint8)) > 0
 

@@ -7,7 +7,7 @@ MARK = Detector(
     kind="mark",
     title="Mark",
     treatment="the mark hidden",
-    repair="Paints over the mark in every image that has it.",
+    repair="Paints over the mark, and over like places in every other category.",
 )
 BACKDROP = Detector(
     kind="backdrop",

@@ -110,12 +110,13 @@ def _warning(study: Study, audit: Audit, finding: Finding) -> str:
             )
         case HidePart(region) if region.area > MOST_PAINTED:
             return f"Painting over “{finding.name}” takes {region.area:.0%} of every image."
-        case HideRegion(marks, "painting"):
+        case HideRegion(marks) if marks != "frame":
             regions = (
                 audit.survey.region(marks, row) for row in finding.images[:_MEASURED].tolist()
             )
             if (area := np.median([each.area for each in regions if each])) > MOST_PAINTED:
-                return f"Painting over the {uncapitalised(finding.cause)} takes {area:.0%} of an image."
+                what = uncapitalised(finding.cause)
+                return f"Painting over the {what} takes {area:.0%} of an image, in every category."
         case IsolateSubject():
             return (
                 "Every image of every category loses all but what the network takes for its "

@@ -9,12 +9,13 @@ import numpy as np
 
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.backdrops import subject_finder
-from bovw_studio.audit.erasing import erasure
+from bovw_studio.audit.erasing import erasure, widened
 from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.interventions import EqualiseTrait, HidePart, HideRegion
 from bovw_studio.audit.kinds import BACKDROP, KINDS, MARK
 from bovw_studio.audit.parity import WHOLE, decoys, even_crops
 from bovw_studio.datasets.dataset import Entry
+from bovw_studio.datasets.regions import Region
 from bovw_studio.datasets.retouches import (
     Crop,
     KeepSubject,
@@ -52,7 +53,7 @@ def retouches_of(
     ):
         erasures[key] = retouch
         work.progress.advance()
-    for row, step in (*_paintings(study, findings, erasures), *_crops(study, erasures)):
+    for row, step in (*_paintings(study, audit, findings, erasures), *_crops(study, erasures)):
         steps[row].append(step)
 
     equalising = _equalising(findings)
@@ -101,11 +102,31 @@ def _marked(findings: Sequence[Finding]) -> list[tuple[HideRegion, int]]:
 
 
 def _paintings(
-    study: Study, findings: Sequence[Finding], erasures: _Erasures
+    study: Study, audit: Audit, findings: Sequence[Finding], erasures: _Erasures
 ) -> Iterator[tuple[int, Step]]:
+    """One for each image, which takes in its frame too: no artifact may bleed into another's fill."""
+    regions, kinds = defaultdict[int, list[Region]](list), defaultdict[int, list[str]](list)
+    for row, kind, patch in _patches(study, findings, erasures):
+        regions[row].append(patch.region)
+        kinds[row].append(kind)
+    for (hiding, row), each in erasures.items():
+        if (
+            isinstance(each, Crop)
+            and row in regions
+            and (frame := audit.survey.region(hiding.marks, row))
+        ):
+            regions[row].append(Region.of(widened(frame)))
+    for row, (first, *others) in regions.items():
+        masks = [each.mask(first.rows, first.columns) for each in (first, *others)]
+        yield row, (", ".join(kinds[row]), PaintOver(Region.of(np.logical_or.reduce(masks))))
+
+
+def _patches(
+    study: Study, findings: Sequence[Finding], erasures: _Erasures
+) -> Iterator[tuple[int, str, PaintOver]]:
     patches = {key: each for key, each in erasures.items() if isinstance(each, PaintOver)}
     for (hiding, row), patch in patches.items():
-        yield row, (hiding.marks, patch)
+        yield row, hiding.marks, patch
     labels, random = study.dataset.labels, np.random.default_rng(study.settings.seed)
     # One watermark may be a finding in several categories.
     traits = dict.fromkeys(
@@ -119,7 +140,8 @@ def _paintings(
             for row in decoys(has_patch, labels, study.design.split.test.astype(np.int64), random):
                 yield (
                     row,
-                    (f"painted to match {hiding.marks}", patches[hiding, random.choice(painted)]),
+                    f"painted to match {hiding.marks}",
+                    patches[hiding, random.choice(painted)],
                 )
 
 
@@ -148,4 +170,8 @@ def _erasure(study: Study, audit: Audit, marked: tuple[HideRegion, int]) -> Reto
     hiding, row = marked
     region = audit.survey.region(hiding.marks, row)
     assert region
-    return erasure(study.read(row), hiding, region)
+    # Cropping to within wedges or an oval would cost every category half of each image.
+    is_cropped = hiding.marks == "frame"
+    return erasure(
+        study.read(row), hiding if is_cropped else replace(hiding, erased_by="painting"), region
+    )

@@ -93,6 +93,14 @@ def test_a_backdrop_that_goes_with_nothing_is_no_finding(tmp_path, with_weights)
     assert "backdrop" not in [each["kind"] for each in audit["findings"]]
 
 
+def test_subjects_are_not_cut_out_unasked(saved, tmp_path):
+    project = bovw.load(saved)
+    assert "relied_on" in [
+        each["verdict"] for each in project.audit(classifier="embedding")["findings"]
+    ]
+    assert project.repair(tmp_path / "copy")["retouched"] == 0
+
+
 def test_the_repair_treats_new_images_alike_also_when_exported(saved, tmp_path, monkeypatch):
     project = bovw.load(saved)
     done = project.repair(findings="backdrop", rerun=True)

@@ -108,7 +108,7 @@ def test_after_a_repair_the_baselines_say_how_much_is_left(tmp_path):
     done = bovw.run(write(tmp_path / "dataset", flaw), **PIXELS).repair(
         findings="encoding", rerun=True
     )
-    file, rim = done["summary"]["after_repair"]
+    *_, file, rim = done["summary"]["after_repair"]
     assert "was right 100% of the time, and now 50%" in file
     assert rim.endswith("of its gain over guessing is left.")
     assert done["summary"]["level"] == "shortcuts"

@@ -7,18 +7,17 @@ import numpy as np
 import pytest
 
 import bovw_studio as bovw
-from tests.adding.graphs import TINTS, tinted
 from tests.audit.scenes import scene
 from tests.small_projects import QUICK, save_image, stripes, with_frame, write_stripes
 
 
 def test_many_copies_are_counted_with_what_a_random_split_would_add(tmp_path):
-    for number in range(60):  # The labels are arbitrary, so only a copy can give one away.
-        for copy in range(3 if number < 16 else 1):
+    for number in range(120):  # The labels are arbitrary, so only a copy can give one away.
+        for copy in range(3 if number < 32 else 1):
             save_image(scene(number, 96, 128), tmp_path / f"{'ab'[number % 2]}/{number}-{copy}.png")
-    summary = bovw.run(tmp_path, **QUICK | {"words": 48}).audit()["summary"]
+    summary = bovw.run(tmp_path, preset="pixels", classifiers="logistic").audit()["summary"]
     (text,) = [each["text"] for each in summary["points"] if each["subject"] == "duplicates"]
-    assert "48 in 16 sets of copies" in text
+    assert "96 in 32 sets of copies" in text
     honest, leaky = map(float, re.search(r"from ([\d.]+)% to ([\d.]+)%", text).groups())
     assert leaky > honest + 10
 
@@ -32,13 +31,14 @@ def test_a_dataset_that_is_only_copies_gets_no_score(tmp_path):
 
 def test_a_suspect_whose_label_was_kept_does_not_come_back(tmp_path):
     root = write_stripes(tmp_path / "data", count=40)
-    for number in range(4):
+    for number in range(2):
+        shutil.move(root / f"slanted/slanted-{number}.png", root / f"down/wrong-{number}.png")
         shutil.move(root / f"down/down-{number}.png", root / f"slanted/wrong-{number}.png")
     project = bovw.run(root, **QUICK)
-    assert "suspects" in [each["subject"] for each in project.audit()["summary"]["points"]]
+    assert any(each["strong"] for each in project.audit()["label_suspects"])
     project.edit(keep_labels=[each["path"] for each in project.review()["suspects"]])
     audit = project.audit()
-    assert "suspects" not in [each["subject"] for each in audit["summary"]["points"]]
+    assert "Strongly suspect labels: 0 of 120." in audit["summary"]["checked"]
     assert audit["label_suspects"] == project.tables()["label-suspects"]["rows"] == []
     assert "wrong-0" not in project.export(tmp_path / "report", dpi=50)[-1].read_text("utf-8")
 
@@ -56,11 +56,9 @@ def test_a_column_that_follows_the_label_is_a_finding_under_any_heading(tmp_path
 def test_a_repair_that_hurts_the_model_says_so_first(tmp_path):
     random = np.random.default_rng(0)
     for number in range(120):  # Only colour tells the first two apart, and the third is grey.
-        image = np.roll(tinted(TINTS[0], random), number % 3, axis=2)
-        grey = image[..., [1, 1, 1]]
-        save_image(
-            grey if number % 3 == 2 else image, tmp_path / f"{'abc'[number % 3]}/{number}.png"
-        )
+        tint = np.array([47, -24, 0]) * (1, -1, 0)[number % 3]
+        image = stripes(0, random)[..., [1, 1, 1]] + tint
+        save_image(image.clip(0, 255).astype("u1"), tmp_path / f"{'abc'[number % 3]}/{number}.png")
     summary = bovw.run(tmp_path, **QUICK).repair(findings="greyscale", rerun=True)["summary"]
     assert summary["sentence"].startswith("The repair made the model worse")
     assert (summary["points"][0]["subject"], summary["level"]) == ("repair", "caution")

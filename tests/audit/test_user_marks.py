@@ -108,7 +108,8 @@ def test_two_programs_keep_each_others_rejections(project, tmp_path):
         each.mark(name="R", reject=path)
         each.save(tmp_path / "p.bovw")
     mark = project._contents.annotations.marks["R"]
-    assert (mark.rejected, len(mark.examples)) == (("marked/5.png", "marked/7.png"), 1)
+    rejected = [each.path for each in project._source.entries if each.digest in mark.rejected]
+    assert (rejected, len(mark.examples)) == (["marked/5.png", "marked/7.png"], 1)
 
 
 def test_a_part_too_large_for_a_control_is_not_convicted_and_its_repair_warns(project, tmp_path):

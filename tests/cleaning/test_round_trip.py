@@ -95,7 +95,7 @@ def test_an_over_long_name_in_a_zip_is_shortened(tmp_path):
     files = {f"{a}/{n}.png": png(pixels_of(n)) for n, a in enumerate(LABELS)}
     files |= {f"a/{'x' * 300}.png": png(pixels_of(50)), f"{'y' * 300}/notes.md": b"Ours"}
     project = bovw.run(put(tmp_path / "data", {"a.zip": as_zip(files)}) / "a.zip", **PIXELS)
-    project.repair(tmp_path / "copy", findings=[])
+    project.repair(tmp_path / "copy")
     assert bovw.scan(tmp_path / "copy")["classes"] == {"watch": 6, "1": 6, "a": 7}
 
 

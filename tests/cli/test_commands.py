@@ -122,7 +122,7 @@ def test_repair_writes_a_copy_and_test_images_and_retrains(bovw):
     originals = tree_digest(Path("data"))
     outcome = bovw("repair p.bovw -o clean --findings frame:across --test-images tests --rerun")
     assert "Both on the same test images." in outcome.out
-    assert "Wrote 48 images to clean: 16 retouched" in outcome.out
+    assert "Wrote 48 images to clean: 48 retouched" in outcome.out
     assert tree_digest(Path("data")) == originals
     assert bovw("scan clean --json").json["classes"] == dict.fromkeys(CATEGORIES, 16)
     assert bovw("scan tests/frame-across/planted --json").json["classes"] == {

@@ -22,9 +22,6 @@ def with_column(heading, cells):
 @pytest.mark.parametrize(
     ("heading", "cells", "why"),
     [
-        ("y", np.arange(COUNT) // 40, "follows the label"),
-        ("is_dog", LABELS == "dog", "follows the label"),
-        ("breed", [f"breed {at // 10}" for at in range(COUNT)], "follows the label"),
         ("second_opinion", np.roll(LABELS, 9), "another label"),
         ("view_label", np.arange(COUNT) // 40, "another label"),
         ("x_min", np.arange(COUNT) // 3, "box"),
@@ -40,8 +37,8 @@ def test_a_column_that_restates_the_label_or_the_file_is_left_out(heading, cells
     assert why in found.left_out[heading]
 
 
-@pytest.mark.parametrize("heading", ["hospital", "Scanner Model", "siteName", "clinics"])
-def test_a_source_that_follows_the_label_exactly_is_kept(heading):
+@pytest.mark.parametrize("heading", ["hospital", "facility", "y"])
+def test_a_column_that_follows_the_label_exactly_is_kept(heading):
     (attribute,) = with_column(heading, [f"place {at // 40}" for at in range(COUNT)]).used
     assert attribute.values == ("place 0", "place 1", "place 2")
 

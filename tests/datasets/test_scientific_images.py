@@ -169,6 +169,16 @@ def test_a_patient_is_a_group_and_is_named_nowhere(tmp_path):
     assert "Doe" not in said
 
 
+def test_a_table_of_series_does_not_part_a_patient(tmp_path):
+    files = {
+        f"{'ab'[n % 2]}/{n}.dcm": as_dicom((4000 * scene(n)).astype("u2"), PatientID=f"P{n // 4}")
+        for n in range(16)
+    }
+    rows = [f"{path},{path[0]},s{n // 2}" for n, path in enumerate(files)]
+    files["labels.csv"] = "\n".join(["file,label,series_id", *rows]).encode()
+    assert bovw.scan(put(tmp_path, files))["groups"] == 4
+
+
 def test_masks_and_blanks_are_reported_and_left_out_by_one_choice(tmp_path):
     photos = {f"{'ab'[n % 2]}/{n}.png": png((255 * scene(n)).astype("u1")) for n in range(6)}
     photos["a/0_mask.png"] = png((255 * scene(9)).astype("u1"))  # Of someone who wears one.

@@ -33,9 +33,10 @@ def confirm(user, button):
     user.click(button)
     user.settle()
     dialog = user.window.findChild(PreviewDialog)
-    half = len(dialog.strip.pictures) // 2
-    assert dialog.strip.pictures[0] != dialog.strip.pictures[half]
-    assert dialog.rect().contains(dialog.strip.geometry())
+    before, after, *_ = dialog.strip.pictures
+    assert before != after
+    shown = {caption.partition(": ")[2] for caption in dialog.strip.captions}
+    assert shown == set(user.document.study.categories)
     user.click(dialog.go_on)
     user.settle()
 

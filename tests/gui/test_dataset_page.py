@@ -1,6 +1,7 @@
 import PIL.Image
 from PySide6.QtWidgets import QDialog
 
+import bovw_studio as bovw
 from bovw_studio.gui.widgets.pictures import Picture
 from tests.gui.user import Button, captions, column_of
 
@@ -98,3 +99,16 @@ def test_a_category_is_excluded_and_included_from_its_row(user, demo_root):
     assert column_of(table, 1)[at] == "0"
     user.context_menu(table.view, at, "Include category car")
     assert not user.document.edits
+
+
+def test_an_edit_whose_picture_is_gone_is_shown_until_it_is_forgotten(user, messy_project):
+    project = bovw.load(messy_project)
+    project.edit(exclude="<b>x/猫3.jpg")
+    project.save(messy_project)
+    (messy_project.with_name("a&b") / "<b>x/猫3.jpg").unlink()
+    user.open(messy_project)
+    page = user.go("Dataset")
+    assert "<b>x/猫3.jpg do not apply" in user.reads()
+    user.click(page.forget_lost)
+    user.settle()
+    assert "do not apply" not in user.reads()

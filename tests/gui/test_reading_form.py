@@ -46,7 +46,7 @@ def test_blank_images_are_left_out_with_one_choice(user, tmp_path):
     user.click(user.page.change_reading)
     user.settle()
     form = user.window.findChild(ReadingForm)
-    user.click(form.skip)
+    user.choose(form.skip, True)
     user.settle()
     user.click(form.use)
     user.settle()

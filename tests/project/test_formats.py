@@ -84,6 +84,17 @@ def test_a_project_of_format_1_keeps_its_sweep_repair_and_edits():
     assert flawed.edits.excluded_categories == ("size",)
 
 
+def test_an_edit_of_format_2_is_tied_to_the_picture_that_it_was_made_to():
+    stripes, *_ = contents_of(2)
+    source = stripes.source
+    renamed = replace(
+        source, entries=tuple(replace(e, path=f"new/{e.path}") for e in source.entries)
+    )
+    edits = stripes.decisions.on(renamed)
+    assert edits.excluded == ("new/down/down-0.png",)
+    assert edits.labels == {"new/down/down-1.png": "slanted"}
+
+
 def test_a_migrated_finding_is_repaired_as_the_release_that_saved_it_did():
     original, repaired = contents_of(1)[1].records
     applied = set(repaired.study.dataset.entries[0].retouches)

@@ -26,7 +26,7 @@ def path(tmp_path):
 def test_a_renumbered_repair_still_names_the_study_that_it_repairs(path):
     ours, theirs = bovw.load(path), bovw.load(path)
     theirs.run(**QUICK, seed=1).save(path)
-    ours.run(**QUICK, seed=2).repair(rerun=True)
+    ours.run(**QUICK, seed=2).repair(findings="frame", rerun=True)
     ours.save(path)
     titles = list(bovw.load(path).studies().values())
     assert titles[1:] == [

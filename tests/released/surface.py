@@ -25,7 +25,7 @@ COMMANDS = (
     "classify p.bovw data/down/down-0.png",
     "audit p.bovw",
     "sweep p.bovw --words 6",
-    "repair p.bovw -o clean --rerun",
+    "repair p.bovw -o clean --findings frame --rerun",
     "export p.bovw -o figures --dpi 30",
 )
 RESOURCES = {"progress": None, "jobs": 1, "cache_dir": None, "scheduler": None}

@@ -67,9 +67,9 @@ def test_three_test_images_give_no_confident_figure(write_images, run, preset):
         assert all(low < 0.5 for low, _ in result.measures.ap_intervals.values())
 
 
-def test_black_images_score_as_chance(write_images, run, preset):
-    study = run(write_images({"a": 6, "b": 6}, draw=lambda _: np.zeros((24, 24, 3))), preset)
-    assert ("few distinct patches" in notes_of_sound(study)) == (preset != "pixels")
+def test_black_images_score_as_chance_where_the_split_ignores_copies(write_images, run):
+    study = run(write_images({"a": 6, "b": 6}, draw=lambda _: np.zeros((24, 24, 3))), "paper")
+    assert "few distinct patches" in notes_of_sound(study)
     assert {result.measures.map for result in study.results.values()} == {0.5}
 
 

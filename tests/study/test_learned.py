@@ -150,6 +150,12 @@ def test_the_exported_file_comes_back_as_a_model_of_the_same_accuracy(root, tmp_
     assert back["accuracy"] == project.results()["classifiers"]["embedding"]["accuracy"]
 
 
+def test_a_final_fit_is_not_measured_on_the_images_that_trained_it(root, tmp_path):
+    project = bovw.run(root, **LEARNED, final_fit=True)
+    with pytest.raises(bovw.BovwError, match="final fit"):
+        project.add_model(project.export_model(tmp_path / "m.onnx")["path"], name="back")
+
+
 def test_a_model_that_cannot_be_exported_is_told_which_can(project, root, tmp_path):
     for each, name in ((project, "pyramid"), (bovw.run(root, **QUICK), None)):
         with pytest.raises(bovw.BovwError, match="Only “embedding” can, which preset learned"):

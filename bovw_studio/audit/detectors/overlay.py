@@ -70,6 +70,6 @@ OVERLAY = OverlayDetector(
     kind="overlay",
     title="Watermark or stamp",
     treatment="the mark hidden",
-    repair="Paints over the mark in these images.",
+    repair="Paints over the mark, and over the same place in every other category.",
     erased_by="painting",
 )

@@ -152,7 +152,7 @@ ROTATION = BorderDetector(
     kind="rotation",
     title="Corner wedges",
     treatment="the wedges hidden",
-    repair="Crops these images to the largest rectangle between the wedges, which softens them.",
+    repair="Paints over the wedges, and over the same corners in every other category.",
     name="{}corner wedges",
     find=find_wedges,
 )

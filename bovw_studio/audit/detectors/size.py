@@ -60,14 +60,15 @@ def _pixels(rows: float, columns: float) -> str:
 
 
 def equalise(readings: Readings) -> EqualiseTrait:
-    return EqualiseTrait(Stretch(*(int(np.median(readings[side])) for side in FIELDS)))
+    """To a small size, since the images that had to be enlarged would be the blurred ones."""
+    return EqualiseTrait(Stretch(*(int(np.quantile(readings[side], 0.05)) for side in FIELDS)))
 
 
 SIZE = TraitDetector(
     kind="size",
     title="Size and shape",
     treatment="all images the same size",
-    repair="Stretches every image of the dataset to the same size.",
+    repair="Stretches every image of the dataset to the same small size.",
     fields=FIELDS,
     measure=measure,
     describe=describe,

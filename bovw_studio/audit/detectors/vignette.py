@@ -159,7 +159,7 @@ VIGNETTE = BorderDetector(
     kind="vignette",
     title="Round vignette",
     treatment="the vignette hidden",
-    repair="Crops these images to the largest rectangle inside the circle.",
+    repair="Paints over the dark corners, and over the same in every other category.",
     name="a {}round vignette",
     find=find_vignette,
 )

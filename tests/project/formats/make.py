@@ -16,6 +16,7 @@ import cv2
 import numpy as np
 
 import bovw_studio as bovw
+from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.retouches import retouched
 from bovw_studio.project.file import open_project, save_project
 from bovw_studio.project.format import FORMAT
@@ -172,6 +173,7 @@ def numbers_of(path, scratch):
 def reports_of(path):
     """Each study's results and audit as a script gets them, and what its retouches do."""
     project, reports = bovw.load(path), {}
+    project._contents = replace(project._contents, decisions=Decisions())  # They settle suspects.
     for record in open_project(path).contents.records:
         steps = {e.path: e.retouches for e in record.study.dataset.entries[::5] if e.retouches}
         reports[record.title] = {
