@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from bovw_studio.arrays import Image, Ints
+from bovw_studio.arrays import Image, Ints, Mask
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.exceptions import exceptions_to
 from bovw_studio.audit.findings import Finding
@@ -22,7 +22,14 @@ from bovw_studio.audit.repair import Repair
 from bovw_studio.audit.retouching import retouches_of, with_retouches
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.reading import read_image
-from bovw_studio.datasets.retouches import Desaturate, retouched
+from bovw_studio.datasets.retouches import (
+    Crop,
+    Desaturate,
+    KeepSubject,
+    PaintOver,
+    Retouch,
+    retouched,
+)
 from bovw_studio.study.study import Study
 from bovw_studio.wording import listed, uncapitalised
 from bovw_studio.work.workers import Work
@@ -76,10 +83,30 @@ def warnings_of(study: Study, audit: Audit, repair: Repair, *, changes_more: boo
 
 
 def _change(root: Path, before: Entry, after: Entry) -> float:
-    """The mean difference of their thumbnails."""
-    shape = _COMPARED_SIDE, _COMPARED_SIDE
-    old, new = (cv2.resize(read_image(root, e, _COMPARED_SIDE), shape) for e in (before, after))
-    return float(cv2.absdiff(old, new).mean())
+    """The share of its edges that lie in what is taken away, or else how much its pixels change.
+
+    By pixels alone, a plain black backdrop that turns grey would outrank a subject that is lost.
+    """
+    side = _COMPARED_SIDE
+    old = cv2.resize(read_image(root, before, side), (side, side))
+    masks = [_taken_by(step, side) for step in after.retouches[len(before.retouches) :]]
+    if (taken := np.logical_or.reduce(masks)).any():
+        edges = np.abs(cv2.Laplacian(old, cv2.CV_32F)).sum(axis=2)
+        return float(edges[taken].sum() / max(edges.sum(), 1))
+    new = cv2.resize(read_image(root, after, side), (side, side))
+    return float(cv2.absdiff(old, new).mean() / 255)
+
+
+def _taken_by(step: Retouch, side: int) -> Mask:
+    match step:
+        case PaintOver(region):
+            return region.mask(side, side)
+        case KeepSubject(region):
+            return ~region.mask(side, side)
+        case Crop(top, bottom, left, right):
+            places = (np.arange(side) + 0.5) / side
+            return ~np.outer((top < places) & (places < bottom), (left < places) & (places < right))
+    return np.zeros((side, side), bool)
 
 
 def _worst_of_each(ranked: Ints, labels: Ints) -> list[int]:

@@ -71,7 +71,8 @@ class AuditTree(QTreeWidget):
                 room -= len(cases)
             self._backdrops = [each.id for each in audit.findings if each.kind == BACKDROP.kind]
             if self._backdrops:
-                self.subjects[CUT_OUT] = self._add(self, "Cut out the subjects", "all")
+                self.subjects[CUT_OUT] = self._add(self, "Cut out the subjects, in every category")
+                self.subjects[CUT_OUT].setFirstColumnSpanned(True)
                 self.subjects[CUT_OUT].setToolTip(0, tip(_CUTTING_OUT))
                 self.subjects[CUT_OUT].setCheckState(0, _UNTICKED)
             self._add_others(audit)
