@@ -4,7 +4,6 @@ import re
 import shutil
 
 import numpy as np
-import pytest
 
 import bovw_studio as bovw
 from tests.audit.scenes import scene
@@ -15,18 +14,13 @@ def test_many_copies_are_counted_with_what_a_random_split_would_add(tmp_path):
     for number in range(120):  # The labels are arbitrary, so only a copy can give one away.
         for copy in range(3 if number < 32 else 1):
             save_image(scene(number, 96, 128), tmp_path / f"{'ab'[number % 2]}/{number}-{copy}.png")
-    summary = bovw.run(tmp_path, preset="pixels", classifiers="logistic").audit()["summary"]
+    summary = bovw.run(tmp_path, words=48, sizes=[2, 4], classifiers="random_forest").audit()[
+        "summary"
+    ]
     (text,) = [each["text"] for each in summary["points"] if each["subject"] == "duplicates"]
     assert "96 in 32 sets of copies" in text
     honest, leaky = map(float, re.search(r"from ([\d.]+)% to ([\d.]+)%", text).groups())
     assert leaky > honest + 10
-
-
-def test_a_dataset_that_is_only_copies_gets_no_score(tmp_path):
-    for number in range(12):
-        save_image(scene(number % 2, 96, 128), tmp_path / f"{'ab'[number % 2]}/{number}.png")
-    with pytest.raises(bovw.BovwError, match="copies of each other"):
-        bovw.run(tmp_path, **QUICK)
 
 
 def test_a_suspect_whose_label_was_kept_does_not_come_back(tmp_path):

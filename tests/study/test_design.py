@@ -67,8 +67,13 @@ def test_three_test_images_give_no_confident_figure(write_images, run, preset):
         assert all(low < 0.5 for low, _ in result.measures.ap_intervals.values())
 
 
-def test_black_images_score_as_chance_where_the_split_ignores_copies(write_images, run):
-    study = run(write_images({"a": 6, "b": 6}, draw=lambda _: np.zeros((24, 24, 3))), "paper")
+def test_black_images_are_refused_as_copies_or_else_score_as_chance(write_images, run, preset):
+    root = write_images({"a": 6, "b": 6}, draw=lambda _: np.zeros((24, 24, 3)))
+    if preset != "paper":  # That one splits as the paper did, whatever is a copy.
+        with pytest.raises(DatasetError, match="copies of each other"):
+            run(root, preset)
+        return
+    study = run(root, preset)
     assert "few distinct patches" in notes_of_sound(study)
     assert {result.measures.map for result in study.results.values()} == {0.5}
 
