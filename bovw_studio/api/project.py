@@ -524,6 +524,14 @@ class Project:
                     self._audit(work)
             return export_all(self._contents, self._record, Path(folder), format, dpi, work)
 
+    def report(self, path: AnyPath, **resources: Unpack[Resources]) -> None:
+        """Write the study, with its audit if it has one, as one HTML file that needs nothing else."""
+        from bovw_studio.figures.export import export_report  # matplotlib loads slowly.
+
+        self._check_output(Path(path))
+        with self._working(resources) as work:
+            export_report(self._contents, self._record, Path(path), work)
+
     def add_model(
         self,
         model: AnyPath | Callable[[Any], Any],

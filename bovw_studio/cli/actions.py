@@ -1,7 +1,6 @@
 """What each command does: a call to the public API, and its result as tables or JSON."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from bovw_studio.cli.projects import Resources
 from bovw_studio.cli.summary import print_summary
 from bovw_studio.errors import DatasetError, ImageError, OutputError, SettingsError
 from bovw_studio.table import Table
-from bovw_studio.wording import capitalised, counted, describe_copy, listed
+from bovw_studio.wording import capitalised, counted, describe_copy
 
 __all__ = ["Resources"]
 
@@ -100,35 +99,6 @@ def classify(
         raise DatasetError("None of the files could be read as an image. Check the paths.")
     if "embedding" not in project.results()["classifiers"]:
         remark("An image of an unknown category may get a label too. Preset learned refuses most.")
-
-
-def audit(
-    path: Path, study: int | None, options: dict[str, Any], resources: Resources, as_json: bool
-) -> None:
-    project = projects.opened(path, study)
-    with progress_bar() as resources["progress"]:
-        found = project.audit(**options, **resources)
-    tables = projects.tables(project)
-    if project.is_modified:
-        projects.keep(project, path, study)
-    projects.warn_of_changes(project, resources)
-    if missing := found["missing_checks"]:
-        remark(f"Warning: This audit did not check {listed(missing, 99)}. Add --update to do so.")
-    if as_json:
-        return print_json(found)
-    print_summary(found["summary"])
-    if tables["baselines"].rows:
-        print_table(tables["baselines"])
-    described = zip(found["findings"], tables["findings"].rows, strict=True)
-    rows = [(finding["id"], verdict, words) for finding, (*_, verdict, words) in described]
-    brief = replace(tables["findings"], columns=["Id", "Verdict", "Finding"], rows=rows)
-    print_table(brief, 2 * _ROWS)
-    if "verdicts" in tables:
-        print_table(tables["verdicts"], 2 * _ROWS)
-    print_table(tables["duplicates"], _ROWS)
-    if "near-copies" in tables:
-        print_table(tables["near-copies"], _ROWS)
-    return print_table(tables["label-suspects"], _ROWS)
 
 
 def repair(

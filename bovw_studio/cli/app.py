@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from bovw_studio.cli import own_models, reviewing
+from bovw_studio.cli import auditing, own_models, reviewing
 from bovw_studio.cli.console import remark, say, tolerate_any_encoding, warnings_as_remarks
 from bovw_studio.cli.options import (
     AsJson,
@@ -224,25 +224,7 @@ def classify(
     actions.classify(project, study, images, classifier, output, jobs, as_json)
 
 
-@app.command()
-def audit(
-    project: ProjectArgument,
-    classifier: Annotated[
-        str | None, Option(metavar="ID", help="Default: the best by cross-validation.")
-    ] = None,
-    update: Annotated[
-        bool, Option("--update", help="Add the checks that an earlier version's audit lacks.")
-    ] = False,
-    study: StudyNumber = None,
-    jobs: Jobs = None,
-    cache_dir: CacheDir = None,
-    as_json: AsJson = False,
-) -> None:
-    """Say whether the score can be trusted: shortcuts, blind baselines, copies, suspect labels."""
-    from bovw_studio.cli import actions
-
-    options = {"classifier": classifier, "update": update}
-    actions.audit(project, study, options, {"jobs": jobs, "cache_dir": cache_dir}, as_json)
+app.command()(auditing.audit)
 
 
 @app.command()

@@ -9,7 +9,7 @@ from typer import Argument, BadParameter, Context, Option
 from bovw_studio.typed_lists import comma_list
 
 T = TypeVar("T")
-_READING = "Reading the dataset"
+_READING, _OWN_MODEL = "Reading the dataset", "Your own model"
 
 DatasetArgument = Annotated[
     Path,
@@ -51,6 +51,26 @@ SkipMasks = Annotated[
     bool | None,
     _reading("--skip-masks-and-blanks/--keep-masks-and-blanks", "Default: skip masks only.", None),
 ]
+
+
+def _own_model(name: str, text: str, metavar: str | None = None) -> Any:
+    return Option(name, metavar=metavar, help=text, rich_help_panel=_OWN_MODEL)
+
+
+Labels = Annotated[
+    str | None, _own_model("--labels", "Of its outputs, or a file that lists them.", "A,B,...")
+]
+KeepOrder = Annotated[
+    bool, _own_model("--keep-order", "Without labels, take the categories in sorted order.")
+]
+Scale = Annotated[str | None, _own_model("--scale", "unit, imagenet, signed, bytes or caffe.")]
+Channels = Annotated[str | None, _own_model("--channels", "rgb or bgr.")]
+Fit = Annotated[str | None, _own_model("--fit", "squeeze or crop.")]
+Side = Annotated[int | None, _own_model("--side", "Where the graph leaves it free.", "PX")]
+ModelSplit = Annotated[
+    Path | None, _own_model("--split", "A table or list of what it was trained on.", "FILE")
+]
+
 Jobs = Annotated[int | None, Option(metavar="N", help="Threads. Default: one per core.")]
 CacheDir = Annotated[Path | None, Option(metavar="DIR", help="Where finished stages are kept.")]
 Scheduler = Annotated[
@@ -61,7 +81,16 @@ Dpi = Annotated[int, Option(help="The resolution of PNG figures.")]
 
 def reading_in(context: Context) -> dict[str, Any]:
     """The values of a command's options for reading the dataset, by their names in the API."""
-    own = (p.name for p in context.command.params if getattr(p, "rich_help_panel", "") == _READING)
+    return _values_in(context, _READING)
+
+
+def set_up_in(context: Context) -> dict[str, Any]:
+    """The values of a command's options for the user's model, by their names in the API."""
+    return _values_in(context, _OWN_MODEL)
+
+
+def _values_in(context: Context, panel: str) -> dict[str, Any]:
+    own = (p.name for p in context.command.params if getattr(p, "rich_help_panel", "") == panel)
     return {name: context.params[name] for name in own if name}
 
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
-from bovw_studio.cli import projects
+from bovw_studio.cli import options, projects
 from bovw_studio.cli.console import print_json, print_table, progress_bar, remark, say
 from bovw_studio.cli.options import AsJson, CacheDir, Jobs, ProjectArgument, StudyNumber
 from bovw_studio.table import Table
@@ -14,26 +14,19 @@ _ALTERNATIVES = 8
 
 
 def add_model(
+    context: Context,
     project: ProjectArgument,
     file: Annotated[
         Path, Argument(metavar="FILE", help="An .onnx file, or a table of predictions.")
     ],
     name: Annotated[str, Option(metavar="ID", help="It then works wherever --classifier does.")],
-    labels: Annotated[
-        str | None, Option(metavar="A,B,...", help="Of its outputs, or a file that lists them.")
-    ] = None,
-    keep_order: Annotated[
-        bool, Option("--keep-order", help="Without labels, take the categories in sorted order.")
-    ] = False,
-    scale: Annotated[str | None, Option(help="unit, imagenet, signed, bytes or caffe.")] = None,
-    channels: Annotated[str | None, Option(help="rgb or bgr.")] = None,
-    fit: Annotated[str | None, Option(help="squeeze or crop.")] = None,
-    side: Annotated[
-        int | None, Option(metavar="PX", help="Where the graph leaves it free.")
-    ] = None,
-    split: Annotated[
-        Path | None, Option(metavar="FILE", help="A table or list of what it was trained on.")
-    ] = None,
+    labels: options.Labels = None,
+    keep_order: options.KeepOrder = False,
+    scale: options.Scale = None,
+    channels: options.Channels = None,
+    fit: options.Fit = None,
+    side: options.Side = None,
+    split: options.ModelSplit = None,
     encoding: Annotated[str, Option(metavar="NAME", help="Of its tables.")] = "utf-8",
     study: StudyNumber = None,
     jobs: Jobs = None,
@@ -47,13 +40,7 @@ def add_model(
         added = opened.add_model(
             file,
             name=name,
-            labels=labels,
-            keep_order=keep_order,
-            scale=scale,
-            channels=channels,
-            fit=fit,
-            side=side,
-            split=split,
+            **options.set_up_in(context),
             encoding=encoding,
             jobs=jobs,
             cache_dir=cache_dir,

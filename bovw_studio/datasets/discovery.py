@@ -18,11 +18,11 @@ from bovw_studio.datasets.layouts import from_folders
 from bovw_studio.datasets.names import are_batches
 from bovw_studio.datasets.tables.file_index import FileIndex
 from bovw_studio.datasets.tables.finding import MOST_TABLES, WITHOUT_TABLES, find_tables
+from bovw_studio.datasets.tables.label_source import choose_label_source, names_categories
 from bovw_studio.datasets.tables.label_table import LabelTable
 from bovw_studio.datasets.tables.layout import from_tables
 from bovw_studio.datasets.tables.packed import from_packs
 from bovw_studio.datasets.tables.sources import TABLE_SUFFIXES
-from bovw_studio.datasets.tables.weighing import names_categories, weigh
 from bovw_studio.datasets.walking import Listing, list_files, printable
 from bovw_studio.errors import ChoiceError, DatasetError
 from bovw_studio.wording import counted, listed
@@ -62,7 +62,7 @@ def tables_of(dataset: Dataset, listing: Listing, progress: Progress) -> Sequenc
     by_folders = from_folders(dataset.root, listing.images, dataset.choices)
     index = FileIndex(listing.images)
     frames = find_tables(by_folders, listing, index, progress).frames if dataset.tables else []
-    return weigh(by_folders, frames, index).tables if frames else ()
+    return choose_label_source(by_folders, frames, index).tables if frames else ()
 
 
 def starting_point(given: Path, choices: Choices) -> tuple[Path, Choices]:
@@ -123,7 +123,9 @@ def _recognise(root: Path, listing: Listing, choices: Choices, progress: Progres
     index = FileIndex(listing.images)
     found = find_tables(by_folders, listing, index, progress)
     if found.frames:
-        dataset = from_tables(by_folders, weigh(by_folders, found.frames, index), listing.images)
+        dataset = from_tables(
+            by_folders, choose_label_source(by_folders, found.frames, index), listing.images
+        )
     elif (faults := found.faults | found.strangers) and (
         choices.table or not names_categories(by_folders)
     ):

@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-import logging
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,9 +16,6 @@ REPORT = "report.html"
 
 _MANIFEST = re.compile(rb"(?s)(.*)\n<!-- Digests of this export's files: (\{.*\}) -->\n")
 """It ends the report. A file whose digest differs from the one in it is the user's by now."""
-_REPORT_OF_1_0 = re.compile(rb'initial-scale=1">\s<title>[^<]*: BoVW Studio report</title>')
-
-log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -37,9 +32,7 @@ def exporting_to(folder: Path) -> Iterator[Path]:
         in_the_way = [
             name for name in fresh if _is_taken(folder / name, earlier.get(name), fresh[name])
         ]
-        if _is_of_1_0(folder):
-            _set_aside(folder, in_the_way)
-        elif in_the_way:
+        if in_the_way:
             raise _refusal(folder, in_the_way)
         with (draft / REPORT).open("ab") as report:
             manifest = json.dumps(earlier | fresh).encode()
@@ -51,7 +44,7 @@ def exporting_to(folder: Path) -> Iterator[Path]:
 
 def check_report(folder: Path) -> None:
     """Refuse a folder whose report is the user's own, which can be told before any work."""
-    if _is_taken(folder / REPORT, _earlier_digests(folder).get(REPORT)) and not _is_of_1_0(folder):
+    if _is_taken(folder / REPORT, _earlier_digests(folder).get(REPORT)):
         raise _refusal(folder, [REPORT])
 
 
@@ -75,19 +68,6 @@ def _earlier_digests(folder: Path) -> dict[str, str]:
             if digests.get(REPORT) == hashlib.sha256(found[1]).hexdigest():
                 return digests | {REPORT: _digest(folder / REPORT)}
     return {}
-
-
-def _is_of_1_0(folder: Path) -> bool:
-    return bool(_REPORT_OF_1_0.search(_report_in(folder)))
-
-
-def _set_aside(folder: Path, names: list[str]) -> None:
-    """Release 1.0.0 listed no digests, so any of its files may have been edited."""
-    aside = Path(tempfile.mkdtemp(prefix="earlier-export-", dir=folder))
-    copy_permissions(folder, aside)
-    for name in names:
-        (folder / name).rename(aside / name)
-    log.warning("The files of an export by version 1.0.0 are kept in %s.", aside)
 
 
 def _report_in(folder: Path) -> bytes:

@@ -119,16 +119,6 @@ def test_an_export_replaces_an_earlier_one_unless_that_was_edited(bovw):
         assert edited.read_bytes().startswith(b"Checked.")
 
 
-def test_an_export_replaces_one_of_the_first_release(bovw):
-    Path("out").mkdir()
-    Path("out/classifiers.csv").write_text("Old.")
-    head = 'initial-scale=1">\n<title>data: BoVW Studio report</title>'
-    Path("out/report.html").write_bytes(head.encode())
-    assert bovw(EXPORT).code == 0
-    assert "mAP" in Path("out/classifiers.csv").read_text("utf-8")
-    assert [path.read_text() for path in Path("out").glob("earlier-*/*.csv")] == ["Old."]
-
-
 def test_the_next_save_clears_away_what_a_killed_one_left(bovw):
     assert subprocess.run([sys.executable, "-c", DIE_WHILE_SAVING]).returncode == 9
     assert hidden_files()

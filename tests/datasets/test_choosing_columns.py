@@ -35,11 +35,11 @@ def labels(dataset):
     return [by_name.get(file) for file in FILES]
 
 
-@pytest.mark.parametrize("heading", ["dx", "Baumart"])
-def test_a_table_beats_folders_that_are_only_batches(read, heading):
-    dataset = read({"serial": range(COUNT), heading: KINDS, "sex": HALVES}, BY_BATCH)
-    assert labels(dataset) == KINDS
-    assert heading in dataset.origins["labels"]
+@pytest.mark.parametrize(
+    "columns", [{"serial": range(COUNT), "dx": KINDS, "sex": HALVES}, {"Baumart": KINDS}]
+)
+def test_a_known_heading_or_a_list_of_two_columns_beats_folders_that_are_batches(read, columns):
+    assert labels(read(columns, BY_BATCH)) == KINDS
 
 
 def test_a_column_of_ids_is_no_label_whatever_its_heading(read):
@@ -52,8 +52,10 @@ def test_a_column_of_ids_is_no_label_whatever_its_heading(read):
         ({"shape": KINDS, "tone": HALVES}, BY_BATCH),
         ({"species": KINDS, "class": HALVES}, BY_BATCH),
         ({"outcome": KINDS}, HALVES),
+        ({"Baumart": KINDS}, HALVES),
+        ({"Baumart": KINDS, "sex": HALVES}, BY_BATCH),
     ],
-    ids=["two unknown headings", "two known headings", "a likely heading against folders"],
+    ids=["two unknown", "two known", "likely, and folders", "a list, and folders", "one unknown"],
 )
 def test_two_plausible_readings_stop_and_name_the_option(read, columns, folders):
     with pytest.raises(ChoiceError, match="--label-column"):
@@ -63,8 +65,8 @@ def test_two_plausible_readings_stop_and_name_the_option(read, columns, folders)
 
 
 def test_a_table_beside_category_folders_gives_attributes_and_is_mentioned(read):
-    dataset = read({"painter": HALVES}, BY_KIND)
-    assert (labels(dataset), dataset.other_columns) == (KINDS, ("painter",))
+    dataset = read({"painter": HALVES, "site": HALVES}, BY_KIND)
+    assert (labels(dataset), dataset.other_columns) == (KINDS, ("painter", "site"))
     assert "“painter” in meta.csv" in dataset.warnings[0]
 
 
@@ -96,9 +98,17 @@ def test_several_labels_or_none_make_no_category(read, several):
     assert "1 image with several labels and 1 image with no label" in dataset.warnings[0]
 
 
-def test_a_label_may_be_made_of_other_labels_words(read):
+def test_a_label_that_is_made_of_other_labels_is_asked_about(read):
     names = ["tiger", "shark", "tiger shark", "tench, Tinca"] * 6
-    assert labels(read({"label": names})) == names
+    with pytest.raises(
+        ChoiceError, match=r"“tiger shark” in meta\.csv could be one label or several"
+    ):
+        read({"label": names})
+    assert labels(read({"label": names}, label_column="label")) == names
+
+
+def test_a_semicolon_parts_labels_even_if_one_never_stands_alone(read):
+    assert labels(read({"label": ["oak;rust", *KINDS[1:]]})) == [None, *KINDS[1:]]
 
 
 def test_one_hot_rows_with_several_or_none_are_counted(read):
@@ -164,8 +174,8 @@ def test_lists_of_several_folds_give_no_split(tmp_path):
 
 
 def test_a_test_table_that_hides_its_labels_lends_no_other_column(tmp_path):
-    train = [("file", "sex", "Art"), *zip(FILES[:18], HALVES, KINDS, strict=False)]
-    test = [("file", "sex"), *zip(FILES[18:], "ababab", strict=True)]
+    train = [("file", "shade", "dx"), *zip(FILES[:18], HALVES, KINDS, strict=False)]
+    test = [("file", "shade"), *zip(FILES[18:], "ababab", strict=True)]
     put(tmp_path, dict.fromkeys(FILES, "") | {"train.csv": as_csv(train), "test.csv": as_csv(test)})
     assert labels(list_dataset(tmp_path, Progress())) == [*KINDS[:18], *[None] * 6]
 
@@ -190,12 +200,12 @@ def test_a_stray_cell_far_away_is_refused_before_it_is_laid_out(tmp_path):
 PATHS = [f"{kind}/{file}" for kind, file in zip(KINDS, FILES, strict=True)]
 INCIDENTAL = {
     "split.json": json.dumps(dict(zip(PATHS, ["train", "test"] * 12, strict=True))),
-    "folds.json": json.dumps({"fold_a": PATHS[:12], "fold_b": PATHS[12:]}),
     "captions.json": json.dumps({path: f"A photo of {path[:3]}, {path[5:-4]}" for path in PATHS}),
     "predictions.csv": as_csv([("file", "label"), *zip(PATHS, HALVES, strict=True)]),
     "credits.csv": "file,author\n" + "".join(f"{path},Doe, J.\n" for path in PATHS),
     "LICENSE.txt": "".join(f"{path} by René\n" for path in PATHS).encode("cp1252"),
-    "years.csv": as_csv([("file", "set"), *zip(PATHS, [2020, 2021] * 12, strict=True)]),
+    "years.csv": as_csv([("file", "year"), *zip(PATHS, [2020, 2021] * 12, strict=True)]),
+    "project.xml": "<project><name>Trees</name></project>",
 }
 
 
@@ -203,6 +213,22 @@ INCIDENTAL = {
 def test_a_file_that_only_mentions_the_images_leaves_their_folders_in_charge(tmp_path, name):
     put(tmp_path, dict.fromkeys(PATHS, "") | {name: INCIDENTAL[name]})
     assert labels(list_dataset(tmp_path, Progress())) == KINDS
+
+
+NOT_UNDERSTOOD = {
+    "tags.xml": "".join(f'<image name="{path}"><tag label="x"/></image>' for path in PATHS),
+    "list.csv": "".join(f"{path},chêne\n" for path in PATHS).encode("cp1252"),
+    "by_folder.csv": "folder,label\noak,well\nelm,ill\nash,well\n",
+    "corrections.csv": f"file,label\n{PATHS[0]},elm\n",
+}
+
+
+@pytest.mark.parametrize("name", NOT_UNDERSTOOD)
+def test_folders_never_stand_in_for_a_table_that_was_not_understood(tmp_path, name):
+    put(tmp_path, dict.fromkeys(PATHS, "") | {name: NOT_UNDERSTOOD[name]})
+    with pytest.raises(ChoiceError, match=name):
+        list_dataset(tmp_path, Progress())
+    assert labels(list_dataset(tmp_path, Progress(), Choices(table="none"))) == KINDS
 
 
 @pytest.mark.parametrize("heading", ["class", "species", "labels"])

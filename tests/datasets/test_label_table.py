@@ -152,11 +152,10 @@ def test_a_table_that_labels_most_images_overrules_their_folders(tmp_path):
     [
         "",
         "id,label\n0,cat\n1,dog\n",
-        "file,label\na.jpg,owl\n",
         "prix;café".encode("cp1252"),
         '"' + "x" * 200_000,
     ],
-    ids=["empty", "class list", "partial", "not UTF-8", "not CSV"],
+    ids=["empty", "class list", "not UTF-8", "not CSV"],
 )
 def test_other_tables_leave_a_folder_layout_alone(tmp_path, table):
     dataset = listing(tmp_path, ["cat/a.jpg", "cat/b.jpg", "dog/c.jpg"], table)

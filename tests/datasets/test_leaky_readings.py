@@ -36,7 +36,9 @@ def test_a_second_run_keeps_the_groups_until_it_is_told_otherwise(root, tmp_path
 
 
 def test_a_table_that_labels_few_images_still_gives_its_groups(root):
-    write_table(root / "labels.csv", "file,label,patient", [f"{p},x,{p[2:4]}" for p in PATHS[:8]])
+    write_table(
+        root / "labels.csv", "file,label,patient", [f"{p},{p[0]},{p[2:4]}" for p in PATHS[:8]]
+    )
     assert bovw.scan(root)["groups"] == 2
 
 

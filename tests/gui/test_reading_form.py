@@ -19,7 +19,7 @@ def test_a_dataset_in_doubt_opens_the_chooser_and_the_project_keeps_the_choice(u
     assert "under “Encoding”" in form.remarks.text()
     assert not form.use.isEnabled()
     user.choose(form.encoding, "cp1252")
-    assert "“drink” and “tray” could each be the label" in form.remarks.text()
+    assert "Its columns are photo, drink and tray" in form.remarks.text()
     assert form.rows.model().item(0, 1).text() == "<b>é"
     user.choose(form.columns["label"], "drink")
     user.settle()

@@ -11,8 +11,7 @@ from bovw_studio.datasets.tables.frame import Frame, frame_of
 from bovw_studio.datasets.tables.headings import columns_headed
 from bovw_studio.datasets.tables.joining import joined
 from bovw_studio.datasets.tables.sheet import UnreadableTableError
-from bovw_studio.datasets.tables.sources import TABLE_SUFFIXES, read_sheets
-from bovw_studio.datasets.tables.weighing import names_categories
+from bovw_studio.datasets.tables.sources import TABLE_SUFFIXES, XML, read_sheets
 from bovw_studio.datasets.walking import Listing
 from bovw_studio.errors import ChoiceError
 from bovw_studio.work.progress import Progress
@@ -24,12 +23,11 @@ MOST_TABLES = 500
 WITHOUT_TABLES = "To use only the folders, give --table none."
 
 _NO_LABELS = re.compile(
-    rf"{CHANGES}(-\d+)?\.csv|{SUPERSEDED}/.*|(.*/)?[^/]*(submission|prediction|boxes\.txt)[^/]*",
+    rf"{CHANGES}(-\d+)?\.csv|{SUPERSEDED}/.*|(.*/)?[^/]*(submission|prediction|boxes\.txt|licen[cs]e|readme|credits)[^/]*",
     re.IGNORECASE,
 )
-"""Predictions and a competition's sample submission are no labels, and nor are boxes."""
+"""Predictions, a competition's sample submission, boxes and credits are no labels."""
 _ENOUGH_MENTIONS = 10
-_HEADER_WORDS = 60
 
 
 @dataclass
@@ -61,7 +59,7 @@ def candidate_tables(listing: Listing) -> list[str]:
 def find_tables(
     by_folders: Dataset, listing: Listing, index: FileIndex, progress: Progress
 ) -> Found:
-    """Raises ChoiceError for a table that may label the images and cannot be read."""
+    """Raises ChoiceError for a table that is about the images and cannot be understood."""
     root, choices = by_folders.root, by_folders.choices
     paths = candidate_tables(listing)
     chosen = [] if choices.table == NONE else [choices.table] if choices.table else paths
@@ -77,19 +75,18 @@ def find_tables(
                 frame_of(s, index, choices) for s in read_sheets(root, path, choices.encoding)
             ]
         except UnreadableTableError as error:
-            is_about_images = _mentions_images(error, index)
-            if choices.table or (is_about_images and _may_label(error, by_folders)):
+            if choices.table or _mentions_images(error, index):
                 raise ChoiceError(f"{error} {WITHOUT_TABLES}") from error
             found.unused[path] = str(error).rstrip(".")
-            if is_about_images or not error.text or not path.lower().endswith((".txt", ".json")):
+            if not error.text or not path.lower().endswith((".txt", ".json", XML)):
                 found.faults[path] = str(error)
     for frame in joined(frames):
         if _is_about_images(frame, index):
             found.frames.append(frame)
-        elif any(all(map(index.has_folder, cells)) for cells in frame.columns if frame.lines):
-            found.faults[frame.sheet.path] = (
-                f"{frame.sheet.path} names folders and not images, so it is not used. If it holds the "
-                "labels, give it a row for each image."
+        elif _labels_folders(frame, index, by_folders):
+            raise ChoiceError(
+                f"{frame.sheet.path} names folders and not images. If it holds the labels, give it "
+                f"a row for each image. {WITHOUT_TABLES}"
             )
         elif choices.table or (len(frame.header) > 1 and columns_headed(frame.header, "label")):
             found.strangers[frame.sheet.path] = (
@@ -99,13 +96,17 @@ def find_tables(
     return found
 
 
-def _may_label(error: UnreadableTableError, by_folders: Dataset) -> bool:
-    """Beside folders that name categories, a list of credits is no reason to stop."""
-    start = error.words[:_HEADER_WORDS]
-    matters = any(
-        columns_headed(start, role) for role in ("label", "likely label", "group", "split")
+def _labels_folders(frame: Frame, index: FileIndex, by_folders: Dataset) -> bool:
+    """As a table of patients may. One that only gives each category another name does not."""
+    labels = [frame.columns[at] for at in columns_headed(frame.header, "label")[:1]]
+    return bool(frame.lines and frame.columns[1:]) and any(
+        all(map(index.has_folder, cells))
+        or (
+            by_folders.counts.keys() >= set(cells)
+            and any(len(set(own)) < len(set(cells)) for own in labels)
+        )
+        for cells in frame.columns
     )
-    return matters or not names_categories(by_folders)
 
 
 def _mentions_images(error: UnreadableTableError, index: FileIndex) -> bool:

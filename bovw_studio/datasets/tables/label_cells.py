@@ -62,6 +62,14 @@ def labels_in(column: Sequence[str], heading: str) -> list[Labels]:
     return [lists.get(values[cell], (values[cell],)) if cell in values else () for cell in column]
 
 
+def made_of_others(labels: Iterable[Labels]) -> str:
+    """A label whose words are all labels too, as "cat dog" and "tiger shark" may be. Or nothing."""
+    names = {name for own in labels for name in own}
+    return next(
+        (name for name in sorted(names) if " " in name and names.issuperset(name.split())), ""
+    )
+
+
 def _python_lists(values: set[str]) -> dict[str, Labels]:
     """As pandas writes a column of lists."""
     if not all(map(_PYTHON_LIST.fullmatch, values)):
@@ -77,7 +85,7 @@ def _separated(values: set[str], heading: str) -> dict[str, Labels]:
         partly = {value: parts for value, parts in lists.items() if alone.intersection(parts)}
         wholly = [value for value, parts in lists.items() if alone.issuperset(parts)]
         if separator != " ":
-            if wholly or (partly and (is_plural or separator == LIST_SEPARATOR)):
+            if wholly or (partly and (is_plural or separator != ",")):
                 return lists
         elif is_plural and _are_tags(list(lists.values()), 1 if heading.endswith("tags") else 3):
             return lists

@@ -10,7 +10,13 @@ from bovw_studio.datasets.names import in_mask_folder, part_in_path, part_named,
 from bovw_studio.datasets.tables.file_index import FileIndex, is_number
 from bovw_studio.datasets.tables.frame import Frame
 from bovw_studio.datasets.tables.headings import value_of
-from bovw_studio.datasets.tables.label_cells import Labels, flags_in, labels_in, one_hot_labels
+from bovw_studio.datasets.tables.label_cells import (
+    Labels,
+    flags_in,
+    labels_in,
+    made_of_others,
+    one_hot_labels,
+)
 from bovw_studio.datasets.tables.roles import NUMBERED_SIDES, Roles, is_numbered_split, side_flagged
 from bovw_studio.datasets.tables.text import runs_on
 from bovw_studio.errors import ChoiceError, DatasetError
@@ -145,7 +151,14 @@ def _labels(frame: Frame, roles: Roles) -> list[Labels]:
         return one_hot_labels(frame, roles.labels)
     if roles.is_verbatim:
         return [(cell,) if cell else () for cell in frame.columns[roles.labels[0]]]
-    return labels_in(frame.columns[roles.labels[0]], frame.header[roles.labels[0]])
+    labels = labels_in(frame.columns[roles.labels[0]], frame.header[roles.labels[0]])
+    if not roles.is_chosen and (doubtful := made_of_others(labels)):
+        raise ChoiceError(
+            f"“{doubtful}” in {frame.sheet.name} could be one label or several. If it is one, name "
+            f"its column, “{frame.title(roles.labels[0])}”, with --label-column. If it is several, "
+            "put “;” between them."
+        )
+    return labels
 
 
 def _parts(frame: Frame, at: int) -> list[Part | None]:

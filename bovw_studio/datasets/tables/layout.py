@@ -15,8 +15,8 @@ from bovw_studio.datasets.names import (
 )
 from bovw_studio.datasets.tables.frame import TRAIN_AND_VALIDATION
 from bovw_studio.datasets.tables.headings import value_of
+from bovw_studio.datasets.tables.label_source import LabelSource
 from bovw_studio.datasets.tables.label_table import LabelTable, Row
-from bovw_studio.datasets.tables.weighing import Weighed
 from bovw_studio.wording import counted, listed
 
 T = TypeVar("T")
@@ -34,9 +34,13 @@ class _UnsettledError(Exception):
         self.reason, self.kind = reason, kind
 
 
-def from_tables(by_folders: Dataset, weighed: Weighed, images: Iterable[str]) -> Dataset:
+def from_tables(by_folders: Dataset, source: LabelSource, images: Iterable[str]) -> Dataset:
     """Label the images. One that no row settles, and a row that names none, are skipped."""
-    tables, kept, by_folders = weighed.tables, weighed.kept, by_folders.warning(*weighed.warnings)
+    tables, kept, by_folders = (
+        source.tables,
+        source.from_folders,
+        by_folders.warning(*source.warnings),
+    )
     if not tables:
         return by_folders
     said, reasons = _rows_by_image(tables)

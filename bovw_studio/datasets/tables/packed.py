@@ -8,10 +8,10 @@ from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.names import part_named
 from bovw_studio.datasets.tables.file_index import FileIndex
 from bovw_studio.datasets.tables.frame import Frame, frame_of
+from bovw_studio.datasets.tables.label_source import choose_label_source
 from bovw_studio.datasets.tables.layout import from_tables
 from bovw_studio.datasets.tables.sheet import Sheet
 from bovw_studio.datasets.tables.sources import pack_sheet
-from bovw_studio.datasets.tables.weighing import weigh
 from bovw_studio.datasets.walking import Listing
 from bovw_studio.errors import ChoiceError, DatasetError
 from bovw_studio.wording import listed
@@ -40,7 +40,7 @@ def from_packs(by_folders: Dataset, listing: Listing, progress: Progress) -> Dat
             "folder of one, or choose a file with --table."
         )
     base = replace(by_folders, entries=(), skipped=())
-    dataset = from_tables(base, weigh(base, frames, index), images)
+    dataset = from_tables(base, choose_label_source(base, frames, index), images)
     unused = dict.fromkeys(listing.images, f"{sheets[0].path} is used instead")
     origins = dataset.origins | {"files": listed([sheet.path for sheet in sheets], 3)}
     return replace(dataset, origins=origins).skipping(unused)

@@ -1,14 +1,13 @@
 """Which columns hold the label, the split and the group: by the user's choice, heading and content."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from bovw_studio.datasets.attributes import is_no_label
 from bovw_studio.datasets.choices import NONE, Choices
 from bovw_studio.datasets.names import part_named
-from bovw_studio.datasets.tables.file_index import is_number
 from bovw_studio.datasets.tables.frame import Frame
 from bovw_studio.datasets.tables.headings import ANNOTATION, bare, columns_headed, value_of
 from bovw_studio.datasets.tables.label_cells import flags_in, one_hot_columns
@@ -28,15 +27,16 @@ _SIDE_FLAG = re.compile(
 class Roles:
     labels: tuple[int, ...] = ()
     """One column, or several that are one-hot, or none."""
-    basis: Literal["named", "likely"] = "named"
-    """Of the labels. Named ones were chosen by the user, or have a heading that leaves no doubt."""
+    basis: Literal["heading", "likely", "list"] = "heading"
+    """Why those are the labels: the user's choice or a heading that leaves no doubt; a heading such
+    as "outcome", or a one-hot block; or being the only column beside the file."""
     split: int | None = None
     group: int | None = None
-    candidates: tuple[int, ...] = ()
-    """The columns with no role that could be labels."""
     warnings: tuple[str, ...] = ()
     is_one_hot: bool = False
     is_verbatim: bool = False
+    is_chosen: bool = False
+    """Whether the user named the label column."""
 
 
 def roles_in(frame: Frame, choices: Choices) -> Roles:
@@ -61,6 +61,9 @@ def roles_in(frame: Frame, choices: Choices) -> Roles:
     free = [at for at in free if at not in split]
     group = given.get("group", _group_column(frame, free, labels))
     free = [at for at in free if at not in group]
+    basis: Literal["heading", "likely", "list"] = "heading" if is_named else "likely"
+    if not (is_named or labels) and (labels := _only_column(frame, free)):
+        basis = "list"
     if not group and "group" not in given and (ids := _shared_ids(frame, free, labels)):
         warnings.append(
             f"Several images share each {listed([*map(frame.title, ids)])} in {frame.sheet.name}. "
@@ -75,26 +78,24 @@ def roles_in(frame: Frame, choices: Choices) -> Roles:
         _check_single(frame, at)
     return Roles(
         labels,
-        "named" if is_named else "likely",
+        basis,
         next(iter(split), None),
         next(iter(group), None),
-        () if "label" in given else _candidates(frame, free),
         tuple(warnings),
         is_one_hot,
         choices.verbatim,
+        "label" in given,
     )
 
 
-def guess_label(frame: Frame, roles: Roles, categories: Collection[str]) -> int | None:
-    """The one column that could be the label. `categories` are those that folders name."""
-    candidates = roles.candidates
-    if (at := frame.column_called(ANNOTATION)) in candidates:
-        return at
-    known = [at for at in candidates if _values(frame, at) <= set(categories)]
-    words = [at for at in candidates if not all(map(is_number, _values(frame, at)))]
-    # With no header to go by, the numbers beside a word are a box or a size.
-    best = known or (words if words and not any(frame.header) else candidates)
-    return next(iter(_one_of(frame, best)), None)
+def _only_column(frame: Frame, free: list[int]) -> tuple[int, ...]:
+    """The second column of a plain list, unless it holds captions, ids or a known attribute."""
+    filled = [at for at in free if frame.header[at] == ANNOTATION] or [
+        at for at in free if _values(frame, at)
+    ]
+    if len(filled) != 1 or _has_all_different(frame, filled[0]):
+        return ()
+    return () if is_no_label(frame.header[filled[0]]) else tuple(filled)
 
 
 def side_flagged(frame: Frame, at: int) -> str:
@@ -201,18 +202,6 @@ def _shared_ids(frame: Frame, free: list[int], labels: tuple[int, ...]) -> list[
         for at in ids
         if not any(are_one_to_one(frame.columns[at], frame.columns[own]) for own in labels)
     ]
-
-
-def _candidates(frame: Frame, free: list[int]) -> tuple[int, ...]:
-    filled = [at for at in free if _values(frame, at)]
-    if len(frame.header) == 2 and not is_no_label("".join(frame.header[at] for at in filled)):
-        return tuple(at for at in filled if not _has_all_different(frame, at))
-    return tuple(
-        at
-        for at in filled
-        if (_has_few(frame, at) and not is_no_label(frame.header[at]))
-        or (frame.header[at] == ANNOTATION and not _has_all_different(frame, at))
-    )
 
 
 def _has_few(frame: Frame, at: int) -> bool:

@@ -22,7 +22,7 @@ class UnreadableTableError(ChoiceError):
     @property
     def words(self) -> list[str]:
         """Its cells, and their words."""
-        cells = re.split(r"""[\r\n\t,;|"]+""", self.text.replace("\0", ""))
+        cells = re.split(r"""[\r\n\t,;|"<>]+""", self.text.replace("\0", ""))
         return [*dict.fromkeys(word for cell in cells for word in (cell.strip(), *cell.split()))]
 
 

@@ -17,11 +17,11 @@ from bovw_studio.datasets.tables.text import decoded, delimited_sheet, listed_sh
 from bovw_studio.datasets.tables.workbooks import worksheets
 from bovw_studio.errors import DatasetError
 
-DELIMITED = (".csv", ".tsv")
+DELIMITED, XML = (".csv", ".tsv"), ".xml"
 _TEXTS = dict.fromkeys(DELIMITED, delimited_sheet) | {".txt": listed_sheet}
 _TEXTS |= dict.fromkeys((".json", ".jsonl", ".ndjson"), json_sheet)
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-TABLE_SUFFIXES = (*_TEXTS, *_WORKBOOKS, PARQUET)
+TABLE_SUFFIXES = (*_TEXTS, *_WORKBOOKS, PARQUET, XML)
 
 
 def read_sheets(root: Path, path: str, encoding: str) -> list[Sheet]:
@@ -38,6 +38,11 @@ def read_sheets(root: Path, path: str, encoding: str) -> list[Sheet]:
     except DatasetError as error:
         raise UnreadableTableError(str(error)) from error
     check_bytes(path, len(data))
+    if suffix == XML:
+        raise UnreadableTableError(
+            f"{path} is XML, which is not read. Export its labels as CSV, with the columns file and label.",
+            data.decode(errors="replace"),
+        )
     if suffix in _WORKBOOKS:
         return worksheets(path, data)
     return [_TEXTS.get(suffix, delimited_sheet)(path, decoded(path, data, encoding)[0])]

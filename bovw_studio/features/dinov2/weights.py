@@ -21,7 +21,8 @@ SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
 _PLACE = f"facebook/dinov2-small/resolve/ed25f3a31f01632728cabb09d1542f84ab7b0056/{FILE}"
 _REMEDY = (
     f"`bovw download {ID}` fetches the weights. With no network, run that elsewhere with "
-    "`-o FOLDER`, and give the folder to `bovw run --weights` or to the window."
+    "`-o FOLDER`, and give the folder to `bovw run --weights` or to the window. "
+    "`--preset standard` needs no weights."
 )
 
 log = logging.getLogger(__name__)

@@ -1,0 +1,190 @@
+"""Whether the tables or the folders give the labels. Where both could, the user must say."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from bovw_studio.datasets.attributes import is_no_label
+from bovw_studio.datasets.choices import NONE, Choices
+from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.names import are_batches, categories_of, in_mask_folder
+from bovw_studio.datasets.tables.file_index import FileIndex, is_number
+from bovw_studio.datasets.tables.frame import Frame
+from bovw_studio.datasets.tables.label_table import LabelTable, label_table
+from bovw_studio.datasets.tables.roles import are_one_to_one, roles_in
+from bovw_studio.errors import ChoiceError
+from bovw_studio.wording import close_match, listed
+
+_SOURCE = re.compile(
+    r"(.*[\W_])?(set|day|week|session|patient|subject|case|video|scan|site|cam(era)?)[\W_]*\d+|"
+    r"\d{4}[-_.]\d\d([-_.]\d\d)?",
+    re.IGNORECASE,
+)
+"""Such folders say where images came from, and only now and then what they show."""
+
+_MOST_ARMS = 3
+"""A "group" that repeats so few folders is an arm of a trial, and no patient."""
+
+
+@dataclass(frozen=True)
+class LabelSource:
+    """Where each image's label comes from."""
+
+    tables: Sequence[LabelTable] = ()
+    """Those to use. Only the ones that give labels have them."""
+    from_folders: Collection[str] = ()
+    """The images whose folders give their labels."""
+    warnings: Sequence[str] = ()
+
+
+def names_categories(by_folders: Dataset) -> bool:
+    """Whether the folders can be categories. Batches, such as images_part_1, cannot."""
+    names = by_folders.categories
+    if "images" in map(str.lower, names) and any(in_mask_folder(f"{name}/") for name in names):
+        return False
+    return len(names) > 1 and not (are_batches(names) or all(map(_SOURCE.fullmatch, names)))
+
+
+def choose_label_source(
+    by_folders: Dataset, frames: Sequence[Frame], index: FileIndex
+) -> LabelSource:
+    """Take the labels from the tables that have some, and otherwise from the folders.
+
+    Raises ChoiceError where neither has any, or where the two disagree and either could be meant.
+    """
+    choices, folders = by_folders.choices, {each.path: each.category for each in by_folders.entries}
+    _check_chosen(frames, choices)
+    tables = [label_table(frame, roles_in(frame, choices), index) for frame in frames]
+    has_categories = names_categories(by_folders)
+    if has_categories and len(by_folders.categories) <= _MOST_ARMS and not choices.group_column:
+        tables = [_without_groups(each) if _are_groups(each, folders) else each for each in tables]
+    has_categories = has_categories and not any(_are_groups(each, folders) for each in tables)
+    if choices.label_column == NONE:
+        return LabelSource(tables, folders)
+
+    if has_categories and not choices.label_column:
+        tables = [_naming_categories(each, by_folders.categories, index) for each in tables]
+    # A test.csv that hides its labels may still have one other column.
+    if any(each.roles.basis != "list" for each in tables if each.roles.labels):
+        tables = [_without_labels(each) if each.roles.basis == "list" else each for each in tables]
+    is_chosen = bool(choices.table or choices.label_column)
+    if any(each.roles.labels for each in tables) and (is_chosen or not has_categories):
+        return LabelSource(tables)
+    if has_categories or (len(by_folders.categories) > 1 and not _open_columns(tables, folders)):
+        return _beside_folders(by_folders, tables, folders)
+    frame = max(frames, key=lambda each: len(each.lines))
+    titles = listed([*map(frame.title, range(len(frame.header)))], 12)
+    raise ChoiceError(
+        f"{frame.sheet.name} has no column that is clearly the label. Its columns are {titles}. "
+        "Choose one with --label-column, or give --label-column none to use the folders."
+    )
+
+
+def _naming_categories(
+    table: LabelTable, categories: Collection[str], index: FileIndex
+) -> LabelTable:
+    """Under any heading, a column that holds only the folders' names holds labels."""
+    frame, names = table.frame, set(categories)
+    found = [
+        at for at, cells in enumerate(frame.columns) if at != frame.file and names >= set(cells)
+    ]
+    if table.roles.labels or len(found) != 1 or all(map(is_number, names)):
+        return table
+    return label_table(frame, replace(table.roles, labels=(found[0],), basis="list"), index)
+
+
+def _beside_folders(
+    by_folders: Dataset, tables: list[LabelTable], folders: Mapping[str, str]
+) -> LabelSource:
+    """A column headed as labels overrules the folders, if it labels most of their images."""
+    headed = [each for each in tables if each.roles.labels and each.roles.basis == "heading"]
+    labelled = {path for table in headed for path in table.by_image}
+    if 2 * len(labelled & folders.keys()) > len(folders):
+        touched = {entry.part for entry in by_folders.entries if entry.path in labelled}
+        return LabelSource(
+            [each if each in headed else _without_labels(each) for each in tables],
+            {entry.path for entry in by_folders.entries if entry.part not in {None, *touched}},
+        )
+    used = [_reconciled(each, folders) for each in tables if not _lists_classes(each, folders)]
+    hint = "The labels are the folders' names. To use {} instead, choose it with --label-column."
+    columns = _open_columns(used, folders)
+    return LabelSource(used, folders, [hint.format(listed(columns))] if columns else [])
+
+
+def _reconciled(table: LabelTable, folders: Mapping[str, str]) -> LabelTable:
+    """A table may repeat the folders' labels, or give those labels to images that lie in none."""
+    labels = {path: row.labels[0] for path, row in table.by_image.items() if row.labels}
+    shared = [path for path in labels if path in folders]
+    if 2 * len(shared) < len(labels):
+        categories = set(folders.values())
+        names = set(categories_of([*labels.values()], categories).values())
+        if 2 * len(names & categories) >= len(names):
+            return table
+    else:
+        ours, theirs = ([each[path].casefold() for path in shared] for each in (labels, folders))
+        # A code for each category agrees too, but a few rows that differ are corrections.
+        if ours == theirs or (2 * len(shared) > len(folders) and are_one_to_one(ours, theirs)):
+            return _without_labels(table)
+    raise ChoiceError(
+        f"The folders and {table.describe(table.roles.labels)} of {table.name} could each give the "
+        "labels. Choose with --label-column: that column, or none for the folders."
+    )
+
+
+def _open_columns(tables: Sequence[LabelTable], folders: Mapping[str, str]) -> list[str]:
+    """The columns with no role that the user may have meant as labels, as in “dx” in meta.csv."""
+    return [
+        f"“{heading}” in {table.name}"
+        for table in tables
+        for heading, cells in table.others.items()
+        if not is_no_label(heading)
+        and 1 < len(set(cells)) <= len(cells) / 2
+        and not _repeats(cells, table, folders)
+    ]
+
+
+def _repeats(cells: Sequence[str], table: LabelTable, folders: Mapping[str, str]) -> bool:
+    names = [folders.get(row.images[0], "") if row.images else "" for row in table.rows]
+    return any(names) and are_one_to_one(names, cells)
+
+
+def _lists_classes(table: LabelTable, folders: Mapping[str, str]) -> bool:
+    """The numbers in a list of classes may match a few files by chance."""
+    return (
+        all(is_number(row.file) for row in table.rows)
+        and 0 < len(table.by_image.keys() & folders.keys()) < len(folders) / 2
+    )
+
+
+def _are_groups(table: LabelTable, folders: Mapping[str, str]) -> bool:
+    """Whether the folders are the table's groups, as where each patient has one."""
+    same = sum(row.group == folders.get(path, "") for path, row in table.by_image.items())
+    return 2 * same > len(folders)
+
+
+def _without_groups(table: LabelTable) -> LabelTable:
+    if table.roles.labels and table.roles.basis != "list":
+        return table
+    rows = [replace(row, group=None, labels=()) for row in table.rows]
+    return LabelTable(table.frame, replace(table.roles, group=None, labels=()), rows)
+
+
+def _without_labels(table: LabelTable) -> LabelTable:
+    rows = [replace(row, labels=()) for row in table.rows] if table.roles.labels else table.rows
+    return LabelTable(table.frame, replace(table.roles, labels=()), rows)
+
+
+def _check_chosen(frames: Sequence[Frame], choices: Choices) -> None:
+    titles = [frame.title(at) for frame in frames for at in range(len(frame.header))]
+
+    def is_known(name: str) -> bool:
+        return any(frame.column_called(name) is not None for frame in frames)
+
+    for role, name in choices.columns.items():
+        for part in [name] if is_known(name) or role != "label" else name.split(","):
+            if not is_known(part) and (name != NONE or role == "file"):
+                names = listed([frame.sheet.name for frame in frames])
+                raise ChoiceError(
+                    f"There is no column “{part}” in {names}, for --{role}-column. "
+                    f"{close_match(part, titles)}The columns are {listed([*dict.fromkeys(titles)], 20)}."
+                )
