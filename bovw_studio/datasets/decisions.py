@@ -54,10 +54,11 @@ class Decisions:
         pictures = self._absent_from(dataset)
         for path, decision in _by_path(edits).items():
             digest = dataset.entries[dataset.positions[path]].digest
-            own = pictures.setdefault(digest, {})
+            pictures.setdefault(digest, {})[path] = decision
+        # Or a decision on a file that is gone would fall on its twin.
+        for digest, own in pictures.items():
             for twin in dataset.paths_by_digest.get(digest, ()):
                 own.setdefault(twin, Decision())
-            own[path] = decision
         labels = {each.label for own in pictures.values() for each in own.values()}
         named = labels.union(edits.excluded_categories)
         sketches = self.sketches | dataset.sketches

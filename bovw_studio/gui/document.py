@@ -97,7 +97,7 @@ class Document(QObject):
         now = self.dataset
         row = now.positions.get(entry.path) if now else None
         is_present = now and row is not None and now.entries[row] is entry
-        dataset = now if is_present or not self.study else self.study.source
+        dataset = now if is_present or (now and not self.study) else self.contents.source
         assert dataset
         return dataset
 

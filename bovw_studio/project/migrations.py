@@ -187,7 +187,14 @@ def _decisions_of_2(edits: Json, studies: list[Json], dataset: Json | None) -> J
         for path, digest in digests.items():
             if (at, digest) in chosen:
                 pictures[digest].setdefault(path, {})
-    return {"pictures": pictures, "excluded_categories": edits["excluded_categories"]}
+    categories = edits["excluded_categories"]
+    sketches = {
+        name: sorted(digests)[:16]
+        for name in sorted({*categories, *edits["labels"].values()})
+        for source in sources
+        if (digests := {e["digest"] for e in source["entries"] if e["category"] == name} - {""})
+    }
+    return {"pictures": pictures, "excluded_categories": categories, "sketches": sketches}
 
 
 def _ran_without(decision: Json, category: str | None) -> bool:

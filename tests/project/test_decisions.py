@@ -78,7 +78,8 @@ def test_deleting_an_excluded_twin_does_not_exclude_the_other(root):
     project = bovw.run(root, **QUICK)
     project.edit(exclude="down/a-twin.png")
     (root / "down/a-twin.png").unlink()
-    assert project.run(**QUICK).edits()["exclude"] == []
+    project.run(**QUICK).edit(exclude="down/down-9.png")
+    assert project.edits()["exclude"] == ["down/down-9.png"]
 
 
 def test_an_excluded_category_stays_excluded_under_a_new_name(root):
