@@ -189,10 +189,10 @@ def _decisions_of_2(edits: Json, studies: list[Json], dataset: Json | None) -> J
                 pictures[digest].setdefault(path, {})
     categories = edits["excluded_categories"]
     sketches = {
-        name: sorted(digests)[:16]
+        name: sorted(own)[:16]
         for name in sorted({*categories, *edits["labels"].values()})
         for source in sources
-        if (digests := {e["digest"] for e in source["entries"] if e["category"] == name} - {""})
+        if (own := {e["digest"] for e in source["entries"] if e["category"] == name} - {""})
     }
     return {"pictures": pictures, "excluded_categories": categories, "sketches": sketches}
 
