@@ -18,6 +18,12 @@ class HideRegion:
     marks: str
     """The name under which the survey keeps each image's region."""
     erased_by: Erasure
+    """In an experiment."""
+
+    @property
+    def repaired_by(self) -> Erasure:
+        """Cropping to within wedges or an oval would cost every category half of each image."""
+        return "cropping" if self.marks == "frame" else "painting"
 
 
 @dataclass(frozen=True)

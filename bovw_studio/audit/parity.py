@@ -17,6 +17,8 @@ WHOLE = Crop(0, 1, 0, 1)
 
 def even_crops(needed: Mapping[int, Crop], labels: Ints, sides: Ints, seed: int) -> dict[int, Crop]:
     """A crop for each row that gets one, which lies within any that the row needs."""
+    if not needed:
+        return {}
     crops = [needed.get(row, WHOLE) for row in range(len(labels))]
     kept = np.array([(crop.bottom - crop.top, crop.right - crop.left) for crop in crops])
     order = np.random.default_rng(seed).permutation(len(labels))

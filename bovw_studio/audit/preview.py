@@ -1,13 +1,12 @@
 """What a repair would do to the images, before anything is written or trained."""
 
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from bovw_studio.arrays import Image, Ints, Mask
+from bovw_studio.arrays import Image, Ints, Mask, in_turns
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.exceptions import exceptions_to
 from bovw_studio.audit.findings import Finding
@@ -111,12 +110,8 @@ def _taken_by(step: Retouch, side: int) -> Mask:
 
 def _worst_of_each(ranked: Ints, labels: Ints) -> list[int]:
     """Each category's first, and then its second and so on while there are few."""
-    seen, turns = Counter[int](), []
-    for label in labels[ranked].tolist():
-        turns.append(seen[label])
-        seen[label] += 1
-    count = min(MOST_EXAMPLES, max(FEWEST_EXAMPLES, len(seen)))
-    return [int(row) for row in ranked[np.argsort(turns, kind="stable")[:count]]]
+    count = min(MOST_EXAMPLES, max(FEWEST_EXAMPLES, len(np.unique(labels[ranked]))))
+    return [int(row) for row in ranked[in_turns(labels[ranked])[:count]]]
 
 
 def _nothing_to_do(audit: Audit, repair: Repair) -> list[str]:
@@ -137,7 +132,7 @@ def _warning(study: Study, audit: Audit, finding: Finding) -> str:
             )
         case HidePart(region) if region.area > MOST_PAINTED:
             return f"Painting over “{finding.name}” takes {region.area:.0%} of every image."
-        case HideRegion(marks) if marks != "frame":
+        case HideRegion(marks) as hiding if hiding.repaired_by == "painting":
             regions = (
                 audit.survey.region(marks, row) for row in finding.images[:_MEASURED].tolist()
             )

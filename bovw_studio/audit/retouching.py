@@ -136,12 +136,12 @@ def _patches(
     )
     for hiding, carriers in traits:
         if painted := [row for row in carriers if (hiding, row) in patches]:
-            has_patch = np.isin(np.arange(len(labels)), painted)
+            donors, has_patch = np.array(painted), np.isin(np.arange(len(labels)), painted)
             for row in decoys(has_patch, labels, study.design.split.test.astype(np.int64), random):
                 yield (
                     row,
                     f"painted to match {hiding.marks}",
-                    patches[hiding, random.choice(painted)],
+                    patches[hiding, random.choice(donors)],
                 )
 
 
@@ -170,8 +170,4 @@ def _erasure(study: Study, audit: Audit, marked: tuple[HideRegion, int]) -> Reto
     hiding, row = marked
     region = audit.survey.region(hiding.marks, row)
     assert region
-    # Cropping to within wedges or an oval would cost every category half of each image.
-    is_cropped = hiding.marks == "frame"
-    return erasure(
-        study.read(row), hiding if is_cropped else replace(hiding, erased_by="painting"), region
-    )
+    return erasure(study.read(row), replace(hiding, erased_by=hiding.repaired_by), region)

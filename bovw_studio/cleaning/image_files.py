@@ -11,19 +11,18 @@ import numpy as np
 import PIL.Image
 
 from bovw_studio.arrays import Array, Image
-from bovw_studio.datasets.containers.packs import locate, packed_images
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.formats import EXTENSIONS
 from bovw_studio.datasets.pixels.opening import open_image, orientation_of
 from bovw_studio.datasets.pixels.ranges import Rendering
 from bovw_studio.datasets.pixels.raster import Raster
 from bovw_studio.datasets.reading import (
-    file_of,
     header_of,
     is_array,
     is_file,
     read_bytes,
     read_image,
+    read_packed,
 )
 from bovw_studio.datasets.retouches import Crop, PaintOver
 from bovw_studio.errors import OutputError
@@ -31,6 +30,7 @@ from bovw_studio.errors import OutputError
 _JPEG = (".jpg", ".jpeg", ".jpe", ".jfif")
 _DEEP = (".tif", ".tiff")
 _WITH_ALPHA = (".png", ".webp", *_DEEP)
+_WITH_FRAMES = ("GIF", "PNG", "TIFF", "WEBP")
 _WRITTEN = (*_JPEG, ".png", *_DEEP, ".bmp", ".webp", ".ppm")
 _SUFFIXES = {"JPEG": ".jpg", "MPO": ".jpg", "DICOM": ".dcm"}
 
@@ -64,15 +64,20 @@ def write_image(root: Path, entry: Entry, path: Path, quality: int) -> None:
     if not entry.retouches and (data := read_bytes(root, entry)):
         path.write_bytes(data)
         return
-    image, stored = read_image(root, entry), _stored_values(root, entry)
-    crops = [step for step in entry.retouches if isinstance(step, Crop)]
+    stored = _stored_values(root, entry)
+    is_deep = entry.extent and not entry.recompressed_to
     is_local = all(isinstance(step, Crop | PaintOver) for step in entry.retouches)
-    if entry.extent and not entry.recompressed_to:
-        values = _retouched_values(root, entry, stored) if is_local else _deepened(entry, image)
-        _write_deep(values[..., 0] if stored.ndim == 2 and not is_local else values, path)
+    if is_deep and is_local:
+        _write_deep(_retouched_values(root, entry, stored), path)
         return
-    picture = PIL.Image.fromarray(image[..., 0] if stored.ndim == 2 else image)
+    image = read_image(root, entry)
+    image = image[..., 0] if stored.ndim == 2 else image
+    if is_deep:
+        _write_deep(_deepened(entry, image), path)
+        return
+    picture = PIL.Image.fromarray(image)
     if is_local and stored.shape[2:] == (4,) and path.suffix.lower() in _WITH_ALPHA:
+        crops = [step for step in entry.retouches if isinstance(step, Crop)]
         alpha = reduce(lambda plane, crop: crop.apply_to_values(plane), crops, stored[..., 3])
         picture.putalpha(PIL.Image.fromarray(alpha))
     is_lossy = path.suffix.lower() in (*_JPEG, ".webp")
@@ -83,9 +88,7 @@ def write_image(root: Path, entry: Entry, path: Path, quality: int) -> None:
 def _stored_values(root: Path, entry: Entry) -> Array:
     """Upright, and grey, RGB or RGBA. Raises OutputError where the file holds more than that."""
     if (data := read_bytes(root, entry)) is None:
-        file, number = locate(entry.path)
-        assert number is not None
-        return np.asarray(packed_images(file_of(root, file))[number])
+        return np.asarray(read_packed(root, entry.path))
     picture = open_image(io.BytesIO(data))
     if isinstance(picture, Raster):
         more = picture.note or (
@@ -95,12 +98,7 @@ def _stored_values(root: Path, entry: Entry) -> Array:
             return _upright(picture.values, picture.orientation)
         picture = picture.picture(Rendering())
     else:
-        is_series = getattr(picture, "n_frames", 1) > 1 and picture.format in (
-            "GIF",
-            "PNG",
-            "TIFF",
-            "WEBP",
-        )
+        is_series = picture.format in _WITH_FRAMES and getattr(picture, "n_frames", 1) > 1
         more = "several frames" if is_series else ""
     if more:
         raise OutputError(

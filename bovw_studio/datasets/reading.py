@@ -35,7 +35,7 @@ def read_image(root: Path, entry: Entry, max_side: int | None = None) -> Image:
 
 def _read_original(root: Path, entry: Entry, max_side: int | None) -> Image:
     if is_array(entry.path):
-        values = _packed(root, entry.path)
+        values = read_packed(root, entry.path)
         assert not isinstance(values, bytes)
         _verify(entry, values)
         return decode_array(values, max_side, entry.rendering)
@@ -59,7 +59,7 @@ def read_bytes(root: Path, entry: Entry) -> bytes | None:
 def opened(root: Path, path: str) -> Iterator[BinaryIO]:
     """An image file: on disk, in an archive, or in a pack."""
     with reading_from(path):
-        data = None if locate(path)[1] is None else _packed(root, path)
+        data = None if locate(path)[1] is None else read_packed(root, path)
         with io.BytesIO(data) if isinstance(data, bytes) else open_file(root, path) as file:
             yield file
 
@@ -112,7 +112,7 @@ def digest_of(content: bytes | Array) -> str:
     return hashlib.sha256(content if isinstance(content, bytes) else content.data).hexdigest()[:16]
 
 
-def _packed(root: Path, path: str) -> bytes | Array:
+def read_packed(root: Path, path: str) -> bytes | Array:
     number = locate(path)[1]
     assert number is not None
     with reading_from(path):

@@ -126,6 +126,7 @@ def _write_report(
         work.progress.advance()
     template = jinja2.Template(asset(REPORT).read_text("utf-8"), autoescape=True, trim_blocks=True)
     study, summary = record.study, record.audit and contents.summary_of(record)
+    reviewed = contents.reviewed(record)
     html = template.render(
         record=record,
         study=study,
@@ -135,8 +136,7 @@ def _write_report(
         summary=summary,
         levels=LEVELS,
         pictures={
-            each.subject: _thumbnails(contents.reviewed(record), each)
-            for each in summary.points[:_ILLUSTRATED]
+            each.subject: _thumbnails(reviewed, each) for each in summary.points[:_ILLUSTRATED]
         }
         if summary
         else {},

@@ -20,6 +20,7 @@ from bovw_studio.onnx_files.signature import OnnxFile
 from bovw_studio.predictors.image_predictor import ImagePredictor, TiledImage
 from bovw_studio.predictors.readout import Readout, are_numbers
 from bovw_studio.wording import counted
+from bovw_studio.work.workers import in_chunks
 
 BATCH = 16
 """The most images that a model is handed at once."""
@@ -45,13 +46,12 @@ class OwnModel(ImagePredictor):
     def predict(self, images: Sequence[Image]) -> Doubles:
         if self.absence:
             raise ModelError(f"No image can be scored: {self.absence}. Add the model again.")
-        batches = (images[at : at + BATCH] for at in range(0, len(images), BATCH))
+        batches = in_chunks(images, BATCH)
         return self.readout.scores(np.concatenate([self._checked(batch) for batch in batches]))
 
     def scores(self, views: Sequence[View]) -> Doubles:
         """Where the model fails, the error names the first image on which it also fails alone."""
-        tiled = cast(Sequence[TiledImage], views)
-        batches = (tiled[at : at + BATCH] for at in range(0, len(tiled), BATCH))
+        batches = in_chunks(cast(Sequence[TiledImage], views), BATCH)
         return np.concatenate([self._scores_of_batch(batch) for batch in batches])
 
     def _scores_of_batch(self, views: Sequence[TiledImage]) -> Doubles:

@@ -183,7 +183,7 @@ class Study:
         # On an easy dataset all are perfect, and the network's own summary is then the safest.
         return max(self.trained, key=lambda name: (self.held_out_maps[name], name == "embedding"))
 
-    @property
+    @cached_property
     def held_out_maps(self) -> dict[str, float]:
         """Of the models that the study trained, and so could cross-validate."""
         found = {name: self.results[name].measures.held_out_map for name in self.trained}

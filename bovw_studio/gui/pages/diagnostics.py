@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.review import open_suspects
+from bovw_studio.audit.review import settled_rows
 from bovw_studio.audit.sentences import VERDICTS
 from bovw_studio.explain.deletion import DeletionCurve
 from bovw_studio.explain.heatmaps import Explainer, HeatMap
@@ -52,8 +52,9 @@ class Diagnostics(QWidget):
                     facts.append(("Backdrop suggests", study.categories[suggested]))
                 facts += audit.survey.describe(row)
                 facts += [("Copies", str(len(c.rows) - 1)) for c in audit.copies if row in c.rows]
-                suspects = open_suspects(study, audit, self._document.edits)
-                facts += [("Looks like", s.suggested) for s in suspects if s.row == row]
+                suspect = next((each for each in audit.suspects if each.row == row), None)
+                if suspect and row not in settled_rows(study, self._document.edits):
+                    facts.append(("Looks like", suspect.suggested))
         self.facts.show_facts(facts)
         lines = _findings(study, audit, name) if audit else []
         self.to_audit.setVisible(bool(lines))

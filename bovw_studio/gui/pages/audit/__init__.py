@@ -110,7 +110,7 @@ class AuditPage(AuditedPage):
         self.card.set_content(tables.findings_table(self.study, audit, known.expected))
         summary = contents.summary_of(record)
         self.tree.fill(audit, summary, known.expected, self._ticks)  # Before any task starts.
-        self.summary.show_summary(self.study, audit, summary)
+        self.summary.show_summary(self.study, audit, summary, self.tree.subjects)
         self._select(subject if subject in self.tree.subjects else SUMMARY)
         self._enable_actions()
 

@@ -1,6 +1,6 @@
 """The audit's first screen: its answer, the few things that matter most, and what it left out."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
@@ -8,12 +8,7 @@ from PySide6.QtWidgets import QFrame, QLayout, QPushButton, QScrollArea, QSizePo
 
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.points import (
-    GROUPS,
-    LABEL_ORDER,
     LEVELS,
-    LISTED_TWICE,
-    REPAIR,
-    UNTESTED,
     Point,
 )
 from bovw_studio.audit.summary import Summary
@@ -40,13 +35,16 @@ class SummaryView(QFrame):
         self._area: QScrollArea = scrolling(column())
         self.setLayout(column(self.level, self.sentence, self._area, grow=self._area))
 
-    def show_summary(self, study: Study, audit: Audit, summary: Summary) -> None:
+    def show_summary(
+        self, study: Study, audit: Audit, summary: Summary, detailed: Collection[str]
+    ) -> None:
+        """`detailed` holds the subjects that have a page of their own to open."""
         self.level.setText(LEVELS[summary.level])
         self.level.setStyleSheet(f"color: {LEVEL_COLOURS[summary.level]}")
         self.sentence.setText(summary.sentence)
         self.buttons, strips = {}, [Strip() for _ in summary.points[:_ILLUSTRATED]]
         cards = [
-            self._card(point, strips[at] if at < len(strips) else None)
+            self._card(point, strips[at] if at < len(strips) else None, detailed)
             for at, point in enumerate(summary.points)
         ]
         above = _list("What the repair left", summary.after_repair)
@@ -62,12 +60,12 @@ class SummaryView(QFrame):
             self, lambda _: [point_montage(study, audit, s) for s in subjects], illustrate
         )
 
-    def _card(self, point: Point, strip: Strip | None) -> QWidget:
+    def _card(self, point: Point, strip: Strip | None, detailed: Collection[str]) -> QWidget:
         title = label(point.title, "heading")
         title.setStyleSheet(f"color: {LEVEL_COLOURS[point.level]}")
         title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         heading = row(title, grow=title)
-        if point.subject not in (GROUPS, LABEL_ORDER, LISTED_TWICE, REPAIR, UNTESTED):
+        if point.subject in detailed:
             self.buttons[point.subject] = button(
                 "Details", partial(self.opened.emit, point.subject)
             )
