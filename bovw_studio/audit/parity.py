@@ -1,8 +1,8 @@
 """Keeping a repair from becoming a cue of its own.
 
 A crop enlarges and softens an image, and painting leaves a smooth patch. If only one category's
-images got them, they would name that category as well as the artifact did. So every category gets
-the same crops and the same patches, in the same share of its images.
+images got them, they would name that category as well as the artifact did. So every category is
+softened and patched alike, in the same share of its images.
 """
 
 from collections.abc import Iterator, Mapping
@@ -10,21 +10,25 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from bovw_studio.arrays import Bools, Doubles, Ints
-from bovw_studio.datasets.retouches import Crop
+from bovw_studio.datasets.retouches import Crop, Resample
 
 WHOLE = Crop(0, 1, 0, 1)
 
 
-def even_crops(needed: Mapping[int, Crop], labels: Ints, sides: Ints, seed: int) -> dict[int, Crop]:
-    """A crop for each row that gets one, which lies within any that the row needs."""
-    if not needed:
+def even_softening(
+    crops: Mapping[int, Crop], labels: Ints, sides: Ints, seed: int
+) -> dict[int, Resample]:
+    """For the rows that must be softer than their own crop makes them. None loses any of its view."""
+    if not crops:
         return {}
-    crops = [needed.get(row, WHOLE) for row in range(len(labels))]
-    kept = np.array([(crop.bottom - crop.top, crop.right - crop.left) for crop in crops])
+    every = (crops.get(row, WHOLE) for row in range(len(labels)))
+    kept = np.array([(crop.bottom - crop.top, crop.right - crop.left) for crop in every])
     order = np.random.default_rng(seed).permutation(len(labels))
-    heights, widths = (_lowered_to_the_lowest(each, labels, sides, order) for each in kept.T)
-    narrowed = map(_narrowed, crops, heights.tolist(), widths.tolist())
-    return {row: crop for row, crop in enumerate(narrowed) if crop != WHOLE}
+    wanted = np.column_stack(
+        [_lowered_to_the_lowest(each, labels, sides, order) for each in kept.T]
+    )
+    shares = np.where(wanted < kept, wanted, 1)
+    return {row: Resample(*own) for row, own in enumerate(shares.tolist()) if min(own) < 1}
 
 
 def decoys(has_patch: Bools, labels: Ints, sides: Ints, random: np.random.Generator) -> list[int]:
@@ -53,8 +57,3 @@ def _strata(labels: Ints, sides: Ints, order: Ints) -> Iterator[Ints]:
     """The rows of each category on each side of the split, in the given order."""
     for label, side in np.unique(np.column_stack([labels, sides]), axis=0):
         yield order[(labels[order] == label) & (sides[order] == side)]
-
-
-def _narrowed(crop: Crop, height: float, width: float) -> Crop:
-    down, across = (crop.bottom - crop.top - height) / 2, (crop.right - crop.left - width) / 2
-    return Crop(crop.top + down, crop.bottom - down, crop.left + across, crop.right - across)

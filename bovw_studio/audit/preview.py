@@ -76,7 +76,8 @@ def preview_repair(
 
 def warnings_of(study: Study, audit: Audit, repair: Repair, *, changes_more: bool) -> list[str]:
     """Edits and a new split are what `changes_more`."""
-    warnings = (_warning(study, audit, finding) for finding in repair.chosen(audit))
+    findings = repair.chosen(audit)
+    warnings = (_warning(study, audit, finding, findings) for finding in findings)
     found = list(dict.fromkeys(filter(None, warnings)))
     return found or ([] if changes_more else _nothing_to_do(audit, repair))
 
@@ -123,7 +124,7 @@ def _nothing_to_do(audit: Audit, repair: Repair) -> list[str]:
     return [f"This repair changes nothing.{remedy}"]
 
 
-def _warning(study: Study, audit: Audit, finding: Finding) -> str:
+def _warning(study: Study, audit: Audit, finding: Finding, repaired: list[Finding]) -> str:
     match finding.intervention:
         case Reweigh() if not study.design.split.train[exceptions_to(study, audit, finding)].any():
             return (
@@ -133,9 +134,11 @@ def _warning(study: Study, audit: Audit, finding: Finding) -> str:
         case HidePart(region) if region.area > MOST_PAINTED:
             return f"Painting over “{finding.name}” takes {region.area:.0%} of every image."
         case HideRegion(marks) as hiding if hiding.repaired_by == "painting":
-            regions = (
-                audit.survey.region(marks, row) for row in finding.images[:_MEASURED].tolist()
-            )
+            # Of all categories with this cause, so that they share one warning.
+            rows = [
+                row for each in repaired if each.marks == marks for row in each.images[:_MEASURED]
+            ]
+            regions = (audit.survey.region(marks, int(row)) for row in rows)
             if (area := np.median([each.area for each in regions if each])) > MOST_PAINTED:
                 what = uncapitalised(finding.cause)
                 return f"Painting over the {what} takes {area:.0%} of an image, in every category."

@@ -13,7 +13,7 @@ from bovw_studio.audit.erasing import erasure, widened
 from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.interventions import EqualiseTrait, HidePart, HideRegion
 from bovw_studio.audit.kinds import BACKDROP, KINDS, MARK
-from bovw_studio.audit.parity import WHOLE, decoys, even_crops
+from bovw_studio.audit.parity import WHOLE, decoys, even_softening
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.regions import Region
 from bovw_studio.datasets.retouches import (
@@ -90,13 +90,18 @@ def _parts(findings: Sequence[Finding]) -> list[Step]:
 
 
 def _marked(findings: Sequence[Finding]) -> list[tuple[HideRegion, int]]:
-    """Each image to erase a region from, in whichever category the artifact turns up."""
+    """Each image to erase a region from. A mark or a wedge goes from every category.
+
+    A frame goes only from the finding's own images: elsewhere it is too often part of the subject.
+    """
     marked = dict.fromkeys(
         (finding.intervention, row)
         for kind in reversed(KINDS)
         for finding in findings
         if finding.kind == kind and isinstance(finding.intervention, HideRegion)
-        for row in finding.carriers.tolist()
+        for row in (
+            finding.carriers if finding.intervention.repaired_by == "painting" else finding.images
+        ).tolist()
     )
     return list(marked)
 
@@ -152,8 +157,12 @@ def _crops(study: Study, erasures: _Erasures) -> Iterator[tuple[int, Step]]:
             needed[row] = crop.within(needed.get(row, WHOLE))
             kinds[row].append(hiding.marks)
     sides = study.design.split.test.astype(np.int64)
-    for row, crop in even_crops(needed, study.dataset.labels, sides, study.settings.seed).items():
-        yield row, (", ".join(kinds[row]) or "cropped to match", crop)
+    for row, crop in needed.items():
+        yield row, (", ".join(kinds[row]), crop)
+    for row, step in even_softening(
+        needed, study.dataset.labels, sides, study.settings.seed
+    ).items():
+        yield row, ("softened to match", step)
 
 
 def _equalising(findings: Sequence[Finding]) -> list[Step]:

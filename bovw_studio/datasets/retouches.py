@@ -49,15 +49,38 @@ class Crop:
         """By nearest neighbours, so that each value is one that was measured."""
         rows, columns = values.shape[:2]
         kept = values[_span(self.top, self.bottom, rows), _span(self.left, self.right, columns)]
-        down = (2 * np.arange(rows) + 1) * kept.shape[0] // (2 * rows)
-        across = (2 * np.arange(columns) + 1) * kept.shape[1] // (2 * columns)
-        return kept[np.ix_(down, across)]
+        return _nearest(kept, rows, columns)
 
     def within(self, other: "Crop") -> "Crop":
         """The part that both keep, or this one where they share nothing."""
         top, bottom = max(self.top, other.top), min(self.bottom, other.bottom)
         left, right = max(self.left, other.left), min(self.right, other.right)
         return Crop(top, bottom, left, right) if top < bottom and left < right else self
+
+
+@dataclass(frozen=True)
+class Resample:
+    """Shrink to these shares of each side and stretch back. It softens as a crop does, and keeps all."""
+
+    tag: ClassVar[str] = "resample"
+
+    height: float
+    width: float
+
+    def __post_init__(self) -> None:
+        require(0 < self.height <= 1 and 0 < self.width <= 1, "resampling")
+
+    def apply(self, image: Image) -> Image:
+        rows, columns, _ = image.shape
+        return Stretch(rows, columns).apply(Stretch(*self._shrunk(rows, columns)).apply(image))
+
+    def apply_to_values(self, values: Array) -> Array:
+        """By nearest neighbours, as a crop of values is."""
+        rows, columns = values.shape[:2]
+        return _nearest(_nearest(values, *self._shrunk(rows, columns)), rows, columns)
+
+    def _shrunk(self, rows: int, columns: int) -> tuple[int, int]:
+        return max(1, round(rows * self.height)), max(1, round(columns * self.width))
 
 
 @dataclass(frozen=True)
@@ -165,7 +188,9 @@ class Recompress:
         return _image(np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR))[..., ::-1])
 
 
-Retouch = Crop | PaintOver | KeepSubject | Desaturate | Stretch | Expose | Soften | Recompress
+Retouch = (
+    Crop | Resample | PaintOver | KeepSubject | Desaturate | Stretch | Expose | Soften | Recompress
+)
 
 
 def retouched(image: Image, retouches: tuple[Retouch, ...], max_side: int | None) -> Image:
@@ -174,6 +199,12 @@ def retouched(image: Image, retouches: tuple[Retouch, ...], max_side: int | None
             retouch = retouch.within(max_side)
         image = retouch.apply(image)
     return image
+
+
+def _nearest(values: Array, rows: int, columns: int) -> Array:
+    down = (2 * np.arange(rows) + 1) * values.shape[0] // (2 * rows)
+    across = (2 * np.arange(columns) + 1) * values.shape[1] // (2 * columns)
+    return values[np.ix_(down, across)]
 
 
 def _span(start: float, stop: float, length: int) -> slice:

@@ -136,6 +136,18 @@ def test_a_crop_keeps_deep_values(tmp_path):
     assert np.isin(after, before).all()
 
 
+def test_an_image_without_a_frame_keeps_its_whole_view(tmp_path):
+    def write(path, image, _):
+        if path.parent.name == "a":
+            image[:3, :3] = 255, 0, 0
+        save_image(image, path.with_suffix(".png"))
+
+    framed(tmp_path / "data", write).repair(tmp_path / "copy", findings="frame")
+    with PIL.Image.open(tmp_path / "copy/a/0.png") as picture:
+        red, green, _ = picture.getpixel((0, 0))
+    assert red > 200 > 50 > green
+
+
 def test_a_crop_keeps_transparency(tmp_path):
     def write(path, image, _):
         alpha = np.full(image.shape[:2], 255, np.uint8)

@@ -56,7 +56,7 @@ def test_the_samples_hold_every_stored_class():
     assert {each.__name__ for each in newer} == {
         *("ScoresOnly", "ClassifierInfo", "LearnedVocabulary", "SubjectFinder", "KeepSubject"),
         *("OnnxModel", "OnnxFile", "Feed", "Shape", "Readout", "PastFunction"),
-        *("SetUp", "Overrules", "Alternative", "BetterOrder", "Range"),
+        *("SetUp", "Overrules", "Alternative", "BetterOrder", "Range", "Resample"),
         *("Baseline", "BlindScore", "BlindInputs", "Backdrops", "Shift"),
         *("UserMark", "Example", "Sightings", "HidePart", "IsolateSubject", "Reweigh"),
     }

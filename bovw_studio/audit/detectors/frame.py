@@ -139,7 +139,7 @@ FRAME = BorderDetector(
     kind="frame",
     title="Frame or padding",
     treatment="the frame hidden",
-    repair="Crops the frame off, and crops every other category alike.",
+    repair="Crops the frame off, and softens every other category as much.",
     name="a {}frame or padding",
     find=find_frame,
 )

@@ -9,7 +9,7 @@ from bovw_studio.gui.widgets.basic import column, holder, label, scrolling
 from bovw_studio.gui.widgets.pictures import Strip
 from bovw_studio.study.study import Study
 
-_SIDE, _ROWS_IN_SIGHT = 160, 2.6
+_SIDE, _ROWS_IN_SIGHT = 160, 2.3
 
 
 class PreviewDialog(QDialog):
