@@ -1,5 +1,7 @@
 """Taking an artifact out of an image, for a cleaned copy of the dataset."""
 
+from dataclasses import astuple
+
 import cv2
 import numpy as np
 
@@ -9,7 +11,7 @@ from bovw_studio.audit.detectors.detector import WORKING_SIDE
 from bovw_studio.audit.interventions import HideRegion
 from bovw_studio.datasets.decoding import scale_down
 from bovw_studio.datasets.regions import Region
-from bovw_studio.datasets.retouches import Crop, PaintOver
+from bovw_studio.datasets.retouches import Crop, Mirror, PaintOver
 
 MARGIN = 2
 """Pixels, at the region's own size, taken beyond it: its edge is blended into the picture."""
@@ -36,6 +38,25 @@ def erasure(image: Image, hiding: HideRegion, region: Region) -> Crop | PaintOve
         region = Region.of(border.mask)
     # Where too little would be left, the artifact must still go.
     return PaintOver(region) if crop == Crop(0, 1, 0, 1) else crop
+
+
+def repair_of(image: Image, hiding: HideRegion, region: Region) -> Mirror | PaintOver:
+    """How a repair takes out an artifact: it paints over an overlay, and mirrors into a border."""
+    erased = erasure(image, hiding, region)
+    if isinstance(erased, PaintOver):
+        return erased
+    if hiding.marks == "frame":  # The crop has passed through every layer of it.
+        top, bottom, left, right = astuple(erased)
+        return Mirror(((left, top), (right, top), (right, bottom), (left, bottom)))
+    outline = cv2.approxPolyDP(cv2.convexHull(_pixel_corners(~widened(region))), 1, closed=True)
+    shares = outline[:, 0] / (region.columns, region.rows)
+    return Mirror(tuple(map(tuple, shares.tolist())))
+
+
+def _pixel_corners(mask: Mask) -> Array:
+    """The x and y of all four corners of each pixel, so that an outline reaches the image's edge."""
+    pixels = np.argwhere(mask)[:, ::-1]
+    return np.concatenate([pixels + at for at in np.ndindex(2, 2)]).astype(np.int32)
 
 
 def widened(region: Region) -> Mask:

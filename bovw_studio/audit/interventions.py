@@ -18,12 +18,7 @@ class HideRegion:
     marks: str
     """The name under which the survey keeps each image's region."""
     erased_by: Erasure
-    """In an experiment."""
-
-    @property
-    def repaired_by(self) -> Erasure:
-        """Cropping to within wedges or an oval would cost every category half of each image."""
-        return "cropping" if self.marks == "frame" else "painting"
+    """In an experiment. A repair fills by reflection what an experiment crops."""
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,6 @@ from bovw_studio.audit.retouching import retouches_of, with_retouches
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.retouches import (
-    Crop,
     Desaturate,
     KeepSubject,
     PaintOver,
@@ -103,9 +102,6 @@ def _taken_by(step: Retouch, side: int) -> Mask:
             return region.mask(side, side)
         case KeepSubject(region):
             return ~region.mask(side, side)
-        case Crop(top, bottom, left, right):
-            places = (np.arange(side) + 0.5) / side
-            return ~np.outer((top < places) & (places < bottom), (left < places) & (places < right))
     return np.zeros((side, side), bool)
 
 
@@ -133,7 +129,7 @@ def _warning(study: Study, audit: Audit, finding: Finding, repaired: list[Findin
             )
         case HidePart(region) if region.area > MOST_PAINTED:
             return f"Painting over “{finding.name}” takes {region.area:.0%} of every image."
-        case HideRegion(marks) as hiding if hiding.repaired_by == "painting":
+        case HideRegion(marks, erased_by="painting"):
             # Of all categories with this cause, so that they share one warning.
             rows = [
                 row for each in repaired if each.marks == marks for row in each.images[:_MEASURED]

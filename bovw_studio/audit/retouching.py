@@ -9,16 +9,16 @@ import numpy as np
 
 from bovw_studio.audit.audit import Audit
 from bovw_studio.audit.backdrops import subject_finder
-from bovw_studio.audit.erasing import erasure, widened
+from bovw_studio.audit.erasing import repair_of, widened
 from bovw_studio.audit.findings import Finding
 from bovw_studio.audit.interventions import EqualiseTrait, HidePart, HideRegion
 from bovw_studio.audit.kinds import BACKDROP, KINDS, MARK
-from bovw_studio.audit.parity import WHOLE, decoys, even_softening
+from bovw_studio.audit.parity import decoys
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.regions import Region
 from bovw_studio.datasets.retouches import (
-    Crop,
     KeepSubject,
+    Mirror,
     PaintOver,
     Recompress,
     Retouch,
@@ -53,8 +53,11 @@ def retouches_of(
     ):
         erasures[key] = retouch
         work.progress.advance()
-    for row, step in (*_paintings(study, audit, findings, erasures), *_crops(study, erasures)):
+    for row, step in _paintings(study, audit, findings, erasures):
         steps[row].append(step)
+    for (hiding, row), retouch in erasures.items():
+        if isinstance(retouch, Mirror):
+            steps[row].append((hiding.marks, retouch))
 
     equalising = _equalising(findings)
     for row, own in steps.items():
@@ -99,9 +102,7 @@ def _marked(findings: Sequence[Finding]) -> list[tuple[HideRegion, int]]:
         for kind in reversed(KINDS)
         for finding in findings
         if finding.kind == kind and isinstance(finding.intervention, HideRegion)
-        for row in (
-            finding.carriers if finding.intervention.repaired_by == "painting" else finding.images
-        ).tolist()
+        for row in (finding.images if finding.kind == "frame" else finding.carriers).tolist()
     )
     return list(marked)
 
@@ -116,7 +117,7 @@ def _paintings(
         kinds[row].append(kind)
     for (hiding, row), each in erasures.items():
         if (
-            isinstance(each, Crop)
+            isinstance(each, Mirror)
             and row in regions
             and (frame := audit.survey.region(hiding.marks, row))
         ):
@@ -140,7 +141,8 @@ def _patches(
         if isinstance(each.intervention, HideRegion)
     )
     for hiding, carriers in traits:
-        if painted := [row for row in carriers if (hiding, row) in patches]:
+        painted = [row for row in carriers if (hiding, row) in patches]
+        if painted and hiding.erased_by == "painting":
             donors, has_patch = np.array(painted), np.isin(np.arange(len(labels)), painted)
             for row in decoys(has_patch, labels, study.design.split.test.astype(np.int64), random):
                 yield (
@@ -148,21 +150,6 @@ def _patches(
                     f"painted to match {hiding.marks}",
                     patches[hiding, random.choice(donors)],
                 )
-
-
-def _crops(study: Study, erasures: _Erasures) -> Iterator[tuple[int, Step]]:
-    needed, kinds = dict[int, Crop](), defaultdict[int, list[str]](list)
-    for (hiding, row), crop in erasures.items():
-        if isinstance(crop, Crop):
-            needed[row] = crop.within(needed.get(row, WHOLE))
-            kinds[row].append(hiding.marks)
-    sides = study.design.split.test.astype(np.int64)
-    for row, crop in needed.items():
-        yield row, (", ".join(kinds[row]), crop)
-    for row, step in even_softening(
-        needed, study.dataset.labels, sides, study.settings.seed
-    ).items():
-        yield row, ("softened to match", step)
 
 
 def _equalising(findings: Sequence[Finding]) -> list[Step]:
@@ -179,4 +166,4 @@ def _erasure(study: Study, audit: Audit, marked: tuple[HideRegion, int]) -> Reto
     hiding, row = marked
     region = audit.survey.region(hiding.marks, row)
     assert region
-    return erasure(study.read(row), replace(hiding, erased_by=hiding.repaired_by), region)
+    return repair_of(study.read(row), hiding, region)

@@ -24,7 +24,7 @@ from bovw_studio.datasets.reading import (
     read_image,
     read_packed,
 )
-from bovw_studio.datasets.retouches import Crop, PaintOver, Resample
+from bovw_studio.datasets.retouches import Crop, Mirror, PaintOver
 from bovw_studio.errors import OutputError
 
 _JPEG = (".jpg", ".jpeg", ".jpe", ".jfif")
@@ -66,7 +66,7 @@ def write_image(root: Path, entry: Entry, path: Path, quality: int) -> None:
         return
     stored = _stored_values(root, entry)
     is_deep = entry.extent and not entry.recompressed_to
-    is_local = all(isinstance(step, Crop | Resample | PaintOver) for step in entry.retouches)
+    is_local = all(isinstance(step, Crop | Mirror | PaintOver) for step in entry.retouches)
     if is_deep and is_local:
         _write_deep(_retouched_values(root, entry, stored), path)
         return
@@ -77,8 +77,8 @@ def write_image(root: Path, entry: Entry, path: Path, quality: int) -> None:
         return
     picture = PIL.Image.fromarray(image)
     if is_local and stored.shape[2:] == (4,) and path.suffix.lower() in _WITH_ALPHA:
-        crops = [step for step in entry.retouches if isinstance(step, Crop)]
-        alpha = reduce(lambda plane, crop: crop.apply_to_values(plane), crops, stored[..., 3])
+        moves = [step for step in entry.retouches if isinstance(step, Crop | Mirror)]
+        alpha = reduce(lambda plane, move: move.apply_to_values(plane), moves, stored[..., 3])
         picture.putalpha(PIL.Image.fromarray(alpha))
     is_lossy = path.suffix.lower() in (*_JPEG, ".webp")
     lossy: dict[str, Any] = {"quality": entry.recompressed_to or quality} if is_lossy else {}
@@ -119,7 +119,7 @@ def _upright(values: Array, orientation: int) -> Array:
 def _retouched_values(root: Path, entry: Entry, values: Array) -> Array:
     """Only what is painted over passes through 8 bits."""
     for done, step in enumerate(entry.retouches, 1):
-        if isinstance(step, Crop | Resample):
+        if isinstance(step, Crop | Mirror):
             values = step.apply_to_values(values)
         elif isinstance(step, PaintOver):
             so_far = replace(entry, retouches=entry.retouches[:done])

@@ -10,6 +10,7 @@ from bovw_studio.arrays import Array, Image, require
 from bovw_studio.datasets.decoding import scale_down
 from bovw_studio.datasets.pixels.raster import MAX_PIXELS
 from bovw_studio.datasets.regions import Region
+from bovw_studio.work.workers import slices
 
 HIDDEN_GREY = 128
 """What a region is painted with, where it is hidden on pixels."""
@@ -21,6 +22,9 @@ _REFERENCE_SIDE = 320
 """Lengths here are pixels of an image this large, and grow with the image."""
 _INPAINTING_SIDE = 640
 """Inpainting is slow and invents no detail, so it need not run on more pixels."""
+_MOST_REFLECTIONS = 64
+"""A border that is wider than its picture needs several."""
+_PIXELS_AT_ONCE = 2**18
 
 
 @dataclass(frozen=True)
@@ -51,36 +55,47 @@ class Crop:
         kept = values[_span(self.top, self.bottom, rows), _span(self.left, self.right, columns)]
         return _nearest(kept, rows, columns)
 
-    def within(self, other: "Crop") -> "Crop":
-        """The part that both keep, or this one where they share nothing."""
-        top, bottom = max(self.top, other.top), min(self.bottom, other.bottom)
-        left, right = max(self.left, other.left), min(self.right, other.right)
-        return Crop(top, bottom, left, right) if top < bottom and left < right else self
-
 
 @dataclass(frozen=True)
-class Resample:
-    """Shrink to these shares of each side and stretch back. It softens as a crop does, and keeps all."""
+class Mirror:
+    """Fill a border with the picture's reflection, as reflection padding does.
 
-    tag: ClassVar[str] = "resample"
+    The picture keeps its pixels and its scale, and the fill has the picture's own texture. A crop
+    would leave a softer image, and paint a smooth patch, and either would give the category away.
+    """
 
-    height: float
-    width: float
+    tag: ClassVar[str] = "mirror"
+    corners: tuple[tuple[float, float], ...]
+    """The picture's convex outline, clockwise on screen, as shares of the width and the height."""
 
     def __post_init__(self) -> None:
-        require(0 < self.height <= 1 and 0 < self.width <= 1, "resampling")
+        require(len({*self.corners}) == len(self.corners) >= 3, "outline")
 
     def apply(self, image: Image) -> Image:
-        rows, columns, _ = image.shape
-        return Stretch(rows, columns).apply(Stretch(*self._shrunk(rows, columns)).apply(image))
+        return _image(self.apply_to_values(image))
 
     def apply_to_values(self, values: Array) -> Array:
-        """By nearest neighbours, as a crop of values is."""
+        """Each pixel of the border gets a value that the picture has, so any depth will do."""
         rows, columns = values.shape[:2]
-        return _nearest(_nearest(values, *self._shrunk(rows, columns)), rows, columns)
+        corners = np.array(self.corners) * (columns, rows)
+        outward = (np.roll(corners, -1, axis=0) - corners)[:, ::-1] * (1, -1)
+        outward /= np.linalg.norm(outward, axis=1, keepdims=True)
+        offsets = (outward * corners).sum(axis=1)
 
-    def _shrunk(self, rows: int, columns: int) -> tuple[int, int]:
-        return max(1, round(rows * self.height)), max(1, round(columns * self.width))
+        filled = values.copy()
+        for band in slices(rows, max(1, _PIXELS_AT_ONCE // columns)):
+            down, across = (each.ravel() for each in np.mgrid[band, :columns])
+            source = np.column_stack([across, down]) + 0.5
+            for _ in range(_MOST_REFLECTIONS):
+                beyond = source @ outward.T - offsets
+                if not (outside := beyond.max(axis=1) > 0).any():
+                    break
+                down, across, beyond = down[outside], across[outside], beyond[outside]
+                step = beyond.max(axis=1, keepdims=True) * outward[beyond.argmax(axis=1)]
+                source = source[outside] - 2 * step
+                x, y = source.astype(np.int64).clip(0, (columns - 1, rows - 1)).T
+                filled[down, across] = values[y, x]
+        return filled
 
 
 @dataclass(frozen=True)
@@ -189,7 +204,7 @@ class Recompress:
 
 
 Retouch = (
-    Crop | Resample | PaintOver | KeepSubject | Desaturate | Stretch | Expose | Soften | Recompress
+    Crop | Mirror | PaintOver | KeepSubject | Desaturate | Stretch | Expose | Soften | Recompress
 )
 
 

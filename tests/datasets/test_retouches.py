@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bovw_studio.datasets.regions import Region
 from bovw_studio.datasets.retouches import (
     Crop,
     Desaturate,
     Expose,
+    Mirror,
     PaintOver,
     Recompress,
     Soften,
@@ -74,3 +77,28 @@ def test_a_stretch_stays_within_the_working_size():
 def test_an_impossible_retouch_is_refused(kind, fields):
     with pytest.raises(ValueError, match="inconsistent"):
         kind(*fields)
+
+
+@given(st.tuples(*[st.integers(0, 25)] * 4), st.integers(2, 9), st.integers(2, 9))
+def test_mirroring_into_a_frame_is_reflection_padding(widths, rows, columns):
+    top, bottom, left, right = widths
+    picture, pads = np.arange(rows * columns).reshape(rows, columns), [widths[:2], widths[2:]]
+    framed = np.pad(picture, pads, constant_values=-1)
+    box = np.add([[0, 0], [columns, 0], [columns, rows], [0, rows]], (left, top))
+    mirror = Mirror(tuple(map(tuple, box / (left + columns + right, top + rows + bottom))))
+
+    np.testing.assert_array_equal(
+        mirror.apply_to_values(framed), np.pad(picture, pads, "symmetric")
+    )
+
+
+def test_mirroring_into_wedges_keeps_the_picture_and_leaves_no_wedge():
+    down, across = np.mgrid[:60, :60] + 0.5
+    inside = abs(down - 30) + abs(across - 30) <= 32
+    values = np.where(inside, np.random.default_rng(0).integers(1, 2**16, (60, 60)), 0)
+
+    filled = Mirror(((0.5, 0), (1, 0.5), (0.5, 1), (0, 0.5))).apply_to_values(values)
+
+    kept = abs(down - 30) + abs(across - 30) < 30
+    assert filled.all()
+    np.testing.assert_array_equal(filled[kept], values[kept])

@@ -5,6 +5,7 @@ from dataclasses import fields, is_dataclass, make_dataclass, replace
 import pytest
 
 import bovw_studio as bovw
+from bovw_studio.datasets.retouches import Crop
 from bovw_studio.project.file import open_project, save_project
 from bovw_studio.project.format import FORMAT
 from bovw_studio.project.migrations import STEPS
@@ -51,12 +52,13 @@ def test_every_earlier_format_has_a_step_and_samples():
 
 
 def test_the_samples_hold_every_stored_class():
-    assert set(classes_in(tuple(contents_of(FORMAT)))) == stored_classes()
+    # Only the repairs of earlier releases crop.
+    assert set(classes_in(tuple(contents_of(FORMAT)))) == stored_classes() - {Crop}
     newer = stored_classes() - set(classes_in(tuple(contents_of(1))))
     assert {each.__name__ for each in newer} == {
         *("ScoresOnly", "ClassifierInfo", "LearnedVocabulary", "SubjectFinder", "KeepSubject"),
         *("OnnxModel", "OnnxFile", "Feed", "Shape", "Readout", "PastFunction"),
-        *("SetUp", "Overrules", "Alternative", "BetterOrder", "Range", "Resample"),
+        *("SetUp", "Overrules", "Alternative", "BetterOrder", "Range", "Mirror"),
         *("Baseline", "BlindScore", "BlindInputs", "Backdrops", "Shift"),
         *("UserMark", "Example", "Sightings", "HidePart", "IsolateSubject", "Reweigh"),
     }

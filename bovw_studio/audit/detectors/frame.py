@@ -139,7 +139,7 @@ FRAME = BorderDetector(
     kind="frame",
     title="Frame or padding",
     treatment="the frame hidden",
-    repair="Crops the frame off, and softens every other category as much.",
+    repair="Fills the frame with the picture's reflection.",
     name="a {}frame or padding",
     find=find_frame,
 )

@@ -152,7 +152,7 @@ ROTATION = BorderDetector(
     kind="rotation",
     title="Corner wedges",
     treatment="the wedges hidden",
-    repair="Paints over the wedges, and over the same corners in every other category.",
+    repair="Fills the wedges with the picture's reflection.",
     name="{}corner wedges",
     find=find_wedges,
 )

@@ -159,7 +159,7 @@ VIGNETTE = BorderDetector(
     kind="vignette",
     title="Round vignette",
     treatment="the vignette hidden",
-    repair="Paints over the dark corners, and over the same in every other category.",
+    repair="Fills the dark corners with the picture's reflection.",
     name="a {}round vignette",
     find=find_vignette,
 )
