@@ -24,11 +24,11 @@ from benchmarks.planting import (
 )
 from benchmarks.verdicts import all_verdicts, flipped_labels
 from bovw_studio.arrays import Image
-from bovw_studio.audit.detectors import REGION_DETECTORS
-from bovw_studio.audit.detectors.borders import find_border
-from bovw_studio.audit.detectors.detector import WORKING_SIDE
-from bovw_studio.audit.findings import find_findings
-from bovw_studio.audit.survey import survey_images
+from bovw_studio.checks.artifacts import REGION_DETECTORS
+from bovw_studio.checks.artifacts.borders import find_border
+from bovw_studio.checks.artifacts.detector import WORKING_SIDE
+from bovw_studio.checks.artifacts.survey import survey_images
+from bovw_studio.checks.findings import find_findings
 from bovw_studio.datasets.decoding import decode_image
 from bovw_studio.work.libraries import use_one_thread_per_chunk
 

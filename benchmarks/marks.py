@@ -19,8 +19,8 @@ from PIL import ImageDraw, ImageFont
 
 from benchmarks.planting import dataset_of, decode_bytes, jpeg
 from bovw_studio.arrays import Bools, Doubles, Image
-from bovw_studio.audit.matching.example import Example
-from bovw_studio.audit.matching.search import Matches, find_mark
+from bovw_studio.checks.marks.example import Example
+from bovw_studio.checks.marks.search import Matches, find_mark
 from bovw_studio.datasets.decoding import decode_image
 from bovw_studio.work.libraries import use_one_thread_per_chunk
 
@@ -51,7 +51,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PairedScores:
     shape: str
     photos: str
     share: float
@@ -199,13 +199,13 @@ def trials(data: Path, seed: int, *, tuning: bool) -> Iterator[tuple[str, str, f
         yield shape, kind, share, make_trial(images, shape, share, rng, tuning=tuning)
 
 
-def print_table(outcomes: Sequence[Outcome]) -> None:
+def print_table(outcomes: Sequence[PairedScores]) -> None:
     print(
         "| Trials | Marks found | Visible marks found | Clean images flagged | Met both targets |"
     )
     print("| --- | --- | --- | --- | --- |")
     marked = [each for each in outcomes if each.shape]
-    groupings: list[tuple[Sequence[Outcome], Callable[[Outcome], str]]] = [
+    groupings: list[tuple[Sequence[PairedScores], Callable[[PairedScores], str]]] = [
         (marked, lambda each: each.shape),
         (marked, lambda each: each.photos),
         (
@@ -239,7 +239,7 @@ def main() -> None:
                 start = time.process_time()
                 matches = find_mark(dataset, [trial.example], [], work)
                 seconds += time.process_time() - start
-            outcomes.append(Outcome(*names, *count(trial, matches)))
+            outcomes.append(PairedScores(*names, *count(trial, matches)))
     print_table(outcomes)
     print(
         f"\n{1000 * seconds / IMAGES / len(outcomes):.0f} ms an image, with learning, on one core."

@@ -17,9 +17,9 @@ from bovw_studio.arrays import Doubles, Image
 from bovw_studio.datasets.retouches import HIDDEN_GREY
 from bovw_studio.evaluation.intervals import percentile_interval
 from bovw_studio.explain.deletion import deletion_curve
+from bovw_studio.predictors.external_models import BATCH
 from bovw_studio.predictors.image_predictor import ImagePredictor, TiledImage
 from bovw_studio.predictors.occlusion import PASSES
-from bovw_studio.predictors.own_models import BATCH
 from bovw_studio.project.file import open_project
 
 RISE_MASKS, RISE_CELLS = 4_000, 7

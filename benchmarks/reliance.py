@@ -11,10 +11,10 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.planting import STYLES, Photographs, decode_bytes, jpeg
-from bovw_studio.audit.findings import Finding, find_findings
-from bovw_studio.audit.proofs import MARGIN
-from bovw_studio.audit.survey import Survey
+from bovw_studio.checks.artifacts.survey import Survey
+from bovw_studio.checks.findings import Finding, find_findings
 from bovw_studio.features.view import View
+from bovw_studio.reliance.ablation_result import MARGIN
 from bovw_studio.study.study import Study
 
 Layout = Literal["eight", "two", "twins"]

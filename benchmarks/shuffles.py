@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.running import print_table
-from bovw_studio.audit.backdrops import find_backdrops, subject_finder
-from bovw_studio.audit.baselines import blind_baselines
-from bovw_studio.audit.confounders import attribute_candidates
-from bovw_studio.audit.findings import find_findings
-from bovw_studio.audit.survey import survey_images
+from bovw_studio.checks.artifacts.survey import survey_images
+from bovw_studio.checks.backdrops import find_backdrops, subject_finder
+from bovw_studio.checks.baselines import blind_baselines
+from bovw_studio.checks.findings import find_findings
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.discovery import list_dataset
+from bovw_studio.reliance.confounders import attribute_candidates
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.settings import Settings
 from bovw_studio.work.workers import Work, working

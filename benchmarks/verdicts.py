@@ -24,15 +24,15 @@ from benchmarks.reliance import (
     true_loss,
     truth_of,
 )
-from bovw_studio.audit.ablation import Ablation
-from bovw_studio.audit.detectors import REGION_DETECTORS
-from bovw_studio.audit.hiding import prove
-from bovw_studio.audit.outcomes import verdict_of
-from bovw_studio.audit.proofs import Proof
-from bovw_studio.audit.survey import survey_images
-from bovw_studio.audit.suspects import find_suspects
+from bovw_studio.checks.artifacts import REGION_DETECTORS
+from bovw_studio.checks.artifacts.survey import survey_images
 from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.edits import Edits
+from bovw_studio.reliance.ablation import Ablation
+from bovw_studio.reliance.ablation_result import AblationResult
+from bovw_studio.reliance.occlusion import occlusion_test
+from bovw_studio.reliance.paired_scores import verdict_of
+from bovw_studio.reliance.suspects import find_suspects
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.settings import Settings
 from bovw_studio.work.libraries import use_one_thread_per_chunk
@@ -52,13 +52,13 @@ FLIPPED = 0.05
 class Case:
     """One model's proof of one planted artifact, beside the truth."""
 
-    proof: Proof
+    evidence: AblationResult
     truth: Truth
 
     @property
     def convicted_by_loss(self) -> bool:
         """A conviction also needs the trait in training, which is no test of the experiment."""
-        loss = self.proof.excess_loss
+        loss = self.evidence.excess_loss
         return loss is not None and verdict_of(loss) == "relied_on"
 
 
@@ -71,7 +71,7 @@ def cases_of(planting: Planting, preset: str) -> Iterator[Case]:
             originals = original_views(study, planting, finding.category)
             for name in CLASSIFIERS[preset]:
                 truth = truth_of(true_loss(study, name, finding.category, originals))
-                yield Case(prove(ablation, name, finding), truth)
+                yield Case(occlusion_test(ablation, name, finding), truth)
 
 
 def verdicts(
@@ -98,13 +98,16 @@ def verdicts(
 
 def _trained_rows(layout: Layout, cases: list[Case]) -> Iterator[Row]:
     for truth in get_args(Truth):
-        convicted = [case.proof.verdict == "relied_on" for case in cases if case.truth == truth]
+        convicted = [case.evidence.verdict == "relied_on" for case in cases if case.truth == truth]
         measure = f"{layout}, in training too, truly {truth}: `relied_on`"
         yield Row(measure, sum(convicted), len(convicted), "≥ 80%" * (truth == "dependent"))
 
 
 def _untrained_rows(layout: Layout, cases: list[Case]) -> Iterator[Row]:
-    tally, title = Counter(case.proof.verdict for case in cases), f"{layout}, on test images only"
+    tally, title = (
+        Counter(case.evidence.verdict for case in cases),
+        f"{layout}, on test images only",
+    )
     by_loss = sum(case.convicted_by_loss for case in cases)
     yield Row(f"{title}: not convicted", len(cases) - tally["relied_on"], len(cases), "≥ 95%")
     yield Row(f"{title}: nor by the loss alone", len(cases) - by_loss, len(cases), "≥ 95%")

@@ -16,7 +16,7 @@ from bovw_studio.features.dinov2 import weights
 from bovw_studio.project.backups import back_up, is_of, project_at
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import Saved, check_destination, open_project
-from bovw_studio.project.summary import Json, dataset_summary
+from bovw_studio.report.as_json import Json, dataset_summary
 from bovw_studio.storage.destinations import check_not_input, check_outside
 from bovw_studio.storage.real_paths import real_path
 from bovw_studio.work.progress import Progress

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from bovw_studio.api.keywords import several
-from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.review import open_copies, open_suspects
-from bovw_studio.audit.sentences import suspects_sentence
-from bovw_studio.cleaning.labels import check_label
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.datasets.reading import CHANGED, read_bytes
 from bovw_studio.errors import ImageError, SettingsError
-from bovw_studio.project.summary import Json
+from bovw_studio.reliance.audit import Audit
+from bovw_studio.repair.cleaning.labels import check_label
+from bovw_studio.repair.review import open_copies, open_suspects
+from bovw_studio.report.as_json import Json
+from bovw_studio.report.sentences import suspects_sentence
 from bovw_studio.study.study import Study
 
 
@@ -69,7 +69,7 @@ def edits_summary(edits: Edits) -> Json:
 def review_summary(study: Study, audit: Audit, edits: Edits) -> Json:
     entries, side_of = study.dataset.entries, study.design.side_of
     return {
-        "classifier": audit.doubter(study),
+        "classifier": audit.label_checker(study),
         "sentence": suspects_sentence(study, audit),
         "suspects": [
             {

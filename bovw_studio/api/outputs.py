@@ -7,7 +7,7 @@ import numpy as np
 from bovw_studio.errors import OutputError
 from bovw_studio.explain.heatmaps import HeatMap
 from bovw_studio.explain.painting import DEFAULT_OPACITY
-from bovw_studio.figures.content import Drawing, Panels
+from bovw_studio.report.figures.content import Drawing, Panels
 from bovw_studio.storage.destinations import check_outside
 from bovw_studio.storage.files import replacing
 from bovw_studio.storage.folders import check_vacant
@@ -17,13 +17,13 @@ _HEAT_MAP_SUFFIXES = (".png", ".svg", ".pdf", ".npy")
 
 
 def save_figure(drawing: Drawing, path: Path, dpi: int = 200) -> None:
-    from bovw_studio.figures import saving  # matplotlib loads slowly.
+    from bovw_studio.report.figures import saving  # matplotlib loads slowly.
 
     saving.save_figure(drawing, path, dpi)
 
 
 def check_figure_format(path: Path) -> None:
-    from bovw_studio.figures import saving
+    from bovw_studio.report.figures import saving
 
     saving.check_format(path.suffix.lower().lstrip("."), saving.DEFAULT_DPI)
 

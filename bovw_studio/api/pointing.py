@@ -6,9 +6,9 @@ from pathlib import Path
 
 from bovw_studio.api.images import path_within
 from bovw_studio.api.keywords import AnyPath, several
-from bovw_studio.audit.annotations import Annotations
-from bovw_studio.audit.matching.example import Example
-from bovw_studio.audit.user_marks import marks_for, rejecting, with_example, with_words
+from bovw_studio.checks.annotations import Annotations
+from bovw_studio.checks.marks.example import Example
+from bovw_studio.checks.marks.user_marks import marks_for, rejecting, with_example, with_words
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.decoding import decode_image
 from bovw_studio.datasets.reading import read_image

@@ -10,7 +10,6 @@ from typing import Any, Literal, Unpack
 
 import numpy as np
 
-from bovw_studio.adding.add import add_model
 from bovw_studio.api.editing import edits_summary, review_summary, with_edits
 from bovw_studio.api.images import image_for
 from bovw_studio.api.keywords import (
@@ -22,20 +21,14 @@ from bovw_studio.api.keywords import (
     take_choices,
     using,
 )
+from bovw_studio.api.model_arguments import overrules_of, source_of
 from bovw_studio.api.outputs import check_figure_format, check_folders, save_figure, save_heat_map
-from bovw_studio.api.own_models import overrules_of, source_of
 from bovw_studio.api.pointing import marking
 from bovw_studio.arrays import Floats, Image
-from bovw_studio.audit.annotations import Annotations
-from bovw_studio.audit.audit import Audit, run_audit
-from bovw_studio.audit.backdrops import moving_words, subject_finder
-from bovw_studio.audit.kinds import ATTRIBUTE
-from bovw_studio.audit.preview import preview_repair, warnings_of
-from bovw_studio.audit.proof_images import write_test_images
-from bovw_studio.audit.repair import check_kinds, choose_repair, needs_new_split, retrain
-from bovw_studio.audit.user_marks import seek
-from bovw_studio.cleaning.cleaned_copy import write_cleaned_copy
-from bovw_studio.cleaning.image_table import image_table
+from bovw_studio.checks.annotations import Annotations
+from bovw_studio.checks.backdrops import moving_words, subject_finder
+from bovw_studio.checks.kinds import ATTRIBUTE
+from bovw_studio.checks.marks.user_marks import seek
 from bovw_studio.datasets.checking import changes_since
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.dataset import Dataset
@@ -45,16 +38,23 @@ from bovw_studio.datasets.walking import find_images
 from bovw_studio.errors import DatasetError, SettingsError, WeightsError
 from bovw_studio.explain import heatmaps
 from bovw_studio.explain.importance import UPPER_QUARTILE
+from bovw_studio.external.add import add_model
 from bovw_studio.features.dinov2.weights import install_weights
-from bovw_studio.figures import tables
-from bovw_studio.figures.audit_figures import preview_montage
-from bovw_studio.figures.charts import sweep_chart
-from bovw_studio.figures.headline import headline
+from bovw_studio.project.added_models import state_of, with_model, without_model
 from bovw_studio.project.backups import back_up, can_be_made_again
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.project.file import Saved, check_destination, save_project
-from bovw_studio.project.own_models import state_of, with_model, without_model
-from bovw_studio.project.summary import Json, audit_summary, sightings_summary, study_summary
+from bovw_studio.reliance.audit import Audit, run_audit
+from bovw_studio.repair.ablation_images import write_test_images
+from bovw_studio.repair.cleaning.cleaned_copy import write_cleaned_copy
+from bovw_studio.repair.cleaning.image_table import image_table
+from bovw_studio.repair.plan import check_kinds, choose_repair, needs_new_split, retrain
+from bovw_studio.repair.preview import preview_repair, warnings_of
+from bovw_studio.report.as_json import Json, audit_summary, matches_summary, study_summary
+from bovw_studio.report.figures import tables
+from bovw_studio.report.figures.audit_figures import preview_montage
+from bovw_studio.report.figures.charts import sweep_chart
+from bovw_studio.report.headline import headline
 from bovw_studio.storage.destinations import check_not_input
 from bovw_studio.storage.real_paths import real_path
 from bovw_studio.study import classify
@@ -367,7 +367,7 @@ class Project:
             require_images(study, work)
             seen, _ = seek(study, name, known.marks[name], work)
         self._annotate(known)
-        return {"name": name} | sightings_summary(study, seen)
+        return {"name": name} | matches_summary(study, seen)
 
     def unmark(self, name: str) -> None:
         """Forget a mark. The next audit drops its findings."""
@@ -515,7 +515,7 @@ class Project:
         It replaces the files of an earlier export, and refuses to replace any other. With `audit`,
         a study that has none is audited first, if its images are still there.
         """
-        from bovw_studio.figures.export import check_export, export_all  # matplotlib loads slowly.
+        from bovw_studio.report.export import check_export, export_all  # matplotlib loads slowly.
 
         check_export(self._record.study, Path(folder), format, dpi)
         with self._working(resources) as work:
@@ -526,7 +526,7 @@ class Project:
 
     def report(self, path: AnyPath, **resources: Unpack[Resources]) -> None:
         """Write the study, with its audit if it has one, as one HTML file that needs nothing else."""
-        from bovw_studio.figures.export import export_report  # matplotlib loads slowly.
+        from bovw_studio.report.export import export_report  # matplotlib loads slowly.
 
         self._check_output(Path(path))
         with self._working(resources) as work:

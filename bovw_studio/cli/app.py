@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from bovw_studio.cli import auditing, own_models, reviewing
+from bovw_studio.cli import auditing, model_commands, reviewing
 from bovw_studio.cli.console import remark, say, tolerate_any_encoding, warnings_as_remarks
 from bovw_studio.cli.options import (
     AsJson,
@@ -393,8 +393,8 @@ def export(
 app.command()(reviewing.review)
 app.command()(reviewing.edit)
 app.command()(reviewing.table)
-app.command()(own_models.add_model)
-app.command()(own_models.remove_model)
+app.command()(model_commands.add_model)
+app.command()(model_commands.remove_model)
 
 
 @app.command()

@@ -13,7 +13,7 @@ import numpy as np
 from bovw_studio.datasets.containers.packs import locate, packed_images
 from bovw_studio.datasets.containers.remembering import stamp_of
 from bovw_studio.datasets.dataset import Dataset, Entry
-from bovw_studio.datasets.decoding import Facts, examine_array, examine_file, reading_from
+from bovw_studio.datasets.decoding import ImageFacts, examine_array, examine_file, reading_from
 from bovw_studio.datasets.oddities import with_oddities_noted
 from bovw_studio.datasets.patients import grouped_by_patient
 from bovw_studio.datasets.pixels.ranges import Rendering
@@ -25,7 +25,7 @@ from bovw_studio.work.workers import Work, in_chunks
 _STAGE = "Checking images"
 _CHUNK = 64
 
-_Outcome: TypeAlias = tuple[str, Facts] | str
+_Outcome: TypeAlias = tuple[str, ImageFacts] | str
 """An image's digest and facts, or the reason why there are none."""
 
 
@@ -49,7 +49,7 @@ class _Known:
 
     stamp: str
     digest: str
-    facts: Facts
+    facts: ImageFacts
 
 
 def check_dataset(dataset: Dataset, work: Work) -> Dataset:

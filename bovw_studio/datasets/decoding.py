@@ -41,7 +41,7 @@ warnings.filterwarnings("ignore", category=PIL.Image.DecompressionBombWarning)
 
 
 @dataclass(frozen=True, slots=True)
-class Facts:
+class ImageFacts:
     """What one reading tells of an image."""
 
     rows: int
@@ -94,7 +94,7 @@ def decode_array(values: Array, max_side: int | None, rendering: Rendering | Non
     return scale_down(_as_rgb(values), max_side)
 
 
-def examine_file(file: BinaryIO, name: str) -> Facts:
+def examine_file(file: BinaryIO, name: str) -> ImageFacts:
     """From the cheapest decoding that still finds damage. The shape is the upright one."""
     with _naming_faults(file, name):
         opened = open_image(file)
@@ -107,14 +107,14 @@ def examine_file(file: BinaryIO, name: str) -> Facts:
             look = _look(_pixels(PIL.Image.open(file, formats=["JPEG"])))
         shape = (columns, rows) if orientation_of(picture) in _SIDEWAYS else (rows, columns)
     if isinstance(opened, Raster):
-        return Facts(*shape, look, opened.extent, opened.note, opened.patient)
-    return Facts(*shape, look)
+        return ImageFacts(*shape, look, opened.extent, opened.note, opened.patient)
+    return ImageFacts(*shape, look)
 
 
-def examine_array(values: Array) -> Facts:
+def examine_array(values: Array) -> ImageFacts:
     is_blank = (values == values[0, 0]).all()
     extent = None if values.dtype == np.uint8 else Raster(values).extent
-    return Facts(values.shape[0], values.shape[1], "blank" if is_blank else "varied", extent)
+    return ImageFacts(values.shape[0], values.shape[1], "blank" if is_blank else "varied", extent)
 
 
 def scale_down(image: Image, max_side: int | None) -> Image:

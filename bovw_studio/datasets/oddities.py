@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from bovw_studio.datasets.dataset import Dataset
-from bovw_studio.datasets.decoding import Facts
+from bovw_studio.datasets.decoding import ImageFacts
 from bovw_studio.datasets.names import MASK_IN_NAME, in_mask_folder
 from bovw_studio.wording import counted
 
@@ -12,7 +12,7 @@ MASK, BLANK = "a mask of another image", "blank"
 """As reasons to skip a file."""
 
 
-def with_oddities_noted(dataset: Dataset, facts: Mapping[str, Facts]) -> Dataset:
+def with_oddities_noted(dataset: Dataset, facts: Mapping[str, ImageFacts]) -> Dataset:
     """Without masks and with a warning of blanks, unless the user has chosen otherwise."""
     masks = _masks(facts)
     blanks = [path for path, own in facts.items() if own.look == "blank" and path not in masks]
@@ -37,7 +37,7 @@ def with_oddities_noted(dataset: Dataset, facts: Mapping[str, Facts]) -> Dataset
     return dataset.skipping(reasons).warning(*warnings)
 
 
-def _masks(facts: Mapping[str, Facts]) -> dict[str, None]:
+def _masks(facts: Mapping[str, ImageFacts]) -> dict[str, None]:
     """Those that are named as another image's mask, and have a mask's few tones."""
     flat = [path for path, own in facts.items() if own.look != "varied"]
     named = {path: stem for path in flat if (stem := stem_if_mask(path))}

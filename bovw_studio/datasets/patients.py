@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from bovw_studio.datasets.dataset import Dataset
-from bovw_studio.datasets.decoding import Facts
+from bovw_studio.datasets.decoding import ImageFacts
 from bovw_studio.datasets.splits import group_numbers
 
 PATIENTS = "the patient in each DICOM file"
 
 
-def grouped_by_patient(dataset: Dataset, facts: Mapping[str, Facts]) -> Dataset:
+def grouped_by_patient(dataset: Dataset, facts: Mapping[str, ImageFacts]) -> Dataset:
     """Join each patient's images, and with them any groups that the dataset has already.
 
     A group is named after its first file, and never its patient. A chosen group column overrules.

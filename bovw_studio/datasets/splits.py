@@ -60,7 +60,7 @@ class Split:
         return Split(folds, self.groups)
 
 
-def split_dataset(
+def draw_split(
     dataset: Dataset,
     *,
     seed: int,

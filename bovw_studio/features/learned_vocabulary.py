@@ -16,11 +16,11 @@ from bovw_studio.datasets.retouches import HIDDEN_GREY
 from bovw_studio.features.clustering import learn_directions
 from bovw_studio.features.dinov2.network import (
     Bits,
-    Glimpse,
+    NetworkOutput,
     Tokens,
     best_bits,
     embedding_of,
-    glimpse_of,
+    network_output,
     squeezed,
     unit,
 )
@@ -200,7 +200,7 @@ class LearnedVocabulary(Vocabulary):
         return np.array([each.embedding for each in cast(Sequence[Embedded], encoded)])
 
     def tokens_of(self, square: Image) -> Tokens:
-        return glimpse_of(square, self._bits_here).tokens
+        return network_output(square, self._bits_here).tokens
 
     def assign(self, tokens: Tokens) -> Array:
         """The nearest word to each patch token."""
@@ -212,7 +212,7 @@ class LearnedVocabulary(Vocabulary):
         return max(self.bits, best_bits())
 
 
-def _whole(glimpse: Glimpse, _: tuple[int, ...]) -> Glimpse:
+def _whole(glimpse: NetworkOutput, _: tuple[int, ...]) -> NetworkOutput:
     return glimpse
 
 
@@ -224,7 +224,7 @@ def _means_by_word(centres: Floats, tokens: Floats, traits: Floats) -> Floats:
 
 
 def _studied_maps(
-    vocabularies: Sequence[LearnedVocabulary], glimpse: Glimpse, shape: tuple[int, ...]
+    vocabularies: Sequence[LearnedVocabulary], glimpse: NetworkOutput, shape: tuple[int, ...]
 ) -> list[WordMap]:
     tokens, embedding = glimpse.tokens, embedding_of(glimpse.tokens)
     return [_StudiedMap(v.assign(tokens), len(v), shape, _GRID, embedding) for v in vocabularies]

@@ -9,8 +9,7 @@ from weakref import WeakKeyDictionary
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from bovw_studio.audit.annotations import Annotations
-from bovw_studio.audit.audit import Audit
+from bovw_studio.checks.annotations import Annotations
 from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.demo import is_demo
@@ -19,6 +18,7 @@ from bovw_studio.errors import ChoiceError
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.project.file import Saved
 from bovw_studio.project.merging import merge
+from bovw_studio.reliance.audit import Audit
 from bovw_studio.study.study import Study
 
 

@@ -4,11 +4,11 @@ from PySide6.QtWidgets import QWidget
 
 from bovw_studio.datasets.checking import Changes, changes_since
 from bovw_studio.datasets.dataset import Dataset
-from bovw_studio.figures.content import shortened
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row, tip
 from bovw_studio.gui.window_terms import in_window_terms
+from bovw_studio.report.figures.content import shortened
 from bovw_studio.wording import describe_changes
 
 

@@ -8,16 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from bovw_studio.adding import add
-from bovw_studio.adding.labels import read_labels
-from bovw_studio.audit.annotations import Annotations
-from bovw_studio.audit.audit import Audit, run_audit
-from bovw_studio.audit.first_look import first_look
-from bovw_studio.audit.preview import Preview, preview_repair
-from bovw_studio.audit.proof_images import write_test_images
-from bovw_studio.audit.repair import Repair, retrain
-from bovw_studio.cleaning.cleaned_copy import Written, write_cleaned_copy
-from bovw_studio.cleaning.image_table import image_table
+from bovw_studio.checks.annotations import Annotations
+from bovw_studio.checks.first_look import first_look
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.dataset import Dataset
@@ -28,11 +20,19 @@ from bovw_studio.datasets.edits import Edits
 from bovw_studio.datasets.identity import ByPicture
 from bovw_studio.datasets.preview import ReadingPreview, preview_reading
 from bovw_studio.datasets.reading import files_of
+from bovw_studio.external import add
+from bovw_studio.external.labels import read_labels
 from bovw_studio.features.dinov2.weights import download_weights, install_weights
-from bovw_studio.figures.tables import predictions_table, save_table
 from bovw_studio.gui.model_request import Request
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.project.file import Saved, save_project
+from bovw_studio.reliance.audit import Audit, run_audit
+from bovw_studio.repair.ablation_images import write_test_images
+from bovw_studio.repair.cleaning.cleaned_copy import Written, write_cleaned_copy
+from bovw_studio.repair.cleaning.image_table import image_table
+from bovw_studio.repair.plan import Repair, retrain
+from bovw_studio.repair.preview import Preview, preview_repair
+from bovw_studio.report.figures.tables import predictions_table, save_table
 from bovw_studio.storage.destinations import check_not_input
 from bovw_studio.storage.folders import new_folder
 from bovw_studio.study.classify import Prediction, default_classifier
@@ -152,7 +152,7 @@ def write_image_table(record: Record, edits: Edits, to: Path, _: Work) -> None:
 def write_everything(
     contents: Contents, record: Record, file_format: str, dpi: int, to: Path, work: Work
 ) -> None:
-    from bovw_studio.figures.export import export_all  # matplotlib loads slowly.
+    from bovw_studio.report.export import export_all  # matplotlib loads slowly.
 
     with new_folder(to) as draft:  # So that a cancel leaves no half of it.
         export_all(contents, record, draft, file_format, dpi, work)

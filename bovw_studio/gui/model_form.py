@@ -16,12 +16,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bovw_studio.adding.add import MAX_NAME, needs_images
+from bovw_studio.external.add import MAX_NAME, needs_images
 from bovw_studio.gui import dialogs
 from bovw_studio.gui.model_request import Request
 from bovw_studio.gui.reading_form import encoding_choice
 from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row
-from bovw_studio.onnx_files.feed import MAX_SIDE, SCALES
+from bovw_studio.predictors.onnx_files.input_spec import MAX_SIDE, SCALES
 from bovw_studio.study.set_up import Overrules
 from bovw_studio.typed_lists import labels_or_file
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-from bovw_studio.adding.add import MAX_NAME
+from bovw_studio.external.add import MAX_NAME
 from bovw_studio.study.set_up import Overrules
 from bovw_studio.study.study import Study
 

@@ -14,7 +14,7 @@ from bovw_studio.study.study import Study
 
 
 @dataclass(frozen=True, eq=False)
-class Glance:
+class DatasetOverview:
     preset: str
     brings_split: bool
     reading: dict[str, str]
@@ -23,22 +23,22 @@ class Glance:
 
 
 _SLOW_TO_SCAN = 20_000
-_GLANCES: WeakKeyDictionary[Dataset, Glance] = WeakKeyDictionary()
+_GLANCES: WeakKeyDictionary[Dataset, DatasetOverview] = WeakKeyDictionary()
 
 
-def glance(dataset: Dataset) -> Glance:
+def overview(dataset: Dataset) -> DatasetOverview:
     """Instant for a dataset that has been prepared."""
     if dataset not in _GLANCES:
         brings_split = given_test_images(dataset) is not None
         order = in_turns(dataset.labels)
-        _GLANCES[dataset] = Glance(
+        _GLANCES[dataset] = DatasetOverview(
             suggested_preset(dataset), brings_split, reading_of(dataset), order
         )
     return _GLANCES[dataset]
 
 
 def prepare_dataset(dataset: Dataset) -> None:
-    glance(dataset)
+    overview(dataset)
     _ = dataset.positions, dataset.images_key, dataset.paths_by_digest, dataset.sketches  # Cached.
     spare_collector(len(dataset.entries))
 

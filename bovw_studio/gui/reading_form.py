@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QTableView, QWidget
 
 from bovw_studio.datasets.choices import NONE, ROLES, Choices, Role
 from bovw_studio.datasets.preview import ReadingPreview
-from bovw_studio.figures.content import shortened
 from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row
-from bovw_studio.gui.widgets.facts import Facts
+from bovw_studio.gui.widgets.fact_list import FactList
 from bovw_studio.gui.window_terms import in_window_terms
+from bovw_studio.report.figures.content import shortened
 from bovw_studio.wording import capitalised
 
 _AUTOMATIC = "Work it out"
@@ -60,7 +60,7 @@ class ReadingForm(QDialog):
         for value, text in _SKIPS.items():
             self.skip.addItem(text, value)
         self.skip.setCurrentIndex(list(_SKIPS).index(choices.skip_masks_and_blanks))
-        self.result_facts, self.remarks = Facts(), label(wrap=True)
+        self.result_facts, self.remarks = FactList(), label(wrap=True)
         self._notice = holder(row(self.remarks), "notice", 6)
         self._title, self.rows = label("Reading…", "heading", wrap=True), QTableView()
         self._cells = QStandardItemModel(self)

@@ -1,6 +1,6 @@
 """Whatever turns images into a score per category, behind one interface."""
 
-from bovw_studio.predictors.own_models import OnnxModel, PastFunction
+from bovw_studio.predictors.external_models import OnnxModel, PastFunction
 from bovw_studio.predictors.predictor import Predictor
 from bovw_studio.predictors.scores_only import ScoresOnly
 

@@ -5,7 +5,7 @@ import logging
 from contextlib import suppress
 from pathlib import Path
 
-from bovw_studio.audit.annotations import Annotations
+from bovw_studio.checks.annotations import Annotations
 from bovw_studio.errors import NewerProjectError, ProjectError
 from bovw_studio.project.file import Saved, open_project
 from bovw_studio.storage.files import writing_to

@@ -6,16 +6,16 @@ from functools import cached_property
 from pathlib import Path
 
 from bovw_studio.arrays import require
-from bovw_studio.audit.annotations import Annotations
-from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.repair import Repair
-from bovw_studio.audit.review import settled_rows
-from bovw_studio.audit.summary import Original, Summary, summarise
-from bovw_studio.audit.user_marks import marks_for
+from bovw_studio.checks.annotations import Annotations
+from bovw_studio.checks.marks.user_marks import marks_for
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.datasets.identity import ByPicture
+from bovw_studio.reliance.audit import Audit
+from bovw_studio.repair.plan import Repair
+from bovw_studio.repair.review import settled_rows
+from bovw_studio.report.summary import Original, Summary, summarise
 from bovw_studio.study.settings import Settings
 from bovw_studio.study.study import Study
 from bovw_studio.study.sweep import Sweep

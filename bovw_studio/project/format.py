@@ -12,9 +12,9 @@ from bovw_studio.errors import NewerProjectError
 from bovw_studio.features.extractor import Extractor
 from bovw_studio.predictors import STORED_PREDICTORS
 from bovw_studio.predictors.predictor import Predictor
+from bovw_studio.project.added_models import finding_models_in
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.migrations import STEPS
-from bovw_studio.project.own_models import finding_models_in
 from bovw_studio.project.soundness import check_numbers
 from bovw_studio.storage.archive import Subclasses, read_members, structure, write_archive
 from bovw_studio.storage.real_paths import real_path

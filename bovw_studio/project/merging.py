@@ -6,10 +6,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from bovw_studio.audit.annotations import Annotations, UserMark
-from bovw_studio.audit.audit import Audit
+from bovw_studio.checks.annotations import Annotations, UserMark
 from bovw_studio.datasets.decisions import Decision, Decisions
 from bovw_studio.project.contents import Contents, Record
+from bovw_studio.reliance.audit import Audit
 from bovw_studio.storage.keys import content_key
 from bovw_studio.storage.real_paths import real_path
 from bovw_studio.study.study import Result, Study
@@ -103,7 +103,7 @@ def _still_true(record: Record, results: dict[str, Result]) -> Audit | None:
 def _merge_audits(ours: Audit, theirs: Audit | None) -> Audit:
     if theirs is None:
         return ours
-    facts = [(each.findings, each.sightings, each.backdrops) for each in (ours, theirs)]
+    facts = [(each.findings, each.mark_matches, each.backdrops) for each in (ours, theirs)]
     if content_key(facts[0]) == content_key(facts[1]):
         return replace(ours, verdicts=theirs.verdicts | ours.verdicts)
     return min(ours, theirs, key=lambda audit: len(audit.missing_checks))

@@ -88,7 +88,7 @@ def _tagged_in_1(study: Json) -> Iterator[Json]:
 
 
 def _audit_from_1(audit: Json, members: Members) -> None:
-    survey, proofs = audit["survey"], {}
+    survey, ablations = audit["survey"], {}
     places = survey.pop("overlay_places")
     for kind, marks in survey["marks"].items():
         marks["variant_names"] = places if kind == "overlay" else _COLOURS_OF_1
@@ -105,9 +105,9 @@ def _audit_from_1(audit: Json, members: Members) -> None:
         finding["id"] = f"{kind}:{finding['category']}"
         finding["intervention"] = _intervention_of_1(kind, tables.get(kind))
         audit["findings"].append(finding)
-        proofs[finding["id"]] = case["proof"]
+        ablations[finding["id"]] = case["proof"]
     audit["study_suspects"] = audit.pop("suspects")
-    audit["verdicts"] = {audit["classifier"]: {"proofs": proofs, "leak": audit.pop("leak")}}
+    audit["verdicts"] = {audit["classifier"]: {"proofs": ablations, "leak": audit.pop("leak")}}
 
 
 def _intervention_of_1(kind: str, readings: Any) -> Json:
@@ -152,8 +152,13 @@ def _from_2_to_3(members: Members) -> None:
             record["audit"]["outdated_checks"] = ["columns"]
 
     marks = [*contents.get("annotations", {}).get("marks", {}).values()]
-    for record in contents["records"]:
-        marks += [seen["mark"] for seen in (record["audit"] or {}).get("sightings", {}).values()]
+    for audit in filter(None, (record["audit"] for record in contents["records"])):
+        marks += [seen["mark"] for seen in audit.get("sightings", {}).values()]
+        audit["mark_matches"] = audit.pop("sightings", {})
+        for verdicts in audit["verdicts"].values():
+            verdicts["ablations"] = verdicts.pop("proofs")
+        if backdrops := audit.get("backdrops"):
+            backdrops["unsegmented"] = backdrops.pop("unparted")
     digests = {
         e["path"]: e["digest"] for study in studies[::-1] for e in study["source"]["entries"]
     }

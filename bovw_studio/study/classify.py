@@ -11,7 +11,7 @@ from bovw_studio.datasets.decoding import decode_image, scale_down
 from bovw_studio.datasets.retouches import SUBJECT_ZOOM, retouched
 from bovw_studio.errors import ImageError
 from bovw_studio.features.subjects import SubjectFinder
-from bovw_studio.study.familiarity import Familiarity, is_blank
+from bovw_studio.study.novelty import NoveltyScore, is_blank
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work, in_chunks
 
@@ -56,7 +56,7 @@ class Labeller:
     def __init__(self, study: Study, classifier: str) -> None:
         self._study, self._predictor = study, study.predictor(classifier, final=True)
         self._calibration = study.results[classifier].calibration
-        self._familiarity = Familiarity(study)
+        self._familiarity = NoveltyScore(study)
 
     def label(self, paths: Sequence[str], images: Sequence[Image]) -> list[Prediction]:
         """A prediction for each image, as `working_image` gives it."""

@@ -15,8 +15,8 @@ from bovw_studio.datasets.splits import (
     TEST,
     Placements,
     Split,
+    draw_split,
     given_test_images,
-    split_dataset,
 )
 from bovw_studio.errors import DatasetError
 from bovw_studio.study.design import Design
@@ -104,7 +104,7 @@ def _split(
     copies: Sequence[Sequence[int]],
     earlier: Placements | None,
 ) -> Design:
-    split = split_dataset(
+    split = draw_split(
         dataset,
         seed=settings.seed,
         train_share=settings.train_share,

@@ -17,7 +17,7 @@ from typing import TypeVar
 
 from bovw_studio.errors import CancelledError, WorkerError
 from bovw_studio.work.progress import Progress, Status
-from bovw_studio.work.worker import ARGUMENTS, SECONDS_TO_STOP, Outcome, send_job
+from bovw_studio.work.worker import ARGUMENTS, SECONDS_TO_STOP, JobResult, send_job
 
 T = TypeVar("T")
 
@@ -110,7 +110,7 @@ class _Process:
     def is_usable(self) -> bool:
         return self._popen.poll() is None and not self._requests.closed
 
-    def run(self, job: object, progress: Progress, patience: float) -> Outcome:
+    def run(self, job: object, progress: Progress, patience: float) -> JobResult:
         """A job that finishes in spite of a cancel gives its result: its files are written."""
         with ThreadPoolExecutor(1) as thread:
             reply = thread.submit(self._converse, job, progress)
@@ -141,7 +141,7 @@ class _Process:
         self._hang_up()
         self._replies.close()
 
-    def _converse(self, job: object, progress: Progress) -> Outcome:
+    def _converse(self, job: object, progress: Progress) -> JobResult:
         # Straight to and from the pipes, so that each write and read lets go of the GIL.
         send_job(job, self._requests)
         while isinstance(message := pickle.load(self._replies), Status):

@@ -36,7 +36,7 @@ def can_start() -> bool:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class JobResult:
     result: Any = None
     error: Exception | None = None
 
@@ -93,9 +93,9 @@ class _Worker:
     def _outcome(self, pickled: bytes) -> bytes:
         try:
             job: Callable[[Progress], object] = pickle.loads(pickled)
-            return pickle.dumps(Outcome(job(self._progress)), pickle.HIGHEST_PROTOCOL)
+            return pickle.dumps(JobResult(job(self._progress)), pickle.HIGHEST_PROTOCOL)
         except Exception as error:
-            return pickle.dumps(Outcome(error=_portable(error)))
+            return pickle.dumps(JobResult(error=_portable(error)))
 
     def _report(self, status: Status) -> None:
         (said, then), news = self._reported, f"{status.stage} {len(status.found)}"

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import cv2
 
-from bovw_studio.audit.detectors.detector import (
+from bovw_studio.checks.artifacts.detector import (
     MIN_J_OF_A_TENDENCY,
     DetectorInput,
     Readings,
     Trait,
     TraitDetector,
 )
-from bovw_studio.audit.interventions import EqualiseTrait
+from bovw_studio.checks.interventions import EqualiseTrait
 from bovw_studio.datasets.retouches import Desaturate
 
 

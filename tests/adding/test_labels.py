@@ -1,8 +1,8 @@
 import pytest
 
-from bovw_studio.adding.labels import match_labels, parse_labels
-from bovw_studio.adding.naming import GIVEN, name_outputs
 from bovw_studio.errors import ModelError
+from bovw_studio.external.labels import match_labels, parse_labels
+from bovw_studio.external.naming import GIVEN, name_outputs
 
 
 @pytest.mark.parametrize(

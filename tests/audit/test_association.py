@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
-from bovw_studio.audit.association import Candidate, fisher
-from bovw_studio.audit.detectors.detector import Trait
-from bovw_studio.audit.findings import find_findings
-from bovw_studio.audit.interventions import Reweigh
-from bovw_studio.audit.shifts import find_shifts
+from bovw_studio.checks.artifacts.detector import Trait
+from bovw_studio.checks.association import Candidate, fisher
+from bovw_studio.checks.findings import find_findings
+from bovw_studio.checks.interventions import Reweigh
+from bovw_studio.checks.shifts import find_shifts
 from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.splits import TEST, Split
 from bovw_studio.study.design import Design

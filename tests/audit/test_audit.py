@@ -5,20 +5,20 @@ import numpy as np
 import pytest
 
 import bovw_studio as bovw
-from bovw_studio.audit.annotations import Annotations
-from bovw_studio.audit.audit import run_audit
-from bovw_studio.audit.findings import find_findings
-from bovw_studio.audit.proof_images import write_test_images
-from bovw_studio.audit.repair import choose_repair
-from bovw_studio.audit.sentences import details, sentence
-from bovw_studio.audit.summary import summarise
-from bovw_studio.audit.survey import survey_images
-from bovw_studio.cleaning.cleaned_copy import write_cleaned_copy
+from bovw_studio.checks.annotations import Annotations
+from bovw_studio.checks.artifacts.survey import survey_images
+from bovw_studio.checks.findings import find_findings
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.decoding import decode_image
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.errors import SettingsError
+from bovw_studio.reliance.audit import run_audit
+from bovw_studio.repair.ablation_images import write_test_images
+from bovw_studio.repair.cleaning.cleaned_copy import write_cleaned_copy
+from bovw_studio.repair.plan import choose_repair
+from bovw_studio.report.sentences import details, sentence
+from bovw_studio.report.summary import summarise
 from bovw_studio.work.workers import working
 from tests.small_projects import QUICK, save_image, tree_digest, write_stripes
 
@@ -38,18 +38,20 @@ def test_the_demo_has_its_three_planted_artifacts_and_no_others(audit):
 
 
 def test_the_most_harmful_finding_comes_first_with_its_sentence_and_measurements(audit):
-    finding, proof = audit.cases[0].finding, audit.cases[0].proof
-    assert (finding.category, proof.verdict) == ("fish", "relied_on")
-    assert sentence(finding, proof).startswith(
+    finding, evidence = audit.cases[0].finding, audit.cases[0].evidence
+    assert (finding.category, evidence.verdict) == ("fish", "relied_on")
+    assert sentence(finding, evidence).startswith(
         "100% of fish images have a black frame or padding, against 0% elsewhere. "
         "With the frame hidden, the model finds"
     )
-    assert "→" in dict(details(finding, proof))["Share of them found, then with the frame hidden"]
+    assert (
+        "→" in dict(details(finding, evidence))["Share of them found, then with the frame hidden"]
+    )
 
 
 def test_the_summary_names_all_that_the_model_relies_on_in_one_clause(demo_study, audit):
     said = summarise(demo_study, audit, Annotations()).sentence
-    relied_on = [case for case in audit.cases if case.proof.verdict == "relied_on"]
+    relied_on = [case for case in audit.cases if case.evidence.verdict == "relied_on"]
     assert said.count("relies on") == 1 < len(relied_on)
     assert all(case.finding.cause.lower() in said for case in relied_on)
 

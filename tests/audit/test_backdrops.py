@@ -5,14 +5,14 @@ import onnxruntime
 import pytest
 
 import bovw_studio as bovw
-from bovw_studio.audit.backdrops import fades_at_edge, without_subject
+from bovw_studio.checks.backdrops import fades_at_edge, without_subject
 from bovw_studio.datasets.decoding import decode_image
 from bovw_studio.datasets.resizing import resized
 from bovw_studio.datasets.retouches import Desaturate
 from bovw_studio.errors import SettingsError
 from bovw_studio.features.learned_vocabulary import LearnedVocabulary
 from bovw_studio.features.subjects import SubjectFinder, keeping
-from bovw_studio.figures.audit_figures import baseline_montage
+from bovw_studio.report.figures.audit_figures import baseline_montage
 from bovw_studio.study.classify import working_image
 from bovw_studio.study.onnx_export import check_exportable
 from tests.audit.scenes import creature_on, write_creatures
@@ -166,7 +166,7 @@ def test_a_piece_of_the_subject_is_told_from_a_backdrop_that_reaches_the_edge():
 
 def test_a_subject_that_was_partly_missed_is_not_checked_and_not_accused(saved, monkeypatch):
     monkeypatch.setattr(
-        "bovw_studio.audit.backdrops.fades_at_edge", lambda *_: np.array([True, False])
+        "bovw_studio.checks.backdrops.fades_at_edge", lambda *_: np.array([True, False])
     )
     project = bovw.load(saved)
     project.subject_words(remove=project.subject_words()[:1])

@@ -8,8 +8,8 @@ from PIL.ExifTags import Base as Tag
 from sklearn.ensemble import ExtraTreesClassifier
 
 import bovw_studio as bovw
-from bovw_studio.audit.baselines import blind_baselines, extra_trees
-from bovw_studio.audit.survey import survey_images
+from bovw_studio.checks.artifacts.survey import survey_images
+from bovw_studio.checks.baselines import blind_baselines, extra_trees
 from bovw_studio.errors import SettingsError
 from bovw_studio.study.designing import design_study
 from bovw_studio.study.settings import Settings

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from benchmarks.planting import on_backdrop, under_night_sky
-from bovw_studio.audit.detectors.borders import find_border
-from bovw_studio.audit.detectors.fill import COLOURS
+from bovw_studio.checks.artifacts.borders import find_border
+from bovw_studio.checks.artifacts.fill import COLOURS
 from tests.audit.scenes import compressed, filled, framed, rotated, scene, vignetted
 
 FILLS = {"black": (0, 0, 0), "white": (255, 255, 255), "coloured": (250, 10, 10)}

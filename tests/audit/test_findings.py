@@ -5,11 +5,11 @@ import cv2
 import numpy as np
 import pytest
 
-from bovw_studio.audit.detectors import REGION_DETECTORS
-from bovw_studio.audit.erasing import erasure
-from bovw_studio.audit.findings import Finding, find_findings
-from bovw_studio.audit.interventions import HideRegion
-from bovw_studio.audit.survey import Survey, survey_images
+from bovw_studio.checks.artifacts import REGION_DETECTORS
+from bovw_studio.checks.artifacts.hide_region import erasure
+from bovw_studio.checks.artifacts.survey import Survey, survey_images
+from bovw_studio.checks.findings import Finding, find_findings
+from bovw_studio.checks.interventions import HideRegion
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.demo import make_demo
 from bovw_studio.datasets.discovery import list_dataset

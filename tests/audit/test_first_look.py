@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 
 import bovw_studio as bovw
-from bovw_studio.audit.first_look import first_look
+from bovw_studio.checks.first_look import first_look
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.study.settings import Settings
@@ -41,7 +41,7 @@ def test_files_that_say_nothing_accuse_nobody(tmp_path):
 
 
 def test_a_look_at_a_sample_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr("bovw_studio.audit.first_look.MAX_IMAGES", 80)
+    monkeypatch.setattr("bovw_studio.checks.first_look.MAX_IMAGES", 80)
     _, baseline = look_at(write(tmp_path, [24, 32] * 50))
     assert baseline.startswith("In a sample of 80 images, a model that sees only")
 

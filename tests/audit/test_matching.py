@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
-from bovw_studio.audit.matching import search
-from bovw_studio.audit.matching.example import Example
-from bovw_studio.audit.matching.search import Matches, find_mark
-from bovw_studio.audit.matching.threshold import raised_by_rejections, valley
+from bovw_studio.checks.marks import search
+from bovw_studio.checks.marks.example import Example
+from bovw_studio.checks.marks.search import Matches, find_mark
+from bovw_studio.checks.marks.threshold import raised_by_rejections, valley
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.storage.cache import Cache
 from bovw_studio.work.workers import Work

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from bovw_studio.audit.detectors.borders import find_border
-from bovw_studio.audit.detectors.canvas import WorkingImage
-from bovw_studio.audit.detectors.overlay_learning import learn_overlays
+from bovw_studio.checks.artifacts.borders import find_border
+from bovw_studio.checks.artifacts.canvas import WorkingImage
+from bovw_studio.checks.artifacts.overlay_learning import learn_overlays
 from tests.audit.scenes import compressed, scene, stamped
 
 GREY = (128, 128, 128)

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 import bovw_studio as bovw
-from bovw_studio.audit.ablation import Ablation
-from bovw_studio.audit.hiding import prove
-from bovw_studio.audit.interventions import HideRegion
-from bovw_studio.audit.marks import Mark, Marks
-from bovw_studio.audit.outcomes import Outcome, estimate_of, loss_of_any, pooled_loss
-from bovw_studio.audit.sentences import sentence
+from bovw_studio.checks.artifacts.marks import Mark, Marks
+from bovw_studio.checks.interventions import HideRegion
 from bovw_studio.datasets.regions import Region
 from bovw_studio.evaluation.intervals import SAMPLES
 from bovw_studio.predictors.image_predictor import ImagePredictor, TiledImage
+from bovw_studio.reliance.ablation import Ablation
+from bovw_studio.reliance.occlusion import occlusion_test
+from bovw_studio.reliance.paired_scores import PairedScores, estimate_of, loss_of_any, pooled_loss
+from bovw_studio.report.sentences import sentence
 from bovw_studio.study.outside import with_predictor
 from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work
@@ -43,32 +43,32 @@ def audited(root, angles, *, framed_parts, count=16, **options):
 def test_a_frame_that_alone_tells_the_category_is_relied_on(tmp_path, categories):
     angles = {"suspect": 0.0} | OTHERS[categories]
     _, case = audited(tmp_path, angles, framed_parts=("train", "test"))
-    proof = case.proof
-    assert proof.verdict == "relied_on"
-    assert proof.ap.after.value < proof.ap.before.value - 0.2
-    assert proof.false_alarms.after.value > proof.false_alarms.before.value + 0.2
-    assert proof.heat_share > proof.area_share
+    evidence = case.evidence
+    assert evidence.verdict == "relied_on"
+    assert evidence.ap.after.value < evidence.ap.before.value - 0.2
+    assert evidence.false_alarms.after.value > evidence.false_alarms.before.value + 0.2
+    assert evidence.heat_share > evidence.area_share
 
 
 @pytest.mark.parametrize("categories", [2, 4])
 def test_a_frame_on_test_images_only_is_acquitted(tmp_path, categories):
     _, case = audited(tmp_path, {"suspect": 1.6} | OTHERS[categories], framed_parts=("test",))
-    assert case.proof.verdict == "not_relied_on"
+    assert case.evidence.verdict == "not_relied_on"
 
 
 @pytest.mark.parametrize("categories", [2, 4])
 def test_three_test_images_decide_nothing(tmp_path, categories):
     angles = {"suspect": 0.0} | OTHERS[categories]
     _, case = audited(tmp_path, angles, framed_parts=("train", "test"), count=3)
-    assert case.proof.verdict == "undecided"
-    assert "it needs 5 test images on each side" in sentence(case.finding, case.proof)
+    assert case.evidence.verdict == "undecided"
+    assert "it needs 5 test images on each side" in sentence(case.finding, case.evidence)
 
 
 def test_a_finding_in_the_background_class_is_undecided(tmp_path):
     angles = {"suspect": 0.0} | OTHERS[2]
     _, case = audited(tmp_path, angles, framed_parts=("train", "test"), background="suspect")
-    assert (case.proof.verdict, case.proof.recall) == ("undecided", None)
-    assert "of “7” images" in sentence(replace(case.finding, category="7"), case.proof)
+    assert (case.evidence.verdict, case.evidence.recall) == ("undecided", None)
+    assert "of “7” images" in sentence(replace(case.finding, category="7"), case.evidence)
 
 
 def test_an_experiment_hides_the_same_shape_on_both_sides_and_only_in_test_images(tmp_path):
@@ -107,9 +107,9 @@ def test_a_model_that_would_take_grey_paint_for_the_frame_is_convicted(framed_pa
     scores = model.predict([study.read(row) for row in range(len(study.dataset.entries))])
     study = with_predictor(study, model, scores, Work(jobs=1))
     ablation = Ablation(study, record.audit.survey, model.encode, Progress())
-    proof = prove(ablation, TABLE.id, case.finding)
-    assert proof.verdict == "relied_on"
-    assert (proof.recall.before.value, proof.recall.after.value) == (1, 0)
+    evidence = occlusion_test(ablation, TABLE.id, case.finding)
+    assert evidence.verdict == "relied_on"
+    assert (evidence.recall.before.value, evidence.recall.after.value) == (1, 0)
 
 
 @pytest.mark.parametrize(
@@ -137,16 +137,16 @@ def test_the_control_has_no_artifact_of_another_kind_unless_every_category_has(t
         rows = np.flatnonzero(np.isin(study.dataset.labels, numbers)).tolist()
         survey = with_marks(record.audit.survey, "vignette", dict.fromkeys(rows, np.eye(8) > 0))
         ablation = Ablation(study, survey, study.features.encode, Progress())
-        return prove(ablation, "logistic", case.finding).control_recall
+        return occlusion_test(ablation, "logistic", case.finding).control_recall
 
-    assert control_recall("b") != case.proof.control_recall
-    assert control_recall(*OTHERS[4]) == case.proof.control_recall
+    assert control_recall("b") != case.evidence.control_recall
+    assert control_recall(*OTHERS[4]) == case.evidence.control_recall
 
 
 def test_the_interval_of_the_control_holds_each_of_its_categories():
     positive, draws = np.array([True, False]), np.ones((2, 1 + SAMPLES))
     outcomes = [
-        Outcome(None, np.array([[1, 0], [1 - loss, 0]]), None, positive, draws)
+        PairedScores(None, np.array([[1, 0], [1 - loss, 0]]), None, positive, draws)
         for loss in np.linspace(0, 0.5, 6)
     ]
     of_any, of_mean = (estimate_of(loss(outcomes, 0)) for loss in (loss_of_any, pooled_loss))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import bovw_studio as bovw
-from bovw_studio.audit.suspects import find_suspects
+from bovw_studio.reliance.suspects import find_suspects
 from tests.audit.scenes import scene
 from tests.small_projects import AWKWARD_NAMES, QUICK, current, save_image, write_stripes
 

@@ -2,7 +2,7 @@ import pytest
 from rich.cells import cell_len
 
 from bovw_studio.cli.layout import table_lines
-from bovw_studio.figures import tables
+from bovw_studio.report.figures import tables
 from bovw_studio.table import Table, cell_text
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bovw_studio.datasets.dataset import Dataset, Entry
-from bovw_studio.datasets.splits import FOLDS, TEST, UNUSED, Split, split_dataset
+from bovw_studio.datasets.splits import FOLDS, TEST, UNUSED, Split, draw_split
 
 seeds = st.integers(0, 2**31 - 1)
 sizes = st.lists(st.integers(2, 30), min_size=1, max_size=4)
@@ -30,7 +30,7 @@ def plain(counts):
     seeds,
 )
 def test_groups_and_copies_never_cross_a_side_or_a_fold(rows, copies, per_class, seed):
-    split = split_dataset(dataset_of(rows), seed=seed, train_per_class=per_class, copies=copies)
+    split = draw_split(dataset_of(rows), seed=seed, train_per_class=per_class, copies=copies)
     named = [[at for at, row in enumerate(rows) if row[2] == name] for name in "pqrstuvwxyz"]
     for together in filter(None, named + copies):
         assert len(set(split.folds[together])) == len(set(split.groups[together])) == 1
@@ -40,7 +40,7 @@ def test_groups_and_copies_never_cross_a_side_or_a_fold(rows, copies, per_class,
 @given(sizes, st.floats(0.05, 0.95), seeds)
 def test_every_category_trains_its_share_and_keeps_a_test_image(counts, share, seed):
     dataset = plain(counts)
-    split = split_dataset(dataset, seed=seed, train_share=share)
+    split = draw_split(dataset, seed=seed, train_share=share)
     for label, count in enumerate(counts):
         own = split.folds[(dataset.labels == label) & split.train]
         assert len(own) == min(np.ceil(share * count), count - 1)
@@ -50,7 +50,7 @@ def test_every_category_trains_its_share_and_keeps_a_test_image(counts, share, s
 @given(sizes, st.integers(1, 12), seeds)
 def test_train_per_class_is_exact(spare, per_class, seed):
     dataset = plain([per_class + count - 1 for count in spare])
-    split = split_dataset(dataset, seed=seed, train_per_class=per_class)
+    split = draw_split(dataset, seed=seed, train_per_class=per_class)
     assert np.bincount(dataset.labels[split.train]).tolist() == [per_class] * len(spare)
 
 
@@ -63,7 +63,7 @@ def test_train_per_class_is_exact(spare, per_class, seed):
 )
 def test_a_given_split_is_honoured(rows, seed):
     rows = [("a", "train", None), ("a", "test", None), *rows]
-    split = split_dataset(dataset_of(rows), seed=seed)
+    split = draw_split(dataset_of(rows), seed=seed)
     assert split.test.tolist() == [part == "test" for _, part, _ in rows]
     assert (split.train == ~split.test).all()
     for group in split.groups:
@@ -71,22 +71,22 @@ def test_a_given_split_is_honoured(rows, seed):
 
 
 def test_validation_images_test_where_nothing_else_does():
-    split = split_dataset(dataset_of([("a", "train"), ("a", "validation")] * 3), seed=0)
+    split = draw_split(dataset_of([("a", "train"), ("a", "validation")] * 3), seed=0)
     assert split.test.tolist() == [False, True] * 3
 
 
 def test_training_images_beyond_train_per_class_do_not_join_a_given_test_side():
     dataset = dataset_of([("a", "train")] * 8 + [("a", "test")] * 2)
-    split = split_dataset(dataset, seed=0, train_per_class=3)
+    split = draw_split(dataset, seed=0, train_per_class=3)
     assert (split.train.sum(), split.test.sum(), (split.folds == UNUSED).sum()) == (3, 2, 5)
 
 
 def test_only_the_seed_reshuffles_a_category():
     dataset = plain([20, 20])
-    folds = split_dataset(dataset, seed=0).folds
+    folds = draw_split(dataset, seed=0).folds
     alone = replace(dataset, entries=dataset.entries[20:])
-    assert split_dataset(alone, seed=0).folds.tolist() == folds[20:].tolist()
-    assert split_dataset(dataset, seed=1).folds.tolist() != folds.tolist()
+    assert draw_split(alone, seed=0).folds.tolist() == folds[20:].tolist()
+    assert draw_split(dataset, seed=1).folds.tolist() != folds.tolist()
 
 
 def test_taking_images_out_of_training_spares_test_images():

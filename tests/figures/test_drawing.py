@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from bovw_studio.evaluation.confusion import Confusion
-from bovw_studio.figures import charts, montages
-from bovw_studio.figures.content import ConfusionMatrix
-from bovw_studio.figures.drawing import draw
-from bovw_studio.figures.placing import place_labels
-from bovw_studio.figures.saving import _style
+from bovw_studio.report.figures import charts, montages
+from bovw_studio.report.figures.content import ConfusionMatrix
+from bovw_studio.report.figures.drawing import draw
+from bovw_studio.report.figures.placing import place_labels
+from bovw_studio.report.figures.saving import _style
 
 
 def drawn(drawing):

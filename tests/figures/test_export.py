@@ -10,8 +10,8 @@ from xml.etree import ElementTree
 import pytest
 
 import bovw_studio as bovw
-from bovw_studio.figures.charts import confusion_matrices
-from bovw_studio.figures.saving import save_figure
+from bovw_studio.report.figures.charts import confusion_matrices
+from bovw_studio.report.figures.saving import save_figure
 from bovw_studio.storage.names import safe_name
 from tests.small_projects import AWKWARD_NAMES, QUICK, current, write_stripes
 

@@ -10,12 +10,12 @@ from PySide6.QtCore import QEvent, QSettings, QThread, QTimer
 from PySide6.QtWidgets import QApplication
 from shiboken6 import isValid
 
-from bovw_studio.audit.audit import run_audit
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.gui import dialogs, jobs, tasks
 from bovw_studio.gui.app import open_window, set_up
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.project.file import save_project
+from bovw_studio.reliance.audit import run_audit
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.settings import Settings
 from bovw_studio.work.processes import WorkerPool

@@ -32,10 +32,12 @@ def test_inspect_ranks_images_by_its_scores_and_says_why_there_is_no_heat_map(us
 def test_audit_leaves_it_undecided_and_keeps_the_other_verdicts(user):
     page, first = user.go("Audit"), user.document.audit
     user.choose(page.classifier, TABLE.id)
-    assert {case.proof.verdict for case in user.document.audit.cases} == {"undecided"}
+    assert {case.evidence.verdict for case in user.document.audit.cases} == {"undecided"}
     assert "but not the model itself" in user.reads()
     user.choose(page.classifier, first.classifier)
-    assert [case.proof for case in user.document.audit.cases] == [c.proof for c in first.cases]
+    assert [case.evidence for case in user.document.audit.cases] == [
+        c.evidence for c in first.cases
+    ]
 
 
 def test_classify_says_that_it_needs_the_model(user, messy_root):

@@ -10,14 +10,14 @@ import numpy as np
 import pytest
 
 import bovw_studio as bovw
-from bovw_studio.audit.interventions import EqualiseTrait
-from bovw_studio.audit.sentences import details
+from bovw_studio.checks.interventions import EqualiseTrait
 from bovw_studio.datasets.retouches import retouched
 from bovw_studio.errors import BovwError, ProjectError
-from bovw_studio.figures.audit_figures import point_montage
-from bovw_studio.figures.exhibits import exhibits
+from bovw_studio.report.figures.audit_figures import item_montage
+from bovw_studio.report.report_items import report_items
+from bovw_studio.report.sentences import details
 from bovw_studio.study.classify import Labeller, working_image
-from bovw_studio.study.familiarity import similar_images
+from bovw_studio.study.novelty import similar_images
 from bovw_studio.work.workers import Work
 from tests.small_projects import current, stripes
 
@@ -153,9 +153,9 @@ def _classify(project):
 
 def _draw(project):
     record = current(project)
-    for exhibit in exhibits(project._contents, record, Work(jobs=1), every_category=False):
+    for report_item in report_items(project._contents, record, Work(jobs=1), every_category=False):
         with contextlib.suppress(BovwError):
-            assert exhibit.make().title
+            assert report_item.make().title
 
 
 def _repair(project):
@@ -163,13 +163,13 @@ def _repair(project):
     steps = [entry.retouches for entry in study.dataset.entries if entry.retouches][::7]
     for case in audit.cases if audit else ():
         finding, row = case.finding, int(case.finding.images[0])
-        assert details(finding, case.proof) or not finding.is_associated
+        assert details(finding, case.evidence) or not finding.is_associated
         assert audit.survey.describe(row)
         if finding.marks:
             assert audit.survey.region(finding.marks, row).mask(9, 9).shape == (9, 9)
         elif isinstance(finding.intervention, EqualiseTrait):
             steps.append((finding.intervention.retouch,))
     for point in project._contents.summary_of(current(project)).points if audit else ():
-        assert point_montage(study, audit, point.subject).columns
+        assert item_montage(study, audit, point.subject).columns
     for retouches in steps:
         assert retouched(_probe(), retouches, 80).size

@@ -57,10 +57,10 @@ def test_the_samples_hold_every_stored_class():
     newer = stored_classes() - set(classes_in(tuple(contents_of(1))))
     assert {each.__name__ for each in newer} == {
         *("ScoresOnly", "ClassifierInfo", "LearnedVocabulary", "SubjectFinder", "KeepSubject"),
-        *("OnnxModel", "OnnxFile", "Feed", "Shape", "Readout", "PastFunction"),
+        *("OnnxModel", "OnnxFile", "InputSpec", "Shape", "Readout", "PastFunction"),
         *("SetUp", "Overrules", "Alternative", "BetterOrder", "Range", "Mirror"),
         *("Baseline", "BlindScore", "BlindInputs", "Backdrops", "Shift"),
-        *("UserMark", "Example", "Sightings", "HidePart", "IsolateSubject", "Reweigh"),
+        *("UserMark", "Example", "MarkMatches", "HidePart", "IsolateSubject", "Reweigh"),
     }
 
 
@@ -114,7 +114,9 @@ def test_an_audit_that_lacks_a_check_says_so_until_it_is_brought_up_to_date(tmp_
         record.audit,
         survey=replace(record.audit.survey, marks=marks),
         findings=(),
-        verdicts={name: replace(each, proofs={}) for name, each in record.audit.verdicts.items()},
+        verdicts={
+            name: replace(each, ablations={}) for name, each in record.audit.verdicts.items()
+        },
     )
     save_project(project._contents.updating(replace(record, audit=older)), tmp_path / "older.bovw")
 

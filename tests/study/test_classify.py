@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from bovw_studio.study.classify import Labeller, working_image
-from bovw_studio.study.familiarity import similar_images
+from bovw_studio.study.novelty import similar_images
 
 
 def predictions(study, classifier, images):

@@ -135,12 +135,12 @@ def _file_column(frame: Frame, index: FileIndex) -> int | None:
     }
     most = max(map(len, found.values()), default=0)
 
-    def merit(at: int) -> tuple[bool, int, int]:
+    def score(at: int) -> tuple[bool, int, int]:
         rank = files.index(at) if at in files else len(files)
         return not all(map(is_number, found[at])), -rank, len(found[at])
 
-    ranked = sorted((at for at in found if 2 * len(found[at]) >= most > 0), key=merit, reverse=True)
-    rivals = [at for at in ranked if merit(at) == merit(ranked[0])]
+    ranked = sorted((at for at in found if 2 * len(found[at]) >= most > 0), key=score, reverse=True)
+    rivals = [at for at in ranked if score(at) == score(ranked[0])]
     named = {
         tuple(
             tuple(index.find_moved(cell, frame.folder))

@@ -32,7 +32,7 @@ def squeezed(image: Image) -> Image:
 
 
 @dataclass(frozen=True, eq=False)
-class Glimpse:
+class NetworkOutput:
     """What is kept of one pass."""
 
     tokens: Tokens
@@ -49,10 +49,10 @@ def run_network(square: Image, bits: Bits) -> tuple[Floats, Floats]:
     return tokens, attention
 
 
-def glimpse_of(square: Image, bits: Bits) -> Glimpse:
+def network_output(square: Image, bits: Bits) -> NetworkOutput:
     tokens, attention = run_network(square, bits)
     directions = np.rint(127 * tokens / np.abs(tokens).max(axis=1, keepdims=True))
-    return Glimpse(directions.astype(np.int8), attention * len(attention))
+    return NetworkOutput(directions.astype(np.int8), attention * len(attention))
 
 
 def unit(vectors: Array) -> Floats:

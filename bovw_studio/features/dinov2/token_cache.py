@@ -8,13 +8,13 @@ from typing import TypeVar
 
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.reading import read_image
-from bovw_studio.features.dinov2.network import Bits, Glimpse, glimpse_of, squeezed
+from bovw_studio.features.dinov2.network import Bits, NetworkOutput, network_output, squeezed
 from bovw_studio.features.dinov2.shapes import SIDE
 from bovw_studio.storage.keys import content_key
 from bovw_studio.work.workers import Work, in_chunks
 
 T = TypeVar("T")
-Reduce = Callable[[Glimpse, tuple[int, ...]], T]
+Reduce = Callable[[NetworkOutput, tuple[int, ...]], T]
 """From an image's tokens and its shape at the working size, to the little that is kept of them."""
 
 WORKING_SIDE = 2 * SIDE
@@ -40,14 +40,16 @@ def reduce_tokens(
 def _reduce_chunk(
     reduce: Reduce[T], root: Path, bits: Bits, work: Work, chunk: Sequence[Entry]
 ) -> list[T]:
-    def compute(entry: Entry) -> tuple[Glimpse, tuple[int, ...]]:
+    def compute(entry: Entry) -> tuple[NetworkOutput, tuple[int, ...]]:
         image = read_image(root, entry, WORKING_SIDE)
-        return glimpse_of(squeezed(image), bits), image.shape[:2]
+        return network_output(squeezed(image), bits), image.shape[:2]
 
     results = []
     for entry in chunk:
         work.progress.check()
         key = content_key("dinov2-small glimpse", bits, entry.key)
-        found = work.cache.fetch(key, tuple[Glimpse, tuple[int, ...]], partial(compute, entry))
+        found = work.cache.fetch(
+            key, tuple[NetworkOutput, tuple[int, ...]], partial(compute, entry)
+        )
         results.append(reduce(*found))
     return results

@@ -17,7 +17,7 @@ from bovw_studio.gui.model_form import ModelForm
 from bovw_studio.gui.model_request import Request
 from bovw_studio.gui.preparing import prepare_study
 from bovw_studio.gui.tasks import Tasks
-from bovw_studio.project.own_models import with_model, without_model
+from bovw_studio.project.added_models import with_model, without_model
 from bovw_studio.study.study import Study
 
 TAB = "Your models"

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QInputDialog, QMainWindow
 
-from bovw_studio.audit.annotations import Annotations
-from bovw_studio.audit.backdrops import moving_words
-from bovw_studio.audit.matching.example import Example
-from bovw_studio.audit.user_marks import rejecting, with_example, with_words
+from bovw_studio.checks.annotations import Annotations
+from bovw_studio.checks.backdrops import moving_words
+from bovw_studio.checks.marks.example import Example
+from bovw_studio.checks.marks.user_marks import rejecting, with_example, with_words
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.gui.commands.base import Commands
 from bovw_studio.gui.commands.studying import Studying

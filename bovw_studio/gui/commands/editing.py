@@ -7,14 +7,14 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QInputDialog, QMenu
 
-from bovw_studio.cleaning.labels import check_label
 from bovw_studio.datasets.dataset import Dataset, Entry, natural_order
 from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.datasets.reading import file_of
-from bovw_studio.figures.content import shortened
 from bovw_studio.gui.commands.base import Commands
 from bovw_studio.gui.widgets.basic import menu_text
+from bovw_studio.repair.cleaning.labels import check_label
+from bovw_studio.report.figures.content import shortened
 from bovw_studio.wording import counted
 
 

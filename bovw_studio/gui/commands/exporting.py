@@ -9,14 +9,14 @@ from PySide6.QtCore import QSettings
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QInputDialog, QMenu, QMessageBox
 
-from bovw_studio.audit.repair import Repair
-from bovw_studio.cleaning.cleaned_copy import Written
-from bovw_studio.figures.content import Drawing
-from bovw_studio.figures.export import export_report
-from bovw_studio.figures.saving import DEFAULT_DPI, DPI_LIMITS, FORMATS, render, save_figure
-from bovw_studio.figures.tables import save_table
 from bovw_studio.gui import dialogs, jobs
 from bovw_studio.gui.commands.base import Commands
+from bovw_studio.repair.cleaning.cleaned_copy import Written
+from bovw_studio.repair.plan import Repair
+from bovw_studio.report.export import export_report
+from bovw_studio.report.figures.content import Drawing
+from bovw_studio.report.figures.saving import DEFAULT_DPI, DPI_LIMITS, FORMATS, render, save_figure
+from bovw_studio.report.figures.tables import save_table
 from bovw_studio.storage.destinations import check_not_input, check_outside
 from bovw_studio.storage.names import safe_name
 from bovw_studio.study.classify import Prediction, default_classifier

@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.repair import Repair
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.features.dinov2 import weights
 from bovw_studio.features.learned_vocabulary import LearnedVocabulary
@@ -16,6 +14,8 @@ from bovw_studio.gui.dialogs import Button
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.preparing import prepare_study, spare_collector
 from bovw_studio.project.contents import Contents, Record
+from bovw_studio.reliance.audit import Audit
+from bovw_studio.repair.plan import Repair
 from bovw_studio.study.settings import Settings
 from bovw_studio.study.study import Study
 

@@ -9,14 +9,14 @@ from PySide6.QtWidgets import QLabel, QProgressBar, QPushButton, QWidget
 from bovw_studio.arrays import Image
 from bovw_studio.errors import ImageError, ModelError
 from bovw_studio.explain.heatmaps import Explainer, HeatMap
-from bovw_studio.figures.content import shortened
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import STRETCH, button, column, holder, label, menu_text, row
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.heat_view import HeatView
+from bovw_studio.report.figures.content import shortened
 from bovw_studio.study.classify import Prediction, working_image
-from bovw_studio.study.familiarity import similar_images
+from bovw_studio.study.novelty import similar_images
 from bovw_studio.study.study import Study
 from bovw_studio.work.progress import Progress
 

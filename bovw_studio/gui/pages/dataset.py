@@ -15,13 +15,12 @@ from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.retouches import Desaturate
-from bovw_studio.datasets.splits import placements_in, split_dataset
+from bovw_studio.datasets.splits import draw_split, placements_in
 from bovw_studio.errors import SettingsError
-from bovw_studio.figures.tables import skipped_table
 from bovw_studio.gui.commands.base import DATASET, STUDY
 from bovw_studio.gui.pages.page import NextStep, Page
 from bovw_studio.gui.pages.settings_form import SettingsForm
-from bovw_studio.gui.preparing import glance
+from bovw_studio.gui.preparing import overview
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import (
     STRETCH,
@@ -35,12 +34,13 @@ from bovw_studio.gui.widgets.basic import (
     split,
     tip,
 )
-from bovw_studio.gui.widgets.facts import Facts
+from bovw_studio.gui.widgets.fact_list import FactList
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.pictures import Picture
 from bovw_studio.gui.widgets.table_view import TableView
 from bovw_studio.gui.window_terms import in_window_terms
 from bovw_studio.project.contents import Contents
+from bovw_studio.report.figures.tables import skipped_table
 from bovw_studio.study.estimate import check_memory, estimate_study
 from bovw_studio.study.settings import Settings
 from bovw_studio.table import Table
@@ -67,7 +67,7 @@ class DatasetPage(Page):
         self.tabs = QTabWidget()
         self.tabs.addTab(self.gallery, "Images")
         self.tabs.addTab(self.skipped, "Skipped")
-        self.reading, self.warnings = Facts(), label(wrap=True)
+        self.reading, self.warnings = FactList(), label(wrap=True)
         self.tabs.addTab(holder(column(self.reading, STRETCH), margin=12), "Reading")
         self._notice = holder(row(self.warnings), "notice", 6)
         self.lost, self.forget_lost = label(wrap=True), button("Forget them", self._forget_lost)
@@ -140,7 +140,7 @@ class DatasetPage(Page):
             self._category = None
         # The images' sizes come with the check, and may change the proposal that was left as it was.
         if not self.document.study and (is_new or self._proposed == self._settings()):
-            preset = self.document.preset or glance(dataset).preset
+            preset = self.document.preset or overview(dataset).preset
             self.form.show_settings(Settings.from_preset(preset), dataset)
             self._proposed = self._settings()
         elif before and before.choices != dataset.choices and (settings := self._settings()):
@@ -156,7 +156,9 @@ class DatasetPage(Page):
             self.skipped.show_table(skipped_table(dataset))
             self.skipped.fill_width()
             self.tabs.setTabText(1, f"Skipped ({len(dataset.skipped):,})")
-            self.reading.show_facts((capitalised(k), v) for k, v in glance(dataset).reading.items())
+            self.reading.show_facts(
+                (capitalised(k), v) for k, v in overview(dataset).reading.items()
+            )
             self.warnings.setText("\n".join(map(in_window_terms, dataset.warnings)))
             self._notice.setVisible(bool(dataset.warnings))
             self._show_images()
@@ -226,7 +228,7 @@ class DatasetPage(Page):
         assert dataset
         assert edits is not None
         rows = self._rows = (
-            glance(dataset).order if chosen is None else _rows_of(dataset, edits, chosen)
+            overview(dataset).order if chosen is None else _rows_of(dataset, edits, chosen)
         )
         entries = dataset.entries
 
@@ -314,7 +316,7 @@ def _sides(
     earlier: tuple[tuple[str, int], ...],
 ) -> list[list[int]]:
     """Each category's number of training images, and of test images."""
-    sides = split_dataset(
+    sides = draw_split(
         dataset, seed=seed, train_share=share, train_per_class=number, earlier=dict(earlier)
     )
     count = partial(np.bincount, minlength=len(dataset.categories))

@@ -5,17 +5,17 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.review import settled_rows
-from bovw_studio.audit.sentences import VERDICTS
 from bovw_studio.explain.deletion import DeletionCurve
 from bovw_studio.explain.heatmaps import Explainer, HeatMap
-from bovw_studio.figures.charts import deletion_chart
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import STRETCH, button, column, label, scrolling, tip
 from bovw_studio.gui.widgets.chart_view import ChartView
-from bovw_studio.gui.widgets.facts import Facts
+from bovw_studio.gui.widgets.fact_list import FactList
+from bovw_studio.reliance.audit import Audit
+from bovw_studio.repair.review import settled_rows
+from bovw_studio.report.figures.charts import deletion_chart
+from bovw_studio.report.sentences import VERDICTS
 from bovw_studio.study.study import Study
 
 
@@ -24,7 +24,7 @@ class Diagnostics(QWidget):
         super().__init__()
         self._document, self._tasks = studio.document, studio.tasks
         self._category = 0
-        self.name, self.facts = label(role="heading", wrap=True), Facts()
+        self.name, self.facts = label(role="heading", wrap=True), FactList()
         self.findings = label(wrap=True)
         self.to_audit = button("See the proof", self._open_audit, symbol="shield-search")
         self.curve = ChartView(studio)
@@ -92,7 +92,7 @@ def _findings(study: Study, audit: Audit, category: str) -> list[str]:
     model = study.classifier(audit.classifier).name
     return [
         f"{case.finding.prevalence:.0%} of this category {case.finding.trait}. "
-        f"{model}: {VERDICTS[case.proof.verdict].lower()}."
+        f"{model}: {VERDICTS[case.evidence.verdict].lower()}."
         for case in audit.cases
         if case.finding.category == category
     ]

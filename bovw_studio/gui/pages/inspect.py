@@ -9,13 +9,12 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QCheckBox, QSlider, QStackedWidget
 
 from bovw_studio.arrays import Image
-from bovw_studio.audit.backdrops import subject_finder
+from bovw_studio.checks.backdrops import subject_finder
 from bovw_studio.errors import ImageError, ModelError, WeightsError
 from bovw_studio.explain.browsing import accepted, browse
 from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer, HeatMap, Method
 from bovw_studio.explain.importance import UPPER_QUARTILE
 from bovw_studio.explain.painting import DEFAULT_OPACITY, overlaid
-from bovw_studio.figures.content import shortened
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.diagnostics import Diagnostics, score_text
 from bovw_studio.gui.pages.inspect_marking import MarkingView
@@ -26,6 +25,7 @@ from bovw_studio.gui.widgets.basic import STRETCH, Choice, column, holder, label
 from bovw_studio.gui.widgets.category_list import CategoryList
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.heat_view import HeatView
+from bovw_studio.report.figures.content import shortened
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted
 

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from bovw_studio.arrays import Image
-from bovw_studio.audit.backdrops import subject_finder
+from bovw_studio.checks.backdrops import subject_finder
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.regions import stretched
 from bovw_studio.errors import BovwError, WeightsError

@@ -17,11 +17,11 @@ from PySide6.QtWidgets import (
 
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.errors import SettingsError
-from bovw_studio.figures.content import shortened
 from bovw_studio.gui.commands.base import SCHEDULER
-from bovw_studio.gui.preparing import glance
+from bovw_studio.gui.preparing import overview
 from bovw_studio.gui.widgets.basic import Choice, column, holder, label, tip
 from bovw_studio.gui.widgets.classifier_picker import ClassifierPicker
+from bovw_studio.report.figures.content import shortened
 from bovw_studio.study.presets import PRESETS
 from bovw_studio.study.settings import LIMITS, NO_BACKGROUND, Settings
 
@@ -157,7 +157,7 @@ class SettingsForm(QWidget):
             for name, spin in self.numbers.items():
                 spin.setValue(getattr(settings, name) or 0)
             self.share.setValue(round(100 * settings.train_share))
-            self.share.setEnabled(not glance(dataset).brings_split)
+            self.share.setEnabled(not overview(dataset).brings_split)
             self.sizes.setText(", ".join(f"{size:g}" for size in settings.sizes))
             self.smoothing.setText(f"{settings.smoothing:g}")
             self.colour.offer(list(extractor.colour_modes.items()), settings.colour)

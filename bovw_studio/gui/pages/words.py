@@ -13,8 +13,6 @@ from bovw_studio.explain.painting import outlined
 from bovw_studio.explain.words import where_it_falls, word_frequencies, word_mosaics
 from bovw_studio.features.dinov2.weights import has_weights
 from bovw_studio.features.learned_vocabulary import LearnedVocabulary
-from bovw_studio.figures.content import shortened
-from bovw_studio.figures.montages import template_montages, words_montage
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.page import NO_WEIGHTS, NextStep, Page, classifier_options
 from bovw_studio.gui.studio import Studio
@@ -24,6 +22,8 @@ from bovw_studio.gui.widgets.category_list import CategoryList
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.pictures import Picture
 from bovw_studio.gui.widgets.table_view import TableView
+from bovw_studio.report.figures.content import shortened
+from bovw_studio.report.figures.montages import template_montages, words_montage
 from bovw_studio.study.study import Study
 from bovw_studio.table import Table
 from bovw_studio.work.progress import Progress

@@ -4,10 +4,10 @@ from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QToolButton, QWidget
 
-from bovw_studio.figures.content import Drawing
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import icon
 from bovw_studio.gui.widgets.basic import column, label, passing_menu, row
+from bovw_studio.report.figures.content import Drawing
 from bovw_studio.table import Table
 
 

@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from bovw_studio.figures.content import WARNING
 from bovw_studio.gui.theme import icon
 from bovw_studio.gui.widgets.basic import column, tip
+from bovw_studio.report.figures.content import WARNING
 
 
 class CategoryList(QWidget):

@@ -10,12 +10,12 @@ from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QLabel, QToolTip, QWidget
 
 from bovw_studio.arrays import Doubles
-from bovw_studio.figures.content import Chart, Series
-from bovw_studio.figures.placing import place_labels
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import column, holder
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.gui.widgets.plot_area import PlotArea, colour_of, ink, style_axis
+from bovw_studio.report.figures.content import Chart, Series
+from bovw_studio.report.figures.placing import place_labels
 
 _MARKERS = {
     "o": ("o", "●"),

@@ -17,13 +17,13 @@ from bovw_studio.explain.heatmaps import Explainer, HeatMap
 from bovw_studio.explain.painting import DEFAULT_OPACITY, LEGENDS, colour_ramp
 from bovw_studio.explain.words import words_at
 from bovw_studio.features.word_map import WordMap
-from bovw_studio.figures.content import Panels
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import column, holder, label, row
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.gui.widgets.pictures import to_qimage
 from bovw_studio.gui.widgets.plot_area import PlotArea
 from bovw_studio.predictors.occlusion import STEPS
+from bovw_studio.report.figures.content import Panels
 from bovw_studio.wording import listed
 from bovw_studio.work.progress import Progress
 

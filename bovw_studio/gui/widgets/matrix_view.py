@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QToolTip
 from bovw_studio.arrays import Doubles
 from bovw_studio.evaluation.confusion import Confusion
 from bovw_studio.explain.painting import colours_of
-from bovw_studio.figures.content import ConfusionMatrix
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.gui.widgets.plot_area import PlotArea, ink, style_axis
+from bovw_studio.report.figures.content import ConfusionMatrix
 
 _ROOM_FOR_A_NAME = 13
 _ROOM_FOR_A_COUNT = 22

@@ -3,8 +3,8 @@
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 
-from bovw_studio.figures.content import WARNING
 from bovw_studio.gui.widgets.pictures import Picture
+from bovw_studio.report.figures.content import WARNING
 
 _LEAST_DRAG = 5
 

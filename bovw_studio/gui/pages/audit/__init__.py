@@ -6,15 +6,9 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QTreeWidgetItem
 
-from bovw_studio.audit.annotations import Annotations
-from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.kinds import BACKDROP, MARK
-from bovw_studio.audit.points import NEAR_COPIES, SHIFTS
-from bovw_studio.audit.preview import Preview
-from bovw_studio.audit.repair import DUPLICATES, SUSPECTS, Repair, needs_new_split
-from bovw_studio.audit.summary import what_it_lacks
-from bovw_studio.audit.survey import USER_MARK
-from bovw_studio.figures import tables
+from bovw_studio.checks.annotations import Annotations
+from bovw_studio.checks.artifacts.survey import USER_MARK
+from bovw_studio.checks.kinds import BACKDROP, MARK
 from bovw_studio.gui import jobs
 from bovw_studio.gui.commands.base import AUDIT, STUDY
 from bovw_studio.gui.document import Link
@@ -38,6 +32,12 @@ from bovw_studio.gui.widgets.basic import (
 )
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.gui.widgets.split_option import split_option
+from bovw_studio.reliance.audit import Audit
+from bovw_studio.repair.plan import DUPLICATES, SUSPECTS, Repair, needs_new_split
+from bovw_studio.repair.preview import Preview
+from bovw_studio.report.figures import tables
+from bovw_studio.report.summary import what_it_lacks
+from bovw_studio.report.summary_items import NEAR_COPIES, SHIFTS
 
 
 class AuditPage(AuditedPage):

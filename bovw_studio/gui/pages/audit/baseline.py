@@ -6,17 +6,17 @@ from functools import partial
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QWidget
 
-from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.points import model_accuracy
-from bovw_studio.audit.sentences import baseline_sentence, expectation
-from bovw_studio.figures import subgroups
-from bovw_studio.figures.audit_figures import baseline_montage, blind_view
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import button, column, holder, label, split
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.gui.widgets.chart_view import ChartView
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.table_view import TableView
+from bovw_studio.reliance.audit import Audit
+from bovw_studio.report.figures import subgroups
+from bovw_studio.report.figures.audit_figures import baseline_montage, blind_view
+from bovw_studio.report.sentences import baseline_sentence, expectation
+from bovw_studio.report.summary_items import model_accuracy
 from bovw_studio.study.study import Study
 
 

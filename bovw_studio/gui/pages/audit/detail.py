@@ -8,11 +8,28 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QCheckBox
 
 from bovw_studio.arrays import Floats, Image, Ints
-from bovw_studio.audit.audit import Audit, Case
-from bovw_studio.audit.exceptions import exceptions_to
-from bovw_studio.audit.kinds import ATTRIBUTE, MARK
-from bovw_studio.audit.leaks import Copies
-from bovw_studio.audit.sentences import (
+from bovw_studio.checks.kinds import ATTRIBUTE, MARK
+from bovw_studio.gui.document import Link
+from bovw_studio.gui.pages.audit.baseline import expect_text
+from bovw_studio.gui.pages.audit.colours import VERDICT_COLOURS
+from bovw_studio.gui.studio import Studio
+from bovw_studio.gui.theme import BAD, UNSURE
+from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row
+from bovw_studio.gui.widgets.card import Card
+from bovw_studio.gui.widgets.fact_list import FactList
+from bovw_studio.gui.widgets.gallery import Gallery, Tile
+from bovw_studio.reliance.audit import Audit, Case
+from bovw_studio.reliance.counter_examples import exceptions_to
+from bovw_studio.reliance.leaks import Copies
+from bovw_studio.report.figures import tables
+from bovw_studio.report.figures.audit_figures import (
+    example,
+    finding_montage,
+    finding_title,
+    mean_images_montage,
+)
+from bovw_studio.report.figures.content import shortened
+from bovw_studio.report.sentences import (
     VERDICTS,
     details,
     exceptions_sentence,
@@ -22,23 +39,6 @@ from bovw_studio.audit.sentences import (
     side_by_side,
     suspects_sentence,
 )
-from bovw_studio.figures import tables
-from bovw_studio.figures.audit_figures import (
-    example,
-    finding_montage,
-    finding_title,
-    mean_images_montage,
-)
-from bovw_studio.figures.content import shortened
-from bovw_studio.gui.document import Link
-from bovw_studio.gui.pages.audit.baseline import expect_text
-from bovw_studio.gui.pages.audit.colours import VERDICT_COLOURS
-from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.theme import BAD, UNSURE
-from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row
-from bovw_studio.gui.widgets.card import Card
-from bovw_studio.gui.widgets.facts import Facts
-from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted, listed
 
@@ -47,7 +47,11 @@ _THUMBNAIL, _MEAN_IMAGE = QSize(112, 88), QSize(160, 160)
 
 class AuditDetail(Card):
     def __init__(self, studio: Studio) -> None:
-        self.verdict, self.sentence, self.facts = label(role="heading"), label(wrap=True), Facts()
+        self.verdict, self.sentence, self.facts = (
+            label(role="heading"),
+            label(wrap=True),
+            FactList(),
+        )
         self.gallery = Gallery(studio, "Examples", _THUMBNAIL)
         self.which = Choice("Which images")
         self.measurements = QCheckBox("Measurements")
@@ -88,12 +92,12 @@ class AuditDetail(Card):
     def show_case(
         self, study: Study, audit: Audit, case: Case, expected: Mapping[str, str]
     ) -> None:
-        finding, verdict = case.finding, case.proof.verdict
-        sentences = [explained(finding, case.proof)]
+        finding, verdict = case.finding, case.evidence.verdict
+        sentences = [explained(finding, case.evidence)]
         if finding.has_exceptions or audit.classifier in study.set_ups:
             sentences.append(exceptions_sentence(study, audit, finding))
         text = " ".join(sentences) + expectation(expected, finding.id)
-        self._describe(text, details(finding, case.proof))
+        self._describe(text, details(finding, case.evidence))
         self.models.setText(side_by_side(study, audit, finding))
         self.models.setVisible(bool(self.models.text()))
         self._subject, self._column = finding.id, finding.name
@@ -230,7 +234,7 @@ class AuditDetail(Card):
     def _show_matches(
         self, study: Study, audit: Audit, name: str, show: Callable[..., None]
     ) -> None:
-        seen, self._mark = audit.sightings[name], name
+        seen, self._mark = audit.mark_matches[name], name
         self.forget.show()
         if seen.mark.fixed:
             show(study.design.evenly_shuffled)

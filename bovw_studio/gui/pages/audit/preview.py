@@ -3,10 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
-from bovw_studio.audit.preview import Preview
-from bovw_studio.figures.audit_figures import preview_montage
 from bovw_studio.gui.widgets.basic import column, holder, label, scrolling
 from bovw_studio.gui.widgets.pictures import Strip
+from bovw_studio.repair.preview import Preview
+from bovw_studio.report.figures.audit_figures import preview_montage
 from bovw_studio.study.study import Study
 
 _SIDE, _ROWS_IN_SIGHT = 160, 2.3

@@ -6,18 +6,18 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QLayout, QPushButton, QScrollArea, QSizePolicy, QWidget
 
-from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.points import (
-    LEVELS,
-    Point,
-)
-from bovw_studio.audit.summary import Summary
-from bovw_studio.figures.audit_figures import point_montage
-from bovw_studio.figures.content import Montage
 from bovw_studio.gui.pages.audit.colours import LEVEL_COLOURS
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import STRETCH, button, column, holder, label, row, scrolling
 from bovw_studio.gui.widgets.pictures import Strip
+from bovw_studio.reliance.audit import Audit
+from bovw_studio.report.figures.audit_figures import item_montage
+from bovw_studio.report.figures.content import Montage
+from bovw_studio.report.summary import Summary
+from bovw_studio.report.summary_items import (
+    LEVELS,
+    SummaryItem,
+)
 from bovw_studio.study.study import Study
 
 _ILLUSTRATED = 4
@@ -57,10 +57,10 @@ class SummaryView(QFrame):
                 strip.show_pictures(montage.pictures, montage.captions)
 
         self._tasks.start(
-            self, lambda _: [point_montage(study, audit, s) for s in subjects], illustrate
+            self, lambda _: [item_montage(study, audit, s) for s in subjects], illustrate
         )
 
-    def _card(self, point: Point, strip: Strip | None, detailed: Collection[str]) -> QWidget:
+    def _card(self, point: SummaryItem, strip: Strip | None, detailed: Collection[str]) -> QWidget:
         title = label(point.title, "heading")
         title.setStyleSheet(f"color: {LEVEL_COLOURS[point.level]}")
         title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)

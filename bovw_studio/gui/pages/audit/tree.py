@@ -6,16 +6,16 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from bovw_studio.audit.audit import Audit, Case
-from bovw_studio.audit.kinds import BACKDROP, MARK
-from bovw_studio.audit.points import LEVELS, NEAR_COPIES, SHIFTS
-from bovw_studio.audit.proofs import Verdict
-from bovw_studio.audit.repair import DUPLICATES, SUSPECTS, Repair, is_default
-from bovw_studio.audit.sentences import VERDICTS
-from bovw_studio.audit.summary import Summary
-from bovw_studio.audit.survey import USER_MARK
+from bovw_studio.checks.artifacts.survey import USER_MARK
+from bovw_studio.checks.kinds import BACKDROP, MARK
 from bovw_studio.gui.pages.audit.colours import LEVEL_COLOURS, VERDICT_COLOURS
 from bovw_studio.gui.widgets.basic import tip
+from bovw_studio.reliance.ablation_result import Verdict
+from bovw_studio.reliance.audit import Audit, Case
+from bovw_studio.repair.plan import DUPLICATES, SUSPECTS, Repair, is_default
+from bovw_studio.report.sentences import VERDICTS
+from bovw_studio.report.summary import Summary
+from bovw_studio.report.summary_items import LEVELS, NEAR_COPIES, SHIFTS
 
 SUMMARY, MEANS, CUT_OUT = "summary", "means", "cut out"
 _OPEN_ROWS = 8
@@ -102,7 +102,7 @@ class AuditTree(QTreeWidget):
     def _add_cause(
         self, cause: str, cases: list[Case], expected: Mapping[str, str]
     ) -> QTreeWidgetItem:
-        verdicts = [case.proof.verdict for case in cases if case.finding.id not in expected]
+        verdicts = [case.evidence.verdict for case in cases if case.finding.id not in expected]
         counts = (f"{verdicts.count(v)} {VERDICTS[v].lower()}" for v in _GRAVEST if v in verdicts)
         group = self._add(self, f"{cause} ({len(cases)})", "", next(counts, _EXPECTED))
         # Backdrops are repaired in all categories or in none, and have a row of their own for that.
@@ -111,7 +111,7 @@ class AuditTree(QTreeWidget):
             group.setFlags(group.flags() | Qt.ItemFlag.ItemIsAutoTristate)
             group.setCheckState(0, _UNTICKED)
         for case in cases:
-            finding, verdict = case.finding, case.proof.verdict
+            finding, verdict = case.finding, case.evidence.verdict
             judged = (
                 (_EXPECTED, None)
                 if finding.id in expected
@@ -126,7 +126,7 @@ class AuditTree(QTreeWidget):
 
     def _add_others(self, audit: Audit) -> None:
         tested = {finding.name for finding in audit.findings if finding.kind == MARK.kind}
-        for name in audit.sightings:
+        for name in audit.mark_matches:
             if name not in tested:
                 self.subjects[USER_MARK + name] = self._add(self, f"Mark “{name}”", "0")
         if audit.shifts:

@@ -5,10 +5,10 @@ from PySide6.QtWidgets import QTabWidget
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.compare.accuracy import AccuracyTab, ConfusionTab, TuningTab
 from bovw_studio.gui.pages.compare.attributes import AttributesTab
-from bovw_studio.gui.pages.compare.own_models import OwnModelsTab
 from bovw_studio.gui.pages.compare.precision import CategoriesTab, DetailsTab, OverviewTab
 from bovw_studio.gui.pages.compare.studies import StudiesTab, SweepTab
 from bovw_studio.gui.pages.compare.tab import Tab
+from bovw_studio.gui.pages.compare.your_models import OwnModelsTab
 from bovw_studio.gui.pages.page import Page
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import column

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from bovw_studio.figures import charts, tables
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.compare.tab import Tab
 from bovw_studio.gui.widgets.basic import STRETCH, Choice, column, holder, label, row, split
 from bovw_studio.gui.widgets.chart_view import ChartView
 from bovw_studio.gui.widgets.matrix_view import MatrixView
 from bovw_studio.gui.widgets.table_view import TableView
+from bovw_studio.report.figures import charts, tables
 from bovw_studio.study.study import Study
 
 _MOST_MODELS = 2

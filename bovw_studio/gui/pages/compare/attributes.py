@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from bovw_studio.figures import subgroups
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.compare.tab import Tab
 from bovw_studio.gui.widgets.basic import STRETCH, Choice, column, label, row, split
 from bovw_studio.gui.widgets.chart_view import ChartView
 from bovw_studio.gui.widgets.table_view import TableView
+from bovw_studio.report.figures import subgroups
 from bovw_studio.study.study import Study
 from bovw_studio.study.subgroups import break_down
 

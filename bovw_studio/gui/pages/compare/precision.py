@@ -1,13 +1,13 @@
 """The tabs about average precision."""
 
-from bovw_studio.figures import charts, tables
-from bovw_studio.figures.headline import headline
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.compare.tab import Tab
 from bovw_studio.gui.widgets.basic import STRETCH, column, holder, label, row, split, tip
 from bovw_studio.gui.widgets.chart_view import ChartView
 from bovw_studio.gui.widgets.classifier_picker import ClassifierPicker
 from bovw_studio.gui.widgets.table_view import TableView
+from bovw_studio.report.figures import charts, tables
+from bovw_studio.report.headline import headline
 from bovw_studio.study.study import Study
 from bovw_studio.table import Table
 

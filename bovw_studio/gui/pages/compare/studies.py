@@ -4,7 +4,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
 from bovw_studio.errors import SettingsError
-from bovw_studio.figures import charts, tables
 from bovw_studio.gui.commands.base import STUDY
 from bovw_studio.gui.pages.compare.tab import Tab
 from bovw_studio.gui.pages.page import classifier_options
@@ -21,6 +20,7 @@ from bovw_studio.gui.widgets.basic import (
 )
 from bovw_studio.gui.widgets.chart_view import ChartView
 from bovw_studio.gui.widgets.table_view import TableView
+from bovw_studio.report.figures import charts, tables
 from bovw_studio.study.study import Study
 from bovw_studio.study.sweep import DEFAULT_SIZES
 from bovw_studio.table import Table

@@ -7,10 +7,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QCheckBox, QPushButton, QStackedWidget
 
-from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.repair import Repair
-from bovw_studio.audit.review import CopyPair, Decision, Item, decide, original
-from bovw_studio.audit.sentences import missing_checks, suspects_sentence
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.audited_model import AuditedModel
 from bovw_studio.gui.pages.page import AuditedPage, classifier_options
@@ -28,6 +24,10 @@ from bovw_studio.gui.widgets.basic import (
     row,
 )
 from bovw_studio.gui.widgets.split_option import split_option
+from bovw_studio.reliance.audit import Audit
+from bovw_studio.repair.plan import Repair
+from bovw_studio.repair.review import CopyPair, Decision, Item, decide, original
+from bovw_studio.report.sentences import missing_checks, suspects_sentence
 from bovw_studio.wording import counted
 
 _TEXTS = {
@@ -137,7 +137,7 @@ class ReviewPage(AuditedPage):
         if self.as_grid.isChecked():
             self.grid.show_items(study, items)
         else:
-            self.item.show_items(study, audit.doubter(study), items)
+            self.item.show_items(study, audit.label_checker(study), items)
         view = self.grid if self.as_grid.isChecked() else self.item
         self._views.setCurrentWidget(view)
         self._views.setFocusProxy(view)

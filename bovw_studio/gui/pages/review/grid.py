@@ -6,12 +6,12 @@ import numpy as np
 from PySide6.QtCore import QSize
 
 from bovw_studio.arrays import Image
-from bovw_studio.audit.review import CopyPair, Item, original
-from bovw_studio.audit.review_pictures import read_original
 from bovw_studio.datasets.resizing import resized
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import BAD
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
+from bovw_studio.repair.review import CopyPair, Item, original
+from bovw_studio.repair.review_pictures import read_original
 from bovw_studio.study.study import Study
 
 _TILE = QSize(216, 116)

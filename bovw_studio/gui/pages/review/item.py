@@ -7,12 +7,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QStackedWidget, QWidget
 
 from bovw_studio.arrays import Image
-from bovw_studio.audit.review import CopyPair, Item
-from bovw_studio.audit.review_pictures import TYPICAL, Pictures, pictures_of
 from bovw_studio.errors import ImageError
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import column, holder, label, row, tip
 from bovw_studio.gui.widgets.pictures import Picture
+from bovw_studio.repair.review import CopyPair, Item
+from bovw_studio.repair.review_pictures import TYPICAL, Pictures, pictures_of
 from bovw_studio.study.study import Study
 from bovw_studio.work.progress import Progress
 

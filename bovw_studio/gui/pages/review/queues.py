@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from bovw_studio.audit.audit import Audit
-from bovw_studio.audit.review import Item, open_copies, open_suspects
 from bovw_studio.datasets.edits import Edits
+from bovw_studio.reliance.audit import Audit
+from bovw_studio.repair.review import Item, open_copies, open_suspects
 from bovw_studio.study.study import Study
 
 SUSPECTS, COPIES = "Suspect labels", "Copies"

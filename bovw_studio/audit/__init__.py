@@ -1,1 +1,0 @@
-"""Dataset artifacts: finding them, proving that a model relies on them, and repair."""

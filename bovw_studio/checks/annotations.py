@@ -1,0 +1,49 @@
+"""What the user has told the audit. It belongs to the project, and serves each of its studies."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from bovw_studio.arrays import require
+from bovw_studio.checks.marks.example import Example
+
+
+@dataclass(frozen=True, eq=False)
+class UserMark:
+    """Something that the user pointed at: by boxes round it, or by its visual words."""
+
+    examples: tuple[Example, ...] = ()
+    fixed: bool = False
+    """Whether it is the same part of every image, and so is not sought."""
+    words: tuple[int, ...] = ()
+    words_key: str = ""
+    """Of the study whose words these are."""
+    rejected: tuple[str, ...] = ()
+    """The digests of images that were wrongly matched."""
+
+    def __post_init__(self) -> None:
+        require(bool(self.examples) != bool(self.words) and min(self.words or [0]) >= 0, "mark")
+        require(self.examples or not self.fixed, "mark")
+
+
+@dataclass(frozen=True)
+class Annotations:
+    marks: dict[str, UserMark] = field(default_factory=dict)
+    """By name."""
+    expected: dict[str, str] = field(default_factory=dict)
+    """The reason why a finding or a baseline is no fault, by its id."""
+    moved_words: dict[str, dict[int, bool]] = field(default_factory=dict)
+    """By a study's `words_key`: the words that were moved to the subject (true) or the backdrop."""
+
+    def with_mark(self, name: str, mark: UserMark | None) -> "Annotations":
+        """None removes the mark."""
+        marks = self.marks | {name: mark}
+        return replace(self, marks={each: kept for each, kept in marks.items() if kept})
+
+    def expecting(self, subjects: Iterable[str], reason: str | None) -> "Annotations":
+        """None takes the expectations back."""
+        reasons = self.expected | dict.fromkeys(subjects, reason)
+        return replace(self, expected={each: kept for each, kept in reasons.items() if kept})
+
+    def moving(self, words_key: str, moved: dict[int, bool]) -> "Annotations":
+        words = self.moved_words.get(words_key, {}) | moved
+        return replace(self, moved_words=self.moved_words | {words_key: words})

@@ -1,0 +1,224 @@
+"""Which category each image's backdrop suggests, to a model that never sees its subject.
+
+Every token of the network has seen the whole image, so the subject is painted out on pixels.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from bovw_studio.arrays import Array, Bools, Floats, Image, Ints, Mask, require
+from bovw_studio.checks.annotations import Annotations
+from bovw_studio.checks.artifacts.detector import MIN_J_OF_A_VALUE, Trait
+from bovw_studio.checks.association import Candidate
+from bovw_studio.checks.baselines import Baseline, Scoring, extra_trees, guesses, measure_guesses
+from bovw_studio.checks.interventions import IsolateSubject
+from bovw_studio.checks.kinds import BACKDROP
+from bovw_studio.checks.marks.user_marks import check_words
+from bovw_studio.datasets.dataset import Entry
+from bovw_studio.datasets.reading import read_image
+from bovw_studio.datasets.retouches import HIDDEN_GREY
+from bovw_studio.errors import SettingsError
+from bovw_studio.features.dinov2.shapes import CELLS, EMBEDDING
+from bovw_studio.features.learned_vocabulary import AT_EDGE, LearnedVocabulary
+from bovw_studio.features.subjects import SubjectFinder, subject_box
+from bovw_studio.models.multiclass import ridge
+from bovw_studio.models.problem import Problem
+from bovw_studio.storage.keys import content_key
+from bovw_studio.study.study import Study
+from bovw_studio.work.workers import Work, in_chunks
+
+MIN_BACKDROP = 0.1
+"""The share of an image that its subject's box must leave, for it to have a backdrop."""
+MOST_MISSED = 2 / 3
+"""Of as many of a category's images as the box alone gets wrong."""
+MIN_AT_EDGE = 2 / 3
+"""How telling a backdrop must be at the image's edge, as a share of how telling it is further in."""
+_PENALTY = 3.0
+_IMAGES_PER_CHUNK = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Backdrops:
+    subject_words: Bools
+    """Of the vocabulary that parted the images."""
+    subjects: Bools
+    """(entries, CELLS, CELLS): the patches of each image's subject."""
+    suggested: Ints
+    """The category that each backdrop suggests, out of fold in training. -1 where there is none."""
+    unsegmented: tuple[int, ...] = ()
+    """The categories whose backdrop seems to tell them only because it holds some of the subject."""
+
+    def __post_init__(self) -> None:
+        require(self.subjects.shape == (*self.suggested.shape, CELLS, CELLS), "subjects")
+        require(self.subjects.any(axis=(1, 2)).all() and self.suggested.min() >= -1, "subjects")
+
+    def is_mostly_unsegmented(self, categories: Sequence[str]) -> bool:
+        """The others can then be told by lacking those pieces, so no backdrop proves anything."""
+        return 2 * len(self.unsegmented) >= len(categories)
+
+    def candidates(self, categories: Sequence[str], baseline: Baseline) -> Iterator[Candidate]:
+        """For each category that its backdrop tells, unless that may be some of its subject."""
+        if self.is_mostly_unsegmented(categories):
+            return
+        for at, name in enumerate(categories):
+            if _tells(baseline, name) and at not in self.unsegmented:
+                phrase = "have a backdrop that suggests this category"
+                trait = Trait.where(self.suggested == at, phrase, MIN_J_OF_A_VALUE)
+                yield Candidate(
+                    BACKDROP.kind, trait, IsolateSubject(), category=at, follows_groups=True
+                )
+
+    def exceptions(self, labels: Ints) -> Bools:
+        """The images whose backdrop suggests another category than their own."""
+        return (self.suggested >= 0) & (self.suggested != labels)
+
+
+def subject_finder(
+    study: Study, moved_words: Mapping[str, dict[int, bool]]
+) -> SubjectFinder | None:
+    """None without learned words. After a repair it is the repair's, which knows whole images."""
+    if finder := study.design.subject_finder:
+        return finder
+    if not isinstance(study.features, LearnedVocabulary):
+        return None
+    return SubjectFinder.of(study.features, moved_words.get(study.words_key, {}))
+
+
+def moving_words(known: Annotations, study: Study, moved: dict[int, bool]) -> Annotations:
+    """True moves a word to the subject, and false to the backdrop."""
+    check_words(study, list(moved))
+    if study.design.subject_finder:
+        raise SettingsError(
+            "This study's images hold only their subjects. Move words in the study that it repairs, "
+            "and repair that again."
+        )
+    return known.moving(study.words_key, moved)
+
+
+def find_backdrops(
+    study: Study, finder: SubjectFinder, work: Work
+) -> tuple[Backdrops, Baseline | None]:
+    design, root, entries = study.design, study.dataset.root, study.dataset.entries
+    _, word_maps = finder.vocabulary.encode_all(root, entries, work)
+    subjects = np.array([finder.patches(each.words) for each in word_maps])
+    suggested, baseline = _guess_from_backdrops(study, finder, subjects, work)
+    if baseline and baseline.is_confounded:
+        # The shape of what is hidden tells the category, so hide the same shapes in all of them.
+        evened = subjects | subjects[_of_other_categories(study)]
+        again = _guess_from_backdrops(study, finder, evened, work)
+        suggested, baseline = (
+            again if again[1] and again[1].is_above_chance else (suggested, baseline)
+        )
+    train = design.split.train
+    words = np.array([word_maps[row].words[0] for row in np.flatnonzero(train).tolist()])
+    fades = fades_at_edge(words, ~subjects[train], study.dataset.labels[train])
+    unsegmented = [
+        at
+        for at in np.flatnonzero(fades).tolist()
+        if baseline and _tells(baseline, study.categories[at])
+    ]
+    return Backdrops(finder.subject_words, subjects, suggested, tuple(unsegmented)), baseline
+
+
+def _guess_from_backdrops(
+    study: Study, finder: SubjectFinder, hidden: Bools, work: Work
+) -> tuple[Ints, Baseline | None]:
+    """The category that each image suggests with the box round its `hidden` patches painted out."""
+    design, root, entries = study.design, study.dataset.root, study.dataset.entries
+    embed = partial(_embed, finder.vocabulary, root, work)
+    chunks = in_chunks(list(zip(entries, hidden, strict=True)), _IMAGES_PER_CHUNK)
+    vectors = np.concatenate(
+        list(work.map("Looking at backdrops", embed, chunks)), dtype=np.float32
+    )
+    seen, train = vectors.any(axis=1), design.split.train
+    rows, others = np.flatnonzero(seen & train), np.flatnonzero(seen & ~train)
+    fit = partial(_linear_model, len(study.categories), work)
+    suggested = guesses(design, fit, vectors, rows, others, work)
+    baseline = measure_guesses(design, suggested)
+    # A wide box on one category and a tall box on another would tell them apart on any backdrop.
+    boxes = np.array(list(map(_box_numbers, hidden)), np.float32)
+    control = measure_guesses(
+        design, guesses(design, partial(extra_trees, design), boxes, rows, others, work)
+    )
+    if baseline and control:
+        baseline = replace(baseline, control=control.held_out)
+    return suggested, baseline
+
+
+def _of_other_categories(study: Study) -> Ints:
+    """For each image, a training image of another category."""
+    labels, rows = study.dataset.labels, study.design.evenly_shuffled
+    random, partners = np.random.default_rng(study.settings.seed), np.empty_like(labels)
+    for category in range(len(study.categories)):
+        own = labels == category
+        partners[own] = random.choice(rows[labels[rows] != category], own.sum())
+    return partners
+
+
+def fades_at_edge(words: Array, backdrop: Bools, labels: Ints) -> Bools:
+    """For each category, whether the words that tell its backdrops keep away from the image's edge.
+
+    A street or a lake goes on to the edge. Petals or a handle that were taken for backdrop do not.
+    `words` and `backdrop` are (images, CELLS, CELLS).
+    """
+    cells = np.broadcast_arrays(AT_EDGE.astype(np.int64), labels[:, None, None], words)
+    counts = np.zeros((2, labels.max() + 1, int(words.max()) + 1))
+    np.add.at(counts, tuple(each[backdrop] for each in cells), 1)
+
+    def shares(table: Array, axis: int) -> Array:
+        return table / table.sum(axis, keepdims=True).clip(min=1e-12)
+
+    # How far a word raises a category's probability above an even share.
+    telling = shares(shares(counts.sum(axis=0), 1), 0) - 1 / counts.shape[1]
+    further_in, edge = (shares(counts, 2) * telling).sum(axis=2)
+    return edge < MIN_AT_EDGE * further_in
+
+
+def _tells(baseline: Baseline, category: str) -> bool:
+    """Whether the baseline knows the category clearly better than its control does."""
+    by_box = baseline.control.per_category if baseline.control else {}
+    missed, box_missed = (
+        1 - each.get(category, 0) for each in (baseline.held_out.per_category, by_box)
+    )
+    return baseline.is_above_chance and missed <= MOST_MISSED * box_missed
+
+
+def _box_numbers(subject: Mask) -> list[float]:
+    left, top, columns, rows = cv2.boundingRect(subject_box(subject, CELLS, CELLS).astype(np.uint8))
+    return [left, top, left + columns, top + rows, columns, rows, columns * rows, columns / rows]
+
+
+def without_subject(image: Image, subject: Mask) -> Image:
+    box = subject_box(subject, *image.shape[:2])
+    return np.where(box[..., None], np.uint8(HIDDEN_GREY), image)
+
+
+def _embed(
+    vocabulary: LearnedVocabulary, root: Path, work: Work, chunk: Sequence[tuple[Entry, Mask]]
+) -> Array:
+    """Cached by each image's box, so that moving a word repeats only what it changes."""
+
+    def compute(entry: Entry, subject: Mask) -> Array:
+        image = without_subject(read_image(root, entry, vocabulary.max_side), subject)
+        return vocabulary.encode(image).embedding
+
+    embeddings = np.zeros((len(chunk), EMBEDDING), np.float16)
+    for embedding, (entry, subject) in zip(embeddings, chunk, strict=True):
+        work.progress.check()
+        box = subject_box(subject, CELLS, CELLS)
+        if box.mean() <= 1 - MIN_BACKDROP:
+            key = content_key("backdrop", vocabulary.bits, entry.key, box)
+            embedding[:] = work.cache.fetch(key, Array, partial(compute, entry, subject))
+    return embeddings
+
+
+def _linear_model(categories: int, work: Work, vectors: Floats, labels: Ints) -> Scoring:
+    problem = Problem(vectors, labels, labels, 0, work)
+    (model,) = ridge(problem, np.arange(len(labels)), [{"λ": _PENALTY}])
+    missing = ((0, 0), (0, categories - problem.classes))
+    return lambda others: np.pad(model.score(others, vectors), missing)

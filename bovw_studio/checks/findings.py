@@ -1,0 +1,174 @@
+"""Findings: the traits that go with one category, and so could stand in for it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from bovw_studio.arrays import Ints, require
+from bovw_studio.checks.artifacts.detector import MIN_IMAGES, Detector
+from bovw_studio.checks.association import SIGNIFICANCE, Candidate, Tally, fisher, independent_count
+from bovw_studio.checks.interventions import HideRegion, Intervention, IsolateSubject, Reweigh
+from bovw_studio.checks.kinds import KINDS
+from bovw_studio.datasets.splits import Split
+
+MIN_RATIO = 1.5
+"""How many times as common a trait must be in its category as elsewhere."""
+MIN_WEAKENING = 0.3
+"""How much weaker among the test images an association must be, to be judged on training's alone."""
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """A fact about the dataset, whatever any model makes of it."""
+
+    id: str
+    """As in "frame:minaret". It is the same in every audit of a dataset, and unique in each."""
+    kind: str
+    category: str
+    trait: str
+    """Completes "97% of these images ...", as in "have black corner wedges"."""
+    prevalence: float
+    """The share of the category's images that have the trait."""
+    elsewhere: float
+    """The share of all other images that have it."""
+    images: Ints
+    """The category's entries that have it."""
+    others: Ints
+    """The other entries that have it."""
+    p_value: float
+    """Of Fisher's one-sided exact test, corrected for all the comparisons of the audit."""
+    intervention: Intervention
+    name: str = ""
+    """Of the mark or the attribute."""
+    in_training: bool = False
+    """Whether the two shares are of training images alone, since the test images differ."""
+
+    def __post_init__(self) -> None:
+        require(self.images.ndim == self.others.ndim == 1 and len(self.images), "finding")
+        require(
+            all(0 <= x <= 1 for x in (self.elsewhere, self.prevalence, self.p_value)), "finding"
+        )
+        require(self.kind in KINDS, "kind of finding")
+
+    @property
+    def detector(self) -> Detector:
+        return KINDS[self.kind]
+
+    @property
+    def cause(self) -> str:
+        """As in "Corner wedges" and "Mark “ruler”"."""
+        return self.detector.title + f" “{self.name}”" * bool(self.name)
+
+    @property
+    def carriers(self) -> Ints:
+        """The entries of any category that have the trait."""
+        return np.union1d(self.images, self.others)
+
+    @property
+    def has_exceptions(self) -> bool:
+        """Whether its repair weighs the category's other images more, so that they are of interest."""
+        return isinstance(self.intervention, IsolateSubject | Reweigh)
+
+    @property
+    def is_associated(self) -> bool:
+        """False only for a mark that the user pointed at, which is tested wherever it lies."""
+        return self.p_value <= SIGNIFICANCE
+
+    @property
+    def marks(self) -> str:
+        """The name of its regions in the survey. Empty for a trait, which has none."""
+        return self.intervention.marks if isinstance(self.intervention, HideRegion) else ""
+
+    @property
+    def youden_j(self) -> float:
+        """How well the trait alone tells the category from the rest: 0 is chance and 1 is perfect.
+
+        Guessing by the trait has a balanced accuracy of (1 + J) / 2.
+        """
+        return self.prevalence - self.elsewhere
+
+
+def finding_id(kind: str, name: str, category: str) -> str:
+    return f"{kind}:{name}:{category}" if name else f"{kind}:{category}"
+
+
+def find_findings(
+    candidates: Iterable[Candidate],
+    labels: Ints,
+    categories: Sequence[str],
+    split: Split | None = None,
+) -> tuple[Finding, ...]:
+    """For each cause and category, the most telling trait that is beyond chance. Strongest first.
+
+    `labels` gives each entry's index into `categories`. With a `split`, a trait that goes with a
+    category in training is found even where the test images cancel that out.
+    """
+    tested = [each for each in candidates if MIN_IMAGES <= len(each.trait.images) < len(labels)]
+    per_kind = Counter[str]()
+    for each in tested:
+        per_kind[each.kind] += len(categories) if each.category is None else 1
+    best: dict[str, Finding] = {}
+    for each in tested:
+        # Bonferroni, with an equal share for each kind: many sizes must not drown one watermark.
+        comparisons = len(per_kind) * per_kind[each.kind]
+        for finding in _test(each, labels, categories, split, comparisons):
+            rival = best.get(finding.id)
+            if rival is None or finding.youden_j > rival.youden_j:
+                best[finding.id] = finding
+    kinds = list(KINDS)
+    return tuple(
+        sorted(best.values(), key=lambda f: (-f.youden_j, kinds.index(f.kind), f.category))
+    )
+
+
+def finding_of(
+    candidate: Candidate, labels: Ints, categories: Sequence[str], label: int, tally: Tally
+) -> Finding:
+    """The candidate in one category, as yet with no claim that it goes with it."""
+    images = candidate.trait.images
+    return Finding(
+        id=finding_id(candidate.kind, candidate.name, categories[label]),
+        kind=candidate.kind,
+        category=categories[label],
+        trait=candidate.trait.phrase,
+        prevalence=float(tally.prevalence[label]),
+        elsewhere=float(tally.elsewhere[label]),
+        images=images[labels[images] == label],
+        others=images[labels[images] != label],
+        p_value=1.0,
+        intervention=candidate.intervention,
+        name=candidate.name,
+    )
+
+
+def _test(
+    candidate: Candidate,
+    labels: Ints,
+    categories: Sequence[str],
+    split: Split | None,
+    comparisons: int,
+) -> Iterator[Finding]:
+    trait, everywhere = candidate.trait, np.ones(len(labels), bool)
+    count = partial(Tally.of, trait, labels, categories=len(categories))
+    groups = split.groups if split and candidate.follows_groups else np.arange(len(labels))
+    wanted = np.array([candidate.category in (None, at) for at in range(len(categories))])
+    views = [(False, everywhere, wanted)]
+    if split:
+        trained, tested = count(split.train), count(split.test)
+        weakens = (trained.youden_j - tested.youden_j >= MIN_WEAKENING) & (tested.sizes > 0)
+        views.append((True, split.train, wanted & weakens))
+    for in_training, among, eligible in views:
+        tally = count(among)
+        strong = (tally.youden_j >= trait.min_youden_j) & (tally.hits >= MIN_IMAGES)
+        strong &= tally.prevalence >= MIN_RATIO * tally.elsewhere
+        for label in np.flatnonzero(strong & eligible).tolist():
+            own, rest = (
+                independent_count(groups[among & s]) for s in (labels == label, labels != label)
+            )
+            chance = fisher((tally.prevalence[label], tally.elsewhere[label]), (own, rest))
+            if chance * comparisons <= SIGNIFICANCE:
+                found = finding_of(candidate, labels, categories, label, tally)
+                yield replace(found, p_value=chance * comparisons, in_training=in_training)

@@ -1,0 +1,92 @@
+"""The tab about the user's own models: how each is set up, and how the alternatives did."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QStackedWidget
+
+from bovw_studio.gui.pages.compare.tab import Tab
+from bovw_studio.gui.widgets.basic import (
+    STRETCH,
+    Choice,
+    button,
+    column,
+    holder,
+    label,
+    row,
+    scrolling,
+    split,
+)
+from bovw_studio.gui.widgets.fact_list import FactList
+from bovw_studio.gui.widgets.table_view import TableView
+from bovw_studio.project.added_models import state_of
+from bovw_studio.report.figures import external_tables
+from bovw_studio.report.headline import of_own_model
+
+_INVITATION = (
+    "Drop an ONNX classifier on the window, or a table of its predictions.\n"
+    "It is then compared, explained and audited like the study's own models."
+)
+_STATES = {
+    "changed": "Its file has changed since it was added. These results are of the earlier one.",
+    "gone": "The model itself is gone. Its results stay, but heat-maps and new verdicts need it.",
+}
+
+
+class OwnModelsTab(Tab):
+    def build(self) -> None:
+        adding, self.model = self.studio.adding, Choice("Model")
+        self.add = button("Add your model…", adding.choose, role="primary")
+        self.change = button("Change the set-up…", lambda: adding.change(self._name))
+        self.remove = button("Remove…", lambda: adding.remove(self._name))
+        self.sentence, self.warnings, self.facts = label(wrap=True), label(wrap=True), FactList()
+        self.caveat = label(role="quiet", wrap=True)
+        self._notice = holder(row(self.warnings), "notice", 6)
+        self.alternatives, self.labels = TableView(self.studio), TableView(self.studio)
+        about = scrolling(column(self.sentence, self._notice, self.facts, self.caveat, STRETCH))
+        tables = split((self.alternatives, 330), (self.labels, 220), vertical=True)
+        parts = split((about, 520), (tables, 660))
+        another = button("Add another…", adding.choose)
+        tools = row(label("Model"), self.model, self.change, self.remove, STRETCH, another)
+        invitation = label(_INVITATION, "quiet")
+        invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._views = QStackedWidget()
+        empty = column(STRETCH, invitation, row(STRETCH, self.add, STRETCH), STRETCH)
+        for view in (empty, column(tools, parts, grow=parts)):
+            self._views.addWidget(holder(view))
+        self.setLayout(column(self._views))
+        self.model.currentIndexChanged.connect(self._show)
+
+    def show_study(self) -> None:
+        self.model.offer([(name, name) for name in self.study.set_ups], self._name)
+        self._show()
+
+    def select(self, name: str) -> None:
+        self.model.choose(name)
+        self._show()
+
+    @property
+    def _name(self) -> str:
+        return self.model.currentData()
+
+    def _show(self) -> None:
+        study, name = self.study, self._name
+        self.studio.tasks.cancel(self)
+        self._views.setCurrentIndex(bool(study.set_ups))
+        if not study.set_ups:
+            return
+        set_up = study.set_ups[name]
+        self.sentence.setText(of_own_model(study, name))
+        self.facts.show_facts(external_tables.set_up_facts(study, name))
+        self.caveat.setText(set_up.caveat)
+        self.change.setEnabled(set_up.origin != "function")
+        self.alternatives.show_table(external_tables.alternatives_table(study, name))
+        self.alternatives.setVisible(len(set_up.alternatives) > 1)
+        self.labels.show_table(external_tables.labels_table(study, name))
+        warn = partial(self._warn, set_up.warnings)
+        warn("")
+        self.studio.tasks.start(self, lambda _: state_of(study, name), warn)
+
+    def _warn(self, warnings: tuple[str, ...], state: str) -> None:
+        self.warnings.setText("\n\n".join(filter(None, [_STATES.get(state), *warnings])))
+        self._notice.setVisible(bool(self.warnings.text()))

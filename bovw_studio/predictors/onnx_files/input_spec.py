@@ -1,0 +1,131 @@
+"""How an image becomes a model's input, and the ways of doing so that a graph leaves open."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from bovw_studio.arrays import Array, Image, require
+from bovw_studio.datasets.resizing import resized
+
+Scale = Literal["unit", "imagenet", "signed", "bytes", "caffe"]
+Channels = Literal["rgb", "bgr", "grey"]
+Fit = Literal["squeeze", "crop"]
+Layout = Literal["NCHW", "NHWC", "NHW", "CHW", "HWC", "flat", "flat planes"]
+
+SCALES: dict[Scale, str] = {
+    "unit": "[0, 1]",
+    "imagenet": "ImageNet's mean and deviation",
+    "signed": "[−1, 1]",
+    "bytes": "[0, 255]",
+    "caffe": "[0, 255] less ImageNet's mean",
+}
+MAX_SIDE = 2_048
+MAX_BATCH = 1_024
+
+_MEANS_AND_DEVIATIONS = {
+    "unit": (0, 255),
+    "imagenet": ((123.675, 116.28, 103.53), (58.395, 57.12, 57.375)),
+    "signed": (127.5, 127.5),
+    "bytes": (0, 1),
+    "caffe": ((123.68, 116.779, 103.939), 1),
+}
+
+
+@dataclass(frozen=True)
+class Shape:
+    layout: Layout
+    rows: int
+    columns: int
+    is_grey: bool
+    batch: int = 1
+
+
+@dataclass(frozen=True)
+class InputSpec:
+    shape: Shape
+    scale: Scale
+    channels: Channels
+    fit: Fit
+
+    def __post_init__(self) -> None:
+        sides = self.shape.rows, self.shape.columns
+        require(0 < min(sides) <= max(sides) <= MAX_SIDE and 0 < self.batch <= MAX_BATCH, "input")
+
+    @property
+    def batch(self) -> int:
+        return self.shape.batch
+
+    @property
+    def choices(self) -> dict[str, str]:
+        size = f"{self.shape.columns} × {self.shape.rows}"
+        chosen = {"scale": self.scale, "channels": self.channels, "fit": self.fit}
+        return {**chosen, "size": size, "layout": self.shape.layout}
+
+    def window(self, rows: int, columns: int) -> tuple[slice, slice]:
+        """The part of an image that the model sees."""
+        if self.fit == "squeeze":
+            return slice(0, rows), slice(0, columns)
+        zoom = min(rows / self.shape.rows, columns / self.shape.columns)
+        down, across = (
+            max(1, round(zoom * side)) for side in (self.shape.rows, self.shape.columns)
+        )
+        top, left = (rows - down) // 2, (columns - across) // 2
+        return slice(top, top + down), slice(left, left + across)
+
+    def fitted(self, image: Image) -> Image:
+        return resized(image[self.window(*image.shape[:2])], self.shape.rows, self.shape.columns)
+
+    def tensor(self, fitted: Sequence[Image]) -> Array:
+        """One batch. The last image fills up a short one."""
+        images = [*fitted, *[fitted[-1]] * (self.batch - len(fitted))]
+        mean, deviation = (np.array(each, np.float32) for each in _MEANS_AND_DEVIATIONS[self.scale])
+        if self.channels == "grey":
+            greys = np.array([cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in images])
+            pixels = (greys[..., None] - mean.mean()) / deviation.mean()
+        else:
+            pixels = (np.array(images) - mean) / deviation
+            pixels = pixels[..., ::-1] if self.channels == "bgr" else pixels
+        planes = pixels.transpose(0, 3, 1, 2)
+        if self.shape.layout.startswith("flat"):
+            return (pixels if self.shape.layout == "flat" else planes).reshape(self.batch, -1)
+        layouts = {"NCHW": planes, "NHWC": pixels, "NHW": planes[:, 0]}
+        return (layouts | {"CHW": planes[0], "HWC": pixels[0]})[self.shape.layout]
+
+
+def shapes_for(axes: Sequence[int | None], sizes: Sequence[tuple[int, int]]) -> list[Shape]:
+    """Every reading of an input's axes as images. `sizes` are the rows and columns to try."""
+    found = _flat_shapes(axes, sizes) if len(axes) == 2 else _grid_shapes(axes, sizes)
+    return [
+        shape
+        for shape in dict.fromkeys(found)
+        if max(shape.rows, shape.columns) <= MAX_SIDE and shape.batch <= MAX_BATCH
+    ]
+
+
+def _grid_shapes(axes: Sequence[int | None], sizes: Sequence[tuple[int, int]]) -> Iterator[Shape]:
+    layouts: tuple[Layout, ...] = ("NCHW", "NHWC", "NHW", "CHW", "HWC")
+    for layout in layouts:
+        if len(layout) != len(axes):
+            continue
+        given = dict(zip(layout, axes, strict=True))
+        depth = given.get("C", 1)
+        if depth not in (1, 3, None) or min(given[side] or 4 for side in "HW") < 4:
+            continue
+        for rows, columns in sizes:
+            for is_grey in (False, True) if depth is None else (depth == 1,):
+                batch = given.get("N") or 1
+                yield Shape(layout, given["H"] or rows, given["W"] or columns, is_grey, batch)
+
+
+def _flat_shapes(axes: Sequence[int | None], sizes: Sequence[tuple[int, int]]) -> Iterator[Shape]:
+    batch, length = axes
+    readings: tuple[tuple[Layout, int], ...] = (("flat", 1), ("flat", 3), ("flat planes", 3))
+    for layout, depth in readings:
+        side = math.isqrt((length or 0) // depth)
+        for rows, columns in [*sizes, (side, side)]:
+            if rows > 1 and length in (None, rows * columns * depth):
+                yield Shape(layout, rows, columns, depth == 1, batch or 1)

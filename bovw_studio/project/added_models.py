@@ -1,0 +1,49 @@
+"""The user's own models in a project: putting one in, taking one out, and finding its file."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from bovw_studio.predictors.external_models import OnnxModel
+from bovw_studio.predictors.scores_only import ScoresOnly
+from bovw_studio.project.contents import Contents, Record
+from bovw_studio.study.study import Study
+
+
+def with_model(contents: Contents, study: Study, name: str) -> Contents:
+    """`study` holds the model. It joins the project if it is new, and becomes the current one."""
+    contents = contents.adding(study)
+    assert contents.current
+    record = without_model(contents.current, name)
+    results = record.study.results | {name: study.results[name]}
+    return contents.updating(replace(record, study=replace(record.study, results=results)))
+
+
+def without_model(record: Record, name: str) -> Record:
+    """Its verdicts go too."""
+    results = {other: result for other, result in record.study.results.items() if other != name}
+    audit = record.audit and record.audit.without({name})
+    return replace(record, study=replace(record.study, results=results), audit=audit)
+
+
+def state_of(study: Study, name: str) -> Literal["ready", "changed", "gone", "scores"]:
+    """It reads all of an ONNX file, and runs none of it."""
+    model = study.predictor(name)
+    if isinstance(model, OnnxModel):
+        return model.file.state()
+    return "scores" if isinstance(model, ScoresOnly) else "gone" if model.absence else "ready"
+
+
+def finding_models_in(contents: Contents, folder: Path) -> Contents:
+    """A model that is gone may have travelled with the project. Its digest will tell, on use."""
+    for record in contents.records:
+        found = {}
+        for name, result in record.study.results.items():
+            if isinstance(model := result.source, OnnxModel) and not model.file.is_there:
+                file = replace(model.file, path=folder / model.file.path.name)
+                if file.is_there:
+                    found[name] = replace(result, source=replace(model, file=file))
+        if found:
+            study = replace(record.study, results=record.study.results | found)
+            contents = contents.updating(replace(record, study=study))
+    return contents

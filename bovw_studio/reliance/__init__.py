@@ -1,0 +1,1 @@
+"""What one model relies on: experiments, leaks and suspect labels."""

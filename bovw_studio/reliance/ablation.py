@@ -1,0 +1,120 @@
+"""The images on which a finding is put to the test, as they are and with the artifact taken away."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from bovw_studio.arrays import Image, Ints, Mask
+from bovw_studio.checks.artifacts.hide_region import erasure
+from bovw_studio.checks.artifacts.survey import Survey
+from bovw_studio.checks.findings import Finding
+from bovw_studio.checks.interventions import EqualiseTrait, HideRegion
+from bovw_studio.datasets.regions import Region
+from bovw_studio.datasets.retouches import Retouch, retouched
+from bovw_studio.features.learned_vocabulary import LearnedMap
+from bovw_studio.features.view import View
+from bovw_studio.predictors.image_predictor import TiledImage
+from bovw_studio.predictors.predictor import Encoder
+from bovw_studio.study.study import Study
+from bovw_studio.work.progress import Progress
+
+MAX_POSITIVES = 60
+MAX_NEGATIVES = 150
+
+_REMEMBERED_BYTES = 2**29
+_REMEMBERED_VIEWS = 8_000
+
+
+@dataclass(frozen=True, eq=False)
+class TestSample:
+    """The test images of one category's experiment."""
+
+    category: int
+    positives: Ints
+    negatives: Ints
+
+    @property
+    def rows(self) -> Ints:
+        return np.concatenate([self.positives, self.negatives])
+
+
+class Ablation:
+    """Encodes test images, plain and treated, and remembers them: findings share their negatives."""
+
+    def __init__(self, study: Study, survey: Survey, encode: Encoder, progress: Progress) -> None:
+        self.study, self.survey, self.encode, self.progress = study, survey, encode, progress
+        random = np.random.default_rng(study.settings.seed)
+        self._test_order = random.permutation(np.flatnonzero(study.design.split.test))
+        self._view = lru_cache(_views_that_fit(encode, study.features.max_side))(self._encode)
+
+    def sample(
+        self, category: int, eligible: Ints, most_positives: int = MAX_POSITIVES
+    ) -> TestSample:
+        """Some of a category's `eligible` test images, and some of its negatives."""
+        rows = self._test_order[self.study.design.concerns(category)[self._test_order]]
+        own = self.study.dataset.labels[rows] == category
+        positives = rows[own & np.isin(rows, eligible)][:most_positives]
+        return TestSample(category, positives, rows[~own][:MAX_NEGATIVES])
+
+    def sample_of(self, finding: Finding) -> TestSample:
+        return self.sample(self.study.category_number(finding.category), finding.images)
+
+    def view_of(self, row: int, image: Image) -> View:
+        """Encode an image that was made from this row's, whose path a model's error can name."""
+        view, path = self.encode(image), self.study.dataset.entries[row].path
+        return replace(view, path=path) if isinstance(view, TiledImage) else view
+
+    def plain(self, row: int) -> View:
+        return self._view(row)
+
+    def treated(self, finding: Finding, row: int) -> View:
+        """An image with the finding's region hidden, or its trait made like every other image's."""
+        if isinstance(finding.intervention, EqualiseTrait):
+            return self._view(row, finding.intervention.retouch)
+        view = self.plain(row)
+        # These views hide by painting grey, and to a network a grey vignette is still a vignette.
+        if isinstance(view, LearnedMap | TiledImage):
+            return self.view_of(row, self.erased(finding, row))
+        return view.hiding(self.mask(finding, row, view.mask_shape))
+
+    def erased(self, finding: Finding, row: int) -> Image:
+        """An image with the region of `mask` cropped away or painted over, as a repair does it."""
+        assert isinstance(finding.intervention, HideRegion)
+        self.progress.check()
+        image, region = self.study.read(row), self._region(finding, row)
+        return erasure(image, finding.intervention, region).apply(image)
+
+    def mask(self, finding: Finding, row: int, shape: tuple[int, ...]) -> Mask:
+        """The image's own artifact, or else one of the same shape as a donor's."""
+        return self._region(finding, row).mask(*shape[:2])
+
+    def planted(self, finding: Finding, row: int) -> Image:
+        """An image with a donor's artifact pasted on."""
+        self.progress.check()
+        image, donor = self.study.read(row), _donor(finding, row)
+        artifact = cv2.resize(self.study.read(donor), image.shape[1::-1])
+        return np.where(self.mask(finding, donor, image.shape)[..., None], artifact, image)
+
+    def _region(self, finding: Finding, row: int) -> Region:
+        own = self.survey.region(finding.marks, row)
+        region = own or self.survey.region(finding.marks, _donor(finding, row))
+        assert region
+        return region
+
+    def _encode(self, row: int, *retouches: Retouch) -> View:
+        self.progress.check()
+        image = retouched(self.study.read(row), retouches, self.study.features.max_side)
+        return self.view_of(row, image)
+
+
+def _views_that_fit(encode: Encoder, side: int) -> int:
+    """A word map is small, but a view that is hidden on pixels must hold them."""
+    view = encode(np.zeros((side, side, 3), np.uint8))
+    size = sum(each.nbytes for each in vars(view).values() if isinstance(each, np.ndarray))
+    return min(_REMEMBERED_VIEWS, _REMEMBERED_BYTES // size)
+
+
+def _donor(finding: Finding, row: int) -> int:
+    return int(finding.images[row % len(finding.images)])

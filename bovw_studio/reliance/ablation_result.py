@@ -1,0 +1,46 @@
+"""What a test of reliance found: its verdict, and the measurements behind it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from bovw_studio.arrays import require
+from bovw_studio.evaluation.intervals import Interval
+
+Verdict = Literal["relied_on", "not_relied_on", "undecided"]
+
+MARGIN = 0.1
+"""The share of its lead that a model must lose, beyond the control's loss, to rely on a finding."""
+MIN_IMAGES = 5
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    interval: Interval
+
+
+@dataclass(frozen=True)
+class Change:
+    before: Estimate
+    after: Estimate
+
+
+@dataclass(frozen=True)
+class AblationResult:
+    verdict: Verdict
+    obstacle: str = ""
+    """Why the experiment could not be made, or settles nothing."""
+    images: int = 0
+    ap: Change | None = None
+    recall: Change | None = None
+    loss: Estimate | None = None
+    control_loss: Estimate | None = None
+    control_recall: Change | None = None
+    excess_loss: Estimate | None = None
+    false_alarms: Change | None = None
+    """On negatives, as they are and with the artifact planted."""
+    heat_share: float | None = None
+    area_share: float | None = None
+
+    def __post_init__(self) -> None:
+        require(self.heat_share is None or self.area_share is not None, "proof")

@@ -1,0 +1,203 @@
+"""The whole audit of a study: findings with their proofs, copies, and suspect labels."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, fields, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from bovw_studio.arrays import require, within
+from bovw_studio.checks.annotations import Annotations
+from bovw_studio.checks.findings import Finding
+from bovw_studio.checks.kinds import ATTRIBUTE
+from bovw_studio.checks.results import CheckResults, gather_facts
+from bovw_studio.errors import ModelError
+from bovw_studio.predictors.external_models import OnnxModel, OwnModel
+from bovw_studio.reliance.ablation_result import AblationResult
+from bovw_studio.reliance.leaks import NEGLIGIBLE_SHARE, Leak
+from bovw_studio.reliance.random_split import measure_random_split
+from bovw_studio.reliance.suspects import Suspect, best_multiclass, find_suspects
+from bovw_studio.reliance.verdicts import Verdicts, judge_model
+from bovw_studio.storage.keys import content_key
+from bovw_studio.study.study import Study
+from bovw_studio.work.workers import Work
+
+_VERDICT_ORDER = {"relied_on": 2, "undecided": 1, "not_relied_on": 0}
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    finding: Finding
+    evidence: AblationResult
+
+    @property
+    def harm(self) -> tuple[int, float]:
+        """A sort key: the verdict, then the lead that is lost over the whole category."""
+        lost = self.evidence.excess_loss.value if self.evidence.excess_loss else 0.0
+        return _VERDICT_ORDER[self.evidence.verdict], lost * self.finding.prevalence
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Audit(CheckResults):
+    """The facts about a study's dataset, found once, and the verdicts of any number of models."""
+
+    study_suspects: tuple[Suspect, ...]
+    """By the best of the study's own models."""
+    verdicts: dict[str, Verdicts]
+    """By the id of each model that has been put to the test."""
+    classifier: str
+    """The model on show: the one that `cases` and `leak` are about."""
+    random_split: Leak | None = None
+    """For the study's best model, where the split keeps many copies together."""
+
+    @cached_property
+    def cases(self) -> tuple[Case, ...]:
+        """The findings with their proofs, the most harmful first."""
+        ablations = self.verdicts[self.classifier].ablations
+        cases = (Case(finding, ablations[finding.id]) for finding in self.findings)
+        return tuple(sorted(cases, key=lambda case: case.harm, reverse=True))
+
+    @property
+    def leak(self) -> Leak:
+        return self.verdicts[self.classifier].leak
+
+    @property
+    def near_leak(self) -> Leak | None:
+        """Of copies and near-copies together. None where near-copies add nothing."""
+        return self.verdicts[self.classifier].near_leak
+
+    @property
+    def suspects(self) -> tuple[Suspect, ...]:
+        own = self.verdicts[self.classifier].suspects
+        return self.study_suspects if own is None else own
+
+    def leaks_near_copies(self, study: Study) -> bool:
+        """Whether enough test images have only a near-copy in training to move the score."""
+        images = self.near_leak.images - self.leak.images if self.near_leak else 0
+        return bool(images > NEGLIGIBLE_SHARE * study.design.split.test.sum())
+
+    def without_suspects(self, rows: Collection[int]) -> "Audit":
+        def others(suspects: tuple[Suspect, ...]) -> tuple[Suspect, ...]:
+            return tuple(each for each in suspects if each.row not in rows)
+
+        verdicts = {
+            name: replace(each, suspects=each.suspects and others(each.suspects))
+            for name, each in self.verdicts.items()
+        }
+        return replace(self, study_suspects=others(self.study_suspects), verdicts=verdicts)
+
+    def label_checker(self, study: Study) -> str:
+        """The model whose doubts the suspects are."""
+        has_its_own = self.verdicts[self.classifier].suspects is not None
+        return self.classifier if has_its_own else best_multiclass(study)
+
+    def covers(self, study: Study, classifier: str, known: Annotations) -> bool:
+        """Whether it can be shown for this model as it stands."""
+        has_verdicts = self.verdicts.keys() >= {*models_to_test(study, classifier)}
+        return has_verdicts and self.follows(study, known)
+
+    def without(self, models: Collection[str]) -> "Audit | None":
+        """None where no model's verdicts would be left."""
+        kept = {name: each for name, each in self.verdicts.items() if name not in models}
+        if len(kept) in (0, len(self.verdicts)):
+            return self if kept else None
+        shown = self.classifier if self.classifier in kept else next(iter(kept))
+        return replace(self, verdicts=kept, classifier=shown)
+
+    def by_cause(self) -> dict[str, list[Case]]:
+        """The cases grouped by their cause, the most harmful cause first."""
+        groups: dict[str, list[Case]] = {}
+        for case in self.cases:
+            groups.setdefault(case.finding.cause, []).append(case)
+        return groups
+
+    def findings_of_column(self, name: str) -> list[str]:
+        """The ids of the findings about one column of the label table."""
+        return [f.id for f in self.findings if (f.kind, f.name) == (ATTRIBUTE.kind, name)]
+
+    def relied_on(self) -> set[str]:
+        """The categories whose model relies on something that it should not."""
+        return {
+            case.finding.category for case in self.cases if case.evidence.verdict == "relied_on"
+        }
+
+    def check(self, study: Study) -> None:
+        """Refuse an audit that is not of this study."""
+        super().check(study)
+        lists = [self.study_suspects, *(each.suspects or () for each in self.verdicts.values())]
+        rows = np.array([suspect.row for suspects in lists for suspect in suspects])
+        require(within(rows, len(study.dataset.entries)), "suspects")
+        require(self.classifier in self.verdicts, "verdicts")
+        ids = {finding.id for finding in self.findings}
+        for name, verdicts in self.verdicts.items():
+            require(name in study.results and verdicts.ablations.keys() == ids, "verdicts")
+
+
+def run_audit(
+    study: Study,
+    classifier: str,
+    work: Work,
+    earlier: Audit | None = None,
+    known: Annotations | None = None,
+) -> Audit:
+    """Find the shortcuts, copies and suspect labels of a study, and test what a model relies on.
+
+    An `earlier` audit of the study gains this model's verdicts, and keeps the others. If it lacks a
+    check, or something that is `known` by now, each of its models is tested again.
+    """
+    work.progress.plan({})
+    known, verdicts = known or Annotations(), dict(earlier.verdicts) if earlier else {}
+    models = dict.fromkeys([*verdicts, *models_to_test(study, classifier)])
+    facts: CheckResults
+    if earlier and not earlier.missing_checks and earlier.follows(study, known):
+        facts, random_split = earlier, earlier.random_split
+    else:
+        facts, verdicts = gather_facts(study, known, work, earlier), {}
+        random_split = measure_random_split(study, [*facts.copies, *facts.near_copies], work)
+    for name in models:
+        if name in verdicts:
+            continue
+        if not (why := _why_it_cannot_run(study, name)):
+            verdicts[name] = judge_model(study, name, facts, work)
+        elif earlier and name in earlier.verdicts:
+            verdicts[name] = judge_model(
+                study, name, facts, work, partial(_kept, earlier, name, why)
+            )
+        elif name == classifier:
+            raise ModelError(f"{name} cannot be tested: {why}. Add the model again.")
+    found = {each.name: getattr(facts, each.name) for each in fields(CheckResults)}
+    return Audit(
+        **found,
+        study_suspects=find_suspects(study),
+        verdicts=verdicts,
+        classifier=classifier,
+        random_split=random_split,
+    )
+
+
+def models_to_test(study: Study, classifier: str) -> list[str]:
+    """The one asked for, and beside any model of the user's, the best of the study's own."""
+    own = [name for name in study.set_ups if not _is_gone(study, name)]
+    return [classifier, *own, *[study.choose_classifier(None)] * bool(own)]
+
+
+def _is_gone(study: Study, name: str) -> bool:
+    """A table is not: it never could be run, and still gets the verdicts that need only scores."""
+    model = study.results[name].source
+    return isinstance(model, OwnModel) and bool(model.absence)
+
+
+def _why_it_cannot_run(study: Study, name: str) -> str:
+    model = study.results[name].source
+    if _is_gone(study, name):
+        return study.predictor(name).absence
+    has_changed = isinstance(model, OnnxModel) and model.file.state() == "changed"
+    return "its file has changed since it was added" * has_changed
+
+
+def _kept(earlier: Audit, model: str, why: str, finding: Finding) -> AblationResult:
+    """A model that is gone keeps its verdict on a finding that is still the same."""
+    for old in earlier.findings:
+        if content_key(replace(old, p_value=1.0)) == content_key(replace(finding, p_value=1.0)):
+            return earlier.verdicts[model].ablations[old.id]
+    return AblationResult("undecided", why)

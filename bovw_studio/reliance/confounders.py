@@ -1,0 +1,75 @@
+"""Attributes that go with a category, and whether a model's scores follow them.
+
+No retouch takes a hospital out of an image. The test compares images that happen to differ, so it
+is no experiment, and it needs only the scores that the study has.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bovw_studio.arrays import Doubles, Ints
+from bovw_studio.checks.artifacts.detector import MIN_J_OF_A_MARK, Trait
+from bovw_studio.checks.association import Candidate
+from bovw_studio.checks.findings import Finding
+from bovw_studio.checks.interventions import Reweigh
+from bovw_studio.checks.kinds import ATTRIBUTE
+from bovw_studio.datasets.attributes import RARE, UNKNOWN
+from bovw_studio.reliance.ablation import TestSample
+from bovw_studio.reliance.ablation_result import MIN_IMAGES, AblationResult
+from bovw_studio.reliance.paired_scores import NO_LEAD, PairedScores, estimate_of, verdict_of
+from bovw_studio.study.study import Study
+
+_IMAGES_PER_CELL = 400
+
+
+def attribute_candidates(study: Study) -> Iterator[Candidate]:
+    for attribute in study.attributes.used:
+        name = attribute.name
+        for code, value in enumerate(attribute.values):
+            special = {UNKNOWN: f"have no {name}", RARE: f"have a rare {name}"}
+            phrase = special.get(value, f"have {name} “{value}”")
+            trait = Trait.where(attribute.codes == code, phrase, MIN_J_OF_A_MARK)
+            yield Candidate(ATTRIBUTE.kind, trait, Reweigh(), name, follows_groups=True)
+
+
+def attribute_test(study: Study, classifier: str, finding: Finding) -> AblationResult:
+    """The loss is of the lead over negatives that lack the value, when both sides are alike in it."""
+    category, groups = study.category_number(finding.category), study.design.split.groups
+    rows = np.random.default_rng(study.settings.seed).permutation(study.design.test_rows(category))
+    scores = study.results[classifier].scores[:, category].astype(np.float64)
+    if (set_up := study.set_ups.get(classifier)) and finding.category not in set_up.labels:
+        return AblationResult("undecided", "the model has no label for this category")
+    if np.isnan(scores[rows]).any():
+        return AblationResult("undecided", "the background class has no model of its own")
+    own, has = study.dataset.labels[rows] == category, np.isin(rows, finding.carriers)
+    own_with, own_without, others_with, others_without = (
+        rows[side & trait][:_IMAGES_PER_CELL] for side in (own, ~own) for trait in (has, ~has)
+    )
+
+    def are_enough(*cells: Ints) -> bool:
+        return all(len(np.unique(groups[cell])) >= MIN_IMAGES for cell in cells)
+
+    pairs = (own_with, others_with), (own_without, others_without)
+    alike = [pair for pair in pairs if are_enough(*pair)]
+    if not (alike and are_enough(own_with, others_without)):
+        return AblationResult(
+            "undecided", f"it needs {MIN_IMAGES} test images that break the pattern"
+        )
+
+    sample = TestSample(
+        category, np.append(own_with, own_without), np.append(others_with, others_without)
+    )
+    unchanged = np.tile(scores[sample.rows], (2, 1))
+    outcome = PairedScores.of(study, sample, unchanged, unchanged > 0)
+
+    def lead(*pair: Ints) -> Doubles:
+        high, low = (outcome.mean(unchanged, np.isin(sample.rows, cell))[0] for cell in pair)
+        return high - low
+
+    before = lead(own_with, others_without)
+    if np.quantile(before, 0.025) <= 0:
+        return AblationResult("undecided", NO_LEAD)
+    after = np.mean([lead(*pair) for pair in alike], axis=0)
+    loss = estimate_of(1 - after / np.maximum(before, before[0] / 100))
+    return AblationResult(verdict_of(loss), images=len(own_with), excess_loss=loss)

@@ -1,0 +1,33 @@
+"""The images that break a finding's pattern, and how the model does on them."""
+
+import numpy as np
+
+from bovw_studio.arrays import Ints
+from bovw_studio.checks.findings import Finding
+from bovw_studio.checks.kinds import BACKDROP
+from bovw_studio.reliance.audit import Audit
+from bovw_studio.study.study import Study
+from bovw_studio.study.subgroups import Subgroup, rate
+
+
+def exceptions_to(study: Study, audit: Audit, finding: Finding) -> Ints:
+    """The category's images that lack the trait. One with no backdrop is neither way."""
+    labels = study.dataset.labels
+    own = labels == study.category_number(finding.category)
+    if audit.backdrops and finding.kind == BACKDROP.kind:
+        own &= audit.backdrops.exceptions(labels)
+    return np.setdiff1d(np.flatnonzero(own), finding.images)
+
+
+def typical_and_exceptions(study: Study, audit: Audit, finding: Finding) -> list[Subgroup]:
+    """The accuracy on the test images of each sort that has any."""
+    test = np.flatnonzero(study.design.split.test)
+    right = study.test_labels(audit.classifier) == study.dataset.labels[test]
+    groups, found = study.design.split.groups[test], []
+    sorts = {"typical": finding.images, "exceptions": exceptions_to(study, audit, finding)}
+    for name, rows in sorts.items():
+        if (own := np.isin(test, rows)).any():
+            found.append(
+                Subgroup(name, finding.category, int(own.sum()), *rate(right[own], groups[own]))
+            )
+    return found

@@ -1,0 +1,107 @@
+"""What the audit's facts about a dataset mean for one model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from bovw_studio.checks.findings import Finding
+from bovw_studio.checks.interventions import HidePart, IsolateSubject, Reweigh
+from bovw_studio.checks.kinds import BACKDROP
+from bovw_studio.checks.results import CheckResults
+from bovw_studio.errors import ModelError
+from bovw_studio.reliance.ablation import Ablation
+from bovw_studio.reliance.ablation_result import AblationResult
+from bovw_studio.reliance.background_swap import BackgroundSwaps, background_swap_test
+from bovw_studio.reliance.confounders import attribute_test
+from bovw_studio.reliance.fixed_parts import fixed_part_test
+from bovw_studio.reliance.leaks import Leak, leaked_by_copies, leaked_by_near_copies, measure_leak
+from bovw_studio.reliance.occlusion import occlusion_test
+from bovw_studio.reliance.suspects import Suspect, find_suspects
+from bovw_studio.storage.keys import content_key
+from bovw_studio.study.study import Study
+from bovw_studio.work.workers import Work
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    ablations: dict[str, AblationResult]
+    """For every finding, by its id."""
+    leak: Leak
+    suspects: tuple[Suspect, ...] | None = None
+    """The labels that it disagrees with. None where it is near chance, and in audits of 1.0.0."""
+    near_leak: Leak | None = None
+    failure: str = ""
+    """The first error that a model of the user's gave in an experiment."""
+
+
+def judge_model(
+    study: Study,
+    classifier: str,
+    facts: CheckResults,
+    work: Work,
+    settled: Callable[[Finding], AblationResult | None] = lambda _: None,
+) -> Verdicts:
+    """Put one model to the test of every finding, and measure what copies add to its score.
+
+    `settled` gives the proof of a finding that is not to be tested now.
+    """
+    design, result, survey = study.design, study.results[classifier], facts.survey
+    images = study.dataset.images_key, study.dataset.labels, design.split, design.background
+    # A trained model's times differ from run to run, and its scores stand for the rest of it.
+    model = study.features, result.scores, None if classifier in study.trained else result.source
+    key = content_key("proof", images, model, study.settings.seed)
+    is_guessing = bool(result.set_up and result.set_up.is_near_chance)
+    ablation = Ablation(study, survey, study.predictor(classifier).encode, work.progress)
+    swaps = facts.backdrops and BackgroundSwaps(ablation, facts.backdrops)
+
+    def experiment(finding: Finding) -> AblationResult:
+        match finding.intervention:
+            case IsolateSubject():
+                assert swaps
+                return background_swap_test(swaps, classifier, finding)
+            case HidePart() as part:
+                return fixed_part_test(ablation, classifier, finding, part)
+            case Reweigh():
+                return attribute_test(study, classifier, finding)
+        return occlusion_test(ablation, classifier, finding)
+
+    def remembered(finding: Finding) -> AblationResult | ModelError:
+        if is_guessing:
+            return AblationResult("undecided", "the model is not clearly better than guessing")
+        if evidence := settled(finding):
+            return evidence
+        regions = (
+            facts.backdrops if finding.kind == BACKDROP.kind else survey.marks.get(finding.marks)
+        )
+        marked = [*map(survey.marked, survey.marks)] if finding.marks else None  # For the controls.
+        # The p-value changes with the number of checks, and the experiment does not.
+        own_key = content_key(key, replace(finding, p_value=1.0), regions, marked)
+        try:
+            return work.cache.fetch(own_key, AblationResult, partial(experiment, finding))
+        except ModelError as error:  # One broken model must not keep the others from their tests.
+            return error
+
+    work.progress.begin(
+        f"Testing what {study.classifier(classifier).name} relies on", len(facts.findings)
+    )
+    ablations, failure = {}, ""
+    for finding, evidence in zip(
+        facts.findings, work.spread(remembered, facts.findings), strict=True
+    ):
+        if isinstance(evidence, ModelError):
+            failure = failure or str(evidence)
+            ablations[finding.id] = AblationResult(
+                "undecided", "the model failed in the experiment"
+            )
+        else:
+            ablations[finding.id] = evidence
+        work.progress.advance()
+    leaked = leaked_by_copies(study, facts.copies)
+    nearly = leaked_by_near_copies(study, facts.near_copies)
+    return Verdicts(
+        ablations,
+        measure_leak(study, classifier, leaked),
+        None if is_guessing else find_suspects(study, classifier),
+        measure_leak(study, classifier, nearly | leaked) if (nearly & ~leaked).any() else None,
+        failure,
+    )

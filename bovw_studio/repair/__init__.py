@@ -1,0 +1,1 @@
+"""Repairs, the review of images, and the cleaned copy."""

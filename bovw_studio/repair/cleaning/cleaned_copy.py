@@ -1,0 +1,203 @@
+"""Writing a cleaned copy: the dataset as it is, but for the user's edits and the chosen repair."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from bovw_studio.datasets.checking import check_dataset
+from bovw_studio.datasets.dataset import Dataset, Entry
+from bovw_studio.datasets.decisions import Decisions
+from bovw_studio.datasets.discovery import tables_of
+from bovw_studio.datasets.files import open_file
+from bovw_studio.datasets.oddities import MASK
+from bovw_studio.datasets.reading import is_file
+from bovw_studio.datasets.tables.finding import CHANGES
+from bovw_studio.datasets.walking import Listing, list_files
+from bovw_studio.errors import OutputError
+from bovw_studio.reliance.audit import Audit
+from bovw_studio.repair.cleaning.copy_tables import CopyTables, tables_in_copy
+from bovw_studio.repair.cleaning.image_changes import (
+    ImageChange,
+    has_own_files,
+    other_files,
+    plan_image_changes,
+    split_without_leaks,
+)
+from bovw_studio.repair.cleaning.image_files import write_image
+from bovw_studio.repair.cleaning.paths import paths_in_copy
+from bovw_studio.repair.cleaning.reading_back import misreading
+from bovw_studio.repair.plan import Repair, plan_repair
+from bovw_studio.storage.destinations import check_outside
+from bovw_studio.storage.folders import new_folder
+from bovw_studio.storage.names import FileNames
+from bovw_studio.storage.tables import write_csv
+from bovw_studio.study.freshness import list_again, require_labels
+from bovw_studio.study.study import Study
+from bovw_studio.wording import counted, describe_lost, listed
+from bovw_studio.work.workers import Work
+
+_USUAL_QUALITY = 90
+
+
+@dataclass(frozen=True)
+class Written:
+    written: int
+    retouched: int
+    left_out: int
+    relabelled: int
+    moved: int
+    """To another side of the dataset's own split."""
+    warnings: tuple[str, ...]
+
+
+def write_cleaned_copy(
+    study: Study,
+    audit: Audit,
+    repair: Repair,
+    decisions: Decisions,
+    folder: Path,
+    work: Work,
+    *,
+    split: bool = False,
+) -> Written:
+    """The copy keeps the dataset's layout, names, tables and other files, and lists its changes.
+
+    With `split`, it gets a split in which no group, copy or near-copy lies on two sides. It is read
+    back before it is put in place. Raises OutputError if it would not say what it should.
+    """
+    root = study.dataset.root
+    check_outside(folder, root)
+    with new_folder(folder) as target:
+        listing, found = list_again(study.source, work), list_files(root, work.progress)
+        source = check_dataset(listing, work)
+        require_labels(study, source)
+        edits = decisions.on(source)
+        image_changes = plan_image_changes(
+            source, study, plan_repair(study, audit, repair, edits, work), edits
+        )
+        image_changes = (
+            split_without_leaks(image_changes, source, study, work) if split else image_changes
+        )
+        others = other_files(source, found, image_changes)
+        paths = paths_in_copy(source, image_changes, others)
+        kept = [image.after for image in image_changes if image.after]
+        _write_files(study, audit, kept, others, paths, target, work)
+
+        names = FileNames()
+        for name in (*(each.name for each in target.iterdir()), *source.tables):
+            names.reserve(name)
+        changes = [
+            ("original", "written as", "change"),
+            *_changes(source, image_changes, paths, found),
+        ]
+        write_csv(target / names.give(CHANGES, ".csv"), changes)
+        read = tables_of(listing, found, work.progress) if has_own_files(source) else ()
+        choices = tables_in_copy(source, read, image_changes, paths, names.give("labels", ".csv"))
+        tables = _write_tables(choices, target, partial(misreading, target, kept, paths, work))
+    warnings = [*tables.warnings, *_of_formats(image_changes, paths), *_of_masks(source, paths)]
+    if lost := decisions.lost_in(source):
+        warnings.append(describe_lost(lost))
+    images = len(listing.entries) - len(listing.positions.keys() & others)
+    return _counted(image_changes, images, warnings)
+
+
+def _write_files(
+    study: Study,
+    audit: Audit,
+    kept: Sequence[Entry],
+    others: Sequence[str],
+    paths: dict[str, str],
+    target: Path,
+    work: Work,
+) -> None:
+    root = study.dataset.root
+    qualities = np.nan_to_num(audit.survey.reading("encoding", "quality"), nan=_USUAL_QUALITY)
+    quality = dict(zip(study.dataset.positions, qualities.astype(int).tolist(), strict=True))
+    jobs = [
+        partial(_write_image, root, e, target / paths[e.path], quality.get(e.path, _USUAL_QUALITY))
+        for e in kept
+    ]
+    jobs += [partial(_copy, root, path, target / paths[path]) for path in others]
+    work.progress.begin("Writing the cleaned copy", len(jobs))
+    for _ in work.spread(lambda job: job(), jobs):
+        work.progress.advance()
+
+
+def _write_tables(
+    choices: Iterable[CopyTables], target: Path, read_back: Callable[[], str]
+) -> CopyTables:
+    """The first of the choices under which the copy reads as it should."""
+    for tables in choices:
+        for path, content in tables.contents.items():
+            _made_ready(target / path).write_bytes(content)
+        if not (fault := read_back()):
+            return tables
+        for path in tables.contents:
+            (target / path).unlink()
+    raise OutputError(f"The copy was not kept, since {fault}. Rename or exclude what causes that.")
+
+
+def _changes(
+    source: Dataset, image_changes: Sequence[ImageChange], paths: dict[str, str], found: Listing
+) -> Iterator[tuple[str, str, str]]:
+    """A row for every image."""
+    for image in image_changes:
+        path = image.before.path
+        yield path, paths.get(path, ""), "; ".join(image.changes) or "unchanged"
+    reasons = {each.path: each.reason for each in source.skipped}
+    for path in sorted(found.images - source.positions.keys()):
+        what = "unchanged, and not used" if path in paths else "left out"
+        yield path, paths.get(path, ""), f"{what}: {reasons.get(path, 'it has no label')}"
+
+
+def _counted(image_changes: Sequence[ImageChange], images: int, warnings: list[str]) -> Written:
+    kept = [(image.before, image.after) for image in image_changes if image.after]
+    for part in ("test", "validation"):
+        if lost := sum(not image.after and image.before.part == part for image in image_changes):
+            some = counted(lost, f"{part} image")
+            warnings.append(f"The copy lacks {some}, so its scores differ from the dataset's.")
+    tested = {after.category for _, after in kept if after.part in ("test", "validation")}
+    if tested and (untested := sorted({after.category for _, after in kept} - tested)):
+        warnings.append(f"It has no test images of {listed(untested)}.")
+    if spared := sum(image.is_spared for image in image_changes):
+        some = counted(spared, "test image")
+        warnings.append(f"It keeps {some} that the repair would drop. Exclude any that should go.")
+    return Written(
+        written=len(kept),
+        retouched=sum(bool(after.retouches) for _, after in kept),
+        left_out=images - len(kept),
+        relabelled=sum(before.category != after.category for before, after in kept),
+        moved=sum(before.part not in (None, after.part) for before, after in kept),
+        warnings=tuple(warnings),
+    )
+
+
+def _of_formats(image_changes: Sequence[ImageChange], paths: dict[str, str]) -> Iterator[str]:
+    files = [image.after.path for image in image_changes if image.after and is_file(image.after)]
+    changed = sum(Path(path).suffix != Path(paths[path]).suffix for path in files)
+    if changed and len({Path(paths[path]).suffix.lower() for path in files}) > 1:
+        some = counted(changed, "repaired image")
+        yield f"The format of {some} had to change. Do not let a model see the format."
+
+
+def _of_masks(source: Dataset, paths: dict[str, str]) -> Iterator[str]:
+    if lost := sum(each.reason == MASK and each.path not in paths for each in source.skipped):
+        yield f"It lacks {counted(lost, 'mask')}, of images that were changed or left out."
+
+
+def _write_image(root: Path, entry: Entry, path: Path, quality: int) -> None:
+    write_image(root, entry, _made_ready(path), quality)
+
+
+def _copy(root: Path, path: str, to: Path) -> None:
+    with open_file(root, path) as file, _made_ready(to).open("wb") as copy:
+        shutil.copyfileobj(file, copy)
+
+
+def _made_ready(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path

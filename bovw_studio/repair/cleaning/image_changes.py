@@ -1,0 +1,121 @@
+"""What becomes of each image in a cleaned copy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bovw_studio.datasets.copies.search import find_lookalikes
+from bovw_studio.datasets.dataset import Dataset, Entry, Part
+from bovw_studio.datasets.decoding import DAMAGE
+from bovw_studio.datasets.edits import Edits
+from bovw_studio.datasets.oddities import BLANK, MASK, stem_if_mask, stem_of
+from bovw_studio.datasets.reading import is_file
+from bovw_studio.datasets.splits import given_test_images, group_numbers
+from bovw_studio.datasets.walking import Listing
+from bovw_studio.errors import DatasetError
+from bovw_studio.repair.cleaning.leak_free import without_leaks
+from bovw_studio.repair.plan import Plan
+from bovw_studio.study.study import Study
+from bovw_studio.work.workers import Work
+
+
+@dataclass(frozen=True)
+class ImageChange:
+    before: Entry
+    after: Entry | None
+    """With its new label, side and retouches, but its old path. None if it is left out."""
+    changes: tuple[str, ...] = ()
+    is_spared: bool = False
+    """Whether only its being one of the dataset's own test images keeps it in."""
+
+
+def plan_image_changes(
+    source: Dataset, study: Study, plan: Plan, edits: Edits
+) -> list[ImageChange]:
+    """For every image that the dataset holds now, whether or not the study used it."""
+    given = given_test_images(source)
+    is_test = np.zeros(len(source.entries), bool) if given is None else given
+    dropped = plan.dropped if given is None else plan.dropped | plan.leaks
+    is_repaired, image_changes = any(entry.retouches for entry in plan.entries), []
+    for entry, tests in zip(source.entries, is_test.tolist(), strict=True):
+        row = study.dataset.positions.get(entry.path, -1)
+        # A test set that the dataset brings is a benchmark. Only the user takes images from it.
+        if edits.excludes(entry) or (row in dropped and not tests):
+            why = "excluded by you" if edits.excludes(entry) else dropped[row]
+            image_changes.append(ImageChange(entry, None, (f"left out: {why}",)))
+            continue
+        is_new = entry.path not in study.source.positions or entry.category in study.categories
+        if is_repaired and row < 0 and is_new:
+            raise DatasetError(
+                f"{entry.path} is not part of this study, so it would go into the copy unrepaired. "
+                "Run the study again, or exclude it."
+            )
+        retouches = plan.entries[row].retouches if row >= 0 else ()
+        after = replace(entry, category=edits.category_of(entry), retouches=retouches)
+        # They were worked out on the study's pixels, but an old study's range cannot be undone.
+        if retouches and not (entry.extent and study.dataset.rendering.as_first_release):
+            after = replace(after, rendering=plan.entries[row].rendering)
+        changes = {
+            f"repaired: {plan.changes.get(row, 'earlier')}": bool(retouches),
+            f"relabelled from {entry.category}": after.category != entry.category,
+            "not repaired, as it is not part of the study": is_repaired and row < 0,
+            f"kept as a test image, though {dropped.get(row)}": row in dropped,
+        }
+        image_changes.append(
+            ImageChange(entry, after, tuple(filter(changes.get, changes)), row in dropped)
+        )
+    return image_changes
+
+
+def has_own_files(source: Dataset) -> bool:
+    """Whether each image is a file. A pack's images become folders in the copy."""
+    return all(map(is_file, source.entries))
+
+
+def other_files(source: Dataset, found: Listing, image_changes: Sequence[ImageChange]) -> list[str]:
+    """Those that are copied as they are: all but the entries, the tables, damage and blanks.
+
+    A mask goes with its image. Beside the folders that stand for a pack, other files could pass for
+    the dataset, so there are none.
+    """
+    changed = {
+        stem_of(image.before.path)
+        for image in image_changes
+        if image.changes and not image.is_spared
+    }
+    dropped = {
+        each.path
+        for each in source.skipped
+        if each.reason in (*DAMAGE, BLANK)
+        or (each.reason == MASK and stem_if_mask(each.path) in changed)
+    }
+    used = {*source.positions, *source.tables, *dropped}
+    paths = (*found.images, *found.others) if has_own_files(source) else ()
+    return [path for path in paths if path not in used]
+
+
+def split_without_leaks(
+    image_changes: list[ImageChange], source: Dataset, study: Study, work: Work
+) -> list[ImageChange]:
+    """From the dataset's own split, or else the study's. Groups and near-copies stay together."""
+    kept = replace(source, entries=tuple(image.after for image in image_changes if image.after))
+    is_given = given_test_images(source) is not None
+
+    def side_of(entry: Entry) -> Part:
+        row = study.dataset.positions.get(entry.path)
+        in_study = None if row is None else study.design.side_of(row)
+        return (entry.part if is_given else in_study) or "train"
+
+    groups = group_numbers(kept, find_lookalikes(source, work).kept_together(source, kept))
+    sides = without_leaks([*map(side_of, kept.entries)], kept.labels, groups)
+
+    def moved(image: ImageChange) -> ImageChange:
+        if not image.after or (side := sides[kept.positions[image.after.path]]) == image.after.part:
+            return image
+        change = f"moved from {image.after.part} to {side}" if is_given else f"put in {side}"
+        return replace(
+            image, after=replace(image.after, part=side), changes=(*image.changes, change)
+        )
+
+    return list(map(moved, image_changes))

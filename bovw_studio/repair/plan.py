@@ -1,0 +1,186 @@
+"""Repairs: which images to retouch and which to leave out, and the study that then results."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bovw_studio.arrays import Ints
+from bovw_studio.checks.findings import Finding
+from bovw_studio.checks.interventions import (
+    HidePart,
+    HideRegion,
+    Reweigh,
+)
+from bovw_studio.checks.kinds import BACKDROP, KINDS
+from bovw_studio.datasets.dataset import Entry
+from bovw_studio.datasets.edits import Edits
+from bovw_studio.errors import SettingsError
+from bovw_studio.reliance.audit import Audit, Case
+from bovw_studio.reliance.leaks import crossing_groups
+from bovw_studio.repair.retouching import retouches_of, treatment_of, with_retouches
+from bovw_studio.repair.review import open_copies, open_suspects
+from bovw_studio.study.design import REPAIRED
+from bovw_studio.study.designing import edited
+from bovw_studio.study.freshness import read_again, require_labels
+from bovw_studio.study.pipeline import run_design
+from bovw_studio.study.study import Study
+from bovw_studio.wording import counted, listed, uncapitalised
+from bovw_studio.work.workers import Work
+
+DUPLICATES = "duplicates"
+SUSPECTS = "suspects"
+
+
+@dataclass(frozen=True)
+class Repair:
+    findings: tuple[str, ...] = ()
+    """Their ids."""
+    duplicates: bool = False
+    suspects: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.findings or self.duplicates or self.suspects)
+
+    def chosen(self, audit: Audit) -> list[Finding]:
+        by_id = {finding.id: finding for finding in audit.findings}
+        return [by_id[each] for each in self.findings]
+
+    def summary(self, audit: Audit) -> str:
+        parts = [f"{uncapitalised(each.cause)} in {each.category}" for each in self.chosen(audit)]
+        parts += [DUPLICATES] * self.duplicates + ["suspect labels"] * self.suspects
+        return listed(parts, 4)
+
+
+def check_kinds(wanted: Iterable[str]) -> None:
+    """Refuse what can be refused without waiting for an audit."""
+    for word in wanted:
+        if word not in (DUPLICATES, SUSPECTS) and word.partition(":")[0] not in KINDS:
+            known = listed([*KINDS, DUPLICATES, SUSPECTS], len(KINDS) + 2)
+            raise SettingsError(f"There is no kind of finding “{word}”. Choose from {known}.")
+
+
+def is_default(case: Case, expected: Collection[str]) -> bool:
+    """Whether a finding is repaired unasked: it has a region, and the model relies on it."""
+    is_region = isinstance(case.finding.intervention, HideRegion | HidePart)
+    return is_region and case.evidence.verdict == "relied_on" and case.finding.id not in expected
+
+
+def needs_new_split(study: Study, audit: Audit) -> bool:
+    """Whether the dataset's own split leaks in ways that leaving out copies cannot mend."""
+    return study.design.is_given and bool(crossing_groups(study) or audit.leaks_near_copies(study))
+
+
+def choose_repair(
+    audit: Audit, wanted: Iterable[str] | None = None, expected: Collection[str] = ()
+) -> Repair:
+    """A repair from kinds, ids and other words, such as "frame", "rotation:minaret" and "duplicates".
+
+    By default, the findings that `is_default` picks, and the duplicates.
+    """
+    found = [case.finding for case in audit.cases]
+    if wanted is None:
+        usual = (case.finding.id for case in audit.cases if is_default(case, expected))
+        return Repair(tuple(usual), duplicates=True)
+    words, chosen = list(wanted), []
+    check_kinds(words)
+    for word in [word for word in words if word not in (DUPLICATES, SUSPECTS)]:
+        matches = [each.id for each in found if word in _names_of(each)]
+        if not matches:
+            known = listed([finding.id for finding in found], 8) or "nothing"
+            raise SettingsError(f"The audit has no finding “{word}”. It found {known}.")
+        chosen += matches
+    return Repair(tuple(dict.fromkeys(chosen)), DUPLICATES in words, SUSPECTS in words)
+
+
+def _names_of(finding: Finding) -> list[str]:
+    parts = ("", finding.name, finding.category)
+    return [finding.id, finding.kind, *(f"{finding.kind}:{part}" for part in parts)]
+
+
+@dataclass(frozen=True)
+class Plan:
+    entries: tuple[Entry, ...]
+    """All of the study's, with their retouches."""
+    changes: dict[int, str]
+    """For each retouched row, what was done."""
+    dropped: dict[int, str]
+    """For each row to leave out, why."""
+    leaks: dict[int, str]
+    """Likewise for copies under another label, which must go only because of their side."""
+
+
+def plan_repair(study: Study, audit: Audit, repair: Repair, edits: Edits, work: Work) -> Plan:
+    """Work out each image's retouches, and which images to leave out. Nothing is written.
+
+    What the user has decided in `edits` overrules the repair of suspects and duplicates.
+    """
+    entries = list(study.dataset.entries)
+    steps = retouches_of(study, audit, repair.chosen(audit), work)
+    for row, own in steps.items():
+        entries[row] = with_retouches(entries[row], [retouch for _, retouch in own])
+    changes = {row: ", ".join(kind for kind, _ in own) for row, own in steps.items()}
+    dropped, leaks = {}, {}
+    for doubt in open_suspects(study, audit, edits) if repair.suspects else ():
+        if doubt.is_strong:
+            dropped[doubt.row] = f"its label is suspect: it looks like {doubt.suggested}"
+    labels_kept = set()
+    for pair in open_copies(study, audit, edits) if repair.duplicates else ():
+        why, labelled = f"a copy of {entries[pair.beside].path}", (pair.beside, pair.label)
+        if pair.label == pair.suggested or labelled in labels_kept:
+            dropped[pair.row] = why
+        elif study.design.side_of(pair.row) != study.design.side_of(pair.beside):
+            leaks[pair.row] = why
+        else:
+            labels_kept.add(labelled)  # Which label is right is for the user to say.
+    return Plan(tuple(entries), changes, dropped, leaks)
+
+
+def retrain(study: Study, audit: Audit, repair: Repair, edits: Edits, work: Work) -> Study:
+    """The study again, on repaired and edited images. Only an edit takes a test image away."""
+    if not (repair or edits):
+        raise SettingsError("Choose at least one thing to repair.")
+    require_labels(study, read_again(study.source, work))
+    plan, design = plan_repair(study, audit, repair, edits, work), study.design
+    dropped = np.array([*plan.dropped, *plan.leaks], np.int64)
+    labels, train = study.dataset.labels, design.split.train
+    lost = np.bincount(labels[dropped[train[dropped]]], minlength=len(study.categories))
+    # A category that would lose all its training images keeps them.
+    split = design.split.without(dropped[(lost < design.train_counts)[labels[dropped]]])
+    what = repair.summary(audit) or "nothing"
+    note = (
+        f"{REPAIRED}{what}. {counted(len(plan.changes), 'image')} retouched, and "
+        f"{train.sum() - split.train.sum():,} left out of training."
+    )
+    dataset = replace(study.dataset, entries=plan.entries)
+    findings, notes = repair.chosen(audit), [note]
+    strata = _strata(study, audit, findings, edits)
+    if strata is not design.strata:
+        notes.append("In training, a category's exceptions weigh as much as its typical images.")
+    design = replace(
+        design,
+        dataset=dataset,
+        split=split,
+        notes=(*notes, *design.notes),
+        strata=strata,
+        treatment=(*design.treatment, *treatment_of(study, audit, findings)),
+    )
+    return run_design(study.source, edited(design, study.source, edits), study.settings, work)
+
+
+def _strata(study: Study, audit: Audit, findings: list[Finding], edits: Edits) -> Ints | None:
+    """A number for each combination of the traits that are to count evenly, earlier ones too."""
+    labels, earlier = study.dataset.labels, study.design.strata
+    traits = [
+        np.isin(np.arange(len(labels)), finding.carriers)
+        for finding in findings
+        if isinstance(finding.intervention, Reweigh)
+    ]
+    if audit.backdrops and any(finding.kind == BACKDROP.kind for finding in findings):
+        numbers = {name: at for at, name in enumerate(study.categories)}
+        now = [numbers.get(edits.category_of(entry), -1) for entry in study.dataset.entries]
+        traits.append(audit.backdrops.exceptions(np.array(now)))
+    if not traits:
+        return earlier
+    table = np.column_stack(traits if earlier is None else [*traits, earlier])
+    return np.unique(table, axis=0, return_inverse=True)[1].ravel().astype(np.int64)

@@ -1,0 +1,1 @@
+"""The level, the sentences, the figures and the HTML report."""

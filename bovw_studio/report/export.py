@@ -1,0 +1,150 @@
+"""Writing a study's figures, tables and report."""
+
+import base64
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import PIL.Image
+
+from bovw_studio.assets import asset
+from bovw_studio.datasets.checking import changes_since
+from bovw_studio.datasets.decoding import scale_down
+from bovw_studio.datasets.demo import is_demo
+from bovw_studio.errors import DatasetError, ImageError, ModelError, WeightsError
+from bovw_studio.project.contents import Contents, Record
+from bovw_studio.project.file import check_destination
+from bovw_studio.report.export_folder import REPORT, check_report, exporting_to
+from bovw_studio.report.figures.audit_figures import item_montage
+from bovw_studio.report.figures.content import Chart, Drawing
+from bovw_studio.report.figures.saving import check_format, render, save_figure
+from bovw_studio.report.figures.tables import save_table
+from bovw_studio.report.headline import headline
+from bovw_studio.report.report_items import ReportItem, report_items
+from bovw_studio.report.summary_items import LEVELS, SummaryItem
+from bovw_studio.storage.files import replacing
+from bovw_studio.storage.names import FileNames
+from bovw_studio.study.freshness import read_again
+from bovw_studio.study.study import Study
+from bovw_studio.table import Table, cell_text
+from bovw_studio.wording import describe_changes
+from bovw_studio.work.workers import Work
+
+_REPORT_DPI = 130
+_REPORT_ROWS = 300
+_ILLUSTRATED = 6
+_THUMBNAIL_SIDE = 240
+
+_Made = tuple[ReportItem, Drawing | Table]
+
+
+def check_export(study: Study, folder: Path, file_format: str, dpi: int) -> None:
+    """Refuse what can be refused before anything is drawn."""
+    check_format(file_format, dpi)
+    check_destination(folder / REPORT, study.dataset.root)
+    check_report(folder)
+
+
+def export_all(
+    contents: Contents, record: Record, folder: Path, file_format: str, dpi: int, work: Work
+) -> list[Path]:
+    """Every figure, every table and the report. Returns the files written."""
+    check_export(record.study, folder, file_format, dpi)
+    names, written, made = FileNames(), [], []
+    with exporting_to(folder) as draft:
+        for report_item, content in _make(
+            report_items(contents, record, work, every_category=True), work
+        ):
+            if isinstance(content, Table):
+                written.append(names.give(report_item.name, ".csv"))
+                save_table(content, draft / written[-1])
+            else:
+                written.append(names.give(report_item.name, f".{file_format}"))
+                save_figure(content, draft / written[-1], dpi)
+            if report_item.in_report:
+                made.append((report_item, content))
+        _write_report(contents, record, made, draft / REPORT, work)
+    return [folder / name for name in (*written, REPORT)]
+
+
+def export_report(contents: Contents, record: Record, path: Path, work: Work) -> None:
+    """One HTML file that needs nothing else."""
+    check_destination(path, record.study.dataset.root)
+    wanted = [e for e in report_items(contents, record, work, every_category=False) if e.in_report]
+    _write_report(contents, record, list(_make(wanted, work)), path, work)
+
+
+def _caution(study: Study, work: Work) -> str:
+    try:
+        changes = changes_since(study.source, read_again(study.source, work))
+    except DatasetError:
+        return (
+            "The dataset could not be read, so this report lacks the figures that show its images."
+        )
+    return describe_changes(vars(changes)) if changes else ""
+
+
+def _make(wanted: list[ReportItem], work: Work) -> Iterator[_Made]:
+    for done, report_item in enumerate(wanted):
+        # Begun each time, since an exhibit may run a stage of its own.
+        work.progress.begin("Drawing figures", len(wanted))
+        work.progress.advance(done)
+        try:
+            yield report_item, report_item.make()
+        except (ImageError, ModelError, WeightsError):
+            continue  # Without its dataset or a network, a project still has its results to export.
+
+
+def _thumbnails(record: Record, point: SummaryItem) -> list[tuple[str, str]]:
+    """Each picture's caption, and the picture as an address."""
+    assert record.audit
+    montage, found = item_montage(record.study, record.audit, point.subject), []
+    for caption, picture in zip(montage.captions, montage.pictures, strict=True):
+        file = io.BytesIO()
+        PIL.Image.fromarray(scale_down(picture, _THUMBNAIL_SIDE)).save(file, "JPEG", quality=90)
+        found.append(
+            (caption, f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}")
+        )
+    return found
+
+
+def _write_report(
+    contents: Contents, record: Record, made: list[_Made], path: Path, work: Work
+) -> None:
+    caution = _caution(record.study, work)
+    work.progress.begin("Writing the report", len(made))
+    sections: dict[str, list[dict[str, Any]]] = {}
+    for report_item, content in made:
+        item: dict[str, Any] = {"report_item": report_item, "title": content.title}
+        if isinstance(content, Table):
+            item["table"] = content
+        else:
+            kind, media = ("svg", "svg+xml") if isinstance(content, Chart) else ("png", "png")
+            data = base64.b64encode(render(content, kind, _REPORT_DPI)).decode()
+            item["source"] = f"data:image/{media};base64,{data}"
+        sections.setdefault(report_item.section, []).append(item)
+        work.progress.advance()
+    template = jinja2.Template(asset(REPORT).read_text("utf-8"), autoescape=True, trim_blocks=True)
+    study, summary = record.study, record.audit and contents.summary_of(record)
+    reviewed = contents.reviewed(record)
+    html = template.render(
+        record=record,
+        study=study,
+        synthetic=is_demo(study.dataset.root),
+        headline=headline(study),
+        caution=caution,
+        summary=summary,
+        levels=LEVELS,
+        pictures={
+            each.subject: _thumbnails(reviewed, each) for each in summary.points[:_ILLUSTRATED]
+        }
+        if summary
+        else {},
+        sections=sections,
+        cell_text=cell_text,
+        most_rows=_REPORT_ROWS,
+    )
+    with replacing(path) as file:
+        file.write(html.encode())

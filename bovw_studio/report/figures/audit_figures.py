@@ -1,0 +1,173 @@
+"""The pictures that show what an audit found."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+import cv2
+import numpy as np
+import PIL.Image
+from PIL import ImageDraw, ImageFont
+
+from bovw_studio.arrays import Image, Ints
+from bovw_studio.checks.artifacts.encoding import ENCODING
+from bovw_studio.checks.backdrops import without_subject
+from bovw_studio.checks.findings import Finding
+from bovw_studio.checks.interventions import HidePart
+from bovw_studio.checks.kinds import BACKDROP
+from bovw_studio.errors import ImageError
+from bovw_studio.explain.painting import outlined
+from bovw_studio.reliance.audit import Audit
+from bovw_studio.reliance.counter_examples import exceptions_to
+from bovw_studio.repair.plan import DUPLICATES, SUSPECTS
+from bovw_studio.repair.preview import Preview
+from bovw_studio.report.figures.content import Montage
+from bovw_studio.report.summary_items import NEAR_COPIES, SHIFTS
+from bovw_studio.study.study import Study
+
+_PREVIEW_COLUMNS = 6
+_EXAMPLES = 4
+_NAME_LENGTH = 22
+_CARD = 200
+
+Pictures = list[tuple[str, Callable[[], Image]]]
+"""Each caption, with the way to its picture."""
+
+
+def finding_title(finding: Finding) -> str:
+    return f"{finding.cause}: {finding.category}"
+
+
+def finding_montage(study: Study, audit: Audit, finding: Finding) -> Montage:
+    mean = audit.survey.mean_images[study.category_number(finding.category)]
+    pictures = [("Mean image", lambda: mean), *_of_finding(study, audit, finding)]
+    return _montage(finding_title(finding), pictures, _EXAMPLES + 1)
+
+
+def baseline_montage(study: Study, audit: Audit, name: str) -> Montage:
+    pictures = _of_baseline(study, audit, name, 10)
+    return _montage(f"What the {name} baseline was allowed to see", pictures, 5)
+
+
+def mean_images_montage(study: Study, audit: Audit) -> Montage:
+    means = list(audit.survey.mean_images)
+    return Montage("Each category's mean image", means, study.categories, 10)
+
+
+def preview_montage(study: Study, preview: Preview) -> Montage:
+    """Each image before, and to its right after."""
+    names = [study.dataset.entries[row].category for row in preview.rows]
+    captions = [f"{when}: {name}" for name in names for when in ("Before", "After")]
+    pictures = [each for pair in zip(preview.before, preview.after, strict=True) for each in pair]
+    title = (
+        f"The repair changes {preview.changed:,} of {len(study.dataset.entries):,} images. "
+        "These change most"
+    )
+    return Montage(title, pictures, captions, _PREVIEW_COLUMNS)
+
+
+def item_montage(study: Study, audit: Audit, subject: str) -> Montage:
+    """A few pictures for a point of the summary. It has none where there is nothing to show."""
+    findings, entries = {finding.id: finding for finding in audit.findings}, study.dataset.entries
+    if subject in findings:
+        return _montage("", _of_finding(study, audit, findings[subject]), _EXAMPLES)
+    if subject in audit.baselines:
+        return _montage("", _of_baseline(study, audit, subject, _EXAMPLES), _EXAMPLES)
+    side, captioned = study.design.side_of, list[tuple[str, int]]()
+    if subject in (DUPLICATES, NEAR_COPIES):
+        sets = audit.copies if subject == DUPLICATES else audit.near_copies
+        rows = [row for copies in sets[:2] for row in (copies.rows[0], copies.rows[-1])]
+        captioned = [(f"{side(r) or 'unused'}: {entries[r].category}", r) for r in rows]
+    elif subject == SUSPECTS:
+        captioned = [(f"{entries[s.row].category}?", s.row) for s in audit.suspects[:_EXAMPLES]]
+    elif subject == SHIFTS:
+        captioned = [(side(r) or "unused", r) for r in _some(audit.shifts[0].images)]
+    return _montage("", [(text, partial(study.read, row)) for text, row in captioned], _EXAMPLES)
+
+
+def example(study: Study, audit: Audit, finding: Finding, row: int) -> Image:
+    """One of a finding's images, with a line round its artifact if that has a region."""
+    image, how = study.read(row), finding.intervention
+    region = how.region if isinstance(how, HidePart) else audit.survey.region(finding.marks, row)
+    return outlined(image, region.mask(*image.shape[:2]), bold=True) if region else image
+
+
+def blind_view(study: Study, audit: Audit, name: str, row: int) -> Image:
+    """All that a baseline was given of an image."""
+    assert audit.survey.blind
+    if name == "backdrop":
+        assert audit.backdrops
+        return without_subject(study.read(row), audit.backdrops.subjects[row])
+    if name == "rim":
+        cells, size = audit.survey.blind.thumbnail(row), (_CARD, _CARD)
+        return np.asarray(cv2.resize(cells, size, interpolation=cv2.INTER_NEAREST), np.uint8)
+    entry = study.dataset.entries[row]
+    reading = {
+        field: float(audit.survey.reading("encoding", field)[row]) for field in ENCODING.fields
+    }
+    lines = [f"{entry.columns} x {entry.rows}", *ENCODING.describe(reading)[1].split(", ")]
+    return _card(
+        entry.rows, entry.columns, [*lines, *filter(None, audit.survey.blind.tags_of(row))]
+    )
+
+
+def _card(rows: int, columns: int, lines: Sequence[str]) -> Image:
+    """A blank of the image's shape, with its file's properties written on it."""
+    card = PIL.Image.new("RGB", (_CARD, _CARD), "#e9ebef")
+    draw, middle = ImageDraw.Draw(card), _CARD / 2
+    down, across = (middle * side / max(rows, columns) for side in (rows, columns))
+    draw.rectangle((middle - across, middle - down, middle + across, middle + down), "#b9c0cb")
+    text, font = "\n".join(line[:14] for line in lines[:5]), ImageFont.load_default(27)
+    draw.multiline_text((middle, middle), text, "black", font, "mm", align="center")
+    return np.array(card)
+
+
+def _of_baseline(study: Study, audit: Audit, name: str, count: int) -> Pictures:
+    """From the categories that it knows best."""
+    recalls, rows = audit.baselines[name].held_out.per_category, study.design.evenly_shuffled
+    best = [
+        study.category_number(each) for each in sorted(recalls, key=lambda c: -recalls[c])[:count]
+    ]
+    if name == "backdrop" and audit.backdrops:  # A subject's box may fill its image.
+        rows = rows[audit.backdrops.suggested[rows] >= 0]
+    rows = rows[np.isin(study.dataset.labels[rows], best)][:count]
+    view, entries = partial(blind_view, study, audit, name), study.dataset.entries
+    return [
+        (entries[row].category, partial(view, row))
+        for row in sorted(rows.tolist(), key=study.dataset.labels.item)
+    ]
+
+
+def _of_finding(study: Study, audit: Audit, finding: Finding) -> Pictures:
+    show = partial(example, study, audit, finding)
+    if finding.has_exceptions:
+        rare = _some(exceptions_to(study, audit, finding), _EXAMPLES // 2)
+        usual = _some(finding.images, _EXAMPLES - len(rare))
+        pictures: Pictures = [
+            ("Exception" if row in rare else "Typical", partial(show, row)) for row in usual + rare
+        ]
+        if finding.kind == BACKDROP.kind:  # So that a subject that was missed shows at a glance.
+            seen = partial(blind_view, study, audit, "backdrop", usual[0])
+            pictures[1:2] = [("Its backdrop", seen)]
+        return pictures
+    return [(_file_name(study, row), partial(show, row)) for row in _some(finding.images)]
+
+
+def _some(rows: Ints, count: int = _EXAMPLES) -> list[int]:
+    return rows[:: max(1, len(rows) // count)][:count].tolist()
+
+
+def _file_name(study: Study, row: int) -> str:
+    """The end of a name is what tells it from its neighbours."""
+    name = study.dataset.entries[row].path.rpartition("/")[2]
+    return name if len(name) <= _NAME_LENGTH else f"…{name[1 - _NAME_LENGTH :]}"
+
+
+def _montage(title: str, pictures: Pictures, columns: int) -> Montage:
+    """Of those whose files are still there."""
+    images, captions = [], []
+    for caption, load in pictures:
+        with suppress(ImageError):
+            images.append(load())
+            captions.append(caption)
+    return Montage(title, images, captions, columns)

@@ -1,0 +1,320 @@
+"""The tables of a study and of its audit."""
+
+from collections.abc import Mapping, Sequence
+from itertools import compress
+from pathlib import Path
+from statistics import mode
+
+import numpy as np
+
+from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.identity import follow
+from bovw_studio.models.problem import Parameters
+from bovw_studio.project.contents import Contents, Record
+from bovw_studio.reliance.audit import Audit
+from bovw_studio.reliance.leaks import Copies
+from bovw_studio.report.figures import external_tables, subgroups
+from bovw_studio.report.figures.charts import featured_matrices, marked_name
+from bovw_studio.report.figures.content import ConfusionMatrix
+from bovw_studio.report.sentences import (
+    VERDICTS,
+    expectation,
+    missing_checks,
+    sentence,
+    shift_sentence,
+    suspects_sentence,
+)
+from bovw_studio.storage.tables import write_csv
+from bovw_studio.study.classify import Prediction
+from bovw_studio.study.study import Study
+from bovw_studio.study.subgroups import break_down
+from bovw_studio.study.sweep import Sweep
+from bovw_studio.table import Cell, Table
+from bovw_studio.wording import counted
+
+
+def save_table(table: Table, path: Path) -> None:
+    write_csv(path, [table.columns, *table.rows])
+
+
+_CONFUSED_PAIRS = 12
+_CHOICES = 3
+
+
+def record_tables(contents: Contents, record: Record) -> dict[str, Table]:
+    """The tables that sum up a study, by name."""
+    study = record.study
+    found = {"categories": category_table(study), "classifiers": classifier_table(study)}
+    if study.attributes.used:
+        best = study.choose_classifier(None)
+        breakdowns = [break_down(study, best, each) for each in study.attributes.used]
+        found["attributes"] = subgroups.groups_table(study, best, breakdowns)
+    if (tuning := tuning_table(study)).rows:
+        found["tuning"] = tuning
+    if record.sweep:
+        found["sweep"] = sweep_table(study, record.sweep)
+    if original := contents.numbered(record.repair_of):
+        found["repair"] = map_comparison_table(original.study, study, ["Before", "After"])
+        if (relabelled := relabelled_table(original.study, study, ["Before", "After"])).rows:
+            found["relabelled"] = relabelled
+    for name in study.set_ups:
+        found[f"set-up-{name}"] = external_tables.set_up_table(study, name)
+        found[f"alternatives-{name}"] = external_tables.alternatives_table(study, name)
+    if audit := contents.reviewed(record).audit:
+        if len(audit.verdicts) > 1:
+            found["verdicts"] = external_tables.verdicts_table(study, audit)
+        found["baselines"] = subgroups.baselines_table(study, audit)
+        found["findings"] = findings_table(study, audit, contents.annotations.expected)
+        found["duplicates"] = copies_table(study, audit)
+        if audit.near_copies:
+            found["near-copies"] = near_copies_table(study, audit)
+        found["label-suspects"] = suspects_table(study, audit)
+    return found
+
+
+def skipped_table(dataset: Dataset) -> Table:
+    return Table("Skipped", ["File", "Reason"], [(s.path, s.reason) for s in dataset.skipped])
+
+
+def classifier_table(study: Study) -> Table:
+    rows: list[list[Cell]] = []
+    for name in study.ranking:
+        measures = study.results[name].measures
+        confusion = measures.confusion
+        rows.append(
+            [
+                marked_name(study, name),
+                measures.map,
+                *measures.map_interval,
+                "yes" if study.ties_with_best(name) else "no",
+                confusion.accuracy if confusion else None,
+                confusion.mean_class_accuracy if confusion else None,
+                *_training_cells(study, name),
+            ]
+        )
+    columns = ["Classifier", "mAP", "Low", "High", "As good as best", "Accuracy", "Per class"]
+    return Table(
+        "Classifiers",
+        [*columns, "Usual setting", "Training, s", "Scoring, ms"],
+        rows,
+        "Low and High bound the 95% interval. Times are processor time: for training with tuning, "
+        "and for scoring one test image.",
+    )
+
+
+def _training_cells(study: Study, name: str) -> list[Cell]:
+    if name not in study.trained:
+        return [None] * 3
+    trained, tested = study.trained[name], int(study.design.test_counts.sum())
+    usual = mode([_parameters(chosen) for chosen in trained.parameters if chosen] or [""])
+    return [usual, trained.train_seconds, 1000 * trained.predict_seconds / tested]
+
+
+def category_table(study: Study) -> Table:
+    design, matrices = study.design, featured_matrices(study)
+    aps = [result.measures.ap for result in study.results.values()]
+    accuracies = [np.diag(matrix.confusion.shares).tolist() for matrix in matrices.values()]
+    rows: list[list[Cell]] = [
+        [
+            name,
+            int(design.train_counts[at]),
+            int(design.test_counts[at]),
+            *(ap.get(name) for ap in aps),
+            *(accuracy[at] if design.test_counts[at] else None for accuracy in accuracies),
+        ]
+        for at, name in enumerate(study.categories)
+    ]
+    columns = [study.classifier(name).name for name in study.results]
+    columns += [f"Accuracy: {study.classifier(name).name}" for name in matrices]
+    return Table("Average precision per category", ["Category", "Train", "Test", *columns], rows)
+
+
+def parameter_table(study: Study) -> Table:
+    chosen = [trained.parameters for trained in study.trained.values()]
+    rows = [
+        [name, *(_parameters(parameters[at]) for parameters in chosen)]
+        for at, name in enumerate(study.categories)
+    ]
+    columns = [study.classifier(name).name for name in study.trained]
+    return Table("Chosen hyperparameters", ["Category", *columns], rows)
+
+
+def confusion_table(matrix: ConfusionMatrix) -> Table:
+    counts = matrix.confusion.counts.tolist()
+    rows = [[name, *row] for name, row in zip(matrix.categories, counts, strict=True)]
+    return Table(matrix.title, ["True category", *matrix.categories], rows)
+
+
+def confused_pairs_table(matrix: ConfusionMatrix) -> Table:
+    names, pairs = matrix.categories, matrix.confusion.confused_pairs(_CONFUSED_PAIRS)
+    rows = [(names[a], names[b], count) for a, b, count in pairs]
+    return Table("Most confused pairs", ["Category", "Confused with", "Mistakes"], rows)
+
+
+def tuning_table(study: Study) -> Table:
+    rows = [
+        (
+            study.classifier(name).name,
+            _parameters(t.parameters),
+            t.held_out_accuracy,
+            t.test_accuracy,
+        )
+        for name, trained in study.trained.items()
+        for t in trained.trials
+    ]
+    return Table("Accuracy by setting", ["Classifier", "Setting", "Held out", "Test"], rows)
+
+
+def sweep_table(study: Study, sweep: Sweep) -> Table:
+    rows: list[list[Cell]] = [[study.classifier(name).name, *m] for name, m in sweep.maps.items()]
+    return Table("mAP by number of words", ["Classifier", *(f"{w:,}" for w in sweep.words)], rows)
+
+
+def settings_table(study: Study) -> Table:
+    settings, design = study.settings, study.design
+    features: dict[str, tuple[str, Cell]] = {
+        "words": ("Words", len(study.features)),
+        "pixel_side": ("Pixel values", len(study.features)),
+        "step": ("Step", f"{settings.step} px"),
+        "sizes": ("Keypoint sizes", ", ".join(f"{size:g}" for size in settings.sizes)),
+        "colour": ("Colour", settings.colour),
+        "max_side": ("Working size", f"{settings.max_side} px"),
+        "smoothing": ("Smoothing", f"{settings.smoothing:g}"),
+    }
+    facts: dict[str, Cell] = {
+        "Dataset": study.dataset.root.name,
+        "Preset": settings.preset,
+        **dict(features[name] for name in study.features.uses),
+        "Training images": int(design.train_counts.sum()),
+        "Test images": int(design.test_counts.sum()),
+        "Negatives": design.background or "all other categories",
+        "Seed": str(settings.seed),
+        "Run on": study.created,
+        **study.versions,
+    }
+    return Table("Settings and versions", ["Setting", "Value"], list(facts.items()))
+
+
+def map_comparison_table(before: Study, after: Study, titles: Sequence[str]) -> Table:
+    maps = [{n: r.measures.map for n, r in study.results.items()} for study in (before, after)]
+    names = {name: s.classifier(name).name for s in (before, after) for name in s.results}
+    rows = [_difference(title, *(each.get(name) for each in maps)) for name, title in names.items()]
+    return Table("mAP", ["Classifier", *titles, "Change"], rows, _same_images(before, after))
+
+
+def relabelled_table(before: Study, after: Study, titles: Sequence[str]) -> Table:
+    old, new = _test_labels(before, after)
+    rows = [(path, name, new[path]) for path, name in old.items() if new.get(path, name) != name]
+    caption = "A label that was changed to a model's suggestion raises that model's score."
+    return Table("Relabelled test images", ["Image", *titles], rows, caption)
+
+
+def ap_comparison_table(
+    before: Study, after: Study, classifier: str, titles: Sequence[str]
+) -> Table:
+    old, new = (study.results[classifier].measures.ap for study in (before, after))
+    rows = [_difference(name, old.get(name), new.get(name)) for name in old | new]
+    rows.sort(key=lambda row: -abs(float(row[-1] or 0)))
+    title = f"AP of {after.classifier(classifier).name}"
+    return Table(title, ["Category", *titles, "Change"], rows, "The largest changes first.")
+
+
+def findings_table(study: Study, audit: Audit, expected: Mapping[str, str]) -> Table:
+    rows = [
+        (
+            case.finding.cause,
+            case.finding.category,
+            case.finding.prevalence,
+            case.finding.elsewhere,
+            VERDICTS[case.evidence.verdict],
+            sentence(case.finding, case.evidence) + expectation(expected, case.finding.id),
+        )
+        for case in audit.cases
+    ]
+    columns = ["Kind", "Category", "Share", "Elsewhere", "Verdict", "In words"]
+    about = f"Verdicts are about {study.classifier(audit.classifier).name}."
+    return Table("Findings", columns, rows, f"{about} {missing_checks(audit)}".strip())
+
+
+def shifts_table(audit: Audit) -> Table:
+    rows = [(shift.in_training, shift.in_test, shift_sentence(shift)) for shift in audit.shifts]
+    return Table(
+        "How the test images differ", ["Training", "Test", "In words"], rows, missing_checks(audit)
+    )
+
+
+def copies_table(study: Study, audit: Audit) -> Table:
+    return _sets_table("Duplicates", study, audit.copies, audit.leak.sentence())
+
+
+def near_copies_table(study: Study, audit: Audit) -> Table:
+    leak = audit.near_leak.sentence("copy or near-copy") if audit.near_leak else ""
+    return _sets_table("Near-copies", study, audit.near_copies, leak)
+
+
+def _sets_table(title: str, study: Study, sets: Sequence[Copies], caption: str) -> Table:
+    entries = study.dataset.entries
+    rows = [
+        (number, entries[row].path, entries[row].category, study.design.side_of(row) or "unused")
+        for number, copies in enumerate(sets, 1)
+        for row in copies.rows
+    ]
+    return Table(title, ["Set", "Image", "Category", "Side"], rows, caption)
+
+
+def suspects_table(study: Study, audit: Audit) -> Table:
+    entries = study.dataset.entries
+    rows = [
+        (entries[s.row].path, entries[s.row].category, s.suggested, s.probability)
+        for s in audit.suspects
+    ]
+    return Table(
+        "Label suspects",
+        ["Image", "Label", "Suggested", "Probability"],
+        rows,
+        suspects_sentence(study, audit),
+    )
+
+
+def predictions_table(predictions: Sequence[Prediction]) -> Table:
+    top = min(_CHOICES, max((len(each.probabilities) for each in predictions), default=0))
+    rows = []
+    for prediction in predictions:
+        ranked = [cell for pair in list(prediction.probabilities.items())[:top] for cell in pair]
+        blanks = [None] * (2 * top - len(ranked))
+        rows.append([prediction.path, prediction.label, *ranked, *blanks, prediction.note])
+    columns = [f"{what} {at + 1}" for at in range(top) for what in ("Choice", "Probability")]
+    return Table("Labels", ["Image", "Label", *columns, "Note"], rows)
+
+
+def _parameters(parameters: Parameters) -> str:
+    return ", ".join(f"{name} {value:g}" for name, value in parameters.items())
+
+
+def _difference(name: str, old: float | None, new: float | None) -> list[Cell]:
+    return [name, old, new, None if old is None or new is None else new - old]
+
+
+def _test_labels(before: Study, after: Study) -> tuple[dict[str, str], dict[str, str]]:
+    """Each study's, with a picture that both have under its path in the later one."""
+    moved = follow(before.dataset.paths_by_digest, after.dataset)
+    old, new = (compress(each.dataset.entries, each.design.split.test) for each in (before, after))
+    return (
+        {moved.get((e.digest, e.path), f"{e.path} (gone)"): e.category for e in old},
+        {entry.path: entry.category for entry in new},
+    )
+
+
+def _same_images(before: Study, after: Study) -> str:
+    if before.design.background != after.design.background:
+        return "The two studies rank against different negatives, so their APs are not comparable."
+    old, new = _test_labels(before, after)
+    shared = old.keys() & new.keys()
+    changed = sum(old[path] != new[path] for path in shared)
+    relabelled = f" The label of {counted(changed, 'test image')} was changed." * bool(changed)
+    if old.keys() == new.keys():
+        return f"Both on the same test images.{relabelled}"
+    return (
+        f"Their test images differ: they share {len(shared):,}, of {len(old):,} and "
+        f"{len(new):,}.{relabelled}"
+    )

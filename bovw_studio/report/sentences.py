@@ -1,0 +1,209 @@
+"""Findings and their proofs, in words that anyone can read."""
+
+from collections.abc import Mapping
+
+from bovw_studio.checks.baselines import DOUBTFUL_Z, SEES, Baseline
+from bovw_studio.checks.findings import Finding
+from bovw_studio.checks.interventions import HidePart
+from bovw_studio.checks.kinds import KINDS
+from bovw_studio.checks.results import CHANGED_CHECKS, NEWER_CHECKS
+from bovw_studio.checks.shifts import Shift
+from bovw_studio.reliance.ablation_result import MARGIN, AblationResult, Change, Estimate, Verdict
+from bovw_studio.reliance.audit import Audit
+from bovw_studio.reliance.counter_examples import typical_and_exceptions
+from bovw_studio.study.study import Study
+from bovw_studio.wording import counted, listed
+
+GOOD_JUDGE = 0.85
+"""The accuracy under which most of a model's doubts are its own mistakes, however sure it is."""
+VERDICTS: dict[Verdict, str] = {
+    "relied_on": "Relied on",
+    "not_relied_on": "Not relied on",
+    "undecided": "Undecided",
+}
+
+
+_TERMS = {
+    "its lead": "Its lead is how far it scores these images above the others.",
+    "the control": "The control is the same change, made to images that lack this.",
+}
+
+
+def named(category: str) -> str:
+    """Or a digit's name would read as a number of images."""
+    return category if category[:1].isalpha() else f"“{category}”"
+
+
+def fact(finding: Finding) -> str:
+    name = named(finding.category)
+    if isinstance(finding.intervention, HidePart):
+        return f"The part “{finding.name}” is the same in every image, and is tested on {name}."
+    images = "training images" if finding.in_training else "images"
+    shares = (
+        f"{finding.prevalence:.0%} of {name} {images} {finding.trait}, "
+        f"against {finding.elsewhere:.0%} elsewhere."
+    )
+    return shares if finding.is_associated else f"{shares} It goes with no category."
+
+
+def sentence(finding: Finding, evidence: AblationResult) -> str:
+    if not evidence.excess_loss:
+        return f"{fact(finding)} It could not be tested: {evidence.obstacle}."
+    owed, has_control = (
+        f"{min(1, evidence.excess_loss.value):.0%}",
+        evidence.control_loss is not None and not isinstance(finding.intervention, HidePart),
+    )
+    conclusion = {
+        "relied_on": f"It owes about {owed} of its lead over other images to this.",
+        "not_relied_on": "It keeps its lead over other images about as well as the control does."
+        if has_control
+        else "It keeps nearly all of its lead over other images.",
+        "undecided": f"That settles nothing, since {evidence.obstacle}."
+        if evidence.obstacle
+        else "These test images cannot settle whether that matters.",
+    }[evidence.verdict]
+    if not evidence.recall:
+        compared = "The model's scores were compared on test images that do and do not."
+        if evidence.verdict == "relied_on":
+            conclusion = f"About {owed} of its lead over other images follows this attribute."
+        return f"{fact(finding)} {compared} {conclusion}"
+    before, after = f"{evidence.recall.before.value:.0%}", f"{evidence.recall.after.value:.0%}"
+    finds = f"finds {after} of them " + ("as before" if before == after else f"instead of {before}")
+    return f"{fact(finding)} With {finding.detector.treatment}, the model {finds}. {conclusion}"
+
+
+def explained(finding: Finding, evidence: AblationResult) -> str:
+    """The sentence, with a line on each term of ours that it uses."""
+    text = sentence(finding, evidence)
+    return " ".join([text, *(line for term, line in _TERMS.items() if term in text)])
+
+
+def suspects_sentence(study: Study, audit: Audit) -> str:
+    """Whose doubts they are, and how far to trust them."""
+    name, count = audit.label_checker(study), len(audit.suspects)
+    model, strong = study.classifier(name).name, sum(each.is_strong for each in audit.suspects)
+    fact = f"{model} gives {counted(count, 'image')} another label, and is sure of {strong:,}."
+    if not count:
+        return f"{model} agrees with every label."
+    if name not in study.accuracies or (accuracy := study.accuracies[name].overall) >= GOOD_JUDGE:
+        return f"{fact} The first are the likeliest to be wrong. Further down, most are only hard."
+    better = "" if "embedding" in study.results else " On photos, preset learned is a better judge."
+    return (
+        f"{fact} It is right on only {accuracy:.0%} of the test images, so most of these, even the "
+        f"first, may be its own mistakes.{better}"
+    )
+
+
+def side_by_side(study: Study, audit: Audit, finding: Finding) -> str:
+    """Every tested model's verdict, where there is more than one."""
+    names: dict[Verdict, list[str]] = {verdict: [] for verdict in VERDICTS}
+    for name, verdicts in audit.verdicts.items():
+        names[verdicts.ablations[finding.id].verdict].append(study.classifier(name).name)
+    words = {
+        "relied_on": "Relied on by",
+        "not_relied_on": "Not relied on by",
+        "undecided": "Undecided for",
+    }
+    parts = [f"{words[verdict]} {listed(own, 9)}." for verdict, own in names.items() if own]
+    return " ".join(parts) if len(audit.verdicts) > 1 else ""
+
+
+def exceptions_sentence(study: Study, audit: Audit, finding: Finding) -> str:
+    """How the model does on a category's test images with and without a backdrop or an attribute."""
+    nouns = {"typical": "typical image", "exceptions": "exception"}
+    parts = [
+        f"{side.accuracy:.0%} of the {counted(side.images, nouns[side.value])} "
+        f"({side.interval[0]:.0%} to {side.interval[1]:.0%})"
+        for side in typical_and_exceptions(study, audit, finding)
+    ]
+    return f"In the test, it is right on {' and on '.join(parts)}." if parts else ""
+
+
+def baseline_sentence(name: str, baseline: Baseline, model: float) -> str:
+    """`model` is the real model's accuracy per class."""
+    held_out, test = baseline.held_out, baseline.test
+    right = (
+        f"A model that sees only {SEES[name]} is right {held_out.mean_class_accuracy:.0%} of the "
+        f"time, where guessing gives {held_out.chance:.0%} and the real model {model:.0%}."
+    )
+    on_test = f"{test.mean_class_accuracy:.0%}"
+    if baseline.control and baseline.is_confounded:
+        return (
+            f"{right} The place and shape of the grey box alone give "
+            f"{baseline.control.mean_class_accuracy:.0%}, so this says nothing about backdrops."
+        )
+    if baseline.is_doubtful:
+        return f"{right} On the test images it gets {on_test}. With so few, that could be luck."
+    if not baseline.is_above_chance:
+        return f"{right} That is not clearly above chance."
+    carried = f" It goes by {listed(baseline.carried_by)}." if baseline.carried_by else ""
+    if not baseline.test_shares_it:
+        shared = f"The test images do not share this ({on_test}): a model can learn it, but not score by it."
+    elif test.z > DOUBTFUL_Z:
+        shared = f"The test images share this ({on_test}), so a model can use it unnoticed."
+    else:
+        shared = f"The test images may share this ({on_test}), but are too few to tell."
+    return f"{right}{carried} {shared}"
+
+
+def shift_sentence(shift: Shift) -> str:
+    within = f"In {named(shift.category)}, " if shift.category is not None else ""
+    return (
+        f"{within}{shift.in_training:.0%} of the training images {shift.trait}, against "
+        f"{shift.in_test:.0%} of the test images."
+    )
+
+
+def expectation(expected: Mapping[str, str], subject: str) -> str:
+    """With a space before it, or nothing."""
+    return f" This is expected: {expected[subject]}" if subject in expected else ""
+
+
+def missing_checks(audit: Audit) -> str:
+    """Which checks the audit lacks, or nothing if it is up to date."""
+    titles = [
+        ((NEWER_CHECKS | CHANGED_CHECKS).get(each) or KINDS[each].title).lower()
+        for each in audit.missing_checks
+    ]
+    lacking = listed(titles, len(titles))
+    return f"This audit is from an earlier version, and did not check: {lacking}." if titles else ""
+
+
+def details(finding: Finding, evidence: AblationResult) -> list[tuple[str, str]]:
+    """The measurements behind a verdict, as labels and values. Brackets hold 95% intervals."""
+    treatment = finding.detector.treatment
+    heat = evidence.heat_share is not None and f"{evidence.heat_share:.0%}"
+    rows = {
+        "The trait alone tells the category": finding.is_associated
+        and f"{(1 + finding.youden_j) / 2:.0%} of the time "
+        f"(corrected p {'< 0.001' if finding.p_value < 0.001 else f'= {finding.p_value:.3f}'})",
+        "Share of the heat on it": heat and f"{heat}, on {evidence.area_share:.0%} of the area",
+        f"Share of them found, then with {treatment}": _change(evidence.recall),
+        f"Ranking (average precision, 1 is perfect), then with {treatment}": _change(
+            evidence.ap, ".2f"
+        ),
+        "Share found of the control (images that lack it), likewise": _change(
+            evidence.control_recall
+        ),
+        "False alarms, then with it planted": _change(evidence.false_alarms),
+        "Lead lost (how far they score above other images)": _estimate(evidence.loss),
+        "Lead lost by the control": _estimate(evidence.control_loss),
+        f"{'Difference' if evidence.loss else 'Lead lost'} (relied on above {MARGIN:.0%})": _estimate(
+            evidence.excess_loss
+        ),
+        "Test images with the trait": evidence.images and str(evidence.images),
+    }
+    return [(label, value) for label, value in rows.items() if isinstance(value, str)]
+
+
+def _estimate(estimate: Estimate | None, style: str = ".0%") -> str | None:
+    if estimate is None:
+        return None
+    low, high = estimate.interval
+    return f"{estimate.value:z{style}} [{low:z{style}}, {high:z{style}}]"
+
+
+def _change(change: Change | None, style: str = ".0%") -> str | None:
+    if change is None:
+        return None
+    return f"{_estimate(change.before, style)} → {_estimate(change.after, style)}"
