@@ -27,6 +27,7 @@ from bovw_studio.arrays import Image
 from bovw_studio.checks.artifacts import REGION_DETECTORS
 from bovw_studio.checks.artifacts.borders import find_border
 from bovw_studio.checks.artifacts.detector import WORKING_SIDE
+from bovw_studio.checks.artifacts.marks import Regions
 from bovw_studio.checks.artifacts.survey import survey_images
 from bovw_studio.checks.findings import find_findings
 from bovw_studio.datasets.decoding import decode_image
@@ -51,9 +52,9 @@ def planted_artifacts(
         encoded = {name: [jpeg(image, quality) for image in files[name]] for name in files}
         with dataset_of(encoded) as (dataset, work):
             survey = survey_images(dataset, work)
-        findings = find_findings(survey.candidates(), dataset.labels, dataset.categories)
+        findings = find_findings([*survey.candidates()], dataset.labels, dataset.categories)
         masked = {(f.kind, f.category) for f in findings if f.kind in REGION_DETECTORS}
-        flagged = survey.marked(kind)
+        flagged = Regions(survey.marks).marked(kind)
         found += (kind, "a") in masked
         stray += bool(masked - {(kind, "a")})
         marked, seen = marked + count, seen + int((flagged < count).sum())
@@ -77,7 +78,7 @@ def shuffled_labels(photographs: Photographs, rng: Generator) -> Iterator[Row]:
         survey = survey_images(dataset, work)
     shuffles = (rng.permutation(dataset.labels) for _ in range(SHUFFLES))
     quiet = sum(
-        not find_findings(survey.candidates(), labels, dataset.categories) for labels in shuffles
+        not find_findings([*survey.candidates()], labels, dataset.categories) for labels in shuffles
     )
     yield Row("shuffled labels: runs without a finding", quiet, SHUFFLES, "≥ 95%")
 

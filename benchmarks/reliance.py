@@ -33,7 +33,9 @@ class Planting:
     """Each category's test images, with nothing planted."""
 
     def findings(self, study: Study, survey: Survey) -> Iterator[Finding]:
-        for finding in find_findings(survey.candidates(), study.dataset.labels, study.categories):
+        for finding in find_findings(
+            [*survey.candidates()], study.dataset.labels, study.categories
+        ):
             if self.kinds.get(finding.category) == finding.kind:
                 yield finding
 

@@ -14,10 +14,11 @@ from benchmarks.running import print_table
 from bovw_studio.checks.artifacts.survey import survey_images
 from bovw_studio.checks.backdrops import find_backdrops, subject_finder
 from bovw_studio.checks.baselines import blind_baselines
+from bovw_studio.checks.columns import Columns
 from bovw_studio.checks.findings import find_findings
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.discovery import list_dataset
-from bovw_studio.reliance.confounders import attribute_candidates
+from bovw_studio.reliance.audit import check_input
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.settings import Settings
 from bovw_studio.work.workers import Work, working
@@ -34,7 +35,7 @@ def sample_of(dataset: Dataset, images: int, categories: int, seed: int) -> Data
 def quiet_runs(dataset: Dataset, settings: Settings, runs: int, work: Work) -> Counter[str]:
     """The images are surveyed once, with their true labels, so that there are traits to misplace."""
     study = run_study(dataset, settings, work)
-    survey, finder = survey_images(study.dataset, work), subject_finder(study, {})
+    survey, finder = survey_images(study.dataset, work), subject_finder(check_input(study))
     rng, quiet, entries = (
         np.random.default_rng(settings.seed),
         Counter[str](),
@@ -48,13 +49,12 @@ def quiet_runs(dataset: Dataset, settings: Settings, runs: int, work: Work) -> C
             replace(e, category=study.categories[at]) for e, at in zip(entries, labels, strict=True)
         )
         design = replace(study.design, dataset=replace(study.dataset, entries=tuple(relabelled)))
-        shuffled = replace(study, design=design)
         baselines = list(blind_baselines(design, survey, work).values())
-        candidates = [*survey.candidates(), *attribute_candidates(shuffled)]
+        candidates = [*survey.candidates(), *Columns().candidates(design)]
         if finder:
-            backdrops, baseline = find_backdrops(shuffled, finder, work)
-            baselines.append(baseline)
-            candidates += backdrops.candidates(study.categories, baseline)
+            backdrops = find_backdrops(design, finder, work)
+            baselines += backdrops.baselines().values()
+            candidates += backdrops.candidates(design)
         no_finding = not find_findings(candidates, labels, study.categories, design.split)
         at_chance = not any(baseline.is_above_chance for baseline in baselines)
         quiet.update(findings=no_finding, baselines=at_chance, both=no_finding and at_chance)

@@ -25,6 +25,7 @@ from benchmarks.reliance import (
     truth_of,
 )
 from bovw_studio.checks.artifacts import REGION_DETECTORS
+from bovw_studio.checks.artifacts.marks import Regions
 from bovw_studio.checks.artifacts.survey import survey_images
 from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.edits import Edits
@@ -66,7 +67,7 @@ def cases_of(planting: Planting, preset: str) -> Iterator[Case]:
     settings = Settings.from_preset(preset, classifiers=CLASSIFIERS[preset])
     with dataset_of(planting.files) as (dataset, work):
         study, survey = run_study(dataset, settings, work), survey_images(dataset, work)
-        ablation = Ablation(study, survey, study.features.encode, work.progress)
+        ablation = Ablation(study, Regions(survey.marks), study.features.encode, work.progress)
         for finding in planting.findings(study, survey):
             originals = original_views(study, planting, finding.category)
             for name in CLASSIFIERS[preset]:

@@ -105,7 +105,7 @@ def measure(dataset: Path, preset: str, most_seconds: float, scratch: Path) -> d
     began = time.perf_counter()
 
     def stage() -> str:
-        for name, shown in (("first answer", document.first_look), ("study", document.study)):
+        for name, shown in (("first answer", tasks.found("study")), ("verdict", document.study)):
             if shown:
                 found.setdefault(f"From Run to the {name}", time.perf_counter() - began)
         return tasks.shown.status.stage if tasks.shown and not document.study else ""
@@ -120,7 +120,9 @@ def measure(dataset: Path, preset: str, most_seconds: float, scratch: Path) -> d
         drawn = time.perf_counter() + 1
         drawing = gaps_until(lambda: time.perf_counter() > drawn)[""]
         found["Longest stall while the results appear"] = max(showing, drawing)
-        found["Longest stall during the audit"] = gaps_until(lambda: tasks.idle)[""]
+        found["Longest stall while the other classifiers train"] = gaps_until(lambda: tasks.idle)[
+            ""
+        ]
         found |= heat_maps(window, scratch)
     tasks.close()
     gaps_until(lambda: tasks.idle)

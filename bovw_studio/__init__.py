@@ -2,9 +2,9 @@
 
     import bovw_studio as bovw
 
-    project = bovw.run("pets", preset="standard", seed=1)
-    print(project.results()["classifiers"]["pyramid"]["accuracy"])
-    project.save("pets.bovw")
+    report = bovw.audit("pets")
+    print(report.level, report.sentence)
+    report.project.save("pets.bovw")
 
 The names in `__all__` are the whole public API. Every submodule is private.
 """
@@ -18,9 +18,20 @@ from bovw_studio.version import __version__ as __version__
 from bovw_studio.work.progress import Progress
 
 if TYPE_CHECKING:
-    from bovw_studio.api import Project, download, load, run, scan
+    from bovw_studio.api import Project, Report, audit, download, load, run, scan
 
-__all__ = ["BovwError", "CancelledError", "Progress", "Project", "download", "load", "run", "scan"]
+__all__ = [
+    "BovwError",
+    "CancelledError",
+    "Progress",
+    "Project",
+    "Report",
+    "audit",
+    "download",
+    "load",
+    "run",
+    "scan",
+]
 
 # ONNX Runtime sends telemetry unless this is set when it is imported. Every process of ours, a Dask
 # worker too, runs this file before any module that imports it.

@@ -25,6 +25,19 @@ class ImageError(BovwError):
         return f"{self.path}: {self.reason}"
 
 
+class DamagedImageError(ImageError):
+    """The file is empty, cut short or no image, so no other program could use it either."""
+
+
+class ChangedImageError(ImageError):
+    """The file no longer holds the picture that was checked."""
+
+    def __init__(
+        self, path: str, reason: str = "the file has changed since it was checked"
+    ) -> None:
+        super().__init__(path, reason)
+
+
 class SettingsError(BovwError):
     """A setting or a name is unknown or out of range."""
 

@@ -59,3 +59,8 @@ def describe_copy(counts: Mapping[str, Any], folder: Path) -> str:
         f"Wrote {counted(counts['written'], 'image')} to {folder}: {counts['retouched']:,} retouched, "
         f"{counts['relabelled']:,} relabelled,{moved} and {counts['left_out']:,} left out."
     )
+
+
+def named(category: str) -> str:
+    """Return a category's name for a sentence, where a bare digit would read as a count."""
+    return category if category[:1].isalpha() else f"“{category}”"

@@ -47,12 +47,12 @@ def test_single_values_and_numpy_numbers_serve_as_settings(root, tmp_path):
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        (lambda project: project.run(word=3), "no keyword “word”. Did you mean “words”?"),
-        (lambda project: project.run(n_estimators=3), "include classifiers, words"),
-        (lambda project: project.run(words="many"), "words takes a whole number"),
-        (lambda project: project.run(sizes="2,4"), "sizes takes a number"),
+        (lambda project: project.run(word=3), "argument “word”. Did you mean “words”?"),
+        (lambda project: project.run(n_estimators=3), "cannot take the argument “n_estimators”"),
+        (lambda project: project.run(words="many"), "“words”. Input should be a valid integer"),
+        (lambda project: project.run(sizes="2,4"), "“sizes”. Input should be a valid number"),
         (lambda project: project.audit(job=2), "Did you mean “jobs”?"),
-        (lambda project: project.sweep([10.5]), "words takes a whole number"),
+        (lambda project: project.sweep([10.5]), "“words”. Input should be a valid integer"),
         (lambda project: project.repair(), "Give a folder"),
         (lambda project: project.edit(exclude="nothing.png"), "no image or category “nothing.png”"),
         (lambda project: project.edit(relabel={"down/down-0.png": ""}), "the name of a category"),

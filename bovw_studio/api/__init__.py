@@ -1,11 +1,23 @@
 """The public Python API. Results are plain data, with the keys of the command line's JSON."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import Unpack
 
-from bovw_studio.api.keywords import AnyPath, Resources, take_choices, using
+from bovw_studio import operations
+from bovw_studio.api.keywords import (
+    AnyPath,
+    Reading,
+    Resources,
+    ScanOptions,
+    StudyOptions,
+    chosen,
+    using,
+    validated,
+)
 from bovw_studio.api.project import Project
+from bovw_studio.api.report import Report
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.discovery import list_dataset, starting_point
@@ -21,10 +33,11 @@ from bovw_studio.storage.destinations import check_not_input, check_outside
 from bovw_studio.storage.real_paths import real_path
 from bovw_studio.work.progress import Progress
 
-__all__ = ["Project", "download", "load", "run", "scan"]
+__all__ = ["Project", "Report", "audit", "download", "load", "run", "scan"]
 
 
-def scan(dataset: AnyPath, *, groups_from_subfolders: bool = False, **resources: Any) -> Json:
+@validated
+def scan(dataset: AnyPath, **options: Unpack[ScanOptions]) -> Json:
     """Read every image of a dataset, and count what can and cannot be used.
 
     `dataset` is a folder, a table of labels, or a .zip, .parquet or .npz file. The keywords are those
@@ -32,15 +45,39 @@ def scan(dataset: AnyPath, *, groups_from_subfolders: bool = False, **resources:
     reasons), "layout", "reading" (where each fact came from), "warnings", "background" and
     "suggested_preset".
     """
-    choices = take_choices(resources, Choices(groups_from_subfolders=bool(groups_from_subfolders)))
-    with using(cast(Resources, resources), Path(dataset)) as work:
-        listing = list_dataset(Path(dataset), work.progress, choices)
+    with using(options, Path(dataset)) as work:
+        listing = list_dataset(Path(dataset), work.progress, Choices(**chosen(options, Reading)))
         check_outside(work.cache.folder, listing.root)
         return dataset_summary(check_dataset(listing, work))
 
 
+@validated
+def audit(
+    dataset: AnyPath,
+    *,
+    preset: str = "learned",
+    project: AnyPath | None = None,
+    **options: Unpack[StudyOptions],
+) -> Report:
+    """Say whether a score on this dataset can be trusted, and return the report.
+
+    It checks the dataset, trains one model and tests that. Preset "standard" needs no download.
+    Images without labels get the checks that need none. The arguments are those of `run`.
+    """
+
+    def work(target: Project) -> None:
+        target._study(operations.audit_dataset, dataset, preset, options)
+
+    return Report(_in_project(dataset, project, options, work))
+
+
+@validated
 def run(
-    dataset: AnyPath, *, preset: str = "standard", project: AnyPath | None = None, **options: Any
+    dataset: AnyPath,
+    *,
+    preset: str = "standard",
+    project: AnyPath | None = None,
+    **options: Unpack[StudyOptions],
 ) -> Project:
     """Run a study, and return its project. The options are those of `Project.run`.
 
@@ -48,26 +85,9 @@ def run(
     to that file and saved, even if the dataset has moved. Any file there that is no project of this
     dataset is kept as a `.bak`.
     """
-    if project is None:
-        return Project().run(dataset, preset=preset, **options)
-    path, (root, _) = Path(project), starting_point(Path(dataset), Choices())
-    check_destination(path, root)
-    earlier, result = project_at(path), None
-    if earlier and earlier.contents.source and not earlier.contents.source.root.exists():
-        with suppress(DatasetError):  # It is no project of this dataset after all.
-            moved, shared = Project._of(earlier), Resources.__annotations__.keys() & options.keys()
-            moved.locate(root, **{name: options[name] for name in shared})
-            result = moved
-    elif earlier and is_of(earlier, root):
-        result = Project._of(earlier)
-    is_new = result is None
-    result = result or Project._of(Saved(real_path(path), Contents(), None))
-    result.run(dataset, preset=preset, **options)
-    if is_new and not is_of(project_at(path), root):
-        check_not_input(path, files_of(result._source))
-        back_up(path)
-    result.save(path)
-    return result
+    return _in_project(
+        dataset, project, options, lambda p: p.run(dataset, preset=preset, **options)
+    )
 
 
 def load(path: AnyPath) -> Project:
@@ -102,3 +122,28 @@ def download(name: str, folder: AnyPath | None = None, *, progress: Progress | N
         "name": sample.name,
         "credit": sample.credit,
     }
+
+
+def _in_project(
+    dataset: AnyPath, file: AnyPath | None, options: Resources, work: Callable[[Project], object]
+) -> Project:
+    """Do some work on a dataset in a new project, or in the one that a file holds, and save it there."""
+    if file is None:
+        work(project := Project())
+        return project
+    path, (root, _) = Path(file), starting_point(Path(dataset), Choices())
+    check_destination(path, root)
+    earlier, result = project_at(path), None
+    if earlier and earlier.contents.source and not earlier.contents.source.root.exists():
+        with suppress(DatasetError):  # It is no project of this dataset after all.
+            (moved := Project._of(earlier)).locate(root, **chosen(options, Resources))
+            result = moved
+    elif earlier and is_of(earlier, root):
+        result = Project._of(earlier)
+    is_new = result is None
+    work(result := result or Project._of(Saved(real_path(path), Contents(), None)))
+    if is_new and not is_of(project_at(path), root):
+        check_not_input(path, files_of(result._source))
+        back_up(path)
+    result.save(path)
+    return result

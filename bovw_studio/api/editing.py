@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from bovw_studio.api.keywords import several
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.edits import Edits
-from bovw_studio.datasets.reading import CHANGED, read_bytes
-from bovw_studio.errors import ImageError, SettingsError
+from bovw_studio.datasets.reading import read_bytes
+from bovw_studio.errors import ChangedImageError, ImageError, SettingsError
 from bovw_studio.reliance.audit import Audit
 from bovw_studio.repair.cleaning.labels import check_label
 from bovw_studio.repair.review import open_copies, open_suspects
@@ -21,7 +20,7 @@ def with_edits(
     decisions: Decisions, source: Dataset, relabel: Mapping[str, str], **lists: Iterable[str]
 ) -> Decisions:
     """`lists` are the other keywords of `Project.edit`."""
-    edits, given = decisions.on(source), {k: several(k, value, str) for k, value in lists.items()}
+    edits, given = decisions.on(source), {name: list(paths) for name, paths in lists.items()}
     categories, restored = given.pop("exclude_categories"), set(given.pop("restore"))
     paths = set(relabel).union(*given.values())
     known = {*source.counts, *edits.labels.values(), *edits.excluded_categories}
@@ -36,9 +35,8 @@ def with_edits(
     for name in {*categories} | (restored & known):
         edits = edits.excluding_category(name, exclude=name in categories)
     edits = edits.keeping(labels=given["keep_labels"], copies=given["keep_copies"])
-    labels = dict(zip(relabel, several("relabel", relabel.values(), str), strict=True))
-    edits = replace(edits.excluding(given["exclude"]), labels=edits.labels | labels)
-    for name in set(labels.values()):
+    edits = replace(edits.excluding(given["exclude"]), labels=edits.labels | dict(relabel))
+    for name in set(relabel.values()):
         check_label(name, source, edits)
     return decisions.forgetting(source, restored).updated(source, edits)
 
@@ -48,12 +46,13 @@ def _check_unchanged(source: Dataset, paths: Iterable[str]) -> None:
     for path in sorted(paths):
         try:
             read_bytes(source.root, source.entries[source.positions[path]])
-        except ImageError as error:
-            if error.reason == CHANGED:
-                raise SettingsError(
-                    f"{path} is no longer the picture that this study saw. Run the study again, "
-                    "and then make the edit."
-                ) from error
+        except ChangedImageError as error:
+            raise SettingsError(
+                f"{path} is no longer the picture that this study saw. Run the study again, and "
+                "then make the edit."
+            ) from error
+        except ImageError:
+            continue  # A file that is gone is still named rightly.
 
 
 def edits_summary(edits: Edits) -> Json:
@@ -69,7 +68,7 @@ def edits_summary(edits: Edits) -> Json:
 def review_summary(study: Study, audit: Audit, edits: Edits) -> Json:
     entries, side_of = study.dataset.entries, study.design.side_of
     return {
-        "classifier": audit.label_checker(study),
+        "classifier": audit.label_checker,
         "sentence": suspects_sentence(study, audit),
         "suspects": [
             {

@@ -1,90 +1,44 @@
-"""The keywords that the API takes, checked before any work starts."""
+"""The keywords that several calls of the API share, and the checking of every call's arguments."""
 
-from collections.abc import Collection, Iterable
+import inspect
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import replace
-from numbers import Integral, Real
+from functools import wraps
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Annotated, Any, ParamSpec, TypeVar
 
-from bovw_studio.datasets.choices import Choices
+import pydantic
+from typing_extensions import TypedDict  # pydantic cannot read that of Python 3.11.
+
 from bovw_studio.errors import SettingsError
-from bovw_studio.study.settings import Settings
-from bovw_studio.wording import close_match, listed
+from bovw_studio.wording import close_match
 from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work, working
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_CONFIG = pydantic.ConfigDict(arbitrary_types_allowed=True, extra="forbid", defer_build=True)
+
+
+def _as_list(value: object) -> list[object]:
+    """A single value stands for a list of one. Text is never taken for a list of letters."""
+    return [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
+
+
 AnyPath = str | PathLike[str]
-
-_SETTINGS: dict[str, type] = {
-    "classifiers": str,
-    "words": int,
-    "step": int,
-    "sizes": float,
-    "colour": str,
-    "max_side": int,
-    "pixel_side": int,
-    "smoothing": float,
-    "train_share": float,
-    "train_per_class": int,
-    "background": str,
-    "seed": int,
-    "final_fit": bool,
-}
-_LISTS = ("classifiers", "sizes")
-_ACCEPTED: dict[type, tuple[type, str]] = {
-    str: (str, "text"),
-    int: (Integral, "a whole number"),
-    bool: (bool, "True or False"),
-    float: (Real, "a number"),
-}
+Several = Annotated[Iterable[T], pydantic.BeforeValidator(_as_list), pydantic.AfterValidator(list)]
 
 
+@pydantic.with_config(_CONFIG)
 class Resources(TypedDict, total=False):
-    """Keywords that every long call takes. None of them changes a result."""
+    """The keywords that every long call takes. None of them changes a result."""
 
     progress: Progress | None
     jobs: int | None
     cache_dir: AnyPath | None
     scheduler: str | None
-
-
-def using(resources: Resources, root: Path | None = None) -> AbstractContextManager[Work]:
-    _check_known(resources, Resources.__annotations__)
-    return working(root, **resources)  # type: ignore[arg-type]
-
-
-def settings_and_resources(preset: str, options: dict[str, Any]) -> tuple[Settings, Resources]:
-    _check_known(options, [*_SETTINGS, *Resources.__annotations__])
-    changes = {
-        name: (several if name in _LISTS else one)(name, value, _SETTINGS[name])
-        for name, value in options.items()
-        if name in _SETTINGS and value is not None
-    }
-    resources: Any = {name: value for name, value in options.items() if name not in _SETTINGS}
-    return Settings.from_preset(preset, **changes), resources
-
-
-def one(keyword: str, value: Any, kind: type) -> Any:
-    """The value as a plain Python one: a project file cannot hold numpy's scalars."""
-    accepted, description = _ACCEPTED[kind]
-    if not isinstance(value, accepted):
-        raise SettingsError(f"{keyword} takes {description}, and {value!r} is not that.")
-    return kind(value)
-
-
-def several(keyword: str, values: Any, kind: type) -> list[Any]:
-    """A single value stands for a list of one. Text is never taken for a list of letters."""
-    is_single = isinstance(values, str) or not isinstance(values, Iterable)
-    return [one(keyword, value, kind) for value in ([values] if is_single else values)]
-
-
-def _check_known(given: Iterable[str], known: Collection[str]) -> None:
-    for name in given:
-        if name not in known:
-            hint = close_match(name, known) or f"Those known here include {listed([*known], 99)}."
-            raise SettingsError(f"There is no keyword “{name}”. {hint}".strip())
 
 
 class Reading(TypedDict, total=False):
@@ -100,12 +54,61 @@ class Reading(TypedDict, total=False):
     skip_masks_and_blanks: bool | None
 
 
-def take_choices(options: dict[str, Any], saved: Choices) -> Choices:
-    """Remove the keywords of `Reading` from the options. They overrule a project's `saved` ones."""
-    given = {name: options.pop(name, None) for name in Reading.__annotations__}
-    changes: dict[str, Any] = {
-        name: one(name, value, str) if isinstance(getattr(Choices(), name), str) else bool(value)
-        for name, value in given.items()
-        if value is not None
-    }
-    return replace(saved, **changes)
+class PresetChanges(TypedDict, total=False):
+    """The settings in which a study is to differ from its preset."""
+
+    classifiers: Several[str] | None
+    words: int | None
+    step: int | None
+    sizes: Several[float] | None
+    colour: str | None
+    max_side: int | None
+    pixel_side: int | None
+    smoothing: float | None
+    train_share: float | None
+    train_per_class: int | None
+    background: str | None
+    seed: int | None
+    final_fit: bool | None
+
+
+@pydantic.with_config(_CONFIG)
+class ScanOptions(Resources, Reading, total=False):
+    """The keywords of `scan`."""
+
+
+@pydantic.with_config(_CONFIG)
+class StudyOptions(ScanOptions, PresetChanges, total=False):
+    """The keywords of `run` and `audit`."""
+
+    weights: AnyPath | None
+    """A folder that holds the weights of preset "learned", which are otherwise downloaded once."""
+
+
+def validated(function: Callable[P, T]) -> Callable[P, T]:
+    """Hold a call's arguments to its annotations, and make plain Python values of NumPy's."""
+    checked = pydantic.validate_call(config=_CONFIG)(function)
+
+    @wraps(function)
+    def call(*arguments: P.args, **keywords: P.kwargs) -> T:
+        try:
+            return checked(*arguments, **keywords)
+        except pydantic.ValidationError as error:
+            fault, names = error.errors()[0], [*inspect.signature(function).parameters]
+            name = place if isinstance(place := fault["loc"][0], str) else names[place]
+            known = [*names, *StudyOptions.__annotations__]
+            why = close_match(name, known) if name not in known else f"{fault['msg']}."
+            message = f"{function.__name__} cannot take the argument “{name}”. {why}".strip()
+            raise SettingsError(message) from error
+
+    return call
+
+
+def chosen(options: Mapping[str, object], keywords: type) -> dict[str, Any]:
+    """Return the options that are given and belong to one of the groups of keywords above."""
+    return {k: v for k, v in options.items() if k in keywords.__annotations__ and v is not None}
+
+
+def using(options: Resources, root: Path | None = None) -> AbstractContextManager[Work]:
+    """Open the cache and the workers that the options name, for work on the dataset at `root`."""
+    return working(root, **chosen(options, Resources))

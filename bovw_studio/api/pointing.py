@@ -1,24 +1,25 @@
 """A box or a word as a script gives it, checked and turned into what the audit keeps."""
 
 from collections.abc import Iterable, Sequence
-from os import PathLike
+from dataclasses import replace
 from pathlib import Path
 
 from bovw_studio.api.images import path_within
-from bovw_studio.api.keywords import AnyPath, several
+from bovw_studio.api.keywords import AnyPath
 from bovw_studio.checks.annotations import Annotations
+from bovw_studio.checks.check import CheckInput
 from bovw_studio.checks.marks.example import Example
-from bovw_studio.checks.marks.user_marks import marks_for, rejecting, with_example, with_words
+from bovw_studio.checks.marks.pointing import rejecting, with_example, with_words
+from bovw_studio.checks.marks.user_marks import marks_for
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.decoding import decode_image
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.errors import SettingsError
-from bovw_studio.study.study import Study
 
 
 def example_in(dataset: Dataset, image: AnyPath, box: Iterable[float]) -> Example:
     """`box` is x, y, width and height, in the pixels of the upright file."""
-    numbers = several("box", box, float)
+    numbers = list(box)
     if len(numbers) != 4 or not min(numbers[2:]) > 0:
         raise SettingsError("Give the box as four numbers: x, y, and a width and a height above 0.")
     path = path_within(dataset, image)
@@ -39,8 +40,7 @@ def example_in(dataset: Dataset, image: AnyPath, box: Iterable[float]) -> Exampl
 
 
 def marking(
-    known: Annotations,
-    study: Study,
+    given: CheckInput,
     name: str,
     image: AnyPath | None,
     box: Iterable[float] | None,
@@ -49,16 +49,19 @@ def marking(
     words: Sequence[int],
     reject: Iterable[AnyPath],
 ) -> Annotations:
+    """Return the annotations after a call of `Project.mark` with these arguments."""
     if (image is None) != (box is None) or (words and box is not None):
         raise SettingsError("Give an image with a box on it, or else words.")
     if image is not None and box is not None:
-        known = with_example(known, name, study, example_in(study.source, image, box), fixed=fixed)
+        example = example_in(given.source, image, box)
+        given = replace(given, annotations=with_example(given, name, example, fixed=fixed))
     elif words:
-        known = with_words(known, name, study, words)
-    if name not in marks_for(study, known):
+        given = replace(given, annotations=with_words(given, name, words))
+    if name not in marks_for(given):
         raise SettingsError(f"This study has no mark “{name}”. Give an image with a box on it.")
-    for wrong in [reject] if isinstance(reject, str | PathLike) else reject:
-        if not (path := path_within(study.source, wrong)):
+    paths = []
+    for wrong in reject:
+        if not (path := path_within(given.source, wrong)):
             raise SettingsError(f"The dataset has no image “{wrong}”.")
-        known = rejecting(known, name, study, [path])
-    return known
+        paths.append(path)
+    return rejecting(given, name, paths) if paths else given.annotations

@@ -1,6 +1,6 @@
 """A project, as a script sees it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, replace
 from itertools import chain
@@ -10,47 +10,49 @@ from typing import Any, Literal, Unpack
 
 import numpy as np
 
+from bovw_studio import operations
 from bovw_studio.api.editing import edits_summary, review_summary, with_edits
 from bovw_studio.api.images import image_for
 from bovw_studio.api.keywords import (
     AnyPath,
+    PresetChanges,
+    Reading,
     Resources,
-    one,
-    settings_and_resources,
-    several,
-    take_choices,
+    Several,
+    StudyOptions,
+    chosen,
     using,
+    validated,
 )
-from bovw_studio.api.model_arguments import overrules_of, source_of
 from bovw_studio.api.outputs import check_figure_format, check_folders, save_figure, save_heat_map
 from bovw_studio.api.pointing import marking
 from bovw_studio.arrays import Floats, Image
 from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.backdrops import moving_words, subject_finder
-from bovw_studio.checks.kinds import ATTRIBUTE
+from bovw_studio.checks.check import CheckInput
+from bovw_studio.checks.columns import ATTRIBUTE
 from bovw_studio.checks.marks.user_marks import seek
 from bovw_studio.datasets.checking import changes_since
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.dataset import Dataset
-from bovw_studio.datasets.discovery import list_dataset
+from bovw_studio.datasets.discovery import starting_point
+from bovw_studio.datasets.names import tidy
 from bovw_studio.datasets.reading import files_of
 from bovw_studio.datasets.walking import find_images
 from bovw_studio.errors import DatasetError, SettingsError, WeightsError
 from bovw_studio.explain import heatmaps
 from bovw_studio.explain.importance import UPPER_QUARTILE
-from bovw_studio.external.add import add_model
+from bovw_studio.external.labels import read_labels
 from bovw_studio.features.dinov2.weights import install_weights
-from bovw_studio.project.added_models import state_of, with_model, without_model
+from bovw_studio.project.added_models import state_of, without_model
 from bovw_studio.project.backups import back_up, can_be_made_again
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.project.file import Saved, check_destination, save_project
-from bovw_studio.reliance.audit import Audit, run_audit
-from bovw_studio.repair.ablation_images import write_test_images
-from bovw_studio.repair.cleaning.cleaned_copy import write_cleaned_copy
+from bovw_studio.reliance.audit import Audit, check_input
 from bovw_studio.repair.cleaning.image_table import image_table
-from bovw_studio.repair.plan import check_kinds, choose_repair, needs_new_split, retrain
-from bovw_studio.repair.preview import preview_repair, warnings_of
-from bovw_studio.report.as_json import Json, audit_summary, matches_summary, study_summary
+from bovw_studio.repair.plan import check_kinds, choose_repair, needs_new_split
+from bovw_studio.repair.preview import warnings_of
+from bovw_studio.report.as_json import Json, audit_summary, study_summary
 from bovw_studio.report.figures import tables
 from bovw_studio.report.figures.audit_figures import preview_montage
 from bovw_studio.report.figures.charts import sweep_chart
@@ -60,13 +62,13 @@ from bovw_studio.storage.real_paths import real_path
 from bovw_studio.study import classify
 from bovw_studio.study.freshness import find_again, read_again, require_images
 from bovw_studio.study.onnx_export import export_model
-from bovw_studio.study.pipeline import run_study
-from bovw_studio.study.sweep import DEFAULT_SIZES, run_sweep
+from bovw_studio.study.set_up import Overrules
+from bovw_studio.study.settings import Settings
+from bovw_studio.study.study import Study
+from bovw_studio.study.sweep import DEFAULT_SIZES
+from bovw_studio.typed_lists import labels_or_file
 from bovw_studio.wording import close_match, listed
-from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work
-
-_NO_STUDY = "The project has no study yet. Run one on a dataset."
 
 
 class Project:
@@ -92,44 +94,23 @@ class Project:
         about = f" of {record.study.dataset.root.name}, at study {record.title}" if record else ""
         return f"<Project{about}>"
 
+    @validated
     def run(
         self,
         dataset: AnyPath | None = None,
         *,
         preset: str = "standard",
-        groups_from_subfolders: bool | None = None,
-        weights: AnyPath | None = None,
-        **options: Any,
+        **options: Unpack[StudyOptions],
     ) -> "Project":
         """Add a study, with the project's edits applied, and return the project.
 
         `dataset` may be left out once the project has one. An exact repeat of a study only selects
-        the original. `options` are `Resources`, the `Reading` of the dataset, which the project
-        keeps, and changes to the preset: classifiers, words, step, sizes,
-        colour, max_side, pixel_side, smoothing, train_share, train_per_class, background, seed
-        and final_fit. Preset "learned" downloads its network's weights once, unless `weights` names a
-        folder that holds them.
+        the original. The `options` are changes to the preset, such as `words` and `seed`, and the
+        way to read the dataset, which the project keeps.
         """
-        earlier = self._contents.source
-        options["groups_from_subfolders"] = groups_from_subfolders
-        choices = take_choices(options, earlier.choices if earlier else Choices())
-        settings, resources = settings_and_resources(preset, options)
-        if weights is not None:
-            install_weights(Path(weights))
-        if dataset is None:
-            listing = replace(self._source, choices=choices)
-        else:
-            listing = list_dataset(Path(dataset), resources.get("progress") or Progress(), choices)
-        if earlier and real_path(earlier.root) != real_path(listing.root):
-            raise SettingsError(
-                f"This project studies {earlier.root}. Start another with "
-                "bovw_studio.run, or call locate if the dataset has moved."
-            )
-        with using(resources, listing.root) as work:
-            listing = read_again(listing, work) if dataset is None else listing
-            decisions, earlier_split = self._contents.decisions, self._contents.placements(settings)
-            study = run_study(listing, settings, work, decisions, earlier_split)
-        self._contents = self._contents.adding(study)
+        self._study(
+            operations.run_study, self._source.root if dataset is None else dataset, preset, options
+        )
         return self
 
     def save(self, path: AnyPath) -> None:
@@ -153,6 +134,7 @@ class Project:
         """Whether it holds work that has not been saved."""
         return self._contents.differs_from(self._saved.contents if self._saved else Contents())
 
+    @validated
     def locate(self, dataset: AnyPath, **resources: Unpack[Resources]) -> None:
         """Tell the project where its dataset has moved to. The folder must hold most of its images."""
         with using(resources, Path(dataset)) as work:
@@ -171,15 +153,16 @@ class Project:
         self._contents = replace(self._contents, current_number=number)
         return self
 
+    @validated
     def edit(
         self,
         *,
-        exclude: Iterable[str] = (),
-        exclude_categories: Iterable[str] = (),
+        exclude: Several[str] = (),
+        exclude_categories: Several[str] = (),
         relabel: dict[str, str] | None = None,
-        keep_labels: Iterable[str] = (),
-        keep_copies: Iterable[str] = (),
-        restore: Iterable[str] = (),
+        keep_labels: Several[str] = (),
+        keep_copies: Several[str] = (),
+        restore: Several[str] = (),
     ) -> None:
         """Correct the dataset, for the next run, repair or cleaned copy. Its folder is not touched.
 
@@ -211,11 +194,13 @@ class Project:
         """
         return self._contents.decisions.lost_in(self._source)
 
+    @validated
     def review(self, *, classifier: str | None = None, **resources: Unpack[Resources]) -> Json:
         """The "suspects" and "copies" that no edit has settled, the most likely first.
 
         The "sentence" says how far to trust the suspects. It audits first if need be.
         """
+        self._having(classifier, resources)
         with self._working(resources) as work:
             audit = self._audit(work, classifier)
         return review_summary(self._record.study, audit, self._contents.edits)
@@ -226,8 +211,8 @@ class Project:
         Each has its "path", "label", "split", "group" and "predicted", which is out of fold for a
         training image. An audit and a repair add columns.
         """
-        study, audit = self._record.study, self._record.audit
-        name = study.choose_classifier(classifier, audit.classifier if audit else None)
+        study, audit = self._having(classifier), self._record.audit
+        name = study.choose_classifier(classifier, self._record.model)
         found = image_table(study, audit, self._contents.edits, name)
         if save_to is not None:
             self._check_output(Path(save_to))
@@ -249,16 +234,19 @@ class Project:
         about = {"study": self._record.number, "headline": headline(study)}
         return study_summary(study) | about | {"default_classifiers": defaults}
 
-    def tables(self) -> dict[str, Json]:
+    def tables(self, *, audit_only: bool = False) -> dict[str, Json]:
         """The study's tables for people to read, each with "title", "columns", "rows" and "caption".
 
         "classifiers" and "categories" are always there. Others come with attributes, a sweep, a
-        repair, an audit or a model of yours. Names, wording and columns may change between
-        releases: a program should read `results` and `audit`.
+        repair, an audit or a model of yours, and `audit_only` gives just the audit's. Names, wording
+        and columns may change between releases: a program should read `results` and `audit`.
         """
-        found = tables.record_tables(self._contents, self._record)
+        found = tables.audit_tables(self._contents)
+        if not (audit_only or self._contents.checked):
+            found = tables.study_tables(self._contents, self._record) | found
         return {name: asdict(table) for name, table in found.items()}
 
+    @validated
     def changes(self, **resources: Unpack[Resources]) -> dict[str, list[str]]:
         """The images added, changed, removed and relabelled on disk since the study."""
         source = self._source
@@ -282,7 +270,7 @@ class Project:
         Only tree ensembles have importances; other classifiers give signed evidence.
         `save_to` writes the figure (.png, .svg, .pdf) or the array (.npy).
         """
-        study = self._record.study
+        study = self._having(classifier)
         if not 0 <= quantile <= 1 or method not in ("importance", "evidence"):
             raise SettingsError(
                 "The quantile runs from 0 to 1. The method is importance or evidence."
@@ -299,9 +287,10 @@ class Project:
             save_heat_map(heat_map, Path(save_to), dpi)
         return heat_map.heat
 
+    @validated
     def classify(
         self,
-        images: AnyPath | Iterable[AnyPath],
+        images: AnyPath | Several[AnyPath],
         *,
         classifier: str | None = None,
         save_to: AnyPath | None = None,
@@ -312,7 +301,7 @@ class Project:
         Each image gets its "path", "label", "probabilities" and "note". The label is None where the
         model is not sure or the file is unreadable, and the note then says which.
         """
-        study = self._record.study
+        study = self._having(classifier, resources)
         labeller = classify.Labeller(
             study, study.choose_classifier(classifier, classify.default_classifier(study))
         )
@@ -324,33 +313,39 @@ class Project:
             found = [each for some in labeller.label_files(paths, work) for each in some]
         if save_to is not None and (len(found) > 1 or any(each.probabilities for each in found)):
             tables.save_table(tables.predictions_table(found), Path(save_to))
-        return list(map(asdict, found))
+        return [
+            {"path": p.path, "label": p.label, "probabilities": p.probabilities, "note": p.note}
+            for p in found
+        ]
 
+    @validated
     def audit(
         self, *, classifier: str | None = None, update: bool = False, **resources: Unpack[Resources]
     ) -> Json:
         """Find the shortcuts, copies and suspect labels, and test what the classifier relies on.
 
         Read "summary" first: its "level" is "shortcuts", "caution" or "none_found". The other keys
-        are "baselines", "findings", "marks", "shifts", "duplicates", "leak", "label_suspects" and
-        "classifier", which is the best by cross-validation unless one is named. The project keeps
-        the audit, with every model's verdicts. One that an earlier release saved is returned as it
-        was, with its "missing_checks", unless `update` makes up for them.
+        are "score", "baselines", "findings", "marks", "shifts", "duplicates", "leak", "outliers",
+        "label_suspects" and "classifier", which is the best by cross-validation unless one is
+        named. The project keeps the audit, with every model's verdicts. One that an earlier release
+        saved is returned as it was, with its "missing_checks", unless `update` makes up for them.
         """
-        name = self._record.study.choose_classifier(classifier)
-        with self._working(resources) as work:
-            self._audit(work, name, update=update)
-        return audit_summary(self._contents, self._record)
+        if not self._contents.checked or classifier:
+            name = self._having(classifier, resources).choose_classifier(classifier)
+            with self._working(resources) as work:
+                self._audit(work, name, update=update)
+        return audit_summary(self._contents)
 
+    @validated
     def mark(
         self,
         image: AnyPath | None = None,
-        box: Iterable[float] | None = None,
+        box: Several[float] | None = None,
         *,
         name: str,
         fixed: bool = False,
-        words: Iterable[int] = (),
-        reject: Iterable[AnyPath] = (),
+        words: Several[int] = (),
+        reject: Several[AnyPath] = (),
         **resources: Unpack[Resources],
     ) -> Json:
         """Point at a ruler, a letter or a logo, and find it in every image. The next audit tests it.
@@ -360,14 +355,12 @@ class Project:
         same `name` adds an example, and `reject` names the images that were wrongly matched.
         Returns the "matches", the best first, and their number in each of the "categories".
         """
-        study, known = self._record.study, self._contents.annotations
-        name, chosen = one("name", name, str), several("words", words, int)
-        known = marking(known, study, name, image, box, fixed=fixed, words=chosen, reject=reject)
+        known = marking(self._given, name, image, box, fixed=fixed, words=[*words], reject=reject)
         with self._working(resources) as work:
-            require_images(study, work)
-            seen, _ = seek(study, name, known.marks[name], work)
+            require_images(self._record.study, work)
+            seen = seek(replace(self._given, annotations=known), name, work)
         self._annotate(known)
-        return {"name": name} | matches_summary(study, seen)
+        return {"name": name} | seen.as_json(self._record.study.dataset)
 
     def unmark(self, name: str) -> None:
         """Forget a mark. The next audit drops its findings."""
@@ -377,6 +370,7 @@ class Project:
             raise SettingsError(f"There is no mark “{name}”. The project has: {marks}.")
         self._annotate(known.with_mark(name, None))
 
+    @validated
     def expect(self, subject: str, reason: str | None) -> None:
         """Say why a finding or a baseline of the audit is no fault, or with None take that back.
 
@@ -385,38 +379,36 @@ class Project:
         about a column, such as one that is only another name for the label.
         """
         audit, known = self._record.audit, self._contents.annotations
-        ids = [*audit.baselines, *(each.id for each in audit.findings)] if audit else []
-        kind, _, column = subject.partition(":")
-        of_column = audit.findings_of_column(column) if audit and kind == ATTRIBUTE.kind else []
+        findings = audit.checks.findings if audit else ()
+        ids = [*audit.checks.baselines, *(each.id for each in findings)] if audit else []
+        of_column = [f.id for f in findings if (f.kind, f.cause_id) == (ATTRIBUTE.kind, subject)]
         if not of_column and subject not in (*ids, *known.expected):
             hint = close_match(subject, ids) or ("" if audit else "Audit the study first.")
             raise SettingsError(f"There is no finding or baseline “{subject}”. {hint}".strip())
-        if reason is not None and not one("reason", reason, str).strip():
+        if reason is not None and not reason.strip():
             raise SettingsError("Give a reason, such as “zebras are black and white”.")
         self._annotate(known.expecting(of_column or [subject], reason and reason.strip()))
 
-    def subject_words(self, *, add: Iterable[int] = (), remove: Iterable[int] = ()) -> list[int]:
+    @validated
+    def subject_words(self, *, add: Several[int] = (), remove: Several[int] = ()) -> list[int]:
         """The learned words that count as the subject, after these have moved to and from it.
 
         All others are backdrop. The next audit follows a move.
         """
-        study, known = self._record.study, self._contents.annotations
-        moved = dict.fromkeys(several("add", add, int), True)
-        moved |= dict.fromkeys(several("remove", remove, int), False)
-        if not subject_finder(study, {}):
+        if not subject_finder(self._given):
             raise SettingsError("Subject and backdrop need a study with preset learned.")
-        if moved:
-            known = moving_words(known, study, moved)
-        finder = subject_finder(study, known.moved_words)
+        if moved := dict.fromkeys(add, True) | dict.fromkeys(remove, False):
+            self._annotate(moving_words(self._given, moved))
+        finder = subject_finder(self._given)
         assert finder
-        self._annotate(known)
         return np.flatnonzero(finder.subject_words).tolist()
 
+    @validated
     def repair(
         self,
         folder: AnyPath | None = None,
         *,
-        findings: Iterable[str] | None = None,
+        findings: Several[str] | None = None,
         test_images: AnyPath | None = None,
         rerun: bool = False,
         preview: AnyPath | None = None,
@@ -434,7 +426,7 @@ class Project:
         "retouched", "relabelled", "moved" and "left_out"; and with a rerun, its "study" number,
         "results", "baselines" and "summary".
         """
-        record, study = self._record, self._record.study
+        study = self._record.study
         outputs = [Path(output) for output in (folder, test_images) if output]
         if not (outputs or rerun or preview):
             raise SettingsError(
@@ -445,43 +437,39 @@ class Project:
         check_folders(outputs, study.dataset.root)
         if preview:
             self._check_figure(Path(preview))
-        wanted = None if findings is None else several("findings", findings, str)
-        check_kinds(wanted or ())
+        check_kinds(findings or ())
         with self._working(resources) as work:
-            require_images(study, work)
             audit = self._audit(work)
-            repair = choose_repair(audit, wanted, self._contents.annotations.expected)
+            repair = choose_repair(audit, findings, self._contents.annotations.expected)
             edits = self._contents.edits
             if not (repair or edits or split):
                 raise SettingsError("Choose at least one thing to repair.")
             if split is None:
-                split = wanted is None and bool(folder) and needs_new_split(study, audit)
+                split = findings is None and bool(folder) and needs_new_split(study, audit)
+            require_images(study, work)
             warnings = warnings_of(study, audit, repair, changes_more=bool(edits or split))
             done: Json = {"findings": list(repair.findings), "warnings": warnings}
             if preview:
-                tried = preview_repair(study, audit, repair, work)
+                tried = operations.preview_repair(self._contents, repair, split, work)
                 if not tried.rows:
                     raise SettingsError("This repair changes no image, so it has no preview.")
                 save_figure(preview_montage(study, tried), Path(preview))
             if test_images:
-                write_test_images(study, audit, repair, Path(test_images), work)
+                operations.write_test_images(self._contents, repair, Path(test_images), work)
             if folder:
-                written = write_cleaned_copy(
-                    study, audit, repair, self._contents.decisions, Path(folder), work, split=split
-                )
+                written = operations.write_copy(self._contents, repair, split, Path(folder), work)
                 done |= asdict(written) | {"warnings": [*warnings, *written.warnings]}
             if rerun:
-                repaired = retrain(study, audit, repair, edits, work)
-                self._contents = self._contents.adding(repaired, repair, record.number)
-                self._audit(work)
-                left = audit_summary(self._contents, self._record)
+                self._apply(operations.retrain(self._contents, repair, work))
+                left = audit_summary(self._contents)
                 done |= {"study": self._record.number, "results": self.results()}
                 done |= {key: left[key] for key in ("baselines", "summary")}
         return done
 
+    @validated
     def sweep(
         self,
-        words: Sequence[int] = DEFAULT_SIZES,
+        words: Several[int] = DEFAULT_SIZES,
         *,
         save_to: AnyPath | None = None,
         **resources: Unpack[Resources],
@@ -490,17 +478,17 @@ class Project:
 
         Returns the "words" and each classifier's "map" at each. `save_to` writes the plot.
         """
-        sizes, study = several("words", words, int), self._record.study
         if save_to is not None:
             self._check_figure(Path(save_to))
         with self._working(resources) as work:
-            require_images(study, work)
-            sweep = run_sweep(study, sizes, work)
-        self._contents = self._contents.updating(replace(self._record, sweep=sweep))
+            self._apply(operations.sweep(self._contents, [*words], work))
+        study, sweep = self._record.study, self._record.sweep
+        assert sweep
         if save_to is not None:
             save_figure(sweep_chart(study, sweep), Path(save_to))
         return {"words": list(sweep.words), "map": {n: list(m) for n, m in sweep.maps.items()}}
 
+    @validated
     def export(
         self,
         folder: AnyPath,
@@ -517,27 +505,29 @@ class Project:
         """
         from bovw_studio.report.export import check_export, export_all  # matplotlib loads slowly.
 
-        check_export(self._record.study, Path(folder), format, dpi)
+        check_export(self._source.root, Path(folder), format, dpi)
         with self._working(resources) as work:
-            if audit:
+            if audit and self._contents.current:
                 with suppress(DatasetError, WeightsError):  # The report says that it has none.
                     self._audit(work)
-            return export_all(self._contents, self._record, Path(folder), format, dpi, work)
+            return export_all(self._contents, Path(folder), format, dpi, work)
 
+    @validated
     def report(self, path: AnyPath, **resources: Unpack[Resources]) -> None:
         """Write the study, with its audit if it has one, as one HTML file that needs nothing else."""
         from bovw_studio.report.export import export_report  # matplotlib loads slowly.
 
         self._check_output(Path(path))
         with self._working(resources) as work:
-            export_report(self._contents, self._record, Path(path), work)
+            export_report(self._contents, Path(path), work)
 
+    @validated
     def add_model(
         self,
         model: AnyPath | Callable[[Any], Any],
         *,
         name: str,
-        labels: AnyPath | Iterable[object] | None = None,
+        labels: AnyPath | Several[Any] | None = None,
         keep_order: bool = False,
         scale: str | None = None,
         channels: str | None = None,
@@ -557,12 +547,14 @@ class Project:
         Returns the "name", the "study" number, and the model's figures as `results` gives them. Read
         the "warnings" of its "set_up". A second call with the same name replaces the model.
         """
-        study, source, name = self._record.study, source_of(model), one("name", name, str)
-        chosen = {"scale": scale, "channels": channels, "fit": fit, "keep_order": bool(keep_order)}
-        given = overrules_of(labels, side, **chosen, encoding=one("encoding", encoding, str))
+        source = Path(model) if isinstance(model, str | PathLike) else model
+        typed = labels_or_file(labels) if isinstance(labels, str) else labels
+        names = read_labels(Path(typed)) if isinstance(typed, PathLike) else typed or ()
+        outputs = tuple(tidy(str(each)) for each in names)
+        given = Overrules(outputs, keep_order, scale, channels, fit, side, encoding)
         with self._working(resources) as work:
-            added = add_model(study, source, name, given, Path(split) if split else None, work)
-        self._contents = with_model(self._contents, added, name)
+            trained_on = Path(split) if split else None
+            self._apply(operations.add_model(self._contents, source, name, given, trained_on, work))
         figures = study_summary(self._record.study)["classifiers"][name]
         return {"name": name, "study": self._record.number} | figures
 
@@ -571,8 +563,10 @@ class Project:
 
         It is "ready", "changed" or "gone", or "scores" for a table of predictions.
         """
-        study = self._record.study
-        return {name: state_of(study, name) for name in study.set_ups}
+        record = self._contents.current
+        return (
+            {name: state_of(record.study, name) for name in record.study.set_ups} if record else {}
+        )
 
     def remove_model(self, name: str) -> None:
         """Take a model that was added, and its verdicts, out of the study."""
@@ -595,15 +589,46 @@ class Project:
 
     @property
     def _record(self) -> Record:
-        if not self._contents.current:
-            raise SettingsError(_NO_STUDY)
-        return self._contents.current
+        return operations.current(self._contents)
 
     @property
     def _source(self) -> Dataset:
-        if not self._contents.source:
-            raise SettingsError(_NO_STUDY)
-        return self._contents.source
+        return self._contents.source or self._record.study.source
+
+    @property
+    def _given(self) -> CheckInput:
+        return check_input(self._record.study, self._contents.annotations)
+
+    def _apply(self, change: operations.Change) -> None:
+        self._contents = change(self._contents)
+
+    def _study(
+        self,
+        operation: Callable[..., operations.Change],
+        dataset: AnyPath,
+        preset: str,
+        options: StudyOptions,
+    ) -> None:
+        """Run an operation that begins with a dataset and settings."""
+        settings = Settings.from_preset(preset, **chosen(options, PresetChanges))
+        if weights := options.get("weights"):
+            install_weights(Path(weights))
+        source = self._contents.source
+        root, choices = (
+            Path(dataset),
+            replace(source.choices if source else Choices(), **chosen(options, Reading)),
+        )
+        if not (source and root == source.root):
+            root, choices = starting_point(root, choices)
+        with using(options, root) as work:
+            self._apply(operation(self._contents, root, choices, settings, work))
+
+    def _having(self, classifier: str | None, resources: Resources | None = None) -> Study:
+        """Return the current study, after training its pending classifiers if this is one."""
+        if any(each.id == classifier for each in self._record.study.pending):
+            with self._working(resources or {}) as work:
+                self._apply(operations.train_pending(self._contents, work))
+        return self._record.study
 
     def _check_output(self, path: Path, inputs: Iterable[Path] = ()) -> None:
         check_destination(
@@ -622,15 +647,7 @@ class Project:
 
     def _audit(self, work: Work, classifier: str | None = None, *, update: bool = False) -> Audit:
         """The kept audit wherever it will do. With no classifier named, any of its models will."""
-        audit, study = self._record.audit, self._record.study
-        name = study.choose_classifier(classifier, audit.classifier if audit else None)
-        known = self._contents.annotations
-        lacks_checks = audit and update and audit.missing_checks
-        if not audit or not audit.covers(study, name, known) or lacks_checks:
-            require_images(study, work)
-            audit = run_audit(study, name, work, audit, known)
-        elif name != audit.classifier:
-            audit = replace(audit, classifier=name)
-        if audit is not self._record.audit:
-            self._contents = self._contents.updating(replace(self._record, audit=audit))
-        return audit
+        name = self._record.study.choose_classifier(classifier, self._record.model)
+        self._apply(operations.audit(self._contents, name, update, work))
+        assert self._record.audit
+        return self._record.audit

@@ -6,7 +6,7 @@ import numpy as np
 
 from bovw_studio.arrays import Bools, Doubles, Ints
 from bovw_studio.checks.artifacts.detector import Trait
-from bovw_studio.checks.interventions import Intervention
+from bovw_studio.checks.intervention import Intervention
 
 SIGNIFICANCE = 0.05
 """The chance, at most, that labels which mean nothing give any finding at all."""
@@ -25,6 +25,8 @@ class Candidate:
     """The only category that it is about, if any."""
     follows_groups: bool = False
     """Whether a patient's images share it as a matter of course, and so count as one."""
+    asked_about: tuple[int, ...] = ()
+    """The categories in which it is a finding even if it goes with none, since the user asked."""
 
 
 @dataclass(frozen=True, eq=False)

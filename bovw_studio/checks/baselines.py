@@ -5,9 +5,10 @@ it has one, whatever that is.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 
@@ -15,10 +16,10 @@ from bovw_studio.arrays import Array, Doubles, Floats, Ints, require
 from bovw_studio.checks.artifacts.blind_inputs import CELLS, RIM, TAGS
 from bovw_studio.checks.artifacts.survey import Survey
 from bovw_studio.checks.association import independent_count
+from bovw_studio.checks.check import Check, CheckInput
+from bovw_studio.datasets.split_dataset import SplitDataset
 from bovw_studio.evaluation.accuracy import Accuracy
 from bovw_studio.evaluation.intervals import Interval, bootstrap_draws
-from bovw_studio.study.design import Design
-from bovw_studio.wording import listed
 from bovw_studio.work.workers import Work
 
 SEES = {
@@ -27,6 +28,8 @@ SEES = {
     "backdrop": "the backdrop round the subject",
 }
 """By id. Each completes "A model that sees only ..."."""
+FEW_IMAGES = 0.25
+"""A baseline whose interval is wider than this could have missed a strong shortcut."""
 MIN_Z = 3.3
 """Standard errors above chance. Folds share training images, so they stray more than guesses do."""
 DOUBTFUL_Z = 2.0
@@ -48,6 +51,8 @@ Fit = Callable[[Floats, Ints], Scoring]
 
 @dataclass(frozen=True)
 class BlindScore:
+    """How well a blind model names the images of one side of the split."""
+
     mean_class_accuracy: float
     interval: Interval
     chance: float
@@ -73,6 +78,8 @@ class BlindScore:
 
 @dataclass(frozen=True)
 class Baseline:
+    """The scores of one blind model, in training and in the test."""
+
     held_out: BlindScore
     """By cross-validation among the training images."""
     test: BlindScore
@@ -107,6 +114,10 @@ class Baseline:
         )
 
     @property
+    def is_quiet(self) -> bool:
+        return not (self.is_above_chance or self.is_doubtful or self.is_confounded)
+
+    @property
     def test_shares_it(self) -> bool:
         return self.test.gain >= self.held_out.gain / 2
 
@@ -129,49 +140,74 @@ class Baseline:
         return score.gain >= (1 - score.chance) / 2
 
 
-def blind_baselines(design: Design, survey: Survey, work: Work) -> dict[str, Baseline]:
+@dataclass(frozen=True)
+class BlindBaselines(Check):
+    """The models that see only an image's file or its rim. Backdrops have a check of their own."""
+
+    tag: ClassVar[str] = "baselines"
+    title: ClassVar[str] = "Blind baselines"
+    by_id: dict[str, Baseline]
+
+    @classmethod
+    def run(cls, given: CheckInput, work: Work) -> "BlindBaselines":
+        return cls(blind_baselines(given.data, given.result(Survey), work))
+
+    def validate(self, data: SplitDataset) -> None:
+        require(self.by_id.keys() <= {"file", "rim"}, "baselines")
+
+    def baselines(self) -> dict[str, Baseline]:
+        return self.by_id
+
+    def first_news(self, data: SplitDataset) -> Iterator[str]:
+        for name, baseline in self.by_id.items():
+            score, sees = baseline.held_out, f"A model that sees only {SEES[name]}"
+            if baseline.is_above_chance:
+                right = f"{score.mean_class_accuracy:.0%} of the time"
+                yield f"{sees} is right {right}, where guessing gives {score.chance:.0%}."
+            else:
+                yield f"{sees} is not clearly better than guessing."
+
+    def not_checked(self, given: CheckInput) -> Iterator[str]:
+        if not self.by_id:
+            yield "Blind baselines, since there are too few training images to hold any out."
+        quiet = [each.held_out.interval for each in self.by_id.values() if each.is_quiet]
+        if any(high - low > FEW_IMAGES for low, high in quiet):
+            yield "With so few images, a blind baseline could have missed even a strong shortcut."
+
+
+def blind_baselines(data: SplitDataset, survey: Survey, work: Work) -> dict[str, Baseline]:
     """Those that every preset has. There are none where no fold can be held out."""
     assert survey.blind
     sizes, encodings = (
         np.column_stack([survey.reading(kind, field) for field in fields])
         for kind, fields in (("size", ("rows", "columns")), ("encoding", ("format", "quality")))
     )
-    seen = {"file": file_inputs(sizes, encodings, survey.blind.tags), "rim": _rim_inputs(survey)}
+    seen = {"file": _file_inputs(sizes, encodings, survey.blind.tags), "rim": _rim_inputs(survey)}
     found = {}
     for name, inputs in seen.items():
         work.progress.begin(f"Training a model that sees only the {name}")
-        if baseline := blind_baseline(design, inputs, work):
+        if baseline := _blind_baseline(data, inputs, work):
             found[name] = baseline
     return found
 
 
-def blind_baseline(design: Design, inputs: dict[str, Floats], work: Work) -> Baseline | None:
+def _blind_baseline(data: SplitDataset, inputs: dict[str, Floats], work: Work) -> Baseline | None:
     """Of a forest on these inputs, each named as the user would know it."""
-    rows, test = design.evenly_shuffled[:MAX_TRAINING], np.flatnonzero(design.split.test)
-    test = np.sort(np.random.default_rng(design.seed).permutation(test)[:MAX_TEST])
+    rows, test = data.evenly_shuffled[:MAX_TRAINING], np.flatnonzero(data.split.test)
+    test = np.sort(np.random.default_rng(data.seed).permutation(test)[:MAX_TEST])
     vectors = np.hstack(list(inputs.values()))
-    guessed = guesses(design, partial(extra_trees, design), vectors, rows, test, work)
-    baseline = measure_guesses(design, guessed)
+    guessed = guesses(data, partial(extra_trees, data), vectors, rows, test, work)
+    baseline = measure_guesses(data, guessed)
     if not (baseline and baseline.is_above_chance):
         return baseline
-    return replace(baseline, carried_by=_carriers(design, inputs, rows, work))
+    return replace(baseline, carried_by=_carriers(data, inputs, rows, work))
 
 
-def early_baseline_sentence(name: str, baseline: Baseline) -> str:
-    """Before there is a real model to set beside it."""
-    score, sees = baseline.held_out, f"A model that sees only {SEES[name]}"
-    if not baseline.is_above_chance:
-        return f"{sees} is not clearly better than guessing."
-    carried = f" It goes by {listed(baseline.carried_by)}." if baseline.carried_by else ""
-    return (
-        f"{sees} is right {score.mean_class_accuracy:.0%} of the time, where guessing gives "
-        f"{score.chance:.0%}.{carried}"
-    )
-
-
-def guesses(design: Design, fit: Fit, vectors: Floats, rows: Ints, test: Ints, work: Work) -> Ints:
+def guesses(
+    data: SplitDataset, fit: Fit, vectors: Floats, rows: Ints, test: Ints, work: Work
+) -> Ints:
     """Each entry's guessed category, or -1: out of fold for `rows`, and by all folds for `test`."""
-    labels, folds = design.dataset.labels, design.split.folds[rows]
+    labels, folds = data.dataset.labels, data.split.folds[rows]
 
     def run_fold(fold: int) -> tuple[Ints, Array]:
         training, held = rows[folds != fold], rows[folds == fold]
@@ -190,19 +226,17 @@ def guesses(design: Design, fit: Fit, vectors: Floats, rows: Ints, test: Ints, w
     return guessed
 
 
-def measure_guesses(design: Design, guessed: Ints) -> Baseline | None:
-    sides = [
-        np.flatnonzero(side & (guessed >= 0)) for side in (design.split.train, design.split.test)
-    ]
-    if any(len(np.unique(design.dataset.labels[side])) < 2 for side in sides):
+def measure_guesses(data: SplitDataset, guessed: Ints) -> Baseline | None:
+    sides = [np.flatnonzero(side & (guessed >= 0)) for side in (data.split.train, data.split.test)]
+    if any(len(np.unique(data.dataset.labels[side])) < 2 for side in sides):
         return None
-    return Baseline(_score(design, guessed, sides[0]), _score(design, guessed, sides[1]))
+    return Baseline(_score(data, guessed, sides[0]), _score(data, guessed, sides[1]))
 
 
-def _score(design: Design, guessed: Ints, rows: Ints) -> BlindScore:
-    labels, groups = design.dataset.labels[rows], design.split.groups[rows]
+def _score(data: SplitDataset, guessed: Ints, rows: Ints) -> BlindScore:
+    labels, groups = data.dataset.labels[rows], data.split.groups[rows]
     right, present = guessed[rows] == labels, np.unique(labels)
-    accuracy = Accuracy.of(right, labels, groups, bootstrap_draws(labels, groups, design.seed))
+    accuracy = Accuracy.of(right, labels, groups, bootstrap_draws(labels, groups, data.seed))
     # Guesses that ignore the label name each category as often inside it as outside.
     rates = np.bincount(guessed[rows], minlength=present.max() + 1)[present] / len(rows)
     counts = np.array([independent_count(groups[labels == label]) for label in present])
@@ -213,40 +247,42 @@ def _score(design: Design, guessed: Ints, rows: Ints) -> BlindScore:
         accuracy.per_class_interval,
         chance,
         float(np.sqrt(variances.sum()) * chance),
-        {design.dataset.categories[at]: float(right[labels == at].mean()) for at in present},
+        {data.dataset.categories[at]: float(right[labels == at].mean()) for at in present},
     )
 
 
-def _carriers(design: Design, inputs: dict[str, Floats], rows: Ints, work: Work) -> tuple[str, ...]:
+def _carriers(
+    data: SplitDataset, inputs: dict[str, Floats], rows: Ints, work: Work
+) -> tuple[str, ...]:
     """Each input is tried alone, since width and shape would share the credit in one model."""
-    fit, gains = partial(extra_trees, design, trees=_TREES_PER_INPUT), {}
+    fit, gains = partial(extra_trees, data, trees=_TREES_PER_INPUT), {}
     for name, vectors in inputs.items():
         if np.ptp(vectors[rows], axis=0).any():
-            guessed = guesses(design, fit, vectors, rows, rows[:0], work)
-            alone = _score(design, guessed, np.flatnonzero(guessed >= 0))
+            guessed = guesses(data, fit, vectors, rows, rows[:0], work)
+            alone = _score(data, guessed, np.flatnonzero(guessed >= 0))
             if alone.is_above_chance:
                 gains[name] = alone.gain
     ranked = sorted(gains, key=lambda name: -gains[name])[:_MOST_CARRIERS]
     return tuple(name for name in ranked if gains[name] >= gains[ranked[0]] / 2)
 
 
-def extra_trees(design: Design, vectors: Floats, labels: Ints, trees: int = _TREES) -> Scoring:
+def extra_trees(data: SplitDataset, vectors: Floats, labels: Ints, trees: int = _TREES) -> Scoring:
     """Tree by tree: `ExtraTreesClassifier` resets the warning filters, which our threads share."""
     from sklearn.tree import ExtraTreeClassifier  # It takes a second to import.
 
     tree = partial(ExtraTreeClassifier, min_samples_leaf=2, class_weight="balanced")
-    seeds = np.random.RandomState(design.seed).randint(2**31 - 1, size=trees)
+    seeds = np.random.RandomState(data.seed).randint(2**31 - 1, size=trees)
     forest = [tree(random_state=seed).fit(vectors, labels) for seed in seeds]
 
     def score(others: Array) -> Array:
-        table = np.zeros((len(others), len(design.dataset.categories)), np.float32)
+        table = np.zeros((len(others), len(data.dataset.categories)), np.float32)
         table[:, np.unique(labels)] = sum(each.predict_proba(others) for each in forest) / trees
         return table
 
     return score
 
 
-def file_inputs(sizes: Array, encodings: Array, tags: Ints) -> dict[str, Floats]:
+def _file_inputs(sizes: Array, encodings: Array, tags: Ints) -> dict[str, Floats]:
     """From each file's (rows, columns), its (format, quality), and the codes of its TAGS.
 
     Not its length in bytes, which depends on what the picture shows.

@@ -1,17 +1,18 @@
 """Findings: the traits that go with one category, and so could stand in for it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from bovw_studio.arrays import Ints, require
-from bovw_studio.checks.artifacts.detector import MIN_IMAGES, Detector
+from bovw_studio.checks.artifacts.detector import MIN_IMAGES
 from bovw_studio.checks.association import SIGNIFICANCE, Candidate, Tally, fisher, independent_count
-from bovw_studio.checks.interventions import HideRegion, Intervention, IsolateSubject, Reweigh
-from bovw_studio.checks.kinds import KINDS
+from bovw_studio.checks.catalogue import all_kinds
+from bovw_studio.checks.intervention import Intervention
+from bovw_studio.checks.kind import Kind
 from bovw_studio.datasets.splits import Split
 
 MIN_RATIO = 1.5
@@ -51,26 +52,26 @@ class Finding:
         require(
             all(0 <= x <= 1 for x in (self.elsewhere, self.prevalence, self.p_value)), "finding"
         )
-        require(self.kind in KINDS, "kind of finding")
+        require(self.kind in all_kinds(), "kind of finding")
 
     @property
-    def detector(self) -> Detector:
-        return KINDS[self.kind]
+    def definition(self) -> Kind:
+        return all_kinds()[self.kind]
 
     @property
     def cause(self) -> str:
-        """As in "Corner wedges" and "Mark “ruler”"."""
-        return self.detector.title + f" “{self.name}”" * bool(self.name)
+        """What it is about in any category, as in "Corner wedges" and "Mark “ruler”"."""
+        return f"{self.definition.title} “{self.name}”" if self.name else self.definition.title
+
+    @property
+    def cause_id(self) -> str:
+        """The same as an id, as in "rotation" and "mark:ruler"."""
+        return f"{self.kind}:{self.name}" if self.name else self.kind
 
     @property
     def carriers(self) -> Ints:
         """The entries of any category that have the trait."""
         return np.union1d(self.images, self.others)
-
-    @property
-    def has_exceptions(self) -> bool:
-        """Whether its repair weighs the category's other images more, so that they are of interest."""
-        return isinstance(self.intervention, IsolateSubject | Reweigh)
 
     @property
     def is_associated(self) -> bool:
@@ -79,8 +80,8 @@ class Finding:
 
     @property
     def marks(self) -> str:
-        """The name of its regions in the survey. Empty for a trait, which has none."""
-        return self.intervention.marks if isinstance(self.intervention, HideRegion) else ""
+        """The name of its regions. It is empty for a trait, which has none."""
+        return getattr(self.intervention, "marks", "")
 
     @property
     def youden_j(self) -> float:
@@ -91,12 +92,8 @@ class Finding:
         return self.prevalence - self.elsewhere
 
 
-def finding_id(kind: str, name: str, category: str) -> str:
-    return f"{kind}:{name}:{category}" if name else f"{kind}:{category}"
-
-
 def find_findings(
-    candidates: Iterable[Candidate],
+    candidates: Sequence[Candidate],
     labels: Ints,
     categories: Sequence[str],
     split: Split | None = None,
@@ -118,19 +115,23 @@ def find_findings(
             rival = best.get(finding.id)
             if rival is None or finding.youden_j > rival.youden_j:
                 best[finding.id] = finding
-    kinds = list(KINDS)
-    return tuple(
-        sorted(best.values(), key=lambda f: (-f.youden_j, kinds.index(f.kind), f.category))
-    )
+    kinds = list(all_kinds())
+    found = sorted(best.values(), key=lambda f: (-f.youden_j, kinds.index(f.kind), f.category))
+    causes = {(each.kind, each.name) for each in found}
+    for each in candidates:
+        if each.asked_about and (each.kind, each.name) not in causes:
+            tally = Tally.of(each.trait, labels, np.ones(len(labels), bool), len(categories))
+            found += [_finding(each, labels, categories, at, tally) for at in each.asked_about]
+    return tuple(found)
 
 
-def finding_of(
+def _finding(
     candidate: Candidate, labels: Ints, categories: Sequence[str], label: int, tally: Tally
 ) -> Finding:
     """The candidate in one category, as yet with no claim that it goes with it."""
     images = candidate.trait.images
     return Finding(
-        id=finding_id(candidate.kind, candidate.name, categories[label]),
+        id=":".join(filter(None, [candidate.kind, candidate.name, categories[label]])),
         kind=candidate.kind,
         category=categories[label],
         trait=candidate.trait.phrase,
@@ -170,5 +171,5 @@ def _test(
             )
             chance = fisher((tally.prevalence[label], tally.elsewhere[label]), (own, rest))
             if chance * comparisons <= SIGNIFICANCE:
-                found = finding_of(candidate, labels, categories, label, tally)
+                found = _finding(candidate, labels, categories, label, tally)
                 yield replace(found, p_value=chance * comparisons, in_training=in_training)

@@ -1,164 +1,146 @@
-"""What an audit learns of a dataset, whatever any model makes of it."""
+"""Running the checks, and holding their results together."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from bovw_studio.arrays import require, within
-from bovw_studio.checks.annotations import Annotations
-from bovw_studio.checks.artifacts import DETECTORS
-from bovw_studio.checks.artifacts.survey import USER_MARK, Survey, survey_images
-from bovw_studio.checks.backdrops import Backdrops, find_backdrops, subject_finder
-from bovw_studio.checks.baselines import SEES, Baseline, blind_baselines, early_baseline_sentence
+from bovw_studio.checks.artifacts.marks import Regions
+from bovw_studio.checks.artifacts.survey import Survey
+from bovw_studio.checks.backdrops import BACKDROP, Backdrops, IsolateSubject
+from bovw_studio.checks.baselines import Baseline
+from bovw_studio.checks.catalogue import all_checks
+from bovw_studio.checks.check import C, Check, CheckInput
+from bovw_studio.checks.copies import Duplicates, NearCopies
 from bovw_studio.checks.findings import Finding, find_findings
-from bovw_studio.checks.interventions import HideRegion, IsolateSubject
-from bovw_studio.checks.kinds import BACKDROP, KINDS, MARK
-from bovw_studio.checks.marks.user_marks import (
-    MarkMatches,
-    findings_anyway,
-    mark_candidate,
-    marks_for,
-    seek,
-)
-from bovw_studio.checks.shifts import Shift, find_shifts
-from bovw_studio.reliance.confounders import attribute_candidates
-from bovw_studio.reliance.leaks import Copies, copies_sentence, find_copies
-from bovw_studio.storage.keys import content_key
-from bovw_studio.study.study import Study
+from bovw_studio.checks.marks.user_marks import MARK, MarkMatches, UserMarks
+from bovw_studio.datasets.split_dataset import SplitDataset
 from bovw_studio.wording import listed, uncapitalised
 from bovw_studio.work.workers import Work
 
-CHANGED_CHECKS = {"columns": "Columns that follow the label exactly"}
-NEWER_CHECKS = {
-    "baselines": "Blind baselines",
-    "near_copies": "Cropped and turned copies",
-    "shifts": "Differences between training and test images",
-}
-"""What the audits of release 1.0.0 lack."""
 
-
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class CheckResults:
-    survey: Survey
+    """All that the checks found in a split dataset, whatever any model makes of it."""
+
+    results: tuple[Check, ...]
+    inapplicable: tuple[str, ...]
+    """The tags of the checks that had nothing to say of this dataset."""
     findings: tuple[Finding, ...]
-    copies: tuple[Copies, ...]
-    baselines: dict[str, Baseline] = field(default_factory=dict)
-    shifts: tuple[Shift, ...] = ()
-    mark_matches: dict[str, MarkMatches] = field(default_factory=dict)
-    """Of the user's marks, by name."""
-    backdrops: Backdrops | None = None
-    near_copies: tuple[Copies, ...] = ()
-    alike_categories: tuple[str, ...] = ()
-    """Those that are mostly one scene, which is then no group of near-copies."""
-    outdated_checks: tuple[str, ...] = ()
-    """Those of CHANGED_CHECKS that an earlier release made in its own way."""
+
+    def get(self, check: type[C]) -> C | None:
+        return next((each for each in self.results if isinstance(each, check)), None)
 
     @property
-    def missing_checks(self) -> list[str]:
-        """The checks that did not exist yet when the audit was made."""
-        kinds = [kind for kind in DETECTORS if kind not in self.survey.kinds]
-        return [*kinds, *(() if self.survey.blind else NEWER_CHECKS), *self.outdated_checks]
+    def survey(self) -> Survey:
+        """Only a dataset with labels has one."""
+        survey = self.get(Survey)
+        assert survey
+        return survey
 
-    def follows(self, study: Study, known: Annotations) -> bool:
-        """Whether it was made with these marks, and with these words on the subject's side."""
-        sought = sorted((name, seen.mark) for name, seen in self.mark_matches.items())
-        wanted = sorted(marks_for(study, known).items())
-        same_marks = sought == wanted or content_key(sought) == content_key(wanted)
-        return same_marks and self._parts_images_as(study, known)
+    @property
+    def duplicates(self) -> Duplicates:
+        return self.get(Duplicates) or Duplicates(())
 
-    def _parts_images_as(self, study: Study, known: Annotations) -> bool:
-        if not (finder := subject_finder(study, known.moved_words)):
-            return True
-        return bool(
-            self.backdrops and np.array_equal(self.backdrops.subject_words, finder.subject_words)
-        )
+    @property
+    def near_copies(self) -> NearCopies:
+        return self.get(NearCopies) or NearCopies((), ())
 
-    def check(self, study: Study) -> None:
-        """Refuse facts that are not of this study."""
-        count, survey, backdrops = len(study.dataset.entries), self.survey, self.backdrops
-        sets = (*self.copies, *self.near_copies)
-        rows = np.array([row for found in sets for row in found.rows])
-        require(survey.count == count and within(rows, count), "audit")
-        require(len(survey.mean_images) == len(study.categories), "mean images")
-        require(all(len(found.rows) > 1 for found in sets), "copies")
+    @property
+    def mark_matches(self) -> dict[str, MarkMatches]:
+        return (self.get(UserMarks) or UserMarks({})).matches
+
+    @cached_property
+    def baselines(self) -> dict[str, Baseline]:
+        return {name: own for each in self.results for name, own in each.baselines().items()}
+
+    @cached_property
+    def regions(self) -> Regions:
+        return Regions({name: own for each in self.results for name, own in each.regions().items()})
+
+    @property
+    def absent(self) -> list[type[Check]]:
+        """The checks that did not exist yet when these ran."""
+        known = {*(each.tag for each in self.results), *self.inapplicable}
+        return [check for check in all_checks() if check.tag not in known]
+
+    @property
+    def missing(self) -> dict[str, str]:
+        """The title, by name, of each newer check without which these give no all-clear."""
+        parts = {name: title for each in self.results for name, title in each.lacking().items()}
+        return parts | {check.tag: check.title for check in self.absent if not check.is_advisory}
+
+    @property
+    def is_complete(self) -> bool:
+        return not (self.absent or self.missing)
+
+    def is_current(self, given: CheckInput) -> bool:
+        """Say whether they were made with all that the user has told the audit by now."""
+        return all(each.is_current(given) for each in self.results)
+
+    def validate(self, data: SplitDataset) -> None:
+        """Raise ValueError if stored results cannot be of this dataset."""
+        count, survey = len(data.dataset.entries), self.get(Survey)
+        require(len({each.tag for each in self.results}) == len(self.results), "checks")
+        for each in self.results:
+            each.validate(data)
+        require(bool(survey) == data.dataset.has_labels, "survey")
+        require(not self.baselines or (survey and survey.blind), "baselines")
         require(len({finding.id for finding in self.findings}) == len(self.findings), "findings")
-        require(
-            self.baselines.keys() <= SEES.keys() and (survey.blind or not self.baselines),
-            "baselines",
-        )
-        require(backdrops or "backdrop" not in self.baselines, "baselines")
-        if backdrops:
-            require(len(backdrops.suggested) == count, "backdrops")
-            require(backdrops.suggested.max() < len(study.categories), "backdrops")
-            require(within(np.array(backdrops.unsegmented), len(study.categories)), "backdrops")
-        for name, seen in self.mark_matches.items():
-            require(len(seen.scores) == count and within(seen.rows, count), "sightings")
-            require(USER_MARK + name in survey.marks, "sightings")
-        for shift in self.shifts:
-            require(shift.kind in KINDS and shift.images.ndim == 1, "shift")
-            require(within(shift.images, count), "shift")
         for finding in self.findings:
-            require(finding.category in study.categories, "finding")
-            require(finding.kind in survey.kinds or finding.kind not in DETECTORS, "finding")
+            require(finding.category in data.dataset.categories, "finding")
             require(within(finding.images, count) and within(finding.others, count), "finding")
+            require(finding.kind not in self.missing, "finding")
             require(finding.kind != MARK.kind or finding.name in self.mark_matches, "finding")
             is_backdrop = isinstance(finding.intervention, IsolateSubject)
             require(is_backdrop == (finding.kind == BACKDROP.kind), "finding")
-            require(backdrops or not is_backdrop, "finding")
-            if isinstance(finding.intervention, HideRegion):
-                require(np.isin(finding.images, survey.marked(finding.marks)).all(), "finding")
+            require(self.get(Backdrops) or not is_backdrop, "finding")
+            if finding.marks:
+                require(
+                    np.isin(finding.images, self.regions.marked(finding.marks)).all(), "finding"
+                )
 
 
-def gather_facts(
-    study: Study, known: Annotations, work: Work, earlier: CheckResults | None
-) -> CheckResults:
-    """Run every check of the dataset. What an `earlier` audit found is kept where it still holds."""
-    design = study.design
-    if earlier and not earlier.missing_checks:
-        survey, baselines = earlier.survey, dict(earlier.baselines)
-        copies, near_copies, alike = earlier.copies, earlier.near_copies, earlier.alike_categories
-    else:
-        survey = survey_images(study.dataset, work)
-        baselines, earlier = blind_baselines(design, survey, work), None
-        for name, blind in baselines.items():
-            work.progress.announce(early_baseline_sentence(name, blind))
-        copies, near_copies, alike = find_copies(study, work)
-        work.progress.announce(copies_sentence(copies))
+@dataclass(frozen=True, eq=False)
+class CheckedDataset:
+    """A split dataset with the results of its checks."""
 
-    backdrops = None
-    if earlier and earlier._parts_images_as(study, known):
-        backdrops = earlier.backdrops
-    elif finder := subject_finder(study, known.moved_words):
-        backdrops, baseline = find_backdrops(study, finder, work)
-        baselines.pop("backdrop", None)
-        if baseline:
-            baselines["backdrop"] = baseline
+    data: SplitDataset
+    checks: CheckResults
 
-    sought = {name: seek(study, name, mark, work) for name, mark in marks_for(study, known).items()}
-    mark_matches = {name: seen for name, (seen, _) in sought.items()}
-    survey = survey.with_user_marks({name: marks for name, (_, marks) in sought.items()})
+    def moved_to(self, root: Path) -> "CheckedDataset":
+        return replace(self, data=replace(self.data, dataset=replace(self.data.dataset, root=root)))
+
+
+def run_checks(given: CheckInput, work: Work, earlier: Iterable[Check] = ()) -> CheckResults:
+    """Run every check that can run on what is given, and test their traits against the categories.
+
+    The `earlier` results must be of the same split dataset, and each is kept if it is still current.
+    Checks that need features wait for a later call if there are none yet.
+    """
+    kept, inapplicable = {type(each): each for each in earlier}, []
+    given, dataset = replace(given, results=()), given.data.dataset
+    for check in all_checks():
+        if check.needs_features and not given.encoded:
+            continue
+        result = kept.get(check)
+        if not result or check.is_derived or not result.is_current(given):
+            applies = dataset.has_labels or not check.needs_labels
+            if not (result := check.run(given, work) if applies else None):
+                inapplicable.append(check.tag)
+                continue
+            for sentence in result.first_news(given.data):
+                work.progress.announce(sentence)
+        given = replace(given, results=(*given.results, result))
 
     work.progress.begin("Comparing the categories")
-    candidates = [*survey.candidates(), *attribute_candidates(study)]
-    candidates += [mark_candidate(name, seen) for name, seen in mark_matches.items()]
-    shifts = find_shifts(candidates, design)
-    if backdrops and "backdrop" in baselines:
-        candidates += backdrops.candidates(study.categories, baselines["backdrop"])
-    findings = [*find_findings(candidates, study.dataset.labels, study.categories, design.split)]
-    for name, seen in mark_matches.items():
-        if not any((each.kind, each.name) == (MARK.kind, name) for each in findings):
-            findings += findings_anyway(study, name, seen)
-    causes = listed([*dict.fromkeys(uncapitalised(each.cause) for each in findings)])
-    if causes:
-        work.progress.announce(f"Some categories go with {causes}. The model is being tested.")
-    return CheckResults(
-        survey=survey,
-        findings=tuple(findings),
-        copies=copies,
-        baselines=baselines,
-        shifts=shifts,
-        mark_matches=mark_matches,
-        backdrops=backdrops,
-        near_copies=near_copies,
-        alike_categories=alike,
+    findings = find_findings(
+        given.candidates(), dataset.labels, dataset.categories, given.data.split
     )
+    causes = listed([*dict.fromkeys(uncapitalised(each.cause) for each in findings)])
+    if causes and given.encoded:
+        work.progress.announce(f"Some categories go with {causes}. The model is being tested.")
+    return CheckResults(given.results, tuple(inapplicable), findings)

@@ -1,56 +1,106 @@
 """The commands that tell the audit what the user knows. Each is kept in the project."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated
+
+from typer import Argument, Context, Option
 
 from bovw_studio.cli import projects
-from bovw_studio.cli.console import print_json, print_table, progress_bar, say
-from bovw_studio.cli.projects import Resources
+from bovw_studio.cli.console import ROWS, print_json, print_table, say
+from bovw_studio.cli.options import (
+    AsJson,
+    CacheDir,
+    Jobs,
+    ProjectArgument,
+    StudyNumber,
+    comma_separated,
+    resources_in,
+)
 from bovw_studio.table import Table
 from bovw_studio.wording import counted, listed
 
-_ROWS = 15
-
 
 def mark(
-    path: Path, study: int | None, options: dict[str, Any], resources: Resources, as_json: bool
+    context: Context,
+    path: ProjectArgument,
+    name: Annotated[str, Option(help="A name that is in use gains an example.")],
+    image: Annotated[
+        Path | None, Argument(metavar="[IMAGE]", help="A file, or a path in the dataset.")
+    ] = None,
+    box: Annotated[
+        str | None, Option(metavar="X,Y,W,H", help="Round the mark, in the upright file's pixels.")
+    ] = None,
+    fixed: Annotated[bool, Option("--fixed", help="The same part of every image.")] = False,
+    words: Annotated[
+        str | None, Option(metavar="W,W", help="Visual words, in place of a box.")
+    ] = None,
+    reject: Annotated[
+        list[Path] | None, Option(metavar="IMAGE", help="A wrong match. May be repeated.")
+    ] = None,
+    remove: Annotated[bool, Option("--remove", help="Forget the mark.")] = False,
+    study: StudyNumber = None,
+    jobs: Jobs = None,
+    cache_dir: CacheDir = None,
+    as_json: AsJson = False,
 ) -> None:
+    """Point at a ruler, a letter or a logo, and find it in every image. The next audit tests it."""
     project = projects.opened(path, study)
-    with progress_bar() as resources["progress"]:
-        found = project.mark(**options, **resources)
+    if remove:
+        project.unmark(name)
+        projects.save(project, path, study)
+        done = {"name": name, "removed": True}
+        return print_json(done) if as_json else say(f"Removed the mark “{name}”.")
+    with resources_in(context) as resources:
+        found = project.mark(
+            image,
+            comma_separated(box, float),
+            name=name,
+            fixed=fixed,
+            words=comma_separated(words, int) or (),
+            reject=reject or (),
+            **resources,
+        )
     projects.save(project, path, study)
     if as_json:
         return print_json(found)
     if not found["fixed"]:
         rows = [tuple(match.values()) for match in found["matches"]]
-        print_table(Table("The best matches", ["Image", "Label", "Score"], rows), _ROWS)
-        if len(rows) > _ROWS:
-            print_table(Table("The weakest", ["Image", "Label", "Score"], rows[_ROWS:][-_ROWS:]))
+        print_table(Table("The best matches", ["Image", "Label", "Score"], rows), ROWS)
+        if len(rows) > ROWS:
+            print_table(Table("The weakest", ["Image", "Label", "Score"], rows[ROWS:][-ROWS:]))
     counts = sorted(found["categories"].items(), key=lambda pair: -pair[1])
     where = listed([f"{count:,} of {name}" for name, count in counts if count]) or "none"
     total = counted(len(found["matches"]), "image")
     return say(f"“{found['name']}” is in {total}: {where}. `bovw audit` now tests it.")
 
 
-def unmark(path: Path, name: str, as_json: bool) -> None:
-    project = projects.opened(path, None)
-    project.unmark(name)
-    project.save(path)
-    print_json({"name": name, "removed": True}) if as_json else say(f"Removed the mark “{name}”.")
-
-
-def expect(path: Path, study: int | None, subject: str, reason: str | None) -> None:
+def expect(
+    path: ProjectArgument,
+    subject: Annotated[str, Argument(metavar="ID", help="A finding's, or file, rim or backdrop.")],
+    reason: Annotated[str, Option(metavar="TEXT", help="Why it is no fault.")] = "",
+    undo: Annotated[bool, Option("--undo", help="It is no longer expected.")] = False,
+    study: StudyNumber = None,
+) -> None:
+    """Take a finding or a baseline out of the summary and the default repair."""
     project = projects.opened(path, study)
-    project.expect(subject, reason)
+    project.expect(subject, None if undo else reason)
     projects.save(project, path, study)
-    say(f"{subject} is {'no longer ' * (reason is None)}expected.")
+    say(f"{subject} is {'no longer ' if undo else ''}expected.")
 
 
 def subject(
-    path: Path, study: int | None, add: list[int], remove: list[int], as_json: bool
+    path: ProjectArgument,
+    add: Annotated[str | None, Option(metavar="W,W", help="Words to move to the subject.")] = None,
+    remove: Annotated[
+        str | None, Option(metavar="W,W", help="Words to move to the backdrop.")
+    ] = None,
+    study: StudyNumber = None,
+    as_json: AsJson = False,
 ) -> None:
+    """List the learned words that count as the subject, or move some."""
     project = projects.opened(path, study)
-    words = project.subject_words(add=add, remove=remove)
+    added, removed = (comma_separated(each, int) or [] for each in (add, remove))
+    words = project.subject_words(add=added, remove=removed)
     if project.is_modified:
         projects.save(project, path, study)
     if as_json:

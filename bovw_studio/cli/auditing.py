@@ -10,19 +10,20 @@ from typer import Argument, BadParameter, Context, Exit, Option
 
 import bovw_studio as bovw
 from bovw_studio.cli import options, projects
-from bovw_studio.cli.console import print_json, print_table, progress_bar, remark
-from bovw_studio.cli.summary import print_summary
-from bovw_studio.errors import ProjectError
+from bovw_studio.cli.console import ROWS, print_json, print_table, remark, say
+from bovw_studio.errors import ModelError, ProjectError
 from bovw_studio.table import Table
 from bovw_studio.wording import listed
 
 FAILED = 3
 """The exit code of --fail-on. 1 and 2 stand for bad input."""
 
-_ROWS = 15
 _MODEL = "mine"
-_FIRST_MODELS = {"learned": "embedding", "pixels": "logistic"}
-"""By preset. Any other starts with the pyramid."""
+_LISTS = {
+    "after_repair": "What the repair left",
+    "checked": "Also checked",
+    "not_checked": "Not checked",
+}
 
 
 class FailOn(StrEnum):
@@ -51,7 +52,7 @@ def audit(
         FailOn | None, Option(help=f"Exit with {FAILED} at this level, or a graver one.")
     ] = None,
     classifier: Annotated[
-        str | None, Option(metavar="ID", help="Default: the best by cross-validation.")
+        str | None, Option(metavar="ID", help="Default: the first model, or a project's best.")
     ] = None,
     update: Annotated[
         bool, Option("--update", help="Add the checks that an earlier version's audit lacks.")
@@ -77,6 +78,7 @@ def audit(
     study: options.StudyNumber = None,
     jobs: options.Jobs = None,
     cache_dir: options.CacheDir = None,
+    scheduler: options.Scheduler = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Say whether the score can be trusted: shortcuts, blind baselines, copies, suspect labels."""
@@ -91,40 +93,39 @@ def audit(
     elif study is not None:
         raise BadParameter("--study is for a project.")
 
-    resources: projects.Resources = {"jobs": jobs, "cache_dir": cache_dir}
-    with progress_bar() as resources["progress"]:
+    if model and not model.is_file():
+        raise ModelError(f"{model} does not exist. Check the path.")
+
+    with options.resources_in(context) as resources:
         if not project:
-            preset = preset or "learned"
-            first = _FIRST_MODELS.get(preset, "pyramid")
-            trained = [first] if model or not classifier else [first, classifier]
-            project = bovw.run(
-                source, preset=preset, classifiers=trained, project=output, **reading, **resources
+            first = bovw.audit(
+                source, preset=preset or "learned", project=output, **reading, **resources
             )
-            classifier = classifier or (None if model else first)
+            project, classifier = (
+                first.project,
+                classifier or (None if model else first.to_dict()["classifier"]),
+            )
         if model:
-            project.add_model(
-                model, name=_MODEL, encoding=encoding or "utf-8", **set_up, **resources
-            )
-            classifier = classifier or _MODEL
-        found = project.audit(classifier=classifier, update=update, **resources)
-        tables, results = projects.tables(project), project.results()
+            set_up |= {"name": _MODEL, "encoding": encoding or "utf-8"}
+            for warning in project.add_model(model, **set_up, **resources)["set_up"]["warnings"]:
+                remark(f"Note on your model: {warning}")
+        found = project.audit(
+            classifier=classifier or (_MODEL if model else None), update=update, **resources
+        )
+        tables = projects.tables(project, audit_only=True)
+        # A dataset's user has seen no results yet, and so none of their notes.
+        notes = project.results()["notes"] if path != source and project.studies() else ()
         if report:
             project.report(report, **resources)
     if path and project.is_modified:
         projects.keep(project, path, study)
 
-    projects.warn_of_changes(project, resources)
-    if path != source:  # A dataset's user has seen no results yet, and so none of their notes.
-        for note in results["notes"]:
-            remark(f"Note: {note}")
-    for warning in results["classifiers"][_MODEL]["set_up"]["warnings"] if model else ():
-        remark(f"Note on your model: {warning}")
+    projects.warn_of_changes(project, context)
+    for note in notes:
+        remark(f"Note: {note}")
     if missing := found["missing_checks"]:
         remark(f"Warning: This audit did not check {listed(missing, 99)}. Add --update to do so.")
-    if as_json:
-        print_json(found)
-    else:
-        _print_audit(found, tables)
+    print_json(found) if as_json else _print_audit(found, tables)
     if fail_on and found["summary"]["level"] in (FailOn.SHORTCUTS, fail_on):
         raise Exit(FAILED)
 
@@ -138,17 +139,24 @@ def _project_in(path: Path, study: int | None) -> "bovw.Project | None":
     return None
 
 
+def print_summary(summary: dict[str, Any]) -> None:
+    """Print the verdict, each cause for care with its advice, and what was and was not checked."""
+    say(
+        f"{summary['level'].replace('_', ' ').upper()}. {summary['sentence']}\n{summary['score']}\n"
+    )
+    for number, item in enumerate(summary["points"], 1):
+        say(f"{number}. {item['title']}. {item['text']}\n   Next: {item['advice']}\n")
+    for key, title in _LISTS.items():
+        if summary[key]:
+            say("\n- ".join([f"{title}:", *summary[key]]) + "\n")
+
+
 def _print_audit(found: dict[str, Any], tables: dict[str, Table]) -> None:
     print_summary(found["summary"])
-    if tables["baselines"].rows:
-        print_table(tables["baselines"])
-    described = zip(found["findings"], tables["findings"].rows, strict=True)
-    rows = [(finding["id"], verdict, words) for finding, (*_, verdict, words) in described]
-    print_table(
-        replace(tables["findings"], columns=["Id", "Verdict", "Finding"], rows=rows), 2 * _ROWS
-    )
-    if "verdicts" in tables:
-        print_table(tables["verdicts"], 2 * _ROWS)
-    for name in ("duplicates", "near-copies", "label-suspects"):
-        if name in tables:
-            print_table(tables[name], _ROWS)
+    if findings := tables.get("findings"):
+        described = zip(found["findings"], findings.rows, strict=True)
+        rows = [(finding["id"], verdict, words) for finding, (*_, verdict, words) in described]
+        tables["findings"] = replace(findings, columns=["Id", "Verdict", "Finding"], rows=rows)
+    for name, table in tables.items():
+        if table.rows:
+            print_table(table, 2 * ROWS if name in ("findings", "verdicts") else ROWS)

@@ -18,6 +18,9 @@ from bovw_studio.cli.layout import table_lines
 from bovw_studio.table import Table
 from bovw_studio.wording import duration
 
+ROWS = 15
+"""The most rows of a long table that are printed."""
+
 
 def _console(*, stderr: bool = False) -> Console:
     """Users' text is printed as it is, never read as markup."""

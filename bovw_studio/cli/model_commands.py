@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from bovw_studio.cli import options, projects
-from bovw_studio.cli.console import print_json, print_table, progress_bar, remark, say
+from bovw_studio.cli.console import print_json, print_table, remark, say
 from bovw_studio.cli.options import AsJson, CacheDir, Jobs, ProjectArgument, StudyNumber
 from bovw_studio.table import Table
 
@@ -36,16 +36,9 @@ def add_model(
     """Put your own model to the same tests. What you leave out is chosen by accuracy."""
     opened = projects.opened(project, study)
     before = opened.results()["study"]
-    with progress_bar() as progress:
-        added = opened.add_model(
-            file,
-            name=name,
-            **options.set_up_in(context),
-            encoding=encoding,
-            jobs=jobs,
-            cache_dir=cache_dir,
-            progress=progress,
-        )
+    with options.resources_in(context) as resources:
+        set_up = options.set_up_in(context)
+        added = opened.add_model(file, name=name, encoding=encoding, **set_up, **resources)
     tables = projects.tables(opened)  # Saving goes back to the study that was current.
     projects.save(opened, project, study)
     if added["study"] != before:

@@ -1,11 +1,13 @@
 """The arguments and options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from typer import Argument, BadParameter, Context, Option
 
+from bovw_studio.cli.console import progress_bar
 from bovw_studio.typed_lists import comma_list
 
 T = TypeVar("T")
@@ -87,6 +89,14 @@ def reading_in(context: Context) -> dict[str, Any]:
 def set_up_in(context: Context) -> dict[str, Any]:
     """The values of a command's options for the user's model, by their names in the API."""
     return _values_in(context, _OWN_MODEL)
+
+
+@contextmanager
+def resources_in(context: Context) -> Iterator[dict[str, Any]]:
+    """Show a progress bar, and give the keywords that every long call of the API takes."""
+    given = {name: context.params.get(name) for name in ("jobs", "cache_dir", "scheduler")}
+    with progress_bar() as progress:
+        yield given | {"progress": progress}
 
 
 def _values_in(context: Context, panel: str) -> dict[str, Any]:

@@ -3,16 +3,14 @@
 from __future__ import annotations  # Naming `bovw.Project` would load it, and slow --help.
 
 from pathlib import Path
-from typing import Any
+
+from typer import Context
 
 import bovw_studio as bovw
 from bovw_studio.cli.console import remark
 from bovw_studio.errors import DatasetError, OutputError
 from bovw_studio.table import Table
 from bovw_studio.wording import describe_changes
-
-Resources = dict[str, Any]
-"""The keywords that every long call of the API takes."""
 
 
 def opened(path: Path, study: int | None) -> bovw.Project:
@@ -53,7 +51,7 @@ def chosen_classifier(project: bovw.Project, command: str, asked: str | None, us
     return name
 
 
-def warn_of_changes(project: bovw.Project, resources: Resources) -> bool:
+def warn_of_changes(project: bovw.Project, context: Context) -> bool:
     """Warn if the dataset or a model differs. Returns whether the dataset is there and differs."""
     for name, state in project.models().items():
         if state == "changed":
@@ -61,7 +59,9 @@ def warn_of_changes(project: bovw.Project, resources: Resources) -> bool:
                 f"Warning: The file of {name} has changed. These results are of the earlier one."
             )
     try:
-        found = project.changes(cache_dir=resources.get("cache_dir"), jobs=resources.get("jobs"))
+        found = project.changes(
+            cache_dir=context.params.get("cache_dir"), jobs=context.params.get("jobs")
+        )
     except DatasetError as error:
         remark(f"Warning: {error}")
         return False
@@ -70,5 +70,6 @@ def warn_of_changes(project: bovw.Project, resources: Resources) -> bool:
     return any(found.values())
 
 
-def tables(project: bovw.Project) -> dict[str, Table]:
-    return {name: Table(**table) for name, table in project.tables().items()}
+def tables(project: bovw.Project, *, audit_only: bool = False) -> dict[str, Table]:
+    """Return the project's tables for people to read, by name."""
+    return {name: Table(**table) for name, table in project.tables(audit_only=audit_only).items()}

@@ -3,20 +3,26 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import BadParameter, Option
+from typer import BadParameter, Context, Option
 
 from bovw_studio.cli import projects
-from bovw_studio.cli.console import print_json, print_table, progress_bar, remark, say
-from bovw_studio.cli.options import AsJson, CacheDir, Jobs, ProjectArgument, StudyNumber
+from bovw_studio.cli.console import ROWS, print_json, print_table, remark, say
+from bovw_studio.cli.options import (
+    AsJson,
+    CacheDir,
+    Jobs,
+    ProjectArgument,
+    StudyNumber,
+    resources_in,
+)
 from bovw_studio.table import Table
 from bovw_studio.wording import counted, describe_lost
-
-_ROWS = 15
 
 Classifier = Annotated[str | None, Option(metavar="ID", help="Default: the audit's.")]
 
 
 def review(
+    context: Context,
     project: ProjectArgument,
     classifier: Classifier = None,
     study: StudyNumber = None,
@@ -26,10 +32,8 @@ def review(
 ) -> None:
     """List the suspect labels and the copies that no edit has settled."""
     opened = projects.opened(project, study)
-    with progress_bar() as progress:
-        found = opened.review(
-            classifier=classifier, jobs=jobs, cache_dir=cache_dir, progress=progress
-        )
+    with resources_in(context) as resources:
+        found = opened.review(classifier=classifier, **resources)
     if opened.is_modified:
         projects.keep(opened, project, study)
     if as_json:
@@ -38,8 +42,8 @@ def review(
     copies = [[c["path"], c["label"], c["split"], *c["copy_of"].values()] for c in found["copies"]]
     image = ["Image", "Label", "Side"]
     columns = [*image, "Suggested", "Probability"]
-    print_table(Table("Suspect labels", columns, suspects, found["sentence"]), _ROWS)
-    return print_table(Table("Copies", [*image, "Copy of", "Its label", "Its side"], copies), _ROWS)
+    print_table(Table("Suspect labels", columns, suspects, found["sentence"]), ROWS)
+    return print_table(Table("Copies", [*image, "Copy of", "Its label", "Its side"], copies), ROWS)
 
 
 def edit(

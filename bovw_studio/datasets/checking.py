@@ -12,20 +12,20 @@ import numpy as np
 
 from bovw_studio.datasets.containers.packs import locate, packed_images
 from bovw_studio.datasets.containers.remembering import stamp_of
-from bovw_studio.datasets.dataset import Dataset, Entry
+from bovw_studio.datasets.dataset import Dataset, Entry, Skipped
 from bovw_studio.datasets.decoding import ImageFacts, examine_array, examine_file, reading_from
 from bovw_studio.datasets.oddities import with_oddities_noted
 from bovw_studio.datasets.patients import grouped_by_patient
 from bovw_studio.datasets.pixels.ranges import Rendering
-from bovw_studio.datasets.reading import CHANGED, digest_of, file_of, is_array, opened
-from bovw_studio.errors import ImageError
+from bovw_studio.datasets.reading import digest_of, file_of, is_array, opened
+from bovw_studio.errors import ChangedImageError, ImageError
 from bovw_studio.storage.keys import content_key
 from bovw_studio.work.workers import Work, in_chunks
 
 _STAGE = "Checking images"
 _CHUNK = 64
 
-_Outcome: TypeAlias = tuple[str, ImageFacts] | str
+_Outcome: TypeAlias = tuple[str, ImageFacts] | Skipped
 """An image's digest and facts, or the reason why there are none."""
 
 
@@ -64,14 +64,14 @@ def check_dataset(dataset: Dataset, work: Work) -> Dataset:
 
     entries, facts = [], {}
     for entry in dataset.entries:
-        if not isinstance(outcome := outcomes[entry.path], str):
+        if not isinstance(outcome := outcomes[entry.path], Skipped):
             digest, own = outcome
             facts[entry.path], labelled = own, (entry.path, entry.category, entry.part, entry.group)
             entries.append(
                 Entry(*labelled, digest, own.rows, own.columns, (), entry.cells, own.extent)
             )
-    faults = {path: outcome for path, outcome in outcomes.items() if isinstance(outcome, str)}
-    checked = replace(dataset, entries=tuple(entries), rendering=Rendering()).skipping(faults)
+    faults = [outcome for outcome in outcomes.values() if isinstance(outcome, Skipped)]
+    checked = replace(dataset, entries=tuple(entries), rendering=Rendering()).without(faults)
     checked = grouped_by_patient(with_oddities_noted(checked, facts), facts)
     # For showing and comparing images. A study learns its own range, from its training images.
     return checked.with_range_of(entry for entry in checked.entries if entry.part != "test")
@@ -117,7 +117,7 @@ def _check_files(root: Path, paths: Sequence[str], work: Work) -> dict[str, _Out
         for chunk in work.map(_STAGE, partial(_check_chunk, root), in_chunks([*stamps], _CHUNK)):
             outcomes |= chunk
             for path, outcome in chunk.items():
-                if not isinstance(outcome, str):
+                if not isinstance(outcome, Skipped):
                     learned[path] = _Known(stamps[path], *outcome)
     finally:  # A cancelled check resumes where it stopped.
         if learned:
@@ -142,7 +142,7 @@ def _check_chunk(root: Path, paths: Sequence[str]) -> dict[str, _Outcome]:
                 file.seek(0)
                 outcomes[path] = digest_of(file.read()), facts
         except ImageError as error:
-            outcomes[path] = error.reason
+            outcomes[path] = replace(Skipped.after(error), path=path)
     return outcomes
 
 
@@ -152,8 +152,8 @@ def _check_arrays(pack: Path, paths: Sequence[str]) -> dict[str, _Outcome]:
         with reading_from(str(pack)):
             images = packed_images(pack)
     except ImageError as error:
-        return dict.fromkeys(paths, error.reason)
-    outcomes: dict[str, _Outcome] = dict.fromkeys(paths, CHANGED)
+        return {path: replace(Skipped.after(error), path=path) for path in paths}
+    outcomes: dict[str, _Outcome] = {path: Skipped.after(ChangedImageError(path)) for path in paths}
     for path in paths:
         if (number := int(path.rpartition("#")[2])) < len(images):
             values = np.asarray(images[number])

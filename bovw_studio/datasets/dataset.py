@@ -17,6 +17,7 @@ from bovw_studio.arrays import Ints
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.pixels.ranges import Range, Rendering
 from bovw_studio.datasets.retouches import Recompress, Retouch
+from bovw_studio.errors import DamagedImageError, ImageError
 from bovw_studio.storage.keys import content_key
 
 Part = Literal["train", "validation", "test"]
@@ -58,8 +59,7 @@ class Entry:
     def key(self) -> str:
         """Equal for two entries only if their pixels are."""
         steps = (*self.retouches, *(self.rendering.ranges if self.rendering else ()))
-        is_old = self.rendering and self.rendering.as_first_release
-        return self.digest + (content_key(steps) if steps else "") + ("1" if is_old else "")
+        return self.digest + (content_key(steps) if steps else "")
 
     @property
     def recompressed_to(self) -> int | None:
@@ -74,10 +74,19 @@ class Skipped:
 
     path: str
     reason: str
+    fault: Literal["damaged", "unreadable", "blank", "mask"] | None = None
+    """What reading the file showed. None for a file that was left out without being read."""
+
+    @classmethod
+    def after(cls, error: ImageError) -> "Skipped":
+        fault: Any = "damaged" if isinstance(error, DamagedImageError) else "unreadable"
+        return cls(error.path, error.reason, fault)
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """The images that a folder, a table or a container holds, and how they were found."""
+
     root: Path
     entries: tuple[Entry, ...]
     skipped: tuple[Skipped, ...] = ()
@@ -109,6 +118,11 @@ class Dataset:
     @cached_property
     def categories(self) -> tuple[str, ...]:
         return tuple(self.counts)
+
+    @property
+    def has_labels(self) -> bool:
+        """Whether there are categories to tell apart. Unlabelled images count as one category."""
+        return len(self.categories) > 1
 
     @cached_property
     def labels(self) -> Ints:
@@ -148,14 +162,18 @@ class Dataset:
         return next(filter(_BACKGROUND_NAME.fullmatch, self.categories), None)
 
     def skipping(self, reasons: Mapping[str, str]) -> "Dataset":
-        """Without these paths, whether or not they are entries."""
-        if not reasons:
+        """Return the dataset without these paths, each of which is left out for its reason."""
+        return self.without(starmap(Skipped, reasons.items()))
+
+    def without(self, files: Iterable[Skipped]) -> "Dataset":
+        """Return the dataset with these files skipped, whether or not they are entries."""
+        if not (new := {each.path: each for each in files}):
             return self
-        every = {item.path: item.reason for item in self.skipped} | dict(reasons)
+        every = {each.path: each for each in self.skipped} | new
         return replace(
             self,
-            entries=tuple(entry for entry in self.entries if entry.path not in reasons),
-            skipped=tuple(Skipped(path, every[path]) for path in sorted(every, key=natural_order)),
+            entries=tuple(entry for entry in self.entries if entry.path not in new),
+            skipped=tuple(every[path] for path in sorted(every, key=natural_order)),
         )
 
     def warning(self, *sentences: str) -> "Dataset":

@@ -15,19 +15,11 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from bovw_studio.arrays import Array, Bytes, Image
 from bovw_studio.datasets.formats import FORMAT_NAMES
-from bovw_studio.datasets.pixels import first_release
 from bovw_studio.datasets.pixels.opening import open_image, orientation_of
 from bovw_studio.datasets.pixels.ranges import Range, Rendering
 from bovw_studio.datasets.pixels.raster import MAX_PIXELS, Raster, UnusableError
 from bovw_studio.datasets.pixels.transparency import laid_on, visible_ground
-from bovw_studio.errors import DatasetError, ImageError
-
-DAMAGE = _EMPTY, _NO_IMAGE, _DAMAGED = (
-    "the file is empty",
-    f"not a readable {FORMAT_NAMES} image",
-    "the file is truncated or damaged",
-)
-"""The reasons to skip a file that no other program could use either."""
+from bovw_studio.errors import DamagedImageError, DatasetError, ImageError
 
 _BLANK_WITHIN = 2
 _FEW_TONES, _FLAT_SHARE = 8, 0.85
@@ -68,22 +60,21 @@ def decode_file(
     file: BinaryIO, name: str, max_side: int | None = None, rendering: Rendering | None = None
 ) -> Image:
     """Like `decode_image`, for an open file."""
-    is_old = bool(rendering and rendering.as_first_release)
     with _naming_faults(file, name):
-        picture = first_release.open_picture(file) if is_old else open_image(file)
+        picture = open_image(file)
         if isinstance(picture, Raster):
             picture = picture.picture(rendering or Rendering())
         shape = _fitted(picture.height, picture.width, max_side)
         # A JPEG can be decoded at 1/2, 1/4 or 1/8. Twice the target leaves enough to average.
         # A HEIF's draft is its thumbnail, which is another picture.
-        if is_old or isinstance(picture, JpegImageFile):
+        if isinstance(picture, JpegImageFile):
             picture.draft(None, (2 * shape[1], 2 * shape[0]))
         picture.load()
         orientation = orientation_of(picture)
         if orientation != 1:
             with suppress(Exception):  # It turns the pixels, then may fail to rewrite odd tags.
                 PIL.ImageOps.exif_transpose(picture, in_place=True)
-        pixels = _pixels(first_release.flattened(picture) if is_old else picture)
+        pixels = _pixels(picture)
         return _as_rgb(_resized(pixels, shape[::-1] if orientation in _SIDEWAYS else shape))
 
 
@@ -139,19 +130,19 @@ def reading_from(name: str) -> Iterator[None]:
 def _naming_faults(file: BinaryIO, name: str) -> Iterator[None]:
     """Word whatever goes wrong with the header or the pixels."""
     if not file.read(1):
-        raise ImageError(name, _EMPTY)
+        raise DamagedImageError(name, "the file is empty")
     try:
         yield
     except (PIL.Image.DecompressionBombError, PIL.Image.DecompressionBombWarning) as error:
         raise ImageError(name, _TOO_LARGE) from error
     except PIL.UnidentifiedImageError as error:
-        raise ImageError(name, _NO_IMAGE) from error
+        raise DamagedImageError(name, f"not a readable {FORMAT_NAMES} image") from error
     except UnusableError as error:
         raise ImageError(name, str(error)) from error
     except MemoryError as error:  # A damaged header may ask for any amount.
         raise ImageError(name, "reading it takes more memory than there is") from error
     except Exception as error:  # Each decoder has its own exceptions for damage.
-        raise ImageError(name, _DAMAGED) from error
+        raise DamagedImageError(name, "the file is truncated or damaged") from error
 
 
 def _pixels(picture: PIL.Image.Image) -> Bytes:

@@ -14,7 +14,7 @@ from bovw_studio.datasets.containers.packs import NPZ, PARQUET
 from bovw_studio.datasets.containers.parquet import parquet_at
 from bovw_studio.datasets.dataset import FOLDERS, Dataset
 from bovw_studio.datasets.formats import FORMAT_NAMES
-from bovw_studio.datasets.layouts import from_folders
+from bovw_studio.datasets.layouts import from_folders, without_labels
 from bovw_studio.datasets.names import are_batches
 from bovw_studio.datasets.tables.file_index import FileIndex
 from bovw_studio.datasets.tables.finding import MOST_TABLES, WITHOUT_TABLES, find_tables
@@ -38,16 +38,17 @@ def list_dataset(place: Path, progress: Progress, choices: Choices | None = None
     root, choices = starting_point(place, choices or Choices())
     listing, choices = list_files(root, progress), with_those_noted(root, choices)
     if choices.table not in ("", NONE, *listing.others):
-        raise ChoiceError(f"{printable(str(root))} has no table {choices.table}. Check --table.")
+        raise ChoiceError(
+            f"{printable(str(root))} has no table {choices.table}. Choose another (--table)."
+        )
     with _collector_paused():
         dataset = _recognise(root, listing, choices, progress)
     if not dataset.entries:
         example = dataset.skipped[0]
         raise ChoiceError(
             f"No image has a category ({example.path}: {example.reason}). "
-            "Use one folder per category, or a CSV with the columns file and label."
-            + " Or choose with --table and --label-column."
-            * bool(dataset.tables)
+            "Use one folder per category, or a table with the columns file and label, or choose "
+            "the table (--table) and its label column (--label-column)."
         )
     reasons = dict.fromkeys(listing.others, f"not a {FORMAT_NAMES} image")
     reasons |= {item.path: item.reason for item in (*listing.skipped, *dataset.skipped)}
@@ -132,10 +133,10 @@ def _recognise(root: Path, listing: Listing, choices: Choices, progress: Progres
         raise ChoiceError(f"{next(iter(faults.values()))} {WITHOUT_TABLES}")
     elif chosen := [role for role, name in choices.columns.items() if name != NONE]:
         raise ChoiceError(
-            f"No table names the images, so --{chosen[0]}-column has nothing to choose."
+            f"No table names the images, so no {chosen[0]} column (--{chosen[0]}-column) can be chosen."
         )
     else:
-        dataset = by_folders
+        dataset = by_folders if by_folders.entries else without_labels(by_folders, listing.images)
     unused = {path: why for path, why in found.unused.items() if path not in dataset.tables}
     for frame in found.frames:
         if frame.sheet.path in unused:

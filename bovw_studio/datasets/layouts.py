@@ -60,6 +60,15 @@ def from_folders(root: Path, images: Sequence[str], choices: Choices) -> Dataset
     return Dataset(root, tuple(entries), tuple(skipped), layout, choices, origins=origins)
 
 
+def without_labels(empty: Dataset, images: Sequence[str]) -> Dataset:
+    """Take the images as one category, where their folders name only the sides of a split."""
+    name = printable(empty.root.name) or "images"
+    sides = (next(filter(None, map(part_named, path.split("/")[:-1])), None) for path in images)
+    entries = tuple(Entry(path, name, side) for path, side in zip(images, sides, strict=True))
+    layout = "The folders name a split and no categories, so the images have no labels."
+    return Dataset(empty.root, entries, (), layout, empty.choices, origins={"split": FOLDERS})
+
+
 def _unwrap(sizes: Counter[Folder]) -> tuple[Folder, Counter[Folder]]:
     """Descend through lone folders that are not categories. Count the images from there."""
     wrapper: Folder = ()

@@ -3,13 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.dataset import Dataset, Skipped
 from bovw_studio.datasets.decoding import ImageFacts
 from bovw_studio.datasets.names import MASK_IN_NAME, in_mask_folder
 from bovw_studio.wording import counted
-
-MASK, BLANK = "a mask of another image", "blank"
-"""As reasons to skip a file."""
 
 
 def with_oddities_noted(dataset: Dataset, facts: Mapping[str, ImageFacts]) -> Dataset:
@@ -22,19 +19,20 @@ def with_oddities_noted(dataset: Dataset, facts: Mapping[str, ImageFacts]) -> Da
             noted[own.note].append(path)
     warnings = [f"In {_some(paths)}, there are {note}." for note, paths in noted.items()]
     skips = dataset.choices.skip_masks_and_blanks
-    reasons = {} if skips is False else dict.fromkeys(masks, MASK)
+    unused = [Skipped(path, "a mask of another image", "mask") for path in masks]
     if skips:
-        reasons |= dict.fromkeys(blanks, BLANK)
+        unused += [Skipped(path, "blank", "blank") for path in blanks]
     if skips is None and masks:
         warnings.append(
-            f"Left out as masks: {_some(masks)}. To use them, give --keep-masks-and-blanks."
+            f"Left out as masks: {_some(masks)}. To use them, change the reading "
+            "(--keep-masks-and-blanks)."
         )
     if skips is None and blanks:
         warnings.append(
-            f"There is nothing to see in {_some(blanks)}, which is blank. Leave out blanks with "
-            "--skip-masks-and-blanks."
+            f"There is nothing to see in {_some(blanks)}, which is blank. To leave out blanks, "
+            "change the reading (--skip-masks-and-blanks)."
         )
-    return dataset.skipping(reasons).warning(*warnings)
+    return dataset.without([] if skips is False else unused).warning(*warnings)
 
 
 def _masks(facts: Mapping[str, ImageFacts]) -> dict[str, None]:

@@ -16,10 +16,8 @@ from bovw_studio.datasets.decoding import decode_array, decode_file, reading_fro
 from bovw_studio.datasets.files import find_file, open_file
 from bovw_studio.datasets.formats import FORMATS, scientific_format
 from bovw_studio.datasets.retouches import SUBJECT_ZOOM, KeepSubject, retouched
-from bovw_studio.errors import ImageError
+from bovw_studio.errors import ChangedImageError
 from bovw_studio.work.workers import Work
-
-CHANGED = "the file has changed since it was checked"
 
 _IMAGES_WORTH_HELPERS = 1_000
 
@@ -118,10 +116,10 @@ def read_packed(root: Path, path: str) -> bytes | Array:
     with reading_from(path):
         images = packed_images(file_of(root, path))
         if number >= len(images):
-            raise ImageError(path, CHANGED)
+            raise ChangedImageError(path)
         return images[number]
 
 
 def _verify(entry: Entry, content: bytes | Array) -> None:
     if entry.digest and digest_of(content) != entry.digest:
-        raise ImageError(entry.path, CHANGED)
+        raise ChangedImageError(entry.path)

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from bovw_studio.checks.annotations import Annotations
+from bovw_studio.checks.check import CheckInput
 from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.demo import is_demo
@@ -18,7 +19,7 @@ from bovw_studio.errors import ChoiceError
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.project.file import Saved
 from bovw_studio.project.merging import merge
-from bovw_studio.reliance.audit import Audit
+from bovw_studio.reliance.audit import Audit, check_input
 from bovw_studio.study.study import Study
 
 
@@ -51,8 +52,8 @@ class Document(QObject):
         self.preset: str | None = None
         """The preset that goes with the dataset, where that is known in advance."""
         self.missing_because, self.needs_choice = "", False
-        self.first_look: tuple[str, ...] = ()
-        """What the files alone showed, as the latest run began."""
+        self._chosen: dict[str, str | None] = {}
+        """The model in the header, by its study's key, where the user has chosen one."""
         self.contents = Contents()
         self.saved: Saved | None = None
         self.files: dict[Path, Saved] = {}
@@ -75,9 +76,16 @@ class Document(QObject):
 
     @property
     def model(self) -> str:
-        """The one that Audit, Review and Classify show: at first, the best by cross-validation."""
+        """The subject of every page, which is chosen in the header."""
+        assert self.record
+        chosen = self._chosen.get(self.record.study.key)
+        return chosen if chosen and chosen in self.record.study.results else self.record.model
+
+    @property
+    def given(self) -> CheckInput:
+        """What the checks see of the current study."""
         assert self.study
-        return self.audit.classifier if self.audit else self.study.choose_classifier(None)
+        return check_input(self.study, self.annotations)
 
     @property
     def edits(self) -> Edits:
@@ -130,7 +138,7 @@ class Document(QObject):
     ) -> None:
         self.contents, self.saved, self.preset = contents, saved, preset
         self.files = {saved.path: saved} if saved else {}
-        self.times_reset, self.first_look = self.times_reset + 1, ()
+        self.times_reset, self._chosen = self.times_reset + 1, {}
         self.undo_stack.clear()
         self.set_dataset(None)
 
@@ -145,9 +153,10 @@ class Document(QObject):
         self.is_synthetic = bool(self.root and is_demo(self.root))
         self.changed.emit()
 
-    def set_first_look(self, sentences: tuple[str, ...]) -> None:
-        self.first_look = sentences
-        self.changed.emit()
+    def choose_model(self, name: str | None) -> None:
+        """None goes back to the audited model. The pages follow with the next change."""
+        if self.study:
+            self._chosen[self.study.key] = name
 
     def set_contents(self, contents: Contents) -> None:
         self.contents = contents
@@ -177,6 +186,12 @@ class Document(QObject):
 
     def go(self, link: Link) -> None:
         self.followed.emit(link)
+
+    def inspect(self, row: int, among: Sequence[int] = (), title: str = "This image") -> None:
+        """Show one of the study's images with its heat-maps, among others if it came in a list."""
+        if self.study:
+            category = int(self.study.dataset.labels[row])
+            self.go(Link("Inspect", category, None, among or [row], title, row))
 
 
 class _Edit(QUndoCommand):

@@ -1,13 +1,13 @@
-"""The strip above every page: the dataset, the list of studies, and any warning about them."""
+"""The strip above every page: the dataset, its studies, the chosen model, and any warning about them."""
 
 from PySide6.QtWidgets import QWidget
 
 from bovw_studio.datasets.checking import Changes, changes_since
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.gui.document import Link
+from bovw_studio.gui.pages.page import classifier_options
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row, tip
-from bovw_studio.gui.window_terms import in_window_terms
 from bovw_studio.report.figures.content import shortened
 from bovw_studio.wording import describe_changes
 
@@ -24,16 +24,21 @@ class Header(QWidget):
         )
         self.warning = label(wrap=True)
         self.locate = button("Locate…", studio.opening.locate_dataset)
-        self.rerun = button("Go to Run", lambda: self._document.go(Link("Dataset")))
+        self.rerun = button("Go to Dataset", lambda: self._document.go(Link("Dataset")))
         self.notice = holder(
             row(self.warning, self.locate, self.rerun, grow=self.warning), "notice", 6
         )
         self.notice.hide()
-        self._study_label = label("Study", "quiet")
-        top = row(self.name, self.badge, STRETCH, self._study_label, self.studies)
+        self.models = Choice("Model", hint="Every page and the report are about this model.")
+        choices = label("Study", "quiet"), self.studies, label("Model", "quiet"), self.models
+        self._choices = holder(row(*choices))
+        top = row(self.name, self.badge, STRETCH, self._choices)
         self.setLayout(column(top, self.notice))
         self.studies.currentIndexChanged.connect(
             lambda: studio.studying.select(self.studies.currentData())
+        )
+        self.models.activated.connect(
+            lambda: studio.studying.choose_model(self.models.currentData())
         )
         self._document.changed.connect(self._refresh)
         self._refresh()
@@ -44,13 +49,14 @@ class Header(QWidget):
         self.name.setToolTip(tip(str(document.root)))
         self.badge.setVisible(document.is_synthetic)
         self.studies.offer([(r.number, r.title) for r in contents.records], contents.current_number)
-        for widget in (self.studies, self._study_label):
-            widget.setVisible(bool(contents.records))
-        then = document.study.source if document.study else None
+        self._choices.setVisible(bool(contents.records))
+        if study := document.study:
+            self.models.offer(classifier_options(study), document.model)
+        then = contents.source if document.study or contents.checked else None
         now = document.dataset if document.dataset and document.dataset.is_checked else None
         if document.missing_because:
-            comfort = " Results and Classify still work." * bool(document.study)
-            self._warn(in_window_terms(document.missing_because) + comfort, missing=True)
+            comfort = " Results and Classify still work." if document.study else ""
+            self._warn(document.missing_because + comfort, missing=True)
             self.locate.setVisible(not document.needs_choice)
         elif (then, now) != self._compared or self.rerun.isHidden():
             self._warn("")

@@ -1,4 +1,4 @@
-"""The window's long work, as it runs in a worker process. Nothing here knows of Qt.
+"""The window's chores round the shared operations, as they run in a worker process, without Qt.
 
 A job's arguments and result are pickled. The last argument of each is its `Work`.
 """
@@ -8,40 +8,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from bovw_studio.checks.annotations import Annotations
-from bovw_studio.checks.first_look import first_look
-from bovw_studio.datasets.checking import check_dataset
+from bovw_studio import operations
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.dataset import Dataset
-from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.downloads import Sample, download_sample
-from bovw_studio.datasets.edits import Edits
-from bovw_studio.datasets.identity import ByPicture
 from bovw_studio.datasets.preview import ReadingPreview, preview_reading
 from bovw_studio.datasets.reading import files_of
-from bovw_studio.external import add
 from bovw_studio.external.labels import read_labels
 from bovw_studio.features.dinov2.weights import download_weights, install_weights
 from bovw_studio.gui.model_request import Request
-from bovw_studio.project.contents import Contents, Record
+from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import Saved, save_project
-from bovw_studio.reliance.audit import Audit, run_audit
-from bovw_studio.repair.ablation_images import write_test_images
-from bovw_studio.repair.cleaning.cleaned_copy import Written, write_cleaned_copy
-from bovw_studio.repair.cleaning.image_table import image_table
-from bovw_studio.repair.plan import Repair, retrain
-from bovw_studio.repair.preview import Preview, preview_repair
 from bovw_studio.report.figures.tables import predictions_table, save_table
 from bovw_studio.storage.destinations import check_not_input
 from bovw_studio.storage.folders import new_folder
-from bovw_studio.study.classify import Prediction, default_classifier
-from bovw_studio.study.freshness import read_again, require_images
-from bovw_studio.study.onnx_export import export_model
-from bovw_studio.study.pipeline import run_study
-from bovw_studio.study.settings import Settings
-from bovw_studio.study.study import Study
-from bovw_studio.study.sweep import Sweep, run_sweep
+from bovw_studio.study.classify import Prediction
 from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work, working
 
@@ -63,6 +45,7 @@ def listing(place: Path | Callable[[Work], Path], choices: Choices, work: Work) 
 
 
 def previewing(place: Path, choices: Choices, work: Work) -> ReadingPreview:
+    """Show how a dataset would be read under these choices."""
     return preview_reading(place, choices, work.progress)
 
 
@@ -77,48 +60,11 @@ def get_weights(source: Path | None, folder: Path, work: Work) -> None:
         download_weights(work.progress, folder)
 
 
-def write_model(study: Study, to: Path, _: Work) -> None:
-    export_model(study, default_classifier(study), to)
-
-
-def study(
-    dataset: Dataset, settings: Settings, decisions: Decisions, earlier: ByPicture[int], work: Work
-) -> Study:
-    return run_study(read_again(dataset, work), settings, work, decisions, earlier)
-
-
-def glimpse(
-    dataset: Dataset, settings: Settings, decisions: Decisions, work: Work
-) -> tuple[str, ...]:
-    checked = check_dataset(dataset, work)
-    return first_look(decisions.on(checked).apply(checked), settings, work)
-
-
-def add_model(study: Study, request: Request, work: Work) -> Study:
+def add_model(contents: Contents, request: Request, work: Work) -> operations.Change:
+    """Add the model that the form describes."""
     file, given = request.labels_file, request.given
     given = replace(given, labels=read_labels(file)) if file else given
-    return add.add_model(study, request.path, request.name, given, request.split, work)
-
-
-def audit(record: Record, classifier: str, known: Annotations, work: Work) -> Audit:
-    require_images(record.study, work)
-    return run_audit(record.study, classifier, work, record.audit, known)
-
-
-def preview(record: Record, repair: Repair, changes_more: bool, work: Work) -> Preview:
-    assert record.audit
-    return preview_repair(record.study, record.audit, repair, work, changes_more=changes_more)
-
-
-def repaired_study(record: Record, repair: Repair, edits: Edits, work: Work) -> Study:
-    assert record.audit
-    require_images(record.study, work)
-    return retrain(record.study, record.audit, repair, edits, work)
-
-
-def sweep(study: Study, sizes: Sequence[int], work: Work) -> Sweep:
-    require_images(study, work)
-    return run_sweep(study, sizes, work)
+    return operations.add_model(contents, request.path, request.name, given, request.split, work)
 
 
 def save(
@@ -129,33 +75,12 @@ def save(
     return saved.revision, None if saved.contents is contents else saved.contents
 
 
-def write_tests(record: Record, repair: Repair, to: Path, work: Work) -> None:
-    assert record.audit
-    require_images(record.study, work)
-    write_test_images(record.study, record.audit, repair, to, work)
-
-
-def write_copy(
-    record: Record, repair: Repair, decisions: Decisions, split: bool, to: Path, work: Work
-) -> Written:
-    assert record.audit
-    require_images(record.study, work)
-    return write_cleaned_copy(record.study, record.audit, repair, decisions, to, work, split=split)
-
-
-def write_image_table(record: Record, edits: Edits, to: Path, _: Work) -> None:
-    study, audit = record.study, record.audit
-    classifier = audit.classifier if audit else study.choose_classifier(None)
-    save_table(image_table(study, audit, edits, classifier), to)
-
-
-def write_everything(
-    contents: Contents, record: Record, file_format: str, dpi: int, to: Path, work: Work
-) -> None:
+def write_everything(contents: Contents, file_format: str, dpi: int, to: Path, work: Work) -> None:
+    """Export every figure and table to a new folder, of which a cancel leaves no half."""
     from bovw_studio.report.export import export_all  # matplotlib loads slowly.
 
-    with new_folder(to) as draft:  # So that a cancel leaves no half of it.
-        export_all(contents, record, draft, file_format, dpi, work)
+    with new_folder(to) as draft:
+        export_all(contents, draft, file_format, dpi, work)
 
 
 def write_file(write: Callable[[Path], object], to: Path, _: Work) -> None:

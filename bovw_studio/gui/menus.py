@@ -60,7 +60,7 @@ class Menus:
         studio, document = workspace.studio, workspace.studio.document
         self.file.insertSeparator(self._before_quit)
         export = QMenu("&Export", self.file)
-        _add(export, "HTML &report…", studio.exporting.save_report, "Ctrl+E")
+        report = _add(export, "HTML &report…", studio.exporting.save_report, "Ctrl+E")
         for kind in ("png", "svg", "pdf"):
             save = partial(studio.exporting.save_everything, kind)
             _add(export, f"All figures as {kind.upper()}, and all tables…", save)
@@ -81,7 +81,7 @@ class Menus:
         self.edit.addActions([undo, redo])
         clear = _add(self.edit, "&Clear all edits", studio.editing.clear)
 
-        run = _add(self.study, "&Run", workspace.run, "Ctrl+R")
+        run = _add(self.study, "Check this data&set", workspace.run, "Ctrl+R")
         _add(self.study, "Get the &network's weights…", studio.studying.get_weights)
         need_dataset += [
             _add(self.study, "&Check the folder again", studio.opening.check_again, Keys.Refresh),
@@ -89,7 +89,6 @@ class Menus:
             _add(self.study, "&Locate the dataset…", studio.opening.locate_dataset),
         ]
         need_study = [
-            export.menuAction(),
             _add(self.study, "&Audit", studio.studying.audit),
             _add(self.study, "Add &your model…", studio.adding.choose),
             _add(self.study, "Re&move this study…", studio.studying.remove_current),
@@ -98,6 +97,8 @@ class Menus:
         def enable() -> None:
             for action in [*need_study, *export.actions()]:
                 action.setEnabled(document.study is not None)
+            for action in (export.menuAction(), report):
+                action.setEnabled(bool(document.study or document.contents.checked))
             run.setEnabled(document.dataset is not None)
             for action in need_dataset:
                 action.setEnabled(document.root is not None)

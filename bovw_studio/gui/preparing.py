@@ -40,23 +40,24 @@ def overview(dataset: Dataset) -> DatasetOverview:
 def prepare_dataset(dataset: Dataset) -> None:
     overview(dataset)
     _ = dataset.positions, dataset.images_key, dataset.paths_by_digest, dataset.sketches  # Cached.
-    spare_collector(len(dataset.entries))
+    _spare_collector(len(dataset.entries))
 
 
-def spare_collector(new_objects: int) -> None:
+def _spare_collector(new_objects: int) -> None:
     """Entries and suspects hold no cycles, and scanning many would stall every full collection."""
     if new_objects > _SLOW_TO_SCAN:
         gc.freeze()
 
 
-def prepare_study(study: Study) -> None:
+def _prepare_study(study: Study) -> None:
     prepare_dataset(study.source)
     prepare_dataset(study.dataset)
-    _ = study.key, study.words_key, study.accuracies, study.attributes
+    _ = study.key, study.encoded.words_key, study.accuracies, study.attributes
 
 
 def prepare_contents(contents: Contents) -> None:
     for record in contents.records:
-        prepare_study(record.study)
+        _prepare_study(record.study)
+        _spare_collector(len(record.audit.suspects) if record.audit else 0)
     if contents.dataset:
         prepare_dataset(contents.dataset)

@@ -10,7 +10,6 @@ from bovw_studio.datasets.choices import NONE, ROLES, Choices, Role
 from bovw_studio.datasets.preview import ReadingPreview
 from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row
 from bovw_studio.gui.widgets.fact_list import FactList
-from bovw_studio.gui.window_terms import in_window_terms
 from bovw_studio.report.figures.content import shortened
 from bovw_studio.wording import capitalised
 
@@ -88,7 +87,7 @@ class ReadingForm(QDialog):
     def show_preview(self, preview: ReadingPreview) -> None:
         self._choices = preview.choices
         self._offer(preview.tables, preview.columns)
-        self.remarks.setText("\n".join(map(in_window_terms, preview.remarks)))
+        self.remarks.setText("\n".join(preview.remarks))
         self._notice.setVisible(bool(preview.remarks))
         self.result_facts.show_facts((capitalised(k), v) for k, v in preview.reading.items())
         self._title.setText(preview.rows.title)

@@ -26,4 +26,3 @@ class Studio:
         self.adding = Adding(window, self.document, tasks, self.studying)
         self.editing = Editing(window, self.document, tasks)
         self.exporting = Exporting(window, self.document, tasks)
-        tasks.changed.connect(self.studying.drop_first_look)

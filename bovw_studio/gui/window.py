@@ -32,10 +32,10 @@ if TYPE_CHECKING:
 _ICONS = {
     "Start": "home-outline",
     "Dataset": "folder-multiple-image",
+    "Audit": "shield-search",
     "Compare": "chart-scatter-plot",
     "Inspect": "image-search-outline",
     "Words": "view-grid-outline",
-    "Audit": "shield-search",
     "Review": "check-all",
     "Classify": "tag-outline",
 }

@@ -25,10 +25,10 @@ _PAUSE_MS = 150
 
 PAGES: dict[str, type[Page]] = {
     "Dataset": DatasetPage,
+    "Audit": AuditPage,
     "Compare": ComparePage,
     "Inspect": InspectPage,
     "Words": WordsPage,
-    "Audit": AuditPage,
     "Review": ReviewPage,
     "Classify": ClassifyPage,
 }
@@ -67,7 +67,7 @@ class Workspace:
     def run(self) -> None:
         page = self.page("Dataset")
         assert isinstance(page, DatasetPage)
-        page.run()
+        page.check()
 
     def take_dropped(self, path: Path) -> None:
         suffix, adding = path.suffix.lower(), self.studio.adding

@@ -8,6 +8,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from bovw_studio.arrays import require
+from bovw_studio.checks.catalogue import all_checks
+from bovw_studio.checks.check import Check
+from bovw_studio.checks.intervention import Intervention
 from bovw_studio.errors import NewerProjectError
 from bovw_studio.features.extractor import Extractor
 from bovw_studio.predictors import STORED_PREDICTORS
@@ -26,6 +29,8 @@ MANIFEST = "manifest.json"
 SUBCLASSES: Subclasses = {
     Extractor: [preset.extractor for preset in PRESETS.values()],
     Predictor: STORED_PREDICTORS,
+    Check: all_checks(),  # Loading the checks defines their interventions.
+    Intervention: Intervention.__subclasses__(),
 }
 
 _MAX_MANIFEST_BYTES = 2**16

@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from bovw_studio.checks.annotations import Annotations, UserMark
+from bovw_studio.checks.backdrops import Backdrops
 from bovw_studio.datasets.decisions import Decision, Decisions
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.reliance.audit import Audit
@@ -51,7 +52,7 @@ def merge(base: Contents, ours: Contents, theirs: Contents) -> Contents:
     decisions = _merge_decisions(base.decisions, ours.decisions, theirs.decisions)
     known = _merge_annotations(base.annotations, ours.annotations, theirs.annotations)
     if not records:
-        return Contents(decisions=decisions, dataset=ours.source, annotations=known)
+        return Contents((), 0, decisions, ours.source, known, ours.checked or theirs.checked)
     in_order = sorted(records.values(), key=lambda record: record.number)
     current = numbers.get(ours.current_number, in_order[-1].number)
     return Contents(tuple(in_order), current, decisions, annotations=known)
@@ -73,14 +74,14 @@ def _by_key(contents: Contents) -> dict[str, Record]:
 
 def _merge_record(base: Record | None, ours: Record, theirs: Record) -> Record:
     began, held = (_added_to(each.study) if each else {} for each in (base, ours))
-    results = _merge_items(began, held, theirs.study.results)
+    study = theirs.study.joined(ours.study)
+    results = _merge_items(began, held, study.results)
     our_audit, their_audit = (_still_true(each, results) for each in (ours, theirs))
     audit, sweep = their_audit or our_audit, theirs.sweep or ours.sweep
     if our_audit and not (base and base.audit is ours.audit):
         audit = _merge_audits(our_audit, their_audit)
     if ours.sweep and not (base and base.sweep == ours.sweep):
         sweep = ours.sweep
-    study = theirs.study
     if results != study.results:
         study = replace(study, results=results)
     return replace(theirs, study=study, audit=audit, sweep=sweep)
@@ -103,10 +104,13 @@ def _still_true(record: Record, results: dict[str, Result]) -> Audit | None:
 def _merge_audits(ours: Audit, theirs: Audit | None) -> Audit:
     if theirs is None:
         return ours
-    facts = [(each.findings, each.mark_matches, each.backdrops) for each in (ours, theirs)]
-    if content_key(facts[0]) == content_key(facts[1]):
+    found = [
+        (each.findings, each.mark_matches, each.get(Backdrops))
+        for each in (ours.checks, theirs.checks)
+    ]
+    if content_key(found[0]) == content_key(found[1]):
         return replace(ours, verdicts=theirs.verdicts | ours.verdicts)
-    return min(ours, theirs, key=lambda audit: len(audit.missing_checks))
+    return min(ours, theirs, key=lambda audit: len(audit.checks.missing))
 
 
 def _merge_decisions(base: Decisions, ours: Decisions, theirs: Decisions) -> Decisions:

@@ -41,6 +41,7 @@ _FIELDS_OF_1 = {
     "blur": ("sharpness",),
 }
 _FLAGS_OF_2 = {"excluded": "excluded", "kept_labels": "keeps_label", "kept_copies": "keeps_copy"}
+_DAMAGE_OF_2 = re.compile("the file is (empty|truncated)|not a readable")
 _COLOURS_OF_1 = ["black", "white", "grey", "coloured"]
 
 
@@ -54,11 +55,6 @@ def _from_1_to_2(members: Members) -> None:
             tagged["type"] = _TAGS_OF_1[tagged["type"]]
         for dataset in (study["source"], study["design"]["dataset"]):
             _dataset_from_1(dataset)
-            # IDX images read as they always did.
-            dataset["rendering"] = {"as_first_release": True}
-            for entry in dataset["entries"]:
-                if not re.search(r"#\d+$", entry["path"]):
-                    entry["rendering"] = dataset["rendering"]
         if "patches" in study["features"]:
             study["features"]["sift"] = study["features"].pop("patches")
         for result in study["results"].values():
@@ -132,38 +128,75 @@ def _intervention_of_1(kind: str, readings: Any) -> Json:
 
 
 def _from_2_to_3(members: Members) -> None:
-    """Edits and rejected matches name a picture by its digest, and no longer by its path."""
+    """Edits name a picture by its digest, each check has its own result, and no text is state."""
     contents = members.contents
     studies = [record["study"] for record in contents["records"]]
     contents["decisions"] = _decisions_of_2(contents.pop("edits"), studies, contents.get("dataset"))
-
     datasets = [each for study in studies for each in (study["source"], study["design"]["dataset"])]
     for dataset in filter(None, [*datasets, contents.get("dataset")]):
         # False was the default, and now says that masks are wanted.
         dataset["choices"]["skip_masks_and_blanks"] = (
             dataset["choices"].get("skip_masks_and_blanks") or None
         )
-
-    for record in contents["records"]:
-        for result in record["study"]["results"].values():
-            if result["source"]["type"] != "trained":  # It was measured on its own training images.
-                result["measures"]["held_out_map"] = None
-        if record["audit"] and record["study"]["source"].get("other_columns"):
-            record["audit"]["outdated_checks"] = ["columns"]
+        for skipped in dataset["skipped"]:
+            skipped["fault"] = "damaged" if _DAMAGE_OF_2.match(skipped["reason"]) else None
 
     marks = [*contents.get("annotations", {}).get("marks", {}).values()]
-    for audit in filter(None, (record["audit"] for record in contents["records"])):
-        marks += [seen["mark"] for seen in audit.get("sightings", {}).values()]
-        audit["mark_matches"] = audit.pop("sightings", {})
-        for verdicts in audit["verdicts"].values():
-            verdicts["ablations"] = verdicts.pop("proofs")
-        if backdrops := audit.get("backdrops"):
-            backdrops["unsegmented"] = backdrops.pop("unparted")
+    for record, study in zip(contents["records"], studies, strict=True):
+        design = study["design"]
+        design["is_repaired"] = any(note.startswith("Repaired: ") for note in design["notes"])
+        for result in study["results"].values():
+            if result["source"]["type"] != "trained":  # It was measured on its own training images.
+                result["measures"]["held_out_map"] = None
+        if audit := record["audit"]:
+            marks += [seen["mark"] for seen in audit.get("sightings", {}).values()]
+            _audit_from_2(audit, study)
     digests = {
         e["path"]: e["digest"] for study in studies[::-1] for e in study["source"]["entries"]
     }
     for mark in marks:
         mark["rejected"] = sorted({digests[path] for path in mark["rejected"] if path in digests})
+
+
+def _audit_from_2(audit: Json, study: Json) -> None:
+    survey, matches = audit["survey"], audit.get("sightings", {})
+    for name, seen in matches.items():
+        seen["regions"] = survey["marks"].pop(f"mark:{name}")
+    baselines, alike = audit.get("baselines", {}), audit.get("alike_categories")
+    if backdrops := audit.get("backdrops"):
+        backdrops["unsegmented"] = backdrops["unparted"]
+        backdrops["baseline"] = baselines.pop("backdrop", None)
+    results = {
+        "duplicates": {"sets": audit["copies"]},
+        "near_copies": {"sets": audit.get("near_copies"), "alike_categories": alike},
+        "groups": {},
+        "artifacts": survey,
+        "baselines": {"by_id": baselines},
+        "columns": {},
+        "marks": {"matches": matches},
+        "shifts": {"shifts": audit.get("shifts")},
+        "backdrops": backdrops,
+    }
+    lacking = [] if survey.get("blind") else ["near_copies", "baselines", "shifts"]
+    if study["source"].get("other_columns"):  # One that followed the label exactly was dropped.
+        lacking.append("columns")
+    audit["checks"] = {
+        "results": [
+            {"type": tag, **each}
+            for tag, each in results.items()
+            if each is not None and tag not in lacking
+        ],
+        "inapplicable": [] if backdrops else ["backdrops"],
+        "findings": audit["findings"],
+    }
+    for verdicts in audit["verdicts"].values():
+        verdicts["ablations"] = verdicts.pop("proofs")
+    multiclass = {
+        name: result["measures"]["held_out_map"]
+        for name, result in study["results"].items()
+        if result["source"].get("model", {}).get("type") == "multi_class"
+    }
+    audit["study_checker"] = max(multiclass, key=multiclass.__getitem__)
 
 
 def _decisions_of_2(edits: Json, studies: list[Json], dataset: Json | None) -> Json:

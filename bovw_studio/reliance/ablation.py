@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from bovw_studio.arrays import Image, Ints, Mask
-from bovw_studio.checks.artifacts.hide_region import erasure
-from bovw_studio.checks.artifacts.survey import Survey
+from bovw_studio.checks.artifacts.equalise import EqualiseTrait
+from bovw_studio.checks.artifacts.hide_region import HideRegion
+from bovw_studio.checks.artifacts.marks import Regions
 from bovw_studio.checks.findings import Finding
-from bovw_studio.checks.interventions import EqualiseTrait, HideRegion
 from bovw_studio.datasets.regions import Region
 from bovw_studio.datasets.retouches import Retouch, retouched
 from bovw_studio.features.learned_vocabulary import LearnedMap
@@ -43,8 +43,8 @@ class TestSample:
 class Ablation:
     """Encodes test images, plain and treated, and remembers them: findings share their negatives."""
 
-    def __init__(self, study: Study, survey: Survey, encode: Encoder, progress: Progress) -> None:
-        self.study, self.survey, self.encode, self.progress = study, survey, encode, progress
+    def __init__(self, study: Study, regions: Regions, encode: Encoder, progress: Progress) -> None:
+        self.study, self.regions, self.encode, self.progress = study, regions, encode, progress
         random = np.random.default_rng(study.settings.seed)
         self._test_order = random.permutation(np.flatnonzero(study.design.split.test))
         self._view = lru_cache(_views_that_fit(encode, study.features.max_side))(self._encode)
@@ -80,11 +80,11 @@ class Ablation:
         return view.hiding(self.mask(finding, row, view.mask_shape))
 
     def erased(self, finding: Finding, row: int) -> Image:
-        """An image with the region of `mask` cropped away or painted over, as a repair does it."""
+        """An image with the region of `mask` cropped away or painted over."""
         assert isinstance(finding.intervention, HideRegion)
         self.progress.check()
         image, region = self.study.read(row), self._region(finding, row)
-        return erasure(image, finding.intervention, region).apply(image)
+        return finding.intervention.erasure(image, region).apply(image)
 
     def mask(self, finding: Finding, row: int, shape: tuple[int, ...]) -> Mask:
         """The image's own artifact, or else one of the same shape as a donor's."""
@@ -98,8 +98,8 @@ class Ablation:
         return np.where(self.mask(finding, donor, image.shape)[..., None], artifact, image)
 
     def _region(self, finding: Finding, row: int) -> Region:
-        own = self.survey.region(finding.marks, row)
-        region = own or self.survey.region(finding.marks, _donor(finding, row))
+        own = self.regions.region(finding.marks, row)
+        region = own or self.regions.region(finding.marks, _donor(finding, row))
         assert region
         return region
 

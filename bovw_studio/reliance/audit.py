@@ -1,16 +1,16 @@
-"""The whole audit of a study: findings with their proofs, copies, and suspect labels."""
+"""The whole audit of a study: the results of the checks, and each model's verdicts on them."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, fields, replace
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
 from bovw_studio.arrays import require, within
 from bovw_studio.checks.annotations import Annotations
+from bovw_studio.checks.check import Check, CheckInput
 from bovw_studio.checks.findings import Finding
-from bovw_studio.checks.kinds import ATTRIBUTE
-from bovw_studio.checks.results import CheckResults, gather_facts
+from bovw_studio.checks.results import CheckResults, run_checks
 from bovw_studio.errors import ModelError
 from bovw_studio.predictors.external_models import OnnxModel, OwnModel
 from bovw_studio.reliance.ablation_result import AblationResult
@@ -27,6 +27,8 @@ _VERDICT_ORDER = {"relied_on": 2, "undecided": 1, "not_relied_on": 0}
 
 @dataclass(frozen=True, eq=False)
 class Case:
+    """A finding, with the evidence on whether one model relies on it."""
+
     finding: Finding
     evidence: AblationResult
 
@@ -37,24 +39,27 @@ class Case:
         return _VERDICT_ORDER[self.evidence.verdict], lost * self.finding.prevalence
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Audit(CheckResults):
-    """The facts about a study's dataset, found once, and the verdicts of any number of models."""
+@dataclass(frozen=True, eq=False)
+class Audit:
+    """What the checks found in a study's dataset, and the verdicts of any number of models."""
 
+    checks: CheckResults
     study_suspects: tuple[Suspect, ...]
-    """By the best of the study's own models."""
+    """They stand in for the suspects of a model that is too weak to have its own."""
+    study_checker: str
+    """The best of the study's own models, which found those."""
     verdicts: dict[str, Verdicts]
     """By the id of each model that has been put to the test."""
     classifier: str
     """The model on show: the one that `cases` and `leak` are about."""
     random_split: Leak | None = None
-    """For the study's best model, where the split keeps many copies together."""
+    """For the study's first model, where the split keeps many copies together."""
 
     @cached_property
     def cases(self) -> tuple[Case, ...]:
-        """The findings with their proofs, the most harmful first."""
+        """The findings with their evidence, the most harmful first."""
         ablations = self.verdicts[self.classifier].ablations
-        cases = (Case(finding, ablations[finding.id]) for finding in self.findings)
+        cases = (Case(finding, ablations[finding.id]) for finding in self.checks.findings)
         return tuple(sorted(cases, key=lambda case: case.harm, reverse=True))
 
     @property
@@ -86,15 +91,16 @@ class Audit(CheckResults):
         }
         return replace(self, study_suspects=others(self.study_suspects), verdicts=verdicts)
 
-    def label_checker(self, study: Study) -> str:
+    @property
+    def label_checker(self) -> str:
         """The model whose doubts the suspects are."""
         has_its_own = self.verdicts[self.classifier].suspects is not None
-        return self.classifier if has_its_own else best_multiclass(study)
+        return self.classifier if has_its_own else self.study_checker
 
     def covers(self, study: Study, classifier: str, known: Annotations) -> bool:
-        """Whether it can be shown for this model as it stands."""
-        has_verdicts = self.verdicts.keys() >= {*models_to_test(study, classifier)}
-        return has_verdicts and self.follows(study, known)
+        """Say whether it can be shown for this model as it stands."""
+        has_verdicts = self.verdicts.keys() >= {*_models_to_test(study, classifier)}
+        return has_verdicts and self.checks.is_current(check_input(study, known))
 
     def without(self, models: Collection[str]) -> "Audit | None":
         """None where no model's verdicts would be left."""
@@ -111,26 +117,33 @@ class Audit(CheckResults):
             groups.setdefault(case.finding.cause, []).append(case)
         return groups
 
-    def findings_of_column(self, name: str) -> list[str]:
-        """The ids of the findings about one column of the label table."""
-        return [f.id for f in self.findings if (f.kind, f.name) == (ATTRIBUTE.kind, name)]
-
     def relied_on(self) -> set[str]:
         """The categories whose model relies on something that it should not."""
         return {
             case.finding.category for case in self.cases if case.evidence.verdict == "relied_on"
         }
 
-    def check(self, study: Study) -> None:
-        """Refuse an audit that is not of this study."""
-        super().check(study)
+    def validate(self, study: Study) -> None:
+        """Raise ValueError if a stored audit cannot be of this study."""
+        self.checks.validate(study.design)
         lists = [self.study_suspects, *(each.suspects or () for each in self.verdicts.values())]
         rows = np.array([suspect.row for suspects in lists for suspect in suspects])
         require(within(rows, len(study.dataset.entries)), "suspects")
-        require(self.classifier in self.verdicts, "verdicts")
-        ids = {finding.id for finding in self.findings}
+        require(
+            self.classifier in self.verdicts and self.study_checker in study.trained, "verdicts"
+        )
+        ids = {finding.id for finding in self.checks.findings}
         for name, verdicts in self.verdicts.items():
             require(name in study.results and verdicts.ablations.keys() == ids, "verdicts")
+
+
+def check_input(
+    study: Study, known: Annotations | None = None, audit: Audit | None = None
+) -> CheckInput:
+    """Return what the checks may see of a study, with the results of its audit if it has one."""
+    results, design = audit.checks.results if audit else (), study.design
+    known = known or Annotations()
+    return CheckInput(study.source, design, known, study.encoded, design.subject_finder, results)
 
 
 def run_audit(
@@ -139,46 +152,40 @@ def run_audit(
     work: Work,
     earlier: Audit | None = None,
     known: Annotations | None = None,
+    shared: Iterable[Check] = (),
 ) -> Audit:
-    """Find the shortcuts, copies and suspect labels of a study, and test what a model relies on.
+    """Check a study's dataset, and test what a model relies on.
 
     An `earlier` audit of the study gains this model's verdicts, and keeps the others. If it lacks a
-    check, or something that is `known` by now, each of its models is tested again.
+    check, or something that is `known` by now, each of its models is tested again. The `shared`
+    results are of the same split dataset, and those checks do not run again.
     """
-    work.progress.plan({})
-    known, verdicts = known or Annotations(), dict(earlier.verdicts) if earlier else {}
-    models = dict.fromkeys([*verdicts, *models_to_test(study, classifier)])
-    facts: CheckResults
-    if earlier and not earlier.missing_checks and earlier.follows(study, known):
-        facts, random_split = earlier, earlier.random_split
+    given, verdicts = check_input(study, known), dict(earlier.verdicts) if earlier else {}
+    models = dict.fromkeys([*verdicts, *_models_to_test(study, classifier)])
+    if earlier and earlier.checks.is_complete and earlier.checks.is_current(given):
+        checks, random_split = earlier.checks, earlier.random_split
     else:
-        facts, verdicts = gather_facts(study, known, work, earlier), {}
-        random_split = measure_random_split(study, [*facts.copies, *facts.near_copies], work)
-    for name in models:
-        if name in verdicts:
-            continue
+        own = earlier.checks.results if earlier and not earlier.checks.missing else ()
+        checks, verdicts = run_checks(given, work, [*shared, *own]), {}
+        sets = [*checks.duplicates.sets, *checks.near_copies.sets]
+        random_split = measure_random_split(study, sets, work)
+
+    for name in (each for each in models if each not in verdicts):
         if not (why := _why_it_cannot_run(study, name)):
-            verdicts[name] = judge_model(study, name, facts, work)
+            verdicts[name] = judge_model(study, name, checks, work)
         elif earlier and name in earlier.verdicts:
-            verdicts[name] = judge_model(
-                study, name, facts, work, partial(_kept, earlier, name, why)
-            )
+            kept = partial(_kept, earlier, name, why)
+            verdicts[name] = judge_model(study, name, checks, work, kept)
         elif name == classifier:
             raise ModelError(f"{name} cannot be tested: {why}. Add the model again.")
-    found = {each.name: getattr(facts, each.name) for each in fields(CheckResults)}
-    return Audit(
-        **found,
-        study_suspects=find_suspects(study),
-        verdicts=verdicts,
-        classifier=classifier,
-        random_split=random_split,
-    )
+    checker = best_multiclass(study)
+    return Audit(checks, find_suspects(study, checker), checker, verdicts, classifier, random_split)
 
 
-def models_to_test(study: Study, classifier: str) -> list[str]:
-    """The one asked for, and beside any model of the user's, the best of the study's own."""
+def _models_to_test(study: Study, classifier: str) -> list[str]:
+    """Return the one asked for, and beside any model of the user's, the best of the study's own."""
     own = [name for name in study.set_ups if not _is_gone(study, name)]
-    return [classifier, *own, *[study.choose_classifier(None)] * bool(own)]
+    return [classifier, *own, study.choose_classifier(None)] if own else [classifier]
 
 
 def _is_gone(study: Study, name: str) -> bool:
@@ -192,12 +199,12 @@ def _why_it_cannot_run(study: Study, name: str) -> str:
     if _is_gone(study, name):
         return study.predictor(name).absence
     has_changed = isinstance(model, OnnxModel) and model.file.state() == "changed"
-    return "its file has changed since it was added" * has_changed
+    return "its file has changed since it was added" if has_changed else ""
 
 
 def _kept(earlier: Audit, model: str, why: str, finding: Finding) -> AblationResult:
     """A model that is gone keeps its verdict on a finding that is still the same."""
-    for old in earlier.findings:
+    for old in earlier.checks.findings:
         if content_key(replace(old, p_value=1.0)) == content_key(replace(finding, p_value=1.0)):
             return earlier.verdicts[model].ablations[old.id]
     return AblationResult("undecided", why)

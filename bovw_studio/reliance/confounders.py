@@ -1,36 +1,19 @@
-"""Attributes that go with a category, and whether a model's scores follow them.
+"""Whether a model's scores follow an attribute that goes with a category.
 
 No retouch takes a hospital out of an image. The test compares images that happen to differ, so it
 is no experiment, and it needs only the scores that the study has.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from bovw_studio.arrays import Doubles, Ints
-from bovw_studio.checks.artifacts.detector import MIN_J_OF_A_MARK, Trait
-from bovw_studio.checks.association import Candidate
 from bovw_studio.checks.findings import Finding
-from bovw_studio.checks.interventions import Reweigh
-from bovw_studio.checks.kinds import ATTRIBUTE
-from bovw_studio.datasets.attributes import RARE, UNKNOWN
 from bovw_studio.reliance.ablation import TestSample
 from bovw_studio.reliance.ablation_result import MIN_IMAGES, AblationResult
 from bovw_studio.reliance.paired_scores import NO_LEAD, PairedScores, estimate_of, verdict_of
 from bovw_studio.study.study import Study
 
 _IMAGES_PER_CELL = 400
-
-
-def attribute_candidates(study: Study) -> Iterator[Candidate]:
-    for attribute in study.attributes.used:
-        name = attribute.name
-        for code, value in enumerate(attribute.values):
-            special = {UNKNOWN: f"have no {name}", RARE: f"have a rare {name}"}
-            phrase = special.get(value, f"have {name} “{value}”")
-            trait = Trait.where(attribute.codes == code, phrase, MIN_J_OF_A_MARK)
-            yield Candidate(ATTRIBUTE.kind, trait, Reweigh(), name, follows_groups=True)
 
 
 def attribute_test(study: Study, classifier: str, finding: Finding) -> AblationResult:

@@ -4,19 +4,14 @@ import numpy as np
 
 from bovw_studio.arrays import Ints
 from bovw_studio.checks.findings import Finding
-from bovw_studio.checks.kinds import BACKDROP
-from bovw_studio.reliance.audit import Audit
+from bovw_studio.reliance.audit import Audit, check_input
 from bovw_studio.study.study import Study
 from bovw_studio.study.subgroups import Subgroup, rate
 
 
 def exceptions_to(study: Study, audit: Audit, finding: Finding) -> Ints:
-    """The category's images that lack the trait. One with no backdrop is neither way."""
-    labels = study.dataset.labels
-    own = labels == study.category_number(finding.category)
-    if audit.backdrops and finding.kind == BACKDROP.kind:
-        own &= audit.backdrops.exceptions(labels)
-    return np.setdiff1d(np.flatnonzero(own), finding.images)
+    """Return the rows of the finding's category that break its pattern."""
+    return finding.intervention.exceptions(finding, check_input(study, audit=audit))
 
 
 def typical_and_exceptions(study: Study, audit: Audit, finding: Finding) -> list[Subgroup]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from bovw_studio.arrays import Mask
 from bovw_studio.checks.findings import Finding
-from bovw_studio.checks.interventions import HidePart
+from bovw_studio.checks.marks.user_marks import HidePart
 from bovw_studio.datasets.regions import stretched
 from bovw_studio.reliance.ablation import Ablation
 from bovw_studio.reliance.ablation_result import AblationResult

@@ -12,8 +12,8 @@ from dataclasses import replace
 import numpy as np
 
 from bovw_studio.arrays import Ints
+from bovw_studio.checks.artifacts.equalise import EqualiseTrait
 from bovw_studio.checks.findings import Finding
-from bovw_studio.checks.interventions import EqualiseTrait
 from bovw_studio.evaluation.intervals import SAMPLES
 from bovw_studio.explain.heatmaps import Explainer
 from bovw_studio.reliance.ablation import Ablation, TestSample
@@ -112,13 +112,13 @@ def _controls(ablation: Ablation, classifier: str, finding: Finding) -> list[Pai
     Images that have it stay as they are. With two categories, each is the other's negatives, and
     treating them would only repeat the experiment.
     """
-    survey = ablation.survey
-    affected = np.concatenate([finding.images, finding.others, survey.marked(finding.marks)])
-    clean = np.setdiff1d(np.arange(survey.count), affected)
+    regions, count = ablation.regions, len(ablation.study.dataset.entries)
+    affected = np.concatenate([finding.images, finding.others, regions.marked(finding.marks)])
+    clean = np.setdiff1d(np.arange(count), affected)
     if finding.marks:
         # A category is often learned best through an artifact of its own. Hiding wedges hides its
         # frame too, and the loss of that shortcut would pass for the cost of hiding.
-        unmarked = np.setdiff1d(clean, np.concatenate([survey.marked(k) for k in survey.marks]))
+        unmarked = np.setdiff1d(clean, np.concatenate([regions.marked(k) for k in regions.marks]))
         if outcomes := _controls_among(ablation, classifier, finding, unmarked, clean):
             return outcomes
     return _controls_among(ablation, classifier, finding, clean, clean)

@@ -5,16 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from bovw_studio.checks.copies import Copies
 from bovw_studio.datasets.splits import Split
 from bovw_studio.features.vectors import Inputs
-from bovw_studio.reliance.leaks import NEGLIGIBLE_SHARE, Copies, Leak
+from bovw_studio.reliance.leaks import NEGLIGIBLE_SHARE, Leak
 from bovw_studio.study.pipeline import train_and_measure
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
 
 
 def measure_random_split(study: Study, sets: Sequence[Copies], work: Work) -> Leak | None:
-    """Train the best model again, with the images of these sets dealt out to the sides one by one.
+    """Train the study's first model again, with the images of these sets dealt out to the sides one by one.
 
     All other images stay where they are. None where the split is not one that kept the sets
     together, or where they are too few to matter.
@@ -31,7 +32,7 @@ def measure_random_split(study: Study, sets: Sequence[Copies], work: Work) -> Le
     split = Split(folds, design.split.groups)
     crossing = {row for each in sets if split.train[[*each.rows]].any() for row in each.rows}
 
-    name, features = study.choose_classifier(None), study.features
+    name, features = study.settings.first_model.id, study.features
     inputs = Inputs(features, *features.encode_all(study.dataset.root, study.dataset.entries, work))
     settings = replace(study.settings, final_fit=False)
     with work.progress.titled("A random split"):

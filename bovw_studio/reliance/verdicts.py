@@ -1,12 +1,13 @@
-"""What the audit's facts about a dataset mean for one model."""
+"""What the results of the checks mean for one model."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from bovw_studio.checks.backdrops import Backdrops, IsolateSubject
+from bovw_studio.checks.columns import Reweigh
 from bovw_studio.checks.findings import Finding
-from bovw_studio.checks.interventions import HidePart, IsolateSubject, Reweigh
-from bovw_studio.checks.kinds import BACKDROP
+from bovw_studio.checks.marks.user_marks import HidePart
 from bovw_studio.checks.results import CheckResults
 from bovw_studio.errors import ModelError
 from bovw_studio.reliance.ablation import Ablation
@@ -14,16 +15,20 @@ from bovw_studio.reliance.ablation_result import AblationResult
 from bovw_studio.reliance.background_swap import BackgroundSwaps, background_swap_test
 from bovw_studio.reliance.confounders import attribute_test
 from bovw_studio.reliance.fixed_parts import fixed_part_test
-from bovw_studio.reliance.leaks import Leak, leaked_by_copies, leaked_by_near_copies, measure_leak
+from bovw_studio.reliance.leaks import Leak, measure_leak
 from bovw_studio.reliance.occlusion import occlusion_test
 from bovw_studio.reliance.suspects import Suspect, find_suspects
 from bovw_studio.storage.keys import content_key
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
 
+TESTING = "Testing what the model relies on"
+
 
 @dataclass(frozen=True, eq=False)
 class Verdicts:
+    """What one model relies on, what copies add to its score, and which labels it doubts."""
+
     ablations: dict[str, AblationResult]
     """For every finding, by its id."""
     leak: Leak
@@ -37,7 +42,7 @@ class Verdicts:
 def judge_model(
     study: Study,
     classifier: str,
-    facts: CheckResults,
+    checks: CheckResults,
     work: Work,
     settled: Callable[[Finding], AblationResult | None] = lambda _: None,
 ) -> Verdicts:
@@ -45,14 +50,15 @@ def judge_model(
 
     `settled` gives the proof of a finding that is not to be tested now.
     """
-    design, result, survey = study.design, study.results[classifier], facts.survey
+    design, result, regions = study.design, study.results[classifier], checks.regions
     images = study.dataset.images_key, study.dataset.labels, design.split, design.background
     # A trained model's times differ from run to run, and its scores stand for the rest of it.
     model = study.features, result.scores, None if classifier in study.trained else result.source
     key = content_key("proof", images, model, study.settings.seed)
     is_guessing = bool(result.set_up and result.set_up.is_near_chance)
-    ablation = Ablation(study, survey, study.predictor(classifier).encode, work.progress)
-    swaps = facts.backdrops and BackgroundSwaps(ablation, facts.backdrops)
+    ablation = Ablation(study, regions, study.predictor(classifier).encode, work.progress)
+    backdrops = checks.get(Backdrops)
+    swaps = backdrops and BackgroundSwaps(ablation, backdrops)
 
     def experiment(finding: Finding) -> AblationResult:
         match finding.intervention:
@@ -70,23 +76,21 @@ def judge_model(
             return AblationResult("undecided", "the model is not clearly better than guessing")
         if evidence := settled(finding):
             return evidence
-        regions = (
-            facts.backdrops if finding.kind == BACKDROP.kind else survey.marks.get(finding.marks)
+        hidden = (
+            backdrops if finding.intervention.has_exceptions else regions.marks.get(finding.marks)
         )
-        marked = [*map(survey.marked, survey.marks)] if finding.marks else None  # For the controls.
+        marked = [*map(regions.marked, regions.marks)] if finding.marks else None  # For controls.
         # The p-value changes with the number of checks, and the experiment does not.
-        own_key = content_key(key, replace(finding, p_value=1.0), regions, marked)
+        own_key = content_key(key, replace(finding, p_value=1.0), hidden, marked)
         try:
             return work.cache.fetch(own_key, AblationResult, partial(experiment, finding))
         except ModelError as error:  # One broken model must not keep the others from their tests.
             return error
 
-    work.progress.begin(
-        f"Testing what {study.classifier(classifier).name} relies on", len(facts.findings)
-    )
+    work.progress.begin(TESTING, len(checks.findings))
     ablations, failure = {}, ""
     for finding, evidence in zip(
-        facts.findings, work.spread(remembered, facts.findings), strict=True
+        checks.findings, work.spread(remembered, checks.findings), strict=True
     ):
         if isinstance(evidence, ModelError):
             failure = failure or str(evidence)
@@ -96,8 +100,7 @@ def judge_model(
         else:
             ablations[finding.id] = evidence
         work.progress.advance()
-    leaked = leaked_by_copies(study, facts.copies)
-    nearly = leaked_by_near_copies(study, facts.near_copies)
+    leaked, nearly = checks.duplicates.leaked(design), checks.near_copies.leaked(design)
     return Verdicts(
         ablations,
         measure_leak(study, classifier, leaked),

@@ -31,7 +31,7 @@ def write_test_images(study: Study, audit: Audit, repair: Repair, folder: Path, 
             "Test images need a frame, rotation, vignette, overlay or mark finding."
         )
     check_outside(folder, study.dataset.root)
-    ablation, sets = Ablation(study, audit.survey, TiledImage, work.progress), FileNames()
+    ablation, sets = Ablation(study, audit.checks.regions, TiledImage, work.progress), FileNames()
     with new_folder(folder) as target:
         jobs = [(f, target / sets.give(f.id.replace(":", "-"))) for f in findings]
         work.progress.begin("Writing test images", len(jobs))

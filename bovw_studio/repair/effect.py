@@ -29,15 +29,19 @@ class RepairEffect:
     def sentence(self) -> str:
         before, after = self.right_before, self.right_before - self.lost + self.gained
         return (
-            f"On {counted(self.images, 'test image')} without the artifact, the best model was right "
+            f"On {counted(self.images, 'test image')} without the artifact, the model was right "
             f"{before / self.images:.0%} of the time, and now {after / self.images:.0%}."
         )
 
 
-def repair_effect(before: Study, after: Study, repaired: Sequence[Finding]) -> RepairEffect | None:
+def repair_effect(
+    before: Study, after: Study, repaired: Sequence[Finding], model: str
+) -> RepairEffect | None:
     """None where the studies share no such image. Both are held to the later one's labels."""
     with_artifact = {before.dataset.entries[row].path for each in repaired for row in each.images}
-    old, new = map(_predictions, (before, after))
+    if not (model in before.accuracies and model in after.accuracies):
+        model = after.settings.first_model.id
+    old, new = _predictions(before, model), _predictions(after, model)
     paths = sorted((old.keys() & new.keys()) - with_artifact)
     truth = [after.dataset.entries[after.dataset.positions[path]].category for path in paths]
     was, now = (np.array([each[path] for path in paths]) == truth for each in (old, new))
@@ -45,9 +49,8 @@ def repair_effect(before: Study, after: Study, repaired: Sequence[Finding]) -> R
     return RepairEffect(len(paths), *counts) if paths else None
 
 
-def _predictions(study: Study) -> dict[str, str]:
-    """By path, for the test images. Release 1.0.0 did not name images by its binary models."""
-    best = study.choose_classifier(None)
-    named = study.test_labels(best if best in study.accuracies else next(iter(study.accuracies)))
+def _predictions(study: Study, model: str) -> dict[str, str]:
+    """Return the category that a model gives each test image, by its path."""
+    named = study.test_labels(model)
     paths = (study.dataset.entries[row].path for row in np.flatnonzero(study.design.split.test))
     return {path: study.categories[label] for path, label in zip(paths, named, strict=True)}

@@ -6,21 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bovw_studio.arrays import Ints
+from bovw_studio.checks.catalogue import all_kinds
+from bovw_studio.checks.check import CheckInput
+from bovw_studio.checks.copies import Duplicates
 from bovw_studio.checks.findings import Finding
-from bovw_studio.checks.interventions import (
-    HidePart,
-    HideRegion,
-    Reweigh,
-)
-from bovw_studio.checks.kinds import BACKDROP, KINDS
+from bovw_studio.checks.groups import crossing_groups
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.errors import SettingsError
-from bovw_studio.reliance.audit import Audit, Case
-from bovw_studio.reliance.leaks import crossing_groups
-from bovw_studio.repair.retouching import retouches_of, treatment_of, with_retouches
+from bovw_studio.reliance.audit import Audit, Case, check_input
+from bovw_studio.repair.retouching import steps_of, treatment_of, with_steps
 from bovw_studio.repair.review import open_copies, open_suspects
-from bovw_studio.study.design import REPAIRED
 from bovw_studio.study.designing import edited
 from bovw_studio.study.freshness import read_again, require_labels
 from bovw_studio.study.pipeline import run_design
@@ -28,12 +24,14 @@ from bovw_studio.study.study import Study
 from bovw_studio.wording import counted, listed, uncapitalised
 from bovw_studio.work.workers import Work
 
-DUPLICATES = "duplicates"
+DUPLICATES = Duplicates.tag
 SUSPECTS = "suspects"
 
 
 @dataclass(frozen=True)
 class Repair:
+    """What the user has chosen to repair. It is false if that is nothing."""
+
     findings: tuple[str, ...] = ()
     """Their ids."""
     duplicates: bool = False
@@ -43,32 +41,35 @@ class Repair:
         return bool(self.findings or self.duplicates or self.suspects)
 
     def chosen(self, audit: Audit) -> list[Finding]:
-        by_id = {finding.id: finding for finding in audit.findings}
+        by_id = {finding.id: finding for finding in audit.checks.findings}
         return [by_id[each] for each in self.findings]
 
     def summary(self, audit: Audit) -> str:
         parts = [f"{uncapitalised(each.cause)} in {each.category}" for each in self.chosen(audit)]
-        parts += [DUPLICATES] * self.duplicates + ["suspect labels"] * self.suspects
-        return listed(parts, 4)
+        others = {DUPLICATES: self.duplicates, "suspect labels": self.suspects}
+        return listed([*parts, *filter(others.get, others)], 4)
 
 
 def check_kinds(wanted: Iterable[str]) -> None:
     """Refuse what can be refused without waiting for an audit."""
+    known = [*all_kinds(), DUPLICATES, SUSPECTS]
     for word in wanted:
-        if word not in (DUPLICATES, SUSPECTS) and word.partition(":")[0] not in KINDS:
-            known = listed([*KINDS, DUPLICATES, SUSPECTS], len(KINDS) + 2)
-            raise SettingsError(f"There is no kind of finding “{word}”. Choose from {known}.")
+        if word.partition(":")[0] not in known:
+            choices = listed(known, len(known))
+            raise SettingsError(f"There is no kind of finding “{word}”. Choose from {choices}.")
 
 
 def is_default(case: Case, expected: Collection[str]) -> bool:
     """Whether a finding is repaired unasked: it has a region, and the model relies on it."""
-    is_region = isinstance(case.finding.intervention, HideRegion | HidePart)
-    return is_region and case.evidence.verdict == "relied_on" and case.finding.id not in expected
+    is_local = case.finding.intervention.is_local
+    return is_local and case.evidence.verdict == "relied_on" and case.finding.id not in expected
 
 
 def needs_new_split(study: Study, audit: Audit) -> bool:
     """Whether the dataset's own split leaks in ways that leaving out copies cannot mend."""
-    return study.design.is_given and bool(crossing_groups(study) or audit.leaks_near_copies(study))
+    return study.design.is_given and bool(
+        crossing_groups(study.design) or audit.leaks_near_copies(study)
+    )
 
 
 def choose_repair(
@@ -100,6 +101,8 @@ def _names_of(finding: Finding) -> list[str]:
 
 @dataclass(frozen=True)
 class Plan:
+    """What a repair does to each of a study's images."""
+
     entries: tuple[Entry, ...]
     """All of the study's, with their retouches."""
     changes: dict[int, str]
@@ -116,10 +119,10 @@ def plan_repair(study: Study, audit: Audit, repair: Repair, edits: Edits, work: 
     What the user has decided in `edits` overrules the repair of suspects and duplicates.
     """
     entries = list(study.dataset.entries)
-    steps = retouches_of(study, audit, repair.chosen(audit), work)
+    steps = steps_of(check_input(study, audit=audit), repair.chosen(audit), work)
     for row, own in steps.items():
-        entries[row] = with_retouches(entries[row], [retouch for _, retouch in own])
-    changes = {row: ", ".join(kind for kind, _ in own) for row, own in steps.items()}
+        entries[row] = with_steps(entries[row], own)
+    changes = {row: ", ".join(step.purpose for step in own) for row, own in steps.items()}
     dropped, leaks = {}, {}
     for doubt in open_suspects(study, audit, edits) if repair.suspects else ():
         if doubt.is_strong:
@@ -149,12 +152,13 @@ def retrain(study: Study, audit: Audit, repair: Repair, edits: Edits, work: Work
     split = design.split.without(dropped[(lost < design.train_counts)[labels[dropped]]])
     what = repair.summary(audit) or "nothing"
     note = (
-        f"{REPAIRED}{what}. {counted(len(plan.changes), 'image')} retouched, and "
+        f"Repaired: {what}. {counted(len(plan.changes), 'image')} retouched, and "
         f"{train.sum() - split.train.sum():,} left out of training."
     )
     dataset = replace(study.dataset, entries=plan.entries)
     findings, notes = repair.chosen(audit), [note]
-    strata = _strata(study, audit, findings, edits)
+    given = check_input(study, audit=audit)
+    strata = _strata(study, given, findings, edits)
     if strata is not design.strata:
         notes.append("In training, a category's exceptions weigh as much as its typical images.")
     design = replace(
@@ -163,23 +167,18 @@ def retrain(study: Study, audit: Audit, repair: Repair, edits: Edits, work: Work
         split=split,
         notes=(*notes, *design.notes),
         strata=strata,
-        treatment=(*design.treatment, *treatment_of(study, audit, findings)),
+        treatment=(*design.treatment, *treatment_of(given, findings)),
+        is_repaired=True,
     )
     return run_design(study.source, edited(design, study.source, edits), study.settings, work)
 
 
-def _strata(study: Study, audit: Audit, findings: list[Finding], edits: Edits) -> Ints | None:
-    """A number for each combination of the traits that are to count evenly, earlier ones too."""
-    labels, earlier = study.dataset.labels, study.design.strata
-    traits = [
-        np.isin(np.arange(len(labels)), finding.carriers)
-        for finding in findings
-        if isinstance(finding.intervention, Reweigh)
-    ]
-    if audit.backdrops and any(finding.kind == BACKDROP.kind for finding in findings):
-        numbers = {name: at for at, name in enumerate(study.categories)}
-        now = [numbers.get(edits.category_of(entry), -1) for entry in study.dataset.entries]
-        traits.append(audit.backdrops.exceptions(np.array(now)))
+def _strata(study: Study, given: CheckInput, findings: list[Finding], edits: Edits) -> Ints | None:
+    """Number each combination of the traits that are to count evenly, earlier ones too."""
+    numbers, earlier = {name: at for at, name in enumerate(study.categories)}, study.design.strata
+    labels = np.array([numbers.get(edits.category_of(each), -1) for each in study.dataset.entries])
+    strata = (each.intervention.stratum(each, given, labels) for each in findings)
+    traits = [each for each in strata if each is not None]
     if not traits:
         return earlier
     table = np.column_stack(traits if earlier is None else [*traits, earlier])

@@ -7,40 +7,28 @@ import cv2
 import numpy as np
 
 from bovw_studio.arrays import Image, Ints, Mask, in_turns
-from bovw_studio.checks.findings import Finding
-from bovw_studio.checks.interventions import (
-    EqualiseTrait,
-    HidePart,
-    HideRegion,
-    IsolateSubject,
-    Reweigh,
-)
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.retouches import (
-    Desaturate,
     KeepSubject,
     PaintOver,
     Retouch,
-    retouched,
 )
-from bovw_studio.reliance.audit import Audit
-from bovw_studio.reliance.counter_examples import exceptions_to
+from bovw_studio.reliance.audit import Audit, check_input
 from bovw_studio.repair.plan import Repair
-from bovw_studio.repair.retouching import retouches_of, with_retouches
+from bovw_studio.repair.retouching import by_cause, steps_of, with_steps
 from bovw_studio.study.study import Study
-from bovw_studio.wording import listed, uncapitalised
+from bovw_studio.wording import listed
 from bovw_studio.work.workers import Work
 
 FEWEST_EXAMPLES, MOST_EXAMPLES = 6, 120
-MOST_DETAIL_LOST = 0.5
-MOST_PAINTED = 0.15
 _SIDE, _COMPARED_SIDE = 320, 64
-_MEASURED = 12
 
 
 @dataclass(frozen=True, eq=False)
 class Preview:
+    """Some images before and after a repair, and what the user should know of it."""
+
     rows: list[int]
     before: list[Image]
     after: list[Image]
@@ -55,8 +43,8 @@ def preview_repair(
 ) -> Preview:
     """The images that change most, from every category that changes. It may have none."""
     root, entries = study.dataset.root, study.dataset.entries
-    steps = retouches_of(study, audit, repair.chosen(audit), work)
-    after = {row: with_retouches(entries[row], [s for _, s in own]) for row, own in steps.items()}
+    steps = steps_of(check_input(study, audit=audit), repair.chosen(audit), work)
+    after = {row: with_steps(entries[row], own) for row, own in steps.items()}
     work.progress.begin("Trying the repair", len(after))
     changes = []
     for change in work.spread(lambda row: _change(root, entries[row], after[row]), list(after)):
@@ -75,9 +63,8 @@ def preview_repair(
 
 def warnings_of(study: Study, audit: Audit, repair: Repair, *, changes_more: bool) -> list[str]:
     """Edits and a new split are what `changes_more`."""
-    findings = repair.chosen(audit)
-    warnings = (_warning(study, audit, finding, findings) for finding in findings)
-    found = list(dict.fromkeys(filter(None, warnings)))
+    given, causes = check_input(study, audit=audit), by_cause(repair.chosen(audit))
+    found = [*filter(None, (own[0].intervention.warning(own, given) for own in causes))]
     return found or ([] if changes_more else _nothing_to_do(audit, repair))
 
 
@@ -113,54 +100,8 @@ def _worst_of_each(ranked: Ints, labels: Ints) -> list[int]:
 
 def _nothing_to_do(audit: Audit, repair: Repair) -> list[str]:
     has_suspects = repair.suspects and any(each.is_strong for each in audit.suspects)
-    if repair.findings or has_suspects or (repair.duplicates and audit.copies):
+    if repair.findings or has_suspects or (repair.duplicates and audit.checks.duplicates.sets):
         return []
-    kinds = listed(list(dict.fromkeys(finding.kind for finding in audit.findings)), 9)
+    kinds = listed(list(dict.fromkeys(finding.kind for finding in audit.checks.findings)), 9)
     remedy = f" These kinds of finding are repaired only if named: {kinds}." if kinds else ""
     return [f"This repair changes nothing.{remedy}"]
-
-
-def _warning(study: Study, audit: Audit, finding: Finding, repaired: list[Finding]) -> str:
-    match finding.intervention:
-        case Reweigh() if not study.design.split.train[exceptions_to(study, audit, finding)].any():
-            return (
-                f"No training image of {finding.category} breaks the pattern of “{finding.name}”, so "
-                "weights cannot help it. Collect some that do."
-            )
-        case HidePart(region) if region.area > MOST_PAINTED:
-            return f"Painting over “{finding.name}” takes {region.area:.0%} of every image."
-        case HideRegion(marks, erased_by="painting"):
-            # Of all categories with this cause, so that they share one warning.
-            rows = [
-                row for each in repaired if each.marks == marks for row in each.images[:_MEASURED]
-            ]
-            regions = (audit.survey.region(marks, int(row)) for row in rows)
-            if (area := np.median([each.area for each in regions if each])) > MOST_PAINTED:
-                what = uncapitalised(finding.cause)
-                return f"Painting over the {what} takes {area:.0%} of an image, in every category."
-        case IsolateSubject():
-            return (
-                "Every image of every category loses all but what the network takes for its "
-                "subject. Check that what is kept is what the label is about."
-            )
-        case EqualiseTrait(Desaturate()):
-            return (
-                "Every image loses its colour. Do not go on if colour tells the categories apart."
-            )
-        case EqualiseTrait(retouch):
-            images = list(map(study.read, study.design.evenly_shuffled[:_MEASURED]))
-            treated = [retouched(image, (retouch,), study.features.max_side) for image in images]
-            lost = 1 - np.median([*map(_detail_kept, images, treated)])
-            if lost > MOST_DETAIL_LOST:
-                return (
-                    f"With {finding.detector.treatment}, a typical image loses {lost:.0%} of its "
-                    "fine detail. If the label depends on texture, as in a scan, that ruins it."
-                )
-    return ""
-
-
-def _detail_kept(before: Image, after: Image) -> float:
-    """The ratio of the energies of their Laplacians, at the first one's size."""
-    pair = before, cv2.resize(after, before.shape[1::-1])
-    old, new = (cv2.Laplacian(cv2.cvtColor(x, cv2.COLOR_RGB2GRAY), cv2.CV_32F).var() for x in pair)
-    return float(new / old) if old else 1.0

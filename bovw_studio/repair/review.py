@@ -56,7 +56,7 @@ def settled_rows(study: Study, edits: Edits) -> set[int]:
 def open_copies(study: Study, audit: Audit, edits: Edits) -> list[CopyPair]:
     """The most harmful first."""
     kept, pairs = set(edits.kept_copies), []
-    for copies in audit.copies:
+    for copies in audit.checks.duplicates.sets:
         entries = {at: original(study, row) for at, row in enumerate(copies.rows)}
         left = [at for at, entry in entries.items() if not edits.excludes(entry)]
         sides = [_PRECEDENCE[study.design.side_of(row)] for row in copies.rows]

@@ -8,24 +8,26 @@ from typing import Any
 from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.baselines import Baseline
 from bovw_studio.checks.findings import Finding
-from bovw_studio.checks.marks.user_marks import MarkMatches
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.describing import reading_of
-from bovw_studio.project.contents import Contents, Record
+from bovw_studio.project.contents import Contents
 from bovw_studio.reliance.audit import Audit
 from bovw_studio.reliance.counter_examples import exceptions_to, typical_and_exceptions
 from bovw_studio.report.sentences import (
     baseline_sentence,
     sentence,
-    shift_sentence,
     suspects_sentence,
 )
+from bovw_studio.report.summary import summarise
 from bovw_studio.report.summary_items import model_accuracy
 from bovw_studio.study.presets import suggested_preset
 from bovw_studio.study.study import Study
 from bovw_studio.study.subgroups import Breakdown, break_down
 
 Json = dict[str, Any]
+
+_LISTS = ("findings", "shifts", "near_copies", "alike_categories", "label_suspects", "outliers")
+"""These keys of an audit are there even where their check did not run."""
 
 
 def dataset_summary(dataset: Dataset) -> Json:
@@ -101,23 +103,6 @@ def _plain(value: Any) -> Json:
     return json.loads(json.dumps(asdict(value)))
 
 
-def matches_summary(study: Study, seen: MarkMatches) -> Json:
-    entries = study.dataset.entries
-    counts = Counter(entries[row].category for row in seen.rows)
-    return {
-        "fixed": seen.mark.fixed,
-        "categories": {name: counts[name] for name in study.categories},
-        "matches": [
-            {
-                "path": entries[row].path,
-                "label": entries[row].category,
-                "score": float(seen.scores[row]),
-            }
-            for row in seen.rows
-        ],
-    }
-
-
 def _baseline_summary(name: str, baseline: Baseline, model: float, known: Annotations) -> Json:
     return _plain(baseline.held_out) | {
         "is_above_chance": baseline.is_above_chance,
@@ -134,24 +119,42 @@ def _baseline_summary(name: str, baseline: Baseline, model: float, known: Annota
 def _exceptions_summary(study: Study, audit: Audit, finding: Finding) -> Json:
     sides = typical_and_exceptions(study, audit, finding)
     summary: Json = {"accuracy": {side.value: _plain(side) for side in sides}}
-    if finding.has_exceptions:
+    if finding.intervention.has_exceptions:
         rows = exceptions_to(study, audit, finding)
         summary["exceptions"] = [study.dataset.entries[row].path for row in rows]
     return summary
 
 
-def audit_summary(contents: Contents, record: Record) -> Json:
-    study, audit, known = record.study, contents.reviewed(record).audit, contents.annotations
-    assert audit
+def audit_summary(contents: Contents) -> Json:
+    """Return the current study's audit, or else the checks of a dataset without labels."""
+    checked, summary = contents.checked_dataset, _plain(summarise(contents))
+    assert checked
+    summary["points"] = summary.pop("items")
+    found: Json = {"summary": summary, "missing_checks": list(checked.checks.missing)}
+    found |= dict.fromkeys(("score", "classifier", "leak", "near_leak", "suspects_by"))
+    found |= {key: {} for key in ("baselines", "marks")} | {key: [] for key in _LISTS}
+    for result in checked.checks.results:
+        found |= result.as_json(checked.data)
+    if contents.current and (audit := contents.reviewed(contents.current).audit):
+        found |= _model_summary(contents.current.study, audit, contents.annotations)
+    return found
+
+
+def _model_summary(study: Study, audit: Audit, known: Annotations) -> Json:
     entries, model = study.dataset.entries, model_accuracy(study, audit)
+    accuracy = study.accuracies.get(audit.classifier)
     return {
-        "summary": _plain(contents.summary_of(record)),
+        "score": accuracy
+        and {
+            "mean_class_accuracy": accuracy.per_class,
+            "interval": list(accuracy.per_class_interval),
+            "images": int(study.design.test_counts.sum()),
+        },
         "baselines": {
             name: _baseline_summary(name, baseline, model, known)
-            for name, baseline in audit.baselines.items()
+            for name, baseline in audit.checks.baselines.items()
         },
         "classifier": audit.classifier,
-        "missing_checks": audit.missing_checks,
         "findings": [
             {
                 "id": case.finding.id,
@@ -172,38 +175,10 @@ def audit_summary(contents: Contents, record: Record) -> Json:
             }
             for case in audit.cases
         ],
-        "marks": {name: matches_summary(study, seen) for name, seen in audit.mark_matches.items()},
-        "shifts": [
-            {
-                "kind": shift.kind,
-                "name": shift.name or None,
-                "category": shift.category,
-                "train": shift.in_training,
-                "test": shift.in_test,
-                "sentence": shift_sentence(shift),
-            }
-            for shift in audit.shifts
-        ],
-        "duplicates": [
-            {
-                "images": [entries[row].path for row in copies.rows],
-                "crosses_split": copies.crosses_split,
-                "crosses_classes": copies.crosses_classes,
-            }
-            for copies in audit.copies
-        ],
-        "near_copies": [
-            {
-                "images": [entries[row].path for row in near.rows],
-                "crosses_split": near.crosses_split,
-            }
-            for near in audit.near_copies
-        ],
-        "alike_categories": list(audit.alike_categories),
         "leak": asdict(audit.leak),
         "near_leak": asdict(audit.near_leak) if audit.near_leak else None,
         "suspects_by": {
-            "classifier": audit.label_checker(study),
+            "classifier": audit.label_checker,
             "sentence": suspects_sentence(study, audit),
         },
         "label_suspects": [

@@ -10,11 +10,13 @@ import jinja2
 import PIL.Image
 
 from bovw_studio.assets import asset
+from bovw_studio.checks.summary_item import LEVELS, SummaryItem
 from bovw_studio.datasets.checking import changes_since
+from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.decoding import scale_down
 from bovw_studio.datasets.demo import is_demo
 from bovw_studio.errors import DatasetError, ImageError, ModelError, WeightsError
-from bovw_studio.project.contents import Contents, Record
+from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import check_destination
 from bovw_studio.report.export_folder import REPORT, check_report, exporting_to
 from bovw_studio.report.figures.audit_figures import item_montage
@@ -22,12 +24,11 @@ from bovw_studio.report.figures.content import Chart, Drawing
 from bovw_studio.report.figures.saving import check_format, render, save_figure
 from bovw_studio.report.figures.tables import save_table
 from bovw_studio.report.headline import headline
-from bovw_studio.report.report_items import ReportItem, report_items
-from bovw_studio.report.summary_items import LEVELS, SummaryItem
+from bovw_studio.report.report_items import COMPARISON, ReportItem, report_items
+from bovw_studio.report.summary import summarise
 from bovw_studio.storage.files import replacing
 from bovw_studio.storage.names import FileNames
 from bovw_studio.study.freshness import read_again
-from bovw_studio.study.study import Study
 from bovw_studio.table import Table, cell_text
 from bovw_studio.wording import describe_changes
 from bovw_studio.work.workers import Work
@@ -40,23 +41,22 @@ _THUMBNAIL_SIDE = 240
 _Made = tuple[ReportItem, Drawing | Table]
 
 
-def check_export(study: Study, folder: Path, file_format: str, dpi: int) -> None:
+def check_export(root: Path, folder: Path, file_format: str, dpi: int) -> None:
     """Refuse what can be refused before anything is drawn."""
     check_format(file_format, dpi)
-    check_destination(folder / REPORT, study.dataset.root)
+    check_destination(folder / REPORT, root)
     check_report(folder)
 
 
 def export_all(
-    contents: Contents, record: Record, folder: Path, file_format: str, dpi: int, work: Work
+    contents: Contents, folder: Path, file_format: str, dpi: int, work: Work
 ) -> list[Path]:
-    """Every figure, every table and the report. Returns the files written."""
-    check_export(record.study, folder, file_format, dpi)
+    """Write every figure, every table and the report, and return the files."""
+    assert contents.source
+    check_export(contents.source.root, folder, file_format, dpi)
     names, written, made = FileNames(), [], []
     with exporting_to(folder) as draft:
-        for report_item, content in _make(
-            report_items(contents, record, work, every_category=True), work
-        ):
+        for report_item, content in _make(report_items(contents, work), work):
             if isinstance(content, Table):
                 written.append(names.give(report_item.name, ".csv"))
                 save_table(content, draft / written[-1])
@@ -65,20 +65,21 @@ def export_all(
                 save_figure(content, draft / written[-1], dpi)
             if report_item.in_report:
                 made.append((report_item, content))
-        _write_report(contents, record, made, draft / REPORT, work)
+        _write_report(contents, made, draft / REPORT, work)
     return [folder / name for name in (*written, REPORT)]
 
 
-def export_report(contents: Contents, record: Record, path: Path, work: Work) -> None:
+def export_report(contents: Contents, path: Path, work: Work) -> None:
     """One HTML file that needs nothing else."""
-    check_destination(path, record.study.dataset.root)
-    wanted = [e for e in report_items(contents, record, work, every_category=False) if e.in_report]
-    _write_report(contents, record, list(_make(wanted, work)), path, work)
+    assert contents.source
+    check_destination(path, contents.source.root)
+    wanted = [e for e in report_items(contents, work) if e.in_report]
+    _write_report(contents, list(_make(wanted, work)), path, work)
 
 
-def _caution(study: Study, work: Work) -> str:
+def _caution(source: Dataset, work: Work) -> str:
     try:
-        changes = changes_since(study.source, read_again(study.source, work))
+        changes = changes_since(source, read_again(source, work))
     except DatasetError:
         return (
             "The dataset could not be read, so this report lacks the figures that show its images."
@@ -97,10 +98,9 @@ def _make(wanted: list[ReportItem], work: Work) -> Iterator[_Made]:
             continue  # Without its dataset or a network, a project still has its results to export.
 
 
-def _thumbnails(record: Record, point: SummaryItem) -> list[tuple[str, str]]:
+def _thumbnails(contents: Contents, item: SummaryItem) -> list[tuple[str, str]]:
     """Each picture's caption, and the picture as an address."""
-    assert record.audit
-    montage, found = item_montage(record.study, record.audit, point.subject), []
+    montage, found = item_montage(contents, item.subject), []
     for caption, picture in zip(montage.captions, montage.pictures, strict=True):
         file = io.BytesIO()
         PIL.Image.fromarray(scale_down(picture, _THUMBNAIL_SIDE)).save(file, "JPEG", quality=90)
@@ -110,10 +110,9 @@ def _thumbnails(record: Record, point: SummaryItem) -> list[tuple[str, str]]:
     return found
 
 
-def _write_report(
-    contents: Contents, record: Record, made: list[_Made], path: Path, work: Work
-) -> None:
-    caution = _caution(record.study, work)
+def _write_report(contents: Contents, made: list[_Made], path: Path, work: Work) -> None:
+    assert contents.source
+    caution = _caution(contents.source, work)
     work.progress.begin("Writing the report", len(made))
     sections: dict[str, list[dict[str, Any]]] = {}
     for report_item, content in made:
@@ -127,21 +126,20 @@ def _write_report(
         sections.setdefault(report_item.section, []).append(item)
         work.progress.advance()
     template = jinja2.Template(asset(REPORT).read_text("utf-8"), autoescape=True, trim_blocks=True)
-    study, summary = record.study, record.audit and contents.summary_of(record)
-    reviewed = contents.reviewed(record)
+    record, checked = contents.current, contents.checked_dataset
+    summary = summarise(contents) if checked else None
+    illustrated = summary.items[:_ILLUSTRATED] if summary else ()
     html = template.render(
+        dataset=record.study.dataset if record else contents.source,
         record=record,
-        study=study,
-        synthetic=is_demo(study.dataset.root),
-        headline=headline(study),
+        study=record and record.study,
+        synthetic=is_demo(contents.source.root),
+        comparison=COMPARISON,
+        headline=record and headline(record.study),
         caution=caution,
         summary=summary,
         levels=LEVELS,
-        pictures={
-            each.subject: _thumbnails(reviewed, each) for each in summary.points[:_ILLUSTRATED]
-        }
-        if summary
-        else {},
+        pictures={each.subject: _thumbnails(contents, each) for each in illustrated},
         sections=sections,
         cell_text=cell_text,
         most_rows=_REPORT_ROWS,

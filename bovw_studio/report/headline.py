@@ -7,6 +7,9 @@ from bovw_studio.wording import listed
 
 
 def headline(study: Study) -> str:
+    """Compare a study's models in a few sentences."""
+    if len(study.results) == 1:
+        return _naming(study)
     best = study.ranking[0]
     others = [name for name in study.ranking if not study.classifier(name).is_addition]
     negatives = study.design.background or "all the others"
@@ -31,11 +34,10 @@ def of_own_model(study: Study, name: str) -> str:
         return f"{right}. {set_up.better_order.sentence}"
     if set_up.is_near_chance:
         return f"{right}, which is not clearly better than guessing: check its set-up."
-    partly = f", knowing {len(set_up.labels):,} of the {len(study.categories):,} categories"
+    known, every = len(set_up.labels), len(study.categories)
+    partly = f", knowing {known:,} of the {every:,} categories" if known < every else ""
     honest = "" if set_up.split else " That holds only if it never saw the test images."
-    return (
-        f"{right}{partly * (len(set_up.labels) < len(study.categories))}, {place} {title}.{honest}"
-    )
+    return f"{right}{partly}, {place} {title}.{honest}"
 
 
 def _naming(study: Study) -> str:
@@ -44,10 +46,10 @@ def _naming(study: Study) -> str:
     ties = [study.classifier(name).name for name, other in others if not accuracy.leads(other)]
     lead = f" Its lead over {listed(ties, 3)} may be chance." if ties else " Its lead is real."
     return (
-        f"{study.classifier(best).name} names {'images best: ' * bool(others)}"
+        f"{study.classifier(best).name} names {'images best: ' if others else ''}"
         f"{accuracy.overall:.1%} of "
         f"{study.design.test_counts.sum():,} test images rightly, and {accuracy.per_class:.1%} per "
-        f"class ({low:.1%} to {high:.1%}).{lead * bool(others)}"
+        f"class ({low:.1%} to {high:.1%}).{lead if others else ''}"
     )
 
 

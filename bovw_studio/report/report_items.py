@@ -6,6 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from bovw_studio.checks.outliers import Outliers
+from bovw_studio.checks.results import CheckedDataset
 from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer
 from bovw_studio.explain.painting import DEFAULT_OPACITY
 from bovw_studio.explain.words import word_mosaics
@@ -39,42 +41,36 @@ FEATURED_CATEGORIES = 10
 FEATURED_WHERE_SLOW = 3
 
 
+_AUDIT, COMPARISON = "Audit", "The classifiers compared"
+
+
 @dataclass(frozen=True)
 class ReportItem:
+    """One figure or table of an export, which is made only when it is asked for."""
+
     section: str
     name: str
     """For its file."""
     make: Callable[[], Drawing | Table]
+    """One that shows images raises ImageError without them."""
     text: str = ""
     facts: tuple[tuple[str, str], ...] = ()
     in_report: bool = True
 
 
-def report_items(
-    contents: Contents, record: Record, work: Work, *, every_category: bool
-) -> list[ReportItem]:
-    """Each is made only when asked for. Those that need images fail with ImageError without them."""
-    study = record.study
-    featured = _featured(record)
-    categories = featured + [
-        at for at in study.design.tested if every_category and at not in featured
-    ]
-    found = [*_results(contents, record), *_own_models(study, featured), *_audit(contents, record)]
-    explain = partial(Explainer, study, study.choose_classifier(None, DEFAULT_CLASSIFIER))
-    for at in categories:
-        name, in_report = study.categories[at], at in featured
-        curves = partial(charts.precision_recall_chart, study, at, list(study.results))
-        panels = partial(_best_example, explain(at))
-        found.append(
-            ReportItem("What the model looked at", f"heat-map-{name}", panels, in_report=in_report)
-        )
-        found.append(ReportItem("", f"precision-recall-{name}", curves, in_report=False))
-    for kind, montage in montages.template_montages(study).items():
-        found.append(_ready("What the model looked at", f"pixels-{kind.lower()}", montage))
-    if study.settings.has_words:
-        found.append(ReportItem("What the model looked at", "words", partial(_words, study, work)))
+def report_items(contents: Contents, work: Work) -> list[ReportItem]:
+    """List all that there is to show: the audit, its one model, and then the comparison."""
+    checks = [*_checks(checked)] if (checked := contents.checked_dataset) else []
+    if not (record := contents.current):
+        return checks
+    study, featured = record.study, _featured(record)
     return [
-        *found,
+        *_audit(contents, record),
+        *checks,
+        *_model(record, featured),
+        *_external_models(study, record.model, featured),
+        *_comparison(contents, record),
+        *_heat_maps(record, featured, work),
         _ready("Details", "categories", tables.category_table(study)),
         _ready("Details", "hyperparameters", tables.parameter_table(study), in_report=False),
         _ready("Details", "settings", tables.settings_table(study)),
@@ -87,8 +83,72 @@ def _ready(
     return ReportItem(section, name, lambda: content, in_report=in_report)
 
 
-def _results(contents: Contents, record: Record) -> list[ReportItem]:
-    study, show = record.study, partial(_ready, "Results")
+def _checks(checked: CheckedDataset) -> Iterator[ReportItem]:
+    for name, table in tables.check_tables(checked).items():
+        yield _ready(_AUDIT, name, table, in_report=bool(table.rows))
+    if not checked.data.dataset.has_labels and (outliers := checked.checks.get(Outliers)):
+        yield ReportItem(
+            _AUDIT, "outliers", partial(audit_figures.check_montage, checked.data, outliers)
+        )
+
+
+def _model(record: Record, featured: list[int]) -> Iterator[ReportItem]:
+    """List where the report's model is wrong, and what it looked at."""
+    study, model = record.study, record.model
+    section = f"The model: {study.classifier(model).name}"
+    if model in study.accuracies:
+        breakdowns = [break_down(study, model, each) for each in study.attributes.used]
+        for each in breakdowns:
+            yield _ready(
+                section, f"groups-{each.attribute}", subgroups.groups_chart(study, model, each)
+            )
+        if breakdowns:
+            yield _ready(section, "attributes", subgroups.groups_table(study, model, breakdowns))
+    wanted = {model, *charts.featured_matrices(study)}
+    for name, matrix in charts.confusion_matrices(study).items():
+        if name in wanted:
+            show = partial(_ready, section, in_report=name == model)
+            yield show(f"confusion-{name}", matrix)
+            yield show(f"confused-pairs-{name}", tables.confused_pairs_table(matrix))
+    if model != DEFAULT_CLASSIFIER:
+        yield from _own_heat_maps(section, study, model, featured, in_report=True)
+
+
+def _own_heat_maps(
+    section: str, study: Study, name: str, featured: list[int], *, in_report: bool
+) -> Iterator[ReportItem]:
+    model = study.predictor(name)
+    known = [
+        at for at in dict.fromkeys([*featured, *study.design.tested]) if not model.obstacle(at)
+    ]
+    for at in known[: FEATURED_WHERE_SLOW if model.is_slow_to_explain else FEATURED_CATEGORIES]:
+        panels = partial(_best_example, Explainer(study, name, at))
+        yield ReportItem(
+            section, f"heat-map-{name}-{study.categories[at]}", panels, in_report=in_report
+        )
+
+
+def _heat_maps(record: Record, featured: list[int], work: Work) -> Iterator[ReportItem]:
+    """List the paper's heat-maps of AdaBoost. Another model's stand in only in the export."""
+    study = record.study
+    name = study.choose_classifier(None, DEFAULT_CLASSIFIER)
+    section, is_paper = f"What {study.classifier(name).name} looked at", name == DEFAULT_CLASSIFIER
+    for at in dict.fromkeys([*featured, *study.design.tested]):
+        category, panels = study.categories[at], partial(_best_example, Explainer(study, name, at))
+        curves = partial(charts.precision_recall_chart, study, at, list(study.results))
+        yield ReportItem(
+            section, f"heat-map-{category}", panels, in_report=is_paper and at in featured
+        )
+        yield ReportItem("", f"precision-recall-{category}", curves, in_report=False)
+    for kind, montage in montages.template_montages(study).items():
+        yield _ready(COMPARISON, f"pixels-{kind.lower()}", montage)
+    if study.settings.has_words:
+        yield ReportItem(section, "words", partial(_words, study, work), in_report=is_paper)
+
+
+def _comparison(contents: Contents, record: Record) -> list[ReportItem]:
+    study = record.study
+    show = partial(_ready, COMPARISON, in_report=len(study.results) > 1)
     flagged = record.audit.relied_on() if record.audit else ()
     found = [
         show("classifiers", tables.classifier_table(study)),
@@ -97,19 +157,10 @@ def _results(contents: Contents, record: Record) -> list[ReportItem]:
         show("ap-against-size", charts.size_chart(study, charts.best_and_worst(study), flagged)),
         show("accuracy-per-category", charts.class_accuracy_chart(study)),
     ]
-    best = study.choose_classifier(None)
-    if breakdowns := [break_down(study, best, each) for each in study.attributes.used]:
-        found += [
-            show(f"groups-{b.attribute}", subgroups.groups_chart(study, best, b))
-            for b in breakdowns
-        ]
+    if study.attributes.used:
         found.append(
             show("worst-groups", subgroups.worst_groups_table(study, study.attributes.used))
         )
-        found.append(show("attributes", subgroups.groups_table(study, best, breakdowns)))
-    for name, matrix in charts.featured_matrices(study).items():
-        found.append(show(f"confusion-{name}", matrix))
-        found.append(show(f"confused-pairs-{name}", tables.confused_pairs_table(matrix)))
     for name, matrix in charts.confusion_matrices(study).items():
         found.append(show(f"confusion-{name}", tables.confusion_table(matrix), in_report=False))
     if tuning := charts.tuning_charts(study):
@@ -120,30 +171,26 @@ def _results(contents: Contents, record: Record) -> list[ReportItem]:
         found.append(show("sweep", tables.sweep_table(study, record.sweep)))
     if original := contents.numbered(record.repair_of):
         change = tables.map_comparison_table(original.study, study, ["Before repair", "After"])
-        found.append(show("repair", change))
+        found.append(show("repair", change, in_report=True))
         relabelled = tables.relabelled_table(original.study, study, ["Before repair", "After"])
-        found += [show("relabelled", relabelled)] * bool(relabelled.rows)
+        if relabelled.rows:
+            found.append(show("relabelled", relabelled, in_report=True))
     return found
 
 
-def _own_models(study: Study, featured: list[int]) -> Iterator[ReportItem]:
+def _external_models(study: Study, subject: str, featured: list[int]) -> Iterator[ReportItem]:
     section = "Your models"
-    for name in study.set_ups:
+    for name, set_up in study.set_ups.items():
         yield _ready(section, f"set-up-{name}", external_tables.set_up_table(study, name))
-        if len(study.set_ups[name].alternatives) > 1:
+        if len(set_up.alternatives) > 1:
             yield _ready(
                 section, f"alternatives-{name}", external_tables.alternatives_table(study, name)
             )
         yield _ready(
             section, f"labels-{name}", external_tables.labels_table(study, name), in_report=False
         )
-        model = study.predictor(name)
-        known = [
-            at for at in dict.fromkeys([*featured, *study.design.tested]) if not model.obstacle(at)
-        ]
-        for at in known[: FEATURED_WHERE_SLOW if model.is_slow_to_explain else FEATURED_CATEGORIES]:
-            panels = partial(_best_example, Explainer(study, name, at))
-            yield ReportItem(section, f"heat-map-{name}-{study.categories[at]}", panels)
+        if name != subject:
+            yield from _own_heat_maps(section, study, name, featured, in_report=False)
 
 
 def _audit(contents: Contents, record: Record) -> list[ReportItem]:
@@ -153,7 +200,7 @@ def _audit(contents: Contents, record: Record) -> list[ReportItem]:
     expected = contents.annotations.expected
     found = [
         ReportItem(
-            "Audit",
+            _AUDIT,
             f"finding-{case.finding.id.replace(':', '-')}",
             partial(audit_figures.finding_montage, study, audit, case.finding),
             f"{VERDICTS[case.evidence.verdict]} ({study.classifier(audit.classifier).name}). "
@@ -164,26 +211,22 @@ def _audit(contents: Contents, record: Record) -> list[ReportItem]:
         )
         for case in audit.cases[:ILLUSTRATED_FINDINGS]
     ]
+    if len(audit.verdicts) > 1:
+        found.append(_ready(_AUDIT, "verdicts", external_tables.verdicts_table(study, audit)))
     return [
         *_baselines(study, audit, expected),
         *found,
-        _ready("Audit", "findings", tables.findings_table(study, audit, expected)),
-        *[_ready("Audit", "verdicts", external_tables.verdicts_table(study, audit))]
-        * (len(audit.verdicts) > 1),
-        _ready("Audit", "differences", tables.shifts_table(audit)),
-        _ready("Audit", "mean-images", audit_figures.mean_images_montage(study, audit)),
-        _ready("Audit", "duplicates", tables.copies_table(study, audit)),
-        *[_ready("Audit", "near-copies", tables.near_copies_table(study, audit))]
-        * bool(audit.near_copies),
-        _ready("Audit", "label-suspects", tables.suspects_table(study, audit)),
+        _ready(_AUDIT, "findings", tables.findings_table(study, audit, expected)),
+        _ready(_AUDIT, "mean-images", audit_figures.mean_images_montage(study, audit)),
+        _ready(_AUDIT, "label-suspects", tables.suspects_table(study, audit)),
     ]
 
 
 def _baselines(study: Study, audit: Audit, expected: Mapping[str, str]) -> list[ReportItem]:
     names, model, show = (
-        list(audit.baselines),
+        list(audit.checks.baselines),
         model_accuracy(study, audit),
-        partial(_ready, "Audit"),
+        partial(_ready, _AUDIT),
     )
     if not names:
         return []
@@ -192,12 +235,12 @@ def _baselines(study: Study, audit: Audit, expected: Mapping[str, str]) -> list[
         show("baselines", subgroups.baselines_table(study, audit), in_report=False),
         *(
             ReportItem(
-                "Audit",
+                _AUDIT,
                 f"baseline-{name}",
                 partial(audit_figures.baseline_montage, study, audit, name),
                 baseline_sentence(name, baseline, model) + expectation(expected, name),
             )
-            for name, baseline in audit.baselines.items()
+            for name, baseline in audit.checks.baselines.items()
         ),
         show("baselines-per-category", subgroups.baseline_categories_table(study, audit, names)),
     ]
@@ -206,7 +249,7 @@ def _baselines(study: Study, audit: Audit, expected: Mapping[str, str]) -> list[
 def _featured(record: Record) -> list[int]:
     """The categories with the most harmful findings, and then those that are learned best."""
     study = record.study
-    ap = study.results[study.ranking[0]].measures.ap
+    ap = study.results[record.model].measures.ap
     flawed = [case.finding.category for case in record.audit.cases] if record.audit else []
     names = dict.fromkeys([*flawed, *sorted(ap, key=lambda name: -ap[name])])
     return [study.category_number(name) for name in names if name in ap][:FEATURED_CATEGORIES]

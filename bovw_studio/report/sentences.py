@@ -4,15 +4,13 @@ from collections.abc import Mapping
 
 from bovw_studio.checks.baselines import DOUBTFUL_Z, SEES, Baseline
 from bovw_studio.checks.findings import Finding
-from bovw_studio.checks.interventions import HidePart
-from bovw_studio.checks.kinds import KINDS
-from bovw_studio.checks.results import CHANGED_CHECKS, NEWER_CHECKS
-from bovw_studio.checks.shifts import Shift
+from bovw_studio.checks.marks.user_marks import HidePart
+from bovw_studio.checks.results import CheckResults
 from bovw_studio.reliance.ablation_result import MARGIN, AblationResult, Change, Estimate, Verdict
 from bovw_studio.reliance.audit import Audit
 from bovw_studio.reliance.counter_examples import typical_and_exceptions
 from bovw_studio.study.study import Study
-from bovw_studio.wording import counted, listed
+from bovw_studio.wording import counted, listed, named
 
 GOOD_JUDGE = 0.85
 """The accuracy under which most of a model's doubts are its own mistakes, however sure it is."""
@@ -21,17 +19,6 @@ VERDICTS: dict[Verdict, str] = {
     "not_relied_on": "Not relied on",
     "undecided": "Undecided",
 }
-
-
-_TERMS = {
-    "its lead": "Its lead is how far it scores these images above the others.",
-    "the control": "The control is the same change, made to images that lack this.",
-}
-
-
-def named(category: str) -> str:
-    """Or a digit's name would read as a number of images."""
-    return category if category[:1].isalpha() else f"“{category}”"
 
 
 def fact(finding: Finding) -> str:
@@ -49,14 +36,11 @@ def fact(finding: Finding) -> str:
 def sentence(finding: Finding, evidence: AblationResult) -> str:
     if not evidence.excess_loss:
         return f"{fact(finding)} It could not be tested: {evidence.obstacle}."
-    owed, has_control = (
-        f"{min(1, evidence.excess_loss.value):.0%}",
-        evidence.control_loss is not None and not isinstance(finding.intervention, HidePart),
-    )
+    owed = f"{min(1, evidence.excess_loss.value):.0%}"
     conclusion = {
         "relied_on": f"It owes about {owed} of its lead over other images to this.",
         "not_relied_on": "It keeps its lead over other images about as well as the control does."
-        if has_control
+        if _has_control(finding, evidence)
         else "It keeps nearly all of its lead over other images.",
         "undecided": f"That settles nothing, since {evidence.obstacle}."
         if evidence.obstacle
@@ -69,18 +53,38 @@ def sentence(finding: Finding, evidence: AblationResult) -> str:
         return f"{fact(finding)} {compared} {conclusion}"
     before, after = f"{evidence.recall.before.value:.0%}", f"{evidence.recall.after.value:.0%}"
     finds = f"finds {after} of them " + ("as before" if before == after else f"instead of {before}")
-    return f"{fact(finding)} With {finding.detector.treatment}, the model {finds}. {conclusion}"
+    return f"{fact(finding)} With {finding.definition.treatment}, the model {finds}. {conclusion}"
 
 
 def explained(finding: Finding, evidence: AblationResult) -> str:
-    """The sentence, with a line on each term of ours that it uses."""
-    text = sentence(finding, evidence)
-    return " ".join([text, *(line for term, line in _TERMS.items() if term in text)])
+    """Return the finding's sentence, with a line on each term of ours that it uses."""
+    lines = [sentence(finding, evidence)]
+    if evidence.excess_loss and evidence.verdict != "undecided":
+        lines.append("Its lead is how far it scores these images above the others.")
+    if evidence.verdict == "not_relied_on" and _has_control(finding, evidence):
+        lines.append("The control is the same change, made to images that lack this.")
+    return " ".join(lines)
+
+
+def _has_control(finding: Finding, evidence: AblationResult) -> bool:
+    return evidence.control_loss is not None and not isinstance(finding.intervention, HidePart)
+
+
+def score_sentence(study: Study, model: str) -> str:
+    """Say how often a model is right. A binary model of format 1 has only its mAP."""
+    name, tested = study.classifier(model).name, int(study.design.test_counts.sum())
+    if not (accuracy := study.accuracies.get(model)):
+        return f"{name} has a mAP of {study.results[model].measures.map:.3f}."
+    low, high = accuracy.per_class_interval
+    return (
+        f"{name} is right on {accuracy.per_class:.1%} of the {counted(tested, 'test image')}, with "
+        f"each category counting equally. The 95% interval runs from {low:.1%} to {high:.1%}."
+    )
 
 
 def suspects_sentence(study: Study, audit: Audit) -> str:
     """Whose doubts they are, and how far to trust them."""
-    name, count = audit.label_checker(study), len(audit.suspects)
+    name, count = audit.label_checker, len(audit.suspects)
     model, strong = study.classifier(name).name, sum(each.is_strong for each in audit.suspects)
     fact = f"{model} gives {counted(count, 'image')} another label, and is sure of {strong:,}."
     if not count:
@@ -146,32 +150,21 @@ def baseline_sentence(name: str, baseline: Baseline, model: float) -> str:
     return f"{right}{carried} {shared}"
 
 
-def shift_sentence(shift: Shift) -> str:
-    within = f"In {named(shift.category)}, " if shift.category is not None else ""
-    return (
-        f"{within}{shift.in_training:.0%} of the training images {shift.trait}, against "
-        f"{shift.in_test:.0%} of the test images."
-    )
-
-
 def expectation(expected: Mapping[str, str], subject: str) -> str:
     """With a space before it, or nothing."""
     return f" This is expected: {expected[subject]}" if subject in expected else ""
 
 
-def missing_checks(audit: Audit) -> str:
-    """Which checks the audit lacks, or nothing if it is up to date."""
-    titles = [
-        ((NEWER_CHECKS | CHANGED_CHECKS).get(each) or KINDS[each].title).lower()
-        for each in audit.missing_checks
-    ]
+def missing_checks(checks: CheckResults) -> str:
+    """Say which checks an audit lacks, or nothing if it is up to date."""
+    titles = [title.lower() for title in checks.missing.values()]
     lacking = listed(titles, len(titles))
     return f"This audit is from an earlier version, and did not check: {lacking}." if titles else ""
 
 
 def details(finding: Finding, evidence: AblationResult) -> list[tuple[str, str]]:
     """The measurements behind a verdict, as labels and values. Brackets hold 95% intervals."""
-    treatment = finding.detector.treatment
+    treatment = finding.definition.treatment
     heat = evidence.heat_share is not None and f"{evidence.heat_share:.0%}"
     rows = {
         "The trait alone tells the category": finding.is_associated

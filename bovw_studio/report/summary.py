@@ -1,112 +1,137 @@
 """The audit's answer: whether the score can be trusted, why, what to do, and what is not known."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bovw_studio.checks.annotations import Annotations
-from bovw_studio.checks.artifacts.overlay import MAX_OVERLAYS
-from bovw_studio.checks.baselines import Baseline
-from bovw_studio.checks.findings import Finding
-from bovw_studio.checks.kinds import MARK
-from bovw_studio.checks.marks.user_marks import obstacle_in
-from bovw_studio.datasets.copies.thumbnails import ICON_SIDE
-from bovw_studio.reliance.audit import Audit, Case
+from bovw_studio.checks.catalogue import all_checks
+from bovw_studio.checks.check import CheckInput
+from bovw_studio.checks.copies import NearCopies
+from bovw_studio.checks.marks.user_marks import MARK
+from bovw_studio.checks.results import CheckedDataset, CheckResults
+from bovw_studio.checks.summary_item import LEVELS, Level, SummaryItem
+from bovw_studio.project.contents import Contents, Record
+from bovw_studio.reliance.audit import Audit, Case, check_input
 from bovw_studio.repair.effect import repair_effect
 from bovw_studio.repair.plan import DUPLICATES, SUSPECTS
-from bovw_studio.report.sentences import (
-    missing_checks,
-    named,
-)
-from bovw_studio.report.summary_items import (
-    NEAR_COPIES,
-    RELIES_ON,
-    REPAIR,
-    Level,
-    SummaryItem,
-    copies_in_words,
-    matters,
-    summary_items,
-)
+from bovw_studio.report.sentences import missing_checks, score_sentence
+from bovw_studio.report.summary_items import copies_in_words, matters, model_items
 from bovw_studio.study.study import Study
-from bovw_studio.wording import counted, listed, uncapitalised
-
-MANY_WITHOUT_BACKDROP = 0.2
-FEW_IMAGES = 0.25
-"""A baseline whose interval is wider than this could have missed a strong shortcut."""
+from bovw_studio.wording import counted, listed, named, uncapitalised
 
 
 @dataclass(frozen=True)
 class Summary:
+    """The verdict, as the window, the command line and the report all show it."""
+
     level: Level
     sentence: str
-    points: tuple[SummaryItem, ...]
+    score: str
+    """A sentence on the score that is being judged, or on why there is none."""
+    items: tuple[SummaryItem, ...]
     """The gravest first, but for a repair that did harm, which leads."""
     checked: tuple[str, ...]
     """What was looked at and gave no cause for care, and what the user expects."""
     not_checked: tuple[str, ...]
-    after_repair: tuple[str, ...]
+    after_repair: tuple[str, ...] = ()
     """What became of the accuracy, the findings and each blind baseline."""
 
 
-@dataclass(frozen=True)
-class Original:
-    """The study that another repairs."""
-
-    study: Study
-    audit: Audit
-    repaired: Sequence[Finding]
-
-
-def summarise(
-    study: Study, audit: Audit, known: Annotations, original: Original | None = None
-) -> Summary:
-    expected = known.expected
-    points, gaps = summary_items(study, audit, expected), what_it_lacks(study, audit, known)
-    level = points[0].level if points else "caution" if gaps else "none_found"
-    sentence = _sentence(level, points) + _if_guessing(study, audit)
-    after_repair = list(_after_repair(audit, original.audit)) if original else []
-    effect = original and repair_effect(original.study, study, original.repaired)
-    if effect and effect.is_worse:
-        advice = "Keep the study from before the repair, or repair less."
-        worse = "The repair made the model worse"
-        points.insert(0, SummaryItem(REPAIR, "caution", worse, effect.sentence(), advice, ""))
-        sentence = f"{worse} on images without the artifact." + (
-            "" if level == "none_found" else f" {sentence}"
-        )
-        level = "caution" if level == "none_found" else level
-    elif effect:
-        after_repair.insert(0, effect.sentence())
-    return Summary(
+def summarise(contents: Contents) -> Summary:
+    """Return the verdict on the current study, which must be audited, or else on the checks alone."""
+    if contents.checked:
+        return _of_checks(contents.checked)
+    assert contents.current
+    record, known = contents.reviewed(contents.current), contents.annotations
+    study, audit = record.study, record.audit
+    assert audit
+    given, results = check_input(study, known), audit.checks.results
+    items = [*model_items(study, audit, known.expected)]
+    items += [item for each in results for item in each.summary_items(study.design)]
+    items.sort(key=lambda item: (list(LEVELS).index(item.level), not item.is_urgent))
+    gaps = what_it_lacks(given, audit.checks)
+    level = items[0].level if items else "caution" if gaps else "none_found"
+    checked = _checked(study, audit, known.expected, {item.subject for item in items})
+    summary = Summary(
         level,
-        sentence,
-        tuple(points),
-        tuple(_checked(study, audit, expected, {point.subject for point in points})),
-        (*gaps, *_not_checked(study, audit, known)),
-        tuple(after_repair),
+        _sentence(level, items) + _if_guessing(study, audit),
+        score_sentence(study, audit.classifier),
+        tuple(items),
+        (*checked, *(line for each in results for line in each.checked(study.design))),
+        (*gaps, *_models_not_checked(study, audit), *_not_checked(given, audit.checks)),
+    )
+    original = contents.numbered(record.repair_of)
+    return _with_repair(summary, original, record) if original else summary
+
+
+def what_it_lacks(given: CheckInput, checks: CheckResults) -> list[str]:
+    """Say why an audit should be brought up to date, if it should."""
+    behind = "" if checks.is_current(given) else "Marks or words have changed since this audit."
+    return list(filter(None, [missing_checks(checks), behind]))
+
+
+def _of_checks(checked: CheckedDataset) -> Summary:
+    data, results = checked.data, checked.checks.results
+    items = tuple(item for each in results for item in each.summary_items(data))
+    found = f"These images need work: {_because(items)}."
+    images = counted(len(data.dataset.entries), "image")
+    return Summary(
+        items[0].level if items else "none_found",
+        found if items else "The checks that need no labels found no fault.",
+        f"There is no score, since the {images} have no labels, or all the same one.",
+        items,
+        tuple(line for each in results for line in each.checked(data)),
+        (
+            "Shortcuts and wrong labels, which need two categories or more. Give each a folder, or "
+            "add a table of labels.",
+            *_not_checked(CheckInput(data.dataset, data), checked.checks),
+        ),
     )
 
 
-def what_it_lacks(study: Study, audit: Audit, known: Annotations) -> list[str]:
-    """Why the audit should be brought up to date, if it should."""
-    behind = "Marks or words have changed since this audit." * (not audit.follows(study, known))
-    return list(filter(None, [missing_checks(audit), behind]))
-
-
-def _sentence(level: Level, points: list[SummaryItem]) -> str:
-    clauses = list(dict.fromkeys(point.clause for point in points if point.level == level))
-    if relied_on := [
-        each.removeprefix(RELIES_ON) for each in clauses if each.startswith(RELIES_ON)
-    ]:
-        others = (each for each in clauses if not each.startswith(RELIES_ON))
-        clauses = [RELIES_ON + listed(relied_on, 3), *others]
-    because = "; ".join(clauses if len(clauses) <= 3 else [*clauses[:3], "and more"])
+def _sentence(level: Level, items: list[SummaryItem]) -> str:
+    because = _because(item for item in items if item.level == level)
     if level == "shortcuts":
         return f"This score may not hold on new images: {because}."
     if level == "caution":
         return f"Read this score with care: {because or 'the audit is not complete'}."
     return "These checks found no shortcut. That does not prove that there is none."
+
+
+def _because(items: Iterable[SummaryItem]) -> str:
+    named_by = defaultdict[str, list[str]](list)
+    for item in items:
+        named_by[item.clause] += [item.about] if item.about else []
+    clauses = [f"{c} {listed(names, 3)}" if names else c for c, names in named_by.items()]
+    return "; ".join(clauses if len(clauses) <= 3 else [*clauses[:3], "and more"])
+
+
+def _with_repair(summary: Summary, original: Record, record: Record) -> Summary:
+    """Add what became of the original study. A repair that did harm says so first."""
+    if not (record.repair and record.audit and original.audit):
+        return summary
+    repaired = [
+        each for each in original.audit.checks.findings if each.id in record.repair.findings
+    ]
+    effect = repair_effect(original.study, record.study, repaired, record.model)
+    lines = tuple(_after_repair(record.audit.checks, original.audit.checks))
+    if not (effect and effect.is_worse):
+        return replace(summary, after_repair=(effect.sentence(), *lines) if effect else lines)
+    worse, is_clear = "The repair made the model worse", summary.level == "none_found"
+    advice = "Keep the study from before the repair, or repair less."
+    sentence = f"{worse} on images without the artifact."
+    return replace(
+        summary,
+        level="caution" if is_clear else summary.level,
+        sentence=sentence if is_clear else f"{sentence} {summary.sentence}",
+        items=(
+            SummaryItem("repair", "caution", worse, effect.sentence(), advice, ""),
+            *summary.items,
+        ),
+        after_repair=lines,
+    )
 
 
 def _if_guessing(study: Study, audit: Audit) -> str:
@@ -122,11 +147,11 @@ def _if_guessing(study: Study, audit: Audit) -> str:
 def _checked(
     study: Study, audit: Audit, expected: Mapping[str, str], raised: set[str]
 ) -> Iterator[str]:
-    if quiet := [name for name, baseline in audit.baselines.items() if _is_quiet(baseline)]:
+    if quiet := [name for name, baseline in audit.checks.baselines.items() if baseline.is_quiet]:
         yield f"Blind baselines that are not clearly above chance: {listed(quiet)}."
     if not any(case.finding.is_associated for case in audit.cases):
         yield "None of the traits that were checked goes with a category."
-    for name, seen in audit.mark_matches.items():
+    for name, seen in audit.checks.mark_matches.items():
         cases = _cases_of_mark(audit, name)
         if not seen.mark.fixed and not len(seen.rows):
             yield f"The mark “{name}” is in none of this study's images."
@@ -137,45 +162,35 @@ def _checked(
             yield f"The mark “{name}” is in {count}, and was not shown to go with a category."
         elif all(case.evidence.verdict == "not_relied_on" for case in cases):
             yield f"The model does without the part “{name}”."
-    if DUPLICATES not in raised and (audit.copies or NEAR_COPIES not in raised):
+    if DUPLICATES not in raised and (audit.checks.duplicates.sets or NearCopies.tag not in raised):
         yield copies_in_words(study, audit)
-    if audit.near_leak and NEAR_COPIES not in raised:
+    if audit.near_leak and NearCopies.tag not in raised:
         yield audit.near_leak.sentence("copy or near-copy")
     if SUSPECTS not in raised:
         strong = sum(suspect.is_strong for suspect in audit.suspects)
         yield f"Strongly suspect labels: {strong:,} of {len(study.dataset.entries):,}."
-    titles = {each.id: f"{each.cause} in {named(each.category)}" for each in audit.findings}
-    titles |= {name: f"The {name} alone" for name in audit.baselines}
+    titles = {each.id: f"{each.cause} in {named(each.category)}" for each in audit.checks.findings}
+    titles |= {name: f"The {name} alone" for name in audit.checks.baselines}
     for subject, reason in expected.items():
         if subject in titles:
             yield f"{titles[subject]} is expected: {reason}"
 
 
-def _not_checked(study: Study, audit: Audit, known: Annotations) -> Iterator[str]:
-    yield from _own_models_not_checked(study, audit)
-    yield from _backdrops_not_checked(study, audit)
-    if audit.survey.blind and not audit.baselines:
-        yield "Blind baselines, since there are too few training images to hold any out."
-    if any(_is_rough(baseline) for baseline in audit.baselines.values()):
-        yield "With so few images, a blind baseline could have missed even a strong shortcut."
-    if not study.attributes.used:
-        yield "Hospitals, devices, dates and the like. Add them as columns of a label table."
-    for name, why in study.attributes.left_out.items():
-        yield f"The column “{name}”, as {why}."
-    for name, mark in known.marks.items():
+def _not_checked(given: CheckInput, checks: CheckResults) -> Iterator[str]:
+    for check in all_checks():
+        if result := checks.get(check):
+            yield from result.not_checked(given)
+        elif check.tag not in checks.inapplicable and check.is_advisory:
+            yield f"{check.title}, which the version that made this audit did not look for."
+        elif check.when_inapplicable and (given.data.dataset.has_labels or not check.needs_labels):
+            yield check.when_inapplicable
+
+
+def _models_not_checked(study: Study, audit: Audit) -> Iterator[str]:
+    for name, seen in audit.checks.mark_matches.items():
         verdicts = {case.evidence.verdict for case in _cases_of_mark(audit, name)}
-        if why := obstacle_in(study, mark):
-            yield f"The mark “{name}”, as {why}."
-        elif mark.fixed and "undecided" in verdicts and "relied_on" not in verdicts:
+        if seen.mark.fixed and "undecided" in verdicts and "relied_on" not in verdicts:
             yield f"Whether the model relies on the part “{name}”, which is undecided."
-    if len(audit.survey.marks["overlay"].variant_names) >= MAX_OVERLAYS:
-        yield f"Watermarks beyond the first {MAX_OVERLAYS} that were found."
-    yield "Marks that move about or lie on the subject, unless you point at one."
-    if any(max(entry.rows, entry.columns) <= ICON_SIDE for entry in study.dataset.entries):
-        yield f"Cropped, tilted or dimmed copies of images of {ICON_SIDE} px or less."
-
-
-def _own_models_not_checked(study: Study, audit: Audit) -> Iterator[str]:
     for name, set_up in study.set_ups.items():
         if set_up.is_near_chance:
             yield f"What {name} relies on, since it is not clearly better than guessing."
@@ -185,29 +200,11 @@ def _own_models_not_checked(study: Study, audit: Audit) -> Iterator[str]:
             yield f"What {name} relies on, which has not been tested."
         if not set_up.split:
             yield f"Whether {name} was trained on the test images. Its figures are honest only if not."
-    if audit.label_checker(study) in study.set_ups:
+    if audit.label_checker in study.set_ups:
         yield (
             f"The labels of images that {audit.classifier} was trained on, or has no score for. "
             "The study's own models check all labels."
         )
-
-
-def _backdrops_not_checked(study: Study, audit: Audit) -> Iterator[str]:
-    if not audit.backdrops:
-        yield "Backdrops, which need a study with preset learned."
-        return
-    baseline, lacking = audit.baselines.get("backdrop"), (audit.backdrops.suggested < 0).mean()
-    if not baseline:
-        yield "Backdrops, since too few images have any beside their subject."
-    elif baseline.is_confounded:
-        yield "Backdrops, since the subject's place and shape alone tell the categories as well."
-    elif lacking > MANY_WITHOUT_BACKDROP:
-        yield f"The backdrops of {lacking:.0%} of the images, where none was told from the subject."
-    if names := [named(study.categories[at]) for at in audit.backdrops.unsegmented]:
-        yield (
-            f"Backdrops, where part of the subject seems to be taken for one: in {listed(names)}. "
-            + "Look in Inspect, and move those words to the subject." * (not study.design.treatment)
-        ).strip()
 
 
 def _cases_of_mark(audit: Audit, name: str) -> list[Case]:
@@ -216,23 +213,14 @@ def _cases_of_mark(audit: Audit, name: str) -> list[Case]:
     ]
 
 
-def _is_quiet(baseline: Baseline) -> bool:
-    return not (baseline.is_above_chance or baseline.is_doubtful or baseline.is_confounded)
-
-
-def _is_rough(baseline: Baseline) -> bool:
-    low, high = baseline.held_out.interval
-    return _is_quiet(baseline) and high - low > FEW_IMAGES
-
-
-def _after_repair(audit: Audit, before: Audit) -> Iterator[str]:
+def _after_repair(after: CheckResults, before: CheckResults) -> Iterator[str]:
     earlier = {finding.id for finding in before.findings}
-    if new_findings := [each for each in audit.findings if each.id not in earlier]:
+    if new_findings := [each for each in after.findings if each.id not in earlier]:
         names = [f"{uncapitalised(each.cause)} in {named(each.category)}" for each in new_findings]
         yield f"The audit before the repair did not find {listed(names)}."
     for name, old in before.baselines.items():
         was = f"The {name} alone was right {old.held_out.mean_class_accuracy:.0%} of the time"
-        if not (new := audit.baselines.get(name)):
+        if not (new := after.baselines.get(name)):
             yield f"{was}. Too little of it is left to measure."
             continue
         now = new.held_out

@@ -1,37 +1,22 @@
-"""The causes for care that an audit found, each with its level, its words and its advice."""
+"""The causes for care that concern a model. Those of the dataset alone come from its checks."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Literal
 
-from bovw_studio.checks.findings import Finding
-from bovw_studio.checks.kinds import ATTRIBUTE, BACKDROP
-from bovw_studio.reliance.ablation_result import Verdict
+from bovw_studio.checks.backdrops import BACKDROP, Backdrops
+from bovw_studio.checks.copies import NearCopies
+from bovw_studio.checks.groups import NEW_SPLIT
+from bovw_studio.checks.summary_item import Level, SummaryItem
 from bovw_studio.reliance.audit import Audit, Case
-from bovw_studio.reliance.leaks import crossing_groups
 from bovw_studio.repair.plan import DUPLICATES, SUSPECTS
 from bovw_studio.report.sentences import (
     baseline_sentence,
     exceptions_sentence,
     fact,
-    named,
-    shift_sentence,
     suspects_sentence,
 )
 from bovw_studio.study.study import Study
-from bovw_studio.wording import counted, listed, uncapitalised
+from bovw_studio.wording import capitalised, counted, listed, named, uncapitalised
 
-Level = Literal["shortcuts", "caution", "none_found"]
-LEVELS: dict[Level, str] = {
-    "shortcuts": "Shortcuts found",
-    "caution": "Take care",
-    "none_found": "None found",
-}
-"""The gravest first."""
-SHIFTS, GROUPS, NEAR_COPIES, UNTESTED = "shifts", "groups", "near_copies", "untested"
-REPAIR, LABEL_ORDER, LISTED_TWICE = "repair", "label_order", "listed_twice"
-RELIES_ON = "the model relies on "
-"""Opens the clauses that the summary joins into one."""
 MOST_OF_THE_WAY = 0.5
 MANY_COPIES = 0.1
 """Of all images."""
@@ -39,33 +24,16 @@ MANY_SUSPECTS = 0.02
 """Of all images. A few strong suspects turn up among any labels."""
 
 
-@dataclass(frozen=True)
-class SummaryItem:
-    subject: str
-    """The id of a finding or a baseline, or a constant such as DUPLICATES or SHIFTS."""
-    level: Level
-    title: str
-    text: str
-    advice: str
-    clause: str
-    """For the summary's sentence, as in "the model relies on corner wedges"."""
-    is_urgent: bool = True
-    """False for a finding that this model does without."""
-
-
-def summary_items(study: Study, audit: Audit, expected: Mapping[str, str]) -> list[SummaryItem]:
-    """The gravest first."""
-    found = [
+def model_items(study: Study, audit: Audit, expected: Mapping[str, str]) -> list[SummaryItem]:
+    """Return what the findings, baselines, copies and labels mean for the audited model."""
+    return [
         *_label_orders(study),
         *_failed_models(audit),
         *_findings(study, audit, expected),
         *_baselines(study, audit, expected),
         *_leaks(study, audit),
-        *_near_copies(study, audit),
-        *_shifts(audit),
         *_suspects(study, audit),
     ]
-    return sorted(found, key=lambda point: (list(LEVELS).index(point.level), not point.is_urgent))
 
 
 def model_accuracy(study: Study, audit: Audit) -> float:
@@ -84,7 +52,7 @@ def _label_orders(study: Study) -> Iterator[SummaryItem]:
     for name, set_up in study.set_ups.items():
         if set_up.better_order:
             yield SummaryItem(
-                LABEL_ORDER,
+                "label_order",
                 "caution",
                 f"The labels of {name} are out of order",
                 set_up.better_order.sentence,
@@ -97,7 +65,7 @@ def _failed_models(audit: Audit) -> Iterator[SummaryItem]:
     for name, verdicts in audit.verdicts.items():
         if verdicts.failure:
             yield SummaryItem(
-                UNTESTED,
+                "untested",
                 "caution",
                 f"{name} could not be tested",
                 verdicts.failure,
@@ -107,13 +75,6 @@ def _failed_models(audit: Audit) -> Iterator[SummaryItem]:
             )
 
 
-_FINDING_ADVICE = {
-    BACKDROP.kind: "If what was taken for backdrop holds part of the subject, move its words in Inspect. "
-    "Otherwise collect each category on other backdrops, or try cutting out the subjects.",
-    ATTRIBUTE.kind: "Judge the model by its worst group, and collect more exceptions. If the "
-    "column is only another name for the label, or causes it, mark the column as expected.",
-}
-_USUAL_ADVICE = "Repair it and retrain, or mark it as expected if it belongs to the subject."
 _HARMLESS = "Nothing is urgent. Test any other model that you train on these images."
 
 
@@ -124,17 +85,30 @@ def _findings(study: Study, audit: Audit, expected: Mapping[str, str]) -> Iterat
         cases = [case for case in unexpected if matters(study, audit, case)]
         if not cases:
             continue
-        first, verdict = cases[0].finding, cases[0].evidence.verdict
+        first, evidence = cases[0].finding, cases[0].evidence
+        kind, verdict = first.definition, evidence.verdict
         alike = [named(case.finding.category) for case in cases if case.evidence.verdict == verdict]
-        clause, judged = _verdict_in_words(first, verdict, listed(alike, 3))
-        sentences = [fact(first), judged]
-        if obstacle := cases[0].evidence.obstacle:
-            sentences[-1] = f"{judged.removesuffix('.')}: {obstacle}."
-        if first.has_exceptions:
+        where = listed(alike, 3)
+        clause, judged = {
+            "relied_on": (
+                kind.reliance,
+                f"{capitalised(kind.reliance)} it for {where}{kind.caveat}",
+            ),
+            "undecided": ("the model may rely on", f"Its verdict is undecided for {where}"),
+            "not_relied_on": (
+                "a category can be told by",
+                f"This model does without it for {where}",
+            ),
+        }[verdict]
+        sentences = [
+            fact(first),
+            f"{judged}: {why}." if (why := evidence.obstacle) else f"{judged}.",
+        ]
+        if first.intervention.has_exceptions:
             sentences.append(exceptions_sentence(study, audit, first))
         sentences.append(of_others := _of_other_models(study, audit, cases))
         if of_others and verdict != "relied_on":
-            clause = f"a model of yours relies on the {uncapitalised(cause)}"
+            clause = "a model of yours relies on"
         if rest := len(cases) - len(alike):
             sentences.append(f"The list has {counted(rest, 'more finding')} of this kind.")
         is_urgent = verdict != "not_relied_on" or bool(of_others)
@@ -143,8 +117,11 @@ def _findings(study: Study, audit: Audit, expected: Mapping[str, str]) -> Iterat
             "shortcuts" if verdict == "relied_on" or of_others else "caution",
             cause,
             " ".join(filter(None, sentences)),
-            _FINDING_ADVICE.get(first.kind, _USUAL_ADVICE) if is_urgent else _HARMLESS,
+            kind.advice if is_urgent else _HARMLESS,
             clause,
+            f"what seems to be the {uncapitalised(cause)}"
+            if kind.caveat
+            else f"the {uncapitalised(cause)}",
             is_urgent,
         )
 
@@ -161,27 +138,6 @@ def _of_other_models(study: Study, audit: Audit, cases: list[Case]) -> str:
     return " ".join(sentences)
 
 
-def _verdict_in_words(finding: Finding, verdict: Verdict, categories: str) -> tuple[str, str]:
-    """As a clause, and as a sentence."""
-    what = f"the {uncapitalised(finding.cause)}"
-    if verdict == "not_relied_on":
-        return f"a category can be told by {what}", f"This model does without it for {categories}."
-    if verdict == "undecided":
-        return f"the model may rely on {what}", f"Its verdict is undecided for {categories}."
-    if finding.kind == BACKDROP.kind:
-        # The experiment is sound, but where the subject ends is only the network's guess.
-        return (
-            f"{RELIES_ON}what seems to be the backdrop",
-            f"The model relies on it for {categories}, unless part of the subject was taken for it.",
-        )
-    if finding.kind == ATTRIBUTE.kind:  # It is compared and not changed, which cannot show a cause.
-        return (
-            f"the model's scores follow {what}",
-            f"The model's scores follow it for {categories}.",
-        )
-    return RELIES_ON + what, f"The model relies on it for {categories}."
-
-
 _PARTLY = "This explains only part of the score. Look at the categories that it knows best."
 _PART_IT = "In Inspect, move the words that lie on the subject to its side, and audit again."
 _PART_IT_BEFORE = (
@@ -196,12 +152,14 @@ _BASELINE_ADVICE = {
 
 def _baselines(study: Study, audit: Audit, expected: Mapping[str, str]) -> Iterator[SummaryItem]:
     model = model_accuracy(study, audit)
-    for name, baseline in sorted(audit.baselines.items(), key=lambda pair: -pair[1].reach(model)):
+    for name, baseline in sorted(
+        audit.checks.baselines.items(), key=lambda pair: -pair[1].reach(model)
+    ):
         if name in expected or not (baseline.is_above_chance or baseline.is_doubtful):
             continue
         level: Level = "caution"
         text, sees = baseline_sentence(name, baseline, model), "cannot see the subject"
-        if name == "backdrop" and _saw_subjects(study, audit):
+        if name == BACKDROP.kind and _saw_subjects(study, audit):
             text += " It seems to have seen part of the subject too, which would explain that."
             sees, does, advice = "may see part of the subject", "beats guessing", _PART_IT
             advice = _PART_IT_BEFORE if study.design.treatment else advice
@@ -221,18 +179,17 @@ def _baselines(study: Study, audit: Audit, expected: Mapping[str, str]) -> Itera
 
 
 def _saw_subjects(study: Study, audit: Audit) -> bool:
-    return bool(audit.backdrops and audit.backdrops.is_mostly_unsegmented(study.categories))
-
-
-_NEW_SPLIT = "Write a cleaned copy with a split that has no leaks."
+    backdrops = audit.checks.get(Backdrops)
+    return bool(backdrops and backdrops.is_mostly_unsegmented(study.categories))
 
 
 def copies_in_words(study: Study, audit: Audit) -> str:
     """How many there are, and what they do or would do to the score."""
+    checks = {"copies": audit.checks.duplicates, "near-copies": audit.checks.near_copies}
     counts = [
-        f"{sum(len(each.rows) for each in sets):,} in {counted(len(sets), 'set')} of {what}"
-        for what, sets in {"copies": audit.copies, "near-copies": audit.near_copies}.items()
-        if sets
+        f"{len(each.rows):,} in {counted(len(each.sets), 'set')} of {what}"
+        for what, each in checks.items()
+        if each.sets
     ]
     if not counts:
         return "No image was found to be a copy of another."
@@ -245,15 +202,17 @@ def copies_in_words(study: Study, audit: Audit) -> str:
         score = f"accuracy from {leak.accuracy_without:.1%} to {leak.accuracy_with:.1%}"
     return (
         f"{found} This study keeps each set on one side. A random split gave "
-        f"{counted(leak.images, 'test image')} a likeness in training, and took the best model's {score}."
+        f"{counted(leak.images, 'test image')} a likeness in training, and took "
+        f"{study.settings.first_model.name}'s {score}."
     )
 
 
 def _leaks(study: Study, audit: Audit) -> Iterator[SummaryItem]:
-    mixed = sum(copies.crosses_classes for copies in audit.copies)
-    alike = {row for each in (*audit.copies, *audit.near_copies) for row in each.rows}
+    duplicates = audit.checks.duplicates
+    mixed = sum(copies.crosses_classes for copies in duplicates.sets)
+    alike = {*duplicates.rows, *audit.checks.near_copies.rows}
     if audit.leak.images or mixed:
-        conflicts = f"Labels differ within {counted(mixed, 'set')} of copies." * bool(mixed)
+        conflicts = f"Labels differ within {counted(mixed, 'set')} of copies." if mixed else ""
         yield SummaryItem(
             DUPLICATES,
             "caution",
@@ -266,7 +225,7 @@ def _leaks(study: Study, audit: Audit) -> Iterator[SummaryItem]:
         )
     elif audit.random_split and len(alike) > MANY_COPIES * len(study.dataset.entries):
         yield SummaryItem(
-            DUPLICATES if audit.copies else NEAR_COPIES,
+            DUPLICATES if duplicates.sets else NearCopies.tag,
             "caution",
             "Many copies",
             copies_in_words(study, audit),
@@ -274,61 +233,14 @@ def _leaks(study: Study, audit: Audit) -> Iterator[SummaryItem]:
             "a cleaned copy with a split that has no leaks.",
             "many images are copies, which would flatter a random split",
         )
-    if twice := study.source.listed_twice:
-        yield SummaryItem(
-            LISTED_TWICE,
-            "caution",
-            "The lists overlap",
-            f"The dataset's training list also holds {counted(twice, 'held-out image')}. This study "
-            "does not train on them, but a model that follows the list has seen them.",
-            "Take them out of the training list before you train.",
-            "the training list holds test images",
-        )
-    if crossing := crossing_groups(study):
-        yield SummaryItem(
-            GROUPS,
-            "caution",
-            "Leaked groups",
-            f"The dataset's own split puts {counted(crossing, 'group')}, such as a patient, on both "
-            "sides. A model can then score by knowing the group.",
-            _NEW_SPLIT,
-            "groups lie on both sides of the split",
-        )
-
-
-def _near_copies(study: Study, audit: Audit) -> Iterator[SummaryItem]:
     if (leak := audit.near_leak) and audit.leaks_near_copies(study):
         yield SummaryItem(
-            NEAR_COPIES,
+            NearCopies.tag,
             "caution",
             "Leaked near-copies",
             f"Some images show one scene, as frames of a video do. {leak.sentence('copy or near-copy')}",
-            _NEW_SPLIT,
+            NEW_SPLIT,
             "near-copies lie on both sides of the split",
-        )
-    if names := listed([named(name) for name in audit.alike_categories]):
-        yield SummaryItem(
-            NEAR_COPIES,
-            "caution",
-            "Mostly one scene",
-            f"Most images of {names} are near-copies of each other, as with one form or a fixed "
-            "camera. They lie on both sides of the split.",
-            "That is as it should be if new images will show the same. If not, collect other scenes.",
-            "a category is mostly one scene",
-        )
-
-
-def _shifts(audit: Audit) -> Iterator[SummaryItem]:
-    if audit.shifts:
-        more = len(audit.shifts) - 1
-        yield SummaryItem(
-            SHIFTS,
-            "caution",
-            "The test images differ",
-            shift_sentence(audit.shifts[0])
-            + f" They differ in {counted(more, 'more way')}." * bool(more),
-            "Check that the test images, and not the training ones, are like those you will meet.",
-            "the test images differ from the training images",
         )
 
 

@@ -25,8 +25,13 @@ class Prediction:
     """None where the model is not sure, or the file could not be read."""
     probabilities: dict[str, float]
     """Of every category, the likeliest first."""
-    note: str = ""
+    reason: str = ""
     """Why there is no label."""
+
+    @property
+    def note(self) -> str:
+        state = "not sure" if self.probabilities else "unreadable"
+        return f"{state}: {self.reason}" if self.reason else ""
 
 
 def default_classifier(study: Study) -> str:
@@ -67,7 +72,9 @@ class Labeller:
         doubts = [
             "it is blank"
             if is_blank(image, own)
-            else "it is unlike the training images" * bool(strange)
+            else "it is unlike the training images"
+            if strange
+            else ""
             for image, own, strange in zip(
                 images, encoded, self._familiarity.strange(encoded), strict=True
             )
@@ -87,7 +94,7 @@ class Labeller:
             try:
                 images[str(path)] = working_image(self._study, path)
             except ImageError as error:
-                found[str(path)] = Prediction(str(path), None, {}, f"unreadable: {error.reason}")
+                found[str(path)] = Prediction(str(path), None, {}, error.reason)
         if images:
             found |= zip(images, self.label(list(images), list(images.values())), strict=True)
         return [found[str(path)] for path in paths]
@@ -96,8 +103,8 @@ class Labeller:
         order = np.argsort(-probabilities, kind="stable")
         ranked = {self._study.categories[at]: float(probabilities[at]) for at in order}
         if doubt:
-            return Prediction(path, None, ranked, f"not sure: {doubt}")
+            return Prediction(path, None, ranked, doubt)
         # Convincing is halfway from a guess to certainty.
         if probabilities.max() < (1 + 1 / len(ranked)) / 2:
-            return Prediction(path, None, ranked, "not sure: no category is convincing")
+            return Prediction(path, None, ranked, "no category is convincing")
         return Prediction(path, next(iter(ranked)), ranked)

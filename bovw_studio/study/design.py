@@ -5,14 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from bovw_studio.arrays import Bools, Floats, Ints, in_turns, require, within
-from bovw_studio.datasets.dataset import Dataset, Entry, Part
+from bovw_studio.arrays import Bools, Floats, Ints, require, within
 from bovw_studio.datasets.retouches import Retouch
-from bovw_studio.datasets.splits import TEST, UNUSED, Split, given_test_images
+from bovw_studio.datasets.split_dataset import SplitDataset
 from bovw_studio.features.subjects import SubjectFinder
 
-REPAIRED = "Repaired: "
-"""Begins the note that a repair leaves."""
 MIN_STRATUM = 20
 """A smaller stratum is weighted as if it had this many images, or a few would decide everything."""
 
@@ -20,10 +17,9 @@ Treatment = Retouch | SubjectFinder
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
-    dataset: Dataset
-    split: Split
-    seed: int
+class Design(SplitDataset):
+    """A split dataset, with the rules by which a study trains on it."""
+
     max_per_side: int
     """The most positives, and the most negatives, that one binary model trains on."""
     background: str | None = None
@@ -34,32 +30,19 @@ class Design:
     """After a repair, a number for each image. A category's strata weigh the same in training."""
     treatment: tuple[Treatment, ...] = ()
     """What repairs did to every image, and so must do to each new one."""
+    is_repaired: bool = False
 
     def __post_init__(self) -> None:
-        require(len(self.split.folds) == len(self.dataset.entries), "split")
+        super().__post_init__()
         require(self.background in (None, *self.dataset.categories), "background")
         count = len(self.dataset.entries)
         if self.strata is not None:
             require(self.strata.shape == (count,) and within(self.strata, count), "strata")
-        width = len(self.dataset.other_columns)
-        require(all(len(entry.cells) == width for entry in self.dataset.entries), "columns")
-
-    @property
-    def is_repaired(self) -> bool:
-        return any(note.startswith(REPAIRED) for note in self.notes)
 
     @property
     def subject_finder(self) -> SubjectFinder | None:
         """Of the repair after which its images hold only their subjects."""
         return next((step for step in self.treatment if isinstance(step, SubjectFinder)), None)
-
-    @cached_property
-    def train_counts(self) -> Ints:
-        return self._count(self.split.train)
-
-    @cached_property
-    def test_counts(self) -> Ints:
-        return self._count(self.split.test)
 
     @cached_property
     def modelled(self) -> list[int]:
@@ -70,23 +53,6 @@ class Design:
     def tested(self) -> list[int]:
         """The modelled categories that have test images, and so an AP."""
         return [category for category in self.modelled if self.test_counts[category]]
-
-    @property
-    def training_entries(self) -> list[Entry]:
-        return [self.dataset.entries[row] for row in np.flatnonzero(self.split.train)]
-
-    def side_of(self, row: int) -> Part | None:
-        """The dataset's own word for it, where it has one. None for an image that is not used."""
-        fold = self.split.folds[row]
-        if fold == UNUSED:
-            return None
-        own = self.dataset.entries[row].part if self.is_given else None
-        return own or ("test" if fold == TEST else "train")
-
-    @cached_property
-    def is_given(self) -> bool:
-        """Whether the dataset brings its split."""
-        return given_test_images(self.dataset) is not None
 
     def concerns(self, category: int) -> Bools:
         """The category's images and its negatives, on either side of the split."""
@@ -100,12 +66,6 @@ class Design:
         order = order[(self.concerns(category) & self._in_balance)[order]]
         positive = self.dataset.labels[order] == category
         return np.sort(np.concatenate([order[positive][:most], order[~positive][:most]]))
-
-    @cached_property
-    def evenly_shuffled(self) -> Ints:
-        """The training rows, in an order whose every beginning draws evenly on the categories."""
-        rows = np.random.default_rng(self.seed).permutation(np.flatnonzero(self.split.train))
-        return rows[in_turns(self.dataset.labels[rows])]
 
     @cached_property
     def weights(self) -> Floats:
@@ -145,6 +105,3 @@ class Design:
         if self.background in (None, names[category]):
             return np.ones(len(names), bool)
         return np.array([name in (names[category], self.background) for name in names])
-
-    def _count(self, chosen: Bools) -> Ints:
-        return np.bincount(self.dataset.labels[chosen], minlength=len(self.dataset.categories))

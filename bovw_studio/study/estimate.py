@@ -5,23 +5,24 @@ the machine at hand as the stages go by.
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from bovw_studio.arrays import Doubles
-from bovw_studio.datasets.copies.thumbnails import ICON_SIDE
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.splits import given_test_images
 from bovw_studio.errors import SettingsError
 from bovw_studio.features.extractor import Workload
 from bovw_studio.features.word_map import PYRAMID_CELLS
+from bovw_studio.models.catalogue import Classifier
 from bovw_studio.study.settings import Settings
 from bovw_studio.study.training import grid_for, pyramid_capacity, stage_of
 
 _NANOSECOND = 1e-9
 _DECODE_PER_PIXEL = 3
 _OVERHEAD_PER_IMAGE = 100_000
-_COPIES_PER_IMAGE = 8_000_000
 _OVERHEAD_PER_FIT = 1_500_000
 _PROGRAM_BYTES = 300 * 2**20
 _BYTES_PER_COUNT = 16
@@ -29,18 +30,27 @@ _BYTES_PER_COUNT = 16
 _USABLE = 0.8
 
 
-def estimate_stages(dataset: Dataset, settings: Settings, jobs: int) -> dict[str, float]:
-    """Seconds for each stage, in order, from a cold cache. The dataset must be checked."""
-    workload, training = _workload(dataset, settings)
+def estimate_stages(
+    dataset: Dataset, settings: Settings, classifiers: Sequence[Classifier], jobs: int
+) -> dict[str, float]:
+    """Guess the seconds of each stage, in order, from a cold cache. The dataset must be checked."""
+    stages = settings.rules.extractor.estimate(_workload(dataset, settings)[0], settings.features)
+    return _in_seconds(stages, jobs) | estimate_training(dataset, settings, classifiers, jobs)
+
+
+def estimate_training(
+    dataset: Dataset, settings: Settings, classifiers: Sequence[Classifier], jobs: int
+) -> dict[str, float]:
+    """Guess the seconds that each of these classifiers takes, once the features are known."""
+    training, stages = _workload(dataset, settings)[1], {}
     sizes = np.array(list(dataset.counts.values()))
-    stages = settings.rules.extractor.estimate(workload, settings.features)
     length = settings.rules.extractor.planned_length(settings.features)
 
     background = dataset.counts.get(settings.background_in(dataset) or "", 0)
     negatives = background * training.sum() / sizes.sum() or training.sum() - training
     most = settings.rules.max_per_side
     binary_rows = (np.minimum(training, most) + np.minimum(negatives, most)).sum()
-    for classifier in settings.chosen:
+    for classifier in classifiers:
         grid = grid_for(classifier, settings)
         if classifier.reads == "histogram":
             effort = classifier.cost * binary_rows * length * len(grid) / len(classifier.grid)
@@ -51,15 +61,20 @@ def estimate_stages(dataset: Dataset, settings: Settings, jobs: int) -> dict[str
         else:
             effort = classifier.cost * training.sum() * length * len(sizes)
         stages[stage_of(classifier)] = effort
-    return {stage: float(effort) * _NANOSECOND / jobs for stage, effort in stages.items()}
+    return _in_seconds(stages, jobs)
 
 
-def estimate_study(dataset: Dataset, settings: Settings, jobs: int) -> tuple[float, float]:
-    """The least and the most seconds to expect, with the search for copies that comes first."""
-    stages = sum(estimate_stages(dataset, settings, jobs).values())
-    searched = sum(max(entry.rows, entry.columns) > ICON_SIDE for entry in dataset.entries)
-    copies = 0 if settings.rules.as_published else _COPIES_PER_IMAGE * searched * _NANOSECOND / jobs
-    return copies + stages, copies + stages * settings.rules.extractor.slowest
+def seconds_to_encode(dataset: Dataset, settings: Settings) -> float:
+    """Guess the processor time of one pass of the features over all the images."""
+    unlearned = replace(_workload(dataset, settings)[0], training_images=0)
+    return (
+        _NANOSECOND
+        * [*settings.rules.extractor.estimate(unlearned, settings.features).values()][-1]
+    )
+
+
+def _in_seconds(nanoseconds: dict[str, float], jobs: int) -> dict[str, float]:
+    return {stage: float(effort) * _NANOSECOND / jobs for stage, effort in nanoseconds.items()}
 
 
 def check_memory(dataset: Dataset, settings: Settings, jobs: int, limit: int) -> None:

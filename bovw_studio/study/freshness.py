@@ -18,11 +18,12 @@ def read_again(dataset: Dataset, work: Work) -> Dataset:
 
 
 def list_again(dataset: Dataset, work: Work) -> Dataset:
-    _require_root(dataset)
+    require_root(dataset)
     return list_dataset(dataset.root, work.progress, dataset.choices)
 
 
-def _require_root(dataset: Dataset) -> None:
+def require_root(dataset: Dataset) -> None:
+    """Refuse work on a dataset that is no longer where it was."""
     if not dataset.root.exists():
         raise DatasetError(
             f"The dataset is no longer at {dataset.root}. Put it back, or locate it: in the window, "
@@ -47,7 +48,7 @@ def find_again(dataset: Dataset, folder: Path, work: Work) -> Dataset:
 
 def require_images(study: Study, work: Work) -> None:
     """Refuse work that reads the study's images, if any is gone or no longer the same."""
-    _require_root(study.source)
+    require_root(study.source)
     # Whatever the study took for an image is one, even if a later release takes it for a mask.
     as_seen = replace(
         study.source, choices=replace(study.source.choices, skip_masks_and_blanks=False)

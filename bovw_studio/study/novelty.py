@@ -26,7 +26,7 @@ class NoveltyScore:
 
     def __init__(self, study: Study) -> None:
         rows = study.design.evenly_shuffled[:_REFERENCES]
-        vectors, labels = _of_rows(study, rows), study.dataset.labels[rows]
+        vectors, labels = study.encoded.vectors(rows), study.dataset.labels[rows]
         measure, kept = (
             (_by_distance, 0.96) if study.embeddings is None else (_by_class_token, 0.94)
         )
@@ -75,14 +75,10 @@ def similar_images(study: Study, image: Image, count: int) -> Ints:
     """The rows of the training images most like this one, the nearest first."""
     rows = np.flatnonzero(study.design.split.train)
     own = _of_images(study, [study.features.encode(image)])
-    gaps = [_gaps(own, _of_rows(study, rows[part]))[0] for part in slices(len(rows), _REFERENCES)]
+    gaps = [
+        _gaps(own, study.encoded.vectors(rows[part]))[0] for part in slices(len(rows), _REFERENCES)
+    ]
     return rows[np.argsort(np.concatenate(gaps), kind="stable")[:count]]
-
-
-def _of_rows(study: Study, rows: Ints) -> Floats:
-    if study.embeddings is None:
-        return study.features.comparable(study.counts[rows])
-    return study.embeddings[rows].astype(np.float32)
 
 
 def _of_images(study: Study, encoded: Sequence[Encoded]) -> Floats:

@@ -1,14 +1,15 @@
 """Running a study: dataset → features → vectors → scorers → results."""
 
 import platform
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cache, partial
 from importlib.metadata import version
+from typing import TypeVar
 
 from bovw_studio.datasets.checking import check_dataset
-from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.dataset import Dataset, Skipped
 from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.identity import ByPicture
 from bovw_studio.datasets.reading import helped_with
@@ -20,7 +21,7 @@ from bovw_studio.models.catalogue import Classifier
 from bovw_studio.storage.keys import content_key
 from bovw_studio.study.design import Design
 from bovw_studio.study.designing import design_study
-from bovw_studio.study.estimate import check_memory, estimate_stages
+from bovw_studio.study.estimate import check_memory, estimate_stages, estimate_training
 from bovw_studio.study.measuring import measure, study_draws
 from bovw_studio.study.settings import Settings
 from bovw_studio.study.study import Result, Study
@@ -30,6 +31,7 @@ from bovw_studio.wording import counted, describe_lost
 from bovw_studio.work.memory import memory_limit
 from bovw_studio.work.workers import Work
 
+T = TypeVar("T")
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pillow")
 _MOST_SURPRISES = 5
 """Beyond so many unreadable images, the fault is likelier the disk's than theirs."""
@@ -48,36 +50,54 @@ def run_study(
     `work.cache`, and the result does not depend on the number of workers. Raises DatasetError where
     the images cannot carry a study.
     """
+
+    def run(source: Dataset, work: Work) -> Study:
+        design = design_edited(source, settings, decisions or Decisions(), earlier or {}, work)
+        return run_design(source, design, settings, work)
+
+    return on_readable_images(dataset, run, work)
+
+
+def on_readable_images(dataset: Dataset, run: Callable[[Dataset, Work], T], work: Work) -> T:
+    """Check the dataset and call `run` on it, and again without any image that fails in spite of that."""
     with helped_with(dataset, work) as helped:
-        run = partial(_run_checked, settings, helped, decisions or Decisions(), earlier or {})
         source = check_dataset(dataset, helped)
-        if source.entries and not work.cluster:
-            check_memory(source, settings, work.jobs, memory_limit())
         for _ in range(_MOST_SURPRISES):
             try:
-                return run(source)
+                return run(source, helped)
             except ImageError as error:  # It passed the check, and then changed or failed in full.
                 if error.path not in source.positions:
                     raise
-                source = source.skipping({error.path: error.reason}).warning(f"Left out {error}.")
-        return run(source)
+                source = source.without([Skipped.after(error)]).warning(f"Left out {error}.")
+        return run(source, helped)
 
 
-def _run_checked(
-    settings: Settings, work: Work, decisions: Decisions, earlier: ByPicture[int], source: Dataset
-) -> Study:
+def design_edited(
+    source: Dataset, settings: Settings, decisions: Decisions, earlier: ByPicture[int], work: Work
+) -> Design:
+    """Apply the user's decisions and split the rest, unless this machine cannot run the study."""
+    if source.entries and not work.cluster:
+        check_memory(source, settings, work.jobs, memory_limit())
     edits, places = decisions.on(source), placements_in(source, earlier)
-    design = design_study(edits.apply(source), settings, work, source, places)
+    if (dataset := edits.apply(source)).has_labels:
+        settings.rules.extractor.fetch(work.progress)
+    design = design_study(dataset, settings, work, source, places)
     notes = [f"It includes {counted(len(edits), 'edit')} to the dataset."] if edits else []
     if lost := decisions.lost_in(source):
         notes.append(describe_lost(lost))
-    settings.rules.extractor.fetch(work.progress)
-    return run_design(source, replace(design, notes=(*notes, *design.notes)), settings, work)
+    return replace(design, notes=(*notes, *design.notes))
 
 
 def run_design(source: Dataset, design: Design, settings: Settings, work: Work) -> Study:
-    """Run a study whose images and split are settled."""
-    work.progress.plan(estimate_stages(design.dataset, settings, work.jobs))
+    """Run a study whose images and split are settled, with all of its classifiers."""
+    work.progress.plan(estimate_stages(design.dataset, settings, settings.chosen, work.jobs))
+    return begin_study(source, design, settings, settings.chosen, work)
+
+
+def begin_study(
+    source: Dataset, design: Design, settings: Settings, first: Sequence[Classifier], work: Work
+) -> Study:
+    """Learn the features and train the `first` classifiers. The others are left pending."""
     root, entries = design.dataset.root, design.dataset.entries
     features = settings.rules.extractor.learn(
         root, design.training_entries, settings.features, work
@@ -89,13 +109,26 @@ def run_design(source: Dataset, design: Design, settings: Settings, work: Work) 
         design,
         inputs.features,
         inputs.counts,
-        train_and_measure(design, inputs, settings, work),
-        (*design.notes, *_bounds(design, inputs.features, settings)),
+        train_and_measure(design, inputs, settings, work, first),
+        _notes(design, inputs.features, settings, first),
         datetime.now().astimezone().isoformat(timespec="seconds"),
         {"BoVW Studio": __version__, "Python": platform.python_version()}
         | {library: version(library) for library in _LIBRARIES},
         features.embeddings(inputs.encoded),
     )
+
+
+def train_pending(study: Study, work: Work) -> Study:
+    """Train the classifiers that were left pending. The study is then as if run in one go."""
+    design, settings, features = study.design, study.settings, study.features
+    work.progress.plan(estimate_training(design.dataset, settings, study.pending, work.jobs))
+    inputs = Inputs(
+        features, *features.encode_all(design.dataset.root, design.dataset.entries, work)
+    )
+    found = study.results | train_and_measure(design, inputs, settings, work, study.pending)
+    results = {each.id: found[each.id] for each in settings.chosen} | found
+    notes = _notes(design, features, settings, settings.chosen)
+    return replace(study, results=results, notes=notes)
 
 
 def train_and_measure(
@@ -129,11 +162,13 @@ def train_and_measure(
     return results
 
 
-def _bounds(design: Design, features: Extractor, settings: Settings) -> list[str]:
-    """A sentence for each cap or shortfall that this study met."""
+def _notes(
+    design: Design, features: Extractor, settings: Settings, trained: Sequence[Classifier]
+) -> tuple[str, ...]:
+    """Return the design's notes, and a sentence for each cap or shortfall that training met."""
     training = int(design.train_counts.sum())
-    notes = features.notes(settings.features, training)
-    if any(grid_for(classifier, settings) != classifier.grid for classifier in settings.chosen):
+    notes = [*design.notes, *features.notes(settings.features, training)]
+    if any(grid_for(classifier, settings) != classifier.grid for classifier in trained):
         notes.append("Tuning searched smaller grids than the paper's.")
     capped = sum(
         len(design.train_rows(category)) < (design.concerns(category) & design.split.train).sum()
@@ -142,7 +177,7 @@ def _bounds(design: Design, features: Extractor, settings: Settings) -> list[str
     if (
         capped
         and design.strata is None
-        and not all(classifier.is_multiclass for classifier in settings.chosen)
+        and not all(classifier.is_multiclass for classifier in trained)
     ):
         notes.append(
             f"The binary models of {counted(capped, 'category', 'categories')} were capped at "
@@ -154,6 +189,6 @@ def _bounds(design: Design, features: Extractor, settings: Settings) -> list[str
             "comes from the models that never saw the test images."
         )
     capacity = pyramid_capacity(dimensions("pyramid", features))
-    if "pyramid" in features.reads and training > capacity:
+    if training > capacity and any(classifier.reads == "pyramid" for classifier in trained):
         notes.append(f"The pyramid model trained on {capacity:,} images, drawn evenly.")
-    return notes
+    return tuple(notes)

@@ -18,6 +18,7 @@ class Preset:
     description: str
     defaults: dict[str, Any] = field(default_factory=dict)
     """The settings in which it differs from the usual ones."""
+    features_name: str = "SIFT words"
     as_published: bool = False
     """Full grids, a background class as the negatives, and no care for copies in the split."""
     root_sift: bool = True
@@ -57,6 +58,7 @@ PRESETS = {
         "Words from a small pretrained network, DINOv2. Far more accurate on photos, and its model "
         "can be exported. Needs one download of 88 MB.",
         {"words": 512},
+        features_name="Learned features",
         samples=100_000,
         max_per_side=400,
     ),
@@ -65,6 +67,7 @@ PRESETS = {
         Pixels,
         "No visual words, only the pixels of a small square. Right for tiny images "
         "such as MNIST's digits, and a baseline for any others.",
+        features_name="Pixels",
     ),
 }
 

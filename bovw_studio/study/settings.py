@@ -105,6 +105,11 @@ class Settings:
         return [entry for entry in entries if entry.id in self.classifiers or entry.is_addition]
 
     @property
+    def first_model(self) -> Classifier:
+        """The one that gives the first verdict: the strongest that names all categories at once."""
+        return [entry for entry in self.chosen if entry.is_multiclass][-1]
+
+    @property
     def features(self) -> FeatureSettings:
         known = vars(self.rules) | vars(self)
         return FeatureSettings(**{each.name: known[each.name] for each in fields(FeatureSettings)})

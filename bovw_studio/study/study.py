@@ -1,22 +1,23 @@
 """A finished study: all that is needed to show its results, explain them and classify."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from bovw_studio.arrays import Array, Floats, Image, Ints, require
-from bovw_studio.datasets.attributes import Attributes, attributes_of
+from bovw_studio.datasets.attributes import Attributes
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.reading import read_image
+from bovw_studio.datasets.split_dataset import SplitDataset
 from bovw_studio.errors import SettingsError
 from bovw_studio.evaluation.accuracy import Accuracy
 from bovw_studio.evaluation.intervals import SAMPLES, Interval, gap_interval
 from bovw_studio.features.dinov2.shapes import EMBEDDING
+from bovw_studio.features.encoded_dataset import EncodedDataset
 from bovw_studio.features.extractor import Extractor
 from bovw_studio.features.vectors import dimensions
 from bovw_studio.models.calibration import Calibration
-from bovw_studio.models.catalogue import ClassifierInfo
+from bovw_studio.models.catalogue import Classifier, ClassifierInfo
 from bovw_studio.predictors.predictor import Predictor
 from bovw_studio.predictors.trained import TrainedPredictor
 from bovw_studio.storage.keys import content_key
@@ -30,6 +31,8 @@ from bovw_studio.wording import close_match, listed
 
 @dataclass(frozen=True, eq=False)
 class Result:
+    """One model of a study, with its scores of the images and the measures of those."""
+
     source: Trained | Predictor
     """What the study trained, or a model from outside."""
     scores: Floats
@@ -42,6 +45,8 @@ class Result:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study:
+    """Features that were learned on a split dataset, and the models that were measured on it."""
+
     settings: Settings
     source: Dataset
     """The dataset as it lay on disk, before any edit or repair: what later checks compare with."""
@@ -97,9 +102,9 @@ class Study:
     def examples(self) -> Floats:
         return self.features.examples(self.counts)
 
-    @cached_property
+    @property
     def attributes(self) -> Attributes:
-        return attributes_of(self.dataset)
+        return self.design.attributes
 
     @cached_property
     def trained(self) -> dict[str, Trained]:
@@ -115,20 +120,28 @@ class Study:
     @cached_property
     def key(self) -> str:
         """Equal for two studies only if one is an exact repeat of the other."""
-        datasets = [
-            (dataset.images_key, "\0".join(dataset.positions), dataset.categories, dataset.labels)
-            for dataset in (self.source, self.dataset)
-        ]
-        cells = "\0".join(
-            cell for entry in self.source.entries for cell in (entry.group or "", *entry.cells)
+        source = SplitDataset.as_given(self.source, 0).key
+        return content_key(
+            source, self.design.key, self.design.strata, self.settings, self.versions
         )
-        table, design = (self.source.other_columns, cells), (self.design.split, self.design.strata)
-        return content_key(datasets, table, design, self.settings, self.versions)
 
     @cached_property
-    def words_key(self) -> str:
-        """Names this study's words in a project file, so unlike `key` it outlives a release."""
-        return hashlib.sha256(self.counts.astype("<u4").tobytes()).hexdigest()[:16]
+    def encoded(self) -> EncodedDataset:
+        return EncodedDataset(self.features, self.counts, self.embeddings)
+
+    @property
+    def pending(self) -> list[Classifier]:
+        """The classifiers that the settings name and that are yet to be trained."""
+        return [each for each in self.settings.chosen if each.id not in self.results]
+
+    def joined(self, repeat: "Study") -> "Study":
+        """Return the study with the classifiers that an exact repeat has trained since."""
+        if len(repeat.trained) <= len(self.trained):
+            return self
+        added = {name: each for name, each in self.results.items() if name not in self.trained}
+        if not added and len(repeat.results) == len(repeat.trained):
+            return repeat
+        return replace(repeat, results={n: repeat.results[n] for n in repeat.trained} | added)
 
     @cached_property
     def accuracies(self) -> dict[str, Accuracy]:
@@ -174,7 +187,7 @@ class Study:
         if asked is not None and asked not in self.results:
             trained = listed(list(self.trained), len(self.results))
             added = listed(list(self.set_ups), len(self.results))
-            yours = f" You added {added}." * bool(added)
+            yours = f" You added {added}." if added else ""
             raise SettingsError(
                 f"The study has no classifier “{asked}”. It trained {trained}.{yours}"
             )

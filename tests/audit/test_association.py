@@ -8,8 +8,8 @@ from scipy.stats import fisher_exact
 
 from bovw_studio.checks.artifacts.detector import Trait
 from bovw_studio.checks.association import Candidate, fisher
+from bovw_studio.checks.columns import Reweigh
 from bovw_studio.checks.findings import find_findings
-from bovw_studio.checks.interventions import Reweigh
 from bovw_studio.checks.shifts import find_shifts
 from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.splits import TEST, Split

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import bovw_studio as bovw
-from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.artifacts.survey import survey_images
 from bovw_studio.checks.findings import find_findings
 from bovw_studio.datasets.checking import check_dataset
@@ -13,6 +12,7 @@ from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.decoding import decode_image
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.errors import SettingsError
+from bovw_studio.project.contents import Contents, Record
 from bovw_studio.reliance.audit import run_audit
 from bovw_studio.repair.ablation_images import write_test_images
 from bovw_studio.repair.cleaning.cleaned_copy import write_cleaned_copy
@@ -34,7 +34,7 @@ def audit(demo_study):
 def test_the_demo_has_its_three_planted_artifacts_and_no_others(audit):
     assert {(case.finding.kind, case.finding.category) for case in audit.cases} == PLANTED
     assert min(case.finding.prevalence for case in audit.cases) > 0.9
-    assert not audit.copies
+    assert not audit.checks.duplicates.sets
 
 
 def test_the_most_harmful_finding_comes_first_with_its_sentence_and_measurements(audit):
@@ -50,7 +50,7 @@ def test_the_most_harmful_finding_comes_first_with_its_sentence_and_measurements
 
 
 def test_the_summary_names_all_that_the_model_relies_on_in_one_clause(demo_study, audit):
-    said = summarise(demo_study, audit, Annotations()).sentence
+    said = summarise(Contents((Record(1, demo_study, audit),), 1)).sentence
     relied_on = [case for case in audit.cases if case.evidence.verdict == "relied_on"]
     assert said.count("relies on") == 1 < len(relied_on)
     assert all(case.finding.cause.lower() in said for case in relied_on)

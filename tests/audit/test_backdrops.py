@@ -5,7 +5,7 @@ import onnxruntime
 import pytest
 
 import bovw_studio as bovw
-from bovw_studio.checks.backdrops import fades_at_edge, without_subject
+from bovw_studio.checks.backdrops import Backdrops, fades_at_edge, without_subject
 from bovw_studio.datasets.decoding import decode_image
 from bovw_studio.datasets.resizing import resized
 from bovw_studio.datasets.retouches import Desaturate
@@ -79,10 +79,13 @@ def test_a_backdrop_is_found_with_its_exceptions_and_proved(saved):
 
 def test_the_baseline_is_shown_only_by_images_that_have_a_backdrop(saved):
     study, audit = (record := current(bovw.load(saved))).study, record.audit
-    subjects, suggested = audit.backdrops.subjects.copy(), audit.backdrops.suggested.copy()
+    subjects, suggested = (
+        audit.checks.get(Backdrops).subjects.copy(),
+        audit.checks.get(Backdrops).suggested.copy(),
+    )
     first = study.design.evenly_shuffled[0]
     subjects[first], suggested[first] = True, -1
-    backdrops = replace(audit.backdrops, subjects=subjects, suggested=suggested)
+    backdrops = replace(audit.checks.get(Backdrops), subjects=subjects, suggested=suggested)
     montage = baseline_montage(study, replace(audit, backdrops=backdrops), "backdrop")
     assert min(np.ptp(picture) for picture in montage.pictures) > 0
 
@@ -137,7 +140,7 @@ def test_the_next_audit_follows_words_that_the_user_moved(saved):
     project = bovw.load(saved)
     assert project.subject_words(add=range(24)) == list(range(24))
     audit = project.audit(classifier="embedding")
-    assert current(project).audit.backdrops.subjects.all()
+    assert current(project).audit.checks.get(Backdrops).subjects.all()
     assert "backdrop" not in [each["kind"] for each in audit["findings"]]
     assert "Backdrops, since too few images have any" in str(audit["summary"]["not_checked"])
 

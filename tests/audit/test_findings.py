@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from bovw_studio.checks.artifacts import REGION_DETECTORS
-from bovw_studio.checks.artifacts.hide_region import erasure
+from bovw_studio.checks.artifacts.hide_region import HideRegion
+from bovw_studio.checks.artifacts.marks import Regions
 from bovw_studio.checks.artifacts.survey import Survey, survey_images
 from bovw_studio.checks.findings import Finding, find_findings
-from bovw_studio.checks.interventions import HideRegion
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.demo import make_demo
 from bovw_studio.datasets.discovery import list_dataset
@@ -40,8 +40,8 @@ def test_an_artifact_on_half_of_a_small_category_is_the_only_finding(kind, tmp_p
     assert (finding.prevalence, finding.elsewhere, finding.youden_j) == (0.5, 0, 0.5)
     assert finding.images.tolist() == list(range(COUNT // 2))
     assert finding.p_value < 0.05
-    assert survey.region(kind, 0) is not None
-    assert survey.region(kind, COUNT) is None
+    assert Regions(survey.marks).region(kind, 0) is not None
+    assert Regions(survey.marks).region(kind, COUNT) is None
 
 
 @pytest.mark.parametrize("kind", REGION_DETECTORS)
@@ -49,18 +49,18 @@ def test_an_erased_copy_audits_clean(kind, tmp_path, work):
     images = two_categories(lambda image: cv2.resize(PLANTERS[kind](image)[0], (500, 375)))
     survey, _ = audit(saved(tmp_path / "before", work, images), work)
     images["a"] = [
-        erasure(
-            image, HideRegion(kind, REGION_DETECTORS[kind].erased_by), survey.region(kind, at)
-        ).apply(image)
+        HideRegion(kind, REGION_DETECTORS[kind].erased_by)
+        .erasure(image, Regions(survey.marks).region(kind, at))
+        .apply(image)
         for at, image in enumerate(images["a"])
     ]
     survey, _ = audit(saved(tmp_path / "after", work, images), work)
-    assert not any(len(survey.marked(masked)) for masked in REGION_DETECTORS)
+    assert not any(len(Regions(survey.marks).marked(masked)) for masked in REGION_DETECTORS)
 
 
 def test_a_crop_takes_a_frame_within_a_frame_and_little_more():
     image, mount = framed(framed(scene(0), widths=(15, 15, 20, 20))[0], (255, 255, 255))
-    crop = erasure(image, HideRegion("frame", "cropping"), Region.of(mount))
+    crop = HideRegion("frame", "cropping").erasure(image, Region.of(mount))
     assert 0.1 <= min(crop.top, crop.left, 1 - crop.bottom, 1 - crop.right) <= 0.13
     assert (crop.bottom - crop.top) * (crop.right - crop.left) > 0.55
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import bovw_studio as bovw
-from bovw_studio.checks.artifacts.marks import Mark, Marks
-from bovw_studio.checks.interventions import HideRegion
+from bovw_studio.checks.artifacts.hide_region import HideRegion
+from bovw_studio.checks.artifacts.marks import Mark, Marks, Regions
 from bovw_studio.datasets.regions import Region
 from bovw_studio.evaluation.intervals import SAMPLES
 from bovw_studio.predictors.image_predictor import ImagePredictor, TiledImage
@@ -73,7 +73,12 @@ def test_a_finding_in_the_background_class_is_undecided(tmp_path):
 
 def test_an_experiment_hides_the_same_shape_on_both_sides_and_only_in_test_images(tmp_path):
     record, case = audited(tmp_path, {"suspect": 0.0} | OTHERS[2], framed_parts=("train", "test"))
-    ablation = Ablation(record.study, record.audit.survey, record.study.features.encode, Progress())
+    ablation = Ablation(
+        record.study,
+        Regions(record.audit.checks.survey.marks),
+        record.study.features.encode,
+        Progress(),
+    )
     sample = ablation.sample_of(case.finding)
     assert sorted(sample.rows) == np.flatnonzero(record.study.design.split.test).tolist()
     positive, negative = int(sample.positives[0]), int(sample.negatives[0])
@@ -106,7 +111,7 @@ def test_a_model_that_would_take_grey_paint_for_the_frame_is_convicted(framed_pa
     study, model = record.study, FlatEdge()
     scores = model.predict([study.read(row) for row in range(len(study.dataset.entries))])
     study = with_predictor(study, model, scores, Work(jobs=1))
-    ablation = Ablation(study, record.audit.survey, model.encode, Progress())
+    ablation = Ablation(study, Regions(record.audit.checks.survey.marks), model.encode, Progress())
     evidence = occlusion_test(ablation, TABLE.id, case.finding)
     assert evidence.verdict == "relied_on"
     assert (evidence.recall.before.value, evidence.recall.after.value) == (1, 0)
@@ -119,9 +124,9 @@ def test_a_box_that_cannot_be_cropped_away_is_painted_over(framed_pair, erased_b
     record, case = framed_pair
     mask, row = np.zeros((96, 112), bool), int(case.finding.images[0])
     mask[box] = True
-    survey = with_marks(record.audit.survey, "overlay", {row: mask})
+    survey = with_marks(record.audit.checks.survey, "overlay", {row: mask})
     finding = replace(case.finding, intervention=HideRegion("overlay", erased_by))
-    ablation = Ablation(record.study, survey, TiledImage, Progress())
+    ablation = Ablation(record.study, Regions(survey.marks), TiledImage, Progress())
     changed = (ablation.treated(finding, row).pixels != record.study.read(row)).any(axis=-1)
     assert changed[mask].mean() > 0.7
     assert changed[~mask].mean() < 0.1
@@ -135,8 +140,10 @@ def test_the_control_has_no_artifact_of_another_kind_unless_every_category_has(t
     def control_recall(*marked):
         numbers = [study.category_number(name) for name in marked]
         rows = np.flatnonzero(np.isin(study.dataset.labels, numbers)).tolist()
-        survey = with_marks(record.audit.survey, "vignette", dict.fromkeys(rows, np.eye(8) > 0))
-        ablation = Ablation(study, survey, study.features.encode, Progress())
+        survey = with_marks(
+            record.audit.checks.survey, "vignette", dict.fromkeys(rows, np.eye(8) > 0)
+        )
+        ablation = Ablation(study, Regions(survey.marks), study.features.encode, Progress())
         return occlusion_test(ablation, "logistic", case.finding).control_recall
 
     assert control_recall("b") != case.evidence.control_recall

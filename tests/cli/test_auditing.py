@@ -1,10 +1,11 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tests.project.formats.make import FOLDER
-from tests.small_projects import tree_digest
+from tests.small_projects import save_image, tree_digest, write_stripes
 
 AUDIT = "audit data --preset standard"
 
@@ -48,3 +49,44 @@ def test_without_weights_or_a_network_it_names_the_preset_that_needs_neither(bov
 )
 def test_an_option_that_would_be_ignored_is_refused(bovw, line):
     assert bovw(f"audit {line}").code == 2
+
+
+@pytest.fixture
+def flat(bovw):
+    """Stripes with no labels, and one each of a copy, a blank, a broken file and a stranger."""
+    root = write_stripes(Path("flat"), [".", "."], count=30)
+    shutil.copy(root / ".-1.png", root / "copy.png")
+    for file in root.glob(".-*"):
+        file.rename(root / file.name[2:])
+    save_image(np.zeros((64, 80, 3), np.uint8), root / "blank.png")
+    save_image(np.random.default_rng(0).integers(0, 256, (64, 80, 3), np.uint8), root / "noise.png")
+    (root / "broken.png").write_bytes((root / "2.png").read_bytes()[:200])
+    return root
+
+
+def test_images_without_labels_get_the_checks_that_need_none(bovw, flat):
+    found = bovw("audit flat --preset standard --report r.html -o f.bovw --json").json
+
+    assert (found["score"], found["findings"], found["summary"]["level"]) == (None, [], "caution")
+    assert [sorted(each["images"]) for each in found["duplicates"]] == [["1.png", "copy.png"]]
+    faults = {each["path"]: each["fault"] for each in found["faulty_files"]}
+    assert faults == {"blank.png": "blank", "broken.png": "damaged"}
+    assert {each["path"] for each in found["outliers"][:2]} == {"blank.png", "noise.png"}
+    assert "broken.png" in Path("r.html").read_text("utf-8")
+    assert bovw("audit f.bovw --json").json == found
+    assert found.keys() == bovw(f"{AUDIT} --json").json.keys()
+    assert "no labels" in bovw("results f.bovw").err
+
+
+def test_a_split_without_categories_is_checked_for_leaks(bovw):
+    write_stripes(Path("sides"), ["train", "test"], count=8)
+    shutil.copy("sides/train/train-0.png", "sides/test/again.png")
+    outcome = bovw("audit sides --preset standard --fail-on caution")
+    assert (outcome.code, "Training holds a copy of 1 test image" in outcome.out) == (3, True)
+
+
+def test_one_model_is_trained_and_the_others_only_when_asked_for(bovw):
+    bovw(f"{AUDIT} -o q.bovw")
+    assert [*bovw("results q.bovw --json").json["classifiers"]] == ["pyramid"]
+    assert bovw("audit q.bovw --classifier knn --json").json["classifier"] == "knn"
+    assert len(bovw("results q.bovw --json").json["classifiers"]) == 9

@@ -9,8 +9,7 @@ import pytest
 
 import bovw_studio as bovw
 from benchmarks.planting import decode_bytes
-from bovw_studio.datasets.decoding import decode_file, examine_file
-from bovw_studio.datasets.pixels.ranges import Rendering
+from bovw_studio.datasets.decoding import examine_file
 from bovw_studio.errors import ImageError
 from bovw_studio.features import pixels as pixel_features
 from bovw_studio.study.classify import working_image
@@ -104,11 +103,10 @@ def test_true_transparency_in_a_tiff_is_laid_on_white():
     assert (decode_bytes(data, "x") == np.where(alpha[..., None], COLOUR // 2, 255)).all()
 
 
-def test_a_white_shape_on_transparency_stays_visible_but_not_in_an_old_study():
+def test_a_white_shape_on_transparency_stays_visible():
     alpha = np.where(np.hypot(ROWS - 24, COLUMNS - 32) < 15, 255, 0).astype(np.uint8)
     data = png(np.dstack([np.full_like(COLOUR, 255), alpha]))
     assert (decode_bytes(data, "x")[..., 0] == alpha).all()
-    assert (decode_file(io.BytesIO(data), "x", None, Rendering(as_first_release=True)) == 255).all()
 
 
 def test_a_heic_is_checked_by_its_image_and_not_its_thumbnail():

@@ -34,6 +34,10 @@ def test_each_seam_takes_one_file_and_one_entry_and_old_projects_still_open(tmp_
         source = source.replace("\nfrom ", f"\nfrom {module} import {name}\nfrom ", 1)
         source = source.replace(next_line, f"    {ENTRIES.get(name, name)},\n{next_line}")
         (package / listing).write_text(source, "utf-8")
+    shutil.copy(TOP / "docs" / "examples" / "tiny_images.py", package / "checks")
+    catalogue = package / "checks" / "catalogue.py"
+    line = '_CHECKS = (\n    "tiny_images:TinyImages",'
+    catalogue.write_text(catalogue.read_text("utf-8").replace("_CHECKS = (", line), "utf-8")
     _rename_classes(package)
 
     trials = Path(__file__).with_name("trials.py")

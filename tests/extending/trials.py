@@ -12,7 +12,7 @@ from bovw_studio.datasets import retouches
 from bovw_studio.study.outside import score_images, with_predictor
 from tests.audit.scenes import scene
 from tests.project.formats.remembered import SAMPLE_FILES, check_sample
-from tests.small_projects import QUICK, current, save_image, with_frame
+from tests.small_projects import QUICK, current, save_image, with_frame, write_stripes
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +43,7 @@ def test_a_sample_outlives_a_new_detector_and_renamed_classes(sample, tmp_path):
     assert not hasattr(retouches, "Desaturate")
     again = shutil.copy(sample, tmp_path / "again.bovw")
     project = bovw.load(again).select(1)
-    assert project.audit()["missing_checks"][0] == "red_cast"
+    assert {"red_cast", "tiny_images"} <= {*project.audit()["missing_checks"]}
     check_sample(sample, sample, tmp_path)
     bovw.load(again).save(again)
     check_sample(sample, again, tmp_path)
@@ -64,7 +64,7 @@ def test_the_predictor_is_compared_explained_audited_and_used(root, tmp_path, wo
     project = bovw.run(root, **QUICK)
     project.audit()
     record = current(project)
-    predictor = NearestThumbnail(record.audit.survey.mean_images)
+    predictor = NearestThumbnail(record.audit.checks.survey.mean_images)
     study = with_predictor(
         record.study, predictor, score_images(record.study, predictor, work), work
     )
@@ -87,3 +87,15 @@ def test_the_kind_of_finding_is_found_proved_and_repaired(root, tmp_path):
     project = reopened(project, tmp_path)
     assert project.repair(findings="red_cast", rerun=True)["findings"] == ["red_cast:red"]
     assert "red_cast:red" not in verdicts(project.audit())
+
+
+def test_the_check_reaches_the_summary_the_json_the_report_and_the_project(tmp_path):
+    root = write_stripes(tmp_path / "stripes")
+    save_image(np.arange(300, dtype=np.uint8).reshape(10, 10, 3), root / "down" / "small.png")
+    project = reopened(bovw.audit(root, preset="standard", **QUICK).project, tmp_path)
+
+    found = project.audit()
+    assert found["tiny_images"] == [{"path": "down/small.png", "width": 10}]
+    assert "Tiny images" in [each["title"] for each in found["summary"]["points"]]
+    project.report(tmp_path / "r.html")
+    assert "<figcaption>tiny</figcaption>" in (tmp_path / "r.html").read_text("utf-8")

@@ -103,7 +103,7 @@ def test_retraining_sets_the_repaired_study_beside_the_first(user, page):
     record = user.document.record
     assert (record.repair_of, record.repair.findings) == (1, ("frame:<b>x",))
     assert user.page.tabs.currentWidget().maps.content.columns[1:3] == ["Before repair", "After"]
-    assert "frame" not in [finding.kind for finding in record.audit.findings]
+    assert "frame" not in [finding.kind for finding in record.audit.checks.findings]
     user.go("Audit")
     assert "What the repair left" in user.reads()
 
@@ -130,7 +130,9 @@ def test_verdicts_are_given_for_another_classifier(user, page):
 def test_an_older_audit_says_what_it_lacks_and_is_brought_up_to_date(user, messy_project):
     contents = open_project(messy_project).contents
     record = contents.current
-    survey = replace(record.audit.survey, readings={"size": record.audit.survey.readings["size"]})
+    survey = replace(
+        record.audit.checks.survey, readings={"size": record.audit.checks.survey.readings["size"]}
+    )
     older = replace(record, audit=replace(record.audit, survey=survey))
     save_project(contents.updating(older), messy_project)
     user.open(messy_project)

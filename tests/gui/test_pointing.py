@@ -45,7 +45,7 @@ def test_a_drawn_box_becomes_a_finding_whose_matches_can_be_rejected(user, boxes
     assert wrong not in [detail.gallery.tile(at).entry for at in range(detail.gallery.count)]
     user.click(detail.forget)
     user.settle()
-    assert not user.document.audit.mark_matches
+    assert not user.document.audit.checks.mark_matches
     user.menu("Edit", "Undo")
     assert "Marks or words have changed since this audit" in user.reads()
 
@@ -57,7 +57,7 @@ def test_clicked_words_become_a_mark(user, boxes):
     user.type(marking.name, "blob")
     user.click(marking.search)
     user.settle()
-    assert user.document.audit.mark_matches["blob"].mark.words == (word,)
+    assert user.document.audit.checks.mark_matches["blob"].mark.words == (word,)
     assert "Mark “blob”" in user.page.detail.title.text()
 
 

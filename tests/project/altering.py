@@ -10,12 +10,13 @@ import numpy as np
 import pytest
 
 import bovw_studio as bovw
-from bovw_studio.checks.interventions import EqualiseTrait
+from bovw_studio.checks.artifacts.equalise import EqualiseTrait
 from bovw_studio.datasets.retouches import retouched
 from bovw_studio.errors import BovwError, ProjectError
 from bovw_studio.report.figures.audit_figures import item_montage
 from bovw_studio.report.report_items import report_items
 from bovw_studio.report.sentences import details
+from bovw_studio.report.summary import summarise
 from bovw_studio.study.classify import Labeller, working_image
 from bovw_studio.study.novelty import similar_images
 from bovw_studio.work.workers import Work
@@ -152,10 +153,9 @@ def _classify(project):
 
 
 def _draw(project):
-    record = current(project)
-    for report_item in report_items(project._contents, record, Work(jobs=1), every_category=False):
+    for item in report_items(project._contents, Work(jobs=1)):
         with contextlib.suppress(BovwError):
-            assert report_item.make().title
+            assert not item.in_report or item.make().title
 
 
 def _repair(project):
@@ -164,12 +164,12 @@ def _repair(project):
     for case in audit.cases if audit else ():
         finding, row = case.finding, int(case.finding.images[0])
         assert details(finding, case.evidence) or not finding.is_associated
-        assert audit.survey.describe(row)
+        assert [f for each in audit.checks.results for f in each.describe(study.design, row)]
         if finding.marks:
-            assert audit.survey.region(finding.marks, row).mask(9, 9).shape == (9, 9)
+            assert audit.checks.regions.region(finding.marks, row).mask(9, 9).shape == (9, 9)
         elif isinstance(finding.intervention, EqualiseTrait):
             steps.append((finding.intervention.retouch,))
-    for point in project._contents.summary_of(current(project)).points if audit else ():
-        assert item_montage(study, audit, point.subject).columns
+    for item in summarise(project._contents).items if audit else ():
+        assert item_montage(project._contents, item.subject).columns
     for retouches in steps:
         assert retouched(_probe(), retouches, 80).size

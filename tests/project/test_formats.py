@@ -5,7 +5,9 @@ from dataclasses import fields, is_dataclass, make_dataclass, replace
 import pytest
 
 import bovw_studio as bovw
+from bovw_studio.checks.results import CheckedDataset
 from bovw_studio.datasets.retouches import Crop
+from bovw_studio.datasets.split_dataset import SplitDataset
 from bovw_studio.project.file import open_project, save_project
 from bovw_studio.project.format import FORMAT
 from bovw_studio.project.migrations import STEPS
@@ -52,8 +54,12 @@ def test_every_earlier_format_has_a_step_and_samples():
 
 
 def test_the_samples_hold_every_stored_class():
-    # Only the repairs of earlier releases crop.
-    assert set(classes_in(tuple(contents_of(FORMAT)))) == stored_classes() - {Crop}
+    # Only the repairs of earlier releases crop, and test_auditing.py keeps checks with no study.
+    assert set(classes_in(tuple(contents_of(FORMAT)))) == stored_classes() - {
+        Crop,
+        CheckedDataset,
+        SplitDataset,
+    }
     newer = stored_classes() - set(classes_in(tuple(contents_of(1))))
     assert {each.__name__ for each in newer} == {
         *("ScoresOnly", "ClassifierInfo", "LearnedVocabulary", "SubjectFinder", "KeepSubject"),
@@ -61,6 +67,8 @@ def test_the_samples_hold_every_stored_class():
         *("SetUp", "Overrules", "Alternative", "BetterOrder", "Range", "Mirror"),
         *("Baseline", "BlindScore", "BlindInputs", "Backdrops", "Shift"),
         *("UserMark", "Example", "MarkMatches", "HidePart", "IsolateSubject", "Reweigh"),
+        *("FaultyFiles", "NearCopies", "BlindBaselines", "Shifts", "Outliers"),
+        *("CheckedDataset", "SplitDataset"),
     }
 
 
@@ -100,7 +108,7 @@ def test_an_edit_of_format_2_is_tied_to_the_picture_that_it_was_made_to():
 def test_a_migrated_finding_is_repaired_as_the_release_that_saved_it_did():
     original, repaired = contents_of(1)[1].records
     applied = set(repaired.study.dataset.entries[0].retouches)
-    traits = [finding for finding in original.audit.findings if not finding.marks]
+    traits = [finding for finding in original.audit.checks.findings if not finding.marks]
     assert {finding.intervention.retouch for finding in traits} == applied
     assert len(applied) == 5
 
@@ -109,14 +117,15 @@ def test_an_audit_that_lacks_a_check_says_so_until_it_is_brought_up_to_date(tmp_
     project = bovw.run(write_stripes(tmp_path / "stripes"), **QUICK)
     project.audit(classifier="pyramid")
     whole, record = project.audit(classifier="logistic"), current(project)
-    marks = {kind: each for kind, each in record.audit.survey.marks.items() if kind != "frame"}
+    marks = {
+        kind: each for kind, each in record.audit.checks.survey.marks.items() if kind != "frame"
+    }
+    survey = record.audit.checks.survey
+    results = [replace(r, marks=marks) if r is survey else r for r in record.audit.checks.results]
     older = replace(
         record.audit,
-        survey=replace(record.audit.survey, marks=marks),
-        findings=(),
-        verdicts={
-            name: replace(each, ablations={}) for name, each in record.audit.verdicts.items()
-        },
+        checks=replace(record.audit.checks, results=tuple(results), findings=()),
+        verdicts={name: replace(v, ablations={}) for name, v in record.audit.verdicts.items()},
     )
     save_project(project._contents.updating(replace(record, audit=older)), tmp_path / "older.bovw")
 
@@ -131,8 +140,8 @@ def test_an_audit_that_lacks_a_check_says_so_until_it_is_brought_up_to_date(tmp_
 def test_an_audit_of_format_1_gives_no_all_clear():
     audit = bovw.load(FOLDER / "format-1-glyphs.bovw").audit()
     assert (audit["missing_checks"], audit["baselines"]) == (
-        ["baselines", "near_copies", "shifts"],
+        ["near_copies", "baselines", "shifts"],
         {},
     )
     assert audit["summary"]["level"] != "none_found"
-    assert "did not check: blind baselines" in audit["summary"]["not_checked"][0]
+    assert "did not check: near-copies, blind baselines" in audit["summary"]["not_checked"][0]

@@ -10,6 +10,7 @@ import json
 import shutil
 import tempfile
 from pathlib import Path
+from typing import get_args
 
 import typer
 
@@ -19,11 +20,16 @@ from tests.small_projects import CATEGORIES, write_stripes
 
 COMMANDS = (
     "scan data",
-    "run data -o p.bovw --words 12 --sizes 2 --classifiers logistic",
+    "run data -o p.bovw --words 12 --sizes 2 --classifiers logistic,adaboost",
     "results p.bovw",
     "explain p.bovw down/down-0.png --category down -o heat.npy",
     "classify p.bovw data/down/down-0.png",
     "audit p.bovw",
+    "review p.bovw",
+    "mark p.bovw down/down-0.png --box 5,5,20,20 --fixed --name corner",
+    "edit p.bovw --exclude down/down-2.png",
+    "table p.bovw -o images.csv",
+    "add-model p.bovw t.csv --name mine",
     "sweep p.bovw --words 6",
     "repair p.bovw -o clean --findings frame --rerun",
     "export p.bovw -o figures --dpi 30",
@@ -51,17 +57,22 @@ def functions():
     for kind in (bovw.Project, bovw.Progress):
         methods = inspect.getmembers(kind, inspect.isfunction)
         found |= {f"{kind.__name__}.{name}": each for name, each in methods if name[0] != "_"}
-    return {
-        name: {
-            each.name: {
+    return {name: _arguments(function) for name, function in found.items()}
+
+
+def _arguments(function):
+    found = {}
+    for at, each in enumerate(inspect.signature(function).parameters.values()):
+        if each.kind is not each.VAR_KEYWORD:
+            found[each.name] = {
                 "position": at if each.kind is each.POSITIONAL_OR_KEYWORD else None,
-                "required": each.default is each.empty and each.kind is not each.VAR_KEYWORD,
+                "required": each.default is each.empty,
                 "default": None if each.default is each.empty else repr(each.default),
             }
-            for at, each in enumerate(inspect.signature(function).parameters.values())
-        }
-        for name, function in found.items()
-    }
+        for keywords in get_args(each.annotation) if each.kind is each.VAR_KEYWORD else ():
+            optional = {"position": None, "required": False, "default": "None"}
+            found |= dict.fromkeys(keywords.__annotations__, optional)
+    return found
 
 
 def flags():
@@ -85,6 +96,8 @@ def outputs():
     root, found = write_stripes(Path("data")), {}
     shutil.copy(root / "down" / "down-0.png", root / "slanted" / "copy.png")
     (root / "down" / "broken.png").touch()
+    rows = [f"{file.parent.name}/{file.name},{file.parent.name}" for file in root.glob("*/*")]
+    Path("t.csv").write_text("\n".join(["file,prediction", *rows]))
     for line in COMMANDS:
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             app([*line.split(), "--json"], standalone_mode=False)
@@ -95,7 +108,9 @@ def outputs():
     statuses = []
     bovw.scan(root, progress=bovw.Progress(statuses.append))
     found["status"] = dict.fromkeys(vars(statuses[0]))
-    return {name: _shape(value) for name, value in found.items()}
+    defaults = {line.split()[0]: found[line]["classifier"] for line in found if "explain" in line}
+    defaults["classify"] = found["results p.bovw"]["default_classifiers"]["classify"]
+    return {name: _shape(value) for name, value in found.items()} | {"default models": defaults}
 
 
 def _shape(value):

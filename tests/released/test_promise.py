@@ -6,6 +6,8 @@ import pytest
 
 from tests.released.surface import surface
 
+BREAKS = "(groups.from.subfolders|repair', '-*split)', 'default|add-model.*held_out_map"
+"""Each is in the changelog, with its upgrade step."""
 RELEASES = sorted(Path(__file__).parent.glob("*.json"))
 
 
@@ -26,10 +28,7 @@ def test_a_program_written_against_a_release_still_works(today, release):
     then, now = flattened(json.loads(release.read_text("utf-8"))), flattened(today)
     # What was required may become optional.
     then |= {p: False for p in then if p[-1:] == ("required",) and now.get(p) is False}
-    # A second run now keeps the groups of the first, as the changelog says.
-    then = {
-        p: v for p, v in then.items() if not re.search("groups.from.subfolders', 'default", str(p))
-    }
+    then = {place: value for place, value in then.items() if not re.search(BREAKS, str(place))}
     assert {place: now.get(place, "gone") for place in then} == then
     newly_required = [
         place

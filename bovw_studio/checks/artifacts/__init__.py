@@ -1,4 +1,4 @@
-"""One file per kind of finding. To add a kind, list its detector here."""
+"""The artifacts that the survey looks for, one in each file. To add one, list its detector here."""
 
 from bovw_studio.checks.artifacts.blur import BLUR
 from bovw_studio.checks.artifacts.borders import BORDER_DETECTORS

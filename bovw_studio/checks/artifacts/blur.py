@@ -17,7 +17,7 @@ from bovw_studio.checks.artifacts.detector import (
     TraitDetector,
     either_side,
 )
-from bovw_studio.checks.interventions import EqualiseTrait
+from bovw_studio.checks.artifacts.equalise import EqualiseTrait
 from bovw_studio.datasets.retouches import Soften
 
 LEVELS = (0.15, 0.25, 0.35, 0.45, 0.55)

@@ -13,7 +13,7 @@ from bovw_studio.checks.artifacts.detector import (
     TraitDetector,
     either_side,
 )
-from bovw_studio.checks.interventions import EqualiseTrait
+from bovw_studio.checks.artifacts.equalise import EqualiseTrait
 from bovw_studio.datasets.retouches import Expose
 
 LEVELS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)

@@ -4,16 +4,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import cv2
 import numpy as np
 
 from bovw_studio.arrays import Array, Bools, Bytes, Floats, Image, Ints, Mask
+from bovw_studio.checks.artifacts.equalise import EqualiseTrait
 from bovw_studio.checks.artifacts.fill import COLOURS, Edges, Fill
 from bovw_studio.checks.artifacts.marks import Marks
-from bovw_studio.checks.interventions import EqualiseTrait, Erasure
+from bovw_studio.checks.kind import Kind
 from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.work.workers import Work
+
+Erasure = Literal["cropping", "painting"]
 
 WORKING_SIDE = 320
 """Detectors see images no larger than this, and their distances are pixels at this scale."""
@@ -81,18 +85,7 @@ Readings = dict[str, Floats]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Detector:
-    kind: str
-    """Names its findings in project files, in the JSON and on the command line, for good."""
-    title: str
-    treatment: str
-    """Completes "With ..., the model finds", as in "the frame hidden"."""
-    repair: str
-    """A sentence on what the repair does."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class TraitDetector(Detector):
+class TraitDetector(Kind):
     """It measures a few numbers in every image. What it finds is equalised."""
 
     fields: tuple[str, ...]
@@ -116,7 +109,7 @@ class Search:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RegionDetector(Detector, ABC):
+class RegionDetector(Kind, ABC):
     """It marks a region of some images. What it finds is hidden."""
 
     erased_by: Erasure

@@ -14,7 +14,7 @@ from bovw_studio.checks.artifacts.detector import (
     Trait,
     TraitDetector,
 )
-from bovw_studio.checks.interventions import EqualiseTrait
+from bovw_studio.checks.artifacts.equalise import EqualiseTrait
 from bovw_studio.datasets.retouches import Desaturate
 
 MAX_TINT = 6

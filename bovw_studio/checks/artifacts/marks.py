@@ -1,6 +1,6 @@
 """The artifacts with a mask that were seen in a dataset, packed into a few arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,6 +63,37 @@ class Marks:
         first, last = np.searchsorted(self.images, [image, image + 1])
         return [Mark(image, int(self.variants[at]), self._region(at)) for at in range(first, last)]
 
+    def describe(self, image: int) -> list[str]:
+        """Say in words what each mark on an image is, and how much of the image it covers."""
+        areas = [(self.variant_names[each.variant], each.region.area) for each in self.on(image)]
+        return [
+            f"{name}, {f'{area:.0%}' if area >= 0.01 else 'under 1%'} of the image"
+            for name, area in areas
+        ]
+
     def _region(self, at: int) -> Region:
         rows, columns = self.shapes[at].tolist()
         return Region(rows, columns, self.packed[self.bounds[at] : self.bounds[at + 1]])
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    """All marked regions of a dataset: each detector's, and those of each of the user's marks."""
+
+    marks: Mapping[str, Marks]
+
+    def marked(self, name: str) -> Ints:
+        """Return the rows that have a region of this name."""
+        return np.unique(self.marks[name].images) if name in self.marks else np.zeros(0, np.int64)
+
+    def region(self, name: str, row: int) -> Region | None:
+        """Return all that the regions of this name cover of one image, if it has any."""
+        regions = [mark.region for mark in self.marks[name].on(row)] if name in self.marks else []
+        return union(regions) if regions else None
+
+
+def union(regions: Sequence[Region]) -> Region:
+    """Return all that any of these regions covers, at the resolution of the first."""
+    first, *others = regions
+    masks = (each.mask(first.rows, first.columns) for each in regions)
+    return Region.of(np.logical_or.reduce([*masks])) if others else first

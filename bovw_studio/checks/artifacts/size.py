@@ -15,7 +15,7 @@ from bovw_studio.checks.artifacts.detector import (
     common_values,
     either_side,
 )
-from bovw_studio.checks.interventions import EqualiseTrait
+from bovw_studio.checks.artifacts.equalise import EqualiseTrait
 from bovw_studio.datasets.retouches import Stretch
 
 FIELDS = ("rows", "columns")

@@ -1,14 +1,15 @@
 """Every detector, run over every image of a dataset."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import ClassVar
 
 import cv2
 import numpy as np
 
-from bovw_studio.arrays import Bytes, Floats, Ints, require, within
+from bovw_studio.arrays import Bytes, Floats, require, within
 from bovw_studio.checks.artifacts import DETECTORS, REGION_DETECTORS, TRAIT_DETECTORS
 from bovw_studio.checks.artifacts.blind_inputs import BlindInputs, Tags, read_tags, rim_of
 from bovw_studio.checks.artifacts.borders import find_border
@@ -18,31 +19,37 @@ from bovw_studio.checks.artifacts.detector import (
     Readings,
     Search,
 )
+from bovw_studio.checks.artifacts.hide_region import HideRegion
 from bovw_studio.checks.artifacts.marks import Mark, Marks
+from bovw_studio.checks.artifacts.overlay import MAX_OVERLAYS, OVERLAY
 from bovw_studio.checks.association import Candidate
-from bovw_studio.checks.interventions import HideRegion
-from bovw_studio.checks.kinds import KINDS
+from bovw_studio.checks.check import Check, CheckInput
+from bovw_studio.checks.kind import Kind
 from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.reading import helped_with, read_image
 from bovw_studio.datasets.regions import Region
+from bovw_studio.datasets.split_dataset import SplitDataset
 from bovw_studio.storage.keys import content_key
 from bovw_studio.work.workers import Work, in_chunks
 
+SURVEYING = "Looking for artifacts"
 MEAN_SIDE = 64
-USER_MARK = "mark:"
 
 _IMAGES_PER_CHUNK = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class Survey(Check):
     """What the detectors saw in each entry of a dataset. An old survey lacks newer detectors."""
 
+    tag: ClassVar[str] = "artifacts"
+    title: ClassVar[str] = "Artifacts"
+    kinds: ClassVar[tuple[Kind, ...]] = tuple(DETECTORS.values())
     count: int
     readings: dict[str, Readings]
     """By kind, for the trait detectors."""
     marks: dict[str, Marks]
-    """By kind for the region detectors, and then the user's, each under USER_MARK and its name."""
+    """By kind, for the region detectors."""
     mean_images: Bytes
     """Each category's, stretched to a square: (categories, MEAN_SIDE, MEAN_SIDE, 3)."""
     blind: BlindInputs | None = None
@@ -50,7 +57,7 @@ class Survey:
 
     def __post_init__(self) -> None:
         require(self.readings.keys() <= TRAIT_DETECTORS.keys(), "survey readings")
-        require(self._detected.keys() <= REGION_DETECTORS.keys(), "survey marks")
+        require(self.marks.keys() <= REGION_DETECTORS.keys(), "survey marks")
         require(not self.blind or len(self.blind.rims) == self.count, "survey rims")
         for kind, readings in self.readings.items():
             shapes = {name: values.shape for name, values in readings.items()}
@@ -60,54 +67,37 @@ class Survey:
             require(within(marks.images, self.count), "survey marks")
         require(self.mean_images.shape[1:] == (MEAN_SIDE, MEAN_SIDE, 3), "mean images")
 
-    @property
-    def kinds(self) -> set[str]:
-        """The kinds that were looked for."""
-        return {*self.readings, *self._detected}
+    @classmethod
+    def run(cls, given: CheckInput, work: Work) -> "Survey":
+        return survey_images(given.data.dataset, work)
 
-    @property
-    def _detected(self) -> dict[str, Marks]:
-        return {kind: each for kind, each in self.marks.items() if not kind.startswith(USER_MARK)}
+    def lacking(self) -> dict[str, str]:
+        sought = {*self.readings, *self.marks}
+        return {kind: each.title for kind, each in DETECTORS.items() if kind not in sought}
 
-    def with_user_marks(self, marks: dict[str, Marks]) -> "Survey":
-        """These, by name, replace any that it had."""
-        named = {USER_MARK + name: each for name, each in marks.items()}
-        return replace(self, marks=self._detected | named)
+    def validate(self, data: SplitDataset) -> None:
+        require(self.count == len(data.dataset.entries), "audit")
+        require(len(self.mean_images) == len(data.dataset.categories), "mean images")
 
-    def marked(self, kind: str) -> Ints:
-        """The entries that have a region of this kind."""
-        return np.unique(self.marks[kind].images) if kind in self.marks else np.zeros(0, np.int64)
+    def regions(self) -> dict[str, Marks]:
+        return self.marks
 
-    def region(self, kind: str, index: int) -> Region | None:
-        """What artifacts of this kind cover of an entry, if it has any."""
-        regions = [mark.region for mark in self.marks[kind].on(index)] if kind in self.marks else []
-        if len(regions) < 2:
-            return regions[0] if regions else None
-        masks = [region.mask(regions[0].rows, regions[0].columns) for region in regions]
-        return Region.of(np.logical_or.reduce(masks))
+    def not_checked(self, given: CheckInput) -> Iterator[str]:
+        if len(self.marks[OVERLAY.kind].variant_names) >= MAX_OVERLAYS:
+            yield f"Watermarks beyond the first {MAX_OVERLAYS} that were found."
 
     def reading(self, kind: str, field: str) -> Floats:
         """One number for each entry, which is NaN where it is unknown."""
         return self.readings.get(kind, {}).get(field, np.full(self.count, np.nan, np.float32))
 
-    def describe(self, index: int) -> list[tuple[str, str]]:
-        """An entry's artifacts and then its measurements, as labels and values in plain words."""
-        artifacts = [
-            (
-                KINDS[kind.partition(":")[0]].title,
-                f"{marks.variant_names[mark.variant]}, {_share(mark.region)}",
-            )
-            for kind, marks in self.marks.items()
-            for mark in marks.on(index)
-        ]
-        return artifacts + [
-            TRAIT_DETECTORS[kind].describe({name: each[index] for name, each in readings.items()})
-            for kind, readings in self.readings.items()
-        ]
+    def describe(self, data: SplitDataset, row: int) -> Iterator[tuple[str, str]]:
+        for kind, marks in self.marks.items():
+            yield from ((DETECTORS[kind].title, text) for text in marks.describe(row))
+        for kind, readings in self.readings.items():
+            yield TRAIT_DETECTORS[kind].describe({name: own[row] for name, own in readings.items()})
 
-    def candidates(self) -> Iterator[Candidate]:
-        """Everything that the detectors saw in some images, and that could go with a category."""
-        for kind, marks in self._detected.items():
+    def candidates(self, data: SplitDataset | None = None) -> Iterator[Candidate]:
+        for kind, marks in self.marks.items():
             hiding = HideRegion(kind, REGION_DETECTORS[kind].erased_by)
             yield from (Candidate(kind, t, hiding) for t in REGION_DETECTORS[kind].traits(marks))
         for kind, readings in self.readings.items():
@@ -148,7 +138,7 @@ def _survey(dataset: Dataset, work: Work) -> Survey:
     marks: dict[str, list[Mark]] = {kind: [] for kind in searches}
     rims, tags = list[Bytes](), list[Tags]()
     totals = np.zeros((len(dataset.categories), MEAN_SIDE, MEAN_SIDE, 3), np.uint32)
-    for chunk, seen in zip(chunks, work.map("Looking for artifacts", look, chunks), strict=True):
+    for chunk, seen in zip(chunks, work.map(SURVEYING, look, chunks), strict=True):
         for kind, values in seen.readings.items():
             tables[kind].append(values)
         for kind, mark in seen.marks:
@@ -185,7 +175,3 @@ def _look_at(root: Path, searches: dict[str, Search], chunk: Sequence[tuple[int,
         rims.append(rim_of(image))
     arrays = {kind: np.array(values, np.float32) for kind, values in readings.items()}
     return _Seen(arrays, marks, np.array(squares), rims, [read_tags(root, e) for _, e in chunk])
-
-
-def _share(region: Region) -> str:
-    return f"{region.area:.0%} of the image" if region.area >= 0.01 else "under 1% of the image"

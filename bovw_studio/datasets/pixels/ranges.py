@@ -39,8 +39,6 @@ class Rendering:
     """How files become pixels."""
 
     ranges: tuple[Range, ...] = ()
-    as_first_release: bool = False
-    """For the studies that release 1.0.0 saved, whose models know its pixels."""
 
     @staticmethod
     def learned_from(extents: Iterable[Range | None]) -> "Rendering":

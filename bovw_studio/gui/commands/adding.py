@@ -15,10 +15,8 @@ from bovw_studio.gui.dialogs import Button
 from bovw_studio.gui.document import Document, Link
 from bovw_studio.gui.model_form import ModelForm
 from bovw_studio.gui.model_request import Request
-from bovw_studio.gui.preparing import prepare_study
 from bovw_studio.gui.tasks import Tasks
-from bovw_studio.project.added_models import with_model, without_model
-from bovw_studio.study.study import Study
+from bovw_studio.project.added_models import without_model
 
 TAB = "Your models"
 
@@ -40,7 +38,9 @@ class Adding(Commands):
         if study := self.document.study:
             self._ask(Request.of_file(path, study))
         else:
-            text = "A model is tested within a study. Open its images and run one, then add it."
+            text = (
+                "A model is tested on labelled images. Open those and check them, and then add it."
+            )
             dialogs.message(self.window, text, QMessageBox.Icon.Information).open()
 
     def ask_about_table(self, table: Path, open_dataset: Callable[[Path], None]) -> None:
@@ -85,9 +85,8 @@ class Adding(Commands):
             self.tasks.when_free(STUDY, self._add_next)
 
     def _add(self, request: Request) -> None:
-        def show(study: Study) -> None:
+        def show() -> None:
             self.tasks.cancel(AUDIT)  # It may be about a model that this one replaces.
-            self.document.set_contents(with_model(self.document.contents, study, request.name))
             self.document.go(Link("Compare", classifier=request.name, title=TAB))
             self.tasks.soon(partial(self._audit, request.name), last=True)
 
@@ -98,11 +97,12 @@ class Adding(Commands):
                 self.tasks.failed.emit(error)
 
         if self.document.study:
-            job = partial(jobs.add_model, self.document.study, request)
             title = f"Adding {request.name}"
-            self.work(STUDY, title, job, show, receive=prepare_study, failed=ask_again)
+            self.operate(STUDY, title, jobs.add_model, request, then=show, failed=ask_again)
 
     def _audit(self, name: str) -> None:
         study = self.document.study
         if study and name in study.set_ups and self.document.dataset:
-            self._studying.audit(None if study.set_ups[name].is_near_chance else name)
+            if not study.set_ups[name].is_near_chance:
+                self.document.choose_model(name)
+            self._studying.audit()

@@ -6,14 +6,14 @@ from PySide6.QtWidgets import QInputDialog, QMainWindow
 
 from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.backdrops import moving_words
+from bovw_studio.checks.columns import ATTRIBUTE
 from bovw_studio.checks.marks.example import Example
-from bovw_studio.checks.marks.user_marks import rejecting, with_example, with_words
+from bovw_studio.checks.marks.pointing import rejecting, with_example, with_words
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.gui.commands.base import Commands
 from bovw_studio.gui.commands.studying import Studying
 from bovw_studio.gui.document import Document, Link
 from bovw_studio.gui.tasks import Tasks
-from bovw_studio.study.study import Study
 from bovw_studio.wording import counted
 
 
@@ -28,22 +28,20 @@ class Annotating(Commands):
         self, name: str, row: int, box: tuple[float, float, float, float], *, fixed: bool
     ) -> None:
         """`box` is top, bottom, left and right, as shares of one of the study's images."""
-        study, opened = self._study, self.document.times_reset
-        root, entry = study.dataset.root, study.dataset.entries[row]
+        dataset, opened = self.document.given.data.dataset, self.document.times_reset
+        root, entry = dataset.root, dataset.entries[row]
 
         def add(example: Example) -> None:
             if self.document.times_reset == opened:
-                self._seek(
-                    name, with_example(self.document.annotations, name, study, example, fixed=fixed)
-                )
+                self._seek(name, with_example(self.document.given, name, example, fixed=fixed))
 
         self.tasks.start(self, lambda _: Example.of(entry.path, read_image(root, entry), box), add)
 
     def mark_words(self, name: str, words: Sequence[int]) -> None:
-        self._seek(name, with_words(self.document.annotations, name, self._study, words))
+        self._seek(name, with_words(self.document.given, name, words))
 
     def reject(self, name: str, paths: Sequence[str]) -> None:
-        known = rejecting(self.document.annotations, name, self._study, paths)
+        known = rejecting(self.document.given, name, paths)
         self.document.annotate(f"Reject {counted(len(paths), 'match', 'matches')}", known)
         self._studying.audit()
 
@@ -52,7 +50,7 @@ class Annotating(Commands):
         self._studying.audit()
 
     def move_word(self, word: int, *, to_subject: bool) -> None:
-        known = moving_words(self.document.annotations, self._study, {word: to_subject})
+        known = moving_words(self.document.given, {word: to_subject})
         self.document.annotate(f"Move word {word}", known)
         side = "subject" if to_subject else "backdrop"
         self.say(
@@ -75,14 +73,13 @@ class Annotating(Commands):
 
     def expect_column(self, name: str) -> None:
         assert self.document.audit
-        findings = self.document.audit.findings_of_column(name)
+        findings = [
+            f.id
+            for f in self.document.audit.checks.findings
+            if (f.kind, f.name) == (ATTRIBUTE.kind, name)
+        ]
         known = self.document.annotations.expecting(findings, "It is another name for the label")
         self.document.annotate("Expect", known)
-
-    @property
-    def _study(self) -> Study:
-        assert self.document.study
-        return self.document.study
 
     def _seek(self, name: str, known: Annotations) -> None:
         self.document.annotate("Point at a mark", known)

@@ -9,20 +9,24 @@ from PySide6.QtWidgets import QMainWindow
 
 from bovw_studio.gui.document import Document
 from bovw_studio.gui.jobs import with_work
+from bovw_studio.gui.preparing import prepare_contents
 from bovw_studio.gui.tasks import Tasks
+from bovw_studio.operations import Change
 from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work
 
 T = TypeVar("T")
 
 DATASET, STUDY, AUDIT, OPEN, SAVE = "dataset", "study", "audit", "open", "save"
-FIRST_LOOK = "first look"
+CLASSIFIERS = "classifiers"
 """The channels of the tasks that change the document."""
 
 SCHEDULER = "scheduler"
 
 
 class Commands:
+    """A group of the things that the user can do to the document."""
+
     def __init__(self, window: QMainWindow, document: Document, tasks: Tasks) -> None:
         self.window, self.document, self.tasks = window, document, tasks
 
@@ -41,8 +45,9 @@ class Commands:
         The result goes to `receive` on the task's thread, even if a cancel came too late to stop
         the job. It then goes to `done` on the GUI thread, unless there was a cancel.
         """
-        root = self.document.root if channel == STUDY else None
-        scheduler = str(QSettings().value(SCHEDULER, "")) if channel == STUDY else ""
+        trains = channel in (STUDY, CLASSIFIERS)
+        root = self.document.root if trains else None
+        scheduler = str(QSettings().value(SCHEDULER, "")) if trains else ""
 
         def run(progress: Progress) -> T:
             result = self.tasks.workers.run(partial(with_work, job, root, scheduler), progress)
@@ -51,6 +56,33 @@ class Commands:
             return result
 
         self.tasks.start(channel, run, done, failed=failed, title=title)
+
+    def operate(
+        self,
+        channel: str,
+        title: str,
+        operation: Callable[..., Change],
+        *arguments: object,
+        then: Callable[[], object] = lambda: None,
+        failed: Callable[[Exception], None] | None = None,
+    ) -> None:
+        """Run an operation on the project in a worker, apply its change, and `then` go on."""
+        document, sent = self.document, self.document.contents
+
+        def apply(change: Change) -> None:
+            document.contents = change(document.contents)
+            then()  # First, or a page that is about to be left would catch up too.
+            document.changed.emit()
+
+        job = partial(operation, sent, *arguments)
+        self.work(
+            channel,
+            title,
+            job,
+            apply,
+            receive=lambda change: prepare_contents(change(sent)),
+            failed=failed,
+        )
 
     def say(self, text: str) -> None:
         self.window.statusBar().showMessage(text, 10_000)

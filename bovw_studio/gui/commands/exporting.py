@@ -9,6 +9,8 @@ from PySide6.QtCore import QSettings
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QInputDialog, QMenu, QMessageBox
 
+from bovw_studio import operations
+from bovw_studio.errors import SettingsError
 from bovw_studio.gui import dialogs, jobs
 from bovw_studio.gui.commands.base import Commands
 from bovw_studio.repair.cleaning.cleaned_copy import Written
@@ -20,7 +22,7 @@ from bovw_studio.report.figures.tables import save_table
 from bovw_studio.storage.destinations import check_not_input, check_outside
 from bovw_studio.storage.names import safe_name
 from bovw_studio.study.classify import Prediction, default_classifier
-from bovw_studio.study.onnx_export import check_exportable
+from bovw_studio.study.onnx_export import check_exportable, export_model
 from bovw_studio.table import Table
 from bovw_studio.wording import describe_copy
 from bovw_studio.work.workers import Work
@@ -58,41 +60,42 @@ class Exporting(Commands):
         self._write("Labels.csv", "CSV", write)
 
     def save_report(self) -> None:
-        contents, record = self.document.contents, self.document.record
-        assert record
-        self._write(f"{self._name}-report.html", "HTML", partial(export_report, contents, record))
+        self._write_report(f"{self._name}-report.html", "HTML", export_report)
+
+    def save_everything(self, file_format: str) -> None:
+        if dpi := self._dpi(file_format):
+            name = f"{self._name}-figures"
+            self._write_report(name, "New folder", jobs.write_everything, file_format, dpi)
 
     def save_model(self) -> None:
         study = self.document.study
         assert study
-        check_exportable(study, default_classifier(study))
-        self._write(f"{self._name}.onnx", "ONNX model", partial(jobs.write_model, study))
-
-    def save_everything(self, file_format: str) -> None:
-        contents, record = self.document.contents, self.document.record
-        assert record
-        if dpi := self._dpi(file_format):
-            write = partial(jobs.write_everything, contents, record, file_format, dpi)
-            self._write(f"{self._name}-figures", "New folder", write)
+        check_exportable(study, name := default_classifier(study))
+        write = partial(jobs.write_file, partial(export_model, study, name))
+        self._write(f"{self._name}.onnx", "ONNX model", write)
 
     def save_copy(self, repair: Repair, *, split: bool) -> None:
-        record = self.document.record
-        assert record
-        write = partial(jobs.write_copy, record, repair, self.document.contents.decisions, split)
+        write = partial(operations.write_copy, self.document.contents, repair, split)
         self._write(f"{self._name}-cleaned", "New folder", write)
 
     def save_test_images(self, repair: Repair) -> None:
-        record = self.document.record
-        assert record
-        self._write(
-            f"{self._name}-test-images", "New folder", partial(jobs.write_tests, record, repair)
-        )
+        write = partial(operations.write_test_images, self.document.contents, repair)
+        self._write(f"{self._name}-test-images", "New folder", write)
 
     def save_image_table(self) -> None:
-        record = self.document.record
-        assert record
-        write = partial(jobs.write_image_table, record, self.document.edits)
+        write = partial(operations.write_image_table, self.document.contents, self.document.model)
         self._write(f"{self._name}-images.csv", "CSV", write)
+
+    def _write_report(
+        self, name: str, kind: str, write: Callable[..., object], *options: object
+    ) -> None:
+        """A report is about the model in the header, which must therefore have its verdicts."""
+        record = self.document.record
+        if record and record.model != self.document.model:
+            raise SettingsError(
+                "The report is about the chosen model. Test that on the Audit page first."
+            )
+        self._write(name, kind, partial(write, self.document.contents, *options))
 
     @property
     def _name(self) -> str:

@@ -15,7 +15,7 @@ from bovw_studio.datasets.downloads import Sample, sample_folder
 from bovw_studio.datasets.preview import ReadingPreview
 from bovw_studio.errors import ChoiceError, DatasetError
 from bovw_studio.gui import dialogs, jobs
-from bovw_studio.gui.commands.base import AUDIT, DATASET, FIRST_LOOK, OPEN, STUDY, Commands
+from bovw_studio.gui.commands.base import AUDIT, CLASSIFIERS, DATASET, OPEN, STUDY, Commands
 from bovw_studio.gui.commands.saving import Saving
 from bovw_studio.gui.commands.studying import Studying
 from bovw_studio.gui.document import Document, Link
@@ -73,8 +73,14 @@ class Opening(Commands):
 
         def show() -> None:
             self._reset(contents, saved)
-            first = Link("Compare", title="Overview") if contents.records else Link("Dataset")
-            self.document.go(first)
+            first = (
+                "Audit"
+                if contents.checked_dataset
+                else "Compare"
+                if contents.records
+                else "Dataset"
+            )
+            self.document.go(Link(first))
             self.check_again()
             then()
 
@@ -124,7 +130,10 @@ class Opening(Commands):
             self.document.set_dataset(dataset)
             self.document.go(Link("Dataset"))
             if preset:
-                self._studying.run(Settings.from_preset(preset))
+                self._studying.run(
+                    Settings.from_preset(preset),
+                    "Audit" if self.document.is_synthetic else "Compare",
+                )
             else:
                 self._check(partial(check_dataset, dataset))
 
@@ -165,7 +174,7 @@ class Opening(Commands):
     def _reset(
         self, contents: Contents, saved: Saved | None = None, preset: str | None = None
     ) -> None:
-        self.tasks.cancel(DATASET, STUDY, AUDIT, FIRST_LOOK)
+        self.tasks.cancel(DATASET, STUDY, AUDIT, CLASSIFIERS)
         self.document.reset(contents, saved, preset)
 
     def _check(self, read: Callable[[Work], Dataset]) -> None:

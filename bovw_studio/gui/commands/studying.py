@@ -1,118 +1,121 @@
-"""Running, auditing, repairing and sweeping studies."""
+"""Checking a dataset, and training, testing, repairing and sweeping its models."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
-from bovw_studio.datasets.dataset import Dataset
+from PySide6.QtCore import QSettings
+
+from bovw_studio import operations
 from bovw_studio.features.dinov2 import weights
 from bovw_studio.features.learned_vocabulary import LearnedVocabulary
 from bovw_studio.gui import dialogs, jobs
-from bovw_studio.gui.commands.base import AUDIT, DATASET, FIRST_LOOK, STUDY, Commands
+from bovw_studio.gui.commands.base import AUDIT, CLASSIFIERS, DATASET, STUDY, Commands
 from bovw_studio.gui.dialogs import Button
 from bovw_studio.gui.document import Link
-from bovw_studio.gui.preparing import prepare_study, spare_collector
-from bovw_studio.project.contents import Contents, Record
-from bovw_studio.reliance.audit import Audit
 from bovw_studio.repair.plan import Repair
 from bovw_studio.study.settings import Settings
-from bovw_studio.study.study import Study
+
+_DECLINED = "declined the weights"
+_WEIGHTS_QUESTION = (
+    f"The best checks need the network {weights.NAME} ({weights.CREDIT}). Download its "
+    f"{weights.MEGABYTES} MB from huggingface.co, once? None of your images is sent.\n\n"
+    f"With no network, open a folder that holds its {weights.FILE}."
+)
+
+
+def is_without_network() -> bool:
+    """Say whether the user has declined the network's weights, and has not fetched them since."""
+    return bool(QSettings().value(_DECLINED, False, bool)) and not weights.has_weights()
 
 
 class Studying(Commands):
-    def run(self, settings: Settings) -> None:
-        assert self.document.dataset
+    """The commands that lead to a verdict, and those that add to a study."""
+
+    def check(self, learned: Settings, otherwise: Settings) -> None:
+        """Go to the verdict with learned features, or with the `otherwise` settings if there are none."""
+        if weights.has_weights() or is_without_network():
+            self.run(learned if weights.has_weights() else otherwise)
+        else:
+            self.get_weights(partial(self.run, learned), partial(self.run, otherwise))
+
+    def run(self, settings: Settings, page: str = "Audit") -> None:
+        """Go to the verdict, show this page, and then train the other classifiers in the background."""
+        document, dataset = self.document, self.document.dataset
+        assert dataset
         if settings.rules.extractor is LearnedVocabulary and not weights.has_weights():
-            self.get_weights(then=partial(self.run, settings))
+            self.get_weights(partial(self.run, settings))
             return
 
-        def show(study: Study) -> None:
-            self._add(self.document.contents.adding(study), "Overview", study.source)
+        def show() -> None:
+            document.choose_model(None)
+            document.go(Link(page))
+            document.set_dataset(document.contents.source)
+            self.tasks.soon(self.train_pending, last=True)
 
-        self.tasks.cancel(DATASET, AUDIT)
-        contents, dataset = self.document.contents, self.document.dataset
-        job = partial(
-            jobs.study, dataset, settings, contents.decisions, contents.placements(settings)
-        )
-        self.work(STUDY, "Running the study", job, show, receive=prepare_study)
-        self.document.set_first_look(())
-        look = partial(jobs.glimpse, dataset, settings, contents.decisions)
-        # Whatever stops it also stops the study, which reports that.
-        self.work(FIRST_LOOK, None, look, self.document.set_first_look, failed=lambda _: None)
+        self.tasks.cancel(DATASET, AUDIT, CLASSIFIERS)
+        arguments = dataset.root, dataset.choices, settings
+        self.operate(STUDY, "Checking the dataset", operations.audit_dataset, *arguments, then=show)
+        if not document.contents.checked_dataset:  # It tells what has been found so far.
+            document.go(Link(page))
 
-    def drop_first_look(self) -> None:
-        """It is of use only while its study runs."""
-        if not self.tasks.is_busy(STUDY):
-            self.tasks.cancel(FIRST_LOOK)
+    def train_pending(self) -> None:
+        if (study := self.document.study) and study.pending:
+            self.operate(CLASSIFIERS, "Training the other classifiers", operations.train_pending)
 
-    def get_weights(self, then: Callable[[], None] | None = None) -> None:
+    def get_weights(
+        self, then: Callable[[], None] | None = None, otherwise: Callable[[], None] | None = None
+    ) -> None:
         """Ask before the network's weights are downloaded, or take them from a folder."""
         if self.tasks.is_busy(STUDY):
             self.say("Wait for the study, or cancel it.")
             return
-        question = (
-            f"Learned words need the network {weights.NAME} ({weights.CREDIT}). Download its "
-            f"{weights.MEGABYTES} MB from huggingface.co, once? None of your images is sent.\n\n"
-            f"With no network, open a folder that holds its {weights.FILE}."
-        )
-        answer = dialogs.ask(
-            self.window, question, Button.Yes | Button.Open | Button.Cancel, Button.Yes
-        )
+        question, buttons = _WEIGHTS_QUESTION, Button.Yes | Button.Open | Button.Cancel
+        if otherwise:
+            question += " No goes on with SIFT, which is weaker and leaves backdrops unchecked."
+            buttons |= Button.No
+        answer = dialogs.ask(self.window, question, buttons, Button.Yes)
         folder = (
             dialogs.choose_folder(self.window, "The weights") if answer == Button.Open else None
         )
+
+        def failed(error: Exception) -> None:
+            self.tasks.failed.emit(error)
+            if otherwise and not folder:
+                otherwise()
+
         if answer == Button.Yes or folder:
             job = partial(jobs.get_weights, folder, weights.weights_folder())
-            self.work(
-                STUDY,
-                f"Getting {weights.NAME}",
-                job,
-                lambda _: (then or self.document.changed.emit)(),
-            )
+            done = then or self.document.changed.emit
+            self.work(STUDY, f"Getting {weights.NAME}", job, lambda _: done(), failed=failed)
+        elif answer == Button.No and otherwise:
+            QSettings().setValue(_DECLINED, True)
+            otherwise()
 
-    def audit(
-        self,
-        classifier: str | None = None,
-        *,
-        update: bool = False,
-        then: Callable[[], None] | None = None,
-    ) -> None:
-        """Show a model's verdicts, which are found first if need be. `update` adds missing checks."""
-        record = self.document.record
-        assert record
-        audit, known = record.audit, self.document.annotations
-        name = record.study.choose_classifier(classifier, audit.classifier if audit else None)
-        if audit and audit.covers(record.study, name, known) and not update:
+    def choose_model(self, name: str) -> None:
+        """Make a model the subject of every page, and test it if the study has been audited."""
+        self.document.choose_model(name)
+        if self.document.audit and (self.document.dataset or name in self.document.audit.verdicts):
+            self.audit()
+        self.document.changed.emit()
+
+    def audit(self, *, update: bool = False, then: Callable[[], object] = lambda: None) -> None:
+        """Show the chosen model's verdicts, found first if need be. `update` adds missing checks."""
+        contents, model = self.document.contents, self.document.model
+        if change := operations.kept_audit(contents, model, update=update):
             self.tasks.cancel(AUDIT)
-            self._attach(record, audit=replace(audit, classifier=name))
-            return
-
-        def show(found: Audit) -> None:
-            self._attach(record, audit=found)
-            if then and self.document.audit is found:
-                then()
-
-        job = partial(jobs.audit, record, name, known)
-        self.work(AUDIT, "Auditing", job, show, receive=lambda a: spare_collector(len(a.suspects)))
+            self.document.set_contents(change(contents))
+            then()
+        else:
+            self.operate(AUDIT, "Auditing", operations.audit, model, update, then=then)
 
     def retrain(self, repair: Repair) -> None:
-        record = self.document.record
-        assert record
-
-        def show(study: Study) -> None:
-            contents = self.document.contents
-            original = contents.record_of(record.study)
-            self._add(contents.adding(study, repair, (original or record).number), "Studies")
-
-        job = partial(jobs.repaired_study, record, repair, self.document.edits)
-        self.work(STUDY, "Retraining", job, show, receive=prepare_study)
+        show = partial(self.document.go, Link("Compare", title="Studies"))
+        self.operate(STUDY, "Retraining", operations.retrain, repair, then=show)
 
     def sweep(self, sizes: list[int]) -> None:
-        record = self.document.record
-        assert record
-        job = partial(jobs.sweep, record.study, sizes)
-        self.work(STUDY, "Sweeping", job, lambda sweep: self._attach(record, sweep=sweep))
+        self.tasks.cancel(CLASSIFIERS)  # The sweep trains them itself.
+        self.operate(STUDY, "Sweeping", operations.sweep, sizes)
 
     def select(self, number: int) -> None:
         self.document.set_contents(replace(self.document.contents, current_number=number))
@@ -123,23 +126,3 @@ class Studying(Commands):
         question = f"Remove study “{record.title}” from the project? This cannot be undone."
         if dialogs.ask(self.window, question, Button.Yes | Button.No, Button.No) == Button.Yes:
             self.document.set_contents(self.document.contents.removing(record.number))
-
-    def _add(self, contents: Contents, tab: str, source: Dataset | None = None) -> None:
-        document = self.document
-        document.contents = contents
-        # First, or the page that is left would catch up too.
-        document.go(Link("Compare", title=tab))
-        if source:
-            document.set_dataset(source)
-        else:
-            document.changed.emit()
-        self.tasks.soon(self._audit_if_new, last=True)
-
-    def _audit_if_new(self) -> None:
-        if self.document.record and not self.document.audit:
-            self.audit()
-
-    def _attach(self, record: Record, **found: Any) -> None:
-        """Add to a record as it is by now, unless it has been removed meanwhile."""
-        if latest := self.document.contents.record_of(record.study):
-            self.document.set_contents(self.document.contents.updating(replace(latest, **found)))

@@ -16,10 +16,10 @@ from bovw_studio.datasets.walking import find_images
 from bovw_studio.gui import dialogs
 from bovw_studio.gui.dropping import dropped_images
 from bovw_studio.gui.pages.classify_detail import ClassifyDetail
-from bovw_studio.gui.pages.page import NextStep, Page, classifier_options
+from bovw_studio.gui.pages.page import NextStep, Page
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import BAD, UNSURE
-from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, enable, label, row, split
+from bovw_studio.gui.widgets.basic import STRETCH, button, column, enable, label, row, split
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.pictures import from_qimage
 from bovw_studio.study.classify import Labeller, Prediction, default_classifier, working_image
@@ -46,10 +46,9 @@ class ClassifyPage(Page):
         self._queue: list[Path | QImage] = []
         """What has been given, but not yet handed to a task."""
         self._given: list[Path | QImage] = []
-        self._shared = ""
-        """The model that Audit and Review had, when this page last looked."""
-        self.classifier = Choice("Model")
+        self._classifier = ""
         self.gallery = Gallery(studio, "Classified images", QSize(96, 72))
+        self.stand_in = label(role="quiet")
         self.detail, self.summary = ClassifyDetail(studio), label(role="quiet")
         self.open_button = button(
             "Open images…", self._choose, symbol="image-plus-outline", role="primary"
@@ -60,15 +59,13 @@ class ClassifyPage(Page):
         self.clear_button = button("Clear", self._clear)
         buttons = self.open_button, self.paste_button, self.export_button, self.clear_button
         parts = split((self.gallery, 340), (self.detail, 840))
-        top = row(*buttons, self.summary, STRETCH, label("Model"), self.classifier)
+        top = row(*buttons, self.summary, STRETCH, self.stand_in)
         self.caution = label(
             "This study often gives a label even to an image of an unknown category. "
             "Learned words refuse most of those.",
             "quiet",
         )
         self.set_body(column(top, parts, self.caution, grow=parts), focus=self.gallery)
-        self.classifier.currentIndexChanged.connect(self._start_over)
-        self.classifier.activated.connect(self._share_choice)
         self.gallery.current_changed.connect(self._show_item)
 
     def next_step(self) -> NextStep | None:
@@ -79,26 +76,17 @@ class ClassifyPage(Page):
         return step
 
     def show_study(self) -> None:
-        self._shared = self._usable_model()
+        self._classifier = ""
         self.caution.setVisible(self.study.embeddings is None)
-        self.classifier.offer(classifier_options(self.study), self._shared)
-        self._start_over()
 
-    def refresh(self) -> None:
-        before, self._shared = self._shared, self._usable_model()
-        if self._shared not in (before, self.classifier.currentData()):
-            self.classifier.choose(self._shared)
+    def show_models(self) -> None:
+        study, before = self.study, self._classifier
+        absence = study.predictor(self.model).absence if self.model in study.set_ups else ""
+        self._classifier = default_classifier(study) if absence else self.model
+        name = study.classifier(self._classifier).name
+        self.stand_in.setText(f"{name} stands in, since {absence}." if absence else "")
+        if self._classifier != before or self._classifier in study.set_ups:
             self._start_over()
-
-    def _usable_model(self) -> str:
-        """The shared one, unless that is a table of predictions or its file is gone."""
-        shared = self.document.model
-        is_absent = shared in self.study.set_ups and self.study.predictor(shared).absence
-        return default_classifier(self.study) if is_absent else shared
-
-    def _share_choice(self) -> None:
-        if self.document.dataset:  # Without the images, there can be no verdicts to follow it.
-            self.studio.studying.audit(self.classifier.currentData())
 
     def add(self, sources: Sequence[Path | QImage]) -> None:
         self._given += sources
@@ -141,7 +129,7 @@ class ClassifyPage(Page):
         if not self._queue or self.tasks.is_busy(self):
             return
         sources, self._queue = self._queue, []
-        study, name = self.study, self.classifier.currentData()
+        study, name = self.study, self._classifier
         receive = partial(self._receive, self.items, len(self.items))
 
         def classify(progress: Progress) -> None:
@@ -168,18 +156,18 @@ class ClassifyPage(Page):
         self._count()
 
     def _count(self) -> None:
-        parts = [counted(len(self.items), "image")] * bool(self.items)
-        parts += [f"{self._unsure:,} not sure"] * bool(self._unsure)
-        parts += [f"{self._unreadable:,} unreadable"] * bool(self._unreadable)
-        self.summary.setText(", ".join(parts))
+        counts = {"not sure": self._unsure, "unreadable": self._unreadable}
+        parts = [
+            counted(len(self.items), "image"),
+            *(f"{n:,} {what}" for what, n in counts.items() if n),
+        ]
+        self.summary.setText(", ".join(parts) if self.items else "")
         self.export_button.setEnabled(bool(self.items))
         enable(self.clear_button, bool(self.items), otherwise=self.gallery)
 
     def _show_item(self, at: int) -> None:
         item = self.items[at]
-        self.detail.show_prediction(
-            self.study, self.classifier.currentData(), item.source, item.prediction
-        )
+        self.detail.show_prediction(self.study, self._classifier, item.source, item.prediction)
 
 
 def _classify(

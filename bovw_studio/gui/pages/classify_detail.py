@@ -18,6 +18,7 @@ from bovw_studio.report.figures.content import shortened
 from bovw_studio.study.classify import Prediction, working_image
 from bovw_studio.study.novelty import similar_images
 from bovw_studio.study.study import Study
+from bovw_studio.wording import capitalised
 from bovw_studio.work.progress import Progress
 
 _CHOICES = 4
@@ -69,7 +70,7 @@ class ClassifyDetail(QWidget):
         ranked = list(found.probabilities.items())[:_CHOICES]
         self._shown = study, classifier, source, [name for name, _ in ranked]
         self.label.setText(found.label or ("Not sure" if ranked else "Unreadable"))
-        self.note.setText(f"{Path(found.path).name}\n{found.note.partition(': ')[2].capitalize()}")
+        self.note.setText(f"{Path(found.path).name}\n{capitalised(found.reason)}")
         for at, (line, name, bar) in enumerate(self.choices):
             line.setVisible(at < len(ranked))
             if at < len(ranked):
@@ -99,8 +100,11 @@ class ClassifyDetail(QWidget):
             (heat_map,) = self.heat.sharpen([explainer], lambda: image, progress)
             return heat_map, similar_images(study, image, _SIMILAR).tolist()
 
-        show, title = partial(self._show_reasons, study), "Hiding regions" * explainer.is_slow
-        self._tasks.start(self, explain, show, failed=self._fail, title=title or None)
+        show, title = (
+            partial(self._show_reasons, study),
+            "Hiding regions" if explainer.is_slow else None,
+        )
+        self._tasks.start(self, explain, show, failed=self._fail, title=title)
 
     def _show_reasons(self, study: Study, reasons: tuple[HeatMap, list[int]]) -> None:
         heat_map, rows = reasons
@@ -121,10 +125,7 @@ class ClassifyDetail(QWidget):
         self._document.go(Link("Words", self._category, self._shown[1], word=word))
 
     def _open_similar(self, at: int) -> None:
-        assert self._shown
-        rows = self._similar
-        category = int(self._shown[0].dataset.labels[rows[at]])
-        self._document.go(Link("Inspect", category, None, rows, "Similar images", rows[at]))
+        self._document.inspect(self._similar[at], self._similar, "Similar images")
 
 
 def _show_share(text: QLabel, thousandths: int) -> None:

@@ -1,9 +1,8 @@
-"""The dataset as it was understood, the settings, and Run."""
+"""The dataset as it was understood, the button that checks it, and the settings."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
 
 import joblib
 import numpy as np
@@ -18,6 +17,7 @@ from bovw_studio.datasets.retouches import Desaturate
 from bovw_studio.datasets.splits import draw_split, placements_in
 from bovw_studio.errors import SettingsError
 from bovw_studio.gui.commands.base import DATASET, STUDY
+from bovw_studio.gui.commands.studying import is_without_network
 from bovw_studio.gui.pages.page import NextStep, Page
 from bovw_studio.gui.pages.settings_form import SettingsForm
 from bovw_studio.gui.preparing import overview
@@ -38,10 +38,10 @@ from bovw_studio.gui.widgets.fact_list import FactList
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.pictures import Picture
 from bovw_studio.gui.widgets.table_view import TableView
-from bovw_studio.gui.window_terms import in_window_terms
 from bovw_studio.project.contents import Contents
+from bovw_studio.reliance.estimate import estimate_audit
 from bovw_studio.report.figures.tables import skipped_table
-from bovw_studio.study.estimate import check_memory, estimate_study
+from bovw_studio.study.estimate import check_memory
 from bovw_studio.study.settings import Settings
 from bovw_studio.table import Table
 from bovw_studio.wording import capitalised, counted, describe_lost, duration
@@ -49,6 +49,7 @@ from bovw_studio.work.memory import memory_limit
 
 _THUMBNAIL = QSize(104, 80)
 _DECODED_SIDE = 220
+_PAPER, _OWN_SETTINGS = "Use the paper's method", "Use the settings below"
 
 
 class DatasetPage(Page):
@@ -63,7 +64,7 @@ class DatasetPage(Page):
         self.categories, self.skipped = TableView(studio), TableView(studio)
         self.gallery = Gallery(studio, "Images", _THUMBNAIL)
         self.as_seen = QCheckBox("As the model sees them")
-        self.as_seen.setToolTip(tip("At the working size. Double-click an image to enlarge it."))
+        self.as_seen.setToolTip(tip("At the working size. Click an image to enlarge it."))
         self.tabs = QTabWidget()
         self.tabs.addTab(self.gallery, "Images")
         self.tabs.addTab(self.skipped, "Skipped")
@@ -72,18 +73,20 @@ class DatasetPage(Page):
         self._notice = holder(row(self.warnings), "notice", 6)
         self.lost, self.forget_lost = label(wrap=True), button("Forget them", self._forget_lost)
         self._lost_notice = holder(row(self.lost, self.forget_lost, grow=self.lost), "notice", 6)
-        self.first_look = label(wrap=True)
-        self.first_look.hide()
         self.change_reading = button("Change the reading…", studio.opening.change_reading)
         self.tabs.setCornerWidget(self.as_seen)
-        self.form, self.estimate = SettingsForm(), label(role="quiet", wrap=True)
-        self.run_button = button("Run", self.run, symbol="play", role="primary", hint="Ctrl+R")
+        self.check_button = button(
+            "Check this dataset", self.check, symbol="shield-search", role="primary", hint="Ctrl+R"
+        )
+        self.run_button, self.form = button(_PAPER, self.run), SettingsForm()
+        self.check_estimate, self.estimate = (label(role="quiet", wrap=True) for _ in range(2))
         form = scrolling(column(self.form))
-        side = holder(column(form, self.estimate, self.run_button, grow=form))
+        buttons = self.check_button, self.check_estimate, self.run_button, self.estimate
+        side = holder(column(*buttons, form, grow=form))
         parts = split((self.categories, 305), (self.tabs, 595), (side, 280))
         top = row(self.summary, self.change_reading, grow=self.summary)
         self.set_body(
-            column(top, self._notice, self._lost_notice, self.first_look, parts, grow=parts),
+            column(top, self._notice, self._lost_notice, parts, grow=parts),
             focus=self.gallery,
         )
 
@@ -104,7 +107,7 @@ class DatasetPage(Page):
             return NextStep("Looking for the dataset…")
         reason = self.document.missing_because or "The dataset has not been checked."
         if self.document.needs_choice:
-            return NextStep(in_window_terms(reason), "Change the reading…")
+            return NextStep(reason, "Change the reading…")
         return NextStep(reason, "Look again")
 
     def take_next_step(self) -> None:
@@ -115,15 +118,28 @@ class DatasetPage(Page):
         else:
             super().take_next_step()
 
-    def run(self) -> None:
+    def check(self) -> None:
+        """Go to the verdict with learned features. Of the settings, only those of the split count."""
         if self.document.dataset and not self.tasks.is_busy(STUDY):
             self.catch_up(even_hidden=True)
-            self.studio.studying.run(self.form.settings())
+            self.studio.studying.check(
+                *(
+                    _with_split(name, self.form.settings())
+                    for name in ("learned", overview(self.document.dataset).preset)
+                )
+            )
+
+    def run(self) -> None:
+        self.studio.studying.run(self.form.settings())
 
     def show_study(self) -> None:
         assert self.document.dataset
         self._proposed = None
-        self.form.show_settings(self.study.settings, self.document.dataset)
+        if self.study.settings != _with_split("learned", self.study.settings):
+            self.form.show_settings(self.study.settings, self.document.dataset)
+        else:  # The first button ran it, so the form stays with the other method.
+            preset = overview(self.document.dataset).preset
+            self.form.show_settings(_with_split(preset, self.study.settings), self.document.dataset)
 
     def refresh(self) -> None:
         dataset, before = self.document.dataset, self._dataset
@@ -147,7 +163,7 @@ class DatasetPage(Page):
             self.form.show_settings(settings, dataset)
         counts = f"{counted(len(dataset.entries), 'image')} in "
         counts += counted(len(dataset.categories), "category", "categories")
-        edited = f" {counted(len(edits), 'edit')} will apply to the next run." * bool(edits)
+        edited = f" {counted(len(edits), 'edit')} will apply to the next run." if edits else ""
         self.summary.setText(f"{counts}. {dataset.layout}{edited}")
         lost = self.document.contents.decisions.lost_in(dataset)
         self.lost.setText(describe_lost(lost))
@@ -159,7 +175,7 @@ class DatasetPage(Page):
             self.reading.show_facts(
                 (capitalised(k), v) for k, v in overview(dataset).reading.items()
             )
-            self.warnings.setText("\n".join(map(in_window_terms, dataset.warnings)))
+            self.warnings.setText("\n".join(dataset.warnings))
             self._notice.setVisible(bool(dataset.warnings))
             self._show_images()
         self._preview()
@@ -186,23 +202,24 @@ class DatasetPage(Page):
             self._show_images()
 
     def _enable_run(self) -> None:
-        is_running, found = self.tasks.is_busy(STUDY), self.document.first_look
-        enable(self.run_button, not is_running, otherwise=self.gallery)
-        self.first_look.setText(" ".join(["So far:", *found]))
-        self.first_look.setVisible(is_running and bool(found))
+        for each in (self.check_button, self.run_button):
+            enable(each, not self.tasks.is_busy(STUDY), otherwise=self.gallery)
 
     def _preview(self) -> None:
-        dataset, methods = self._dataset, list(self.form.methods)
-        contents = self.document.contents
+        dataset, contents = self._dataset, self.document.contents
         self.tasks.cancel(self)
         if dataset and (settings := self._settings()):
+            usual = overview(dataset).preset
+            is_paper = settings.features == Settings.from_preset(usual, seed=settings.seed).features
+            self.run_button.setText(_PAPER if is_paper else _OWN_SETTINGS)
+            first = _with_split(usual if is_without_network() else "learned", settings)
             self.tasks.start(
-                self, lambda _: _preview(dataset, contents, settings, methods), self._show_preview
+                self, lambda _: _preview(dataset, contents, first, settings), self._show_preview
             )
 
     def _show_preview(self, preview: "_Preview") -> None:
         self.estimate.setText(preview.estimate)
-        self.form.show_times(preview.times)
+        self.check_estimate.setText(preview.check_estimate)
         shown = self.categories.content
         if not isinstance(shown, Table) or shown.rows != preview.table.rows:
             self.categories.show_table(preview.table)
@@ -234,7 +251,7 @@ class DatasetPage(Page):
 
         def tile(at: int) -> Tile:
             entry = entries[rows[at]]
-            size = f"\n{entry.columns} × {entry.rows}" * bool(entry.rows)
+            size = f"\n{entry.columns} × {entry.rows}" if entry.rows else ""
             caption = entry.path.rpartition("/")[2] if chosen else entry.category
             return Tile(caption, entry.path + size, entry=entry)
 
@@ -245,7 +262,10 @@ class DatasetPage(Page):
     def _enlarge(self, at: int) -> None:
         assert self._dataset
         load, entry = partial(_picture, self._dataset.root), self._dataset.entries[self._rows[at]]
-        settings = self._settings()
+        settings, study = self._settings(), self.document.study
+        if study and (at_study := study.dataset.positions.get(entry.path)) is not None:
+            self.document.inspect(at_study)
+            return
 
         def show(images: tuple[Image, Image]) -> None:
             dialog, panels = QDialog(self), row()
@@ -270,14 +290,17 @@ class DatasetPage(Page):
 @dataclass(frozen=True)
 class _Preview:
     table: Table
+    check_estimate: str
     estimate: str
-    times: dict[str, str]
-    """For the preset of each method."""
 
 
-def _preview(
-    source: Dataset, contents: Contents, settings: Settings, methods: list[str]
-) -> _Preview:
+def _with_split(preset: str, like: Settings) -> Settings:
+    """Return a preset's own settings, with the split that some others draw."""
+    names = ("seed", "train_share", "train_per_class")
+    return Settings.from_preset(preset, **{name: getattr(like, name) for name in names})
+
+
+def _preview(source: Dataset, contents: Contents, first: Settings, settings: Settings) -> _Preview:
     dataset = contents.decisions.on(source).apply(source)
     earlier = tuple(placements_in(source, contents.placements(settings)).items())
     train, test = _sides(
@@ -286,25 +309,21 @@ def _preview(
     rows = [("All", len(dataset.entries), sum(train), sum(test))]
     rows += zip(dataset.categories, dataset.counts.values(), train, test, strict=True)
     rows += [(name, 0, 0, 0) for name in source.categories if name not in dataset.counts]
-    estimate, times = "", {}
-    if dataset.is_checked and dataset.entries and settings.background in ("", *dataset.categories):
-        split_by: dict[str, Any] = {
-            name: getattr(settings, name) for name in ("train_share", "train_per_class")
-        }
-        times = {name: _time(dataset, Settings.from_preset(name, **split_by)) for name in methods}
-        estimate = f"{_time(dataset, settings)}, and less where stages are cached."
-        try:
-            check_memory(dataset, settings, joblib.cpu_count(), memory_limit())
-        except SettingsError as error:
-            estimate = str(error)
-    return _Preview(
-        Table("Categories", ["Category", "Images", "Train", "Test"], rows), estimate, times
-    )
+    table = Table("Categories", ["Category", "Images", "Train", "Test"], rows)
+    return _Preview(table, _estimate(dataset, first), _estimate(dataset, settings))
 
 
-def _time(dataset: Dataset, settings: Settings) -> str:
-    bounds = estimate_study(dataset, settings, joblib.cpu_count())
-    return "Roughly " + " to ".join(dict.fromkeys(duration(max(5, each)) for each in bounds))
+def _estimate(dataset: Dataset, settings: Settings) -> str:
+    """Say how long the verdict will take, or why this machine cannot reach it."""
+    if not (dataset.is_checked and dataset.entries):
+        return ""
+    try:
+        check_memory(dataset, settings, joblib.cpu_count(), memory_limit())
+        bounds = estimate_audit(dataset, settings, joblib.cpu_count())
+    except SettingsError as error:
+        return str(error)
+    times = " to ".join(dict.fromkeys(map(duration, bounds)))
+    return f"{settings.rules.features_name}: roughly {times} to the verdict."
 
 
 @lru_cache(1)  # Most settings leave the split alone, and a large one takes a second.

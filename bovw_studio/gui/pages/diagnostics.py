@@ -26,7 +26,7 @@ class Diagnostics(QWidget):
         self._category = 0
         self.name, self.facts = label(role="heading", wrap=True), FactList()
         self.findings = label(wrap=True)
-        self.to_audit = button("See the proof", self._open_audit, symbol="shield-search")
+        self.to_audit = button("See the evidence", self._open_audit, symbol="shield-search")
         self.curve = ChartView(studio)
         self.curve.setFixedHeight(225)
         about = scrolling(column(self.name, self.findings, self.to_audit, self.facts, STRETCH))
@@ -48,10 +48,9 @@ class Diagnostics(QWidget):
             used = study.attributes.used
             facts += [(each.name, each.values[each.codes[row]]) for each in used]
             if audit:
-                if audit.backdrops and (suggested := audit.backdrops.suggested[row]) >= 0:
-                    facts.append(("Backdrop suggests", study.categories[suggested]))
-                facts += audit.survey.describe(row)
-                facts += [("Copies", str(len(c.rows) - 1)) for c in audit.copies if row in c.rows]
+                facts += [
+                    f for each in audit.checks.results for f in each.describe(study.design, row)
+                ]
                 suspect = next((each for each in audit.suspects if each.row == row), None)
                 if suspect and row not in settled_rows(study, self._document.edits):
                     facts.append(("Looks like", suspect.suggested))

@@ -52,7 +52,11 @@ class InspectPage(Page):
         self._linked: Sequence[int] = ()
         self._explainers: list[Explainer] = []
         self.categories = CategoryList()
-        self.classifier, self.second = Choice("Classifier"), Choice("A second classifier")
+        self.second = Choice(
+            "A second model", hint="The model whose heat-map stands beside that of the chosen one"
+        )
+        self._beside: str | None = None
+        """What the user has put in that place, which is otherwise AdaBoost's."""
         self.method = Choice("Kind of heat-map", _METHODS, _METHOD_HINT)
         self.quantile = _slider(UPPER_QUARTILE, "Only words at least this important are shown.")
         self.opacity = _slider(DEFAULT_OPACITY, "How strongly the heat covers the image.")
@@ -80,7 +84,7 @@ class InspectPage(Page):
         self.gallery = Gallery(studio, "Images", QSize(96, 72))
         self.diagnostics = Diagnostics(studio)
 
-        models = self.view, self.classifier, self.second, self.method
+        models = self.view, self.second, self.method
         sliders = self._quantile_text, self.quantile, label("Opacity"), self.opacity
         filters = row(self.outcome, self.side, self.heat_in_gallery, STRETCH, self._count)
         browser = holder(column(filters, self.gallery))
@@ -93,13 +97,12 @@ class InspectPage(Page):
         self.categories.chosen.connect(self._choose_category)
         for choice in (self.outcome, self.side):
             choice.currentIndexChanged.connect(self._list_images)
-        self.classifier.currentIndexChanged.connect(lambda: self._list_images(keep=self._row))
         for changed in (
-            self.second.activated,
             self.method.currentIndexChanged,
             self.quantile.valueChanged,
         ):
             changed.connect(self._repaint)
+        self.second.activated.connect(self._choose_second)
         self.opacity.valueChanged.connect(self._set_opacity)
         self.heat_in_gallery.toggled.connect(self._reload_gallery)
         self.view.currentIndexChanged.connect(self._repaint)
@@ -112,29 +115,37 @@ class InspectPage(Page):
         study = self.study
         self.categories.offer(study.categories, range(len(study.categories)))
         self.categories.choose(study.design.modelled[0])
-        default = study.choose_classifier(None, DEFAULT_CLASSIFIER)
-        self.classifier.offer(classifier_options(study), default)
-        others = [(name, f"beside {text}") for name, text in classifier_options(study)]
-        self.second.offer([("", "no second classifier"), *others])
+        self._beside, self.rows = None, ()
+        self.gallery.clear()
         self.outcome.offer(_OUTCOMES)
         views = [
-            view for view in _VIEWS.items() if view[0] != _SUBJECT or subject_finder(study, {})
+            view
+            for view in _VIEWS.items()
+            if view[0] != _SUBJECT or subject_finder(self.document.given)
         ]
         self.view.offer(views)
-        self._list_images()
+
+    def show_models(self) -> None:
+        others = [
+            (n, f"beside {text}") for n, text in classifier_options(self.study) if n != self.model
+        ]
+        beside = DEFAULT_CLASSIFIER if self._beside is None else self._beside
+        self.second.offer([("", "no second model"), *others], beside)
+        self._list_images(keep=self._row)
 
     def refresh(self) -> None:
         audit = self.document.audit
         self.categories.flag(audit.relied_on() if audit else ())
-        self.diagnostics.describe(self._row, self.categories.current, self.classifier.currentData())
+        self.diagnostics.describe(self._row, self.categories.current, self.model)
 
     def follow(self, link: Link) -> None:
         if link.category is None and link.classifier is None:
             return
         if link.category is not None:
             self.categories.choose(link.category)
-        if link.classifier:
-            self.classifier.choose(link.classifier)
+        if link.classifier and link.classifier != self.model:
+            self._beside = link.classifier
+            self.second.choose(link.classifier)
         self._linked = link.rows
         linked = [(_LINKED, shortened(link.title, 40))] if link.rows else []
         self.outcome.offer(linked + _OUTCOMES)
@@ -148,12 +159,16 @@ class InspectPage(Page):
         at = self.gallery.current
         return None if at is None else self.rows[at]
 
+    def _choose_second(self) -> None:
+        self._beside = self.second.currentData()
+        self._repaint()
+
     def _choose_category(self) -> None:
         self.outcome.offer(_OUTCOMES, self.outcome.currentData())
         self._list_images()
 
     def _list_images(self, *, keep: int | None = None) -> None:
-        study, category, name = self.study, self.categories.current, self.classifier.currentData()
+        study, category, name = self.study, self.categories.current, self.model
         outcome, test = self.outcome.currentData(), self.side.currentData()
         self.side.setEnabled(outcome != _LINKED)
         rows = (
@@ -185,13 +200,12 @@ class InspectPage(Page):
 
     def _make_explainers(self) -> None:
         study, category = self.study, self.categories.current
-        names = list(filter(None, [self.classifier.currentData(), self.second.currentData()]))
-        # Two maps side by side must mean the same thing.
-        has_trees = all(study.predictor(name).importances(category) is not None for name in names)
+        names = list(filter(None, [self.model, self.second.currentData()]))
+        has_trees = any(study.predictor(name).importances(category) is not None for name in names)
         shows_heat = self.view.currentData() == _HEAT
         for heat_control in (self.second, self.opacity):
             heat_control.setEnabled(shows_heat)
-        is_slow = study.predictor(names[0]).is_slow_to_explain
+        is_slow = study.predictor(self.model).is_slow_to_explain
         self.heat_in_gallery.setEnabled(shows_heat and not is_slow)
         self.method.setEnabled(has_trees)
         self.method.setVisible(has_trees and shows_heat)
@@ -233,7 +247,7 @@ class InspectPage(Page):
     def _explain(self) -> None:
         study, row, explainers = self.study, self._row, self._explainers
         self.tasks.cancel(self)
-        self.diagnostics.describe(row, self.categories.current, self.classifier.currentData())
+        self.diagnostics.describe(row, self.categories.current, self.model)
         self.diagnostics.check(None, None)
         view = self.view.currentData()
         self._views.setCurrentIndex(view != _HEAT)
@@ -243,7 +257,7 @@ class InspectPage(Page):
             return
         start = partial(self.tasks.start, self, done=self._show_heat, failed=self._cannot_explain)
         if not explainers:
-            predictor = study.predictor(self.classifier.currentData())
+            predictor = study.predictor(self.model)
             obstacle = predictor.obstacle(self.categories.current)
             self.heat.show_message(f"There is no heat-map: {obstacle}.")
         elif self.mean.isChecked():
@@ -272,7 +286,7 @@ class InspectPage(Page):
             self.tasks.failed.emit(error)
 
     def _open_word(self, word: int) -> None:
-        category, name = self.categories.current, self.classifier.currentData()
+        category, name = self.categories.current, self.model
         self.document.go(Link("Words", category, name, row=self._row, word=word))
 
 

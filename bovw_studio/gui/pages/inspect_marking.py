@@ -19,6 +19,7 @@ from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import STRETCH, button, column, holder, label, row, tip
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.gui.widgets.pointing import PointingPicture
+from bovw_studio.reliance.audit import check_input
 from bovw_studio.study.study import Study
 from bovw_studio.wording import listed
 
@@ -96,17 +97,15 @@ class MarkingView(Card):
         if not shown or not self.isVisible():
             return
         image, word_map = shown.image, shown.word_map
-        finder = subject_finder(shown.study, self.studio.document.annotations.moved_words)
+        finder = subject_finder(check_input(shown.study, self.studio.document.annotations))
         if self._parts_subject and finder and word_map:
             patches = finder.patches(word_map.words)
             image = spotlit(image, subject_mask(patches, *image.shape[:2]))
-            whole = "\n\nNo backdrop was told apart here, so all counts as subject." * bool(
-                patches.all()
-            )
-            self.hint.setText(_SUBJECT_HINT + whole)
+            whole = "\n\nNo backdrop was told apart here, so all counts as subject."
+            self.hint.setText(_SUBJECT_HINT + whole if patches.all() else _SUBJECT_HINT)
         else:
             hint = "Drag a box closely round a ruler, a letter or a logo."
-            hint += " Or click spots to pick their words." * bool(word_map)
+            hint += " Or click spots to pick their words." if word_map else ""
             if self.words and word_map:
                 covered = word_map.paint(np.isin(word_map.words, self.words).astype(float)) > 0
                 image = outlined(image, stretched(covered, *image.shape[:2]))
@@ -123,7 +122,7 @@ class MarkingView(Card):
             return
         rows, columns = shown.word_map.image_shape
         word = words_at(shown.word_map, down * rows, across * columns)[0]
-        finder = subject_finder(shown.study, self.studio.document.annotations.moved_words)
+        finder = subject_finder(check_input(shown.study, self.studio.document.annotations))
         if self._parts_subject and finder:
             self.studio.annotating.move_word(word, to_subject=not finder.subject_words[word])
             return
@@ -155,7 +154,7 @@ class MarkingView(Card):
 def _load(study: Study, row: int, parts_subject: bool) -> _Shown:
     image, finder = (
         read_image(study.dataset.root, study.dataset.entries[row], _SIDE),
-        subject_finder(study, {}),
+        subject_finder(check_input(study)),
     )
     if parts_subject and finder:
         return _Shown(study, row, image, finder.vocabulary.encode(study.read(row)))

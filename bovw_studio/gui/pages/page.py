@@ -1,6 +1,5 @@
 """What every page shares: it catches up with the document when seen, or says what to do next."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
@@ -35,6 +34,8 @@ class Page(QStackedWidget):
         self._focus: QWidget = self.next_button
         self._step: NextStep | None = None
         self._study: Study | None = None
+        self.model = ""
+        """The one in the header, as of the last time that the page caught up."""
         self.document.changed.connect(self.catch_up)
         self.tasks.changed.connect(self._show_next_step)
 
@@ -54,16 +55,20 @@ class Page(QStackedWidget):
         if self.document.study:
             return None
         if self.tasks.is_busy(STUDY):
+            return self._while_running("The dataset is being checked.", STUDY)
+        if self.document.contents.checked:
             return NextStep(
-                so_far(
-                    "The study is running. Its results will show here.", self.document.first_look
-                )
+                "This page needs a model, and these images have no labels to train one on."
             )
         if self.document.dataset:
-            return NextStep("Run a study, and its results will show here.", "Go to Run", "Dataset")
-        return NextStep(
-            "Open a folder of labelled images, or try the demo.", "Go to Start", "Start"
-        )
+            return NextStep(
+                "Check the dataset, and this page will fill in.", "Go to Dataset", "Dataset"
+            )
+        return NextStep("Open a folder of images, or try the demo.", "Go to Start", "Start")
+
+    def _while_running(self, text: str, channel: str) -> NextStep:
+        found = self.tasks.found(channel)
+        return NextStep("\n\n".join([f"{text} So far:", *found]) if found else text)
 
     def take_next_step(self) -> None:
         assert self._step
@@ -71,6 +76,9 @@ class Page(QStackedWidget):
 
     def show_study(self) -> None:
         """Called when the current study is another one."""
+
+    def show_models(self) -> None:
+        """Called after that, and whenever the study gains or loses a model or another is chosen."""
 
     def refresh(self) -> None:
         """Called after every change to the document."""
@@ -89,10 +97,15 @@ class Page(QStackedWidget):
         self._show_next_step()
         if self._step:
             return
-        if self._study is not self.document.study:
-            self._study = self.document.study
-            if self._study:
+        before, self._study = self._study, self.document.study
+        if self._study and (before is not self._study or self.model != self.document.model):
+            self.model = self.document.model
+            if not before or (before.key, before.dataset.root) != (
+                self._study.key,
+                self._study.dataset.root,
+            ):
                 self.show_study()
+            self.show_models()
         self.refresh()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -110,27 +123,23 @@ class Page(QStackedWidget):
 
 
 class AuditedPage(Page):
-    """A page that needs the study's audit."""
+    """A page that needs the verdicts of the chosen model."""
 
     def next_step(self) -> NextStep | None:
-        if not self.document.study or self.document.audit:
+        study, audit = self.document.study, self.document.audit
+        if not study or (audit and audit.classifier == self.document.model):
             return super().next_step()
+        name = study.classifier(self.document.model).name
         if self.tasks.is_busy(AUDIT):
-            return NextStep(
-                so_far("The audit is running.", self.tasks.found(AUDIT) or self.document.first_look)
-            )
-        text = "The audit looks for frames, watermarks, duplicates and other things that let a model cheat."
-        return NextStep(text, "Audit this study")
+            return self._while_running(f"{name} is being tested.", AUDIT)
+        text = f"The audit tests whether {name} relies on frames, watermarks, copies and the like."
+        return NextStep(text, "Audit this model")
 
     def take_next_step(self) -> None:
         if self.document.study:
             self.studio.studying.audit()
         else:
             super().take_next_step()
-
-
-def so_far(text: str, found: Sequence[str]) -> str:
-    return "\n\n".join([f"{text} So far:", *found]) if found else text
 
 
 def classifier_options(study: Study) -> list[tuple[str, str]]:

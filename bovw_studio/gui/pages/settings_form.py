@@ -1,7 +1,5 @@
 """The preset, with its details folded away."""
 
-from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSettings, QSignalBlocker, Qt, Signal
@@ -9,7 +7,6 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QFormLayout,
     QLineEdit,
-    QRadioButton,
     QSpinBox,
     QToolButton,
     QWidget,
@@ -19,14 +16,13 @@ from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.errors import SettingsError
 from bovw_studio.gui.commands.base import SCHEDULER
 from bovw_studio.gui.preparing import overview
-from bovw_studio.gui.widgets.basic import Choice, column, holder, label, tip
+from bovw_studio.gui.widgets.basic import STRETCH, Choice, column, holder, label, tip
 from bovw_studio.gui.widgets.classifier_picker import ClassifierPicker
 from bovw_studio.report.figures.content import shortened
 from bovw_studio.study.presets import PRESETS
 from bovw_studio.study.settings import LIMITS, NO_BACKGROUND, Settings
 
 _OF_FEATURES = ("words", "step", "max_side", "pixel_side")
-_METHODS = {"standard": "The paper's method: SIFT words", "learned": "More accurate: learned words"}
 _NUMBERS = {
     "words": ("Words", "", "How many kinds of patch the vocabulary tells apart."),
     "step": ("Step", " px", "The distance between the patches that are described."),
@@ -44,9 +40,6 @@ class SettingsForm(QWidget):
         super().__init__()
         self._dataset: Dataset | None = None
         self.preset = Choice("Preset", [(name, preset.title) for name, preset in PRESETS.items()])
-        self.methods = {preset: QRadioButton(text) for preset, text in _METHODS.items()}
-        # Their line is there from the start, or the buttons would move under the pointer.
-        self.show_times(dict.fromkeys(_METHODS, "…"))
         self._about = label(role="quiet", wrap=True)
         self.background = Choice(
             "Negatives",
@@ -84,34 +77,19 @@ class SettingsForm(QWidget):
         rows |= {"Seed": self.numbers["seed"], "Scheduler": self.scheduler}
         for text, field in rows.items():
             self._form.addRow(text, field)
-        details = holder(self._form)
+        preset, negatives = label("Preset", "heading"), label("Tell each category apart from")
+        choices = preset, self.preset, self._about, negatives, self.background, self.classifiers
+        details = holder(column(*choices, self.final_fit, self._form))
         details.hide()
         self.unfold = QToolButton(autoRaise=True, arrowType=Qt.ArrowType.RightArrow)
         self.unfold.setCheckable(True)
-        self.unfold.setText("Details")
+        self.unfold.setText("Settings")
         self.unfold.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.unfold.toggled.connect(details.setVisible)
         self.unfold.toggled.connect(self._turn_arrow)
-        heading, negatives = label("Preset", "heading"), label("Tell each category apart from")
-        layout = column(
-            label("Method", "heading"),
-            *self.methods.values(),
-            heading,
-            self.preset,
-            self._about,
-            negatives,
-            self.background,
-        )
-        for part in (self.classifiers, self.groups, self.final_fit, self.unfold, details):
-            layout.addWidget(part)
-        layout.addStretch()
-        layout.setSpacing(5)
-        self.setLayout(layout)
+        self.setLayout(column(self.groups, self.unfold, details, STRETCH))
 
         self.preset.currentIndexChanged.connect(self._reset_to_preset)
-        for name, method in self.methods.items():
-            method.setAutoExclusive(False)  # Preset pixels is neither.
-            method.clicked.connect(partial(self._choose_method, name))
         self.final_fit.toggled.connect(self.changed)
         self.classifiers.changed.connect(self.changed)
         for choice in (self.background, self.colour):
@@ -150,8 +128,6 @@ class SettingsForm(QWidget):
         self._dataset, extractor = dataset, settings.rules.extractor
         with QSignalBlocker(self):
             self.preset.choose(settings.preset)
-            for name, method in self.methods.items():
-                method.setChecked(PRESETS[name].extractor is extractor)
             self.final_fit.setChecked(settings.final_fit)
             self._about.setText(settings.rules.description)
             for name, spin in self.numbers.items():
@@ -174,15 +150,6 @@ class SettingsForm(QWidget):
                 self._form.setRowVisible(field, name in extractor.uses)
             self._offer_classifiers(settings)
         self.changed.emit()
-
-    def show_times(self, times: Mapping[str, str]) -> None:
-        """Say how long each method would take, by its preset."""
-        for name, time in times.items():
-            self.methods[name].setText(f"{_METHODS[name]}\n{time}")
-
-    def _choose_method(self, preset: str, _: bool = True) -> None:
-        self.preset.choose(preset)
-        self._reset_to_preset()
 
     def _offer_classifiers(self, settings: Settings) -> None:
         available = settings.available.values()

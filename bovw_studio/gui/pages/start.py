@@ -95,9 +95,10 @@ class StartPage(QWidget):
         lines = [
             logo,
             label("See what an image classifier really learned", "title"),
-            label("Drop a folder of labelled images here."),
+            label("Drop a folder of images here, to learn whether a score on them can be trusted."),
             label(
-                "One subfolder per category, images with a CSV of labels, or IDX files.", "quiet"
+                "Labels come from subfolders or a table. Images without any are checked too.",
+                "quiet",
             ),
         ]
         for line in lines:

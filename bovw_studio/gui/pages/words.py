@@ -14,7 +14,7 @@ from bovw_studio.explain.words import where_it_falls, word_frequencies, word_mos
 from bovw_studio.features.dinov2.weights import has_weights
 from bovw_studio.features.learned_vocabulary import LearnedVocabulary
 from bovw_studio.gui.document import Link
-from bovw_studio.gui.pages.page import NO_WEIGHTS, NextStep, Page, classifier_options
+from bovw_studio.gui.pages.page import NO_WEIGHTS, NextStep, Page
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import Choice, column, holder, label, row, split
 from bovw_studio.gui.widgets.card import Card
@@ -36,6 +36,7 @@ class WordsPage(Page):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self.order: list[int] = []
+        self._row = 0
         self._mosaics: Bytes | None = None
         self._frequencies: Doubles = np.empty((0, 0))
         self._commonest: list[int] = []
@@ -58,6 +59,7 @@ class WordsPage(Page):
         self.categories.chosen.connect(self._rank_afresh)
         self.classifier.currentIndexChanged.connect(self._rank_afresh)
         self.gallery.current_changed.connect(self._show_word)
+        self.example.clicked.connect(lambda: self.document.inspect(self._row))
         self.common.activated.connect(self._open_category)
 
     def next_step(self) -> NextStep | None:
@@ -74,16 +76,28 @@ class WordsPage(Page):
         study = self.study
         self.tasks.cancel(self, self.card, self.example)
         self._stack.setCurrentIndex(not study.settings.has_words)
-        if not study.settings.has_words:
-            self._show_templates()
-            return
         self._mosaics, self._link = None, Link("Words")
+        if not study.settings.has_words:
+            return
         self.categories.offer(study.categories, study.design.modelled)
-        trained = [option for option in classifier_options(study) if option[0] in study.trained]
-        self.classifier.offer(trained, study.choose_classifier(None, DEFAULT_CLASSIFIER))
         self.gallery.clear("Collecting patches…")
         self.card.set_content(None)
         self.example.show_image(None)
+
+    def show_models(self) -> None:
+        """Only the study's own models know its words. AdaBoost's ranking is the paper's."""
+        study = self.study
+        if not study.settings.has_words:
+            self._show_templates()
+        names = [
+            name
+            for name in dict.fromkeys([self.model, DEFAULT_CLASSIFIER])
+            if name in study.trained
+        ]
+        self.classifier.offer(
+            (n, study.classifier(n).name) for n in names or [study.choose_classifier(None)]
+        )
+        self._rank()
 
     def refresh(self) -> None:
         study = self.study
@@ -152,7 +166,7 @@ class WordsPage(Page):
         self.common.fill_width()
         own = np.flatnonzero((study.dataset.labels == category) & study.design.split.train)
         richest = int(own[study.examples[own, word].argmax()])
-        row = richest if self._link.row is None else self._link.row
+        row = self._row = richest if self._link.row is None else self._link.row
         self.where.setText(study.dataset.entries[row].path)
         self.tasks.start(self.example, lambda _: _marked(study, row, word), self.example.show_image)
 

@@ -13,7 +13,6 @@ from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.discovery import tables_of
 from bovw_studio.datasets.files import open_file
-from bovw_studio.datasets.oddities import MASK
 from bovw_studio.datasets.reading import is_file
 from bovw_studio.datasets.tables.finding import CHANGES
 from bovw_studio.datasets.walking import Listing, list_files
@@ -115,7 +114,9 @@ def _write_files(
     work: Work,
 ) -> None:
     root = study.dataset.root
-    qualities = np.nan_to_num(audit.survey.reading("encoding", "quality"), nan=_USUAL_QUALITY)
+    qualities = np.nan_to_num(
+        audit.checks.survey.reading("encoding", "quality"), nan=_USUAL_QUALITY
+    )
     quality = dict(zip(study.dataset.positions, qualities.astype(int).tolist(), strict=True))
     jobs = [
         partial(_write_image, root, e, target / paths[e.path], quality.get(e.path, _USUAL_QUALITY))
@@ -185,7 +186,7 @@ def _of_formats(image_changes: Sequence[ImageChange], paths: dict[str, str]) -> 
 
 
 def _of_masks(source: Dataset, paths: dict[str, str]) -> Iterator[str]:
-    if lost := sum(each.reason == MASK and each.path not in paths for each in source.skipped):
+    if lost := sum(each.fault == "mask" and each.path not in paths for each in source.skipped):
         yield f"It lacks {counted(lost, 'mask')}, of images that were changed or left out."
 
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from bovw_studio.datasets.copies.search import find_lookalikes
 from bovw_studio.datasets.dataset import Dataset, Entry, Part
-from bovw_studio.datasets.decoding import DAMAGE
 from bovw_studio.datasets.edits import Edits
-from bovw_studio.datasets.oddities import BLANK, MASK, stem_if_mask, stem_of
+from bovw_studio.datasets.oddities import stem_if_mask, stem_of
 from bovw_studio.datasets.reading import is_file
 from bovw_studio.datasets.splits import given_test_images, group_numbers
 from bovw_studio.datasets.walking import Listing
@@ -53,8 +52,7 @@ def plan_image_changes(
             )
         retouches = plan.entries[row].retouches if row >= 0 else ()
         after = replace(entry, category=edits.category_of(entry), retouches=retouches)
-        # They were worked out on the study's pixels, but an old study's range cannot be undone.
-        if retouches and not (entry.extent and study.dataset.rendering.as_first_release):
+        if retouches:  # They were worked out on the study's pixels.
             after = replace(after, rendering=plan.entries[row].rendering)
         changes = {
             f"repaired: {plan.changes.get(row, 'earlier')}": bool(retouches),
@@ -87,8 +85,8 @@ def other_files(source: Dataset, found: Listing, image_changes: Sequence[ImageCh
     dropped = {
         each.path
         for each in source.skipped
-        if each.reason in (*DAMAGE, BLANK)
-        or (each.reason == MASK and stem_if_mask(each.path) in changed)
+        if each.fault in ("damaged", "blank")
+        or (each.fault == "mask" and stem_if_mask(each.path) in changed)
     }
     used = {*source.positions, *source.tables, *dropped}
     paths = (*found.images, *found.others) if has_own_files(source) else ()

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from bovw_studio.checks.backdrops import Backdrops
+from bovw_studio.checks.copies import Copies
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.reliance.audit import Audit
-from bovw_studio.reliance.leaks import Copies
 from bovw_studio.reliance.suspects import find_suspects
 from bovw_studio.repair.review import settled_rows
 from bovw_studio.study.out_of_fold import out_of_fold_probabilities
@@ -72,16 +73,16 @@ def _of_audit(study: Study, audit: Audit) -> dict[str, Column]:
         return {row: number for number, each in enumerate(sets, 1) for row in each.rows}
 
     findings = defaultdict(list)
-    for finding in audit.findings:
+    for finding in audit.checks.findings:
         for row in finding.images.tolist():
             findings[row].append(finding.id)
     columns: dict[str, Column] = {
-        "copies": numbered(audit.copies),
-        "near_copies": numbered(audit.near_copies),
+        "copies": numbered(audit.checks.duplicates.sets),
+        "near_copies": numbered(audit.checks.near_copies.sets),
         "findings": {row: "; ".join(ids) for row, ids in findings.items()},
     }
-    if audit.backdrops:
-        suggested = enumerate(audit.backdrops.suggested.tolist())
+    if backdrops := audit.checks.get(Backdrops):
+        suggested = enumerate(backdrops.suggested.tolist())
         columns["backdrop"] = {row: study.categories[at] for row, at in suggested if at >= 0}
     return columns
 

@@ -10,19 +10,22 @@ import PIL.Image
 from PIL import ImageDraw, ImageFont
 
 from bovw_studio.arrays import Image, Ints
+from bovw_studio.checks.artifacts.detector import WORKING_SIDE
 from bovw_studio.checks.artifacts.encoding import ENCODING
-from bovw_studio.checks.backdrops import without_subject
+from bovw_studio.checks.backdrops import BACKDROP, Backdrops, without_subject
+from bovw_studio.checks.check import Check, FlaggedImage
 from bovw_studio.checks.findings import Finding
-from bovw_studio.checks.interventions import HidePart
-from bovw_studio.checks.kinds import BACKDROP
+from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.reading import read_image
+from bovw_studio.datasets.split_dataset import SplitDataset
 from bovw_studio.errors import ImageError
 from bovw_studio.explain.painting import outlined
+from bovw_studio.project.contents import Contents
 from bovw_studio.reliance.audit import Audit
 from bovw_studio.reliance.counter_examples import exceptions_to
-from bovw_studio.repair.plan import DUPLICATES, SUSPECTS
+from bovw_studio.repair.plan import SUSPECTS
 from bovw_studio.repair.preview import Preview
 from bovw_studio.report.figures.content import Montage
-from bovw_studio.report.summary_items import NEAR_COPIES, SHIFTS
 from bovw_studio.study.study import Study
 
 _PREVIEW_COLUMNS = 6
@@ -39,7 +42,7 @@ def finding_title(finding: Finding) -> str:
 
 
 def finding_montage(study: Study, audit: Audit, finding: Finding) -> Montage:
-    mean = audit.survey.mean_images[study.category_number(finding.category)]
+    mean = audit.checks.survey.mean_images[study.category_number(finding.category)]
     pictures = [("Mean image", lambda: mean), *_of_finding(study, audit, finding)]
     return _montage(finding_title(finding), pictures, _EXAMPLES + 1)
 
@@ -49,8 +52,18 @@ def baseline_montage(study: Study, audit: Audit, name: str) -> Montage:
     return _montage(f"What the {name} baseline was allowed to see", pictures, 5)
 
 
+def check_montage(data: SplitDataset, result: Check, count: int = 20) -> Montage:
+    """Return the first images that a check has flagged."""
+    return _montage(result.title, _of_rows(data.dataset, result.images(data)[:count]), 5)
+
+
+def _of_rows(dataset: Dataset, images: Sequence[FlaggedImage]) -> Pictures:
+    read = partial(read_image, dataset.root, max_side=WORKING_SIDE)
+    return [(each.caption, partial(read, dataset.entries[each.row])) for each in images]
+
+
 def mean_images_montage(study: Study, audit: Audit) -> Montage:
-    means = list(audit.survey.mean_images)
+    means = list(audit.checks.survey.mean_images)
     return Montage("Each category's mean image", means, study.categories, 10)
 
 
@@ -66,49 +79,48 @@ def preview_montage(study: Study, preview: Preview) -> Montage:
     return Montage(title, pictures, captions, _PREVIEW_COLUMNS)
 
 
-def item_montage(study: Study, audit: Audit, subject: str) -> Montage:
-    """A few pictures for a point of the summary. It has none where there is nothing to show."""
-    findings, entries = {finding.id: finding for finding in audit.findings}, study.dataset.entries
-    if subject in findings:
-        return _montage("", _of_finding(study, audit, findings[subject]), _EXAMPLES)
-    if subject in audit.baselines:
-        return _montage("", _of_baseline(study, audit, subject, _EXAMPLES), _EXAMPLES)
-    side, captioned = study.design.side_of, list[tuple[str, int]]()
-    if subject in (DUPLICATES, NEAR_COPIES):
-        sets = audit.copies if subject == DUPLICATES else audit.near_copies
-        rows = [row for copies in sets[:2] for row in (copies.rows[0], copies.rows[-1])]
-        captioned = [(f"{side(r) or 'unused'}: {entries[r].category}", r) for r in rows]
-    elif subject == SUSPECTS:
-        captioned = [(f"{entries[s.row].category}?", s.row) for s in audit.suspects[:_EXAMPLES]]
-    elif subject == SHIFTS:
-        captioned = [(side(r) or "unused", r) for r in _some(audit.shifts[0].images)]
-    return _montage("", [(text, partial(study.read, row)) for text, row in captioned], _EXAMPLES)
+def item_montage(contents: Contents, subject: str) -> Montage:
+    """Return a few pictures for an item of the summary, or none where there is nothing to show."""
+    checked, record = (
+        contents.checked_dataset,
+        contents.current and contents.reviewed(contents.current),
+    )
+    assert checked
+    dataset, flagged = checked.data.dataset, list[FlaggedImage]()
+    if record and (audit := record.audit):
+        findings = {finding.id: finding for finding in audit.checks.findings}
+        if subject in findings:
+            return _montage("", _of_finding(record.study, audit, findings[subject]), _EXAMPLES)
+        if subject in audit.checks.baselines:
+            return _montage("", _of_baseline(record.study, audit, subject, _EXAMPLES), _EXAMPLES)
+        if subject == SUSPECTS:
+            rows = (each.row for each in audit.suspects[:_EXAMPLES])
+            flagged = [FlaggedImage(row, f"{dataset.entries[row].category}?") for row in rows]
+    for result in checked.checks.results:
+        if result.tag == subject:
+            flagged = result.images(checked.data)
+    return _montage("", _of_rows(dataset, flagged[:_EXAMPLES]), _EXAMPLES)
 
 
 def example(study: Study, audit: Audit, finding: Finding, row: int) -> Image:
     """One of a finding's images, with a line round its artifact if that has a region."""
-    image, how = study.read(row), finding.intervention
-    region = how.region if isinstance(how, HidePart) else audit.survey.region(finding.marks, row)
+    image, region = study.read(row), finding.intervention.region_in(audit.checks.regions, row)
     return outlined(image, region.mask(*image.shape[:2]), bold=True) if region else image
 
 
 def blind_view(study: Study, audit: Audit, name: str, row: int) -> Image:
     """All that a baseline was given of an image."""
-    assert audit.survey.blind
-    if name == "backdrop":
-        assert audit.backdrops
-        return without_subject(study.read(row), audit.backdrops.subjects[row])
+    survey = audit.checks.survey
+    assert survey.blind
+    if name == BACKDROP.kind and (backdrops := audit.checks.get(Backdrops)):
+        return without_subject(study.read(row), backdrops.subjects[row])
     if name == "rim":
-        cells, size = audit.survey.blind.thumbnail(row), (_CARD, _CARD)
+        cells, size = survey.blind.thumbnail(row), (_CARD, _CARD)
         return np.asarray(cv2.resize(cells, size, interpolation=cv2.INTER_NEAREST), np.uint8)
     entry = study.dataset.entries[row]
-    reading = {
-        field: float(audit.survey.reading("encoding", field)[row]) for field in ENCODING.fields
-    }
+    reading = {field: float(survey.reading("encoding", field)[row]) for field in ENCODING.fields}
     lines = [f"{entry.columns} x {entry.rows}", *ENCODING.describe(reading)[1].split(", ")]
-    return _card(
-        entry.rows, entry.columns, [*lines, *filter(None, audit.survey.blind.tags_of(row))]
-    )
+    return _card(entry.rows, entry.columns, [*lines, *filter(None, survey.blind.tags_of(row))])
 
 
 def _card(rows: int, columns: int, lines: Sequence[str]) -> Image:
@@ -124,12 +136,12 @@ def _card(rows: int, columns: int, lines: Sequence[str]) -> Image:
 
 def _of_baseline(study: Study, audit: Audit, name: str, count: int) -> Pictures:
     """From the categories that it knows best."""
-    recalls, rows = audit.baselines[name].held_out.per_category, study.design.evenly_shuffled
+    recalls, rows = audit.checks.baselines[name].held_out.per_category, study.design.evenly_shuffled
     best = [
         study.category_number(each) for each in sorted(recalls, key=lambda c: -recalls[c])[:count]
     ]
-    if name == "backdrop" and audit.backdrops:  # A subject's box may fill its image.
-        rows = rows[audit.backdrops.suggested[rows] >= 0]
+    if name == BACKDROP.kind and (backdrops := audit.checks.get(Backdrops)):
+        rows = rows[backdrops.suggested[rows] >= 0]  # A subject's box may fill its image.
     rows = rows[np.isin(study.dataset.labels[rows], best)][:count]
     view, entries = partial(blind_view, study, audit, name), study.dataset.entries
     return [
@@ -140,7 +152,7 @@ def _of_baseline(study: Study, audit: Audit, name: str, count: int) -> Pictures:
 
 def _of_finding(study: Study, audit: Audit, finding: Finding) -> Pictures:
     show = partial(example, study, audit, finding)
-    if finding.has_exceptions:
+    if finding.intervention.has_exceptions:
         rare = _some(exceptions_to(study, audit, finding), _EXAMPLES // 2)
         usual = _some(finding.images, _EXAMPLES - len(rare))
         pictures: Pictures = [

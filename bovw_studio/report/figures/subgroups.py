@@ -96,7 +96,7 @@ def baselines_chart(study: Study, audit: Audit, names: Sequence[str]) -> Chart:
     colour = study.classifier(audit.classifier).colour
     bars = [("The real model, on test images", real.per_class, real.per_class_interval, colour)]
     for name in names:
-        baseline = audit.baselines[name]
+        baseline = audit.checks.baselines[name]
         for side, score in {"training": baseline.held_out, "test": baseline.test}.items():
             colour = WARNING if baseline.is_above_chance and score.z > DOUBTFUL_Z else NEUTRAL
             bars.append(
@@ -111,7 +111,7 @@ def baselines_chart(study: Study, audit: Audit, names: Sequence[str]) -> Chart:
             bars.append(
                 ("Only the grey box's shape", box.mean_class_accuracy, box.interval, NEUTRAL)
             )
-    chance = audit.baselines[names[0]].held_out.chance
+    chance = audit.checks.baselines[names[0]].held_out.chance
     bars.append(("Guessing", chance, (chance, chance), NEUTRAL))
     return _bars("Models that cannot see the subject", bars, "Lines are 95% intervals.")
 
@@ -127,7 +127,7 @@ def baselines_table(study: Study, audit: Audit) -> Table:
             model_accuracy(study, audit),
             "yes" if each.is_above_chance else "no",
         ]
-        for name, each in audit.baselines.items()
+        for name, each in audit.checks.baselines.items()
     ]
     columns = [
         "Sees only",
@@ -148,7 +148,9 @@ def baseline_categories_table(study: Study, audit: Audit, names: Sequence[str]) 
     real = study.results[audit.classifier].measures.confusion
     recalls = np.diag(real.shares).tolist() if real else None
     scores = [
-        s for name in names for s in (audit.baselines[name].held_out, audit.baselines[name].test)
+        s
+        for name in names
+        for s in (audit.checks.baselines[name].held_out, audit.checks.baselines[name].test)
     ]
     rows: list[list[Cell]] = [
         [

@@ -7,12 +7,12 @@ from statistics import mode
 
 import numpy as np
 
+from bovw_studio.checks.results import CheckedDataset
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.identity import follow
 from bovw_studio.models.problem import Parameters
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.reliance.audit import Audit
-from bovw_studio.reliance.leaks import Copies
 from bovw_studio.report.figures import external_tables, subgroups
 from bovw_studio.report.figures.charts import featured_matrices, marked_name
 from bovw_studio.report.figures.content import ConfusionMatrix
@@ -21,7 +21,6 @@ from bovw_studio.report.sentences import (
     expectation,
     missing_checks,
     sentence,
-    shift_sentence,
     suspects_sentence,
 )
 from bovw_studio.storage.tables import write_csv
@@ -41,12 +40,32 @@ _CONFUSED_PAIRS = 12
 _CHOICES = 3
 
 
-def record_tables(contents: Contents, record: Record) -> dict[str, Table]:
-    """The tables that sum up a study, by name."""
+def audit_tables(contents: Contents) -> dict[str, Table]:
+    """Return the tables of the current audit and of its checks, by name."""
+    found, record = {}, contents.current and contents.reviewed(contents.current)
+    if record and (audit := record.audit):
+        found["baselines"] = subgroups.baselines_table(record.study, audit)
+        found["findings"] = findings_table(record.study, audit, contents.annotations.expected)
+        if len(audit.verdicts) > 1:
+            found["verdicts"] = external_tables.verdicts_table(record.study, audit)
+        found["label-suspects"] = suspects_table(record.study, audit)
+    return found | (check_tables(checked) if (checked := contents.checked_dataset) else {})
+
+
+def check_tables(checked: CheckedDataset) -> dict[str, Table]:
+    """Return the table of each check that has one, by its tag with hyphens."""
+    tables = {
+        each.tag.replace("_", "-"): each.table(checked.data) for each in checked.checks.results
+    }
+    return {name: table for name, table in tables.items() if table}
+
+
+def study_tables(contents: Contents, record: Record) -> dict[str, Table]:
+    """Return the tables that sum up a study, by name."""
     study = record.study
     found = {"categories": category_table(study), "classifiers": classifier_table(study)}
     if study.attributes.used:
-        best = study.choose_classifier(None)
+        best = record.model
         breakdowns = [break_down(study, best, each) for each in study.attributes.used]
         found["attributes"] = subgroups.groups_table(study, best, breakdowns)
     if (tuning := tuning_table(study)).rows:
@@ -60,15 +79,6 @@ def record_tables(contents: Contents, record: Record) -> dict[str, Table]:
     for name in study.set_ups:
         found[f"set-up-{name}"] = external_tables.set_up_table(study, name)
         found[f"alternatives-{name}"] = external_tables.alternatives_table(study, name)
-    if audit := contents.reviewed(record).audit:
-        if len(audit.verdicts) > 1:
-            found["verdicts"] = external_tables.verdicts_table(study, audit)
-        found["baselines"] = subgroups.baselines_table(study, audit)
-        found["findings"] = findings_table(study, audit, contents.annotations.expected)
-        found["duplicates"] = copies_table(study, audit)
-        if audit.near_copies:
-            found["near-copies"] = near_copies_table(study, audit)
-        found["label-suspects"] = suspects_table(study, audit)
     return found
 
 
@@ -233,33 +243,7 @@ def findings_table(study: Study, audit: Audit, expected: Mapping[str, str]) -> T
     ]
     columns = ["Kind", "Category", "Share", "Elsewhere", "Verdict", "In words"]
     about = f"Verdicts are about {study.classifier(audit.classifier).name}."
-    return Table("Findings", columns, rows, f"{about} {missing_checks(audit)}".strip())
-
-
-def shifts_table(audit: Audit) -> Table:
-    rows = [(shift.in_training, shift.in_test, shift_sentence(shift)) for shift in audit.shifts]
-    return Table(
-        "How the test images differ", ["Training", "Test", "In words"], rows, missing_checks(audit)
-    )
-
-
-def copies_table(study: Study, audit: Audit) -> Table:
-    return _sets_table("Duplicates", study, audit.copies, audit.leak.sentence())
-
-
-def near_copies_table(study: Study, audit: Audit) -> Table:
-    leak = audit.near_leak.sentence("copy or near-copy") if audit.near_leak else ""
-    return _sets_table("Near-copies", study, audit.near_copies, leak)
-
-
-def _sets_table(title: str, study: Study, sets: Sequence[Copies], caption: str) -> Table:
-    entries = study.dataset.entries
-    rows = [
-        (number, entries[row].path, entries[row].category, study.design.side_of(row) or "unused")
-        for number, copies in enumerate(sets, 1)
-        for row in copies.rows
-    ]
-    return Table(title, ["Set", "Image", "Category", "Side"], rows, caption)
+    return Table("Findings", columns, rows, f"{about} {missing_checks(audit.checks)}".strip())
 
 
 def suspects_table(study: Study, audit: Audit) -> Table:
@@ -311,7 +295,7 @@ def _same_images(before: Study, after: Study) -> str:
     old, new = _test_labels(before, after)
     shared = old.keys() & new.keys()
     changed = sum(old[path] != new[path] for path in shared)
-    relabelled = f" The label of {counted(changed, 'test image')} was changed." * bool(changed)
+    relabelled = f" The label of {counted(changed, 'test image')} was changed." if changed else ""
     if old.keys() == new.keys():
         return f"Both on the same test images.{relabelled}"
     return (

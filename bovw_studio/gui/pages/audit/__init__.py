@@ -1,24 +1,24 @@
-"""The audit's summary, and behind it each baseline and finding with its proof and its repair."""
+"""The audit's summary, and behind it each check and finding with its evidence and its repair."""
 
 from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QStackedWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QStackedWidget, QTreeWidgetItem, QWidget
 
+from bovw_studio import operations
 from bovw_studio.checks.annotations import Annotations
-from bovw_studio.checks.artifacts.survey import USER_MARK
-from bovw_studio.checks.kinds import BACKDROP, MARK
-from bovw_studio.gui import jobs
+from bovw_studio.checks.backdrops import BACKDROP
+from bovw_studio.checks.marks.user_marks import MARK
+from bovw_studio.checks.results import CheckedDataset
 from bovw_studio.gui.commands.base import AUDIT, STUDY
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.audit.baseline import BaselineView
 from bovw_studio.gui.pages.audit.detail import AuditDetail
 from bovw_studio.gui.pages.audit.preview import PreviewDialog
 from bovw_studio.gui.pages.audit.summary import SummaryView
-from bovw_studio.gui.pages.audit.tree import CUT_OUT, MEANS, SUMMARY, AuditTree
-from bovw_studio.gui.pages.audited_model import AuditedModel
-from bovw_studio.gui.pages.page import AuditedPage, classifier_options
+from bovw_studio.gui.pages.audit.tree import CUT_OUT, MEANS, SUMMARY, UNSEEN_MARK, AuditTree
+from bovw_studio.gui.pages.page import AuditedPage, NextStep
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import (
     STRETCH,
@@ -33,22 +33,22 @@ from bovw_studio.gui.widgets.basic import (
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.gui.widgets.split_option import split_option
 from bovw_studio.reliance.audit import Audit
-from bovw_studio.repair.plan import DUPLICATES, SUSPECTS, Repair, needs_new_split
+from bovw_studio.repair.plan import SUSPECTS, Repair, needs_new_split
 from bovw_studio.repair.preview import Preview
 from bovw_studio.report.figures import tables
-from bovw_studio.report.summary import what_it_lacks
-from bovw_studio.report.summary_items import NEAR_COPIES, SHIFTS
+from bovw_studio.report.summary import summarise, what_it_lacks
+from bovw_studio.table import Table
 
 
 class AuditPage(AuditedPage):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self._audit: Audit | None = None
+        self._checked: CheckedDataset | None = None
         self._known = Annotations()
         self._state: object = None
         self._ticks: dict[str, bool] = {}
         self._ticks_by_study: dict[str, dict[str, bool]] = {}
-        self.classifier = AuditedModel(studio, "The classifier that the verdicts are about")
         self.tree = AuditTree()
         self.card = Card(studio, self.tree)
         self.summary, self.detail = SummaryView(studio), AuditDetail(studio)
@@ -78,8 +78,8 @@ class AuditPage(AuditedPage):
         self.notice = holder(row(self.lacking, self.update_button, grow=self.lacking), "notice", 6)
         parts = split((self.card, 425), (self._views, 755))
         repairs = self.retrain, self.write_copy, self.split, self.write_tests, self.ticked
-        actions = row(*repairs, STRETCH, label("Verdicts for"), self.classifier)
-        self.set_body(column(self.notice, parts, actions, grow=parts), focus=self.tree)
+        self._actions = holder(row(*repairs, STRETCH))
+        self.set_body(column(self.notice, parts, self._actions, grow=parts), focus=self.tree)
 
         self.tree.currentItemChanged.connect(self._show_subject)
         self.tree.itemChanged.connect(self._note_tick)
@@ -87,76 +87,91 @@ class AuditPage(AuditedPage):
         self.summary.opened.connect(self._select)
         self.tasks.changed.connect(self._enable_actions)
 
+    def next_step(self) -> NextStep | None:
+        return None if self.document.contents.checked else super().next_step()
+
     def show_study(self) -> None:
-        self._audit, self._ticks = None, self._ticks_by_study.setdefault(self.study.key, {})
+        self._checked, self._ticks = None, self._ticks_by_study.setdefault(self.study.key, {})
 
     def refresh(self) -> None:
         record, contents = self.document.record, self.document.contents
         self._enable_actions()
-        known, state = contents.annotations, (self.document.audit, contents.decisions)
-        if not record or (self._audit and state == self._state and known is self._known):
+        known, state = (
+            contents.annotations,
+            (self.document.audit, contents.checked, contents.decisions),
+        )
+        if self._checked and state == self._state and known is self._known:
             return
-        if not (audit := contents.reviewed(record).audit):
-            return
-        if not self._audit:
-            self.split.setChecked(needs_new_split(self.study, audit))
-        subject = self.tree.current if self._audit else SUMMARY
+        is_new, checked = not self._checked, contents.checked_dataset
+        assert checked
+        subject = SUMMARY if is_new else self.tree.current
         for each in known.expected.keys() - self._known.expected.keys():
             self._ticks.pop(each, None)
-        self._audit, self._known, self._state = audit, known, state
-        self.classifier.offer(classifier_options(self.study), audit.classifier)
-        self.lacking.setText(" ".join(what_it_lacks(self.study, audit, known)))
+        audit = self._audit = contents.reviewed(record).audit if record else None
+        self._checked, self._known, self._state = checked, known, state
+        if audit and is_new:
+            self.split.setChecked(needs_new_split(self.study, audit))
+        self.lacking.setText(
+            " ".join(what_it_lacks(self.document.given, audit.checks)) if audit else ""
+        )
         self.notice.setVisible(bool(self.lacking.text()))
-        self.card.set_content(tables.findings_table(self.study, audit, known.expected))
-        summary = contents.summary_of(record)
-        self.tree.fill(audit, summary, known.expected, self._ticks)  # Before any task starts.
-        self.summary.show_summary(self.study, audit, summary, self.tree.subjects)
+        self._actions.setVisible(bool(audit))
+        findings = Table("Findings", [], [])
+        self.card.set_content(
+            tables.findings_table(self.study, audit, known.expected) if audit else findings
+        )
+        summary = summarise(contents)
+        self.tree.fill(
+            checked, audit, summary, known.expected, self._ticks
+        )  # Before any task starts.
+        self.summary.show_summary(contents, summary, self.tree.subjects)
         self._select(subject if subject in self.tree.subjects else SUMMARY)
         self._enable_actions()
 
     def follow(self, link: Link) -> None:
-        """To a category's most harmful finding, or to the mark that the title names."""
-        assert self._audit
+        """Go to a category's most harmful finding, the mark that the title names, or the summary."""
         name = None if link.category is None else self.study.categories[link.category]
-        for case in self._audit.cases:
-            finding = case.finding
-            if finding.category == name or (finding.kind, finding.name) == (MARK.kind, link.title):
-                self._select(finding.id)
-                return
-        if USER_MARK + link.title in self.tree.subjects:
-            self._select(USER_MARK + link.title)
+        findings = (case.finding for case in self._audit.cases) if self._audit else ()
+        wanted = [
+            f.id
+            for f in findings
+            if f.category == name or (f.kind, f.name) == (MARK.kind, link.title)
+        ]
+        subjects = (*wanted, UNSEEN_MARK + link.title, SUMMARY)
+        self._select(next(each for each in subjects if each in self.tree.subjects))
 
     def _select(self, subject: str) -> None:
         self.tree.setCurrentItem(self.tree.subjects[subject])
 
     def _show_subject(self) -> None:
-        subject, audit, expected = self.tree.current, self._audit, self._known.expected
-        if subject is None or audit is None:
+        subject, audit, checked = self.tree.current, self._audit, self._checked
+        if subject is None or checked is None:
             return
-        cases, study, detail = (
-            {case.finding.id: case for case in audit.cases},
-            self.study,
-            self.detail,
-        )
+        results = {each.tag: each for each in checked.checks.results}
+        shown: QWidget = self.detail
+        if subject == SUMMARY:
+            shown = self.summary
+        elif subject in results:
+            self.detail.show_check(checked.data, results[subject])
+        elif audit and subject in checked.checks.baselines:
+            self.baseline.show_baseline(self.study, audit, subject, self._known.expected)
+            shown = self.baseline
+        elif audit:
+            self._show_of_model(subject, audit)
+        self._views.setCurrentWidget(shown)
+
+    def _show_of_model(self, subject: str, audit: Audit) -> None:
+        cases = {case.finding.id: case for case in audit.cases}
         if subject == CUT_OUT:
             subject = next(key for key, case in cases.items() if case.finding.kind == BACKDROP.kind)
-        others = {
-            DUPLICATES: detail.show_copies,
-            NEAR_COPIES: detail.show_near_copies,
-            SUSPECTS: detail.show_suspects,
-            SHIFTS: detail.show_shifts,
-            MEANS: detail.show_means,
-        }
-        if subject in audit.baselines:
-            self.baseline.show_baseline(study, audit, subject, expected)
-        elif subject in cases:
-            detail.show_case(study, audit, cases[subject], expected)
-        elif subject in others:
-            others[subject](study, audit)
-        elif subject != SUMMARY:
-            detail.show_unseen_mark(study, audit, subject.removeprefix(USER_MARK))
-        shown = self.baseline if subject in audit.baselines else detail
-        self._views.setCurrentWidget(self.summary if subject == SUMMARY else shown)
+        if subject in cases:
+            self.detail.show_case(self.study, audit, cases[subject], self._known.expected)
+        elif subject == SUSPECTS:
+            self.detail.show_suspects(self.study, audit)
+        elif subject == MEANS:
+            self.detail.show_means(self.study, audit)
+        else:
+            self.detail.show_unseen_mark(self.study, audit, subject.removeprefix(UNSEEN_MARK))
 
     def _save_copy(self, repair: Repair) -> None:
         self.studio.exporting.save_copy(repair, split=self.split.isChecked())
@@ -181,8 +196,9 @@ class AuditPage(AuditedPage):
             dialog.accepted.connect(lambda: self.tasks.soon(proceed))
             dialog.open()
 
-        changes_more = bool(self.document.edits) or self.split.isChecked()
-        job = partial(jobs.preview, record, repair, changes_more)
+        job = partial(
+            operations.preview_repair, self.document.contents, repair, self.split.isChecked()
+        )
         self.studio.studying.work(self, "Trying the repair", job, ask)
 
     def _note_tick(self, item: QTreeWidgetItem) -> None:

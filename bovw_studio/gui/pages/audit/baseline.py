@@ -23,7 +23,7 @@ from bovw_studio.study.study import Study
 class BaselineView(QWidget):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
-        self._tasks, self._name = studio.tasks, ""
+        self._tasks, self._name, self._rows = studio.tasks, "", list[int]()
         self.sentence, self.gallery = (
             label(wrap=True),
             Gallery(studio, "What it saw", QSize(92, 92)),
@@ -33,20 +33,20 @@ class BaselineView(QWidget):
         self.card = Card(studio, body, self.expect)
         self.chart, self.table = ChartView(studio), TableView(studio)
         below = split((self.chart, 450), (self.table, 320))
+        self.gallery.opened.connect(lambda at: studio.document.inspect(self._rows[at]))
         self.setLayout(column(split((self.card, 340), (below, 230), vertical=True)))
 
     def show_baseline(
         self, study: Study, audit: Audit, name: str, expected: Mapping[str, str]
     ) -> None:
-        self._name, rows, entries = (
-            name,
-            study.design.evenly_shuffled.tolist(),
-            study.dataset.entries,
+        self._name, entries = name, study.dataset.entries
+        rows = self._rows = study.design.evenly_shuffled.tolist()
+        sentence = baseline_sentence(
+            name, audit.checks.baselines[name], model_accuracy(study, audit)
         )
-        sentence = baseline_sentence(name, audit.baselines[name], model_accuracy(study, audit))
         self.sentence.setText(sentence + expectation(expected, name))
         self.expect.setText(expect_text(name in expected))
-        baseline = audit.baselines[name]
+        baseline = audit.checks.baselines[name]
         self.expect.setVisible(baseline.is_above_chance or baseline.is_doubtful or name in expected)
         self.card.set_content(None)
         self.card.title.setText(f"What the {name} baseline was allowed to see")

@@ -1,6 +1,7 @@
 """One subject of the audit: what it is, its images, and its measurements."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,19 +9,25 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QCheckBox
 
 from bovw_studio.arrays import Floats, Image, Ints
-from bovw_studio.checks.kinds import ATTRIBUTE, MARK
+from bovw_studio.checks.artifacts.detector import WORKING_SIDE
+from bovw_studio.checks.check import Check
+from bovw_studio.checks.columns import ATTRIBUTE
+from bovw_studio.checks.marks.user_marks import MARK
+from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.reading import read_image
+from bovw_studio.datasets.split_dataset import SplitDataset
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.audit.baseline import expect_text
 from bovw_studio.gui.pages.audit.colours import VERDICT_COLOURS
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.theme import BAD, UNSURE
+from bovw_studio.gui.theme import BAD
 from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.gui.widgets.fact_list import FactList
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.reliance.audit import Audit, Case
 from bovw_studio.reliance.counter_examples import exceptions_to
-from bovw_studio.reliance.leaks import Copies
+from bovw_studio.repair.plan import DUPLICATES
 from bovw_studio.report.figures import tables
 from bovw_studio.report.figures.audit_figures import (
     example,
@@ -28,21 +35,20 @@ from bovw_studio.report.figures.audit_figures import (
     finding_title,
     mean_images_montage,
 )
-from bovw_studio.report.figures.content import shortened
 from bovw_studio.report.sentences import (
     VERDICTS,
     details,
     exceptions_sentence,
     expectation,
     explained,
-    shift_sentence,
     side_by_side,
     suspects_sentence,
 )
 from bovw_studio.study.study import Study
-from bovw_studio.wording import counted, listed
+from bovw_studio.table import cell_text
 
 _THUMBNAIL, _MEAN_IMAGE = QSize(112, 88), QSize(160, 160)
+_LINES = 8
 
 
 class AuditDetail(Card):
@@ -83,8 +89,8 @@ class AuditDetail(Card):
         super().__init__(studio, body, self.verdict)
         self._subject = self._column = self._mark = self._queue = ""
         self._sets: list[Callable[[], None]] = []
-        self._open: Callable[[int], Link] = lambda _: Link("Inspect")
-        self.gallery.opened.connect(self._open_image)
+        self._open: Callable[[int], None] = lambda _: None
+        self.gallery.opened.connect(lambda at: self._open(at))
         self.gallery.selectionModel().selectionChanged.connect(self._enable_reject)
         self.which.currentIndexChanged.connect(lambda at: self._sets[at]())
         self.measurements.toggled.connect(self.facts.setVisible)
@@ -94,7 +100,7 @@ class AuditDetail(Card):
     ) -> None:
         finding, verdict = case.finding, case.evidence.verdict
         sentences = [explained(finding, case.evidence)]
-        if finding.has_exceptions or audit.classifier in study.set_ups:
+        if finding.intervention.has_exceptions or audit.classifier in study.set_ups:
             sentences.append(exceptions_sentence(study, audit, finding))
         text = " ".join(sentences) + expectation(expected, finding.id)
         self._describe(text, details(finding, case.evidence))
@@ -106,7 +112,7 @@ class AuditDetail(Card):
         self.expect.show()
         self.verdict.setText(VERDICTS[verdict])
         self.verdict.setStyleSheet(f"color: {VERDICT_COLOURS[verdict]}")
-        repair, title = f"Repair: {finding.detector.repair}", finding_title(finding)
+        repair, title = f"Repair: {finding.definition.repair}", finding_title(finding)
         self.set_content(None, repair)
         self.title.setText(title)
         self.studio.tasks.start(
@@ -115,7 +121,7 @@ class AuditDetail(Card):
             lambda montage: self.set_content(montage, repair),
         )
         show = partial(self._show_examples, study, partial(example, study, audit, finding), title)
-        if finding.has_exceptions:
+        if finding.intervention.has_exceptions:
             sets = {
                 "Typical images": finding.images,
                 "Exceptions": exceptions_to(study, audit, finding),
@@ -126,7 +132,10 @@ class AuditDetail(Card):
         elif finding.kind == MARK.kind:
             self._show_matches(study, audit, finding.name, show)
         else:
-            show(finding.images, audit.survey.mean_images[study.category_number(finding.category)])
+            show(
+                finding.images,
+                audit.checks.survey.mean_images[study.category_number(finding.category)],
+            )
 
     def show_unseen_mark(self, study: Study, audit: Audit, name: str) -> None:
         self._describe("It was found in no image. Draw a closer box round another example of it.")
@@ -136,52 +145,30 @@ class AuditDetail(Card):
             study, audit, name, partial(self._show_examples, study, study.read, name)
         )
 
-    def show_shifts(self, study: Study, audit: Audit) -> None:
-        self._describe(" ".join(map(shift_sentence, audit.shifts[:5])))
-        self.set_content(tables.shifts_table(audit))
-        show = partial(self._show_examples, study, study.read, "With the trait")
-        self._offer(
-            {shortened(f"Images that {s.trait}", 60): partial(show, s.images) for s in audit.shifts}
+    def show_check(self, data: SplitDataset, result: Check) -> None:
+        """Show any check's table, with the images that it has flagged."""
+        table, images, dataset = result.table(data), result.images(data), data.dataset
+        assert table
+        # What has no picture, such as a file that cannot be read, is told in words.
+        lines = (
+            []
+            if len(images) >= len(table.rows)
+            else [": ".join(map(cell_text, each)) for each in table.rows[:_LINES]]
         )
+        self._describe("\n".join(filter(None, [table.caption, *lines])))
+        self.set_content(replace(table, caption=""))
 
-    def show_copies(self, study: Study, audit: Audit) -> None:
-        mixed = sum(copies.crosses_classes for copies in audit.copies)
-        self._describe(
-            f"{counted(len(audit.copies), 'set')} of copies, with mixed labels in {mixed or 'none'}. "
-            f"{audit.leak.sentence()} Copies stand side by side, under one number."
-        )
-        self.set_content(
-            tables.copies_table(study, audit), "Repair: Keeps one image of each set and label."
-        )
-        self._show_sets(study, audit.copies, "Duplicates")
-        self._offer_review("Copies")
+        def tile(at: int) -> Tile:
+            entry = dataset.entries[images[at].row]
+            return Tile(images[at].caption, entry.path, BAD if images[at].is_grave else None, entry)
 
-    def show_near_copies(self, study: Study, audit: Audit) -> None:
-        table, alike = tables.near_copies_table(study, audit), listed(audit.alike_categories)
-        self._describe(
-            f"{counted(len(audit.near_copies), 'group')} of images that show one scene, as frames of a "
-            f"video do. They are no copies, and no repair removes them. {table.caption}"
-            + f" Most images of {alike} show one scene, and make no group."
-            * bool(alike)
-        )
-        self.set_content(table)
-        self._show_sets(study, audit.near_copies, "Near-copies")
+        self._show_rows(dataset, [each.row for each in images], tile, result.title)
+        if result.tag == DUPLICATES and self.studio.document.audit:
+            self._offer_review("Copies")
 
     def _offer_review(self, queue: str) -> None:
         self._queue = queue
         self.review.show()
-
-    def _show_sets(self, study: Study, sets: Sequence[Copies], title: str) -> None:
-        members = [(at, copies, row) for at, copies in enumerate(sets, 1) for row in copies.rows]
-
-        def tile(at: int) -> Tile:
-            number, copies, member = members[at]
-            entry, side = study.dataset.entries[member], study.design.side_of(member) or "unused"
-            colour = BAD if copies.crosses_classes else UNSURE if copies.crosses_split else None
-            caption = f"{number} · {entry.category if copies.crosses_classes else side}"
-            return Tile(caption, f"{entry.path}\n{side}", colour, entry)
-
-        self._show_rows(study, [each for _, _, each in members], tile, title)
 
     def show_suspects(self, study: Study, audit: Audit) -> None:
         self._describe(f"{suspects_sentence(study, audit)} Those that it is sure of are red.")
@@ -201,7 +188,9 @@ class AuditDetail(Card):
                 entry,
             )
 
-        self._show_rows(study, [suspect.row for suspect in audit.suspects], tile, "Label suspects")
+        self._show_rows(
+            study.dataset, [suspect.row for suspect in audit.suspects], tile, "Label suspects"
+        )
 
     def show_means(self, study: Study, audit: Audit) -> None:
         self._describe(
@@ -209,7 +198,7 @@ class AuditDetail(Card):
         )
         montage = mean_images_montage(study, audit)
         self.set_content(montage)
-        self._open = lambda at: Link("Inspect", at)
+        self._open = lambda at: self.studio.document.go(Link("Inspect", at))
         self.gallery.picture_size = _MEAN_IMAGE
         self.gallery.show_pictures(montage.pictures, montage.captions)
 
@@ -219,6 +208,7 @@ class AuditDetail(Card):
         self.sentence.setText(text)
         self.verdict.clear()
         self.models.hide()
+        self.gallery.opens_on_click = True
         for tool in self._tools:
             tool.hide()
         self.facts.show_facts(facts)
@@ -234,7 +224,7 @@ class AuditDetail(Card):
     def _show_matches(
         self, study: Study, audit: Audit, name: str, show: Callable[..., None]
     ) -> None:
-        seen, self._mark = audit.mark_matches[name], name
+        seen, self._mark = audit.checks.mark_matches[name], name
         self.forget.show()
         if seen.mark.fixed:
             show(study.design.evenly_shuffled)
@@ -247,6 +237,7 @@ class AuditDetail(Card):
         }
         self._offer({text: partial(show, rows, scores=seen.scores) for text, rows in sets.items()})
         self.reject.show()
+        self.gallery.opens_on_click = False  # A click selects the matches to reject.
         self._enable_reject()
 
     def _show_examples(
@@ -259,7 +250,7 @@ class AuditDetail(Card):
         scores: Floats | None = None,
     ) -> None:
         """A mean image comes first."""
-        rows, first, labels = found.tolist(), int(mean is not None), study.dataset.labels
+        rows, first = found.tolist(), int(mean is not None)
 
         def tile(at: int) -> Tile:
             if at < first:
@@ -271,14 +262,10 @@ class AuditDetail(Card):
                 name = f"{scores[rows[at]]:.2f} · {entry.category}"
             return Tile(name or entry.path.rpartition("/")[2], entry.path, entry=entry)
 
-        def link(at: int) -> Link:
-            chosen = rows[max(0, at - first)]
-            return Link("Inspect", int(labels[chosen]), None, rows, title, chosen)
-
         def picture(at: int) -> Image:
             return mean if mean is not None and at < first else load(rows[at - first])
 
-        self._open = link
+        self._open = lambda at: self.studio.document.inspect(rows[max(0, at - first)], rows, title)
         self.gallery.show_tiles(first + len(rows), tile, picture, "There are none.")
         self._enable_reject()
 
@@ -290,13 +277,10 @@ class AuditDetail(Card):
         self.studio.annotating.reject(self._mark, paths)
 
     def _show_rows(
-        self, study: Study, rows: list[int], tile: Callable[[int], Tile], title: str
+        self, dataset: Dataset, rows: list[int], tile: Callable[[int], Tile], title: str
     ) -> None:
-        labels = study.dataset.labels
-        self._open = lambda at: Link("Inspect", int(labels[rows[at]]), None, rows, title, rows[at])
-        self.gallery.show_tiles(
-            len(rows), tile, lambda at: study.read(rows[at]), "None were found."
-        )
+        def load(at: int) -> Image:
+            return read_image(dataset.root, dataset.entries[rows[at]], WORKING_SIDE)
 
-    def _open_image(self, at: int) -> None:
-        self.studio.document.go(self._open(at))
+        self._open = lambda at: self.studio.document.inspect(rows[at], rows, title)
+        self.gallery.show_tiles(len(rows), tile, load, "There are no pictures to show.")

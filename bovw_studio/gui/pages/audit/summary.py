@@ -6,71 +6,63 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QLayout, QPushButton, QScrollArea, QSizePolicy, QWidget
 
+from bovw_studio.checks.summary_item import LEVELS, SummaryItem
 from bovw_studio.gui.pages.audit.colours import LEVEL_COLOURS
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import STRETCH, button, column, holder, label, row, scrolling
 from bovw_studio.gui.widgets.pictures import Strip
-from bovw_studio.reliance.audit import Audit
+from bovw_studio.project.contents import Contents
 from bovw_studio.report.figures.audit_figures import item_montage
 from bovw_studio.report.figures.content import Montage
 from bovw_studio.report.summary import Summary
-from bovw_studio.report.summary_items import (
-    LEVELS,
-    SummaryItem,
-)
-from bovw_studio.study.study import Study
 
 _ILLUSTRATED = 4
 
 
 class SummaryView(QFrame):
     opened = Signal(str)
-    """The subject of a point."""
+    """The subject of a item."""
 
     def __init__(self, studio: Studio) -> None:
         super().__init__()
-        self._tasks = studio.tasks
+        self._tasks, self._document = studio.tasks, studio.document
+        self.score = label(role="heading", wrap=True)
         self.level, self.sentence = label(role="title"), label(wrap=True)
         self.buttons: dict[str, QPushButton] = {}
         self._area: QScrollArea = scrolling(column())
-        self.setLayout(column(self.level, self.sentence, self._area, grow=self._area))
+        self.setLayout(column(self.level, self.sentence, self.score, self._area, grow=self._area))
 
-    def show_summary(
-        self, study: Study, audit: Audit, summary: Summary, detailed: Collection[str]
-    ) -> None:
+    def show_summary(self, contents: Contents, summary: Summary, detailed: Collection[str]) -> None:
         """`detailed` holds the subjects that have a page of their own to open."""
         self.level.setText(LEVELS[summary.level])
         self.level.setStyleSheet(f"color: {LEVEL_COLOURS[summary.level]}")
         self.sentence.setText(summary.sentence)
-        self.buttons, strips = {}, [Strip() for _ in summary.points[:_ILLUSTRATED]]
+        self.score.setText(summary.score)
+        self.buttons, strips = {}, [Strip() for _ in summary.items[:_ILLUSTRATED]]
         cards = [
-            self._card(point, strips[at] if at < len(strips) else None, detailed)
-            for at, point in enumerate(summary.points)
+            self._card(item, strips[at] if at < len(strips) else None, detailed)
+            for at, item in enumerate(summary.items)
         ]
         above = _list("What the repair left", summary.after_repair)
         below = _list("Also checked", summary.checked) + _list("Not checked", summary.not_checked)
         self._area.setWidget(holder(column(*above, *cards, *below, STRETCH)))
-        subjects = [point.subject for point in summary.points[:_ILLUSTRATED]]
+        subjects = [item.subject for item in summary.items[:_ILLUSTRATED]]
 
         def illustrate(montages: list[Montage]) -> None:
             for strip, montage in zip(strips, montages, strict=True):
                 strip.show_pictures(montage.pictures, montage.captions)
 
-        self._tasks.start(
-            self, lambda _: [item_montage(study, audit, s) for s in subjects], illustrate
-        )
+        self._tasks.start(self, lambda _: [item_montage(contents, s) for s in subjects], illustrate)
 
-    def _card(self, point: SummaryItem, strip: Strip | None, detailed: Collection[str]) -> QWidget:
-        title = label(point.title, "heading")
-        title.setStyleSheet(f"color: {LEVEL_COLOURS[point.level]}")
+    def _card(self, item: SummaryItem, strip: Strip | None, detailed: Collection[str]) -> QWidget:
+        title = label(item.title, "heading")
+        title.setStyleSheet(f"color: {LEVEL_COLOURS[item.level]}")
         title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         heading = row(title, grow=title)
-        if point.subject in detailed:
-            self.buttons[point.subject] = button(
-                "Details", partial(self.opened.emit, point.subject)
-            )
-            heading.addWidget(self.buttons[point.subject])
-        lines = label(point.text, wrap=True), label(f"Next: {point.advice}", "quiet", wrap=True)
+        if item.subject in detailed:
+            self.buttons[item.subject] = button("Details", partial(self.opened.emit, item.subject))
+            heading.addWidget(self.buttons[item.subject])
+        lines = label(item.text, wrap=True), label(f"Next: {item.advice}", "quiet", wrap=True)
         words = column(heading, *lines, STRETCH)
         words.setSpacing(2)
         layout: QLayout = row(strip, words, grow=words) if strip else words

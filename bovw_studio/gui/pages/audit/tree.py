@@ -6,8 +6,10 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from bovw_studio.checks.artifacts.survey import USER_MARK
-from bovw_studio.checks.kinds import BACKDROP, MARK
+from bovw_studio.checks.backdrops import BACKDROP
+from bovw_studio.checks.marks.user_marks import MARK
+from bovw_studio.checks.results import CheckedDataset
+from bovw_studio.checks.summary_item import LEVELS
 from bovw_studio.gui.pages.audit.colours import LEVEL_COLOURS, VERDICT_COLOURS
 from bovw_studio.gui.widgets.basic import tip
 from bovw_studio.reliance.ablation_result import Verdict
@@ -15,9 +17,8 @@ from bovw_studio.reliance.audit import Audit, Case
 from bovw_studio.repair.plan import DUPLICATES, SUSPECTS, Repair, is_default
 from bovw_studio.report.sentences import VERDICTS
 from bovw_studio.report.summary import Summary
-from bovw_studio.report.summary_items import LEVELS, NEAR_COPIES, SHIFTS
 
-SUMMARY, MEANS, CUT_OUT = "summary", "means", "cut out"
+SUMMARY, MEANS, CUT_OUT, UNSEEN_MARK = "summary", "means", "cut out", "unseen mark:"
 _OPEN_ROWS = 8
 """Groups start unfolded only while all fit on the first screen."""
 _CUTTING_OUT = "Repairs backdrops by painting all but the subject grey, in every category."
@@ -34,7 +35,7 @@ class AuditTree(QTreeWidget):
         self._findings: list[str] = []
         self._backdrops: list[str] = []
         self.setFrameShape(QTreeWidget.Shape.NoFrame)
-        self.setHeaderLabels(["Tick what to repair", "Images", "Verdict"])
+        self.setColumnCount(3)
         self.setAccessibleName("Findings")
         self.setIndentation(14)
         self.header().setStretchLastSection(False)
@@ -55,36 +56,54 @@ class AuditTree(QTreeWidget):
         return Repair(findings, DUPLICATES in ticked, SUSPECTS in ticked)
 
     def fill(
-        self, audit: Audit, summary: Summary, expected: Mapping[str, str], ticks: Mapping[str, bool]
+        self,
+        checked: CheckedDataset,
+        audit: Audit | None,
+        summary: Summary,
+        expected: Mapping[str, str],
+        ticks: Mapping[str, bool],
     ) -> None:
         """`ticks` are those that the user has set, which outlast a new audit."""
         with QSignalBlocker(self):
             self.clear()
-            self.subjects, self._findings = {}, [case.finding.id for case in audit.cases]
+            self.subjects, self._findings = (
+                {},
+                [case.finding.id for case in audit.cases] if audit else [],
+            )
+            self.setHeaderLabels(["Tick what to repair" if audit else "Check", "Images", "Verdict"])
             colour = LEVEL_COLOURS[summary.level]
             self.subjects[SUMMARY] = self._add(self, "Summary", "", LEVELS[summary.level], colour)
-            self._add_baselines(audit, summary, expected)
-            room = _OPEN_ROWS
-            for cause, cases in audit.by_cause().items():
-                group = self._add_cause(cause, cases, expected)
-                group.setExpanded(len(cases) <= room or room == _OPEN_ROWS)
-                room -= len(cases)
-            self._backdrops = [each.id for each in audit.findings if each.kind == BACKDROP.kind]
-            if self._backdrops:
-                self.subjects[CUT_OUT] = self._add(self, "Cut out the subjects, in every category")
-                self.subjects[CUT_OUT].setFirstColumnSpanned(True)
-                self.subjects[CUT_OUT].setToolTip(0, tip(_CUTTING_OUT))
-                self.subjects[CUT_OUT].setCheckState(0, _UNTICKED)
-            self._add_others(audit)
+            if audit:
+                self._add_findings(audit, summary, expected)
+            self._add_checks(checked)
+            if audit:
+                self._add_others(audit)
             for subject in ticks.keys() & self.subjects.keys():
                 self.subjects[subject].setCheckState(0, _TICKED if ticks[subject] else _UNTICKED)
 
+    def _add_findings(self, audit: Audit, summary: Summary, expected: Mapping[str, str]) -> None:
+        self._add_baselines(audit, summary, expected)
+        room = _OPEN_ROWS
+        for cause, cases in audit.by_cause().items():
+            group = self._add_cause(cause, cases, expected)
+            group.setExpanded(len(cases) <= room or room == _OPEN_ROWS)
+            room -= len(cases)
+        self._backdrops = [each.id for each in audit.checks.findings if each.kind == BACKDROP.kind]
+        if self._backdrops:
+            self.subjects[CUT_OUT] = self._add(self, "Cut out the subjects, in every category")
+            self.subjects[CUT_OUT].setFirstColumnSpanned(True)
+            self.subjects[CUT_OUT].setToolTip(0, tip(_CUTTING_OUT))
+            self.subjects[CUT_OUT].setCheckState(0, _UNTICKED)
+        tested = {each.name for each in audit.checks.findings if each.kind == MARK.kind}
+        for name in (each for each in audit.checks.mark_matches if each not in tested):
+            self.subjects[UNSEEN_MARK + name] = self._add(self, f"Mark “{name}”", "0")
+
     def _add_baselines(self, audit: Audit, summary: Summary, expected: Mapping[str, str]) -> None:
-        if not audit.baselines:
+        if not audit.checks.baselines:
             return
-        levels = {point.subject: point.level for point in summary.points}
+        levels = {point.subject: point.level for point in summary.items}
         group = self._add(self, "Blind baselines")
-        for name, baseline in audit.baselines.items():
+        for name, baseline in audit.checks.baselines.items():
             right = f"{baseline.held_out.mean_class_accuracy:.0%} right"
             verdict = "Above chance" if baseline.is_above_chance else "Near chance"
             if baseline.is_doubtful or baseline.is_confounded:
@@ -124,25 +143,25 @@ class AuditTree(QTreeWidget):
             self.subjects[finding.id] = item
         return group
 
+    def _add_checks(self, checked: CheckedDataset) -> None:
+        """Add a row for each check that has something to show."""
+        for result in checked.checks.results:
+            if (table := result.table(checked.data)) and table.rows:
+                count = len({each.row for each in result.images(checked.data)})
+                self.subjects[result.tag] = self._add(
+                    self, result.title, f"{max(count, len(table.rows)):,}"
+                )
+
     def _add_others(self, audit: Audit) -> None:
-        tested = {finding.name for finding in audit.findings if finding.kind == MARK.kind}
-        for name in audit.mark_matches:
-            if name not in tested:
-                self.subjects[USER_MARK + name] = self._add(self, f"Mark “{name}”", "0")
-        if audit.shifts:
-            self.subjects[SHIFTS] = self._add(self, "The test images differ")
-        copies = sum(len(each.rows) for each in audit.copies)
+        if copies := self.subjects.get(DUPLICATES):
+            copies.setText(2, f"{audit.leak.images:,} leaked" if audit.leak.images else "")
+            copies.setCheckState(0, _UNTICKED)
         strong = sum(each.is_strong for each in audit.suspects)
-        leaked = f"{audit.leak.images:,} leaked" * bool(audit.leak.images)
-        self.subjects[DUPLICATES] = self._add(self, "Duplicates", f"{copies:,}", leaked)
-        if audit.near_copies or audit.alike_categories:
-            near = sum(len(each.rows) for each in audit.near_copies)
-            self.subjects[NEAR_COPIES] = self._add(self, "Near-copies", f"{near:,}" * bool(near))
         self.subjects[SUSPECTS] = self._add(
             self, "Label suspects", f"{len(audit.suspects):,}", f"{strong:,} strong"
         )
-        for subject in [DUPLICATES] * bool(copies) + [SUSPECTS] * bool(strong):
-            self.subjects[subject].setCheckState(0, _UNTICKED)
+        if strong:
+            self.subjects[SUSPECTS].setCheckState(0, _UNTICKED)
         self.subjects[MEANS] = self._add(self, "Mean images")
 
     def _add(

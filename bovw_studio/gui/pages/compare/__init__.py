@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QTabWidget
 
+from bovw_studio.gui.commands.base import CLASSIFIERS
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.compare.accuracy import AccuracyTab, ConfusionTab, TuningTab
 from bovw_studio.gui.pages.compare.attributes import AttributesTab
@@ -11,7 +12,8 @@ from bovw_studio.gui.pages.compare.tab import Tab
 from bovw_studio.gui.pages.compare.your_models import OwnModelsTab
 from bovw_studio.gui.pages.page import Page
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.basic import column
+from bovw_studio.gui.widgets.basic import button, column, holder, label, row
+from bovw_studio.wording import counted
 
 _TABS: dict[str, type[Tab]] = {
     "Overview": OverviewTab,
@@ -34,10 +36,16 @@ class ComparePage(Page):
         self.named = {name: kind(studio) for name, kind in _TABS.items()}
         for name, tab in self.named.items():
             self.tabs.addTab(tab, name)
-        self.set_body(column(self.tabs), focus=self.tabs)
+        self.pending, self.train = (
+            label(wrap=True),
+            button("Train them", studio.studying.train_pending),
+        )
+        self._notice = holder(row(self.pending, self.train, grow=self.pending), "notice", 6)
+        self.tasks.changed.connect(self._show_pending)
+        self.set_body(column(self._notice, self.tabs, grow=self.tabs), focus=self.tabs)
         self.tabs.currentChanged.connect(self.refresh)
 
-    def show_study(self) -> None:
+    def show_models(self) -> None:
         for at, tab in enumerate(self.named.values()):
             # After a call that changes nothing, Qt forgets to lay out the earlier changes.
             if self.tabs.isTabVisible(at) != tab.suits(self.study):
@@ -46,7 +54,20 @@ class ComparePage(Page):
     def refresh(self) -> None:
         tab = self.tabs.currentWidget()
         if isinstance(tab, Tab) and self.document.record:
-            tab.catch_up(self.document.record)
+            tab.catch_up(self.document.record, self.document.model)
+        self._show_pending()
+
+    def _show_pending(self) -> None:
+        count = len(self.document.study.pending) if self.document.study else 0
+        is_training = self.tasks.is_busy(CLASSIFIERS)
+        state = (
+            "They are being trained, and will show here."
+            if is_training
+            else "They are not trained yet."
+        )
+        self.pending.setText(f"This study has {counted(count, 'more classifier')}. {state}")
+        self.train.setVisible(not is_training)
+        self._notice.setVisible(bool(count))
 
     def follow(self, link: Link) -> None:
         if link.title:

@@ -4,7 +4,7 @@ import numpy as np
 
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.compare.tab import Tab
-from bovw_studio.gui.widgets.basic import STRETCH, Choice, column, holder, label, row, split
+from bovw_studio.gui.widgets.basic import column, holder, row, split
 from bovw_studio.gui.widgets.chart_view import ChartView
 from bovw_studio.gui.widgets.matrix_view import MatrixView
 from bovw_studio.gui.widgets.table_view import TableView
@@ -16,23 +16,13 @@ _MOST_MODELS = 2
 
 class ConfusionTab(Tab):
     def build(self) -> None:
-        self.classifier = Choice("Model", hint="The models, the most accurate first")
         self.matrix, self.pairs = MatrixView(self.studio), TableView(self.studio)
-        side = holder(
-            column(row(label("Model"), self.classifier, STRETCH), self.pairs, grow=self.pairs)
-        )
-        self.setLayout(column(split((self.matrix, 850), (side, 330))))
-        self.classifier.currentIndexChanged.connect(self._show_model)
+        self.setLayout(column(split((self.matrix, 850), (self.pairs, 330))))
         self.matrix.picked.connect(self._open_cell)
         self.pairs.activated.connect(self._open_pair)
 
     def show_study(self) -> None:
-        study = self.study
-        self.classifier.offer([(name, study.classifier(name).name) for name in study.accuracies])
-        self._show_model()
-
-    def _show_model(self) -> None:
-        self._shown = charts.confusion_matrices(self.study)[self.classifier.currentData()]
+        self._shown = charts.confusion_matrices(self.study)[self.model]
         self.matrix.show_matrix(self._shown)
         self.pairs.show_table(tables.confused_pairs_table(self._shown))
         self.pairs.fill_width()
@@ -46,7 +36,7 @@ class ConfusionTab(Tab):
         self._open({(a, b), (b, a)}, a, f"{names[a]} and {names[b]}, confused")
 
     def _open(self, cells: set[tuple[int, int]], category: int, title: str) -> None:
-        study, classifier = self.study, self.classifier.currentData()
+        study, classifier = self.study, self.model
         test = np.flatnonzero(study.design.split.test)
         true, predicted = study.dataset.labels[test], study.test_labels(classifier)
         if rows := test[

@@ -17,15 +17,14 @@ class AttributesTab(Tab):
         return bool(study.attributes.used)
 
     def build(self) -> None:
-        self.attribute, self.classifier = Choice("Attribute"), Choice("Model")
+        self.attribute = Choice("Attribute")
         self.chart = ChartView(self.studio)
         self.table, self.worst = TableView(self.studio), TableView(self.studio)
         tables = split((self.table, 300), (self.worst, 280), vertical=True)
         parts = split((self.chart, 560), (tables, 620))
-        choices = row(label("Accuracy of"), self.classifier, label("by"), self.attribute, STRETCH)
+        choices = row(label("Accuracy by"), self.attribute, STRETCH)
         self.setLayout(column(choices, parts, grow=parts))
         self.attribute.currentIndexChanged.connect(self._show)
-        self.classifier.currentIndexChanged.connect(self._show)
         self.table.activated.connect(self._open)
 
     def show_study(self) -> None:
@@ -33,12 +32,10 @@ class AttributesTab(Tab):
         if not self.suits(study):
             return
         self.attribute.offer(enumerate(each.name for each in study.attributes.used))
-        models = [(name, study.classifier(name).name) for name in study.accuracies]
-        self.classifier.offer(models, study.choose_classifier(None))
         self._show()
 
     def _show(self) -> None:
-        study, name = self.study, self.classifier.currentData()
+        study, name = self.study, self.model
         attribute = study.attributes.used[self.attribute.currentData()]
         breakdown = break_down(study, name, attribute)
         self.chart.show_chart(subgroups.groups_chart(study, name, breakdown))
@@ -58,5 +55,5 @@ class AttributesTab(Tab):
         if group.category is not None:
             chosen &= labels == study.category_number(group.category)
         rows, title = np.flatnonzero(chosen).tolist(), subgroups.group_name(group)
-        link = Link("Inspect", int(labels[rows[0]]), self.classifier.currentData(), rows, title)
+        link = Link("Inspect", int(labels[rows[0]]), self.model, rows, title)
         self.studio.document.go(link)

@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QLineEdit
 from bovw_studio.errors import SettingsError
 from bovw_studio.gui.commands.base import STUDY
 from bovw_studio.gui.pages.compare.tab import Tab
-from bovw_studio.gui.pages.page import classifier_options
 from bovw_studio.gui.widgets.basic import (
     STRETCH,
     Choice,
@@ -72,8 +71,8 @@ class SweepTab(Tab):
 
 class StudiesTab(Tab):
     def build(self) -> None:
-        self.other, self.classifier = Choice("The other study"), Choice("Classifier")
-        self.maps, self.aps = TableView(self.studio), TableView(self.studio, self.classifier)
+        self.other = Choice("The other study")
+        self.maps, self.aps = TableView(self.studio), TableView(self.studio)
         self.about = label(role="quiet", wrap=True)
         self._controls = holder(row(label("Compare this study with"), self.other, STRETCH))
         self.relabelled = TableView(self.studio)
@@ -82,12 +81,10 @@ class StudiesTab(Tab):
         below = holder(column(self._results))
         self.setLayout(column(self._controls, self.about, below, grow=below))
         self.other.currentIndexChanged.connect(self._compare)
-        self.classifier.currentIndexChanged.connect(self._compare)
         self.aps.activated.connect(self._open)
 
     def show_study(self) -> None:
         self.other.offer([])
-        self.classifier.offer([])
 
     def refresh(self) -> None:
         records = [
@@ -115,14 +112,9 @@ class StudiesTab(Tab):
         relabelled = tables.relabelled_table(before, after, titles)
         self.relabelled.show_table(relabelled)
         self.relabelled.setVisible(bool(relabelled.rows))
-        shared = [option for option in classifier_options(after) if option[0] in before.results]
-        self.classifier.offer(
-            shared, self.classifier.currentData() or before.choose_classifier(None)
-        )
-        self.aps.setVisible(bool(shared))
-        if shared:
-            name = self.classifier.currentData()
-            self.aps.show_table(tables.ap_comparison_table(before, after, name, titles))
+        self.aps.setVisible(self.model in before.results)
+        if self.model in before.results:
+            self.aps.show_table(tables.ap_comparison_table(before, after, self.model, titles))
 
     def _open(self, at: int) -> None:
         assert isinstance(self.aps.content, Table)

@@ -13,7 +13,7 @@ class Tab(QWidget):
 
     def __init__(self, studio: Studio) -> None:
         super().__init__()
-        self.studio = studio
+        self.studio, self.model = studio, ""
         self._record: Record | None = None
 
     @property
@@ -32,7 +32,7 @@ class Tab(QWidget):
         raise NotImplementedError
 
     def show_study(self) -> None:
-        """Called when the study is another one."""
+        """Called when the study, its models or the chosen one have changed."""
 
     def refresh(self) -> None:
         """Called after every change to the document."""
@@ -41,10 +41,13 @@ class Tab(QWidget):
         if self.layout() is None:
             self.build()
 
-    def catch_up(self, record: Record) -> None:
+    def catch_up(self, record: Record, model: str) -> None:
         self.ensure_built()
         before, self._record = self._record, record
-        if before is None or before.study is not record.study:
+        # A binary model of format 1 did not name images, so the most accurate stands in for it.
+        accuracies, earlier = record.study.accuracies, self.model
+        self.model = model if model in accuracies else next(iter(accuracies))
+        if before is None or before.study is not record.study or earlier != self.model:
             self.show_study()
         self.refresh()
 

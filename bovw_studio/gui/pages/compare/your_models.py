@@ -35,7 +35,7 @@ _STATES = {
 
 class OwnModelsTab(Tab):
     def build(self) -> None:
-        adding, self.model = self.studio.adding, Choice("Model")
+        adding, self.added = self.studio.adding, Choice("Model")
         self.add = button("Add your model…", adding.choose, role="primary")
         self.change = button("Change the set-up…", lambda: adding.change(self._name))
         self.remove = button("Remove…", lambda: adding.remove(self._name))
@@ -47,7 +47,7 @@ class OwnModelsTab(Tab):
         tables = split((self.alternatives, 330), (self.labels, 220), vertical=True)
         parts = split((about, 520), (tables, 660))
         another = button("Add another…", adding.choose)
-        tools = row(label("Model"), self.model, self.change, self.remove, STRETCH, another)
+        tools = row(label("Model"), self.added, self.change, self.remove, STRETCH, another)
         invitation = label(_INVITATION, "quiet")
         invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._views = QStackedWidget()
@@ -55,19 +55,19 @@ class OwnModelsTab(Tab):
         for view in (empty, column(tools, parts, grow=parts)):
             self._views.addWidget(holder(view))
         self.setLayout(column(self._views))
-        self.model.currentIndexChanged.connect(self._show)
+        self.added.currentIndexChanged.connect(self._show)
 
     def show_study(self) -> None:
-        self.model.offer([(name, name) for name in self.study.set_ups], self._name)
+        self.added.offer([(name, name) for name in self.study.set_ups], self._name)
         self._show()
 
     def select(self, name: str) -> None:
-        self.model.choose(name)
+        self.added.choose(name)
         self._show()
 
     @property
     def _name(self) -> str:
-        return self.model.currentData()
+        return self.added.currentData()
 
     def _show(self) -> None:
         study, name = self.study, self._name

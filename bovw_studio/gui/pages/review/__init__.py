@@ -8,8 +8,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QCheckBox, QPushButton, QStackedWidget
 
 from bovw_studio.gui.document import Link
-from bovw_studio.gui.pages.audited_model import AuditedModel
-from bovw_studio.gui.pages.page import AuditedPage, classifier_options
+from bovw_studio.gui.pages.page import AuditedPage
 from bovw_studio.gui.pages.review.grid import ItemGrid
 from bovw_studio.gui.pages.review.item import ItemView
 from bovw_studio.gui.pages.review.queues import COPIES, SUSPECTS, Queues
@@ -19,7 +18,6 @@ from bovw_studio.gui.widgets.basic import (
     Choice,
     button,
     column,
-    holder,
     label,
     row,
 )
@@ -48,7 +46,6 @@ class ReviewPage(AuditedPage):
         self._audit: Audit | None = None
         self._queues = Queues()
         self.queue = Choice("Queue", [(name, name) for name in _TEXTS])
-        self.classifier = AuditedModel(studio, "The model whose doubts these are")
         self.as_grid, self.split = QCheckBox("Grid (G)"), split_option()
         self.left, self.about = label(role="heading"), label(role="quiet", wrap=True)
         self.item, self.grid, self._views = ItemView(studio), ItemGrid(studio), QStackedWidget()
@@ -58,6 +55,7 @@ class ReviewPage(AuditedPage):
         for key, decision in _DECISIONS.items():
             self._add_key(key, "Exclude the other", partial(self._decide, decision))
         self._add_key("L", "Another label…", self._choose_label)
+        self._add_key("I", "Inspect", lambda: self.document.inspect(self._chosen[0].row))
         self._add_key("S", "Skip", self._skip)
         self._add_key("U", "Undo", self._undo)
         self.write_copy = button(
@@ -66,11 +64,8 @@ class ReviewPage(AuditedPage):
             role="primary",
             hint="A new folder with your decisions. The Audit page writes one with repairs too.",
         )
-        self._judge = holder(row(label("Model"), self.classifier))
-        top = row(
-            self.queue, self.left, self.as_grid, STRETCH, self._judge, self.write_copy, self.split
-        )
-        keys = row(STRETCH, *(self.keys[key] for key in "KRLXOSU"), STRETCH)
+        top = row(self.queue, self.left, self.as_grid, STRETCH, self.write_copy, self.split)
+        keys = row(STRETCH, *(self.keys[key] for key in "KRLXOISU"), STRETCH)
         self.set_body(
             column(top, self.about, self._views, keys, grow=self._views), focus=self._views
         )
@@ -88,7 +83,6 @@ class ReviewPage(AuditedPage):
         assert audit
         if audit is not self._audit:
             self._audit, self._queues = audit, Queues()
-            self.classifier.offer(classifier_options(study), audit.classifier)
             split = study.design.split
             crosses = {*split.groups[split.train]} & {*split.groups[split.test]}
             self.split.setChecked(study.design.is_given and bool(crosses or audit.leak.images))
@@ -126,10 +120,11 @@ class ReviewPage(AuditedPage):
         for at, each in enumerate(_TEXTS):
             self.queue.setItemText(at, f"{each} ({len(self._queues[each]):,})")
         skipped = self._queues.count_skipped(name)
-        self.left.setText(f"{len(items):,} left" + f", {skipped:,} of them skipped" * bool(skipped))
+        self.left.setText(
+            f"{len(items):,} left" + (f", {skipped:,} of them skipped" if skipped else "")
+        )
         about = suspects_sentence(study, audit) if name == SUSPECTS else audit.leak.sentence()
-        self.about.setText(f"{about} {missing_checks(audit)}".strip())
-        self._judge.setVisible(name == SUSPECTS)
+        self.about.setText(f"{about} {missing_checks(audit.checks)}".strip())
         for key, text in _TEXTS[name].items():
             self.keys[key].setText(f"{text}  ({key})")
         self.keys["O"].setVisible(name == COPIES)
@@ -137,7 +132,7 @@ class ReviewPage(AuditedPage):
         if self.as_grid.isChecked():
             self.grid.show_items(study, items)
         else:
-            self.item.show_items(study, audit.label_checker(study), items)
+            self.item.show_items(study, audit.label_checker, items)
         view = self.grid if self.as_grid.isChecked() else self.item
         self._views.setCurrentWidget(view)
         self._views.setFocusProxy(view)
@@ -150,7 +145,7 @@ class ReviewPage(AuditedPage):
 
     def _enable_keys(self) -> None:
         chosen = self._chosen
-        for key in "KLXOS":
+        for key in "KLXOIS":
             self.keys[key].setEnabled(bool(chosen) and not self.keys[key].isHidden())
         agree = all(isinstance(each, CopyPair) and each.label == each.suggested for each in chosen)
         self.keys["R"].setEnabled(not agree)
@@ -158,7 +153,7 @@ class ReviewPage(AuditedPage):
 
     def _decide(self, decision: Decision) -> None:
         chosen = self._chosen
-        verb = decision.partition("_")[0].capitalize()
+        verb = {"keep": "Keep", "relabel": "Relabel"}.get(decision, "Exclude")
         edits = decide(self.study, self.document.edits, chosen, decision)
         self.document.edit(f"{verb} {counted(len(chosen), 'image')}", self.study.source, edits)
         self._enable_keys()

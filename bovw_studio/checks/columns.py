@@ -1,0 +1,77 @@
+"""The columns of a label table, such as a hospital or a date, as traits that may go with a label."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from bovw_studio.arrays import Bools, Ints
+from bovw_studio.checks.artifacts.detector import MIN_J_OF_A_MARK, Trait
+from bovw_studio.checks.association import Candidate
+from bovw_studio.checks.check import Check, CheckInput
+from bovw_studio.checks.findings import Finding
+from bovw_studio.checks.intervention import Intervention
+from bovw_studio.checks.kind import Kind
+from bovw_studio.datasets.attributes import RARE, UNKNOWN
+from bovw_studio.datasets.split_dataset import SplitDataset
+from bovw_studio.wording import listed
+from bovw_studio.work.workers import Work
+
+ATTRIBUTE = Kind(
+    kind="attribute",
+    title="Attribute",
+    treatment="the attribute the same on both sides",
+    repair="Gives more weight to the exceptions in training. No image changes.",
+    advice="Judge the model by its worst group, and collect more exceptions. If the column is only "
+    "another name for the label, or causes it, mark the column as expected.",
+    reliance="the model's scores follow",  # It is compared and not changed, which shows no cause.
+)
+
+
+@dataclass(frozen=True)
+class Reweigh(Intervention):
+    """Leave the pixels, and weigh a category's images with the trait as much as those without."""
+
+    tag: ClassVar[str] = "reweigh"
+    has_exceptions: ClassVar[bool] = True
+
+    def stratum(self, finding: Finding, given: CheckInput, labels: Ints) -> Bools:
+        return np.isin(np.arange(len(labels)), finding.carriers)
+
+    def warning(self, findings: Sequence[Finding], given: CheckInput) -> str:
+        train = given.data.split.train
+        if names := [f.category for f in findings if not train[self.exceptions(f, given)].any()]:
+            return (
+                f"No training image of {listed(names)} breaks the pattern of “{findings[0].name}”, "
+                "so weights cannot help it. Collect some that do."
+            )
+        return ""
+
+
+@dataclass(frozen=True)
+class Columns(Check):
+    """It stores nothing, since the dataset holds the columns."""
+
+    tag: ClassVar[str] = "columns"
+    title: ClassVar[str] = "Columns that follow the label exactly"
+    kinds: ClassVar[tuple[Kind, ...]] = (ATTRIBUTE,)
+
+    @classmethod
+    def run(cls, given: CheckInput, work: Work) -> "Columns":
+        return cls()
+
+    def candidates(self, data: SplitDataset) -> Iterator[Candidate]:
+        for attribute in data.attributes.used:
+            name = attribute.name
+            for code, value in enumerate(attribute.values):
+                special = {UNKNOWN: f"have no {name}", RARE: f"have a rare {name}"}
+                phrase = special.get(value, f"have {name} “{value}”")
+                trait = Trait.where(attribute.codes == code, phrase, MIN_J_OF_A_MARK)
+                yield Candidate(ATTRIBUTE.kind, trait, Reweigh(), name, follows_groups=True)
+
+    def not_checked(self, given: CheckInput) -> Iterator[str]:
+        if not given.data.attributes.used:
+            yield "Hospitals, devices, dates and the like. Add them as columns of a label table."
+        for name, why in given.data.attributes.left_out.items():
+            yield f"The column “{name}”, as {why}."

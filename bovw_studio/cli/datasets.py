@@ -1,0 +1,100 @@
+"""The commands that fetch, read and find datasets."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+import bovw_studio as bovw
+from bovw_studio.cli import projects
+from bovw_studio.cli.console import ROWS, print_json, print_table, progress_bar, say
+from bovw_studio.cli.options import (
+    AsJson,
+    CacheDir,
+    DatasetArgument,
+    Encoding,
+    FileColumn,
+    GroupColumn,
+    Groups,
+    Jobs,
+    LabelColumn,
+    ProjectArgument,
+    SkipMasks,
+    SplitColumn,
+    TableName,
+    reading_in,
+    resources_in,
+)
+from bovw_studio.table import Table
+from bovw_studio.wording import capitalised, counted
+
+
+def scan(
+    context: Context,
+    dataset: DatasetArgument,
+    table: TableName = None,
+    file_column: FileColumn = None,
+    label_column: LabelColumn = None,
+    split_column: SplitColumn = None,
+    group_column: GroupColumn = None,
+    encoding: Encoding = None,
+    groups_from_subfolders: Groups = None,
+    skip_masks_and_blanks: SkipMasks = None,
+    jobs: Jobs = None,
+    cache_dir: CacheDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show how a dataset is read, count its images, and list the files that are not used."""
+    with resources_in(context) as resources:
+        found = bovw.scan(dataset, **reading_in(context), **resources)
+    if as_json:
+        return print_json(found)
+    classes, skipped = (
+        found["classes"],
+        [(each["path"], each["reason"]) for each in found["skipped"]],
+    )
+    print_table(Table("Categories", ["Category", "Images"], list(classes.items()), found["layout"]))
+    print_table(Table("Skipped", ["File", "Reason"], skipped), 10 * ROWS)
+    for role, line in found["reading"].items():
+        say(f"{capitalised(role)}: {line}.")
+    for warning in found["warnings"]:
+        say(f"Warning: {warning}")
+    return say(
+        f"{counted(sum(classes.values()), 'image')} in "
+        f"{counted(len(classes), 'category', 'categories')}. "
+        f"Suggested preset: {found['suggested_preset']}."
+    )
+
+
+def locate(
+    context: Context,
+    path: ProjectArgument,
+    dataset: Annotated[Path, Argument(metavar="DATASET", help="The folder where it is now.")],
+    jobs: Jobs = None,
+    cache_dir: CacheDir = None,
+) -> None:
+    """Tell a project where its dataset has moved to."""
+    project = bovw.load(path)
+    with resources_in(context) as resources:
+        project.locate(dataset, **resources)
+    project.save(path)
+    projects.warn_of_changes(project, context)
+    say(f"{path} now finds its dataset in {dataset}.")
+
+
+def download(
+    name: Annotated[str, Argument(help="caltech101, mnist or dinov2-small.")],
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FOLDER", help="Default: your data folder.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Download the dataset of a published study, or the weights of preset learned."""
+    with progress_bar() as progress:
+        sample = bovw.download(name, output, progress=progress)
+    if as_json:
+        return print_json(sample)
+    if sample["preset"] == "learned":
+        return say(f"{sample['name']} ({sample['credit']}) is ready, in {sample['path']}.")
+    say(f"{sample['name']} ({sample['credit']}) is ready. For the published study:")
+    return say(f'bovw run "{sample["path"]}" --preset {sample["preset"]} -o {name}.bovw')
