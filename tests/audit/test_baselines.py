@@ -70,7 +70,7 @@ def test_it_says_where_the_test_images_do_not_share_the_shortcut(tmp_path):
 def test_with_nothing_found_the_summary_says_what_was_not_checked_and_never_clean(tmp_path):
     summary = bovw.run(write(tmp_path / "dataset", lambda i: (i, {})), **PIXELS).audit()["summary"]
     assert (summary["level"], summary["points"]) == ("none_found", [])
-    assert "Backdrops, which need a study with preset learned." in summary["not_checked"]
+    assert "Backdrops, which need the network of preset learned." in summary["not_checked"]
     assert "clean" not in str(summary).lower()
 
 

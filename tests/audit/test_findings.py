@@ -84,7 +84,7 @@ def test_a_trait_without_a_mask_is_found_and_worded(kind, change, trait, tmp_pat
 def test_a_category_in_its_own_format_is_found(tmp_path, work):
     survey, findings = audit(saved(tmp_path, work, two_categories(np.copy), {"a": "png"}), work)
     assert ("a", "are PNG files") in {(finding.category, finding.trait) for finding in findings}
-    assert ("Format", "JPEG, quality 75") in survey.describe(COUNT)
+    assert ("Format", "JPEG, quality 75") in survey.describe(None, COUNT)
 
 
 @pytest.mark.parametrize("plant", [framed, stamped])
@@ -127,7 +127,7 @@ def test_a_survey_and_its_findings_are_stored_and_read_back(tmp_path, work):
         "Frame or padding",
         "Watermark or stamp",
     ]
-    assert stored.describe(0) == survey.describe(0)
+    assert stored.describe(0) == survey.describe(None, 0)
     assert [f.trait for f in stored_findings] == [f.trait for f in findings]
     assert stored.mean_images[0, 0].max() < 20 < stored.mean_images[1, 0].min()
     with pytest.raises(ValueError, match="survey"):
@@ -140,7 +140,7 @@ def test_dots_and_strips_are_surveyed(tmp_path, work):
     images = {name: [rng.integers(0, 256, (*s, 3), np.uint8) for s in shapes] for name in "ab"}
     survey, findings = audit(saved(tmp_path, work, images), work)
     assert findings == ()
-    assert ("Size", "900 × 1 pixels") in survey.describe(1)
+    assert ("Size", "900 × 1 pixels") in survey.describe(None, 1)
 
 
 def test_the_demo_has_its_three_artifacts_and_nothing_else(tmp_path, work):
