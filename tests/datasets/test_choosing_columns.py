@@ -42,20 +42,24 @@ def test_a_known_heading_or_a_list_of_two_columns_beats_folders_that_are_batches
     assert labels(read(columns, BY_BATCH)) == KINDS
 
 
-def test_a_column_of_ids_is_no_label_whatever_its_heading(read):
-    assert labels(read({"label": [f"L{n}" for n in range(COUNT)], "species": KINDS})) == KINDS
-
-
 @pytest.mark.parametrize(
     ("columns", "folders"),
     [
         ({"shape": KINDS, "tone": HALVES}, BY_BATCH),
         ({"species": KINDS, "class": HALVES}, BY_BATCH),
+        ({"species": KINDS, "label": HALVES}, BY_BATCH),
         ({"outcome": KINDS}, HALVES),
         ({"Baumart": KINDS}, HALVES),
         ({"Baumart": KINDS, "sex": HALVES}, BY_BATCH),
     ],
-    ids=["two unknown", "two known", "likely, and folders", "a list, and folders", "one unknown"],
+    ids=[
+        "two unknown",
+        "two known",
+        "label and another",
+        "likely, and folders",
+        "a list, and folders",
+        "one unknown",
+    ],
 )
 def test_two_plausible_readings_stop_and_name_the_option(read, columns, folders):
     with pytest.raises(ChoiceError, match="--label-column"):
@@ -64,15 +68,16 @@ def test_two_plausible_readings_stop_and_name_the_option(read, columns, folders)
     assert labels(read(columns, folders, label_column="none")) == list(folders)
 
 
-def test_a_table_beside_category_folders_gives_attributes_and_is_mentioned(read):
+def test_a_table_beside_category_folders_gives_attributes(read):
     dataset = read({"painter": HALVES, "site": HALVES}, BY_KIND)
     assert (labels(dataset), dataset.other_columns) == (KINDS, ("painter", "site"))
-    assert "“painter” in meta.csv" in dataset.warnings[0]
 
 
 def test_a_folder_for_each_patient_is_no_category(read):
     names = [f"{'abcdefgh'[n // 3]}x" for n in range(COUNT)]
-    assert labels(read({"patient": names, "result": HALVES}, names)) == HALVES
+    assert labels(read({"patient": names, "label": HALVES}, names)) == HALVES
+    with pytest.raises(ChoiceError, match="named after the groups"):
+        read({"patient": names, "tone": HALVES, "shape": KINDS}, names)
 
 
 def test_an_unknown_column_or_encoding_is_refused_with_the_known_ones(read):
@@ -91,7 +96,7 @@ def test_no_encoding_is_guessed_even_where_folders_could_stand_in(read, folders)
     assert labels(read({"label": names}, folders, "cp1252", table="none")) == folders
 
 
-@pytest.mark.parametrize("several", ["oak elm", "oak|elm", "oak; elm", "oak,elm"])
+@pytest.mark.parametrize("several", ["oak|elm", "oak; elm", "oak,elm"])
 def test_several_labels_or_none_make_no_category(read, several):
     dataset = read({"labels": [several, "", *KINDS[2:]]})
     assert labels(dataset) == [None, None, *KINDS[2:]]
@@ -119,9 +124,12 @@ def test_one_hot_rows_with_several_or_none_are_counted(read):
     assert "several labels: oak and elm" in dataset.skipped[0].reason
 
 
-def test_a_flag_beside_one_hot_columns_is_no_class(read):
+def test_a_flag_beside_one_hot_columns_is_asked_about(read):
     columns = {name: [int(kind == name) for kind in KINDS] for name in KINDS[:3]}
-    dataset = read(columns | {"blurred": [int(n % 4 == 0) for n in range(COUNT)]})
+    columns["blurred"] = [int(n % 4 == 0) for n in range(COUNT)]
+    with pytest.raises(ChoiceError, match="--label-column"):
+        read(columns)
+    dataset = read(columns, label_column="oak,elm,ash")
     assert (labels(dataset), dataset.other_columns) == (KINDS, ("blurred",))
 
 
@@ -275,8 +283,11 @@ def test_batches_are_seen_through_or_else_named_in_a_warning(tmp_path):
     assert "look like batches" in list_dataset(put(tmp_path / "b", flat), Progress()).warnings[0]
 
 
-def test_a_group_that_repeats_a_few_folders_takes_no_label_from_them(read):
-    dataset = read({"group": HALVES, "stain": KINDS}, HALVES)
+def test_a_group_that_repeats_a_few_folders_is_asked_about(read):
+    columns = {"group": HALVES, "stain": KINDS}
+    with pytest.raises(ChoiceError, match="--group-column"):
+        read(columns, HALVES)
+    dataset = read(columns, HALVES, group_column="none")
     assert (labels(dataset), dataset.entries[0].group) == (HALVES, None)
 
 
@@ -301,3 +312,12 @@ def test_a_category_called_train_keeps_its_subfolders(tmp_path):
         "bus": 4,
         "train": 4,
     }
+
+
+def test_json_lines_are_read_under_either_name_and_a_fault_names_its_line(tmp_path):
+    lines = [json.dumps({"file": f, "label": k}) for f, k in zip(FILES, KINDS, strict=True)]
+    put(tmp_path, dict.fromkeys(FILES, "") | {"a.json": "\r\n\r\n".join(lines)})
+    assert labels(list_dataset(tmp_path, Progress())) == KINDS
+    lines[2] = lines[2].replace(":", "", 1)
+    with pytest.raises(ChoiceError, match="not valid JSON on line 5"):
+        list_dataset(put(tmp_path, {"a.json": "\n\n".join(lines)}), Progress())

@@ -20,7 +20,7 @@ CHANGES = "changes"
 SUPERSEDED = "superseded tables"
 """A cleaned copy keeps in this folder the tables that its labels.csv replaces."""
 MOST_TABLES = 500
-WITHOUT_TABLES = "To use only the folders, give --table none."
+WITHOUT_TABLES = "To use only the folders, choose none as the table (--table)."
 
 _NO_LABELS = re.compile(
     rf"{CHANGES}(-\d+)?\.csv|{SUPERSEDED}/.*|(.*/)?[^/]*(submission|prediction|boxes\.txt|licen[cs]e|readme|credits)[^/]*",
@@ -71,9 +71,8 @@ def find_tables(
         progress.check()
         found.unused[path] = "a table that labels none of the images"
         try:
-            frames += [
-                frame_of(s, index, choices) for s in read_sheets(root, path, choices.encoding)
-            ]
+            sheets = read_sheets(root, path, choices.encoding)
+            frames += [frame_of(sheet, index, choices) for sheet in sheets]
         except UnreadableTableError as error:
             if choices.table or _mentions_images(error, index):
                 raise ChoiceError(f"{error} {WITHOUT_TABLES}") from error

@@ -97,10 +97,8 @@ def _header_line(sheet: Sheet, index: FileIndex) -> int:
     width = max(map(len, islice(sheet.rows.values(), ROWS_TO_LOOK_AT)), default=0)
     first = next((line for line in above if len(sheet.rows[line]) == width), 0)
     cells = sheet.rows.get(first, [])
-    is_words = not any(
-        is_number(c) or c.lower().endswith(EXTENSIONS) or "/" in c for c in cells[:2]
-    )
-    return first if is_words else 0
+    is_data = any(is_number(c) or c.lower().endswith(EXTENSIONS) or "/" in c for c in cells[:2])
+    return 0 if is_data else first
 
 
 def _check_widths(frame: Frame, files: list[str], index: FileIndex) -> None:
@@ -141,16 +139,11 @@ def _file_column(frame: Frame, index: FileIndex) -> int | None:
 
     ranked = sorted((at for at in found if 2 * len(found[at]) >= most > 0), key=score, reverse=True)
     rivals = [at for at in ranked if score(at) == score(ranked[0])]
-    named = {
-        tuple(
-            tuple(index.find_moved(cell, frame.folder))
-            for cell in frame.columns[at][:ROWS_TO_LOOK_AT]
-        )
-        for at in rivals
-    }
-    if len(named) > 1:
+    samples = [frame.columns[at][:ROWS_TO_LOOK_AT] for at in rivals]
+    named = [[index.find_moved(cell, frame.folder) for cell in cells] for cells in samples]
+    if any(images != named[0] for images in named):
         raise ChoiceError(
             f"In {frame.sheet.name}, the columns {listed([*map(frame.title, rivals)])} name "
-            "different images. Choose one with --file-column."
+            "different images. Choose the file column (--file-column)."
         )
     return ranked[0] if ranked else None

@@ -1,6 +1,7 @@
 """JSON and JSON Lines, in the forms that labelling tools and pandas write."""
 
 import json
+import re
 from collections import defaultdict
 from typing import Any
 
@@ -11,21 +12,23 @@ from bovw_studio.datasets.tables.sheet import Sheet, UnreadableTableError, check
 Record = dict[str, Any]
 
 _FILE = "file"
+_OBJECT_PER_LINE = re.compile(r"\{.*\}\s*\n\{")
+"""pandas and Hugging Face also write JSON Lines under the name .json."""
 
 
 def json_sheet(path: str, text: str) -> Sheet:
-    """pandas and Hugging Face write JSON Lines under either name."""
-    values, at, decoder = [], 0, json.JSONDecoder()
+    """Read JSON or JSON Lines as a sheet. Raises UnreadableTableError."""
+    if _OBJECT_PER_LINE.match(text) or not path.lower().endswith(".json"):
+        text = (
+            "[" + re.sub(r"\n\s*", r",\g<0>", text.strip()) + "]"
+        )  # The lines keep their numbers.
     try:
-        while (at := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]
-            value, at = decoder.raw_decode(text, at)
-            values.append(value)
+        value = json.loads(text)
     except (ValueError, RecursionError) as error:
         where = f" on line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
         raise UnreadableTableError(f"{path} is not valid JSON{where}. Mend it.", text) from error
-    is_lines = len(values) != 1 or not path.lower().endswith(".json")
     try:
-        records = _records(values if is_lines else values[0])
+        records = _records(value)
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
         records = []
     if not records:
@@ -93,10 +96,8 @@ def _as_columns(value: Record) -> list[Record]:
 
 
 def _of_coco(value: Record) -> list[Record]:
-    names, labels = (
-        {each["id"]: each["name"] for each in value["categories"]},
-        defaultdict[Any, dict[str, None]](dict),
-    )
+    names = {each["id"]: each["name"] for each in value["categories"]}
+    labels = defaultdict[Any, dict[str, None]](dict)
     for each in value["annotations"]:
         labels[each["image_id"]][names[each["category_id"]]] = None
     return [_flat(each) | {ANNOTATION: [*labels[each["id"]]]} for each in value["images"]]

@@ -14,7 +14,6 @@ Labels = tuple[str, ...]
 _NO_CLASS = ("unlabeled", "unlabelled")
 _FLAGS = dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y", "x"), True)
 _FLAGS |= dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n", ""), False)
-_PLURALS = ("labels", "tags", "classes", "categories", "findings", "ids")
 _ALWAYS_ONE_HOT = "_classes.csv"
 """As Roboflow exports it, with only the classes that a side has."""
 _PYTHON_LIST = re.compile(r"\[(.*)\]")
@@ -35,12 +34,8 @@ def one_hot_columns(frame: Frame, among: Iterable[int]) -> tuple[int, ...]:
     if sum(own.any() and not own.all() for own in flags.values()) < 2:
         return ()
     counts = np.sum(list(flags.values()), axis=0)
-    # A flag such as "is_blurred" is no class: it never stands alone, and all is exact without it.
-    extras = [at for at, own in flags.items() if own.any() and counts[own].min() > 1]
-    without = counts - np.sum([flags[at] for at in extras], axis=0)
-    rest = tuple(at for at in flags if at not in extras)
-    if extras and (without == 1).all():
-        return rest if sum(flags[at].any() for at in rest) > 1 else ()
+    if any(own.any() and counts[own].min() > 1 for own in flags.values()):
+        return ()  # A flag that never stands alone, such as "is_blurred", may be no class.
     # Two unrelated flags often exclude each other by chance.
     return tuple(flags) if (counts == 1).mean() >= (0.98 if len(flags) == 2 else 0.7) else ()
 
@@ -54,51 +49,25 @@ def one_hot_labels(frame: Frame, columns: Sequence[int]) -> list[Labels]:
     return labels
 
 
-def labels_in(column: Sequence[str], heading: str) -> list[Labels]:
+def labels_in(column: Sequence[str]) -> list[Labels]:
     """Each cell's labels. "tench, Tinca" is one, unless its parts are labels by themselves."""
     values = {cell: value for cell in set(column) if (value := value_of(cell))}
-    distinct = set(values.values())
-    lists = _python_lists(distinct) or _separated(distinct, bare(heading))
+    lists = _lists_among(set(values.values()))
     return [lists.get(values[cell], (values[cell],)) if cell in values else () for cell in column]
 
 
-def made_of_others(labels: Iterable[Labels]) -> str:
-    """A label whose words are all labels too, as "cat dog" and "tiger shark" may be. Or nothing."""
-    names = {name for own in labels for name in own}
-    return next(
-        (name for name in sorted(names) if " " in name and names.issuperset(name.split())), ""
-    )
-
-
-def _python_lists(values: set[str]) -> dict[str, Labels]:
-    """As pandas writes a column of lists."""
-    if not all(map(_PYTHON_LIST.fullmatch, values)):
-        return {}
-    return {value: _parts(re.sub(r"""['"]""", "", value[1:-1]), ",") for value in values}
-
-
-def _separated(values: set[str], heading: str) -> dict[str, Labels]:
-    is_plural = heading.endswith(_PLURALS)
-    for separator in (LIST_SEPARATOR, ";", ",", " "):
+def _lists_among(values: set[str]) -> dict[str, Labels]:
+    """Return the values that hold several labels, each with its labels."""
+    if all(map(_PYTHON_LIST.fullmatch, values)):  # As pandas writes a column of lists.
+        return {value: _parts(re.sub(r"""['"]""", "", value[1:-1]), ",") for value in values}
+    for separator in (LIST_SEPARATOR, ";", ","):
         lists = {value: _parts(value, separator) for value in values if separator in value}
         alone = values - lists.keys()
-        partly = {value: parts for value, parts in lists.items() if alone.intersection(parts)}
-        wholly = [value for value, parts in lists.items() if alone.issuperset(parts)]
-        if separator != " ":
-            if wholly or (partly and (is_plural or separator != ",")):
-                return lists
-        elif is_plural and _are_tags(list(lists.values()), 1 if heading.endswith("tags") else 3):
+        # Names often hold commas, so there every part must be a label by itself, and not just one.
+        is_list = alone.issuperset if separator == "," else alone.intersection
+        if any(map(is_list, lists.values())):
             return lists
-        # "tiger shark" may stand beside "tiger" and "shark" by chance, but two such do not.
-        elif len(wholly) >= (1 if is_plural else 2) and 2 * len(wholly) > len(lists):
-            return partly
     return {}
-
-
-def _are_tags(lists: Sequence[Labels], per_word: int) -> bool:
-    """A few words in many combinations, of several lengths."""
-    words = {word for parts in lists for word in parts}
-    return len(lists) > per_word * len(words) and len(set(map(len, lists))) > 1
 
 
 def _parts(value: str, separator: str) -> Labels:

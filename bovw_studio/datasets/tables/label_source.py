@@ -4,11 +4,10 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from bovw_studio.datasets.attributes import is_no_label
 from bovw_studio.datasets.choices import NONE, Choices
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.names import are_batches, categories_of, in_mask_folder
-from bovw_studio.datasets.tables.file_index import FileIndex, is_number
+from bovw_studio.datasets.tables.file_index import FileIndex
 from bovw_studio.datasets.tables.frame import Frame
 from bovw_studio.datasets.tables.label_table import LabelTable, label_table
 from bovw_studio.datasets.tables.roles import are_one_to_one, roles_in
@@ -22,9 +21,6 @@ _SOURCE = re.compile(
 )
 """Such folders say where images came from, and only now and then what they show."""
 
-_MOST_ARMS = 3
-"""A "group" that repeats so few folders is an arm of a trial, and no patient."""
-
 
 @dataclass(frozen=True)
 class LabelSource:
@@ -34,7 +30,6 @@ class LabelSource:
     """Those to use. Only the ones that give labels have them."""
     from_folders: Collection[str] = ()
     """The images whose folders give their labels."""
-    warnings: Sequence[str] = ()
 
 
 def names_categories(by_folders: Dataset) -> bool:
@@ -54,43 +49,26 @@ def choose_label_source(
     """
     choices, folders = by_folders.choices, {each.path: each.category for each in by_folders.entries}
     _check_chosen(frames, choices)
-    tables = [label_table(frame, roles_in(frame, choices), index) for frame in frames]
-    has_categories = names_categories(by_folders)
-    if has_categories and len(by_folders.categories) <= _MOST_ARMS and not choices.group_column:
-        tables = [_without_groups(each) if _are_groups(each, folders) else each for each in tables]
-    has_categories = has_categories and not any(_are_groups(each, folders) for each in tables)
+    categories = by_folders.categories if names_categories(by_folders) else ()
+    tables = [
+        label_table(each, roles_in(each, choices, categories), index, choices) for each in frames
+    ]
     if choices.label_column == NONE:
         return LabelSource(tables, folders)
-
-    if has_categories and not choices.label_column:
-        tables = [_naming_categories(each, by_folders.categories, index) for each in tables]
     # A test.csv that hides its labels may still have one other column.
     if any(each.roles.basis != "list" for each in tables if each.roles.labels):
         tables = [_without_labels(each) if each.roles.basis == "list" else each for each in tables]
     is_chosen = bool(choices.table or choices.label_column)
-    if any(each.roles.labels for each in tables) and (is_chosen or not has_categories):
+    if any(each.roles.labels for each in tables) and (is_chosen or not categories):
         return LabelSource(tables)
-    if has_categories or (len(by_folders.categories) > 1 and not _open_columns(tables, folders)):
+    if categories:
         return _beside_folders(by_folders, tables, folders)
     frame = max(frames, key=lambda each: len(each.lines))
     titles = listed([*map(frame.title, range(len(frame.header)))], 12)
     raise ChoiceError(
         f"{frame.sheet.name} has no column that is clearly the label. Its columns are {titles}. "
-        "Choose one with --label-column, or give --label-column none to use the folders."
+        "Choose the label column (--label-column), or none to use the folders."
     )
-
-
-def _naming_categories(
-    table: LabelTable, categories: Collection[str], index: FileIndex
-) -> LabelTable:
-    """Under any heading, a column that holds only the folders' names holds labels."""
-    frame, names = table.frame, set(categories)
-    found = [
-        at for at, cells in enumerate(frame.columns) if at != frame.file and names >= set(cells)
-    ]
-    if table.roles.labels or len(found) != 1 or all(map(is_number, names)):
-        return table
-    return label_table(frame, replace(table.roles, labels=(found[0],), basis="list"), index)
 
 
 def _beside_folders(
@@ -105,14 +83,17 @@ def _beside_folders(
             [each if each in headed else _without_labels(each) for each in tables],
             {entry.path for entry in by_folders.entries if entry.part not in {None, *touched}},
         )
-    used = [_reconciled(each, folders) for each in tables if not _lists_classes(each, folders)]
-    hint = "The labels are the folders' names. To use {} instead, choose it with --label-column."
-    columns = _open_columns(used, folders)
-    return LabelSource(used, folders, [hint.format(listed(columns))] if columns else [])
+    return LabelSource([_reconciled(each, folders) for each in tables], folders)
 
 
 def _reconciled(table: LabelTable, folders: Mapping[str, str]) -> LabelTable:
     """A table may repeat the folders' labels, or give those labels to images that lie in none."""
+    if 2 * sum(row.group == folders.get(p, "") for p, row in table.by_image.items()) > len(folders):
+        raise ChoiceError(
+            f"The folders are named after the groups in {table.name}. Choose the label column "
+            "(--label-column) or, if the folders are categories, none as the group column "
+            "(--group-column)."
+        )
     labels = {path: row.labels[0] for path, row in table.by_image.items() if row.labels}
     shared = [path for path in labels if path in folders]
     if 2 * len(shared) < len(labels):
@@ -127,46 +108,8 @@ def _reconciled(table: LabelTable, folders: Mapping[str, str]) -> LabelTable:
             return _without_labels(table)
     raise ChoiceError(
         f"The folders and {table.describe(table.roles.labels)} of {table.name} could each give the "
-        "labels. Choose with --label-column: that column, or none for the folders."
+        "labels. Choose that as the label column (--label-column), or none to use the folders."
     )
-
-
-def _open_columns(tables: Sequence[LabelTable], folders: Mapping[str, str]) -> list[str]:
-    """The columns with no role that the user may have meant as labels, as in “dx” in meta.csv."""
-    return [
-        f"“{heading}” in {table.name}"
-        for table in tables
-        for heading, cells in table.others.items()
-        if not is_no_label(heading)
-        and 1 < len(set(cells)) <= len(cells) / 2
-        and not _repeats(cells, table, folders)
-    ]
-
-
-def _repeats(cells: Sequence[str], table: LabelTable, folders: Mapping[str, str]) -> bool:
-    names = [folders.get(row.images[0], "") if row.images else "" for row in table.rows]
-    return any(names) and are_one_to_one(names, cells)
-
-
-def _lists_classes(table: LabelTable, folders: Mapping[str, str]) -> bool:
-    """The numbers in a list of classes may match a few files by chance."""
-    return (
-        all(is_number(row.file) for row in table.rows)
-        and 0 < len(table.by_image.keys() & folders.keys()) < len(folders) / 2
-    )
-
-
-def _are_groups(table: LabelTable, folders: Mapping[str, str]) -> bool:
-    """Whether the folders are the table's groups, as where each patient has one."""
-    same = sum(row.group == folders.get(path, "") for path, row in table.by_image.items())
-    return 2 * same > len(folders)
-
-
-def _without_groups(table: LabelTable) -> LabelTable:
-    if table.roles.labels and table.roles.basis != "list":
-        return table
-    rows = [replace(row, group=None, labels=()) for row in table.rows]
-    return LabelTable(table.frame, replace(table.roles, group=None, labels=()), rows)
 
 
 def _without_labels(table: LabelTable) -> LabelTable:
@@ -185,6 +128,6 @@ def _check_chosen(frames: Sequence[Frame], choices: Choices) -> None:
             if not is_known(part) and (name != NONE or role == "file"):
                 names = listed([frame.sheet.name for frame in frames])
                 raise ChoiceError(
-                    f"There is no column “{part}” in {names}, for --{role}-column. "
+                    f"There is no “{part}” in {names} to be the {role} column (--{role}-column). "
                     f"{close_match(part, titles)}The columns are {listed([*dict.fromkeys(titles)], 20)}."
                 )

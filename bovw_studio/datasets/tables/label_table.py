@@ -4,19 +4,17 @@ import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import get_args
 
+import numpy as np
+
+from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.dataset import Part
 from bovw_studio.datasets.names import in_mask_folder, part_in_path, part_named, tidy
 from bovw_studio.datasets.tables.file_index import FileIndex, is_number
 from bovw_studio.datasets.tables.frame import Frame
 from bovw_studio.datasets.tables.headings import value_of
-from bovw_studio.datasets.tables.label_cells import (
-    Labels,
-    flags_in,
-    labels_in,
-    made_of_others,
-    one_hot_labels,
-)
+from bovw_studio.datasets.tables.label_cells import Labels, flags_in, labels_in, one_hot_labels
 from bovw_studio.datasets.tables.roles import NUMBERED_SIDES, Roles, is_numbered_split, side_flagged
 from bovw_studio.datasets.tables.text import runs_on
 from bovw_studio.errors import ChoiceError, DatasetError
@@ -57,9 +55,8 @@ class LabelTable:
         frame, roles, others = self.frame, self.roles, {}
         for at, heading in enumerate(map(tidy, frame.header)):
             if heading and at not in (frame.file, *roles.labels, roles.split, roles.group):
-                others[f"{heading} ({at + 1})" if heading in others else heading] = frame.columns[
-                    at
-                ]
+                name = f"{heading} ({at + 1})" if heading in others else heading
+                others[name] = frame.columns[at]
         return others
 
     def describe(self, columns: Sequence[int]) -> str:
@@ -67,25 +64,33 @@ class LabelTable:
         titles = [self.frame.title(at) for at in columns]
         if len(titles) > 1:
             return f"the one-hot columns {listed(titles, 3)}"
-        return (
-            f'the column "{titles[0]}"' if self.frame.header[columns[0]] else f"column {titles[0]}"
-        )
+        has_heading = self.frame.header[columns[0]]
+        return f'the column "{titles[0]}"' if has_heading else f"column {titles[0]}"
 
 
-def label_table(frame: Frame, roles: Roles, index: FileIndex) -> LabelTable:
+def label_table(frame: Frame, roles: Roles, index: FileIndex, choices: Choices) -> LabelTable:
+    """Read each row's labels, side and group, and find the images that it may mean."""
     assert frame.file is not None
     _check_one_line(frame, [frame.file, *roles.labels, roles.split, roles.group])
     files, nothing = frame.columns[frame.file], [None] * len(frame.lines)
     parts = nothing if roles.split is None else _parts(frame, roles.split)
-    group_in = tidy if roles.is_verbatim else _group_in
+    group_in = tidy if choices.verbatim else _group_in
     groups = nothing if roles.group is None else [*map(group_in, frame.columns[roles.group])]
-    finder = _Finder(frame, index)
-    rows = [
-        Row(line, file, finder.find(file, (*labels[:1], group), part), labels, part, group)
-        for line, file, labels, part, group in zip(
-            frame.lines, files, _labels(frame, roles), parts, groups, strict=True
-        )
-    ]
+    # One row that names a missing file must not borrow another. A table from elsewhere may.
+    has_moved = not any(index.find(file, frame.folder) for file in files if file)
+    cells = zip(frame.lines, files, _labels(frame, roles, choices), parts, groups, strict=True)
+    rows, own_folder = [], frame.folder
+    for line, file, labels, part, group in cells:
+        is_foreign = has_moved or file.startswith(("/", "\\")) or ":" in file
+        find = index.find_moved if is_foreign else index.find
+        images, folders = find(file, own_folder) if file else [], (*labels[:1], group)
+        if len(images) > 1:
+            # A look-up first, since thousands of folders may each hold a file of this name.
+            nearby = (index.find_within(name, file) for name in (*folders, own_folder) if name)
+            images = narrowed(next(filter(None, nearby), images), folders, part or frame.side)
+        if 1 < len(images) <= _FEW_NAMESAKES:
+            images = _one_version(images)
+        rows.append(Row(line, file, images, labels, part, group))
     return LabelTable(frame, roles, rows)
 
 
@@ -95,7 +100,7 @@ def part_in(place: str, cell: str) -> Part | None:
     if split and not part:
         raise ChoiceError(
             f'{capitalised(place)} gives the split "{split}". Use train, validation or test. If the '
-            "column is no split, rename it, or give --split-column none."
+            "column is no split, rename it, or choose none as the split column (--split-column)."
         )
     return part
 
@@ -108,29 +113,6 @@ def narrowed(paths: list[str], folders: Sequence[str | None], part: Part | None)
         if len(paths) > 1 and name:
             paths = [path for path in paths if f"/{name}/".lower() in f"/{path}".lower()] or paths
     return paths
-
-
-class _Finder:
-    def __init__(self, frame: Frame, index: FileIndex) -> None:
-        assert frame.file is not None
-        self._index, self._folder, self._side = index, frame.folder, frame.side
-        # One row that names a missing file must not borrow another. A table from elsewhere may.
-        self._has_moved = not any(
-            index.find(c, frame.folder) for c in frame.columns[frame.file] if c
-        )
-
-    def find(self, cell: str, folders: Sequence[str | None], part: Part | None) -> list[str]:
-        is_foreign = self._has_moved or cell.startswith(("/", "\\")) or ":" in cell
-        find = self._index.find_moved if is_foreign else self._index.find
-        found = find(cell, self._folder) if cell else []
-        if len(found) > 1:
-            # A look-up first, since thousands of folders may each hold a file of this name.
-            for name in (*folders, self._folder):
-                if name and (own := self._index.find_within(name, cell)):
-                    found = own
-                    break
-        found = narrowed(found, folders, part or self._side)
-        return _one_version(found) if 1 < len(found) <= _FEW_NAMESAKES else found
 
 
 def _one_version(paths: list[str]) -> list[str]:
@@ -146,16 +128,19 @@ def _group_in(cell: str) -> str | None:
     return value_of(cell.removesuffix(".0") if is_number(cell) else cell)
 
 
-def _labels(frame: Frame, roles: Roles) -> list[Labels]:
+def _labels(frame: Frame, roles: Roles, choices: Choices) -> list[Labels]:
     if roles.is_one_hot or not roles.labels:
         return one_hot_labels(frame, roles.labels)
-    if roles.is_verbatim:
-        return [(cell,) if cell else () for cell in frame.columns[roles.labels[0]]]
-    labels = labels_in(frame.columns[roles.labels[0]], frame.header[roles.labels[0]])
-    if not roles.is_chosen and (doubtful := made_of_others(labels)):
+    (at,) = roles.labels
+    if choices.verbatim:
+        return [(cell,) if cell else () for cell in frame.columns[at]]
+    labels = labels_in(frame.columns[at])
+    names = {name for own in labels for name in own}
+    doubtful = [name for name in names if " " in name and names.issuperset(name.split())]
+    if doubtful and not choices.label_column:
         raise ChoiceError(
-            f"“{doubtful}” in {frame.sheet.name} could be one label or several. If it is one, name "
-            f"its column, “{frame.title(roles.labels[0])}”, with --label-column. If it is several, "
+            f"“{min(doubtful)}” in {frame.sheet.name} could be one label or several. If it is one, "
+            f"choose “{frame.title(at)}” as the label column (--label-column). If it is several, "
             "put “;” between them."
         )
     return labels
@@ -177,19 +162,16 @@ def _flagged_parts(frame: Frame, first: int) -> list[Part | None]:
         if (side := part_named(side_flagged(frame, at)))
     }
     rest: Part = "train" if "train" not in flags else "validation" if "test" in flags else "test"
-    held_out_first = sorted(flags, key=("test", "validation", "train").index)
-    return [
-        next(
-            (side for side in held_out_first if flags[side][row]), rest if value_of(cell) else None
-        )
-        for row, cell in enumerate(frame.columns[first])
-    ]
+    parts: list[Part | None] = [rest if value_of(cell) else None for cell in frame.columns[first]]
+    for side in get_args(Part):  # Test comes last, and so wins in a row with several flags.
+        for row in np.flatnonzero(flags.get(side, [])):
+            parts[row] = side
+    return parts
 
 
 def _check_one_line(frame: Frame, columns: Sequence[int | None]) -> None:
-    for at in columns if frame.sheet.unit == "line" else ():
-        for line, cell in (
-            zip(frame.lines, frame.columns[at], strict=True) if at is not None else ()
-        ):
+    used = [frame.columns[at] for at in columns if at is not None and frame.sheet.unit == "line"]
+    for column in used:
+        for line, cell in zip(frame.lines, column, strict=True):
             if "\n" in cell:
                 raise DatasetError(runs_on(frame.sheet.place(line)))

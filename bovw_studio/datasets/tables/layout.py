@@ -7,12 +7,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from bovw_studio.datasets.dataset import FOLDERS, SUBFOLDERS, Dataset, Entry, Part, Skipped
-from bovw_studio.datasets.names import (
-    categories_of,
-    part_in_path,
-    part_named,
-    tidy,
-)
+from bovw_studio.datasets.names import categories_of, part_in_path, part_named, tidy
 from bovw_studio.datasets.tables.frame import TRAIN_AND_VALIDATION
 from bovw_studio.datasets.tables.headings import value_of
 from bovw_studio.datasets.tables.label_source import LabelSource
@@ -20,7 +15,7 @@ from bovw_studio.datasets.tables.label_table import LabelTable, Row
 from bovw_studio.wording import counted, listed
 
 T = TypeVar("T")
-_Said = list[tuple[LabelTable, Row]]
+_Rows = list[tuple[LabelTable, Row]]
 """The rows about one image."""
 
 _HELD_OUT_FIRST = ("test", "validation", "train")
@@ -36,14 +31,8 @@ class _UnsettledError(Exception):
 
 def from_tables(by_folders: Dataset, source: LabelSource, images: Iterable[str]) -> Dataset:
     """Label the images. One that no row settles, and a row that names none, are skipped."""
-    tables, kept, by_folders = (
-        source.tables,
-        source.from_folders,
-        by_folders.warning(*source.warnings),
-    )
-    if not tables:
-        return by_folders
-    said, reasons = _rows_by_image(tables)
+    tables, kept = source.tables, source.from_folders
+    rows, reasons = _rows_by_image(tables)
     labelling = [table for table in tables if table.roles.labels]
     of_folders = {entry.path: entry for entry in by_folders.entries if entry.path in kept}
     labels = [label for table in labelling for row in table.rows for label in row.labels]
@@ -52,14 +41,18 @@ def from_tables(by_folders: Dataset, source: LabelSource, images: Iterable[str])
         if by_folders.choices.verbatim
         else categories_of(labels, {entry.category for entry in of_folders.values()})
     )
-    sided, warnings = _naming_sides(tables)
+    side_lists, warnings = _side_lists(tables)
     names, strays = listed([table.name for table in labelling]), len(reasons)
     folder_reasons = {item.path: item.reason for item in by_folders.skipped}
-    entries, unsettled = [], Counter[str]()
+    others, entries, unsettled = _other_columns(tables), [], Counter[str]()
     for path in images:
         try:
-            if path in of_folders or any(table.roles.labels for table, _ in said[path]):
-                entries.append(_entry(path, said[path], spelling, sided, of_folders.get(path)))
+            if path in of_folders or any(table.roles.labels for table, _ in rows[path]):
+                category, part, group = _settle(
+                    rows[path], spelling, side_lists, of_folders.get(path)
+                )
+                cells = tuple([values.get(path, "") for values in others.values()])
+                entries.append(Entry(path, category, part, group, cells=cells))
                 reasons.pop(path, None)
             else:
                 reasons[path] = f"not listed in {names}" if names else folder_reasons[path]
@@ -69,7 +62,9 @@ def from_tables(by_folders: Dataset, source: LabelSource, images: Iterable[str])
             unsettled[error.kind] += 1
 
     origins = _origins(tables)
-    entries, split = _with_split(entries, origins.get("split"), sided, is_mixed=bool(of_folders))
+    entries, split = _with_split(
+        entries, origins.get("split"), side_lists, is_mixed=bool(of_folders)
+    )
     if by_folders.choices.groups_from_subfolders and not any(entry.group for entry in entries):
         entries = _grouped_by_folder(entries)
     if any(entry.group for entry in entries):
@@ -78,8 +73,9 @@ def from_tables(by_folders: Dataset, source: LabelSource, images: Iterable[str])
     if of_folders:
         origins["labels"] = listed([FOLDERS, *filter(None, [origins.get("labels")])])
         layout = f"{by_folders.layout} {layout}".strip()
-    headings, cells = _other_columns(tables)
-    twice = sum({"train"} < _sides_named(said[e.path], sided) for e in entries if e.part != "train")
+    twice = sum(
+        {"train"} < _sides_named(rows[e.path], side_lists) for e in entries if e.part != "train"
+    )
     if twice:
         warnings.append(
             f"The training list also holds {counted(twice, 'held-out image')}, which will not train."
@@ -87,19 +83,10 @@ def from_tables(by_folders: Dataset, source: LabelSource, images: Iterable[str])
     paths = (path for table in tables for path in (table.frame.sheet.path, *table.frame.joined))
     return replace(
         by_folders,
-        entries=tuple(
-            Entry(
-                e.path,
-                e.category,
-                e.part,
-                e.group,
-                cells=tuple([cells[h].get(e.path, "") for h in headings]),
-            )
-            for e in entries
-        ),
+        entries=tuple(entries),
         skipped=tuple(Skipped(path, reason) for path, reason in reasons.items()),
         layout=layout,
-        other_columns=headings,
+        other_columns=tuple(others),
         listed_twice=twice,
         tables=tuple(dict.fromkeys(paths)),
         origins={role: text for role, text in (origins | {"split": split}).items() if text},
@@ -110,13 +97,13 @@ def from_tables(by_folders: Dataset, source: LabelSource, images: Iterable[str])
     )
 
 
-def _rows_by_image(tables: Sequence[LabelTable]) -> tuple[defaultdict[str, _Said], dict[str, str]]:
+def _rows_by_image(tables: Sequence[LabelTable]) -> tuple[defaultdict[str, _Rows], dict[str, str]]:
     """Also why a row of labels is about no image, by the name that it gives."""
-    said, reasons = defaultdict[str, _Said](list), {}
+    rows, reasons = defaultdict[str, _Rows](list), {}
     for table in tables:
         for row in table.rows:
             if len(row.images) == 1:
-                said[row.images[0]].append((table, row))
+                rows[row.images[0]].append((table, row))
             elif table.roles.labels:
                 where = table.frame.sheet.place(row.line)
                 reasons[row.file or where] = (
@@ -124,10 +111,10 @@ def _rows_by_image(tables: Sequence[LabelTable]) -> tuple[defaultdict[str, _Said
                     if row.images
                     else f"named on {where}, but there is no such image"
                 )
-    return said, reasons
+    return rows, reasons
 
 
-def _naming_sides(tables: Sequence[LabelTable]) -> tuple[set[LabelTable], list[str]]:
+def _side_lists(tables: Sequence[LabelTable]) -> tuple[set[LabelTable], list[str]]:
     """The tables whose names give a side. Not lists that overlap, such as those of ten folds."""
     named = [table for table in tables if table.frame.side]
     if any(table.frame.side == "validation" for table in named):
@@ -140,44 +127,40 @@ def _naming_sides(tables: Sequence[LabelTable]) -> tuple[set[LabelTable], list[s
     return set(), [f"{names} put the same images on two sides, and give no split."]
 
 
-def _entry(
-    path: str, said: _Said, spelling: Mapping[str, str], sided: set[LabelTable], base: Entry | None
-) -> Entry:
+def _settle(
+    rows: _Rows, spelling: Mapping[str, str], side_lists: set[LabelTable], base: Entry | None
+) -> tuple[str, Part | None, str | None]:
+    """Return the category, side and group of an image. `base` is what its folders say of it."""
     if base:
         category: str | None = base.category
     else:
-        for table, row in said:
+        for table, row in rows:
             if len({spelling[label] for label in row.labels}) > 1:
                 where = table.frame.sheet.place(row.line)
                 reason = f"{where} gives it several labels: {listed(row.labels)}"
                 raise _UnsettledError(reason, "several labels")
-        labels = [spelling[row.labels[0]] if row.labels else None for _, row in said]
-        category = _agreed(said, labels, "several labels")
+        labels = [spelling[row.labels[0]] if row.labels else None for _, row in rows]
+        category = _agreed(rows, labels, "several labels")
     if not category:
-        table, row = next(each for each in said if each[0].roles.labels)
+        table, row = next(each for each in rows if each[0].roles.labels)
         raise _UnsettledError(f"{table.frame.sheet.place(row.line)} gives it no label", "no label")
-    part = _agreed(said, [row.part for _, row in said], "two sides")
+    part = _agreed(rows, [row.part for _, row in rows], "two sides")
     # A list may draw validation images from a training folder, but empties no test folder.
     if not part and not (base and base.part not in (None, "train")):
-        part = min(_sides_named(said, sided), key=_HELD_OUT_FIRST.index, default=None)
-    group = _agreed(said, [row.group for _, row in said], "two groups")
-    return Entry(
-        path,
-        category,
-        part or (base.part if base else None),
-        group or (base.group if base else None),
-    )
+        part = min(_sides_named(rows, side_lists), key=_HELD_OUT_FIRST.index, default=None)
+    group = _agreed(rows, [row.group for _, row in rows], "two groups")
+    return (category, part or base.part, group or base.group) if base else (category, part, group)
 
 
-def _sides_named(said: _Said, sided: set[LabelTable]) -> set[Part]:
-    return {table.frame.side for table, _ in said if table in sided and table.frame.side}
+def _sides_named(rows: _Rows, side_lists: set[LabelTable]) -> set[Part]:
+    return {table.frame.side for table, _ in rows if table in side_lists and table.frame.side}
 
 
-def _agreed(said: _Said, values: Sequence[T | None], kind: str) -> T | None:
+def _agreed(rows: _Rows, values: Sequence[T | None], kind: str) -> T | None:
     if len(values) == 1:
         return values[0] or None
     claims = {
-        value: each for each, value in zip(reversed(said), reversed(values), strict=True) if value
+        value: each for each, value in zip(reversed(rows), reversed(values), strict=True) if value
     }
     if len(claims) < 2:
         return next(iter(claims), None)
@@ -205,18 +188,18 @@ def _origins(tables: Sequence[LabelTable]) -> dict[str, str]:
 
 
 def _with_split(
-    entries: list[Entry], column: str | None, sided: set[LabelTable], *, is_mixed: bool
+    entries: list[Entry], column: str | None, side_lists: set[LabelTable], *, is_mixed: bool
 ) -> tuple[list[Entry], str]:
     """Also where it comes from. Folders such as train and test give it where nothing else does."""
     folders: list[Part | None] = [part_in_path(posixpath.dirname(entry.path)) for entry in entries]
     parts = [entry.part for entry in entries]
     if is_mixed and any(parts) and None not in folders:
         parts = [part or folder for part, folder in zip(parts, folders, strict=True)]
-    origin = column or f"the names of {listed(sorted(table.name for table in sided), 3)}"
+    origin = column or f"the names of {listed(sorted(table.name for table in side_lists), 3)}"
     if len(set(parts)) < 2 and not (column and any(parts)):
         is_split = None not in folders and len(set(folders)) > 1
         parts, column = (folders if is_split else [None] * len(entries)), None
-    if not column and (parts == folders or not sided):
+    if not column and (parts == folders or not side_lists):
         origin = FOLDERS
     entries = [
         entry if entry.part == part else replace(entry, part=part)
@@ -238,10 +221,8 @@ def _grouped_by_folder(entries: list[Entry]) -> list[Entry]:
     ]
 
 
-def _other_columns(
-    tables: Sequence[LabelTable],
-) -> tuple[tuple[str, ...], dict[str, dict[str, str]]]:
-    """The headings, and by each the images' values. Where two rows disagree there is none."""
+def _other_columns(tables: Sequence[LabelTable]) -> dict[str, dict[str, str]]:
+    """Return each image's value, by heading and path. Where two rows disagree there is none."""
     cells = defaultdict[str, dict[str, str]](dict)
     for table in tables:
         for heading, column in table.others.items():
@@ -249,10 +230,11 @@ def _other_columns(
                 if value and len(row.images) == 1:
                     own, path = cells[heading], row.images[0]
                     own[path] = value if own.get(path, value) == value else ""
-    return tuple(cells), cells
+    return cells
 
 
 def _left_out(unsettled: Counter[str], strays: int) -> list[str]:
     parts = [f"{counted(count, 'image')} with {kind}" for kind, count in unsettled.items()]
-    parts += [f"{counted(strays, 'row')} with no image"] * bool(strays)
+    if strays:
+        parts.append(f"{counted(strays, 'row')} with no image")
     return [f"Left out: {listed(parts, 6)}. Each is listed among the skipped."] if parts else []

@@ -1,6 +1,5 @@
 """The dataset in Parquet or .npz files, each of which is its own label table."""
 
-import posixpath
 from dataclasses import replace
 
 from bovw_studio.datasets.containers.packs import NPZ, PARQUET
@@ -37,7 +36,7 @@ def from_packs(by_folders: Dataset, listing: Listing, progress: Progress) -> Dat
     if len(set(map(_dataset_of, frames))) > 1:
         raise ChoiceError(
             f"{listed([sheet.path for sheet in sheets])} seem to be several datasets. Open the "
-            "folder of one, or choose a file with --table."
+            "folder of one, or choose one file as the table (--table)."
         )
     base = replace(by_folders, entries=(), skipped=())
     dataset = from_tables(base, choose_label_source(base, frames, index), images)
@@ -50,4 +49,4 @@ def _dataset_of(frame: Frame) -> tuple[str, ...]:
     """Equal for the parts of one dataset. An .npz holds a whole one, unless its name gives a side."""
     folders = [name for name in frame.folder.split("/") if not part_named(name)]
     is_whole = frame.sheet.path.lower().endswith(NPZ) and not frame.side
-    return (*folders, posixpath.basename(frame.sheet.path) * is_whole)
+    return (frame.sheet.path,) if is_whole else tuple(folders)

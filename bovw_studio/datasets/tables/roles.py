@@ -1,13 +1,14 @@
-"""Which columns hold the label, the split and the group: by the user's choice, heading and content."""
+"""Finding the columns that hold a table's labels, split and groups."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from bovw_studio.datasets.attributes import is_no_label
 from bovw_studio.datasets.choices import NONE, Choices
 from bovw_studio.datasets.names import part_named
+from bovw_studio.datasets.tables.file_index import is_number
 from bovw_studio.datasets.tables.frame import Frame
 from bovw_studio.datasets.tables.headings import ANNOTATION, bare, columns_headed, value_of
 from bovw_studio.datasets.tables.label_cells import flags_in, one_hot_columns
@@ -25,77 +26,62 @@ _SIDE_FLAG = re.compile(
 
 @dataclass(frozen=True)
 class Roles:
-    labels: tuple[int, ...] = ()
+    """The positions of the columns that hold a table's labels, split and groups."""
+
+    labels: tuple[int, ...]
     """One column, or several that are one-hot, or none."""
-    basis: Literal["heading", "likely", "list"] = "heading"
+    basis: Literal["heading", "likely", "list"]
     """Why those are the labels: the user's choice or a heading that leaves no doubt; a heading such
-    as "outcome", or a one-hot block; or being the only column beside the file."""
-    split: int | None = None
-    group: int | None = None
-    warnings: tuple[str, ...] = ()
-    is_one_hot: bool = False
-    is_verbatim: bool = False
-    is_chosen: bool = False
-    """Whether the user named the label column."""
+    as "outcome", or a one-hot block; or being the second column of a list."""
+    is_one_hot: bool
+    split: int | None
+    group: int | None
+    warnings: tuple[str, ...]
 
 
-def roles_in(frame: Frame, choices: Choices) -> Roles:
-    """Raises ChoiceError where two columns have an equal claim to be the label."""
-    free = [at for at in range(len(frame.header)) if at != frame.file]
+def roles_in(frame: Frame, choices: Choices, categories: Collection[str]) -> Roles:
+    """Return the columns that the user chose, and find the rest by heading and content.
+
+    `categories` are those that the folders name. Raises ChoiceError where two columns could each be
+    the label.
+    """
     given = {role: _called(frame, name) for role, name in choices.columns.items()}
-    free = [at for at in free if not any(at in own for own in given.values())]
-    labels, warnings = given.get("label", ()), list[str]()
-    if "label" not in given:
-        labels, warnings = _named_label(frame, free)
+    taken = {frame.file}.union(*given.values())
+    free = [at for at in range(len(frame.header)) if at not in taken]
+    labels = given["label"] if "label" in given else _only_label(frame, free, "label")
     if len(labels) > 1 and any(flags_in(frame.columns[at]) is None for at in labels):
         raise ChoiceError("Several label columns must be one-hot, with only 0 and 1. Choose one.")
-    is_named, is_one_hot = bool(labels) or "label" in given, len(labels) > 1
-    if not is_named:
-        sides = [at for at in free if side_flagged(frame, at)]
-        likely = [at for at in columns_headed(frame.header, "likely label") if at in free]
-        labels = one_hot_columns(frame, [at for at in free if at not in sides])
-        is_one_hot = bool(labels)
-        labels = labels or _one_of(frame, [at for at in likely if _has_few(frame, at)])
+    basis: Literal["heading", "likely", "list"] = "heading"
+    is_one_hot = len(labels) > 1
+    if not labels and "label" not in given:
+        labels = one_hot_columns(frame, [at for at in free if not side_flagged(frame, at)])
+        basis, is_one_hot = "likely", bool(labels)
+        few_valued = [at for at in free if _has_few_values(frame, at)]
+        labels = labels or _only_label(frame, few_valued, "likely label")
     free = [at for at in free if at not in labels]
     split = given.get("split", _split_column(frame, free))
     free = [at for at in free if at not in split]
     group = given.get("group", _group_column(frame, free, labels))
     free = [at for at in free if at not in group]
-    basis: Literal["heading", "likely", "list"] = "heading" if is_named else "likely"
-    if not (is_named or labels) and (labels := _only_column(frame, free)):
-        basis = "list"
-    if not group and "group" not in given and (ids := _shared_ids(frame, free, labels)):
-        warnings.append(
-            f"Several images share each {listed([*map(frame.title, ids)])} in {frame.sheet.name}. "
-            "If those show one thing, keep them on one side of the split with --group-column."
-        )
-    if split and is_numbered_split(frame, split[0]):
-        warnings.append(
-            f"The sides 0, 1 and 2 in {frame.sheet.name} are taken for train, validation and test. "
-            "If they are not, give --split-column none."
-        )
+    if not labels and "label" not in given:
+        labels, basis = _list_column(frame, free, categories), "list"
     for at in (*labels[:1], *split, *group):
         _check_single(frame, at)
-    return Roles(
-        labels,
-        basis,
-        next(iter(split), None),
-        next(iter(group), None),
-        tuple(warnings),
-        is_one_hot,
-        choices.verbatim,
-        "label" in given,
-    )
 
-
-def _only_column(frame: Frame, free: list[int]) -> tuple[int, ...]:
-    """The second column of a plain list, unless it holds captions, ids or a known attribute."""
-    filled = [at for at in free if frame.header[at] == ANNOTATION] or [
-        at for at in free if _values(frame, at)
-    ]
-    if len(filled) != 1 or _has_all_different(frame, filled[0]):
-        return ()
-    return () if is_no_label(frame.header[filled[0]]) else tuple(filled)
+    warnings: tuple[str, ...] = ()
+    if not group and "group" not in given and (ids := _shared_ids(frame, free, labels)):
+        warnings += (
+            f"Several images share each {listed([*map(frame.title, ids)])} in {frame.sheet.name}. "
+            "If those show one thing, choose it as the group column (--group-column), which keeps "
+            "them on one side of the split.",
+        )
+    if split and is_numbered_split(frame, split[0]):
+        warnings += (
+            f"The sides 0, 1 and 2 in {frame.sheet.name} are taken for train, validation and test. "
+            "If they are not, choose none as the split column (--split-column).",
+        )
+    split_at, group_at = next(iter(split), None), next(iter(group), None)
+    return Roles(labels, basis, is_one_hot, split_at, group_at, warnings)
 
 
 def side_flagged(frame: Frame, at: int) -> str:
@@ -125,37 +111,33 @@ def _called(frame: Frame, name: str) -> tuple[int, ...]:
     return tuple(at for at in parts if at is not None)
 
 
-def _named_label(frame: Frame, free: list[int]) -> tuple[tuple[int, ...], list[str]]:
-    headed = [at for at in columns_headed(frame.header, "label") if at in free]
+def _only_label(frame: Frame, free: list[int], role: str) -> tuple[int, ...]:
+    """Return the column whose heading best fits the role. Ask if another such disagrees with it."""
+    headed = [at for at in columns_headed(frame.header, role) if at in free]
     headed = [at for at in headed if _values(frame, at)] or headed
-    if len(free) > 1:
-        headed = [at for at in headed if not _has_all_different(frame, at)]
-    if not headed or not bare(frame.header[headed[0]]).startswith("label"):
-        return _one_of(frame, headed), []
-    _check_single(frame, headed[0])
-    warning = (
-        f"The labels are the column “{frame.title(headed[0])}” of {frame.sheet.name}. To use "
-        "“{}” instead, choose it with --label-column."
-    )
-    return (headed[0],), [warning.replace("{}", frame.title(at)) for at in _rivals(frame, headed)]
-
-
-def _one_of(frame: Frame, ranked: Sequence[int]) -> tuple[int, ...]:
-    """The first, unless another divides the images in some other way."""
-    if rivals := _rivals(frame, ranked):
-        _check_single(frame, ranked[0])
-        names = listed([f"“{frame.title(at)}”" for at in (ranked[0], *rivals)], 8)
+    labels = {at: [(value_of(c) or "").casefold() for c in frame.columns[at]] for at in headed}
+    varied = [at for at in headed if len(set(labels[at])) > 1]
+    if not all(are_one_to_one(labels[headed[0]], labels[at]) for at in varied):
+        _check_single(frame, headed[0])
+        names = listed([f"“{frame.title(at)}”" for at in headed], 8)
         raise ChoiceError(
             f"In {frame.sheet.name}, the columns {names} could each be the label. "
-            "Choose one with --label-column."
+            "Choose the label column (--label-column)."
         )
-    return tuple(ranked[:1])
+    return tuple(headed[:1])
 
 
-def _rivals(frame: Frame, ranked: Sequence[int]) -> list[int]:
-    folded = [[(value_of(c) or "").casefold() for c in frame.columns[at]] for at in ranked]
-    varied = [(at, own) for at, own in zip(ranked, folded, strict=True) if len(set(own)) > 1]
-    return [at for at, own in varied if not are_one_to_one(folded[0], own)]
+def _list_column(frame: Frame, free: list[int], categories: Collection[str]) -> tuple[int, ...]:
+    """Return the second column of a plain list, or else the one that holds only categories."""
+    filled = [at for at in free if _values(frame, at)]
+    only = [at for at in free if frame.header[at] == ANNOTATION] or filled
+    if len(only) == 1 and not is_no_label(frame.header[at := only[0]]):
+        holds_captions = len(_values(frame, at)) >= max(_ENOUGH_ROWS, 0.95 * len(frame.lines))
+        return () if holds_captions else (at,)
+    if all(map(is_number, categories)):  # Any column may hold numbers.
+        return ()
+    naming = [at for at in filled if set(frame.columns[at]).issubset(categories)]
+    return tuple(naming) if len(naming) == 1 else ()
 
 
 def _split_column(frame: Frame, free: list[int]) -> tuple[int, ...]:
@@ -183,11 +165,12 @@ def _group_column(frame: Frame, free: list[int], labels: tuple[int, ...]) -> tup
     headed.sort(key=lambda at: _is_coarse(frame, at))  # A patient comes before an arm of a trial.
     if not labels:
         return tuple(at for at in headed if len(free) > 1 or not _is_coarse(frame, at))[:1]
-    own = frame.columns[labels[0]]
-    restating = [
-        at for at in headed if _is_coarse(frame, at) and are_one_to_one(own, frame.columns[at])
-    ]
-    return tuple(at for at in headed if at not in restating)[:1]
+    kept = (at for at in headed if not (_is_coarse(frame, at) and _restates(frame, at, labels[:1])))
+    return tuple(kept)[:1]
+
+
+def _restates(frame: Frame, at: int, labels: tuple[int, ...]) -> bool:
+    return any(are_one_to_one(frame.columns[at], frame.columns[own]) for own in labels)
 
 
 def _is_coarse(frame: Frame, at: int) -> bool:
@@ -197,20 +180,12 @@ def _is_coarse(frame: Frame, at: int) -> bool:
 def _shared_ids(frame: Frame, free: list[int], labels: tuple[int, ...]) -> list[int]:
     ids = [at for at in free if re.search(r"([\W_][iI][dD]|[a-z]I[dD]|UID)$", frame.header[at])]
     ids = [at for at in ids if 3 < len(_values(frame, at)) < sum(map(bool, frame.columns[at]))]
-    return [
-        at
-        for at in ids
-        if not any(are_one_to_one(frame.columns[at], frame.columns[own]) for own in labels)
-    ]
+    return [at for at in ids if not _restates(frame, at, labels)]
 
 
-def _has_few(frame: Frame, at: int) -> bool:
+def _has_few_values(frame: Frame, at: int) -> bool:
     """A label has few values, and an id or a measurement has many."""
     return 1 < len(_values(frame, at)) <= max(_ENOUGH_ROWS // 3, len(frame.lines) // 3)
-
-
-def _has_all_different(frame: Frame, at: int) -> bool:
-    return len(_values(frame, at)) >= max(_ENOUGH_ROWS, 0.95 * len(frame.lines))
 
 
 def _values(frame: Frame, at: int) -> set[str]:

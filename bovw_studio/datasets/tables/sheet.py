@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 from bovw_studio.errors import ChoiceError
 
-MAX_BYTES = 256 * 2**20
 MAX_CELLS = 30_000_000
 LIST_SEPARATOR = "|"
 
@@ -88,11 +87,4 @@ def check_size(path: str, cells: int) -> None:
     if cells > MAX_CELLS:
         raise UnreadableTableError(
             f"{path} is past the limit of {MAX_CELLS:,} cells. Keep only the columns that matter."
-        )
-
-
-def check_bytes(path: str, size: int) -> None:
-    if size > MAX_BYTES:
-        raise UnreadableTableError(
-            f"{path} is past the limit of {MAX_BYTES >> 20} MB. Keep only the columns that matter."
         )

@@ -24,8 +24,7 @@ from bovw_studio.datasets.tables.sheet import (
 ROWS_TO_LOOK_AT = 100
 
 _DELIMITERS = "\t;,|"
-_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
-_FIGURE = re.compile(r"-?\d+(\.\d+)?")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _WITH_SPACES = re.compile(
     rf"(\d+ +)?(.+(?:{'|'.join(map(re.escape, EXTENSIONS))}))(?: +(.*))?", re.IGNORECASE
 )
@@ -34,16 +33,16 @@ _WITH_SPACES = re.compile(
 def decoded(path: str, data: bytes, encoding: str) -> tuple[str, codecs.CodecInfo]:
     """The text, and its encoding: that of a byte-order mark, or else the given one."""
     given = webencodings.Encoding(encoding, codec_named(encoding))
-    refusal = (
-        f"{path} is not {encoding} text. Name its encoding, as in --encoding cp1252, or save it as "
-        '"CSV UTF-8".'
-    )
     try:
-        text, used = webencodings.decode(data, given, errors="surrogateescape")
+        text, used = webencodings.decode(data, given, errors="strict")
+        if "\0" in text:  # UTF-16 without a byte-order mark decodes as UTF-8, but with these.
+            raise UnicodeError
     except UnicodeError as error:
-        raise UnreadableTableError(refusal) from error
-    if _NOT_TEXT.search(text):
-        raise UnreadableTableError(refusal, text)
+        raise UnreadableTableError(
+            f"{path} is not {encoding} text. Choose its encoding (--encoding), such as cp1252, or "
+            'save it as "CSV UTF-8".',
+            data.decode(errors="replace"),
+        ) from error
     return text, used.codec_info
 
 
@@ -108,7 +107,7 @@ def _words(line: str) -> list[str]:
     else:
         head, words = line.split()[:1], line.split()[1:]
     side = [words.pop()] if len(words) > 1 and part_named(words[-1]) else []
-    numbers = len(list(takewhile(_FIGURE.fullmatch, reversed(words))))
+    numbers = len(list(takewhile(_NUMBER.fullmatch, reversed(words))))
     # One number ends a name, such as "Cessna 172". Four are a box.
     name = len(words) - (numbers if numbers in (len(words), 4) else 0)
     return [*head, *filter(None, [" ".join(words[:name])]), *words[name:], *side]
