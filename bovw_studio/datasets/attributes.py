@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import pairwise
 
 import numpy as np
@@ -20,10 +22,7 @@ MAX_PLAIN_NUMBERS = 10
 UNKNOWN = "(none)"
 RARE = "(others)"
 
-_DATES = (
-    re.compile(r"(?P<y>(19|20)\d\d)([-/.:]?)(?P<m>\d\d)\3(?P<d>\d\d)([ T].*)?"),
-    re.compile(r"(?P<a>\d\d?)[-/.](?P<b>\d\d?)[-/.](?P<y>\d{4})([ T].*)?"),
-)
+_DATE_FORMATS = ("%Y-%m-%d", "%Y%m%d", "%d-%m-%Y", "%m-%d-%Y")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _IDENTIFIERS = {"id", "uid", "index", "idx", "unnamed", "row", "no", "number"}
@@ -97,9 +96,7 @@ def _identifies_people(words: set[str]) -> bool:
 
 def _names_categories(cells: Sequence[str], categories: Sequence[str]) -> bool:
     """Not where the categories are numbers or letters, which any column may hold."""
-    names = {
-        name.casefold() for name in categories if len(name) > 1 and not _NUMBER.fullmatch(name)
-    }
+    names = {name.casefold() for name in categories if name[1:] and not _NUMBER.fullmatch(name)}
     return 2 * sum(cell.casefold() in names for cell in cells) > sum(map(bool, cells))
 
 
@@ -121,10 +118,8 @@ def _ranges(cells: Sequence[str], words: set[str]) -> tuple[list[str], list[str]
         size = {cell: float(cell.replace(",", ".")) for cell in distinct}
         text = {cell: cell if cell.isdecimal() else f"{size[cell]:.6g}" for cell in distinct}
         # Serial numbers follow the order of the rows, and that often follows the label.
-        is_serial = all(map(str.isdecimal, distinct)) and len(distinct) > 0.9 * sum(
-            map(bool, cells)
-        )
-        if is_serial and not words & _SOURCES:
+        is_unique = len(distinct) > 0.9 * sum(map(bool, cells))
+        if is_unique and all(map(str.isdecimal, distinct)) and not words & _SOURCES:
             return None
     else:
         return None
@@ -140,18 +135,15 @@ def _ranges(cells: Sequence[str], words: set[str]) -> tuple[list[str], list[str]
 
 def _iso_dates(cells: set[str]) -> dict[str, str]:
     """Each cell's date, if all hold one. Where day and month could be either, its year alone."""
-    year_first, year_last = ({cell: form.fullmatch(cell) for cell in cells} for form in _DATES)
-    if all(year_first.values()):
-        return {cell: f"{m['y']}-{m['m']}-{m['d']}" for cell, m in year_first.items() if m}
-    found = {cell: (m["y"], int(m["a"]), int(m["b"])) for cell, m in year_last.items() if m}
-    if len(found) < len(cells):
+    days = {cell: re.sub("[/.:]", "-", re.split("[ T]", cell)[0]) for cell in cells}
+    if min(map(len, days.values())) < len("1-1-2000"):  # strptime would take 1234-5-6 from 123456.
         return {}
-    day_first = any(first > 12 for _, first, _ in found.values())
-    day_second = any(second > 12 for _, _, second in found.values())
-    if day_first == day_second:
-        return {cell: year for cell, (year, _, _) in found.items()}
-    form = "{0}-{2:02}-{1:02}" if day_first else "{0}-{1:02}-{2:02}"
-    return {cell: form.format(*parts) for cell, parts in found.items()}
+    readings = []
+    for form in _DATE_FORMATS:
+        with suppress(ValueError):
+            readings.append({day: datetime.strptime(day, form) for day in set(days.values())})
+    shown = "%Y" if len(readings) > 1 else "%Y-%m-%d"
+    return {cell: readings[0][day].strftime(shown) for cell, day in days.items() if readings}
 
 
 def _coded(name: str, shown: list[str], order: list[str]) -> Attribute | None:
@@ -163,4 +155,5 @@ def _coded(name: str, shown: list[str], order: list[str]) -> Attribute | None:
     values = [value for value in dict.fromkeys([*order, UNKNOWN]) if value in common]
     code = {value: at for at, value in enumerate(values)}
     codes = np.array([code.get(value, len(values)) for value in shown], np.int64)
-    return Attribute(name, (*values, *[RARE] * int(codes.max() == len(values))), codes)
+    has_rare = codes.max() == len(values)
+    return Attribute(name, (*values, RARE) if has_rare else tuple(values), codes)

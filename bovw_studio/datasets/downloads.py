@@ -2,20 +2,18 @@
 
 import shutil
 import tarfile
-import tempfile
 import zipfile
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
 
 from bovw_studio.errors import DatasetError
-from bovw_studio.storage.files import try_writing_in, writing_to
+from bovw_studio.storage.files import drafting, writing_to
 from bovw_studio.work.progress import Progress
 
 _TIMEOUT_SECONDS = 15
-_ATTEMPTS = 3
+_RETRIES = 2
 _CHUNK_BYTES = 2**16
 
 
@@ -76,37 +74,35 @@ def download_sample(sample: Sample, progress: Progress, folder: Path | None = No
         if target.is_dir() and any(target.iterdir()):
             return target
         downloads.mkdir(parents=True, exist_ok=True)
-        try_writing_in(downloads)
-        progress.begin(f"Downloading {sample.name}", sample.megabytes * 10**6)
-        for file in sample.files:
-            fetch_file(file, downloads, progress)
-        with tempfile.TemporaryDirectory(dir=downloads) as scratch:
-            whole = Path(scratch) / sample.id
-            whole.mkdir()
+        with drafting(target, downloads, seconds_to_wait=0) as draft:
+            draft.mkdir()
+            progress.begin(f"Downloading {sample.name}", sample.megabytes * 10**6)
+            for file in sample.files:
+                fetch_file(file, downloads, progress)
             for file in sample.files:
                 if file.inner_tar:
-                    _unpack(downloads / file.name, file.inner_tar, whole, sample.name, progress)
+                    _unpack(downloads / file.name, file.inner_tar, draft, sample.name, progress)
                 else:
-                    shutil.copy(downloads / file.name, whole)
+                    shutil.copy(downloads / file.name, draft)
             if target.is_dir():
                 target.rmdir()
-            whole.rename(target)
+            draft.rename(target)
     shutil.rmtree(downloads, ignore_errors=True)
     return target
 
 
-class _Meter:
-    """The progress bar that pooch expects. Raising from `update` is what cancels a download."""
+@dataclass
+class _ProgressBar:
+    """The interface through which pooch reports. Raising from `update` cancels the download."""
 
-    def __init__(self, progress: Progress) -> None:
-        self._progress: Progress | None = progress
+    progress: Progress
+    is_done: bool = False
 
     def update(self, size: int) -> None:
-        if self._progress:
-            self._progress.advance(size)
+        self.progress.advance(0 if self.is_done else size)
 
     def reset(self) -> None:
-        self._progress = None  # pooch goes on to report the whole size again.
+        self.is_done = True  # pooch goes on to report the whole size again.
 
     def close(self) -> None:
         pass
@@ -115,26 +111,18 @@ class _Meter:
 def fetch_file(
     file: SampleFile, folder: Path, progress: Progress, timeout: float = _TIMEOUT_SECONDS
 ) -> None:
-    """Download a file into a folder, where it appears only if its checksum is right.
-
-    Each attempt starts from the first address, since a redirect to a signed one expires.
-    """
-    for _ in range(_ATTEMPTS - 1):
-        with suppress(DatasetError):
-            return _fetch_once(file, folder, progress, timeout)
-        progress.check()
-    return _fetch_once(file, folder, progress, timeout)
-
-
-def _fetch_once(file: SampleFile, folder: Path, progress: Progress, timeout: float) -> None:
+    """Download a file into a folder, where it appears only if its checksum is right."""
     import pooch  # Slow to import, and the Start page needs only the list.
 
+    def attempt(*arguments: object) -> None:
+        progress.check()
+        bar = _ProgressBar(progress)
+        pooch.HTTPDownloader(progressbar=bar, chunk_size=_CHUNK_BYTES, timeout=timeout)(*arguments)
+
     pooch.get_logger().setLevel("WARNING")
-    downloader = pooch.HTTPDownloader(
-        progressbar=_Meter(progress), chunk_size=_CHUNK_BYTES, timeout=timeout
-    )
+    store = pooch.Pooch(folder, "", {file.name: file.checksum}, {file.name: file.address}, _RETRIES)
     try:
-        pooch.retrieve(file.address, file.checksum, file.name, folder, downloader=downloader)
+        store.fetch(file.name, downloader=attempt)
     except OSError as error:
         if not hasattr(error, "response"):  # The disk's fault, and not the network's.
             raise
@@ -150,19 +138,14 @@ def _fetch_once(file: SampleFile, folder: Path, progress: Progress, timeout: flo
 
 
 def _unpack(path: Path, inner_tar: str, folder: Path, name: str, progress: Progress) -> None:
-    """Stream the tar out of the zip. Only plain files are written, and only inside the folder."""
+    """Stream the tar out of the zip. The "data" filter lets nothing land outside the folder."""
     try:
         with zipfile.ZipFile(path) as archive, archive.open(inner_tar) as packed:
             progress.begin(f"Unpacking {name}", archive.getinfo(inner_tar).file_size)
             done = 0
             with tarfile.open(fileobj=packed, mode="r|*") as tar:
                 for member in filter(tarfile.TarInfo.isfile, tar):
-                    file = folder / member.name
-                    content = tar.extractfile(member)
-                    if not content or not file.resolve().is_relative_to(folder.resolve()):
-                        raise tarfile.TarError(f"{member.name} would land outside the folder")
-                    file.parent.mkdir(parents=True, exist_ok=True)
-                    file.write_bytes(content.read())
+                    tar.extract(member, folder, filter="data")
                     progress.advance(packed.tell() - done)
                     done = packed.tell()
     except (KeyError, zipfile.BadZipFile, tarfile.TarError) as error:

@@ -6,7 +6,6 @@ import re
 import secrets
 import shutil
 import time
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -127,6 +126,6 @@ def _remove(path: Path) -> None:
 
 def try_writing_in(folder: Path) -> None:
     """Raises OSError at once. On Windows, `tempfile` takes a refusal for a taken name, and goes on."""
-    probe = folder / f".bovw-{uuid.uuid4().hex}"
+    probe = folder / f".bovw-{secrets.token_hex(16)}"
     probe.open("xb").close()
     probe.unlink()

@@ -1,13 +1,9 @@
 """Users' text as the names of files."""
 
-import os
 import re
 
-_UNSAFE_ANYWHERE = re.compile(
-    r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE
-)
-# A leading dot is allowed, but would hide the file from a dataset's listing.
-_UNSAFE_HERE = _UNSAFE_ANYWHERE if os.name == "nt" else re.compile(r"[/\x00]|^\.")
+from pathvalidate import sanitize_filename
+
 _MAX_PORTABLE_BYTES = 150
 _MAX_NAME_BYTES = 255
 _MAX_BYTES = 240
@@ -30,7 +26,7 @@ class FileNames:
         while name.casefold() in self._taken:
             number += 1
             name = f"{stem}-{number}{suffix}"
-        self._taken.add(name.casefold())
+        self.reserve(name)
         return name
 
 
@@ -41,7 +37,8 @@ def fits(name: str) -> bool:
 
 def safe_name(text: str, *, portable: bool = True) -> str:
     """A name that every system allows, or, if it need not be portable, that this one does."""
-    unsafe, most = (
-        (_UNSAFE_ANYWHERE, _MAX_PORTABLE_BYTES) if portable else (_UNSAFE_HERE, _MAX_BYTES)
-    )
-    return unsafe.sub("_", text.encode(errors="replace")[:most].decode(errors="ignore")) or "_"
+    platform, most = ("universal", _MAX_PORTABLE_BYTES) if portable else ("auto", _MAX_BYTES)
+    whole = text.encode(errors="replace").decode()  # pathvalidate refuses lone surrogates.
+    name = sanitize_filename(whole, "_", platform, most, fs_encoding="utf-8")
+    # A leading dot is allowed, but would hide the file from a dataset's listing.
+    return re.sub(r"^\.", "_", name) or "_"

@@ -63,6 +63,11 @@ def test_measurements_and_dates_are_cut_into_quarters(cells, first):
     assert np.bincount(attribute.codes).tolist() == pytest.approx([30] * 4, abs=2)
 
 
+def test_dates_whose_day_and_month_could_be_either_are_cut_by_year():
+    cells = [f"{1 + at % 12}/{1 + at % 5}/{2020 + at // 30}" for at in range(COUNT)]
+    assert with_column("taken", cells).used[0].values == ("2020 to 2021", "2022", "2023")
+
+
 def test_spellings_are_one_value_and_gaps_and_rare_values_have_their_own():
     (attribute,) = with_column(
         "sex", ["Male", "male", "Male", "F", "F", ""] * 19 + [*"uvwxyz"]

@@ -121,7 +121,7 @@ def test_offline_it_says_so(tmp_path):
 
 def test_nothing_is_unpacked_outside_the_folder(server, tmp_path):
     sample = sample_of(offer_archive(server, {"../../../stray.jpg": b"x"}))
-    with pytest.raises(DatasetError, match="outside the folder"):
+    with pytest.raises(DatasetError, match="outside the destination"):
         download_sample(sample, Progress(), tmp_path)
     assert not list(tmp_path.rglob("stray.jpg"))
 

@@ -11,9 +11,9 @@ from tests.small_projects import AWKWARD_NAMES
     [
         ("<b>x", "_b_x"),
         ("../up", "_._up"),
-        ("end. ", "end._"),
-        ("NUL", "_NUL"),
-        ("com1.png", "_com1.png"),
+        ("end. ", "end"),
+        ("NUL", "NUL_"),
+        ("com1.png", "com1_.png"),
         ("", "_"),
         ("caf\udce9", "caf_"),
         ("猫" * 100, "猫" * 50),

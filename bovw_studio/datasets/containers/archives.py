@@ -5,7 +5,7 @@ import threading
 import zipfile
 from pathlib import Path
 
-from bovw_studio.datasets.containers.remembering import remembering
+from bovw_studio.datasets.containers.remembering import refusing_damage, remembering
 from bovw_studio.errors import DatasetError
 
 SUFFIX = ".zip"
@@ -20,14 +20,11 @@ _ENCRYPTED = 0x1
 
 class Archive:
     def __init__(self, path: Path) -> None:
-        try:
-            self._zip = _opened(path)
-        except OSError as error:
-            raise DatasetError(f"Cannot read {path.name}: {error.strerror}.") from error
-        except Exception as error:  # The module has half a dozen exceptions for damage.
-            raise DatasetError(
-                f"{path.name} is truncated or damaged. Download or copy it again."
-            ) from error
+        with refusing_damage(path):
+            try:  # macOS and Linux write UTF-8 names without the flag that says so.
+                self._zip = zipfile.ZipFile(path, metadata_encoding="utf-8")
+            except UnicodeDecodeError:
+                self._zip = zipfile.ZipFile(path)
         infos = self._zip.infolist()
         _check_limits(path, infos)
         self._lock = threading.Lock()
@@ -72,20 +69,13 @@ def is_archive(name: str) -> bool:
     return name.lower().endswith(SUFFIX)
 
 
-def _opened(path: Path) -> zipfile.ZipFile:
-    try:  # macOS and Linux write UTF-8 names without the flag that says so.
-        return zipfile.ZipFile(path, metadata_encoding="utf-8")
-    except UnicodeDecodeError:
-        return zipfile.ZipFile(path)
-
-
 def _check_limits(path: Path, infos: list[zipfile.ZipInfo]) -> None:
     size = sum(info.file_size for info in infos)
+    plausible = max(2**30, MAX_RATIO * path.stat().st_size)
     faults = {
         f"has over {MAX_ENTRIES:,} entries": len(infos) > MAX_ENTRIES,
         f"unpacks to over {MAX_BYTES >> 30} GB": size > MAX_BYTES,
-        f"unpacks to over {MAX_RATIO} times its size": size
-        > max(2**30, MAX_RATIO * path.stat().st_size),
+        f"unpacks to over {MAX_RATIO} times its size": size > plausible,
     }
     if fault := next(filter(faults.get, faults), None):
         raise DatasetError(f"{path.name} {fault}, which is the limit. Unpack what you need of it.")

@@ -6,6 +6,7 @@ import re
 import struct
 import zlib
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -92,9 +93,7 @@ def _labels(root: Path, pair: dict[str, str]) -> list[str]:
 
 
 def _read(path: Path, dimensions: int) -> Bytes:
-    def refusal(reason: str) -> ImageError:
-        return ImageError(str(path), reason)
-
+    refusal = partial(ImageError, str(path))
     with path.open("rb") as raw:
         # By content, since browsers unpack a download and keep its name.
         file = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP) else raw

@@ -11,7 +11,7 @@ from numpy.lib import format as npy
 from numpy.lib.npyio import NpzFile
 
 from bovw_studio.arrays import Array
-from bovw_studio.datasets.containers.remembering import remembering
+from bovw_studio.datasets.containers.remembering import refusing_damage, remembering
 from bovw_studio.datasets.names import part_named
 from bovw_studio.errors import DatasetError
 from bovw_studio.wording import counted, listed
@@ -52,17 +52,8 @@ def npz_rows(path: Path) -> list[list[object]]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[NpzFile]:
-    try:
-        with path.open("rb") as file, NpzFile(file, allow_pickle=False) as arrays:
-            yield arrays
-    except DatasetError:
-        raise
-    except PermissionError as error:
-        raise DatasetError(f"Cannot read {path.name}: {error.strerror}.") from error
-    except Exception as error:  # The archive and the arrays each have their own.
-        raise DatasetError(
-            f"{path.name} is truncated or damaged. Download or copy it again."
-        ) from error
+    with refusing_damage(path), path.open("rb") as file, NpzFile(file, allow_pickle=False) as npz:
+        yield npz
 
 
 def _pairs(path: Path, arrays: NpzFile) -> dict[str, str]:

@@ -10,10 +10,6 @@ from bovw_studio.datasets.containers.parquet import ParquetFile, parquet_at
 NPZ, PARQUET = ".npz", ".parquet"
 
 
-def is_pack(path: str) -> bool:
-    return path.lower().endswith((NPZ, PARQUET)) or is_idx(path)
-
-
 def holds_arrays(pack: str) -> bool:
     """Whether its images are bare pixels, and not image files."""
     return not pack.lower().endswith(PARQUET)
@@ -21,8 +17,9 @@ def holds_arrays(pack: str) -> bool:
 
 def locate(path: str) -> tuple[str, int | None]:
     """The file that holds an image, and the image's number in it if that is a pack."""
-    file, mark, number = path.rpartition("#")
-    return (file, int(number)) if mark and number.isdecimal() and is_pack(file) else (path, None)
+    file, _, number = path.rpartition("#")
+    is_pack = file.lower().endswith((NPZ, PARQUET)) or is_idx(file)
+    return (file, int(number)) if is_pack and number.isdecimal() else (path, None)
 
 
 def packed_images(file: Path) -> Array | list[Array] | ParquetFile:

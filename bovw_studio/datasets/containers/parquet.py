@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from cachetools import LRUCache, cached
 
-from bovw_studio.datasets.containers.remembering import remembering, stamp_of
+from bovw_studio.datasets.containers.remembering import refusing_damage, remembering, stamp_of
 from bovw_studio.errors import DatasetError
 from bovw_studio.wording import listed
 
@@ -103,8 +103,9 @@ def _row_group(path: Path, _stamp: str, column: str, group: int) -> _RowGroup:
 def _images_in(file: Any, column: str, group: int) -> Iterator[bytes]:
     from pyarrow import types
 
+    kind = file.schema_arrow.field(column).type
     # A column of Arrow's dictionary type stays encoded, and each batch would copy the dictionary.
-    stays_encoded = types.is_dictionary(_type_of_bytes(file.schema_arrow.field(column).type))
+    stays_encoded = types.is_dictionary(kind.field("bytes").type if types.is_struct(kind) else kind)
     rows = file.metadata.row_group(group).num_rows if stays_encoded else _ROWS_PER_BATCH
     for batch in file.iter_batches(rows, [group], [column], use_threads=False):
         for cell in batch[column]:
@@ -127,15 +128,8 @@ def _opened(path: Path) -> Iterator[Any]:
         raise DatasetError(
             f"{path.name} is Parquet, which needs one more package: pip install pyarrow"
         ) from error
-    try:
-        with parquet.ParquetFile(path, page_checksum_verification=True) as file:
-            yield file
-    except PermissionError as error:
-        raise DatasetError(f"Cannot read {path.name}: permission denied.") from error
-    except Exception as error:  # Arrow raises all kinds for damage.
-        raise DatasetError(
-            f"{path.name} is not whole Parquet. Download or copy it again."
-        ) from error
+    with refusing_damage(path), parquet.ParquetFile(path, page_checksum_verification=True) as file:
+        yield file
 
 
 def _holds_bytes(kind: Any) -> bool:
@@ -145,12 +139,6 @@ def _holds_bytes(kind: Any) -> bool:
         return kind.get_field_index("bytes") >= 0
     values = kind.value_type if types.is_dictionary(kind) else kind
     return types.is_binary(values) or types.is_large_binary(values)
-
-
-def _type_of_bytes(kind: Any) -> Any:
-    from pyarrow import types
-
-    return kind.field("bytes").type if types.is_struct(kind) else kind
 
 
 def _named(cells: list[Any], feature: Any) -> list[Any]:

@@ -1,11 +1,15 @@
-"""Keeping what was read from a few large files, for as long as they stay the same."""
+"""Reading a container once, for as long as it stays the same, and naming what is wrong with it."""
 
 import os
 import threading
-from collections.abc import Callable
-from functools import lru_cache, wraps
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
+
+from cachetools import LRUCache, cached
+
+from bovw_studio.errors import DatasetError
 
 T = TypeVar("T")
 
@@ -17,14 +21,22 @@ def stamp_of(path: str | Path) -> str:
 
 
 def remembering(files: int) -> Callable[[Callable[[Path], T]], Callable[[Path], T]]:
-    def decorate(read: Callable[[Path], T]) -> Callable[[Path], T]:
-        cached, lock = lru_cache(files)(lambda path, _: read(path)), threading.Lock()
+    """Cache a reader's results for so many files. Threads wait for the one that is reading."""
+    return cached(
+        LRUCache(files), lambda path: (path, stamp_of(path)), condition=threading.Condition()
+    )
 
-        @wraps(read)
-        def remembered(path: Path) -> T:
-            with lock:  # Or each thread would read the file for itself.
-                return cached(path, stamp_of(path))
 
-        return remembered
-
-    return decorate
+@contextmanager
+def refusing_damage(path: Path) -> Iterator[None]:
+    """Turn whatever a library raises on reading the file into a DatasetError."""
+    try:
+        yield
+    except DatasetError:
+        raise
+    except (PermissionError, FileNotFoundError) as error:
+        raise DatasetError(f"Cannot read {path.name}: {os.strerror(error.errno or 0)}.") from error
+    except Exception as error:  # Each library has half a dozen exceptions for damage.
+        raise DatasetError(
+            f"{path.name} is truncated or damaged. Download or copy it again."
+        ) from error
