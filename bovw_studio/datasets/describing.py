@@ -11,23 +11,17 @@ def reading_of(dataset: Dataset) -> dict[str, str]:
     """A line for each of files, labels, split, groups and other columns."""
     origins, sides = dataset.origins, Counter(entry.part for entry in dataset.entries)
     sizes = [f"{sides[side]:,} {side}" for side in get_args(Part) if sides[side]]
-    sizes += [f"{sides[None]:,} with no side"] * bool(sides[None])
-    groups = len({entry.group for entry in dataset.entries} - {None})
+    if sides[None]:
+        sizes.append(f"{sides[None]:,} with no side")
+    groups = counted(len({entry.group for entry in dataset.entries} - {None}), "group")
+    ranges = [f"{r.low:,.6g} is black and {r.high:,.6g} white" for r in dataset.rendering.ranges]
+    no_split = "none is given, so the study draws one"
     lines = {
         "files": origins.get("files", "every image in the dataset"),
         "labels": origins.get("labels", ""),
-        "split": f"{origins['split']}: {listed(sizes)}"
-        if "split" in origins
-        else "none is given, so the study draws one",
-        "groups": f"{origins['groups']}: {counted(groups, 'group')}"
-        if "groups" in origins
-        else "none",
+        "split": f"{origins['split']}: {listed(sizes)}" if "split" in origins else no_split,
+        "groups": f"{origins['groups']}: {groups}" if "groups" in origins else "none",
         "other columns": listed(dataset.other_columns, 12),
-        "deep images": listed(
-            [
-                f"{each.low:,.6g} is black and {each.high:,.6g} white"
-                for each in dataset.rendering.ranges
-            ]
-        ),
+        "deep images": listed(ranges),
     }
     return {role: line for role, line in lines.items() if line}

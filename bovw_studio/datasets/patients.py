@@ -10,6 +10,9 @@ from bovw_studio.datasets.decoding import ImageFacts
 from bovw_studio.datasets.splits import group_numbers
 
 PATIENTS = "the patient in each DICOM file"
+_ANONYMISED = (
+    "All DICOM files name the same patient, as they do once anonymised, so there are no groups."
+)
 
 
 def grouped_by_patient(dataset: Dataset, facts: Mapping[str, ImageFacts]) -> Dataset:
@@ -22,13 +25,7 @@ def grouped_by_patient(dataset: Dataset, facts: Mapping[str, ImageFacts]) -> Dat
     if dataset.choices.group_column or not any(patients):
         return dataset
     if len(set(filter(None, patients))) == 1:
-        return (
-            dataset
-            if is_grouped
-            else dataset.warning(
-                "All DICOM files name the same patient, as they do once anonymised, so there are no groups."
-            )
-        )
+        return dataset if is_grouped else dataset.warning(_ANONYMISED)
     rows = defaultdict(list)
     for row, patient in enumerate(patients):
         rows[patient].append(row)
@@ -37,9 +34,8 @@ def grouped_by_patient(dataset: Dataset, facts: Mapping[str, ImageFacts]) -> Dat
         return dataset
     names, entries = dict[int, str](), []
     for entry, patient, number in zip(dataset.entries, patients, numbers, strict=True):
-        name = names.setdefault(
-            number, f"patient-{hashlib.sha256(entry.path.encode()).hexdigest()[:10]}"
-        )
+        digest = hashlib.sha256(entry.path.encode()).hexdigest()
+        name = names.setdefault(number, f"patient-{digest[:10]}")
         entries.append(replace(entry, group=name) if patient or entry.group else entry)
     origin = f"{dataset.origins['groups']} and {PATIENTS}" if is_grouped else PATIENTS
     return replace(dataset, entries=tuple(entries), origins=dataset.origins | {"groups": origin})

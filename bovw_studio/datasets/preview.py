@@ -48,9 +48,8 @@ def preview_reading(place: Path, choices: Choices, progress: Progress) -> Readin
         used, reading, remarks = list[str](), dict[str, str](), (str(error),)
     else:
         sizes = [f"{name} ({count:,})" for name, count in dataset.counts.items()]
-        reading = {"images": f"{len(dataset.entries):,} in {listed(sizes, 8)}"} | reading_of(
-            dataset
-        )
+        reading = {"images": f"{len(dataset.entries):,} in {listed(sizes, 8)}"}
+        reading |= reading_of(dataset)
         reading["skipped"] = counted(len(dataset.skipped), "file")
         used, remarks = [path for path in dataset.tables if path in tables], dataset.warnings
     shown = used or tables if choices.table in ("", NONE) else [choices.table]
@@ -61,7 +60,7 @@ def preview_reading(place: Path, choices: Choices, progress: Progress) -> Readin
             packed = pack_sheet(root, path) if path.lower().endswith((NPZ, PARQUET)) else None
             sheets = [packed] if packed else read_sheets(root, path, choices.encoding)
             frames += [headed(sheet, index) for sheet in sheets if sheet.rows]
-    columns = [frame.title(at) for frame in frames for at in range(len(frame.header))]
+    columns = [title for frame in frames for title in frame.titles]
     rows = _first_rows(frames[0]) if frames else Table("No table to show", [], [])
     offered = [*dict.fromkeys([*shown, *tables[:MOST_TABLES]])]
     return ReadingPreview(root, choices, offered, [*dict.fromkeys(columns)], rows, reading, remarks)
@@ -69,4 +68,4 @@ def preview_reading(place: Path, choices: Choices, progress: Progress) -> Readin
 
 def _first_rows(frame: Frame) -> Table:
     rows = zip(*(column[:_ROWS] for column in frame.columns), strict=True)
-    return Table(frame.sheet.name, [*map(frame.title, range(len(frame.header)))], list(rows))
+    return Table(frame.sheet.name, frame.titles, list(rows))

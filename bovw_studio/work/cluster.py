@@ -3,7 +3,7 @@
 import concurrent.futures
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -12,6 +12,7 @@ from typing import Any
 
 from bovw_studio.errors import ClusterError
 from bovw_studio.version import __version__
+from bovw_studio.work.libraries import use_one_thread_per_chunk
 
 TIMEOUT_SECONDS = 5
 
@@ -23,10 +24,8 @@ class Cluster:
 
 
 @contextmanager
-def connected(
-    address: str, dataset_root: Path | None, prepare: Callable[[], object]
-) -> Iterator[Cluster]:
-    """Connect, check that every worker can do the work, and call `prepare` on each."""
+def connected(address: str, dataset_root: Path | None) -> Iterator[Cluster]:
+    """Connect, and check that every worker can do the work. Raises ClusterError if one cannot."""
     if not find_spec("distributed"):
         raise ClusterError('A scheduler needs Dask. Install it with: pip install ".[cluster]"')
     from distributed import Client, KilledWorker
@@ -51,8 +50,8 @@ def connected(
             return f"it cannot see {dataset_root}. Mount the dataset at that path on every worker"
         return None
 
-    def prepare_quietly() -> None:
-        prepare()
+    def limit_threads() -> None:
+        use_one_thread_per_chunk()  # What it returns cannot travel back.
 
     with client:
         try:
@@ -65,7 +64,7 @@ def connected(
         for worker, problem in client.run(find_problem).items():
             if problem:
                 raise ClusterError(f"The worker at {worker} cannot help: {problem}.")
-        client.run(prepare_quietly)
+        client.run(limit_threads)
         try:
             yield Cluster(client.get_executor(pure=False), sum(client.nthreads().values()))
         except (concurrent.futures.CancelledError, KilledWorker, TimeoutError) as error:

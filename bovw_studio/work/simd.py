@@ -10,7 +10,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, models, overload, register_model
 
 WIDTH = 8
@@ -38,12 +38,6 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
 def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
     return builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer())
-
-
-def _call(builder: Any, name: str, *args: Any) -> Any:
-    signature = ir.FunctionType(_VECTOR, [_VECTOR] * len(args))
-    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v8f32")
-    return builder.call(function, args)
 
 
 def _shuffle(builder: Any, vector: Any, lanes: list[int]) -> Any:
@@ -86,15 +80,11 @@ def _splat(_: Any, number: Any) -> Any:
 
 
 def _absolute(_: Any, lanes: Any) -> Any:
-    return _LANES(_LANES), lambda _, builder, __, args: _call(builder, "fabs", *args)
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        fabs = ir.FunctionType(_VECTOR, [_VECTOR])
+        return builder.call(get_or_insert_function(builder.module, fabs, "llvm.fabs.v8f32"), args)
 
-
-def _smaller(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
-
-
-def _larger(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+    return _LANES(_LANES), generate
 
 
 def _total(_: Any, lanes: Any) -> Any:
@@ -144,8 +134,8 @@ load = intrinsic(_load)
 store = intrinsic(_store)
 splat = intrinsic(_splat)
 absolute = intrinsic(_absolute)
-minimum = _pairwise(_smaller)
-maximum = _pairwise(_larger)
+minimum = _pairwise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+maximum = _pairwise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 total = intrinsic(_total)
 add_products = intrinsic(_add_products)
 _define_operator(operator.add, "fadd")

@@ -55,11 +55,16 @@ class Work:
             yield replace(self, helpers=helpers)
 
     def map(
-        self, stage: str, function: Callable[[Chunk], Result], chunks: Sequence[Chunk]
+        self,
+        stage: str,
+        function: Callable[[Chunk], Result],
+        chunks: Sequence[Chunk],
+        *,
+        local: bool = False,
     ) -> Iterator[Result]:
-        """Run a stage: apply a picklable function to each chunk, and yield the results in order."""
+        """Run a stage, and yield each chunk's result in order. The function must pickle, unless local."""
         self.progress.begin(stage, len(chunks))
-        for result in self.spread(function, chunks, local=False):
+        for result in self.spread(function, chunks, local=local):
             self.progress.advance()
             yield result
 
@@ -140,7 +145,5 @@ def working(
         stack.callback(cache.trim)
         if scheduler:
             progress.begin("Connecting to the cluster")
-            cluster = stack.enter_context(
-                connected(scheduler, dataset_root, use_one_thread_per_chunk)
-            )
+            cluster = stack.enter_context(connected(scheduler, dataset_root))
         yield Work(progress, cache, joblib.effective_n_jobs(jobs or -1), cluster)

@@ -78,9 +78,8 @@ def _warped(image: Array, to_image: Doubles, size: Array, is_tilted: bool) -> tu
     # Warping does not average, so the image first shrinks to about the size that is needed.
     needed = np.rint(1 / np.linalg.norm(to_image[:2, :2], axis=1)).astype(int)
     if (needed < 0.85 * _size(image)).any():
-        image = cv2.resize(
-            image, np.minimum(needed, _size(image)).tolist(), interpolation=cv2.INTER_AREA
-        )
+        smaller = np.minimum(needed, _size(image)).tolist()
+        image = cv2.resize(image, smaller, interpolation=cv2.INTER_AREA)
     to_pixels = _size(image)[:, None] * to_image[:2] - [0, 0, 0.5]
     flags, shape = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, size.tolist()
     pixels = cv2.warpAffine(image, to_pixels, shape, flags=flags, borderMode=cv2.BORDER_REPLICATE)
@@ -91,22 +90,17 @@ def _warped(image: Array, to_image: Doubles, size: Array, is_tilted: bool) -> tu
 def _content(image: Image) -> Array:
     """255 but for the corners that tilting has filled: the hull of all that is not their colour."""
     corners = image[[0, 0, -1, -1], [0, -1, 0, -1]].astype(int)
-    fill, content = (
-        np.sort(corners, axis=0)[1:3].mean(axis=0),
-        np.full(image.shape[:2], 255, np.uint8),
-    )
+    fill = np.sort(corners, axis=0)[1:3].mean(axis=0)
     if np.count_nonzero(np.abs(corners - fill).max(axis=1) <= _FILL_TOLERANCE) < 2:
-        return content
+        return np.full(image.shape[:2], 255, np.uint8)
     is_fill = cv2.inRange(image, fill - _FILL_TOLERANCE, fill + _FILL_TOLERANCE)
     # Compression scatters specks along the edge of the fill.
     solid = cv2.erode(255 - is_fill, np.ones((3, 3), np.uint8))
     outlines, _ = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    content[:] = 0
-    return (
+    content = np.zeros(image.shape[:2], np.uint8)
+    if outlines:
         cv2.fillConvexPoly(content, cv2.convexHull(np.vstack(outlines)), 255)
-        if outlines
-        else content
-    )
+    return content
 
 
 def _outline(affine: Doubles) -> Array:

@@ -97,9 +97,8 @@ class Residual:
         unlike, energy = self._windows
         mismatch = unlike / (energy + self._variance / 2 + _COMPRESSION_NOISE**2)
         shifts = np.abs(self._blurred(np.subtract(*self._lights), 3)), self._colour_shift
-        return (
-            np.maximum(mismatch / _MOST_MISMATCH, np.maximum(*shifts) / _MOST_SHIFT) * self._weights
-        )
+        shift = np.maximum(*shifts) / _MOST_SHIFT
+        return np.maximum(mismatch / _MOST_MISMATCH, shift) * self._weights
 
     @property
     def agreement(self) -> float:
@@ -108,11 +107,8 @@ class Residual:
             return 0.0
         unlike, energy = self._windows
         is_detailed = self._shared & (energy > min(self._variance / 2, 18))
-        return (
-            float(np.mean(unlike[is_detailed] < _AGREEING * energy[is_detailed]))
-            if is_detailed.any()
-            else 0.0
-        )
+        agrees = unlike[is_detailed] < _AGREEING * energy[is_detailed]
+        return float(agrees.mean()) if agrees.size else 0.0
 
     @cached_property
     def _lights(self) -> list[Floats]:

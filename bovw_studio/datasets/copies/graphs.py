@@ -12,9 +12,9 @@ def components(pairs: Array, count: int) -> Ints:
     return connected_components(_graph(pairs, np.ones(len(pairs)), count), directed=False)[1]
 
 
-def best_pairs(pairs: Ints, merits: Array, count: int, per_image: int) -> Bools:
+def best_pairs(pairs: Ints, scores: Array, count: int, per_image: int) -> Bools:
     """Each image's best, and enough others to join all that were joined. So they are few."""
-    order = np.argsort(-merits, kind="stable")
+    order = np.argsort(-scores, kind="stable")
     ranked, kept = pairs[order], np.zeros(len(pairs), bool)
     kept[order] = (turns_within(ranked.ravel()) < per_image).reshape(-1, 2).any(axis=1)
     # A weight of zero would mean no edge.

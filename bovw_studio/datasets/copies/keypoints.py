@@ -78,10 +78,8 @@ def match_keypoints(one: Keypoints, other: Keypoints) -> Match | None:
     targets, firsts = np.unique(nearest[clear, 0], return_index=True)
     if len(targets) < MIN_INLIERS:
         return None
-    here, there = (
-        one.places[clear[firsts]].astype(np.float32),
-        other.places[targets].astype(np.float32),
-    )
+    here = one.places[clear[firsts]].astype(np.float32)
+    there = other.places[targets].astype(np.float32)
     affine, inliers = cv2.estimateAffine2D(
         here, there, ransacReprojThreshold=_TOLERANCE, maxIters=500
     )

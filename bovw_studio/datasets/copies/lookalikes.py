@@ -42,10 +42,8 @@ class Lookalikes:
         for each in self.copies:
             own = rows[list(each.rows)]
             if np.count_nonzero(kept := own >= 0) > 1:
-                differences = np.array(each.differences)[kept].tolist()
-                found.append(
-                    CopySet(tuple(own[kept].tolist()), each.affines[kept], (*differences,))
-                )
+                differences = tuple(np.array(each.differences)[kept].tolist())
+                found.append(CopySet(tuple(own[kept].tolist()), each.affines[kept], differences))
         return tuple(found)
 
     def scenes_in(self, source: Dataset, dataset: Dataset) -> Scenes:

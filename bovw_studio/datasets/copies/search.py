@@ -50,10 +50,9 @@ def _search(dataset: Dataset, work: Work) -> Lookalikes:
     files, root = [dataset.entries[first] for first in firsts], dataset.root
     proposed = _propose(root, files, work) if files else {}
     jobs = [(files[one], files[other], affine) for (one, other), affine in proposed.items()]
-    chunks = work.map(
-        "Comparing copies", partial(_compare_all, root), in_chunks(jobs, _PAIRS_PER_CHUNK)
-    )
-    compared = dict(zip(proposed, chain.from_iterable(chunks), strict=True))
+    chunks = in_chunks(jobs, _PAIRS_PER_CHUNK)
+    results = work.map("Comparing copies", partial(_compare_all, root), chunks)
+    compared = dict(zip(proposed, chain.from_iterable(results), strict=True))
     alike = [pair for pair, found in compared.items() if found.relation != "different"]
     copies = {pair: compared[pair] for pair in alike if compared[pair].relation == "copies"}
 
@@ -62,12 +61,9 @@ def _search(dataset: Dataset, work: Work) -> Lookalikes:
         rows_of[file].append(row)
     sets = _sets(root, files, copies, work)
     in_sets = {file for members in sets for file in members}
-    sets += [
-        {file: SAME_PLACE} for file, rows in rows_of.items() if rows[1:] and file not in in_sets
-    ]
-    by_row = [
-        {row: each for file, each in members.items() for row in rows_of[file]} for members in sets
-    ]
+    repeated = [file for file, rows in rows_of.items() if len(rows) > 1]
+    sets += [{file: SAME_PLACE} for file in repeated if file not in in_sets]
+    by_row = [{row: each[file] for file in each for row in rows_of[file]} for each in sets]
     links = firsts[np.array(alike, np.int64).reshape(-1, 2)]
     return Lookalikes(tuple(map(CopySet.of, sorted(by_row, key=min))), links)
 
@@ -89,11 +85,8 @@ def _matched(keypoints: Sequence[Keypoints], work: Work) -> dict[Pair, Doubles]:
     def match(chunk: Sequence[Ints]) -> list[Match | None]:
         return [match_keypoints(keypoints[one], keypoints[other]) for one, other in chunk]
 
-    chunks, found = in_chunks(pairs.tolist(), _IMAGES_PER_CHUNK), list[Match | None]()
-    work.progress.begin("Aligning images", len(chunks))
-    for some in work.spread(match, chunks):
-        found += some
-        work.progress.advance()
+    chunks = in_chunks(pairs.tolist(), _IMAGES_PER_CHUNK)
+    found = list(chain.from_iterable(work.map("Aligning images", match, chunks, local=True)))
     pairs, matches = pairs[np.array([*map(bool, found)], bool)], list(filter(None, found))
     inliers = np.array([each.inliers for each in matches])
     kept = np.flatnonzero(best_pairs(pairs, inliers, len(keypoints), _COMPARED_PER_IMAGE))
@@ -113,14 +106,9 @@ def _sets(
         return _compare(root, files[one], files[other], affine)
 
     pixels = {at: entry.rows * entry.columns for at, entry in enumerate(files)}
-    work.progress.begin("Sorting copies into sets", len(families))
-    sets = []
-    for some in work.spread(
-        partial(form_sets, pixels=pixels, compare=compare_files), families.values()
-    ):
-        sets += some
-        work.progress.advance()
-    return sets
+    form = partial(form_sets, pixels=pixels, compare=compare_files)
+    formed = work.map("Sorting copies into sets", form, list(families.values()), local=True)
+    return list(chain.from_iterable(formed))
 
 
 def _describe(root: Path, entries: Sequence[Entry]) -> tuple[Bytes, list[Keypoints]]:

@@ -47,9 +47,8 @@ def form_sets(
         links[other][one] = Comparison("copies", inverse(found.affine), found.difference)
 
     def precedence(image: int) -> tuple[float, int, int]:
-        shown = [
-            share_within(inverse(e.affine)) - share_within(e.affine) for e in links[image].values()
-        ]
+        affines = [each.affine for each in links[image].values()]
+        shown = [share_within(inverse(affine)) - share_within(affine) for affine in affines]
         return -round(min(shown), 1), -pixels[image], image
 
     free, sets = set(links), []
@@ -63,9 +62,8 @@ def form_sets(
                 tried.add(image)
                 found = links[near][image]
                 if near != original:
-                    found = compare(
-                        original, image, followed_by(members[near].affine, found.affine)
-                    )
+                    affine = followed_by(members[near].affine, found.affine)
+                    found = compare(original, image, affine)
                 # A small crop may be a copy of two images that differ outside it.
                 if found.relation == "copies" and share_within(inverse(found.affine)) >= MOST_OF_IT:
                     members[image] = found

@@ -5,6 +5,7 @@ side by side, and each such meeting is a vote for their two images (Bawa et al.,
 """
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -32,11 +33,8 @@ def votes_between(images: Sequence[Keypoints], work: Work) -> tuple[Ints, Ints]:
         return keypoints * len(images) + owners[others]
 
     # Each keypoint votes once for each image, however many orders it met that in.
-    work.progress.begin("Matching images", _ORDERS)
-    ballots = np.zeros(0, np.int64)
-    for found in work.spread(vote, orders):
-        ballots = _union(ballots, found)
-        work.progress.advance()
+    found = work.map("Matching images", vote, orders, local=True)
+    ballots = reduce(_union, found, np.zeros(0, np.int64))
     keypoints, others = np.divmod(ballots, len(images))
     pairs, votes = np.unique(owners[keypoints] * np.int64(len(images)) + others, return_counts=True)
     one, other = np.divmod(pairs, len(images))

@@ -5,7 +5,6 @@ rockets also bear a letter, some flowers are crops of others, and a balloon lies
 """
 
 import io
-import secrets
 import shutil
 from collections.abc import Sequence
 from functools import partial
@@ -14,14 +13,14 @@ from pathlib import Path
 import PIL.Image
 
 from bovw_studio.arrays import Image
-from bovw_studio.datasets.demo.mishaps import mishaps
-from bovw_studio.datasets.demo.pictures import CATEGORIES, Category, draw_picture
-from bovw_studio.storage.files import writing_to
+from bovw_studio.datasets.demo.pictures import CATEGORIES, Category, draw_picture, mishaps
+from bovw_studio.storage.files import drafting, writing_to
 from bovw_studio.work.workers import Work, in_chunks
 
 _MARKER = ".synthetic-demo"
 _JPEG_QUALITY = 88
 _IMAGES_PER_CHUNK = 12
+_SECONDS_TO_WAIT = 120
 
 
 def make_demo(
@@ -58,30 +57,19 @@ def demo_folder(work: Work) -> Path:
     folder = work.cache.folder / "demo" / "Drawn demo"
     if is_demo(folder):
         return folder
-    draft = folder.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
-        make_demo(draft, work, with_mishaps=True)
-        with writing_to(folder):
-            _publish(draft, folder)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    with writing_to(folder):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with drafting(folder, folder.parent, _SECONDS_TO_WAIT) as draft:
+            if not is_demo(folder):  # Another instance may have drawn it while this one waited.
+                make_demo(draft, work, with_mishaps=True)
+                shutil.rmtree(folder, ignore_errors=True)
+                draft.rename(folder)
     return folder
 
 
 def is_demo(root: Path) -> bool:
     """Whether `make_demo` drew this dataset."""
     return (root / _MARKER).is_file()
-
-
-def _publish(draft: Path, folder: Path) -> None:
-    # In this order, a demo that another instance has just finished is never taken for remains.
-    if folder.exists() and not is_demo(folder):
-        shutil.rmtree(folder, ignore_errors=True)
-    try:
-        draft.rename(folder)
-    except OSError:
-        if not is_demo(folder):
-            raise
 
 
 def _draw_files(pictures: Sequence[tuple[Category, int]], seed: int) -> dict[str, bytes]:

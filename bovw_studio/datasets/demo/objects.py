@@ -190,10 +190,8 @@ def house(pen: Pen, rng: Generator) -> None:
         pen.outlined(box(x, 0.17, 0.3, 0.32), light)
         pen.stroke(path("M0,.33 L.3,.33 .15,.33 .15,.17 .15,.49") + x)
         pen.outlined(box(x - 0.03, 0.49, 0.36, 0.05), WHITE)
-    pen.solid(
-        path("M-.96,.8 C-1.04,.56 -.86,.52 -.82,.58 C-.78,.4 -.56,.5 -.6,.64 Q-.42,.64 -.48,.8"),
-        LEAF,
-    )
+    bush = path("M-.96,.8 C-1.04,.56 -.86,.52 -.82,.58 C-.78,.4 -.56,.5 -.6,.64 Q-.42,.64 -.48,.8")
+    pen.solid(bush, LEAF)
 
 
 def rocket(pen: Pen, rng: Generator) -> None:
@@ -210,9 +208,8 @@ def rocket(pen: Pen, rng: Generator) -> None:
     with pen.decorated(hull, pick(rng, (CREAM, WHITE, lighter(accent, 0.5)))) as metal:
         metal.outlined(oval(-1j, 0.6, 0.42), main)
         metal.outlined(path("M-.4,.22 Q0,.32 .4,.22 L.4,.33 Q0,.43 -.4,.33"), accent)
-        metal.fill_apart(
-            [disc(complex(x / 10, -0.51 - x * x / 130), 0.016) for x in range(-2, 3)], INK
-        )
+        rivets = [disc(complex(x / 10, -0.51 - x * x / 130), 0.016) for x in range(-2, 3)]
+        metal.fill_apart(rivets, INK)
     for centre, radius in pick(rng, (((-0.22j, 0.18),), ((-0.31j, 0.125), (-0.03j, 0.1)))):
         pen.outlined(disc(centre, radius), accent)
         pen.outlined(disc(centre, radius * 0.66), GLASS)
@@ -228,13 +225,11 @@ def sailboat(pen: Pen, rng: Generator) -> None:
         stripe = pick(rng, (main, accent))
         for y in pick(rng, ((-0.5, -0.24, 0.02), (-0.08,), (-0.36, -0.04))):
             sail.fill(path("M-.9,.04 L0,0 0,.13 -.9,.17") + 1j * y, stripe)
-    pen.solid(
-        path("M.07,-.8 Q.64,-.34 .8,.3 Q.4,.18 .09,.28 Q.22,-.24 .07,-.8"), lighter(accent, 0.2)
-    )
+    jib = path("M.07,-.8 Q.64,-.34 .8,.3 Q.4,.18 .09,.28 Q.22,-.24 .07,-.8")
+    pen.solid(jib, lighter(accent, 0.2))
     pen.outlined(box(-0.82, 0.26, 0.82, 0.045), WOOD)
-    with pen.decorated(
-        path("M-.86,.44 Q0,.48 .98,.36 Q.82,.7 .56,.82 L-.62,.82 Q-.8,.68 -.86,.44"), main
-    ) as hull:
+    outline = path("M-.86,.44 Q0,.48 .98,.36 Q.82,.7 .56,.82 L-.62,.82 Q-.8,.68 -.86,.44")
+    with pen.decorated(outline, main) as hull:
         hull.outlined(path("M-.9,.3 L1,.3 1,.44 Q0,.56 -.9,.52"), WHITE)
     for x in (-0.34, -0.02, 0.3):
         pen.outlined(disc(complex(x, 0.62), 0.052), GLASS)

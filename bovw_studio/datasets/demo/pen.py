@@ -12,7 +12,7 @@ from bovw_studio.datasets.demo.colours import INK, Colour, darker
 from bovw_studio.datasets.demo.shapes import Shape, mirrored, turn
 
 _FRACTION_BITS = 4
-_OUTLINE_WIDTH = 0.022
+_LINE_WIDTH = 0.022
 _TOWARDS_LIGHT = -0.06 - 0.07j
 
 
@@ -46,7 +46,7 @@ class Pen:
         self,
         shape: Shape,
         colour: Colour = INK,
-        width: float = _OUTLINE_WIDTH,
+        width: float = _LINE_WIDTH,
         *,
         closed: bool = False,
     ) -> None:
@@ -87,9 +87,8 @@ class Pen:
             surface.fill(shape, colour)
             yield surface
             # Filled together, the shape and its shifted copy leave only the rim between them.
-            surface.glaze(
-                np.r_[shape, shape[0], shape + _TOWARDS_LIGHT, shape[0] + _TOWARDS_LIGHT], INK, 0.2
-            )
+            rim = np.r_[shape, shape[0], shape + _TOWARDS_LIGHT, shape[0] + _TOWARDS_LIGHT]
+            surface.glaze(rim, INK, 0.2)
         self.stroke(shape, closed=True)
 
     def solid(self, shape: Shape, colour: Colour) -> None:

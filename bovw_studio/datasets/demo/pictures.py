@@ -1,6 +1,6 @@
 """The demo's categories, and how one picture is put together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -19,6 +19,8 @@ ROWS, COLUMNS = 180, 240
 
 _SUPERSAMPLING = 3
 _GRAIN_LEVELS = 4
+_CROPS = 6
+_UNUSED_NUMBER = 900
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,21 @@ def draw_picture(category: Category, number: int, seed: int) -> Image:
     if category.add_artifact and not category.spares(number):
         return category.add_artifact(image, rng)
     return image
+
+
+def mishaps(images_per_category: int, seed: int) -> Iterator[tuple[str, int, Image]]:
+    """Yield the folder, number and picture of each flaw that the demo's user is to find and mend."""
+    rng = np.random.default_rng(seed)
+    by_name = {category.name: category for category in CATEGORIES}
+    rocket, flower, balloon = (by_name[name] for name in ("rocket", "flower", "balloon"))
+    for number in range(rocket.count(images_per_category)):
+        if number % 5:
+            yield "rocket", number, artifacts.tagged(draw_picture(rocket, number, seed), rng)
+    flowers = flower.count(images_per_category)
+    for number in range(min(_CROPS, flowers)):
+        yield "flower", flowers + number, artifacts.cropped(draw_picture(flower, number, seed), rng)
+    sailboats = by_name["sailboat"].count(images_per_category)
+    yield "sailboat", sailboats, draw_picture(balloon, _UNUSED_NUMBER, seed)
 
 
 def _scatter_props(pen: Pen, rng: Generator, centre: complex) -> None:

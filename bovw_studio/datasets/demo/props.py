@@ -46,9 +46,8 @@ def _kite(pen: Pen, rng: Generator) -> None:
 
 def _mushroom(pen: Pen, rng: Generator) -> None:
     pen.solid(path("M-.1,0 Q-.22,.38 0,.38 Q.22,.38 .1,0"), CREAM)
-    with pen.decorated(
-        path("M-.38,.04 C-.38,-.48 .38,-.48 .38,.04 Q0,.12 -.38,.04"), two_brights(rng)[0]
-    ) as cap:
+    dome = path("M-.38,.04 C-.38,-.48 .38,-.48 .38,.04 Q0,.12 -.38,.04")
+    with pen.decorated(dome, two_brights(rng)[0]) as cap:
         cap.fill_apart([disc(spot, 0.06) for spot in (-0.2 - 0.08j, -0.22j, 0.18 - 0.06j)], WHITE)
 
 

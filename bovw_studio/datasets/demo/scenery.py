@@ -68,9 +68,8 @@ def _hills(pen: Pen, rng: Generator, mood: Mood) -> None:
         _fill_below(pen, ridge, mood.land(nearness))
         for place in rng.choice(ridge, rng.integers(2, 6)):
             tree = pen.at(place + 0.05j, rng.uniform(0.3, 0.5) * (1 + nearness))
-            pick(rng, (_round_tree, _round_tree, _pine))(
-                tree, darker(mood.land(nearness + 0.2), 0.1)
-            )
+            draw_tree = pick(rng, (_round_tree, _round_tree, _pine))
+            draw_tree(tree, darker(mood.land(nearness + 0.2), 0.1))
     tuft = path("M-.05,0 L-.08,-.1 -.02,-.04 0,-.15 .02,-.04 .08,-.1 .05,0")
     pen.fill_apart(_places(rng, 14, top=2.55)[:, None] + tuft, mood.far)
 
@@ -78,35 +77,29 @@ def _hills(pen: Pen, rng: Generator, mood: Mood) -> None:
 def _mountains(pen: Pen, rng: Generator, mood: Mood) -> None:
     _sky(pen, rng, mood)
     outline = path("M0,0 L.3,.36 .42,.42 1.7,2 -1.7,2 -.5,.56 -.36,.48")
+    shadow = path("M0,0 L.3,.36 .42,.42 1.7,2 .4,2 .06,.9 .14,.6 -.02,.36")
+    snow = path("M0,0 L.25,.3 .12,.26 .05,.4 -.06,.27 -.17,.36 -.22,.29")
     for nearness in (0, 0.1, 0.25, 0.4):
         summit = complex(rng.uniform(0, WIDTH), rng.uniform(0.4, 1.2) + nearness)
         peak = pen.at(summit, rng.uniform(1.3, 1.6))
         rock = mix(mood.land(nearness), mood.zenith, 0.4)
         peak.fill(outline, rock)
-        peak.fill(
-            path("M0,0 L.3,.36 .42,.42 1.7,2 .4,2 .06,.9 .14,.6 -.02,.36"), darker(rock, 0.16)
-        )
-        peak.fill(
-            path("M0,0 L.25,.3 .12,.26 .05,.4 -.06,.27 -.17,.36 -.22,.29"),
-            lighter(mood.horizon, 0.7),
-        )
+        peak.fill(shadow, darker(rock, 0.16))
+        peak.fill(snow, lighter(mood.horizon, 0.7))
     for nearness, level in ((0.55, 2.35), (0.95, 2.75)):
         ridge = _ridge(rng, level, 0.16)
         _fill_below(pen, ridge, mood.land(nearness))
         for place in rng.choice(ridge, rng.integers(4, 10)):
-            _pine(
-                pen.at(place + 0.08j, rng.uniform(0.5, 0.95) * nearness**0.5), mood.land(nearness)
-            )
+            tree = pen.at(place + 0.08j, rng.uniform(0.5, 0.95) * nearness**0.5)
+            _pine(tree, mood.land(nearness))
 
 
 def _sea(pen: Pen, rng: Generator, mood: Mood) -> None:
     _sky(pen, rng, mood)
     level = rng.uniform(1.2, 2.0)
     for place in _places(rng, 2).real:
-        pen.fill(
-            oval(complex(place, level + 0.1), rng.uniform(0.4, 0.9), rng.uniform(0.2, 0.45)),
-            mood.land(0.5),
-        )
+        island = oval(complex(place, level + 0.1), rng.uniform(0.4, 0.9), rng.uniform(0.2, 0.45))
+        pen.fill(island, mood.land(0.5))
     shallows, deep = mix(mood.horizon, (70, 190, 220), 0.6), mix(mood.near, (25, 100, 185), 0.6)
     for nearness in np.linspace(0, 1, rng.integers(5, 8)):
         swell = abs(np.sin(_ACROSS * rng.uniform(5, 7) / (1 + nearness) + rng.uniform(0, np.pi)))
@@ -128,10 +121,8 @@ def _city(pen: Pen, rng: Generator, mood: Mood) -> None:
             across = left + width * np.array([0.14, 0.42, 0.7])
             windows = (across + 1j * np.arange(top + 0.1, HEIGHT, 0.2)[:, None]).ravel()
             lit = windows[rng.random(len(windows)) < 0.55]
-            pen.fill_apart(
-                lit[:, None] + box(0, 0, width * 0.16, 0.1),
-                mix(wall, lighter(GOLD), 0.3 + nearness / 2),
-            )
+            light = mix(wall, lighter(GOLD), 0.3 + nearness / 2)
+            pen.fill_apart(lit[:, None] + box(0, 0, width * 0.16, 0.1), light)
             left += width + rng.uniform(0, 0.15)
     _fill_below(pen, _ridge(rng, 2.82, 0.07), mood.near)
 
@@ -146,9 +137,8 @@ def _foliage(pen: Pen, rng: Generator, mood: Mood) -> None:
         heading = rng.uniform(0, 360)
         inwards = turn(heading)
         root = complex(WIDTH / 2 - 2.4 * inwards.real, HEIGHT / 2 - 1.9 * inwards.imag)
-        branch = pen.at(
-            root, rng.uniform(1.1, 1.5) - 0.4 * nearness, heading + rng.uniform(-40, 40)
-        )
+        size = rng.uniform(1.1, 1.5) - 0.4 * nearness
+        branch = pen.at(root, size, heading + rng.uniform(-40, 40))
         green = mix(mood.land(nearness), mood.zenith, rng.uniform(0, 0.3))
         branch.stroke(stalk, green)
         branch.fill_apart(spray, green)

@@ -65,9 +65,7 @@ def _grey(stored: Array, tags: pydicom.Dataset) -> Array:
     is_whole = values.dtype.kind == "f" and float(tags.get("RescaleSlope") or 0) >= 1
     values = np.rint(values).astype(np.int32) if is_whole else values
     is_padding = stored == tags.get("PixelPaddingValue")
-    return (
-        np.where(is_padding, values[~is_padding].min(), values) if not is_padding.all() else values
-    )
+    return values if is_padding.all() else np.where(is_padding, values[~is_padding].min(), values)
 
 
 def _window(tags: pydicom.Dataset) -> Range | None:

@@ -74,11 +74,8 @@ def _bands_in_pages(tiff: tifffile.TiffFile) -> Array | None:
 
 
 def _alpha(bands: Array, page: tifffile.TiffPage) -> Bytes | None:
-    if (
-        bands.shape[2] not in (2, 4)
-        or not page.extrasamples
-        or page.extrasamples[-1] not in _ALPHAS
-    ):
+    is_tagged = page.extrasamples and page.extrasamples[-1] in _ALPHAS
+    if not is_tagged or bands.shape[2] not in (2, 4):
         return None
     opacity = bands[..., -1] / (1 if bands.dtype.kind == "f" else 2**page.bitspersample - 1)
     is_half_clear = (opacity != 0) & (opacity != 1)

@@ -52,8 +52,12 @@ class Frame:
         """What the user calls a column: its heading, or its number."""
         return tidy(self.header[at]) or str(at + 1)
 
+    @property
+    def titles(self) -> list[str]:
+        return [self.title(at) for at in range(len(self.header))]
+
     def column_called(self, name: str) -> int | None:
-        titles, wanted = [*map(self.title, range(len(self.header)))], tidy(name)
+        titles, wanted = self.titles, tidy(name)
         exact = [at for at, title in enumerate(titles) if title == wanted]
         alike = [at for at, title in enumerate(titles) if title.casefold() == wanted.casefold()]
         numbered = [at for at in range(len(titles)) if wanted == str(at + 1)]

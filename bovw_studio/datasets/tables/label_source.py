@@ -64,7 +64,7 @@ def choose_label_source(
     if categories:
         return _beside_folders(by_folders, tables, folders)
     frame = max(frames, key=lambda each: len(each.lines))
-    titles = listed([*map(frame.title, range(len(frame.header)))], 12)
+    titles = listed(frame.titles, 12)
     raise ChoiceError(
         f"{frame.sheet.name} has no column that is clearly the label. Its columns are {titles}. "
         "Choose the label column (--label-column), or none to use the folders."
@@ -118,7 +118,7 @@ def _without_labels(table: LabelTable) -> LabelTable:
 
 
 def _check_chosen(frames: Sequence[Frame], choices: Choices) -> None:
-    titles = [frame.title(at) for frame in frames for at in range(len(frame.header))]
+    titles = [title for frame in frames for title in frame.titles]
 
     def is_known(name: str) -> bool:
         return any(frame.column_called(name) is not None for frame in frames)
