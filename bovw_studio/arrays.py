@@ -25,17 +25,17 @@ def require(condition: object, what: str) -> None:
 
 
 def within(indices: Array, length: int) -> bool:
-    """Whether every index points into a sequence of this length."""
+    """Return whether every index points into a sequence of this length."""
     return bool(((indices >= 0) & (indices < length)).all())
 
 
 def in_turns(labels: Ints) -> Ints:
-    """An order of the positions that takes one from each label in turn."""
+    """Return an order of the positions that takes one from each label in turn (round robin)."""
     return np.argsort(turns_within(labels), kind="stable")
 
 
 def turns_within(labels: Ints) -> Ints:
-    """For each position, how many earlier ones have its label."""
+    """Return, for each position, how many earlier positions have its label."""
     by_label, counts = np.argsort(labels, kind="stable"), np.bincount(labels)
     turns = np.empty(len(labels), np.int64)
     turns[by_label] = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)

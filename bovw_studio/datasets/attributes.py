@@ -45,6 +45,8 @@ _SOURCES = _TIMES | {
 
 @dataclass(frozen=True, eq=False)
 class Attribute:
+    """A table's column, such as the hospital, reduced to a few values that many images share."""
+
     name: str
     values: tuple[str, ...]
     codes: Ints
@@ -53,13 +55,15 @@ class Attribute:
 
 @dataclass(frozen=True, eq=False)
 class Attributes:
+    """The columns that the audit can use as attributes, and why it cannot use the others."""
+
     used: tuple[Attribute, ...]
     left_out: dict[str, str]
     """For each other column, why, as in "it has one value"."""
 
 
 def attributes_of(dataset: Dataset) -> Attributes:
-    """The dataset's other columns, each with a few values that enough images share."""
+    """Return the dataset's other columns, each reduced to a few values that enough images share."""
     used, left_out = [], {}
     for at, name in enumerate(dataset.other_columns):
         cells = [entry.cells[at] for entry in dataset.entries]
@@ -81,7 +85,7 @@ def attributes_of(dataset: Dataset) -> Attributes:
 
 
 def is_no_label(heading: str) -> bool:
-    """Whether a heading says that its column is about something else, such as a source or a box."""
+    """Return whether a heading names something other than a label, such as a source or a box."""
     return bool(_words_of(heading) & (_SOURCES | _BOXES | _IDENTIFIERS | _OF_THE_FILE))
 
 
@@ -95,20 +99,20 @@ def _identifies_people(words: set[str]) -> bool:
 
 
 def _names_categories(cells: Sequence[str], categories: Sequence[str]) -> bool:
-    """Not where the categories are numbers or letters, which any column may hold."""
+    """Return whether most cells name a category. Numbers and letters do not count."""
     names = {name.casefold() for name in categories if name[1:] and not _NUMBER.fullmatch(name)}
     return 2 * sum(cell.casefold() in names for cell in cells) > sum(map(bool, cells))
 
 
 def _as_written(cells: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Each cell's value, and the values in order. "Male" and "male" are one."""
+    """Return each cell's value, and the values in order. "Male" and "male" are one."""
     spelling = common_spellings(list(filter(None, cells)), are_distinct=lambda _: False)
     order = sorted(set(spelling.values()), key=natural_order)
     return [spelling.get(cell, UNKNOWN) for cell in cells], order
 
 
 def _ranges(cells: Sequence[str], words: set[str]) -> tuple[list[str], list[str]] | None:
-    """The same for a column of many dates or measurements, whose values are ranges."""
+    """Cut a column of many dates or measurements into quarters. Return None for any other column."""
     distinct = set(cells) - {""}
     if len(distinct) <= MAX_PLAIN_NUMBERS or words & _IDENTIFIERS:
         return None
@@ -134,7 +138,7 @@ def _ranges(cells: Sequence[str], words: set[str]) -> tuple[list[str], list[str]
 
 
 def _iso_dates(cells: set[str]) -> dict[str, str]:
-    """Each cell's date, if all hold one. Where day and month could be either, its year alone."""
+    """Return each cell's date, if all hold one, or its year if day and month could be swapped."""
     days = {cell: re.sub("[/.:]", "-", re.split("[ T]", cell)[0]) for cell in cells}
     if min(map(len, days.values())) < len("1-1-2000"):  # strptime would take 1234-5-6 from 123456.
         return {}
@@ -147,7 +151,7 @@ def _iso_dates(cells: set[str]) -> dict[str, str]:
 
 
 def _coded(name: str, shown: list[str], order: list[str]) -> Attribute | None:
-    """None where fewer than two values are common."""
+    """Number the common values and pool the rest. Return None if fewer than two are common."""
     commonest = Counter(shown).most_common(MAX_VALUES)
     common = {value for value, count in commonest if count >= MIN_IMAGES}
     if len(common) < 2:

@@ -21,6 +21,8 @@ NOTE = ".bovw-reading.json"
 
 @dataclass(frozen=True, kw_only=True)
 class Choices:
+    """The user's options for reading a dataset. An empty one is worked out from the files."""
+
     table: str = ""
     """The path of the one table or container to read, within the dataset."""
     file_column: str = ""
@@ -41,12 +43,13 @@ class Choices:
 
     @property
     def columns(self) -> dict[Role, str]:
-        """Those that were chosen."""
+        """Return the columns that the user chose, by role."""
         chosen = self.file_column, self.label_column, self.split_column, self.group_column
         return {role: name for role, name in zip(ROLES, chosen, strict=True) if name}
 
 
 def codec_named(encoding: str) -> codecs.CodecInfo:
+    """Return the codec of a text encoding. Raises SettingsError if there is none."""
     try:
         "a".encode(encoding)  # Refuses codecs that are not for text, such as base64.
     except (LookupError, ValueError) as error:
@@ -57,11 +60,12 @@ def codec_named(encoding: str) -> codecs.CodecInfo:
 
 
 def note_of(choices: Choices) -> bytes:
+    """Return the content of the file in which a cleaned copy records these choices."""
     return json.dumps(asdict(choices), indent=1).encode()
 
 
 def with_those_noted(root: Path, choices: Choices) -> Choices:
-    """With what a cleaned copy's note says, wherever the user has said nothing."""
+    """Fill in the choices that the user left open from a cleaned copy's note, if it has one."""
     if not (root / NOTE).is_file():
         return choices
     try:

@@ -10,7 +10,7 @@ from bovw_studio.datasets.identity import UNKNOWN, ByPicture, follow
 
 @dataclass(frozen=True)
 class Decision:
-    """About one file. An empty one records a file that is identical to a decided one."""
+    """What the user decided about one file. An empty one marks an undecided twin of a decided file."""
 
     excluded: bool = False
     label: str = ""
@@ -26,6 +26,8 @@ class Decision:
 
 @dataclass(frozen=True)
 class Decisions:
+    """The user's exclusions and relabellings, keyed by content so that they survive renaming."""
+
     pictures: ByPicture[Decision] = field(default_factory=dict)
     excluded_categories: tuple[str, ...] = ()
     sketches: dict[str, tuple[str, ...]] = field(default_factory=dict)
@@ -35,7 +37,7 @@ class Decisions:
         return bool(self.pictures or self.excluded_categories)
 
     def on(self, dataset: Dataset) -> Edits:
-        """The decisions, in the paths and the category names that this dataset has."""
+        """Return the decisions as edits, in the paths and category names that this dataset has."""
         renamed, by_path = self._renamed_in(dataset), defaultdict[str, Decision](Decision)
         # Those without a digest were made last.
         for (digest, old), new in sorted(follow(self.pictures, dataset).items(), reverse=True):
@@ -50,7 +52,7 @@ class Decisions:
         )
 
     def updated(self, dataset: Dataset, edits: Edits) -> "Decisions":
-        """With these edits in place of `on(dataset)`. Decisions on absent pictures are kept."""
+        """Put these edits in place of `on(dataset)`, and keep the decisions on absent pictures."""
         pictures = self._absent_from(dataset)
         for path, decision in _by_path(edits).items():
             digest = dataset.entries[dataset.positions[path]].digest
@@ -66,13 +68,13 @@ class Decisions:
         return Decisions(pictures, edits.excluded_categories, kept)
 
     def pinned(self, dataset: Dataset) -> "Decisions":
-        """With the decisions that were made before the check tied to their pictures."""
+        """Tie the decisions that were made before the dataset's check to their pictures' digests."""
         lacks_sketch = not self.sketches.keys() >= {*self.excluded_categories}
         is_loose = UNKNOWN in self.pictures or lacks_sketch
         return self.updated(dataset, self.on(dataset)) if is_loose and dataset.is_checked else self
 
     def lost_in(self, dataset: Dataset) -> list[str]:
-        """The former path of each decided image, and each excluded category, that it lacks."""
+        """Return the decided images and excluded categories that the dataset lacks, by old name."""
         if not (self and dataset.is_checked):
             return []
         edits = self.on(dataset)
@@ -82,7 +84,7 @@ class Decisions:
         return sorted({*paths, *categories}, key=natural_order)
 
     def forgetting(self, dataset: Dataset, names: set[str]) -> "Decisions":
-        """Without those of the lost decisions that `lost_in` gives under these names."""
+        """Drop the decisions on lost images that `lost_in` gives under these names."""
         lost = self._absent_from(dataset)
         pictures = {
             digest: {p: d for p, d in own.items() if not (p in names and p in lost.get(digest, ()))}
@@ -100,7 +102,7 @@ class Decisions:
         return dict(absent)
 
     def _renamed_in(self, dataset: Dataset) -> dict[str, str]:
-        """The new name of each category that has most of its pictures, and few others."""
+        """Return each lost category's new name: that of one with mostly the same pictures."""
         gone = {name: set(own) for name, own in self.sketches.items() if name not in dataset.counts}
         return {
             old: new

@@ -8,7 +8,7 @@ from bovw_studio.wording import counted, listed
 
 
 def reading_of(dataset: Dataset) -> dict[str, str]:
-    """A line for each of files, labels, split, groups and other columns."""
+    """Return a line on the source of each of the files, labels, split, groups and other columns."""
     origins, sides = dataset.origins, Counter(entry.part for entry in dataset.entries)
     sizes = [f"{sides[side]:,} {side}" for side in get_args(Part) if sides[side]]
     if sides[None]:

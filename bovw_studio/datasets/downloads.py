@@ -19,6 +19,8 @@ _CHUNK_BYTES = 2**16
 
 @dataclass(frozen=True)
 class SampleFile:
+    """One file to download, with the checksum that it must have."""
+
     name: str
     address: str
     checksum: str
@@ -29,6 +31,8 @@ class SampleFile:
 
 @dataclass(frozen=True)
 class Sample:
+    """A published dataset that the app offers to download."""
+
     id: str
     name: str
     preset: str
@@ -61,12 +65,12 @@ SAMPLES = (
 
 
 def sample_folder(sample: Sample, folder: Path | None = None) -> Path:
-    """Where the sample is kept. It exists only once the sample is whole."""
+    """Return the folder in which the sample is kept. It exists only once the sample is whole."""
     return (folder or platformdirs.user_data_path("bovw-studio") / "samples").absolute() / sample.id
 
 
 def download_sample(sample: Sample, progress: Progress, folder: Path | None = None) -> Path:
-    """The sample's folder inside `folder`, fetched first unless it is already there."""
+    """Return the sample's folder inside `folder`, after fetching it if it is not there."""
     target = sample_folder(sample, folder)
     # Verified files wait here, so that another attempt does not fetch them again.
     downloads = target.with_name(f".{sample.id}.downloads")
@@ -120,7 +124,8 @@ def fetch_file(
         pooch.HTTPDownloader(progressbar=bar, chunk_size=_CHUNK_BYTES, timeout=timeout)(*arguments)
 
     pooch.get_logger().setLevel("WARNING")
-    store = pooch.Pooch(folder, "", {file.name: file.checksum}, {file.name: file.address}, _RETRIES)
+    registry, urls = {file.name: file.checksum}, {file.name: file.address}
+    store = pooch.Pooch(folder, "", registry, urls, retry_if_failed=_RETRIES)
     try:
         store.fetch(file.name, downloader=attempt)
     except OSError as error:

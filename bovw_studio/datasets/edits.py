@@ -9,6 +9,8 @@ from bovw_studio.datasets.dataset import Dataset, Entry
 
 @dataclass(frozen=True)
 class Edits:
+    """The exclusions and new labels to apply to a dataset, by path."""
+
     excluded: tuple[str, ...] = ()
     """Paths of images."""
     excluded_categories: tuple[str, ...] = ()
@@ -21,7 +23,7 @@ class Edits:
     """Paths of images that stay, though they are copies."""
 
     def __len__(self) -> int:
-        """The changes to the dataset. Keeping an image is none."""
+        """Count the changes to the dataset. Keeping an image is not a change."""
         return len(self.excluded) + len(self.excluded_categories) + len(self.labels)
 
     def excluding(self, paths: Iterable[str], *, exclude: bool = True) -> "Edits":
@@ -43,7 +45,7 @@ class Edits:
         )
 
     def restoring(self, paths: Collection[str]) -> "Edits":
-        """Without any decision about these images."""
+        """Drop every decision about these images."""
         return Edits(
             _toggled(self.excluded, paths, False),
             self.excluded_categories,

@@ -11,7 +11,7 @@ from bovw_studio.errors import DatasetError
 
 
 def open_file(root: Path, path: str) -> BinaryIO:
-    """`root` is a folder, or the one archive or pack that is the dataset. Raises OSError."""
+    """Open a file under `root`, which is a folder, an archive or a pack. Raises OSError."""
     with suppress(FileNotFoundError, NotADirectoryError):  # The usual case, with one system call.
         return open(f"{root}/{path}", "rb")  # noqa: PTH123
     file, member = find_file(root, path)
@@ -24,12 +24,13 @@ def open_file(root: Path, path: str) -> BinaryIO:
 
 
 def read_file(root: Path, path: str) -> bytes:
+    """Return the content of a file that `open_file` can open."""
     with open_file(root, path) as file:
         return file.read()
 
 
 def find_file(root: Path, path: str) -> tuple[Path, str]:
-    """The file on disk and, if that is an archive, the member's name."""
+    """Return the file on disk that holds a path and, if that is an archive, the member's name."""
     if (own := root / path).exists():
         return own, ""
     if root.is_file():

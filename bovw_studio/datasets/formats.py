@@ -24,7 +24,7 @@ _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
 def scientific_format(file: BinaryIO) -> Literal["DICOM", "TIFF"] | None:
-    """The formats that Pillow reads only in part, or not at all. The file is left at its start."""
+    """Name the format if Pillow reads it only in part or not at all, and rewind the file."""
     file.seek(0)
     head = file.read(132)
     file.seek(0)
@@ -34,7 +34,7 @@ def scientific_format(file: BinaryIO) -> Literal["DICOM", "TIFF"] | None:
 
 
 def may_be_image(name: str, opener: Callable[[], BinaryIO]) -> bool:
-    """Whether a file's extension or, failing that, its header says that it is an image."""
+    """Return whether a file's extension or, failing that, its header says that it is an image."""
     if name.lower().endswith(EXTENSIONS):
         return True
     try:

@@ -20,7 +20,7 @@ _CLUES: tuple[Callable[[str], str], ...] = (dirname, str, lambda _: "", basename
 
 
 def follow(known: Mapping[str, Collection[str]], dataset: Dataset) -> dict[tuple[str, str], str]:
-    """The present path of each file that is still there, by its digest and its former path."""
+    """Return the present path of each file that is still there, by its digest and former path."""
     found: dict[tuple[str, str], str] = {}
     for digest, paths in known.items():
         if digest == UNKNOWN:

@@ -26,7 +26,7 @@ _BATCH = re.compile(
 
 @lru_cache(maxsize=1024)
 def part_named(name: str) -> Part | None:
-    """The side of the split that a name such as "Training", "seg_test" or "val2017" stands for."""
+    """Return the side of the split that a name such as "Training" or "val2017" stands for."""
     for part, words in _PARTS.items():
         if re.fullmatch(rf"(.*[\W_\d])?({words}){_AFTER_PART}", name, re.IGNORECASE):
             return part
@@ -34,28 +34,29 @@ def part_named(name: str) -> Part | None:
 
 
 def part_in_path(path: str) -> Part | None:
-    """The side of the split that the last such name in a path gives."""
+    """Return the side of the split that the deepest such name in a path gives."""
     return next(filter(None, map(part_named, reversed(path.split("/")))), None)
 
 
 def are_batches(folders: Iterable[str]) -> bool:
-    """Whether folders only divide the files up, as images_part_1 and images_part_2 do."""
+    """Return whether folders only divide the files up, as images_part_1 and images_part_2 do."""
     return all(map(_BATCH.fullmatch, folders))
 
 
 def in_mask_folder(path: str) -> bool:
+    """Return whether a file lies under a folder with a name such as "masks" or "ground_truth"."""
     return any(map(_MASK_FOLDER.fullmatch, path.split("/")[:-1]))
 
 
 def tidy(name: str) -> str:
-    """The name without stray spaces, and with its accents composed as all but macOS keep them."""
+    """Drop a name's stray spaces, and compose its accents as every system but macOS does."""
     return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def common_spellings(
     names: Iterable[str], are_distinct: Callable[[list[str]], bool]
 ) -> dict[str, str]:
-    """For each name, the commonest of those that differ from it only in letter case."""
+    """Map each name to the commonest of those that differ from it only in letter case."""
     alike = defaultdict(list)
     for name, _ in Counter(names).most_common():
         alike[name.casefold()].append(name)
@@ -67,7 +68,7 @@ def common_spellings(
 
 
 def categories_of(labels: Sequence[str], folders: Collection[str] = ()) -> dict[str, str]:
-    """For each label, its category, as any folder spells it. Case matters only in single letters."""
+    """Map each label to its category, as any folder spells it. Case matters only in single letters."""
     if all(re.fullmatch(r"-?\d+([.,]0+)?", label) for label in set(labels)):
         # One missing value makes pandas write a column of whole numbers as 1.0, 2.0 and so on.
         own = {label: re.split("[.,]", label)[0] for label in set(labels)}

@@ -24,6 +24,8 @@ _TABLES = 12
 
 @dataclass(frozen=True)
 class ReadingPreview:
+    """What the window shows while the user chooses a dataset's table and columns."""
+
     root: Path
     choices: Choices
     tables: list[str]
@@ -38,6 +40,7 @@ class ReadingPreview:
 
 
 def preview_reading(place: Path, choices: Choices, progress: Progress) -> ReadingPreview:
+    """Try to list a dataset under these choices, and return the outcome and a table's first rows."""
     root, choices = starting_point(place, choices)
     listing = list_files(root, progress)
     tables = candidate_tables(listing) + [p for p in listing.others if p.lower().endswith(NPZ)]

@@ -34,7 +34,7 @@ class Listing:
 
 
 def list_files(root: Path, progress: Progress) -> Listing:
-    """The files of a dataset. Archives are opened where the images have not been unpacked."""
+    """List a dataset's files, and those in its archives where the images are not unpacked."""
     listing = Listing(others=[root.name]) if root.is_file() else walk(root, progress)
     is_unpacked = listing.is_unpacked
     for path in list(filter(is_archive, listing.others)):
@@ -82,7 +82,7 @@ def find_images(paths: Sequence[Path], progress: Progress) -> list[Path]:
 
 
 def printable(path: str) -> str:
-    """The path with the bytes that are not text spelled out, as in "caf\\xe9"."""
+    """Return the path with the bytes that are not text spelled out, as in "caf\\xe9"."""
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
@@ -134,4 +134,5 @@ def _list_archive(root: Path, path: str, prefix: str, listing: Listing, progress
 
 
 def is_junk(name: str) -> bool:
+    """Return whether a file or folder is hidden, or is an operating system's own."""
     return name.startswith(".") or name.lower() in _JUNK

@@ -23,18 +23,19 @@ log = logging.getLogger(__name__)
 
 
 def default_cache_folder() -> Path:
+    """Return the folder that BOVW_CACHE_DIR names, or else the system's cache folder for the app."""
     return Path(os.environ.get("BOVW_CACHE_DIR") or platformdirs.user_cache_dir("bovw-studio"))
 
 
 @dataclass(frozen=True)
 class Cache:
-    """Entries appear whole or not at all, so any number of processes can share the folder."""
+    """A folder of results by key. Entries appear whole or not at all, so processes can share it."""
 
     folder: Path = field(default_factory=default_cache_folder)
     max_bytes: int = MAX_BYTES
 
     def get(self, key: str, kind: type[T]) -> T | None:
-        """The entry, or None where it is missing or damaged."""
+        """Return the entry, or None where it is missing or damaged."""
         path = self._path(key)
         try:
             with zipfile.ZipFile(path) as archive:
@@ -61,7 +62,7 @@ class Cache:
             log.info("Not cached: %s", error)
 
     def fetch(self, key: str, kind: type[T], compute: Callable[[], T]) -> T:
-        """The entry, computed and kept first if need be."""
+        """Return the entry, computed and kept first if need be."""
         value = self.get(key, kind)
         if value is None:
             value = compute()

@@ -105,7 +105,7 @@ def copy_permissions(earlier: Path, draft: Path) -> None:
 
 
 def is_remains(path: Path) -> bool:
-    """Whether the path is a draft or a lock, which a killed writer leaves behind."""
+    """Return whether the path is a draft or a lock, which a killed writer leaves behind."""
     return bool(_REMAINS.fullmatch(path.name))
 
 
@@ -125,7 +125,7 @@ def _remove(path: Path) -> None:
 
 
 def try_writing_in(folder: Path) -> None:
-    """Raises OSError at once. On Windows, `tempfile` takes a refusal for a taken name, and goes on."""
+    """Raise OSError if a folder is read-only. `tempfile` would keep trying names on Windows."""
     probe = folder / f".bovw-{secrets.token_hex(16)}"
     probe.open("xb").close()
     probe.unlink()

@@ -20,7 +20,7 @@ def check_vacant(folder: Path) -> None:
 
 @contextmanager
 def new_folder(folder: Path) -> Iterator[Path]:
-    """A folder to fill, whose contents then appear in `folder`."""
+    """Yield a draft folder to fill, whose contents then appear in `folder`."""
     check_vacant(folder)
     # An existing folder is filled and not replaced: it may be a mount point, or a shell's own.
     exists = folder.exists()

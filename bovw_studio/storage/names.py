@@ -31,12 +31,12 @@ class FileNames:
 
 
 def fits(name: str) -> bool:
-    """Whether a file system takes a name this long. An archive takes any."""
+    """Return whether a file system takes a name this long. An archive takes any."""
     return len(name.encode(errors="replace")) <= _MAX_NAME_BYTES
 
 
 def safe_name(text: str, *, portable: bool = True) -> str:
-    """A name that every system allows, or, if it need not be portable, that this one does."""
+    """Return a name that every system allows or, if it need not be portable, that this one does."""
     platform, most = ("universal", _MAX_PORTABLE_BYTES) if portable else ("auto", _MAX_BYTES)
     whole = text.encode(errors="replace").decode()  # pathvalidate refuses lone surrogates.
     name = sanitize_filename(whole, "_", platform, most, fs_encoding="utf-8")

@@ -1,4 +1,4 @@
-"""Following links."""
+"""Resolving the symbolic links in a path."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ from bovw_studio.errors import BovwError
 
 
 def real_path(path: Path) -> Path:
+    """Return the absolute path with all links followed. Raises BovwError if they loop."""
     try:
         return path.resolve()
     except RuntimeError as error:  # Before Python 3.13.

@@ -14,7 +14,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[Cell]]) -> None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    """Write rows as CSV, with an apostrophe before text that a spreadsheet would run as a formula."""
     text = io.StringIO()
     csv.writer(text).writerows(map(_as_text, row) for row in rows)
     with replacing(path) as file:

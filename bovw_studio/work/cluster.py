@@ -19,6 +19,8 @@ TIMEOUT_SECONDS = 5
 
 @dataclass(frozen=True)
 class Cluster:
+    """A Dask cluster's executor, and the number of threads that its workers have in all."""
+
     executor: concurrent.futures.Executor
     threads: int
 

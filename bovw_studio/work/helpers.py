@@ -18,7 +18,7 @@ MOST_HELPERS = 5
 
 
 class Helpers:
-    """Each starts with its first chunk, so a stage that comes from the cache starts none."""
+    """A pool of helper processes. Each starts with its first chunk, so a cached stage starts none."""
 
     def __init__(self, count: int) -> None:
         self._pool, self._free = WorkerPool(most_idle=count), threading.Semaphore(count)
@@ -26,7 +26,7 @@ class Helpers:
     def sharing(
         self, function: Callable[[Chunk], Result], progress: Progress
     ) -> Callable[[Chunk], Result]:
-        """The function, run in a helper if one is free, and otherwise on the calling thread."""
+        """Wrap a function to run in a helper if one is free, and otherwise on the calling thread."""
         # Now, since a thread that runs it may fill a cached property while another pickles it.
         pickled = pickle.dumps(function, pickle.HIGHEST_PROTOCOL)
 

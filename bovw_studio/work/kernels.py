@@ -21,7 +21,7 @@ def kernel(function: Function) -> Function:
 
 
 def fast_kernel(function: Function) -> Function:
-    """A kernel whose sums may be taken in any order, which lets them vectorise."""
+    """Compile a kernel whose sums may be taken in any order, which lets them vectorise."""
     return _compile(function, fastmath={"reassoc"})
 
 

@@ -8,7 +8,7 @@ import psutil
 
 
 def memory_limit() -> int:
-    """The machine's, or less where a container or `ulimit` says so."""
+    """Return the machine's memory in bytes, or less where a container or `ulimit` says so."""
     limits = [psutil.virtual_memory().total]
     if sys.platform == "linux":
         limits.append(psutil.Process().rlimit(psutil.RLIMIT_AS)[0])

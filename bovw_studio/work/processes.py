@@ -41,7 +41,7 @@ def thread_pool(threads: int) -> Iterator[Executor]:
 
 
 class WorkerPool:
-    """Each job has a process to itself. A few are kept for later jobs, as starting takes seconds."""
+    """Runs each job in a process of its own, and keeps a few idle, as starting takes seconds."""
 
     def __init__(self, modules: Sequence[str] = (), most_idle: int = 2) -> None:
         """`modules` are those that a worker imports while it waits for its first job."""
@@ -95,6 +95,8 @@ class WorkerPool:
 
 
 class _Process:
+    """One worker process, and the pipes that carry its jobs and replies."""
+
     def __init__(self, modules: Sequence[str]) -> None:
         self._popen = subprocess.Popen(
             [sys.executable, *ARGUMENTS, *modules],

@@ -21,7 +21,7 @@ _INTS = ir.VectorType(_INT, WIDTH)
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
-    pass
+    """The numba type of eight numbers in one vector register."""
 
 
 _LANES, _WHOLE_LANES = _LanesType("float lanes"), _LanesType("integer lanes")
@@ -31,6 +31,8 @@ _REGISTER = {_LANES: _VECTOR, _WHOLE_LANES: _INTS}
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    """Tells numba which LLVM vector stands for each type of lanes."""
+
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, _REGISTER[numba_type])
 

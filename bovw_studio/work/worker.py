@@ -31,18 +31,20 @@ _SECONDS_BETWEEN_STATUSES = 0.05
 
 
 def can_start() -> bool:
-    """Inside someone else's frozen program, starting a worker would run that program again."""
+    """Return False inside someone else's frozen program, which a worker would run again."""
     return not hasattr(sys, "frozen") or Path(sys.executable).stem in ("bovw", "bovw-studio")
 
 
 @dataclass(frozen=True)
 class JobResult:
+    """What a job returned, or the exception that it raised."""
+
     result: Any = None
     error: Exception | None = None
 
 
 def send_job(job: object, pipe: IO[bytes]) -> None:
-    """Write it in pieces, each after its length, so that it can be read without being unpickled."""
+    """Pickle a job in pieces, each after its length, so that it can be read without unpickling."""
 
     def write(piece: bytes | pickle.PickleBuffer) -> None:
         data = pickle.PickleBuffer(piece).raw()
@@ -65,6 +67,8 @@ def _receive_job(pipe: BinaryIO) -> bytes | None:
 
 
 class _Worker:
+    """Runs jobs on the main thread, while another thread listens for new ones and for the end."""
+
     def __init__(self, requests: BinaryIO, replies: BinaryIO) -> None:
         self._requests, self._replies = requests, replies
         self._jobs: SimpleQueue[bytes] = SimpleQueue()
@@ -110,7 +114,7 @@ class _Worker:
 
 
 def _portable(error: Exception) -> Exception:
-    """The error with its traceback as text, or a stand-in if it would not survive the journey."""
+    """Add the traceback to an error as text, or make a stand-in if the error would not pickle."""
     trace = "".join(traceback.format_exception(error))
     try:
         error = pickle.loads(pickle.dumps(error))
@@ -121,6 +125,7 @@ def _portable(error: Exception) -> Exception:
 
 
 def main(modules: list[str]) -> None:
+    """Serve jobs over standard input and output until the input ends, after importing `modules`."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the program that started us.
     if hasattr(os, "nice"):
         os.nice(5)  # The work fills every core, and the window must come first.

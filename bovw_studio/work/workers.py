@@ -116,10 +116,12 @@ def _unless_cancelled(
 
 
 def in_chunks(items: Sequence[Chunk], size: int) -> list[Sequence[Chunk]]:
+    """Cut a sequence into consecutive chunks of this size. The last may be shorter."""
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def slices(length: int, size: int) -> list[slice]:
+    """Return the slices that cut a sequence of this length into chunks of this size."""
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 

@@ -19,6 +19,8 @@ _ENCRYPTED = 0x1
 
 
 class Archive:
+    """An open zip file whose members have been checked for size and for unsafe paths."""
+
     def __init__(self, path: Path) -> None:
         with refusing_damage(path):
             try:  # macOS and Linux write UTF-8 names without the flag that says so.
@@ -47,7 +49,7 @@ class Archive:
             self.members.pop(name, None)
 
     def read(self, name: str) -> bytes:
-        """Raises OSError, as a file of its own would."""
+        """Return a member's content. Raises OSError, as reading a plain file would."""
         if name not in self.members:
             raise FileNotFoundError(errno.ENOENT, "No such file in the archive", name)
         try:
@@ -62,10 +64,12 @@ class Archive:
 
 @remembering(files=32)
 def archive_at(path: Path) -> Archive:
+    """Return the open archive, which all readers share until the file changes."""
     return Archive(path)
 
 
 def is_archive(name: str) -> bool:
+    """Return whether a file's name ends in .zip, in any case."""
     return name.lower().endswith(SUFFIX)
 
 

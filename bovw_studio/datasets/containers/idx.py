@@ -31,17 +31,18 @@ _BLOCK = 2**22
 
 
 def is_idx(path: str) -> bool:
+    """Return whether a file is named as MNIST's are, such as train-images-idx3-ubyte.gz."""
     return bool(_NAME.fullmatch(path.rpartition("/")[2]))
 
 
 @remembering(files=4)
 def idx_images(path: Path) -> Bytes:
-    """A file's images, read-only and shaped (count, rows, columns)."""
+    """Return a file's images, read-only and shaped (count, rows, columns)."""
     return _read(path, dimensions=3)
 
 
 def from_idx(root: Path, files: Sequence[str], progress: Progress) -> Dataset:
-    """The dataset in these IDX files, split as their names say."""
+    """Return the dataset in these IDX files, split as their names say."""
     sets: dict[tuple[str, str], dict[str, str]] = {}
     skipped = []
     for file in sorted(files, key=len):  # The shortest name is the unpacked copy.
@@ -73,7 +74,7 @@ def from_idx(root: Path, files: Sequence[str], progress: Progress) -> Dataset:
 
 
 def _labels(root: Path, pair: dict[str, str]) -> list[str]:
-    """The labels, once it is sure that each has its image."""
+    """Return the labels of a pair of files, after checking that each label has its image."""
     if len(pair) == 1:
         kind = "labels" if "images" in pair else "images"
         raise DatasetError(f"{min(pair.values())} has no file of {kind}. Put that beside it.")

@@ -25,13 +25,13 @@ _LABELS = re.compile(r"(?<![a-z])(labels?|targets?|y)(?![a-z])", re.IGNORECASE)
 
 @remembering(files=3)
 def npz_images(path: Path) -> list[Array]:
-    """All of a file's images, side after side, each (rows, columns) or (rows, columns, 3)."""
+    """Return a file's images, split after split, each (rows, columns) or (rows, columns, 3)."""
     with _opened(path) as arrays:
         return [image for name in _pairs(path, arrays) for image in _images(path, arrays, name)]
 
 
 def npz_rows(path: Path) -> list[list[object]]:
-    """A header, and then each image's side and labels."""
+    """Return a header, and then a row with each image's split and labels."""
     rows: list[list[object]] = []
     with _opened(path) as arrays:
         for images, name in _pairs(path, arrays).items():
@@ -57,7 +57,7 @@ def _opened(path: Path) -> Iterator[NpzFile]:
 
 
 def _pairs(path: Path, arrays: NpzFile) -> dict[str, str]:
-    """The name of each array of labels, by that of its images."""
+    """Return the name of each array of labels, by the name of its array of images."""
     labels = {_LABELS.sub("", name): name for name in arrays.files if _LABELS.search(name)}
     sides = {name: _IMAGES.sub("", name) for name in arrays.files if _IMAGES.search(name)}
     pairs = {name: labels[side] for name, side in sides.items() if side in labels}

@@ -11,18 +11,19 @@ NPZ, PARQUET = ".npz", ".parquet"
 
 
 def holds_arrays(pack: str) -> bool:
-    """Whether its images are bare pixels, and not image files."""
+    """Return whether a pack's images are bare pixels, and not encoded image files."""
     return not pack.lower().endswith(PARQUET)
 
 
 def locate(path: str) -> tuple[str, int | None]:
-    """The file that holds an image, and the image's number in it if that is a pack."""
+    """Return the file that holds an image and, if that is a pack, the image's number in it."""
     file, _, number = path.rpartition("#")
     is_pack = file.lower().endswith((NPZ, PARQUET)) or is_idx(file)
     return (file, int(number)) if is_pack and number.isdecimal() else (path, None)
 
 
 def packed_images(file: Path) -> Array | list[Array] | ParquetFile:
+    """Return a pack's images as a sequence: arrays, or for Parquet the encoded files."""
     if file.suffix.lower() == PARQUET:
         return parquet_at(file)
     return npz_images(file) if file.suffix.lower() == NPZ else idx_images(file)

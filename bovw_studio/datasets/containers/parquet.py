@@ -25,7 +25,7 @@ _BYTES_PER_ROW = 8
 
 
 class ParquetFile:
-    """As a sequence, its images' bytes."""
+    """A Parquet file, which acts as a sequence of its encoded images."""
 
     def __init__(self, path: Path) -> None:
         self._path, self._stamp = path, stamp_of(path)
@@ -54,7 +54,7 @@ class ParquetFile:
         return images[number - self._starts[group]]
 
     def rows(self) -> list[list[object]]:
-        """A header, and then each row's other cells, with class names in place of numbers."""
+        """Return a header and each row's other cells, with class names in place of numbers."""
         if self.has_images:
             self._image_column()
         with _opened(self._path) as file:
@@ -75,10 +75,13 @@ class ParquetFile:
 
 @remembering(files=1024)
 def parquet_at(path: Path) -> ParquetFile:
+    """Return the file's reader, which all callers share until the file changes."""
     return ParquetFile(path)
 
 
 class _RowGroup(NamedTuple):
+    """The images of one row group, and the bytes that they take in the cache."""
+
     images: list[bytes] | None
     """None where they are past the limit. That is cached too, or each image would find it anew."""
     size: int
@@ -142,7 +145,7 @@ def _holds_bytes(kind: Any) -> bool:
 
 
 def _named(cells: list[Any], feature: Any) -> list[Any]:
-    """A ClassLabel of −1 is no label, as in a hidden test set."""
+    """Replace class numbers with their names. A ClassLabel of −1 is none, as in a hidden test set."""
     while isinstance(feature, list | dict) and "names" not in feature:
         feature = next(iter(feature), None) if isinstance(feature, list) else feature.get("feature")
     if not feature:

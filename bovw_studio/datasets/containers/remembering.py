@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 def stamp_of(path: str | Path) -> str:
-    """What differs once a file has changed. Copying can keep the mtime, but not the ctime."""
+    """Return text that changes when the file does. Copying can keep the mtime, but not the ctime."""
     status = os.stat(path)  # noqa: PTH116  # Making a Path costs more than the call.
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 

@@ -32,20 +32,22 @@ class Overlay:
 
 
 def inverse(affine: Doubles) -> Doubles:
+    """Return the (2, 3) affine map that undoes this one."""
     return np.asarray(np.linalg.inv(_square(affine))[:2], np.float64)
 
 
 def followed_by(first: Doubles, second: Doubles) -> Doubles:
+    """Return the (2, 3) affine map that applies the first and then the second."""
     return second @ _square(first)
 
 
 def share_within(affine: Doubles) -> float:
-    """How much of the first image lies within the other."""
+    """Return the share of the first image that the map places within the other."""
     return float(cv2.contourArea(_outline(affine)))
 
 
 def overlay(one: Image, other: Image, affine: Doubles, side: int) -> Overlay | None:
-    """`affine` leads from the first to the other. None where they share too little."""
+    """Align two images by the map from the first to the other, or return None if they barely meet."""
     if not len(outline := _outline(affine)):
         return None
     corner, extent = outline.min(axis=0), np.ptp(outline, axis=0)
@@ -65,7 +67,7 @@ def overlay(one: Image, other: Image, affine: Doubles, side: int) -> Overlay | N
 
 
 def refined(affine: Doubles, laid: Overlay, one: Array, other: Array) -> Doubles:
-    """The map to a fraction of a pixel (Evangelidis and Psarakis, 2008), from grey forms of both."""
+    """Refine the map on grey images to a fraction of a pixel (Evangelidis and Psarakis, 2008)."""
     start, mask = np.eye(2, 3, dtype=np.float32), laid.shared.astype(np.uint8)
     with suppress(cv2.error):  # It gives up on images that are not alike.
         _, nudge = cv2.findTransformECC(one, other, start, cv2.MOTION_AFFINE, _ECC, mask, 1)
@@ -88,7 +90,7 @@ def _warped(image: Array, to_image: Doubles, size: Array, is_tilted: bool) -> tu
 
 
 def _content(image: Image) -> Array:
-    """255 but for the corners that tilting has filled: the hull of all that is not their colour."""
+    """Return a mask that is 255 except in the corners that tilting has filled with one colour."""
     corners = image[[0, 0, -1, -1], [0, -1, 0, -1]].astype(int)
     fill = np.sort(corners, axis=0)[1:3].mean(axis=0)
     if np.count_nonzero(np.abs(corners - fill).max(axis=1) <= _FILL_TOLERANCE) < 2:
@@ -104,7 +106,7 @@ def _content(image: Image) -> Array:
 
 
 def _outline(affine: Doubles) -> Array:
-    """Of the shared part, as shares of the first image's sides."""
+    """Return the polygon that both images cover, as shares of the first image's sides."""
     other = cv2.transform(_SQUARE[None], inverse(affine))[0]
     # OpenCV's tolerances are made for pixels.
     area, outline = cv2.intersectConvexConvex(1000 * _SQUARE, 1000 * other)

@@ -38,6 +38,8 @@ _AGREEING = 0.3
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
+    """How two images are related, with the map between them and their largest difference."""
+
     relation: Relation
     affine: Doubles
     """From the first image to the other, refined."""
@@ -46,7 +48,7 @@ class Comparison:
 
 
 def compare(read: Callable[[int], tuple[Image, Image]], affine: Doubles) -> Comparison:
-    """`read` gives both images, with a longer side of at most so many pixels."""
+    """Compare two images at rising sizes. `read` returns both, with a longer side of at most n."""
     difference, is_near = np.inf, False
     for side in SIDES:
         images = read(max(2 * side, 2 * SIDES[1]))
@@ -85,7 +87,7 @@ class Residual:
 
     @cached_property
     def details(self) -> list[Floats]:
-        """Each image's light, band-passed."""
+        """Return each image's brightness, band-passed."""
         return [
             (self._blurred(light, 1) - self._blurred(light, 4)) * self._weights
             for light in self._lights
@@ -93,7 +95,7 @@ class Residual:
 
     @cached_property
     def differences(self) -> Floats:
-        """For each pixel, in units of the most that copies may differ."""
+        """Return each pixel's difference, in units of the most that copies may differ."""
         unlike, energy = self._windows
         mismatch = unlike / (energy + self._variance / 2 + _COMPRESSION_NOISE**2)
         shifts = np.abs(self._blurred(np.subtract(*self._lights), 3)), self._colour_shift
@@ -102,7 +104,7 @@ class Residual:
 
     @property
     def agreement(self) -> float:
-        """The share of the detailed windows in which both show the same."""
+        """Return the share of the detailed windows in which both images show the same."""
         if self._variance < _LEAST_DETAIL**2:
             return 0.0
         unlike, energy = self._windows
@@ -153,7 +155,7 @@ class Residual:
         return values[::step, ::step][self._shared[::step, ::step]]
 
     def _blurred(self, values: Array, sigma: float) -> Array:
-        """Within the shared part alone, or its edge would be the worst window."""
+        """Blur within the shared part alone, or its edge would be the worst window."""
         size = (2 * round(2.5 * sigma) + 1,) * 2
         if sigma not in self._blurred_weights:
             self._blurred_weights[sigma] = cv2.GaussianBlur(self._weights, size, sigma) + 1e-6

@@ -8,12 +8,12 @@ from bovw_studio.arrays import Array, Bools, Ints, turns_within
 
 
 def components(pairs: Array, count: int) -> Ints:
-    """For each image, a number that it shares with all that the pairs join it to."""
+    """Return the number of each image's connected component, where the pairs are edges."""
     return connected_components(_graph(pairs, np.ones(len(pairs)), count), directed=False)[1]
 
 
 def best_pairs(pairs: Ints, scores: Array, count: int, per_image: int) -> Bools:
-    """Each image's best, and enough others to join all that were joined. So they are few."""
+    """Select each image's best-scoring pairs, and enough others to keep each component connected."""
     order = np.argsort(-scores, kind="stable")
     ranked, kept = pairs[order], np.zeros(len(pairs), bool)
     kept[order] = (turns_within(ranked.ravel()) < per_image).reshape(-1, 2).any(axis=1)

@@ -26,6 +26,8 @@ _MOST_STRETCH = 3
 
 @dataclass(frozen=True, eq=False)
 class Keypoints:
+    """The positions of an image's keypoints, and their binary descriptors."""
+
     places: Floats
     """(keypoints, 2): x and y, as shares of the image's sides."""
     descriptors: Bytes
@@ -37,12 +39,15 @@ class Keypoints:
 
 @dataclass(frozen=True, eq=False)
 class Match:
+    """The affine map that two images' keypoints agree on, and how many of them agree."""
+
     affine: Doubles
     """(2, 3): from a place in one image to the same in the other, as shares of their sides."""
     inliers: int
 
 
 def find_keypoints(grey: Array) -> Keypoints:
+    """Return ORB keypoints that are spread over a grey image and unchanged by mirroring."""
     zoom = min(SIDE / np.sqrt(grey.size), 2 * SIDE / max(grey.shape))
     size = np.rint(zoom * np.array(grey.shape[::-1])).astype(int)
     if size.min() < 48:
@@ -67,7 +72,7 @@ def find_keypoints(grey: Array) -> Keypoints:
 
 
 def match_keypoints(one: Keypoints, other: Keypoints) -> Match | None:
-    """By Lowe's ratio test and RANSAC. None unless enough of them agree on a plausible map."""
+    """Fit a map by Lowe's ratio test and RANSAC. Return None unless it is plausible."""
     if min(len(one.places), len(other.places)) < MIN_INLIERS:
         return None
     distances, nearest = cv2.batchDistance(
@@ -89,6 +94,7 @@ def match_keypoints(one: Keypoints, other: Keypoints) -> Match | None:
 
 
 def is_plausible(affine: Array) -> bool:
+    """Return whether an affine map zooms and stretches no more than a copy might."""
     if not np.isfinite(affine).all():
         return False
     most, least = np.linalg.svd(affine[:, :2], compute_uv=False)
@@ -96,7 +102,7 @@ def is_plausible(affine: Array) -> bool:
 
 
 def _spread_out(found: Sequence[cv2.KeyPoint], size: Ints) -> list[int]:
-    """The strongest of each part of the image in turn, since a crop may keep any part."""
+    """Choose the strongest of each part of the image in turn, since a crop may keep any part."""
     order = np.argsort([-each.response for each in found], kind="stable")
     across, down = (np.array(cv2.KeyPoint.convert(found))[order] * _CELLS // size).astype(int).T
     return order[in_turns(across + _CELLS * down)[:COUNT]].tolist()

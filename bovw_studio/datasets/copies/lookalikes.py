@@ -24,6 +24,8 @@ class Scenes:
 
 @dataclass(frozen=True, eq=False)
 class Lookalikes:
+    """A dataset's sets of copies, and its pairs of images that show one scene."""
+
     copies: tuple[CopySet, ...] = ()
     links: Ints = field(default_factory=lambda: np.zeros((0, 2), np.int64))
     """Pairs of rows that are copies or near-copies."""
@@ -32,12 +34,12 @@ class Lookalikes:
         require(self.links.shape[1:] == (2,), "near-copies")
 
     def kept_together(self, source: Dataset, dataset: Dataset) -> list[tuple[int, ...]]:
-        """The rows that no split may part."""
+        """Return the sets of rows that must stay on one side of any split."""
         copies = [each.rows for each in self.copies_in(source, dataset)]
         return [*copies, *self.scenes_in(source, dataset).groups]
 
     def copies_in(self, source: Dataset, dataset: Dataset) -> tuple[CopySet, ...]:
-        """These are of `source`. The result has the rows of `dataset`, which holds some of it."""
+        """Return the copies found in `source`, as rows of `dataset`, which is a subset of it."""
         rows, found = _rows_in(source, dataset), []
         for each in self.copies:
             own = rows[list(each.rows)]
@@ -47,7 +49,7 @@ class Lookalikes:
         return tuple(found)
 
     def scenes_in(self, source: Dataset, dataset: Dataset) -> Scenes:
-        """Leaving out a frame does not cut its video in two."""
+        """Return the scenes as rows of `dataset`. Leaving out a frame does not cut its video in two."""
         rows, count = _rows_in(source, dataset), len(source.entries)
         same = [(each.rows[0], row) for each in self.copies for row in each.rows]
         pictures = components(np.array(same), count)
@@ -66,5 +68,5 @@ class Lookalikes:
 
 
 def _rows_in(source: Dataset, dataset: Dataset) -> Ints:
-    """For each row of the source, its row in the dataset, or -1."""
+    """Return, for each row of the source, its row in the dataset, or -1."""
     return np.array([dataset.positions.get(path, -1) for path in source.positions], np.int64)

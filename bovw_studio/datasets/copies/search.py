@@ -36,7 +36,7 @@ _PAIRS_PER_CHUNK = 16
 
 
 def find_lookalikes(dataset: Dataset, work: Work) -> Lookalikes:
-    """The copies and near-copies among a checked dataset's images, whatever their names and labels."""
+    """Find the copies and near-copies in a checked dataset, whatever their names and labels."""
     key = content_key("lookalikes", dataset.images_key)
     with helped_with(dataset, work) as helped:
         found = work.cache.fetch(key, Lookalikes, lambda: _search(dataset, helped))
@@ -69,7 +69,7 @@ def _search(dataset: Dataset, work: Work) -> Lookalikes:
 
 
 def _propose(root: Path, files: Sequence[Entry], work: Work) -> dict[Pair, Doubles]:
-    """Pairs that may be alike, each with a rough map from the first to the second."""
+    """Return the pairs that may be alike, each with a rough map from the first to the second."""
     chunks = in_chunks(files, _IMAGES_PER_CHUNK)
     described = list(work.map("Looking for copies", partial(_describe, root), chunks))
     pairs, differences, turns = alike_thumbnails(np.concatenate([t for t, _ in described]), work)

@@ -18,6 +18,8 @@ SAME_PLACE = Comparison("copies", np.eye(2, 3), 0.0)
 
 @dataclass(frozen=True, eq=False)
 class CopySet:
+    """An original image and its copies, by their rows in the dataset."""
+
     rows: tuple[int, ...]
     """The original first: the one that shows most, and of those the largest."""
     affines: Doubles
@@ -40,7 +42,7 @@ def form_sets(
     pixels: Mapping[int, int],
     compare: Callable[[int, int, Doubles], Comparison],
 ) -> list[dict[int, Comparison]]:
-    """`pixels` is the size of each image. Each set has its original first."""
+    """Group pairs of copies into sets, each with its original first. `pixels` is each image's area."""
     links: defaultdict[int, dict[int, Comparison]] = defaultdict(dict)
     for (one, other), found in copies.items():
         links[one][other] = found

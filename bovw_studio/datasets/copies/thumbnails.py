@@ -35,13 +35,14 @@ _ROWS_AT_ONCE = 4096
 
 
 def thumbnail(pixels: Array, rows: int = SIDE, columns: int = SIDE) -> Bytes:
+    """Resize an image by averaging over areas, whatever its aspect ratio."""
     # OpenCV averages over areas only when neither axis grows, so each axis goes by itself.
     narrowed = cv2.resize(pixels, (columns, len(pixels)), interpolation=cv2.INTER_AREA)
     return np.asarray(cv2.resize(narrowed, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def alike_thumbnails(thumbnails: Bytes, work: Work) -> tuple[Ints, Doubles, Doubles]:
-    """Pairs shaped (pairs, 2), how much each differs, and the turn from its first to its second."""
+    """Return the alike pairs, shaped (pairs, 2), their differences, and the map within each."""
     pairs = _close_pairs(thumbnails, work)
     differences = np.zeros((len(_TURNS), len(pairs)))
     for rows in slices(len(pairs), _ROWS_AT_ONCE):
@@ -52,7 +53,7 @@ def alike_thumbnails(thumbnails: Bytes, work: Work) -> tuple[Ints, Doubles, Doub
 
 
 def icon_difference(one: Image, other: Image) -> float:
-    """In units of the most that copies may differ."""
+    """Return how much two tiny images differ, in units of the most that copies may."""
     side = min(*one.shape[:2], *other.shape[:2])
     ones, others = (thumbnail(each, side, side)[None].astype(np.float32) for each in (one, other))
     return float(_differences(ones, others).min() / _MAX_ICON_DIFFERENCE)
@@ -102,7 +103,7 @@ def _close_pairs(thumbnails: Bytes, work: Work) -> Ints:
 
 
 def _differences(ones: Floats, others: Floats) -> Floats:
-    """How two stacks of square pictures differ under each turn, shaped (turns, pictures)."""
+    """Return how two stacks of squares differ under each turn, shaped (turns, pictures)."""
     turned = (
         (others.swapaxes(1, 2) if swaps else others)[:, ::down, ::across]
         for swaps, down, across in _TURNS

@@ -21,7 +21,7 @@ _AT_ONCE = 2**20
 
 
 def votes_between(images: Sequence[Keypoints], work: Work) -> tuple[Ints, Ints]:
-    """Pairs of images, shaped (pairs, 2), and how many keypoints of each pair met."""
+    """Return pairs of images, shaped (pairs, 2), and how many alike keypoints each pair has."""
     descriptors = np.concatenate([each.descriptors for each in images])
     counts = [len(each.descriptors) for each in images]
     owners = np.repeat(np.arange(len(images), dtype=np.int32), counts)
@@ -50,7 +50,7 @@ def _union(one: Ints, other: Ints) -> Ints:
 
 
 def _meetings(descriptors: Bytes, order: Ints) -> Ints:
-    """Pairs of alike descriptors, the earlier first."""
+    """Return the alike descriptors that are neighbours when sorted by these bytes, earlier first."""
     keys = np.ascontiguousarray(descriptors[:, order]).view("<u4").ravel().astype(np.uint64)
     # Sorting values is several times faster than finding their order, so each carries its number.
     keys <<= np.uint64(32)

@@ -52,7 +52,7 @@ def make_demo(
 
 
 def demo_folder(work: Work) -> Path:
-    """The demo in the cache, drawn first if need be. It appears whole or not at all."""
+    """Return the demo's folder in the cache, drawn first if need be. It appears whole or not at all."""
     # Not the folder of release 1.0.0, whose saved projects need its images as they were.
     folder = work.cache.folder / "demo" / "Drawn demo"
     if is_demo(folder):
@@ -68,7 +68,7 @@ def demo_folder(work: Work) -> Path:
 
 
 def is_demo(root: Path) -> bool:
-    """Whether `make_demo` drew this dataset."""
+    """Return whether `make_demo` drew this dataset."""
     return (root / _MARKER).is_file()
 
 

@@ -12,6 +12,7 @@ Colour: TypeAlias = tuple[float, ...]
 
 
 def colours(codes: str) -> tuple[Colour, ...]:
+    """Parse hexadecimal RGB codes that are separated by spaces."""
     return tuple(tuple(bytes.fromhex(code)) for code in codes.split())
 
 
@@ -21,23 +22,27 @@ BRIGHTS = colours("ef4f55 ff8a3d ffc53d 6cc551 1fb8a6 3d9df2 5f6fe8 a468e0 f56fa
 
 
 def pick(rng: Generator, options: Sequence[T]) -> T:
+    """Return one of the options at random. Unlike `rng.choice`, this makes no array of them."""
     return options[int(rng.integers(len(options)))]
 
 
 def two_brights(rng: Generator) -> tuple[Colour, Colour]:
-    """Two colours that are not neighbours on the colour wheel."""
+    """Return two bright colours that are not neighbours on the colour wheel."""
     first = rng.integers(len(BRIGHTS))
     second = (first + rng.integers(2, len(BRIGHTS) - 1)) % len(BRIGHTS)
     return BRIGHTS[first], BRIGHTS[second]
 
 
 def mix(colour: Colour, other: Colour, share: float) -> Colour:
+    """Return the colour that lies this share of the way to the other."""
     return tuple([own + share * (new - own) for own, new in zip(colour, other, strict=True)])
 
 
 def darker(colour: Colour, share: float = 0.2) -> Colour:
+    """Mix a colour with the ink of the outlines."""
     return mix(colour, INK, share)
 
 
 def lighter(colour: Colour, share: float = 0.4) -> Colour:
+    """Mix a colour with white."""
     return mix(colour, WHITE, share)

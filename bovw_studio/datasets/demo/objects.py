@@ -25,6 +25,7 @@ from bovw_studio.datasets.demo.shapes import box, disc, mirrored, oval, path, se
 
 
 def balloon(pen: Pen, rng: Generator) -> None:
+    """Draw a striped hot-air balloon with its basket."""
     main, accent = two_brights(rng)
     for rope in (path("M-.2,.48 L-.13,.76"), path("M-.06,.48 L-.04,.76")):
         pen.stroke(rope)
@@ -51,6 +52,7 @@ def balloon(pen: Pen, rng: Generator) -> None:
 
 
 def car(pen: Pen, rng: Generator) -> None:
+    """Draw a car from the side, with one of three bodies."""
     paint, accent = two_brights(rng)
     outline, glazing = pick(rng, _CAR_BODIES)
     pen.glaze(oval(0.56j, 1.05, 0.07), INK, 0.3)
@@ -97,6 +99,7 @@ _CAR_BODIES = (
 
 
 def fish(pen: Pen, rng: Generator) -> None:
+    """Draw a striped or scaly fish that blows bubbles."""
     main, accent = two_brights(rng)
     tail = path("M-.5,0 Q-.7,-.42 -1.04,-.46 Q-.98,-.16 -.86,0 Q-.98,.16 -1.04,.46 Q-.7,.42 -.5,0")
     fins = path("M.42,-.4 Q.1,-.88 -.4,-.64 L-.28,-.3 -.2,.3 -.3,.64 Q.06,.68 .24,.36")
@@ -129,6 +132,7 @@ def fish(pen: Pen, rng: Generator) -> None:
 
 
 def flower(pen: Pen, rng: Generator) -> None:
+    """Draw a flower with two leaves and two rings of petals."""
     main, accent = two_brights(rng)
     stem = path("M0,-.3 Q.12,.4 0,1")
     pen.stroke(stem, INK, 0.1)
@@ -161,6 +165,7 @@ _PETALS = (
 
 
 def house(pen: Pen, rng: Generator) -> None:
+    """Draw a house from the front, with a gable or a tiled roof."""
     main, accent = two_brights(rng)
     walls = pick(rng, (CREAM, lighter(accent, 0.55)))
     pen.fill(oval(0.8j, 1.0, 0.11), LEAF)
@@ -195,6 +200,7 @@ def house(pen: Pen, rng: Generator) -> None:
 
 
 def rocket(pen: Pen, rng: Generator) -> None:
+    """Draw a tilted rocket with portholes and a flame."""
     main, accent = two_brights(rng)
     pen = pen.at(0, 1.12, rng.uniform(4, 18))
     exhaust = path("M-.17,0 Q-.3,.24 -.12,.4 L-.08,.3 0,.56 .08,.3 .12,.4 Q.3,.24 .17,0")
@@ -218,6 +224,7 @@ def rocket(pen: Pen, rng: Generator) -> None:
 
 
 def sailboat(pen: Pen, rng: Generator) -> None:
+    """Draw a boat with two sails on a strip of water."""
     main, accent = two_brights(rng)
     pen.outlined(box(-0.025, -0.98, 0.05, 1.5), WOOD)
     pen.outlined(path("M-.03,-1 Q-.2,-1.02 -.36,-.9 Q-.2,-.88 -.03,-.83"), main)

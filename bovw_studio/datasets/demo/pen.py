@@ -18,7 +18,7 @@ _TOWARDS_LIGHT = -0.06 - 0.07j
 
 @dataclass(frozen=True, eq=False)
 class Pen:
-    """Edges are hard. Shrinking the canvas afterwards smooths them, faster than OpenCV would."""
+    """A canvas with local coordinates. Edges are hard, since shrinking it later smooths them faster."""
 
     canvas: Image
     origin: complex = 0

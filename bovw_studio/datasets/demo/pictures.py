@@ -25,6 +25,8 @@ _UNUSED_NUMBER = 900
 
 @dataclass(frozen=True)
 class Category:
+    """One of the demo's categories: its size, its object, and any artifact planted in it."""
+
     name: str
     share: float
     """Its number of images, as a multiple of the usual number."""

@@ -36,31 +36,37 @@ def _bezier(controls: list[complex]) -> Shape:
 
 
 def disc(centre: complex, radius: float) -> Shape:
+    """Return the outline of a circle."""
     return centre + radius * _CIRCLE
 
 
 def oval(centre: complex, half_width: float, half_height: float) -> Shape:
+    """Return the outline of an ellipse whose axes lie along x and y."""
     return centre + half_width * _CIRCLE.real + 1j * half_height * _CIRCLE.imag
 
 
 def box(left: float, top: float, width: float, height: float) -> Shape:
+    """Return the four corners of an upright rectangle."""
     return complex(left, top) + np.array([0, width, complex(width, height), 1j * height])
 
 
 def segment(start: complex, end: complex) -> Shape:
+    """Return a straight line, to be stroked."""
     return np.array([start, end], np.complex128)
 
 
 def star(centre: complex, radius: float, tips: int = 5, waist: float = 0.5) -> Shape:
+    """Return a star that points up. `waist` is its inner radius, as a share of the outer."""
     corners = np.arange(2 * tips)
     reach = np.where(corners % 2, waist * radius, radius)
     return centre - 1j * reach * np.exp(1j * np.pi * corners / tips)
 
 
 def mirrored(shape: Shape) -> Shape:
+    """Reflect a shape in the y axis."""
     return -shape.conj()
 
 
 def turn(degrees: float) -> complex:
-    """The factor that turns a shape clockwise."""
+    """Return the factor that turns a shape clockwise."""
     return complex(np.exp(1j * np.radians(degrees)))

@@ -26,7 +26,7 @@ warnings.filterwarnings("ignore", module="pydicom")
 
 
 def read_dicom(file: BinaryIO) -> Raster:
-    """The first frame."""
+    """Read the first frame of a DICOM file, with a hash of its patient."""
     tags = pydicom.dcmread(file, force=True)
     # Older files have no preamble, and then the standard's default holds.
     tags.file_meta.setdefault("TransferSyntaxUID", pydicom.uid.ImplicitVRLittleEndian)
@@ -50,7 +50,7 @@ def read_dicom(file: BinaryIO) -> Raster:
 
 
 def _grey(stored: Array, tags: pydicom.Dataset) -> Array:
-    """Bytes where the file gives a window. Otherwise its units, for the dataset's range to scale."""
+    """Return bytes where the file gives a window, and otherwise its units, to be scaled later."""
     values = pixels.apply_modality_lut(stored, tags)
     is_inverted = tags.PhotometricInterpretation == "MONOCHROME1"
     if shown := _window(tags):
@@ -69,7 +69,7 @@ def _grey(stored: Array, tags: pydicom.Dataset) -> Array:
 
 
 def _window(tags: pydicom.Dataset) -> Range | None:
-    """The values that its window gives to black and white."""
+    """Return the values that the file's window shows as black and white, if it has one."""
     if table := tags.get("VOILUTSequence"):
         return Range(0, 2 ** table[0].LUTDescriptor[2] - 1, of_floats=False)
     if tags.get("WindowCenter") is None or not tags.get("WindowWidth"):
@@ -86,6 +86,6 @@ def _windowed(values: Array, tags: pydicom.Dataset) -> Array:
 
 
 def _patient(tags: pydicom.Dataset) -> str:
-    """Equal for one patient's files, and not their id or name."""
+    """Return a hash that is equal for one patient's files, and reveals no id or name."""
     known = str(tags.get("PatientID") or tags.get("PatientName") or "").strip()
     return known and hashlib.sha256(known.encode(errors="replace")).hexdigest()[:16]

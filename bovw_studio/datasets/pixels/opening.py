@@ -12,7 +12,7 @@ from bovw_studio.datasets.pixels.raster import Raster, check_size
 
 
 def open_image(file: BinaryIO) -> PIL.Image.Image | Raster:
-    """An everyday picture, which is not yet decoded, or else the stored values."""
+    """Return an everyday picture, not yet decoded, or the stored values of a scientific one."""
     # These libraries are slow to import, and most datasets need neither.
     match scientific_format(file):
         case "DICOM":
@@ -32,7 +32,7 @@ def open_image(file: BinaryIO) -> PIL.Image.Image | Raster:
 
 
 def orientation_of(picture: PIL.Image.Image) -> int:
-    """The EXIF orientation of a loaded picture. Loading has already turned a TIFF or a HEIF."""
+    """Return a loaded picture's EXIF orientation. Loading has already turned a TIFF or a HEIF."""
     try:
         return int(picture.getexif().get(Tag.Orientation, 1))
     except Exception:  # Damaged metadata spoils no pixels.

@@ -24,6 +24,8 @@ class UnusableError(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Raster:
+    """An image's values as its file stores them, with what is needed to show them in 8 bits."""
+
     values: Array
     """Shaped (rows, columns), or (rows, columns, 3). Bytes are shown as they are."""
     alpha: Bytes | None = None
@@ -36,7 +38,7 @@ class Raster:
 
     @cached_property
     def extent(self) -> Range | None:
-        """None unless it is deep."""
+        """Return the range of the values, or None if they are bytes already."""
         is_deep = self.values.dtype != np.uint8
         return extent_of(self._measured, self.values.dtype.kind == "f") if is_deep else None
 
@@ -52,7 +54,7 @@ class Raster:
 
     @cached_property
     def _measured(self) -> Array:
-        """As floats, with NaN where there is no data."""
+        """Return the values as floats, with NaN where there is no data."""
         values = self.values.astype(np.result_type(self.values, np.float32))
         fills = _USUAL_NO_DATA if self.no_data is None else (self.no_data,)
         is_vast = np.isfinite(values) & (np.abs(values) > _NO_DATA_BEYOND)
@@ -61,6 +63,7 @@ class Raster:
 
 
 def check_size(rows: int, columns: int, bytes_per_pixel: int = 1) -> None:
+    """Refuse an image that is past the limit on pixels or on bytes, before it is decoded."""
     if rows * columns > MAX_PIXELS:
         raise PIL.Image.DecompressionBombError
     if rows * columns * bytes_per_pixel > MAX_BYTES:

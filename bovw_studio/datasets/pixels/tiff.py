@@ -22,7 +22,7 @@ for _reader in ("tifffile", "PIL.TiffImagePlugin"):
 
 
 def read_tiff(file: BinaryIO) -> Raster | None:
-    """The first page. None for an everyday picture, whose colour models Pillow knows better."""
+    """Read the first page. Return None for an everyday picture, whose colours Pillow knows better."""
     with tifffile.TiffFile(file) as tiff:
         page = tiff.pages.first
         colours = 3 if page.photometric == PHOTOMETRIC.RGB else 1
@@ -51,7 +51,7 @@ def read_tiff(file: BinaryIO) -> Raster | None:
 
 
 def _bands_of(page: tifffile.TiffPage) -> Array:
-    """Shaped (rows, columns, bands), however they are stored."""
+    """Return a page's values, shaped (rows, columns, bands) however they are stored."""
     area = page.imagelength * page.imagewidth
     check_size(page.imagelength, page.imagewidth, page.nbytes // area)
     if not all(page.databytecounts) and "GDAL_NODATA" not in page.tags:
@@ -61,7 +61,7 @@ def _bands_of(page: tifffile.TiffPage) -> Array:
 
 
 def _bands_in_pages(tiff: tifffile.TiffFile) -> Array | None:
-    """Where a microscope's channels each have a page, or tifffile gave each row of an array one."""
+    """Return the bands where each has a page, or where tifffile gave each row of an array one."""
     series = tiff.series[0]
     if len(series.shape) != 3 or "S" in series.axes:
         return None

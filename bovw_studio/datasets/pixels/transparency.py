@@ -9,6 +9,7 @@ _LEAST_CLEAR = 0.05
 
 
 def laid_on(picture: PIL.Image.Image, colour: str) -> PIL.Image.Image:
+    """Composite a transparent picture over a plain colour, and return it as RGB."""
     layer = picture.convert("RGBA")
     ground = PIL.Image.new("RGB", layer.size, colour)
     ground.paste(layer, mask=layer)
@@ -16,7 +17,7 @@ def laid_on(picture: PIL.Image.Image, colour: str) -> PIL.Image.Image:
 
 
 def visible_ground(picture: PIL.Image.Image) -> str:
-    """White, unless the shape's outline would vanish on that."""
+    """Return "white", or "black" if the shape's outline would vanish on white."""
     layer = np.asarray(picture.convert("RGBA"))
     alpha = layer[..., 3]
     is_solid = alpha > alpha.max() // 2

@@ -35,7 +35,7 @@ class FileIndex:
         return len(names) > 1 and self._folders.issuperset(names[-2:])
 
     def find(self, cell: str, folder: str) -> list[str]:
-        """Every image that the cell may mean, in a table that lies in `folder`."""
+        """Return every image that the cell may mean, in a table that lies in `folder`."""
         written = posixpath.normpath(cell.replace("\\", "/"))
         for path in (posixpath.normpath(posixpath.join(folder, written)), written):
             if path in self.images:
@@ -52,7 +52,7 @@ class FileIndex:
         return []
 
     def find_moved(self, cell: str, folder: str = "") -> list[str]:
-        """Like `find`, where the other machine had folders of other names, or another format."""
+        """Find as `find` does, in a table from a machine with other folder names or formats."""
         return next(filter(None, (self._moved(path, folder) for path in _spellings(cell))), [])
 
     def _moved(self, cell: str, folder: str) -> list[str]:
@@ -69,7 +69,7 @@ class FileIndex:
         return []
 
     def find_within(self, folder: str, cell: str) -> list[str]:
-        """Those of this name that lie in a folder of that name."""
+        """Return the images of this name that lie in a folder of that name."""
         return self._by_ending.get(_folded(f"{folder}/{cell}"), [])
 
     @staticmethod
@@ -116,11 +116,12 @@ class FileIndex:
 
 
 def is_number(cell: str) -> bool:
+    """Return whether a cell is a whole number, which a spreadsheet may have written as 7.0."""
     return bool(_NUMBER.fullmatch(cell))
 
 
 def _spellings(cell: str) -> list[str]:
-    """Also the file in a web address, and its name before Label Studio uploaded it."""
+    """Return the cell, the file in it if it is a web address, and its name before Label Studio."""
     if "://" not in cell and not cell.startswith("/data/"):
         return [cell]
     path = unquote(cell.rpartition("?d=")[2].partition("?")[0])
@@ -146,6 +147,6 @@ def _folded(path: str) -> str:
 
 
 def _endings(path: str) -> list[str]:
-    """As in "a/b/c", "b/c" and "c"."""
+    """Return a path's suffixes, as in "a/b/c", "b/c" and "c"."""
     names = path.split("/")
     return ["/".join(names[start:]) for start in range(len(names))]

@@ -31,7 +31,9 @@ _ENOUGH_MENTIONS = 10
 
 
 @dataclass
-class Found:
+class FoundTables:
+    """The tables that name a dataset's images, and what is wrong with the others."""
+
     frames: list[Frame] = field(default_factory=list)
     unused: dict[str, str] = field(default_factory=dict)
     """By path, the reason."""
@@ -43,7 +45,7 @@ class Found:
 
 
 def candidate_tables(listing: Listing) -> list[str]:
-    """The topmost first. A file named after an image is about that one alone."""
+    """List the files that may be label tables, topmost first, without those named after an image."""
     stems = {posixpath.splitext(posixpath.basename(path))[0] for path in listing.images}
     names = [
         path
@@ -58,12 +60,12 @@ def candidate_tables(listing: Listing) -> list[str]:
 
 def find_tables(
     by_folders: Dataset, listing: Listing, index: FileIndex, progress: Progress
-) -> Found:
-    """Raises ChoiceError for a table that is about the images and cannot be understood."""
+) -> FoundTables:
+    """Read the tables. Raises ChoiceError for one that names the images and is not understood."""
     root, choices = by_folders.root, by_folders.choices
     paths = candidate_tables(listing)
     chosen = [] if choices.table == NONE else [choices.table] if choices.table else paths
-    found = Found(untried=len(chosen[MOST_TABLES:]))
+    found = FoundTables(untried=len(chosen[MOST_TABLES:]))
     every = [path for path in listing.others if path.lower().endswith(TABLE_SUFFIXES)]
     found.unused = dict.fromkeys(every, "a table that was not chosen")
     frames = []
@@ -96,7 +98,7 @@ def find_tables(
 
 
 def _labels_folders(frame: Frame, index: FileIndex, by_folders: Dataset) -> bool:
-    """As a table of patients may. One that only gives each category another name does not."""
+    """Return whether a table labels folders, such as patients'. Renaming categories does not count."""
     labels = [frame.columns[at] for at in columns_headed(frame.header, "label")[:1]]
     return bool(frame.lines and frame.columns[1:]) and any(
         all(map(index.has_folder, cells))

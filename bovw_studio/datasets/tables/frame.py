@@ -22,6 +22,8 @@ TRAIN_AND_VALIDATION = re.compile(r"train[\W_]?val(id)?", re.IGNORECASE)
 
 @dataclass(frozen=True, eq=False)
 class Frame:
+    """A sheet's cells by column, with its header set apart and title rows dropped."""
+
     sheet: Sheet
     header: list[str]
     """One for each column. Empty where it has no heading."""
@@ -40,7 +42,7 @@ class Frame:
 
     @cached_property
     def side(self) -> Part | None:
-        """The side of the split that its name gives, as "train.csv" and "val/labels.csv" do."""
+        """Return the side of the split that its name gives, as "train.csv" and "val/labels.csv" do."""
         for name in (self.sheet.tab, posixpath.splitext(posixpath.basename(self.sheet.path))[0]):
             words = re.split(r"[\W_]+", TRAIN_AND_VALIDATION.sub("train", name))
             sides = set(filter(None, map(part_named, words)))
@@ -49,7 +51,7 @@ class Frame:
         return part_in_path(self.folder)
 
     def title(self, at: int) -> str:
-        """What the user calls a column: its heading, or its number."""
+        """Return what the user calls a column: its heading, or its number."""
         return tidy(self.header[at]) or str(at + 1)
 
     @property
@@ -65,6 +67,7 @@ class Frame:
 
 
 def headed(sheet: Sheet, index: FileIndex) -> Frame:
+    """Find a sheet's header, and arrange the rows below it in columns of equal length."""
     start = 0 if sheet.header else _header_line(sheet, index)
     header = sheet.header or sheet.rows.get(start, [])
     body = {n: cells for n, cells in sheet.rows.items() if n > start and cells != header}
@@ -76,7 +79,7 @@ def headed(sheet: Sheet, index: FileIndex) -> Frame:
 
 
 def frame_of(sheet: Sheet, index: FileIndex, choices: Choices) -> Frame:
-    """Raises ChoiceError where the sheet names images, but its rows or that column are in doubt."""
+    """Frame a sheet and find its file column. Raises ChoiceError if that or its rows are in doubt."""
     frame = headed(sheet, index)
     _check_quotes(sheet, index)
     chosen = frame.column_called(choices.file_column) if choices.file_column else None
@@ -87,7 +90,7 @@ def frame_of(sheet: Sheet, index: FileIndex, choices: Choices) -> Frame:
 
 
 def _header_line(sheet: Sheet, index: FileIndex) -> int:
-    """The row most like a header, of those above the first image. Title rows may lie above it."""
+    """Return the line most like a header above the first image, or 0. Titles may lie above it."""
     above: list[int] = []
     for line, cells in islice(sheet.rows.items(), ROWS_TO_LOOK_AT):
         is_data = any(index.has_name(cell) and not is_number(cell) for cell in cells)
@@ -128,7 +131,7 @@ def _check_quotes(sheet: Sheet, index: FileIndex) -> None:
 
 
 def _file_column(frame: Frame, index: FileIndex) -> int | None:
-    """The one that names the most images. Names beat numbers, which may match files by chance."""
+    """Return the column that names most images. Names beat numbers, which may match by chance."""
     labels, files = (columns_headed(frame.header, role) for role in ("label", "file"))
     found = {
         at: {cell for cell in set(column) if cell and index.has_name(cell)}

@@ -30,24 +30,25 @@ _NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "-", "?"}
 
 
 def columns_headed(header: list[str], role: str) -> list[int]:
-    """The columns whose headings fit a role, the best first. Names are better than ids."""
+    """Return the columns whose headings fit a role, the best first. Names are better than ids."""
     ranked = ((_rank(heading, role), at) for at, heading in enumerate(header))
     return [at for _, at in sorted(each for each in ranked if each[0] >= 0)]
 
 
 def count_roles(cells: list[str]) -> int:
-    """How much a row looks like the header. A title has only one cell."""
+    """Count the roles that a row's cells could head. A title, with only one cell, has none."""
     roles = ("file", "label", "split", "group")
     return sum(bool(columns_headed(cells, role)) for role in roles) if cells[1:] else 0
 
 
 def bare(heading: str) -> str:
-    """As in "filename" for "File Name (jpg)"."""
+    """Reduce a heading to its letters and digits, as in "filename" for "File Name (jpg)"."""
     return re.sub(r"\(.*\)|[\W_]", "", heading.casefold())
 
 
 @lru_cache(1024)
 def value_of(cell: str) -> str | None:
+    """Return a cell's tidied text, or None if it is empty or a placeholder such as "n/a"."""
     return None if cell.casefold() in _NO_VALUE else tidy(cell)
 
 

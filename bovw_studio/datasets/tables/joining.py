@@ -9,7 +9,7 @@ from bovw_studio.datasets.tables.headings import bare, columns_headed
 
 
 def joined(frames: list[Frame]) -> list[Frame]:
-    """Each frame that names images with the others' columns, and the frames that were left over."""
+    """Add the columns of the tables that name no images to those that do. Keep any left over."""
     # Numbers name files only by chance, where another table gives each a name.
     by_name = [each for each in frames if each.file is not None and not _by_number(each)]
     mains = by_name or [each for each in frames if each.file is not None]
@@ -27,7 +27,7 @@ def _by_number(frame: Frame) -> bool:
 
 
 def _shared_key(main: Frame, other: Frame) -> tuple[int, int] | None:
-    """A column of each, where the other has one row for most of the main one's values."""
+    """Return a column of each, where the other has one row for most of the main one's values."""
     if any(other.header):
         # A list of class names is left alone, since the labels are already given.
         labels = columns_headed(main.header, "label")

@@ -78,7 +78,7 @@ def _of_object(value: Record) -> list[Record]:
 
 
 def _is_by_file(value: Record) -> bool:
-    """As against lists of files by label, in which no item comes twice."""
+    """Tell labels by file from lists of files by label, in which no item comes twice."""
     items = [item for own in value.values() if isinstance(own, list) for item in own]
     is_nested = any(isinstance(item, list | dict) for item in items)
     if is_nested or any(isinstance(own, dict) for own in value.values()):
@@ -87,7 +87,7 @@ def _is_by_file(value: Record) -> bool:
 
 
 def _as_columns(value: Record) -> list[Record]:
-    """A list for each column, or an object by row number."""
+    """Return the records of an object that holds columns, as lists or by row number."""
     columns = [dict(enumerate(own)) if isinstance(own, list) else own for own in value.values()]
     are_alike = all(isinstance(own, dict) and own.keys() == columns[0].keys() for own in columns)
     if not (are_alike and columns_headed(list(value), "file")):
@@ -117,7 +117,7 @@ def _named(label: Any, names: list[str] | None) -> Any:
 
 
 def _flat(record: Record) -> Record:
-    """With the fields of an object in it as its own."""
+    """Lift the fields of any nested object into the record itself."""
     inner = (own for own in record.values() if isinstance(own, dict))
     plain = {key: own for key, own in record.items() if not isinstance(own, dict)}
     return {key: own for each in inner for key, own in each.items()} | plain

@@ -20,13 +20,13 @@ _PYTHON_LIST = re.compile(r"\[(.*)\]")
 
 
 def flags_in(column: Sequence[str]) -> list[bool] | None:
-    """None unless every cell is a yes or a no."""
+    """Return a column as booleans, or None unless every cell is a yes or a no."""
     meanings = {cell: _FLAGS.get((value_of(cell) or "").casefold()) for cell in set(column)}
     return None if None in meanings.values() else [bool(meanings[cell]) for cell in column]
 
 
 def one_hot_columns(frame: Frame, among: Iterable[int]) -> tuple[int, ...]:
-    """The columns of yes and no, if most rows have exactly one yes."""
+    """Return the columns of yes and no, if most rows have exactly one yes."""
     found = {at: flags_in(frame.columns[at]) for at in among if frame.header[at]}
     flags = {at: np.array(own) for at, own in found.items() if own and any(frame.columns[at])}
     if frame.sheet.path.endswith(_ALWAYS_ONE_HOT):
@@ -41,6 +41,7 @@ def one_hot_columns(frame: Frame, among: Iterable[int]) -> tuple[int, ...]:
 
 
 def one_hot_labels(frame: Frame, columns: Sequence[int]) -> list[Labels]:
+    """Return each row's labels: the headings of the columns in which it has a yes."""
     labels: list[Labels] = [() for _ in frame.lines]
     for at in columns:
         if bare(name := frame.title(at)) not in _NO_CLASS:
@@ -50,7 +51,7 @@ def one_hot_labels(frame: Frame, columns: Sequence[int]) -> list[Labels]:
 
 
 def labels_in(column: Sequence[str]) -> list[Labels]:
-    """Each cell's labels. "tench, Tinca" is one, unless its parts are labels by themselves."""
+    """Return each cell's labels. "tench, Tinca" is one, unless its parts are labels by themselves."""
     values = {cell: value for cell in set(column) if (value := value_of(cell))}
     lists = _lists_among(set(values.values()))
     return [lists.get(values[cell], (values[cell],)) if cell in values else () for cell in column]

@@ -33,7 +33,7 @@ class LabelSource:
 
 
 def names_categories(by_folders: Dataset) -> bool:
-    """Whether the folders can be categories. Batches, such as images_part_1, cannot."""
+    """Return whether the folders can be categories. Batches, such as images_part_1, cannot."""
     names = by_folders.categories
     if "images" in map(str.lower, names) and any(in_mask_folder(f"{name}/") for name in names):
         return False

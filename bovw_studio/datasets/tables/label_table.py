@@ -25,6 +25,8 @@ _FEW_NAMESAKES = 8
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """What one row of a table says, and the images that it may be about."""
+
     line: int
     file: str
     images: Sequence[str]
@@ -36,6 +38,8 @@ class Row:
 
 @dataclass(frozen=True, eq=False)
 class LabelTable:
+    """A table whose columns have their roles, and whose rows have been matched to images."""
+
     frame: Frame
     roles: Roles
     rows: list[Row]
@@ -60,7 +64,7 @@ class LabelTable:
         return others
 
     def describe(self, columns: Sequence[int]) -> str:
-        """As in: the column "dx" of metadata.csv."""
+        """Name columns for the user, as in: the column "dx"."""
         titles = [self.frame.title(at) for at in columns]
         if len(titles) > 1:
             return f"the one-hot columns {listed(titles, 3)}"
@@ -95,6 +99,7 @@ def label_table(frame: Frame, roles: Roles, index: FileIndex, choices: Choices) 
 
 
 def part_in(place: str, cell: str) -> Part | None:
+    """Return the side of the split in a cell. Raises ChoiceError, naming `place`, if it is unknown."""
     split = value_of(cell)
     part = part_named(split) if split else None
     if split and not part:
@@ -155,7 +160,7 @@ def _parts(frame: Frame, at: int) -> list[Part | None]:
 
 
 def _flagged_parts(frame: Frame, first: int) -> list[Part | None]:
-    """From all columns such as `is_val` and `is_test`. A row with no yes lies on the other side."""
+    """Read sides from flags such as `is_val` and `is_test`. A row with no yes is on the other side."""
     flags = {
         side: flags_in(column) or []
         for at, column in enumerate(frame.columns)

@@ -36,21 +36,17 @@ def from_tables(by_folders: Dataset, source: LabelSource, images: Iterable[str])
     labelling = [table for table in tables if table.roles.labels]
     of_folders = {entry.path: entry for entry in by_folders.entries if entry.path in kept}
     labels = [label for table in labelling for row in table.rows for label in row.labels]
-    spelling = (
-        {label: label for label in labels}
-        if by_folders.choices.verbatim
-        else categories_of(labels, {entry.category for entry in of_folders.values()})
-    )
-    side_lists, warnings = _side_lists(tables)
+    spelling = categories_of(labels, {entry.category for entry in of_folders.values()})
+    if by_folders.choices.verbatim:
+        spelling = {label: label for label in labels}
+    lists, warnings = _lists_of_sides(tables)
     names, strays = listed([table.name for table in labelling]), len(reasons)
     folder_reasons = {item.path: item.reason for item in by_folders.skipped}
     others, entries, unsettled = _other_columns(tables), [], Counter[str]()
     for path in images:
         try:
             if path in of_folders or any(table.roles.labels for table, _ in rows[path]):
-                category, part, group = _settle(
-                    rows[path], spelling, side_lists, of_folders.get(path)
-                )
+                category, part, group = _settle(rows[path], spelling, lists, of_folders.get(path))
                 cells = tuple([values.get(path, "") for values in others.values()])
                 entries.append(Entry(path, category, part, group, cells=cells))
                 reasons.pop(path, None)
@@ -62,9 +58,7 @@ def from_tables(by_folders: Dataset, source: LabelSource, images: Iterable[str])
             unsettled[error.kind] += 1
 
     origins = _origins(tables)
-    entries, split = _with_split(
-        entries, origins.get("split"), side_lists, is_mixed=bool(of_folders)
-    )
+    entries, split = _with_split(entries, origins.get("split"), lists, is_mixed=bool(of_folders))
     if by_folders.choices.groups_from_subfolders and not any(entry.group for entry in entries):
         entries = _grouped_by_folder(entries)
     if any(entry.group for entry in entries):
@@ -73,9 +67,7 @@ def from_tables(by_folders: Dataset, source: LabelSource, images: Iterable[str])
     if of_folders:
         origins["labels"] = listed([FOLDERS, *filter(None, [origins.get("labels")])])
         layout = f"{by_folders.layout} {layout}".strip()
-    twice = sum(
-        {"train"} < _sides_named(rows[e.path], side_lists) for e in entries if e.part != "train"
-    )
+    twice = sum({"train"} < _sides_named(rows[e.path], lists) for e in entries if e.part != "train")
     if twice:
         warnings.append(
             f"The training list also holds {counted(twice, 'held-out image')}, which will not train."
@@ -98,7 +90,7 @@ def from_tables(by_folders: Dataset, source: LabelSource, images: Iterable[str])
 
 
 def _rows_by_image(tables: Sequence[LabelTable]) -> tuple[defaultdict[str, _Rows], dict[str, str]]:
-    """Also why a row of labels is about no image, by the name that it gives."""
+    """Return the rows about each image, and why each other row of labels is about none."""
     rows, reasons = defaultdict[str, _Rows](list), {}
     for table in tables:
         for row in table.rows:
@@ -114,8 +106,8 @@ def _rows_by_image(tables: Sequence[LabelTable]) -> tuple[defaultdict[str, _Rows
     return rows, reasons
 
 
-def _side_lists(tables: Sequence[LabelTable]) -> tuple[set[LabelTable], list[str]]:
-    """The tables whose names give a side. Not lists that overlap, such as those of ten folds."""
+def _lists_of_sides(tables: Sequence[LabelTable]) -> tuple[set[LabelTable], list[str]]:
+    """Return the tables whose names give a side, or a warning if they overlap as folds do."""
     named = [table for table in tables if table.frame.side]
     if any(table.frame.side == "validation" for table in named):
         named = [table for table in named if not TRAIN_AND_VALIDATION.search(table.name)]
@@ -128,12 +120,11 @@ def _side_lists(tables: Sequence[LabelTable]) -> tuple[set[LabelTable], list[str
 
 
 def _settle(
-    rows: _Rows, spelling: Mapping[str, str], side_lists: set[LabelTable], base: Entry | None
+    rows: _Rows, spelling: Mapping[str, str], lists: set[LabelTable], base: Entry | None
 ) -> tuple[str, Part | None, str | None]:
     """Return the category, side and group of an image. `base` is what its folders say of it."""
-    if base:
-        category: str | None = base.category
-    else:
+    category = base.category if base else None
+    if not base:
         for table, row in rows:
             if len({spelling[label] for label in row.labels}) > 1:
                 where = table.frame.sheet.place(row.line)
@@ -147,33 +138,33 @@ def _settle(
     part = _agreed(rows, [row.part for _, row in rows], "two sides")
     # A list may draw validation images from a training folder, but empties no test folder.
     if not part and not (base and base.part not in (None, "train")):
-        part = min(_sides_named(rows, side_lists), key=_HELD_OUT_FIRST.index, default=None)
+        part = min(_sides_named(rows, lists), key=_HELD_OUT_FIRST.index, default=None)
     group = _agreed(rows, [row.group for _, row in rows], "two groups")
     return (category, part or base.part, group or base.group) if base else (category, part, group)
 
 
-def _sides_named(rows: _Rows, side_lists: set[LabelTable]) -> set[Part]:
-    return {table.frame.side for table, _ in rows if table in side_lists and table.frame.side}
+def _sides_named(rows: _Rows, lists: set[LabelTable]) -> set[Part]:
+    return {table.frame.side for table, _ in rows if table in lists and table.frame.side}
 
 
 def _agreed(rows: _Rows, values: Sequence[T | None], kind: str) -> T | None:
-    if len(values) == 1:
-        return values[0] or None
-    claims = {
-        value: each for each, value in zip(reversed(rows), reversed(values), strict=True) if value
-    }
+    """Return the one value that the rows give, if any. Raises _UnsettledError if they differ."""
+    claims: dict[T, tuple[LabelTable, Row]] = {}
+    for value, source in zip(values, rows, strict=True):
+        if value:
+            claims.setdefault(value, source)
     if len(claims) < 2:
         return next(iter(claims), None)
     # A group's name may be a patient's, and this reason goes into reports.
     versions = [
         f"{'a group' if kind == 'two groups' else value} on {table.frame.sheet.place(row.line)}"
-        for value, (table, row) in reversed(claims.items())
+        for value, (table, row) in claims.items()
     ]
     raise _UnsettledError(f"listed as {listed(versions, 3)}; keep one", kind)
 
 
 def _origins(tables: Sequence[LabelTable]) -> dict[str, str]:
-    """For each role, the columns that fill it."""
+    """Describe, for each role, the columns that fill it."""
     names = defaultdict[str, defaultdict[str, list[str]]](lambda: defaultdict(list))
     for table in tables:
         roles = table.roles
@@ -188,18 +179,18 @@ def _origins(tables: Sequence[LabelTable]) -> dict[str, str]:
 
 
 def _with_split(
-    entries: list[Entry], column: str | None, side_lists: set[LabelTable], *, is_mixed: bool
+    entries: list[Entry], column: str | None, lists: set[LabelTable], *, is_mixed: bool
 ) -> tuple[list[Entry], str]:
-    """Also where it comes from. Folders such as train and test give it where nothing else does."""
+    """Return the entries and their split's origin. Folders give the split where nothing else does."""
     folders: list[Part | None] = [part_in_path(posixpath.dirname(entry.path)) for entry in entries]
     parts = [entry.part for entry in entries]
     if is_mixed and any(parts) and None not in folders:
         parts = [part or folder for part, folder in zip(parts, folders, strict=True)]
-    origin = column or f"the names of {listed(sorted(table.name for table in side_lists), 3)}"
+    origin = column or f"the names of {listed(sorted(table.name for table in lists), 3)}"
     if len(set(parts)) < 2 and not (column and any(parts)):
         is_split = None not in folders and len(set(folders)) > 1
         parts, column = (folders if is_split else [None] * len(entries)), None
-    if not column and (parts == folders or not side_lists):
+    if not column and (parts == folders or not lists):
         origin = FOLDERS
     entries = [
         entry if entry.part == part else replace(entry, part=part)

@@ -18,7 +18,7 @@ from bovw_studio.work.progress import Progress
 
 
 def from_packs(by_folders: Dataset, listing: Listing, progress: Progress) -> Dataset | None:
-    """None where no pack holds images, or the images also lie unpacked."""
+    """Return the dataset in the packs, or None if they hold no images or those lie unpacked too."""
     choices = by_folders.choices
     packs = [path for path in listing.others if path.lower().endswith((NPZ, PARQUET))]
     unasked = [] if listing.is_unpacked or choices.table else packs
@@ -46,7 +46,7 @@ def from_packs(by_folders: Dataset, listing: Listing, progress: Progress) -> Dat
 
 
 def _dataset_of(frame: Frame) -> tuple[str, ...]:
-    """Equal for the parts of one dataset. An .npz holds a whole one, unless its name gives a side."""
+    """Return a key that one dataset's parts share. An .npz is whole, unless its name gives a side."""
     folders = [name for name in frame.folder.split("/") if not part_named(name)]
     is_whole = frame.sheet.path.lower().endswith(NPZ) and not frame.side
     return (frame.sheet.path,) if is_whole else tuple(folders)

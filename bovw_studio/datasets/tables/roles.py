@@ -85,7 +85,7 @@ def roles_in(frame: Frame, choices: Choices, categories: Collection[str]) -> Rol
 
 
 def side_flagged(frame: Frame, at: int) -> str:
-    """The side that a yes stands for, in a column such as `is_train`."""
+    """Return the side that a yes stands for in a column such as `is_train`, or else ""."""
     match = _SIDE_FLAG.fullmatch(name := bare(frame.header[at]))
     # "train" alone may be a vehicle among one-hot columns.
     is_flag = match and name != match[1] and flags_in(frame.columns[at]) is not None
@@ -93,18 +93,18 @@ def side_flagged(frame: Frame, at: int) -> str:
 
 
 def is_numbered_split(frame: Frame, at: int) -> bool:
-    """As in CelebA and Waterbirds."""
+    """Return whether a column holds just 0, 1 and 2, as the splits of CelebA and Waterbirds do."""
     return _values(frame, at) == NUMBERED_SIDES.keys()
 
 
 def are_one_to_one(first: Sequence[object], second: Sequence[object]) -> bool:
-    """Whether two columns say the same in other words, in the rows that have both."""
+    """Return whether two columns say the same in other words, in the rows that have both."""
     pairs = {pair for pair in zip(first, second, strict=True) if all(pair)}
     return len(pairs) == len({one for one, _ in pairs}) == len({other for _, other in pairs})
 
 
 def _called(frame: Frame, name: str) -> tuple[int, ...]:
-    """Empty where this table lacks it. Another may have it."""
+    """Return the columns that the user named, or none if this table lacks them. Another may not."""
     if (at := frame.column_called(name)) is not None:
         return (at,)
     parts = [] if name == NONE else map(frame.column_called, name.split(","))
@@ -160,7 +160,7 @@ def _split_column(frame: Frame, free: list[int]) -> tuple[int, ...]:
 
 
 def _group_column(frame: Frame, free: list[int], labels: tuple[int, ...]) -> tuple[int, ...]:
-    """Not one that restates the label, as "control" and "treated" do."""
+    """Find the group column, but not one that restates the label, as "control" and "treated" do."""
     headed = [at for at in columns_headed(frame.header, "group") if at in free]
     headed.sort(key=lambda at: _is_coarse(frame, at))  # A patient comes before an arm of a trial.
     if not labels:

@@ -13,6 +13,8 @@ LIST_SEPARATOR = "|"
 
 
 class UnreadableTableError(ChoiceError):
+    """A file that cannot be read as a table."""
+
     def __init__(self, message: str, text: str = "") -> None:
         super().__init__(message)
         self.text = text
@@ -20,13 +22,15 @@ class UnreadableTableError(ChoiceError):
 
     @property
     def words(self) -> list[str]:
-        """Its cells, and their words."""
+        """Return the cells and the words in the text that could be read."""
         cells = re.split(r"""[\r\n\t,;|"<>]+""", self.text.replace("\0", ""))
         return [*dict.fromkeys(word for cell in cells for word in (cell.strip(), *cell.split()))]
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """The rows of one text table or worksheet, before its header is known."""
+
     path: str
     rows: dict[int, list[str]]
     """Those that hold anything, by number, without padding or trailing empty cells."""
@@ -55,11 +59,13 @@ class Sheet:
 
 
 def numbered(rows: Iterable[Sequence[object]], first: int = 1) -> dict[int, list[str]]:
+    """Return the rows that hold anything, as text, by their numbers."""
     found = ((number, trimmed(map(as_text, row))) for number, row in enumerate(rows, first))
     return {number: cells for number, cells in found if cells}
 
 
 def trimmed(row: Iterable[str]) -> list[str]:
+    """Strip each cell of a row, and drop the empty cells at its end."""
     cells = [cell.strip() for cell in row]
     while cells and not cells[-1]:
         cells.pop()
@@ -67,7 +73,7 @@ def trimmed(row: Iterable[str]) -> list[str]:
 
 
 def as_text(value: object) -> str:
-    """As a person would have typed it. A workbook holds every number as a float."""
+    """Return a value as a person would have typed it. A workbook holds every number as a float."""
     match value:
         case None | dict() | bytes():
             return ""
@@ -84,6 +90,7 @@ def as_text(value: object) -> str:
 
 
 def check_size(path: str, cells: int) -> None:
+    """Raise UnreadableTableError for a table with more cells than the limit."""
     if cells > MAX_CELLS:
         raise UnreadableTableError(
             f"{path} is past the limit of {MAX_CELLS:,} cells. Keep only the columns that matter."

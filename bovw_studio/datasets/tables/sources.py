@@ -1,4 +1,4 @@
-"""The sheets in a file of any kind."""
+"""Reading the sheets in a file of any kind: text, a workbook, Parquet or .npz."""
 
 import io
 import re
@@ -26,7 +26,7 @@ _ADDRESS = re.compile(rb'<c [^>]*?r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 
 
 def read_sheets(root: Path, path: str, encoding: str) -> list[Sheet]:
-    """Raises UnreadableTableError."""
+    """Return a file's sheets, of which only a workbook has several. Raises UnreadableTableError."""
     suffix = "." + path.rpartition(".")[2].lower()
     try:
         if suffix == PARQUET:
@@ -50,7 +50,7 @@ def read_sheets(root: Path, path: str, encoding: str) -> list[Sheet]:
 
 
 def pack_sheet(root: Path, path: str) -> Sheet | None:
-    """What a pack says of its images, whose paths are the first column. None if it has none."""
+    """Return a pack's own table, with its images' paths first, or None if it holds no images."""
     file = _on_disk(root, path)
     try:
         if path.lower().endswith(NPZ):

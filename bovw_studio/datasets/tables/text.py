@@ -31,7 +31,7 @@ _WITH_SPACES = re.compile(
 
 
 def decoded(path: str, data: bytes, encoding: str) -> tuple[str, codecs.CodecInfo]:
-    """The text, and its encoding: that of a byte-order mark, or else the given one."""
+    """Return the text and its codec: that of a byte-order mark, or else the given one."""
     given = webencodings.Encoding(encoding, codec_named(encoding))
     try:
         text, used = webencodings.decode(data, given, errors="strict")
@@ -47,13 +47,14 @@ def decoded(path: str, data: bytes, encoding: str) -> tuple[str, codecs.CodecInf
 
 
 def delimited_sheet(path: str, text: str) -> Sheet:
+    """Read CSV text, whichever of the usual delimiters it has."""
     delimiter = delimiter_of(path, text)
     check_size(path, text.count(delimiter) + text.count("\n"))
     return Sheet(path, _split(path, text, delimiter))
 
 
 def listed_sheet(path: str, text: str) -> Sheet:
-    """A .txt file, which is CSV by another name, or has spaces between its cells."""
+    """Read a .txt file, which is CSV by another name, or has spaces between its cells."""
     check_size(path, 3 * text.count("\n") + text.count(" "))
     lines = ["" if line.startswith("#") else line for line in text.splitlines()]
     first = [line for line in lines[:ROWS_TO_LOOK_AT] if line.strip()]
@@ -64,6 +65,7 @@ def listed_sheet(path: str, text: str) -> Sheet:
 
 
 def delimiter_of(path: str, text: str) -> str:
+    """Return the delimiter that gives the likeliest header, or else splits the most rows."""
     start = text[: 2**16]
 
     def fit(delimiter: str) -> tuple[int, int]:
@@ -74,7 +76,7 @@ def delimiter_of(path: str, text: str) -> str:
 
 
 def records(path: str, text: str, delimiter: str) -> Iterator[tuple[range, list[str]]]:
-    """Each row's cells, and the numbers of the lines that it takes, from 1."""
+    """Yield the numbers of the lines that each row takes, from 1, and its cells."""
     lines, line = io.StringIO(text, newline=""), 1
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
@@ -86,6 +88,7 @@ def records(path: str, text: str, delimiter: str) -> Iterator[tuple[range, list[
 
 
 def runs_on(place: str) -> str:
+    """Return the message for a value that an open quote has carried over several lines."""
     return f"A value on {place} runs on. Look for an open quote."
 
 
