@@ -7,6 +7,7 @@ from PyInstaller.utils.hooks import collect_submodules, copy_metadata
 
 here = Path(SPECPATH)
 sys.path.insert(0, SPECPATH)
+sys.path.insert(0, str(here.parent))  # For collect_submodules, which does not search pathex.
 from licences import write_licences
 
 resources = here.parent / "resources"
@@ -27,6 +28,8 @@ analysis = Analysis(
         *(f"matplotlib.backends.backend_{name}" for name in ("agg", "svg", "pdf")),
         *collect_submodules("imagecodecs"),  # These two load their decoders by name.
         *collect_submodules("pydicom.pixels"),
+        *collect_submodules("huggingface_hub"),  # It imports its parts only as they are used.
+        *collect_submodules("bovw_studio.checks"),  # The audit loads each check by name.
     ],
     hooksconfig={"matplotlib": {"backends": ["Agg"]}},
     excludes=["dask", "distributed", "faiss", "hypothesis", "mypy", "pytest", "tkinter",
