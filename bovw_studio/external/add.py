@@ -1,27 +1,30 @@
-"""One way in for every kind of model."""
+"""Adding a user's model to a study, whether it is an ONNX file, a table or a function."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 
 from bovw_studio.datasets.tables.sources import TABLE_SUFFIXES
 from bovw_studio.errors import ModelError, SettingsError
-from bovw_studio.external.from_function import fit_function
-from bovw_studio.external.from_onnx import check_overrules, fit_onnx
-from bovw_studio.external.from_table import fit_table
+from bovw_studio.external.fitting import Fitted, common_size
+from bovw_studio.external.from_onnx import CHANNEL_ORDERS, FITS, fit_onnx
+from bovw_studio.external.from_table import fit_table, read_predictions
 from bovw_studio.external.image_table import read_image_table
-from bovw_studio.external.predictions import read_predictions
+from bovw_studio.external.labels import GIVEN, name_outputs
+from bovw_studio.external.search import Preprocessing, search, training_sample
 from bovw_studio.external.splitting import among, tested_on, unseen_by
 from bovw_studio.models.catalogue import ClassifierInfo
-from bovw_studio.predictors.onnx_files.input_spec import MAX_SIDE
+from bovw_studio.predictors.external_models import Function, LiveFunction
+from bovw_studio.predictors.onnx_files.input_spec import MAX_SIDE, SCALES
 from bovw_studio.study.freshness import require_images
-from bovw_studio.study.outside import check_id, with_predictor
+from bovw_studio.study.outside import check_id, score_images, with_predictor
 from bovw_studio.study.set_up import Overrules
 from bovw_studio.study.study import Study
-from bovw_studio.wording import counted
+from bovw_studio.wording import counted, listed
 from bovw_studio.work.workers import Work
 
 Source = Path | Callable[[Any], Any]
@@ -32,15 +35,18 @@ _COLOURS = ("#EE3377", "#33BBEE", "#EE7733", "#009988")
 
 
 def needs_images(source: Source) -> bool:
+    """Tell whether the source is a model that must be run, and not a table of predictions."""
     return not (isinstance(source, Path) and source.suffix.lower() in TABLE_SUFFIXES)
 
 
-def check_request(study: Study, source: Source, name: str, given: Overrules) -> None:
+def _check_request(study: Study, source: Source, name: str, given: Overrules) -> None:
     """Refuse what can be refused before anything runs."""
     if not (0 < len(name) <= MAX_NAME and name == name.strip() and name.isprintable()):
         raise SettingsError(f"Give the model a name of 1 to {MAX_NAME} characters, such as resnet.")
     check_id(study, name)
-    check_overrules(given)
+    for option, known in {"scale": tuple(SCALES), "channels": CHANNEL_ORDERS, "fit": FITS}.items():
+        if (value := getattr(given, option)) not in (None, *known):
+            raise SettingsError(f"There is no {option} “{value}”. There are {listed(known)}.")
     if given.side is not None and not 0 < given.side <= MAX_SIDE:
         raise SettingsError(f"The side runs from 1 to {MAX_SIDE:,} pixels.")
     is_onnx = isinstance(source, Path) and source.suffix.lower() == ".onnx"
@@ -58,44 +64,37 @@ def check_request(study: Study, source: Source, name: str, given: Overrules) -> 
 
 
 def add_model(
-    study: Study,
-    source: Source,
-    name: str,
-    given: Overrules,
-    split: Path | None,
-    work: Work,
+    study: Study, source: Source, name: str, given: Overrules, split: Path | None, work: Work
 ) -> Study:
-    """The study with the model, in place of any earlier one of that name.
+    """Return the study with the model added, in place of any earlier one of that name.
 
     Where the model was trained on some of the test images, or a table lacks some, this is a new
     study with other test images, so that all models are still measured on the same.
     """
-    check_request(study, source, name, given)
+    _check_request(study, source, name, given)
     work.progress.plan({})
     info = _info(study, name)
     own_split = read_image_table(split, study.source, given.encoding) if split else None
-    unseen = unseen_by(study, own_split) if own_split else None
-    everything = np.ones(len(study.dataset.entries), bool)
+    unseen = unseen_by(study, own_split) if own_split else np.ones(len(study.dataset.entries), bool)
     if isinstance(source, Path) and not needs_images(source):
         table = read_image_table(source, study.source, given.encoding)
         found = read_predictions(table, study.categories, given.labels)
-        if unseen is None and any(line.part for line in table.lines):
+        if not own_split and any(line.part for line in table.lines):
             split, unseen = source, unseen_by(study, table)
-        usable = among(study, found.paths) & (everything if unseen is None else unseen)
-        study = tested_on(study, usable, name, work)
+        study = tested_on(study, among(study, found.paths) & unseen, name, work)
         fitted = fit_table(study, source.absolute(), table, found, info, given, work)
     else:
         require_images(study, work)
-        study = tested_on(study, everything if unseen is None else unseen, name, work)
+        study = tested_on(study, unseen, name, work)
         if isinstance(source, Path):
             fitted = fit_onnx(study, source.absolute(), info, given, work)
         else:
-            fitted = fit_function(study, source, info, given, work)
+            fitted = _fit_function(study, source, info, given, work)
     set_up = fitted.set_up(study, given, split)
-    if own_split and own_split.strangers:
-        rows = counted(len(own_split.strangers), "row")
+    if own_split and own_split.unmatched:
+        rows = counted(len(own_split.unmatched), "row")
         warning = (
-            f"In {own_split.name}, no image here matches {rows}, such as {own_split.strangers[0]}. If "
+            f"In {own_split.name}, no image here matches {rows}, such as {own_split.unmatched[0]}. If "
             "they are this dataset's under other names, the model may have seen test images."
         )
         set_up = replace(set_up, warnings=(*set_up.warnings, warning))
@@ -106,6 +105,20 @@ def _info(study: Study, name: str) -> ClassifierInfo:
     if name in study.set_ups:
         return study.classifier(name)
     colour = _COLOURS[len(study.set_ups) % len(_COLOURS)]
-    return ClassifierInfo(
-        id=name, name=name, description="A model that you added.", colour=colour, marker="*"
-    )
+    description = "A model that you added."
+    return ClassifierInfo(id=name, name=name, description=description, colour=colour, marker="*")
+
+
+def _fit_function(
+    study: Study, call: Callable[[Any], Any], info: ClassifierInfo, given: Overrules, work: Work
+) -> Fitted:
+    function = Function(call, (given.side, given.side) if given.side else common_size(study))
+    plain = Preprocessing({}, lambda rows: function.outputs([study.read(row) for row in rows]))
+    width = plain.run(study.design.evenly_shuffled[:2].tolist()).shape[1]
+    naming = name_outputs(function.name, width, {GIVEN: given.labels}, study.categories)
+    sample = training_sample(study, naming)
+    trial = search(study, [plain], naming, sample, work.progress, keep_order=given.keep_order)
+    readout = trial.chosen.readout
+    model = LiveFunction(info, readout, uuid4().hex, function)
+    scores, choices = score_images(study, model, work), {"heat_maps": "hiding regions"}
+    return Fitted("function", function.name, model, scores, naming, readout, trial, choices)

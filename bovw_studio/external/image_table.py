@@ -16,26 +16,31 @@ from bovw_studio.wording import listed
 
 @dataclass(frozen=True)
 class Line:
+    """One row of a table that names one of the dataset's images."""
+
     number: int
     path: str
-    """Of its image, within the dataset."""
+    """The path of its image within the dataset."""
     cells: list[str]
     part: Part | None
 
 
 @dataclass(frozen=True)
 class ImageTable:
+    """A table whose rows have been matched to a dataset's images."""
+
     name: str
     header: list[str]
     """Empty headings, where the table has none."""
     free: list[int]
     """The columns that are not the file's or the split's."""
     lines: list[Line]
-    strangers: list[str]
+    unmatched: list[str]
     """Cells that name none of the dataset's images."""
 
 
 def read_image_table(path: Path, dataset: Dataset, encoding: str) -> ImageTable:
+    """Read a file's longest sheet, find its column of files, and match each row to an image."""
     index = FileIndex(list(dataset.positions))
     sheet = max(read_sheets(path.parent, path.name, encoding), key=lambda each: len(each.rows))
     rows = ({0: sheet.header} if sheet.header else {}) | sheet.rows
@@ -44,7 +49,7 @@ def read_image_table(path: Path, dataset: Dataset, encoding: str) -> ImageTable:
     files = _file_column(path.name, list(rows.values()), index)
     header, body = _header_and_body(rows, files, index)
     splits, truths = (columns_headed(header, role)[:1] for role in ("split", "label"))
-    lines, strangers = [], []
+    lines, unmatched = [], []
     for number, cells in body.items():
         part = part_in(sheet.place(number), cells[splits[0]]) if splits else None
         folders = [cells[at] for at in truths]
@@ -56,9 +61,9 @@ def read_image_table(path: Path, dataset: Dataset, encoding: str) -> ImageTable:
         if found:
             lines.append(Line(number, found[0], cells, part))
         else:
-            strangers.append(cells[files] or f"line {number}")
+            unmatched.append(cells[files] or f"line {number}")
     free = [at for at in range(width) if at not in (files, *splits)]
-    return ImageTable(path.name, header, free, lines, strangers)
+    return ImageTable(path.name, header, free, lines, unmatched)
 
 
 def _file_column(name: str, rows: Sequence[list[str]], index: FileIndex) -> int:

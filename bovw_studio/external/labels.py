@@ -6,19 +6,26 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from bovw_studio.arrays import Ints
 from bovw_studio.datasets.names import tidy
 from bovw_studio.errors import ModelError
 from bovw_studio.predictors.readout import NO_CATEGORY
+from bovw_studio.wording import close_match, counted, listed
 
 _KEYS = ("labels", "names", "classes", "class_names", "id2label", "label_names", "categories")
-_FILES = ("{}.labels.txt", "{}_labels.txt", "{}.txt", "{}.json", "labels.txt", "classes.txt")
-_FILES_OF_LIBRARIES = ("labels.json", "classes.json", "config.json")
+_OWN_FILES = ("{}.labels.txt", "{}_labels.txt", "{}.txt", "{}.json")
+_SHARED_FILES = ("labels.txt", "classes.txt", "labels.json", "classes.json", "config.json")
+
+GIVEN = "you"
 
 
 def read_labels(path: Path) -> tuple[str, ...]:
-    """One on each line, or in JSON as a list, or a table by number or by name."""
+    """Read labels from a file: one on each line, or in JSON as a list or a numbered table."""
     try:
         text = path.read_text("utf-8-sig")
     except OSError as error:
@@ -31,9 +38,9 @@ def read_labels(path: Path) -> tuple[str, ...]:
 
 
 def labels_beside(model: Path) -> dict[str, tuple[str, ...]]:
-    """By the name of each file that may hold them, the likeliest first."""
+    """Return the labels in the files next to a model, by file name and the likeliest first."""
     found = {}
-    for pattern in (*_FILES, *_FILES_OF_LIBRARIES):
+    for pattern in (*_OWN_FILES, *_SHARED_FILES):
         with suppress(ModelError):
             path = model.with_name(pattern.format(model.stem))
             found[path.name] = read_labels(path)
@@ -41,10 +48,12 @@ def labels_beside(model: Path) -> dict[str, tuple[str, ...]]:
 
 
 def labels_in_metadata(metadata: Mapping[str, str]) -> tuple[str, ...]:
+    """Return the labels that an ONNX file's metadata lists under one of the usual keys."""
     return next((parse_labels(metadata[key]) for key in _KEYS if key in metadata), ())
 
 
 def parse_labels(text: str) -> tuple[str, ...]:
+    """Parse labels written as JSON, a Python literal, one row of CSV or one on each line."""
     if text.lstrip().startswith(("[", "{")):
         for parse in (json.loads, ast.literal_eval):  # Ultralytics writes Python.
             with suppress(ValueError, SyntaxError):
@@ -70,12 +79,12 @@ def _listed_in(data: object) -> tuple[str, ...]:
 
 
 def match_labels(labels: Sequence[str], categories: Sequence[str]) -> tuple[int, ...]:
-    """Each label's category, or NO_CATEGORY. A looser spelling counts only where no closer one does.
+    """Return each label's category, or NO_CATEGORY, preferring the closest spelling.
 
     Only whole names match: a sea lion is no lion.
     """
     found = [NO_CATEGORY] * len(labels)
-    for spell in (_as_written, _first_name, _all_names):
+    for spell in (lambda name: [tidy(name)], lambda name: _all_names(name)[:1], _all_names):
         wanted: dict[str, list[int]] = {}
         for at, name in enumerate(categories):
             for spelling in spell(name) if at not in found else ():
@@ -85,14 +94,6 @@ def match_labels(labels: Sequence[str], categories: Sequence[str]) -> tuple[int,
             if found[position] == NO_CATEGORY and len(meant) == 1:
                 (found[position],) = meant
     return tuple(found)
-
-
-def _as_written(label: str) -> list[str]:
-    return [tidy(label)]
-
-
-def _first_name(label: str) -> list[str]:
-    return _all_names(label)[:1]
 
 
 def _all_names(label: str) -> list[str]:
@@ -108,7 +109,7 @@ def _all_names(label: str) -> list[str]:
 
 
 def usual_orders(categories: Sequence[str]) -> list[tuple[int, ...]]:
-    """As training scripts number their folders: by code point, by letter, and by number."""
+    """Return the orders that training scripts give folders: by code point, letter or number."""
 
     def by_number(name: str) -> list[str | int]:
         parts = re.split(r"([0-9]+)", name.casefold())
@@ -116,3 +117,75 @@ def usual_orders(categories: Sequence[str]) -> list[tuple[int, ...]]:
 
     orders = (sorted(categories, key=key) for key in (str, str.casefold, by_number))
     return list(dict.fromkeys(tuple(map(categories.index, order)) for order in orders))
+
+
+@dataclass(frozen=True)
+class OutputLabels:
+    """The labels of a model's outputs, and the study's categories that they stand for."""
+
+    labels: tuple[str, ...]
+    orders: tuple[tuple[int, ...], ...]
+    """The category of each label, under each order that is likely before any image is seen."""
+    source: str
+    """Where the labels come from. Empty where none names a category."""
+
+    @property
+    def known(self) -> Ints:
+        return np.setdiff1d(self.orders[0], NO_CATEGORY)
+
+
+def name_outputs(
+    model: str, width: int, found: Mapping[str, Sequence[str]], categories: Sequence[str]
+) -> OutputLabels:
+    """Label a model's `width` outputs from `found`, whose most trusted source comes first."""
+    count, unmatched = max(2, width), []
+    for source, labels in found.items():
+        if width == 1 and len(labels) == 1 and len(categories) == 2:
+            (positive,) = match_labels(labels, categories)
+            other = "the rest" if positive == NO_CATEGORY else categories[1 - positive]
+            labels = [other, *labels]
+        if len(labels) == count:
+            order = match_labels(labels, categories)
+            if source == GIVEN and count == len(categories) == 2:
+                order = _completed(order)
+            if len(set(order) - {NO_CATEGORY}) >= 2:
+                _check_spelling(labels, order, categories)
+                return OutputLabels(tuple(labels), (order,), source)
+            unmatched.append(labels)
+            if source == GIVEN:
+                break
+        elif labels and source == GIVEN:
+            raise ModelError(
+                f"{model} needs {count:,} labels, one for each of its outputs, and you gave "
+                f"{len(labels):,}."
+            )
+    if count == len(categories):
+        numbers = [f"output {at}" for at in range(count)] if width > 1 else ["low", "high"]
+        return OutputLabels(tuple([*unmatched, numbers][0]), tuple(usual_orders(categories)), "")
+    if unmatched:
+        raise ModelError(
+            f"Fewer than two of the labels of {model} ({listed(unmatched[0])}) name a category of "
+            f"this study ({listed(categories)}). Give labels that are spelled as the categories are."
+        )
+    raise ModelError(
+        f"{model} has {counted(width, 'output')} and no labels for them, and this study has "
+        f"{len(categories):,} categories. Give its labels, in the order of its outputs."
+    )
+
+
+def _check_spelling(labels: Sequence[str], order: Sequence[int], categories: Sequence[str]) -> None:
+    """A typing error would count all of a category's images as the model's mistakes."""
+    unknown = [name for at, name in enumerate(categories) if at not in order]
+    for label, at in zip(labels, order, strict=True) if len(labels) <= len(categories) else ():
+        if at == NO_CATEGORY and (hint := close_match(label, unknown)):
+            raise ModelError(
+                f"The label “{label}” names no category. {hint}Give the labels as the categories "
+                "are spelled, and a clearly different name to any that is none of them."
+            )
+
+
+def _completed(pair: tuple[int, ...]) -> tuple[int, ...]:
+    """Match the second of two labels to the category that the first has left over."""
+    if pair.count(NO_CATEGORY) != 1:
+        return pair
+    return tuple(1 - max(pair) if at == NO_CATEGORY else at for at in pair)

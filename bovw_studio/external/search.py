@@ -1,20 +1,22 @@
-"""Choosing how to feed a model and read its outputs, by accuracy on a sample of training images.
+"""Choosing a model's preprocessing and order of labels, by accuracy on some training images.
 
-All ways start on a few images, and only those that keep up go on to more.
+Every preprocessing starts on a few images, and only those that keep up go on to more.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from scipy.special import expit
 
 from bovw_studio.arrays import Bools, Doubles, Ints, in_turns
 from bovw_studio.errors import ModelError
 from bovw_studio.evaluation.intervals import share_interval
-from bovw_studio.external.naming import Naming, best_renaming, renamed
+from bovw_studio.external.labels import OutputLabels
 from bovw_studio.predictors.external_models import BATCH
-from bovw_studio.predictors.readout import Readout, are_numbers, kind_of
+from bovw_studio.predictors.readout import NO_CATEGORY, Readout, are_numbers, kind_of
 from bovw_studio.study.set_up import Alternative
 from bovw_studio.study.study import Study
 from bovw_studio.work.progress import Progress
@@ -23,35 +25,42 @@ from bovw_studio.work.workers import in_chunks
 MIN_GAIN = 0.1
 """A model is near chance unless it gets this share of the way from there to perfect."""
 _ROUNDS = {1: 99, 3: 8, 6: 4}
-"""Each round's images, as a multiple of the first's, and the most ways that take part."""
+"""Each round's images, as a multiple of the first's, and the most preprocessings that take part."""
 _CLEARLY_BEHIND = 2.5
-_SATURATION_HANDICAP = 0.03
+_SATURATION_PENALTY = 0.03
 """Too large a scale may keep a model right, and makes it certain of everything, which blanks its
 heat-maps."""
-_RENAMING_HANDICAP = 0.05
+_RENAMING_PENALTY = 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class Preprocessing:
-    """One way of running the model."""
+    """One choice of how to turn images into a model's input, and a function that runs it."""
 
     choices: Mapping[str, str]
     run: Callable[[Sequence[int]], Doubles]
-    """From rows of the study to the model's outputs."""
+    """Returns the model's outputs for these rows of the study."""
     penalty: float = 0.0
-    """What an unusual way must win by."""
+    """The margin by which it must win, where it is unusual."""
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
-    """A way, with one order of the labels."""
+class Candidate:
+    """A preprocessing with one order of the labels, and which sample images it got right."""
 
-    way: Preprocessing
+    preprocessing: Preprocessing
     readout: Readout
     right: Bools
     score: float
     """The accuracy, and the mean probability of the right category, which settles a tie."""
     is_renamed: bool = False
+
+    @property
+    def choices(self) -> dict[str, str]:
+        return {
+            **self.preprocessing.choices,
+            "order": "rearranged" if self.is_renamed else "as listed",
+        }
 
     @property
     def accuracy(self) -> float:
@@ -60,24 +69,22 @@ class Trial:
 
 @dataclass(frozen=True, eq=False)
 class SetUpTrial:
-    chosen: Trial
-    others: list[Trial]
+    """The result of a search: the chosen candidate, and the others from the most accurate down."""
+
+    chosen: Candidate
+    others: list[Candidate]
 
     @property
     def alternatives(self) -> tuple[Alternative, ...]:
         return tuple(
-            Alternative(
-                {**trial.way.choices, "order": "rearranged" if trial.is_renamed else "as listed"},
-                trial.accuracy,
-                len(trial.right),
-            )
-            for trial in (self.chosen, *self.others)
-            if len(trial.right)
+            Alternative(each.choices, each.accuracy, len(each.right))
+            for each in (self.chosen, *self.others)
+            if len(each.right)
         )
 
 
-def training_sample(study: Study, naming: Naming, usable: Bools | None = None) -> Ints:
-    """Rows of the categories that the model knows, as many of each as there are."""
+def training_sample(study: Study, naming: OutputLabels, usable: Bools | None = None) -> Ints:
+    """Return shuffled training rows of the model's known categories, which take turns."""
     rows, labels = study.design.evenly_shuffled, study.dataset.labels
     rows = rows[np.isin(labels[rows], naming.known)]
     rows = rows if usable is None else rows[usable[rows]]
@@ -86,47 +93,47 @@ def training_sample(study: Study, naming: Naming, usable: Bools | None = None) -
 
 def search(
     study: Study,
-    ways: Sequence[Preprocessing],
-    naming: Naming,
+    preprocessings: Sequence[Preprocessing],
+    naming: OutputLabels,
     sample: Ints,
     progress: Progress,
     *,
     keep_order: bool,
 ) -> SetUpTrial:
+    """Find the best preprocessing and order of labels. An order that was stated is kept."""
     first = int(np.clip(2 * len(naming.known), 32, 128))
-    outputs: dict[Preprocessing, list[Doubles]] = {way: [] for way in ways}
-    trials: dict[Preprocessing, list[Trial]] = {}
-    running, done, sample = list(ways), 0, _balanced(study, sample)
+    outputs: dict[Preprocessing, list[Doubles]] = {each: [] for each in preprocessings}
+    found: dict[Preprocessing, list[Candidate]] = {}
+    # Stop where the median category runs out, unless that would leave too few to choose by.
+    counts = np.bincount(study.dataset.labels[sample])
+    sample = sample[: max(96, int(np.median(counts[counts > 0])) * np.count_nonzero(counts))]
+    running, done = list(preprocessings), 0
     for number, (multiple, most) in enumerate(_ROUNDS.items(), 1):
         rows, running = sample[: multiple * first], running[:most]
         chunks = in_chunks(rows[done:].tolist(), BATCH)
-        progress.begin(
-            f"Trying set-ups, round {number} of {len(_ROUNDS)}", len(chunks) * len(running)
-        )
-        for chunk in chunks:
-            for way in running:
-                outputs[way].append(way.run(chunk))
-                progress.advance()
-        for way in running:
-            trials[way] = _trials(study, way, np.concatenate(outputs[way]), naming, rows)
-        running = _keeping_up([trials[way][0] for way in running if trials[way]])
+        stage = f"Trying set-ups, round {number} of {len(_ROUNDS)}"
+        progress.begin(stage, len(chunks) * len(running))
+        for chunk, each in product(chunks, running):
+            outputs[each].append(each.run(chunk))
+            progress.advance()
+        for each in running:
+            found[each] = _candidates(study, each, np.concatenate(outputs[each]), naming, rows)
+        running = _keeping_up([found[each][0] for each in running if found[each]])
         if not running:
             raise ModelError(
                 "The model gives NaN or infinity, however its input is scaled. Its training may "
                 "have diverged, or its export may be at fault."
             )
         done = len(rows)
-    # The best order has chosen the way, so that a wrong order cannot make a wrong way look good.
+    # The best order has picked the preprocessing, so a wrong order cannot flatter a wrong one.
     is_stated = keep_order or bool(naming.source)
-    chosen, *same_way = sorted(
-        trials.pop(running[0]), key=lambda each: is_stated and each.is_renamed
-    )
-    rivals = [each[0] for each in trials.values() if each]
-    return SetUpTrial(chosen, sorted([*same_way, *rivals], key=lambda trial: -trial.accuracy))
+    orders = sorted(found.pop(running[0]), key=lambda each: is_stated and each.is_renamed)
+    others = orders[1:] + [each[0] for each in found.values() if each]
+    return SetUpTrial(orders[0], sorted(others, key=lambda each: -each.accuracy))
 
 
 def is_near_chance(right: Bools, labels: Ints) -> bool:
-    """Per class, so that always naming the commonest category earns nothing."""
+    """Tell whether accuracy per class is not clearly above that of guessing."""
     counts = np.bincount(labels)
     present = counts[counts > 0]
     chance, accuracy = 1 / len(present), np.mean(np.bincount(labels, right)[counts > 0] / present)
@@ -134,59 +141,69 @@ def is_near_chance(right: Bools, labels: Ints) -> bool:
     return bool(low <= chance or accuracy < chance + MIN_GAIN * (1 - chance))
 
 
-def _balanced(study: Study, sample: Ints) -> Ints:
-    """As far as a small category lasts, unless that would leave too few to choose by."""
-    counts = np.bincount(study.dataset.labels[sample])
-    return sample[: max(96, int(np.median(counts[counts > 0])) * np.count_nonzero(counts))]
-
-
-def _trials(
-    study: Study, way: Preprocessing, outputs: Doubles, naming: Naming, rows: Ints
-) -> list[Trial]:
-    """The best first. There are none where the model gives NaN."""
+def _candidates(
+    study: Study, preprocessing: Preprocessing, outputs: Doubles, naming: OutputLabels, rows: Ints
+) -> list[Candidate]:
+    """Score the usual orders of labels and a rearranged one, best first. NaN outputs give none."""
     if not are_numbers(outputs).all():
         return []
     labels, kind, count = study.dataset.labels[rows], kind_of(outputs), len(study.categories)
 
-    def trial(order: tuple[int, ...], meant: Ints, shares: Doubles, penalty: float) -> Trial:
+    def candidate(
+        order: tuple[int, ...], meant: Ints, shares: Doubles, penalty: float
+    ) -> Candidate:
         """`meant` is the column of `shares` that stands for each image's label."""
         right = shares.argmax(axis=1) == meant
-        score = right.mean() + shares[np.arange(len(rows)), meant].mean() - way.penalty - penalty
-        score -= _SATURATION_HANDICAP * np.mean(shares.max(axis=1) > 1 - 1e-6)
-        return Trial(way, Readout(kind, order, count), right, float(score), bool(penalty))
+        score = right.mean() + shares[np.arange(len(rows)), meant].mean()
+        score = score - preprocessing.penalty - penalty
+        score -= _SATURATION_PENALTY * np.mean(shares.max(axis=1) > 1 - 1e-6)
+        return Candidate(
+            preprocessing, Readout(kind, order, count), right, float(score), bool(penalty)
+        )
 
     def shares_under(order: tuple[int, ...]) -> Doubles:
         return expit(Readout(kind, order, count).scores(outputs))
 
-    usual = (trial(order, labels, shares_under(order), 0) for order in naming.orders)
+    usual = (candidate(order, labels, shares_under(order), 0) for order in naming.orders)
     best = max(usual, key=lambda each: each.score)
     listed_order = best.readout.categories
     shares = shares_under(listed_order)
-    order = renamed(listed_order, best_renaming(shares, labels, naming.known))
+    renaming = _best_renaming(shares, labels, naming.known)
+    order = tuple(at if at == NO_CATEGORY else int(renaming[at]) for at in listed_order)
     if order == listed_order:
         return [best]
     meant = _held_out_columns(shares, labels, naming.known)
-    rearranged = trial(order, meant, shares, _RENAMING_HANDICAP)
-    beats_chance = not is_near_chance(rearranged.right, labels)
-    wins = beats_chance and rearranged.score > best.score
-    return [rearranged, best] if wins else [best, *[rearranged] * beats_chance]
+    rearranged = candidate(order, meant, shares, _RENAMING_PENALTY)
+    if is_near_chance(rearranged.right, labels):
+        return [best]
+    return [rearranged, best] if rearranged.score > best.score else [best, rearranged]
+
+
+def _best_renaming(shares: Doubles, labels: Ints, known: Ints) -> Ints:
+    """Map each category to the one that its (images, categories) probabilities show it to mean."""
+    votes = np.zeros((shares.shape[1],) * 2)
+    np.add.at(votes, labels, shares)
+    votes /= np.bincount(labels, minlength=len(votes))[:, None].clip(min=1)
+    _, meant = linear_sum_assignment(votes.T[np.ix_(known, known)], maximize=True)
+    renaming = np.arange(len(votes))
+    renaming[known] = known[meant]
+    return renaming
 
 
 def _held_out_columns(shares: Doubles, labels: Ints, known: Ints) -> Ints:
-    """Each half of the images is judged by the other's order, or any model would beat chance."""
+    """Judge each half of the images by the other's best order, or any model would beat chance."""
     by_category = np.argsort(labels, kind="stable")
     halves, meant = (by_category[0::2], by_category[1::2]), np.empty_like(labels)
     for own, other in (halves, halves[::-1]):
-        meant[own] = np.argsort(best_renaming(shares[other], labels[other], known))[labels[own]]
+        meant[own] = np.argsort(_best_renaming(shares[other], labels[other], known))[labels[own]]
     return meant
 
 
-def _keeping_up(trials: list[Trial]) -> list[Preprocessing]:
-    """The best first, without those that lose to it clearly, by the sign test."""
-    trials = sorted(trials, key=lambda trial: -trial.score)
-
-    def keeps_up(trial: Trial) -> bool:
-        losses = trials[0].right.astype(int) - trial.right
-        return losses.sum() <= _CLEARLY_BEHIND * np.sqrt(np.abs(losses).sum())
-
-    return [trial.way for trial in trials if keeps_up(trial)]
+def _keeping_up(candidates: list[Candidate]) -> list[Preprocessing]:
+    """Drop those that lose clearly to the best, by the sign test, and put the best first."""
+    ranked, kept = sorted(candidates, key=lambda each: -each.score), []
+    for each in ranked:
+        losses = ranked[0].right.astype(int) - each.right
+        if losses.sum() <= _CLEARLY_BEHIND * np.sqrt(np.abs(losses).sum()):
+            kept.append(each.preprocessing)
+    return kept

@@ -21,12 +21,13 @@ MOST_TESTED = 2 / 3
 
 
 def among(study: Study, paths: Collection[str]) -> Bools:
+    """Mark which of the study's images have one of these paths."""
     wanted = set(paths)
     return np.array([entry.path in wanted for entry in study.dataset.entries])
 
 
 def unseen_by(study: Study, table: ImageTable) -> Bools:
-    """The images that a model's split holds out. A plain list gives its side by its file's name."""
+    """Mark the images that a model's split holds out. A plain list's name says which side it is."""
     whole = part_named(Path(table.name).stem)
     sides = {
         part: among(study, [line.path for line in table.lines if (line.part or whole) == part])
@@ -38,9 +39,9 @@ def unseen_by(study: Study, table: ImageTable) -> Bools:
             "“split”, or call a plain list train.txt or test.txt."
         )
     is_unlisted_unseen = not (sides["test"].any() or sides["validation"].any())
-    if is_unlisted_unseen and len(table.strangers) > len(table.lines):
+    if is_unlisted_unseen and len(table.unmatched) > len(table.lines):
         raise ModelError(
-            f"Most rows of {table.name}, such as {table.strangers[0]}, match no image here, so the "
+            f"Most rows of {table.name}, such as {table.unmatched[0]}, match no image here, so the "
             "others may be in it under other names. Correct its paths, or list the test images."
         )
     held_out = next((sides[part] for part in ("test", "validation") if sides[part].any()), True)
@@ -48,7 +49,7 @@ def unseen_by(study: Study, table: ImageTable) -> Bools:
 
 
 def tested_on(study: Study, usable: Bools, name: str, work: Work) -> Study:
-    """The study itself if all its test images are `usable`, and else a new one where they are."""
+    """Return the study if all its test images are `usable`, or else rerun it with ones that are."""
     test = study.design.split.test
     if usable[test].all():
         return study

@@ -28,6 +28,8 @@ BATCH = 16
 
 @dataclass(frozen=True)
 class OwnModel(ImagePredictor):
+    """A user's model that can be run, whose outputs are checked and read as log-odds."""
+
     described_as: ClassifierInfo
     readout: Readout
 
@@ -37,7 +39,7 @@ class OwnModel(ImagePredictor):
 
     @abstractmethod
     def outputs(self, images: Sequence[Image]) -> Doubles:
-        """(images, the model's own outputs)"""
+        """Run the model, and return its raw outputs as (images, outputs)."""
 
     def obstacle(self, category: int) -> str:
         unknown = f"{self.info.name} has no label for this category"
@@ -62,8 +64,7 @@ class OwnModel(ImagePredictor):
                 try:
                     self.predict([view.pixels])
                 except ModelError as error:
-                    cause = str(error).rstrip(".")
-                    raise ModelError(f"{cause}, in an experiment on {view.path}.") from error
+                    raise ModelError(f"{error} (In an experiment on {view.path}.)") from error
             raise
 
     def _checked(self, images: Sequence[Image]) -> Doubles:
@@ -78,6 +79,8 @@ class OwnModel(ImagePredictor):
 
 @dataclass(frozen=True)
 class OnnxModel(OwnModel):
+    """An ONNX classifier. The project holds the path and digest of its file, and not the file."""
+
     tag: ClassVar[str] = "onnx_model"
 
     file: OnnxFile
@@ -98,9 +101,9 @@ class OnnxModel(OwnModel):
 
     def evidence_in_steps(self, view: View, category: int) -> Iterator[Doubles]:
         image = cast(TiledImage, view)
-        has_maps = self.has_activation_maps
+        has_maps = self.has_activation_maps and self.readout.known[category]
         maps = runner.activation_maps(self.file, self.feed, image.pixels) if has_maps else None
-        if maps is None or not self.readout.known[category]:
+        if maps is None:
             yield from super().evidence_in_steps(view, category)
             return
         shares = np.tensordot(self.readout.contrast(category), maps, 1)
@@ -154,7 +157,7 @@ class PastFunction(OwnModel):
 
 
 class LiveFunction(PastFunction):
-    """It adds no field, and so is saved as a `PastFunction`."""
+    """A function that is still in memory. It adds no field, and so is saved as a `PastFunction`."""
 
     def __init__(
         self, described_as: ClassifierInfo, readout: Readout, nonce: str, function: Function

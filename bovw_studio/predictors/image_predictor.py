@@ -20,7 +20,7 @@ TILES_PER_SIDE = 8
 
 @dataclass(frozen=True, eq=False)
 class TiledImage(View):
-    """Its parts are the tiles of a coarse grid, but a region is hidden to the pixel."""
+    """An image whose parts are the tiles of a coarse grid. A region is hidden to the pixel."""
 
     pixels: Image
     path: str = ""
@@ -62,7 +62,7 @@ class TiledImage(View):
 
 
 class ImagePredictor(Predictor):
-    """A subclass only scores images, and gets heat-maps, deletion curves and verdicts."""
+    """A model that takes pixels. A subclass implements `predict`, and is explained by occlusion."""
 
     @abstractmethod
     def predict(self, images: Sequence[Image]) -> Doubles:

@@ -22,15 +22,14 @@ _NOISE = 4.0
 
 
 def occlusion_steps(score: Callable[[Bools], Doubles], side: int) -> Iterator[Doubles]:
-    """`score` takes (masks, side²), true for a hidden tile. Yields each tile's evidence."""
+    """Yield ever better evidence for each tile. `score` takes hidden tiles as (masks, side²)."""
     masks, scores = _masks(side), np.empty(0)
     for done in range(PASSES_PER_STEP, PASSES + 1, PASSES_PER_STEP):
         scores = np.append(scores, score(masks[len(scores) : done]))
         hidden = masks[:done] - masks[:done].mean(axis=0)
         reach = _prior(side) @ hidden.T
-        yield reach @ np.linalg.solve(
-            hidden @ reach + _NOISE * np.eye(done), scores.mean() - scores
-        )
+        covariance = hidden @ reach + _NOISE * np.eye(done)
+        yield reach @ np.linalg.solve(covariance, scores.mean() - scores)
 
 
 @cache

@@ -14,7 +14,7 @@ Encoder = Callable[[Image], View]
 
 
 class Predictor(ABC):
-    """It sees an image as a `View`, in which a region can be hidden, and scores that."""
+    """Any model that scores images. It sees each as a `View`, in which a region can be hidden."""
 
     tag: ClassVar[str]
     """Names the class in project files, for good. A stored predictor is a frozen dataclass."""
@@ -84,6 +84,6 @@ class Predictor(ABC):
 
 
 def falls(scores: Doubles) -> Doubles:
-    """How far each score lies below the last, which is the whole image's."""
+    """Return how far each score lies below the last, which is the whole image's."""
     below = scores[-1] - scores[:-1]
     return np.where(np.abs(below) > 1e-12, below, 0)

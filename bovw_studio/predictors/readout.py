@@ -22,12 +22,14 @@ _LEAST_PROBABILITY = 1e-7
 
 @dataclass(frozen=True)
 class Readout:
+    """How to turn a model's raw outputs into the log-odds of each of a study's categories."""
+
     kind: Kind
     """Log-probabilities are logits. "sigmoid" and "logit" are one number, for the second label."""
     categories: tuple[int, ...]
-    """Of each of the model's labels. Several may share one."""
+    """The category of each of the model's labels. Several may share one."""
     count: int
-    """Of the study's categories."""
+    """The number of the study's categories."""
 
     def __post_init__(self) -> None:
         require(all(NO_CATEGORY <= at < self.count for at in self.categories), "labels")
@@ -42,7 +44,7 @@ class Readout:
         return 1 if self.kind in ("sigmoid", "logit") else len(self.categories)
 
     def scores(self, outputs: Doubles) -> Doubles:
-        """The odds are against all other labels, so an image of none of ours scores low in all."""
+        """Return (images, categories) log-odds, against all other labels including foreign ones."""
         shares = probabilities(self.kind, outputs)
         sides = (shares @ labels for labels in (self._members, ~self._members))
         own, others = (np.log(side.clip(min=np.exp(NEVER))) for side in sides)
@@ -64,6 +66,7 @@ class Readout:
 
 
 def kind_of(outputs: Doubles) -> Kind:
+    """Tell probabilities from logits by whether all (images, outputs) values lie in [0, 1]."""
     are_shares = outputs.min() >= -_ROUNDING and outputs.max() <= 1 + _ROUNDING
     if outputs.shape[1] == 1:
         return "sigmoid" if are_shares else "logit"
@@ -71,7 +74,7 @@ def kind_of(outputs: Doubles) -> Kind:
 
 
 def probabilities(kind: Kind, outputs: Doubles) -> Doubles:
-    """(images, labels)"""
+    """Turn raw outputs into (images, labels) probabilities, of which each row sums to 1."""
     if kind == "logits":
         return softmax(outputs, axis=1)
     if kind == "logit":
@@ -82,5 +85,5 @@ def probabilities(kind: Kind, outputs: Doubles) -> Doubles:
 
 
 def are_numbers(outputs: Doubles) -> Bools:
-    """For each image. A log-probability may be minus infinity, but not all of them."""
+    """Mark the images with usable outputs. Some log-probabilities may be −∞, but not all."""
     return np.isfinite(outputs.max(axis=1))

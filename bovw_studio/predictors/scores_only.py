@@ -12,7 +12,7 @@ from bovw_studio.predictors.image_predictor import ImagePredictor
 
 @dataclass(frozen=True)
 class ScoresOnly(ImagePredictor):
-    """It can be measured and compared. Whatever needs the model itself says so."""
+    """A model known only by a table of its predictions. It can be measured, but never run."""
 
     tag: ClassVar[str] = "scores_only"
 

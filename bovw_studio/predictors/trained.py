@@ -21,6 +21,8 @@ from bovw_studio.predictors.predictor import Encoder, Predictor, falls
 
 @dataclass(frozen=True, eq=False)
 class TrainedPredictor(Predictor):
+    """A classifier that a study trained, with the features that turn an image into its input."""
+
     classifier: Classifier
     model: Model
     features: Extractor
@@ -94,8 +96,7 @@ def _of_pyramid(weights: Doubles, image: WordMap) -> Doubles:
     roots = np.cbrt(counts)
     terms = weights.reshape(counts.shape) * roots
     product, square = terms.sum(), max(np.square(roots).sum(), 1)
-    drops = product / np.sqrt(square) - (product - terms) / np.sqrt(
-        np.maximum(square - roots**2, 1)
-    )
+    lengths_without = np.sqrt(np.maximum(square - roots**2, 1))
+    drops = product / np.sqrt(square) - (product - terms) / lengths_without
     per_patch = np.pad(drops / np.maximum(counts, 1), ((0, 0), (0, 1)))
     return np.sum([per_patch[cells, image.words] for cells in image.pyramid_cells()], axis=0)

@@ -1,8 +1,7 @@
 import pytest
 
 from bovw_studio.errors import ModelError
-from bovw_studio.external.labels import match_labels, parse_labels
-from bovw_studio.external.naming import GIVEN, name_outputs
+from bovw_studio.external.labels import GIVEN, match_labels, name_outputs, parse_labels
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ class Head:
 
 
 def read_graph(path: Path) -> tuple[onnx.ModelProto, OnnxFile]:
-    """The graph, without its external weights."""
+    """Parse an ONNX file without its external weights, and take the digest of all its files."""
     try:
         model = onnx.load(path, format="protobuf", load_external_data=False)
         if not model.graph.node:
@@ -54,7 +54,7 @@ def _external_files(model: onnx.ModelProto, path: Path) -> Iterator[str]:
 
 
 def labels_in(model: onnx.ModelProto) -> tuple[str, ...]:
-    """Those of scikit-learn's classifiers, which keep them in an attribute."""
+    """Return the labels that a scikit-learn classifier keeps in an attribute of its node."""
     for node in reversed(model.graph.node):
         for attribute in node.attribute:
             if attribute.name.startswith("classlabels_"):
@@ -64,6 +64,7 @@ def labels_in(model: onnx.ModelProto) -> tuple[str, ...]:
 
 
 def find_head(model: onnx.ModelProto, output: str, folder: Path) -> Head | None:
+    """Trace an output back to a linear layer after average pooling, if the graph ends in those."""
     makers = {name: node for node in model.graph.node for name in node.output}
     constants = {tensor.name: tensor for tensor in model.graph.initializer}
 

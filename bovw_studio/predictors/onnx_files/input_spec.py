@@ -1,4 +1,4 @@
-"""How an image becomes a model's input, and the ways of doing so that a graph leaves open."""
+"""How an image becomes a model's input, and the shapes of input that a graph allows."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -37,6 +37,8 @@ _MEANS_AND_DEVIATIONS = {
 
 @dataclass(frozen=True)
 class Shape:
+    """One reading of a model's input axes as a batch of images."""
+
     layout: Layout
     rows: int
     columns: int
@@ -46,6 +48,8 @@ class Shape:
 
 @dataclass(frozen=True)
 class InputSpec:
+    """How images are resized, scaled and laid out to become a model's input tensor."""
+
     shape: Shape
     scale: Scale
     channels: Channels
@@ -70,9 +74,8 @@ class InputSpec:
         if self.fit == "squeeze":
             return slice(0, rows), slice(0, columns)
         zoom = min(rows / self.shape.rows, columns / self.shape.columns)
-        down, across = (
-            max(1, round(zoom * side)) for side in (self.shape.rows, self.shape.columns)
-        )
+        down = max(1, round(zoom * self.shape.rows))
+        across = max(1, round(zoom * self.shape.columns))
         top, left = (rows - down) // 2, (columns - across) // 2
         return slice(top, top + down), slice(left, left + across)
 
@@ -80,7 +83,7 @@ class InputSpec:
         return resized(image[self.window(*image.shape[:2])], self.shape.rows, self.shape.columns)
 
     def tensor(self, fitted: Sequence[Image]) -> Array:
-        """One batch. The last image fills up a short one."""
+        """Lay out one batch. Copies of the last image fill up a short one."""
         images = [*fitted, *[fitted[-1]] * (self.batch - len(fitted))]
         mean, deviation = (np.array(each, np.float32) for each in _MEANS_AND_DEVIATIONS[self.scale])
         if self.channels == "grey":
@@ -97,7 +100,7 @@ class InputSpec:
 
 
 def shapes_for(axes: Sequence[int | None], sizes: Sequence[tuple[int, int]]) -> list[Shape]:
-    """Every reading of an input's axes as images. `sizes` are the rows and columns to try."""
+    """List each reading of an input's axes as images. Free axes try the (rows, columns) `sizes`."""
     found = _flat_shapes(axes, sizes) if len(axes) == 2 else _grid_shapes(axes, sizes)
     return [
         shape

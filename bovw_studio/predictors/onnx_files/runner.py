@@ -22,18 +22,21 @@ atexit.register(_PROCESS.close)
 
 
 def read_signature(path: Path, progress: Progress) -> Signature:
+    """Load an ONNX file in the model's process, and return what it says about itself."""
     return _ask(path, partial(_signature, path), progress)
 
 
 def outputs(
-    file: OnnxFile, feed: InputSpec, images: Sequence[Image], progress: Progress | None = None
+    file: OnnxFile, spec: InputSpec, images: Sequence[Image], progress: Progress | None = None
 ) -> Doubles:
-    question = methodcaller("outputs", feed, [feed.fitted(image) for image in images])
+    """Run the model on images of any size, and return its raw outputs as (images, outputs)."""
+    question = methodcaller("outputs", spec, [spec.fitted(image) for image in images])
     return _ask(file.path, partial(_answer, file, question), progress)
 
 
-def activation_maps(file: OnnxFile, feed: InputSpec, image: Image) -> Array | None:
-    question = methodcaller("activation_maps", feed, feed.fitted(image))
+def activation_maps(file: OnnxFile, spec: InputSpec, image: Image) -> Array | None:
+    """Return class activation maps, (outputs, rows, columns), or None if the graph allows none."""
+    question = methodcaller("activation_maps", spec, spec.fitted(image))
     return _ask(file.path, partial(_answer, file, question), None)
 
 

@@ -12,6 +12,7 @@ import joblib
 import numpy as np
 import onnx
 import onnxruntime
+from onnxruntime import InferenceSession
 
 from bovw_studio.arrays import Array, Doubles, Image
 from bovw_studio.errors import ModelError
@@ -19,6 +20,7 @@ from bovw_studio.predictors.onnx_files.graph import Head, find_head, labels_in, 
 from bovw_studio.predictors.onnx_files.input_spec import InputSpec
 from bovw_studio.predictors.onnx_files.signature import OnnxFile, Signature
 from bovw_studio.wording import listed
+from bovw_studio.work.workers import in_chunks
 
 _PIXEL_TYPES = {
     "tensor(float)": np.float32,
@@ -31,6 +33,8 @@ _ONLY_CLASSIFIERS = "Only an image classifier can be added."
 
 
 class Session:
+    """A loaded ONNX file, with the input that takes pixels and the output that gives scores."""
+
     def __init__(self, path: Path, expected: OnnxFile | None = None) -> None:
         """A file that is not the `expected` one is refused before any of it runs."""
         self._path = path
@@ -48,21 +52,21 @@ class Session:
         takes_bytes = self._input.type == "tensor(uint8)"
         self.signature = Signature(found, shape, takes_bytes, metadata, labels_in(graph))
 
-    def outputs(self, feed: InputSpec, images: Sequence[Image]) -> Doubles:
-        """(images, outputs). A free batch holds one image, or its result could depend on others."""
-        batches = [images[at : at + feed.batch] for at in range(0, len(images), feed.batch)]
+    def outputs(self, spec: InputSpec, images: Sequence[Image]) -> Doubles:
+        """Return (images, outputs). A free batch holds one image, which no other can then sway."""
+        batches = in_chunks(images, spec.batch)
         with ThreadPoolExecutor(joblib.cpu_count()) as threads:
-            return np.concatenate(list(threads.map(partial(self._outputs, feed), batches)))
+            return np.concatenate(list(threads.map(partial(self._outputs, spec), batches)))
 
-    def activation_maps(self, feed: InputSpec, image: Image) -> Array | None:
-        """(outputs, rows, columns): each place's share of each logit (Zhou et al., 2016).
+    def activation_maps(self, spec: InputSpec, image: Image) -> Array | None:
+        """Return class activation maps (Zhou et al., 2016), shaped (outputs, rows, columns).
 
-        None unless the graph ends in the mean over a map of features, and a linear layer.
+        There are none unless the graph ends in the mean over a map of features, and a linear layer.
         """
         if not self._tapped:
             return None
         head, runtime = self._tapped
-        features, pooled = self._run(runtime, [head.features, head.pooled], feed, [image])
+        features, pooled = self._run(runtime, [head.features, head.pooled], spec, [image])
         if features.ndim != 4 or pooled[0].size != len(head.weights):
             return None
         own, pooled = features[0].astype(np.float32), pooled[0].ravel()
@@ -74,8 +78,8 @@ class Session:
         return None
 
     @cached_property
-    def _tapped(self) -> tuple[Head, onnxruntime.InferenceSession] | None:
-        """A second session, since the features must be among its outputs."""
+    def _tapped(self) -> tuple[Head, InferenceSession] | None:
+        """Start a second session, which also outputs the features before the pooling."""
         graph, _ = read_graph(self._path)
         if not (head := find_head(graph, self._output, self._path.parent)):
             return None
@@ -85,31 +89,26 @@ class Session:
         )
         return head, _start(self._path, graph.SerializeToString())
 
-    def _outputs(self, feed: InputSpec, images: Sequence[Image]) -> Doubles:
-        (found,) = self._run(self._runtime, [self._output], feed, images)
+    def _outputs(self, spec: InputSpec, images: Sequence[Image]) -> Doubles:
+        (found,) = self._run(self._runtime, [self._output], spec, images)
         if isinstance(found, list):  # scikit-learn gives a dictionary for each image.
-            found = np.array([[row[key] for key in self._keys(row)] for row in found])
-        if np.squeeze(found).ndim > 1 + (feed.batch > 1) or found.size % feed.batch:
+            # ONNX Runtime sorts its keys, so go by the order of the labels.
+            keys = sorted(found[0], key=lambda key: self.signature.labels.index(str(key)))
+            found = np.array([[row[key] for key in keys] for row in found])
+        if np.squeeze(found).ndim > 1 + (spec.batch > 1) or found.size % spec.batch:
             raise _not_a_classifier(self._path.name, found.shape)
-        return found.reshape(feed.batch, -1)[: len(images)].astype(np.float64)
-
-    def _keys(self, row: dict[Any, float]) -> list[Any]:
-        """In the order of the labels, since ONNX Runtime sorts them."""
-        return sorted(row, key=lambda key: self.signature.labels.index(str(key)))
+        return found.reshape(spec.batch, -1)[: len(images)].astype(np.float64)
 
     def _run(
-        self,
-        runtime: onnxruntime.InferenceSession,
-        outputs: list[str],
-        feed: InputSpec,
-        images: Sequence[Image],
+        self, runtime: InferenceSession, names: list[str], spec: InputSpec, images: Sequence[Image]
     ) -> list[Any]:
-        tensor = feed.tensor(images).astype(_PIXEL_TYPES[self._input.type])
+        tensor = spec.tensor(images).astype(_PIXEL_TYPES[self._input.type])
         with _as_model_error(f"{self._path.name} failed on an input shaped {tensor.shape}"):
-            return runtime.run(outputs, {self._input.name: tensor})
+            return runtime.run(names, {self._input.name: tensor})
 
 
 def session_of(file: OnnxFile) -> Session:
+    """Return a cached session, which is loaded again whenever one of its files changes."""
     stats = [part.stat() for part in file.parts if part.is_file()]
     return _remembered(file, tuple((each.st_mtime_ns, each.st_size) for each in stats))
 
@@ -119,7 +118,7 @@ def _remembered(file: OnnxFile, _stamps: object) -> Session:
     return Session(file.path, file)
 
 
-def _start(path: Path, model: str | bytes) -> onnxruntime.InferenceSession:
+def _start(path: Path, model: str | bytes) -> InferenceSession:
     onnxruntime.disable_telemetry_events()  # Some Windows builds ignore ORT_DISABLE_TELEMETRY.
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # Our own threads fill the cores, each with an image.
@@ -128,7 +127,7 @@ def _start(path: Path, model: str | bytes) -> onnxruntime.InferenceSession:
         "session.model_external_initializers_file_folder_path", str(path.parent)
     )
     with _as_model_error(f"{path.name} cannot be loaded"):
-        return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        return InferenceSession(model, options, ["CPUExecutionProvider"])
 
 
 @contextmanager

@@ -10,11 +10,13 @@ State = Literal["ready", "changed", "gone"]
 
 @dataclass(frozen=True)
 class OnnxFile:
+    """Where a model's files lie, with a digest that shows whether they have changed."""
+
     path: Path
     weights: tuple[str, ...]
     """The files beside it that hold its tensors."""
     digest: str
-    """Of all those files."""
+    """The SHA-256 of the graph and all those files."""
 
     @classmethod
     def of(cls, path: Path, weights: tuple[str, ...]) -> "OnnxFile":
@@ -33,7 +35,7 @@ class OnnxFile:
         return all(part.is_file() for part in self.parts)
 
     def state(self) -> State:
-        """It reads all of the model, and runs none of it."""
+        """Compare the files with the digest. This reads all of the model, and runs none of it."""
         try:
             now = self.is_there and OnnxFile.of(self.path, self.weights)
         except OSError:
@@ -43,9 +45,11 @@ class OnnxFile:
 
 @dataclass(frozen=True)
 class Signature:
+    """What a loaded ONNX file says about its input and its labels."""
+
     file: OnnxFile
     shape: tuple[int | None, ...]
-    """Of the input, with None for a free axis."""
+    """The shape of the input, with None for a free axis."""
     takes_bytes: bool
     metadata: dict[str, str]
     labels: tuple[str, ...] = ()
