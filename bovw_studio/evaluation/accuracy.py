@@ -12,6 +12,8 @@ _ONE_SIDED, _ROUNDING = 0.025, 1e-12
 
 @dataclass(frozen=True, eq=False)
 class Accuracy:
+    """A model's test accuracy, overall and as a mean over categories, with 95% intervals."""
+
     overall: float
     overall_interval: Interval
     per_class: float
@@ -21,7 +23,7 @@ class Accuracy:
 
     @staticmethod
     def of(right: Bools, labels: Ints, groups: Ints, draws: Bytes) -> "Accuracy":
-        """From which test images were named rightly, and the bootstrap's draws of them."""
+        """Measure it from which test images were named rightly, and from `bootstrap_draws`."""
         members = [labels == label for label in np.unique(labels)]
         hits = np.array([draws[own & right].sum(axis=0) for own in members])
         drawn = np.array([draws[own].sum(axis=0) for own in members])
@@ -45,7 +47,6 @@ class Accuracy:
         """
         gaps = self.by_group - other.by_group
         gaps = gaps[gaps != 0]
-        signs = (
-            np.random.default_rng(0).integers(2, size=(SAMPLES, len(gaps)), dtype=np.int8) * 2 - 1
-        )
+        random = np.random.default_rng(0)
+        signs = 2 * random.integers(2, size=(SAMPLES, len(gaps)), dtype=np.int8) - 1
         return bool(np.mean(signs @ gaps >= gaps.sum() - _ROUNDING) < _ONE_SIDED)

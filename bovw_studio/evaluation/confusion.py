@@ -9,6 +9,8 @@ from bovw_studio.arrays import Doubles, Ints, require
 
 @dataclass(frozen=True, eq=False)
 class Confusion:
+    """A confusion matrix, which counts images by their true and their predicted category."""
+
     counts: Ints
     """(true category, predicted category)"""
 
@@ -34,7 +36,7 @@ class Confusion:
         return float(np.diag(self.shares)[self.counts.any(axis=1)].mean())
 
     def confused_pairs(self, most: int) -> list[tuple[int, int, int]]:
-        """(category, category, mistakes either way), the most confused first."""
+        """List (category, category, mistakes in both directions), the most confused pair first."""
         mistakes = np.triu(self.counts + self.counts.T, 1)
         worst = np.argsort(-mistakes, axis=None, kind="stable")[:most]
         pairs = (divmod(int(cell), len(mistakes)) for cell in worst)

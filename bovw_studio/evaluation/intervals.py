@@ -12,7 +12,7 @@ _Z = 1.96
 
 
 def bootstrap_draws(labels: Ints, groups: Ints, seed: int) -> Bytes:
-    """(images, SAMPLES): how often each sample draws each image.
+    """Return how often each bootstrap sample draws each image, shaped (images, SAMPLES).
 
     Whole groups are drawn, within categories. Scoring every classifier on the same draws pairs
     their comparison.
@@ -29,7 +29,7 @@ def bootstrap_draws(labels: Ints, groups: Ints, seed: int) -> Bytes:
 
 
 def mean_of_small_samples(scores: Doubles, resampled: Doubles, counts: Ints, seed: int) -> Doubles:
-    """The mean of the categories' `scores` in each sample, given theirs as (categories, SAMPLES).
+    """Average the categories' `resampled` scores, (categories, SAMPLES), within each sample.
 
     Drawing from n images shows only (n - 1) / n of their variance, so each category's spread is
     scaled up (Rao and Wu 1988). One image shows none at all. Its category's distance from the mean
@@ -43,7 +43,7 @@ def mean_of_small_samples(scores: Doubles, resampled: Doubles, counts: Ints, see
 
 
 def percentile_interval(estimate: float, resampled: Doubles) -> Interval:
-    """The middle 95% of the samples, moved to centre on the estimate.
+    """Return the middle 95% of the samples, moved to centre on the estimate.
 
     Resampling makes ties, which bias AP, and over a hundred categories the bias does not
     average out as the noise does.
@@ -53,7 +53,7 @@ def percentile_interval(estimate: float, resampled: Doubles) -> Interval:
 
 
 def gap_interval(estimate: float, resampled: Doubles) -> Interval:
-    """As `percentile_interval`, but never starting above the samples' own middle 95%.
+    """Return `percentile_interval`, but never starting above the samples' own middle 95%.
 
     With few test images, many samples show no gap at all, and centring would lift them off zero.
     """
@@ -62,7 +62,7 @@ def gap_interval(estimate: float, resampled: Doubles) -> Interval:
 
 
 def share_interval(share: float, count: int) -> Interval:
-    """Wilson's interval for a share of `count` independent cases."""
+    """Return Wilson's 95% interval for a share of `count` independent cases."""
     spread = _Z**2 / count
     centre = (share + spread / 2) / (1 + spread)
     radius = float(np.sqrt(spread * max(0, share * (1 - share)) + spread**2 / 4)) / (1 + spread)
@@ -70,7 +70,7 @@ def share_interval(share: float, count: int) -> Interval:
 
 
 def score_interval(estimate: float, resampled: Doubles, count: int) -> Interval:
-    """The interval of a score in [0, 1], never narrower than `count` cases can support.
+    """Return the interval of a score in [0, 1], never narrower than `count` cases can support.
 
     Three test images that are all ranked first are ranked first in every sample too, so the
     bootstrap alone would claim certainty.

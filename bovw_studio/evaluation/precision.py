@@ -7,14 +7,14 @@ from bovw_studio.work.kernels import kernel
 
 
 def precision_recall(scores: Array, positive: Bools) -> tuple[Doubles, Doubles]:
-    """Precision and recall at each distinct score, from the highest down."""
+    """Return the precision and the recall at each distinct score, from the highest down."""
     order, last_of_tie = _ranking(scores)
     hits = np.cumsum(positive[order])[last_of_tie]
     return hits / (np.flatnonzero(last_of_tie) + 1), hits / hits[-1]
 
 
 def average_precision(scores: Array, positive: Bools) -> float:
-    """The area under the precision-recall steps: the mean precision at each positive's score."""
+    """Return the area under the precision-recall steps: the mean precision at the positives."""
     ranked, hits = np.sort(scores), np.sort(scores[positive])
     precisions = (len(hits) - hits.searchsorted(hits)) / (len(ranked) - ranked.searchsorted(hits))
     return float(precisions.sum()) / len(hits)
@@ -23,7 +23,7 @@ def average_precision(scores: Array, positive: Bools) -> float:
 def resampled_average_precision(
     scores: Array, positive: Bools, draws: Bytes, rows: Ints
 ) -> Doubles:
-    """AP in each bootstrap sample, or NaN where it holds no positive.
+    """Return the AP in each bootstrap sample, or NaN where it holds no positive.
 
     `draws[rows[i]]` says how often each sample drew the image behind `scores[i]`.
     """

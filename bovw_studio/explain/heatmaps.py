@@ -29,8 +29,10 @@ _MEAN_SIDE = 192
 
 @dataclass(frozen=True, eq=False)
 class HeatMap:
+    """How much each pixel of one image matters to one classifier's score for a category."""
+
     image: Image
-    """As the model saw it."""
+    """The image as the model saw it."""
     heat: Floats
     """(rows, columns). Importance is never negative. Evidence is, where it speaks against."""
     scale: float
@@ -39,11 +41,11 @@ class HeatMap:
     model: str
     """The classifier's name."""
     subject: str
-    """As in "evidence for minaret"."""
+    """What is shown, such as "evidence for minaret"."""
     score: float | None = None
     view: View | None = None
     evidence: Doubles | None = None
-    """Of each of the view's parts, where the heat was spread from that."""
+    """The evidence of each of the view's parts, if the heat was spread from that."""
 
     @property
     def title(self) -> str:
@@ -51,7 +53,7 @@ class HeatMap:
 
 
 class Explainer:
-    """Gives importance where the model has trees, unless asked for evidence, and else evidence."""
+    """Draws one classifier's heat-maps for one category. Only trees can give importance."""
 
     def __init__(
         self,
@@ -70,8 +72,7 @@ class Explainer:
                 f"There is no heat-map for “{name}”: {obstacle}. Choose another category or model."
             )
         self._importances = self._predictor.importances(category)
-        has_trees = self._importances is not None
-        self.method: Method = method if has_trees else "evidence"
+        self.method: Method = "evidence" if self._importances is None else method
         self._quantile = quantile
         self._model, self._subject = study.classifier(classifier).name, f"{self.method} for {name}"
 
@@ -99,23 +100,23 @@ class Explainer:
             yield HeatMap(seen, heat, _robust_peak(heat) or 1.0, *about, values)
 
     def heat(self, view: View) -> Floats:
-        values = self.patch_values(view)
-        if self.method == "importance" and isinstance(view, WordMap):
-            return view.paint(values)
-        return view.spread(values)
+        """Return the heat on each pixel. A slow model gives only its first, coarse estimate."""
+        if self.method == "evidence":
+            return view.spread(next(self._predictor.evidence_in_steps(view, self.category)))
+        assert isinstance(view, WordMap)
+        return view.paint(self.patch_values(view))
 
     def patch_values(self, view: View) -> Doubles:
         if self.method == "evidence":
-            return self._evidence(view)
+            return self._predictor.evidence(view, self.category)
         assert isinstance(view, WordMap)
         assert self._importances is not None
         return view.lookup(keep_upper(self._importances, self._quantile))
 
     def deletion_curve(self, view: View, evidence: Doubles | None = None) -> DeletionCurve:
-        values = self._evidence(view) if evidence is None else evidence
-        return deletion_curve(
-            self._predictor, self.category, view, values, self.study.settings.seed
-        )
+        values = self._predictor.evidence(view, self.category) if evidence is None else evidence
+        seed = self.study.settings.seed
+        return deletion_curve(self._predictor, self.category, view, values, seed)
 
     def mean(self, progress: Progress) -> HeatMap:
         """The category's mean training image and mean heat-map, stretched to a common shape."""
@@ -123,7 +124,7 @@ class Explainer:
         for image, view in self._examples(_MEAN_IMAGES):
             progress.check()
             images.append(view.picture(image))
-            heats.append(self._coarse_heat(view) if self.is_slow else self.heat(view))
+            heats.append(self.heat(view))
         if not images:
             raise ImageError(str(self.study.dataset.root), "none of its images can be read")
         shape = np.median([heat.shape for heat in heats], axis=0)
@@ -142,19 +143,13 @@ class Explainer:
         totals = np.zeros(len(self.study.features) + 1)
         for _, view in self._examples(2 * _SCALE_IMAGES):
             assert isinstance(view, WordMap)
-            totals += np.bincount(view.words.ravel(), self._evidence(view).ravel(), len(totals))
+            totals += np.bincount(view.words.ravel(), self.patch_values(view).ravel(), len(totals))
         return np.abs(totals[:-1]) / (np.abs(totals).sum() or 1)
 
     @cached_property
     def _category_scale(self) -> float:
         heats = [self.heat(view).ravel() for _, view in self._examples(_SCALE_IMAGES)]
         return _robust_peak(np.concatenate(heats)) if heats else 0.0
-
-    def _coarse_heat(self, view: View) -> Floats:
-        return view.spread(next(self._predictor.evidence_in_steps(view, self.category)))
-
-    def _evidence(self, view: View) -> Doubles:
-        return self._predictor.evidence(view, self.category)
 
     def _examples(self, most: int) -> Iterator[tuple[Image, View]]:
         """Some of the category's training images: those that are still there."""
@@ -166,6 +161,6 @@ class Explainer:
 
 
 def _robust_peak(heat: Floats) -> float:
-    """So that one hot speck does not wash out the rest."""
+    """Return the 98th percentile of the heat, so that one hot speck does not wash out the rest."""
     sizes = np.abs(heat[heat != 0])
     return float(np.quantile(sizes, 0.98)) if len(sizes) else 0.0

@@ -22,14 +22,14 @@ _MIN_VIEW = 12
 
 
 def word_frequencies(study: Study) -> Doubles:
-    """(categories, words): each word's mean share of a category's training images."""
+    """Return each word's mean share of a category's training images, as (categories, words)."""
     train, labels = study.design.split.train, study.dataset.labels
     categories = range(len(study.categories))
     return np.array([study.examples[train & (labels == at)].mean(axis=0) for at in categories])
 
 
 def word_mosaics(study: Study, work: Work) -> Bytes:
-    """(words, side, side, 3): a grid of real patches for each word, from different images if it can."""
+    """Return (words, side, side, 3) grids of real patches, from different images where it can."""
     rows = study.design.evenly_shuffled[:_IMAGES]
     slots = MOSAIC_SIDE**2
     # An image is picked with odds that grow with its use of the word.
@@ -73,19 +73,18 @@ def _cut_patches(study: Study, job: tuple[int, Ints]) -> list[tuple[int, int, Im
 
 
 def where_it_falls(study: Study, image: Image, word: int) -> Mask:
-    """The pixels that the word's patches cover."""
+    """Mark the pixels of an image that the word's patches cover."""
     word_map = study.features.encode(image)
     assert isinstance(word_map, WordMap)
     return word_map.paint((word_map.words == word).astype(float)) > 0
 
 
 def words_at(word_map: WordMap, row: float, column: float) -> list[int]:
-    """The distinct words of the patches centred nearest to a pixel, from the finest layer up."""
+    """List the distinct words of the patches nearest to a pixel, from the finest layer up."""
     words = []
     for layer, present in zip(word_map.words, word_map.present, strict=True):
         places = np.argwhere(present)
-        gaps = np.abs(word_map.grid.centres(places, word_map.image_shape) - (row, column)).sum(
-            axis=1
-        )
+        centres = word_map.grid.centres(places, word_map.image_shape)
+        gaps = np.abs(centres - (row, column)).sum(axis=1)
         words.append(int(layer[tuple(places[gaps.argmin()])]))
     return list(dict.fromkeys(words))

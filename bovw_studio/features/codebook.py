@@ -24,6 +24,8 @@ _STEPS_PER_BYTE, _STEPS_PER_UNIT = 8, 2**13
 
 @dataclass(frozen=True, eq=False)
 class Codebook:
+    """The cluster centres of a vocabulary, in the space where descriptors are compared."""
+
     centres: Floats
     """(words, dimensions)"""
     projection: Floats | None = None
@@ -76,12 +78,12 @@ class Codebook:
 
 
 def embed(descriptors: Bytes, projection: Floats | None) -> Array:
-    """Descriptors as points of the space in which words are found."""
+    """Map descriptors to the space of the words: by RootSIFT and a projection, if there is one."""
     return descriptors if projection is None else root_sift(descriptors) @ projection
 
 
 def root_sift(descriptors: Bytes) -> Floats:
-    """Square roots of L1-normalised descriptors (Arandjelović and Zisserman, 2012)."""
+    """Take square roots of L1-normalised descriptors (Arandjelović and Zisserman, 2012)."""
     roots = np.empty(descriptors.shape, np.float32)
     _take_roots(descriptors, roots)
     return roots

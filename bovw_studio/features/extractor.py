@@ -17,7 +17,7 @@ from bovw_studio.work.workers import Work
 
 Colour = Literal["words", "rgb", "none"]
 Reads = Literal["histogram", "pyramid", "pixels", "embedding"]
-"""The kind of vector that a classifier is fed."""
+"""The kind of vector that a classifier takes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +49,7 @@ class Workload:
 
 
 class Extractor(ABC):
-    """Learned from the training images and stored in the project, so a frozen dataclass."""
+    """Turns images into features. A subclass is stored in the project, so is a frozen dataclass."""
 
     tag: ClassVar[str]
     """Names the class in project files, for good."""

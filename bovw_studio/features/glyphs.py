@@ -57,18 +57,15 @@ class GlyphStyle:
 
 
 def learn_glyph_style(squares: Array) -> GlyphStyle | None:
-    """The style of (images, side, side) grey levels in [0, 1], if they share one plain ground."""
+    """Measure the style of (images, side, side) greys in [0, 1], if they share a plain ground."""
     borders = np.array([np.median(_border(square)) for square in squares])
     light_ground = bool(np.median(borders) > 0.5)
     marks = [mark for mark in np.abs(squares - light_ground) > _INK if mark.any()]
     if not marks or np.mean(np.abs(borders - light_ground) < _PLAIN) < 0.95:
         return None
-    extents = [max(cv2.boundingRect(mark.astype(np.uint8))[2:]) for mark in marks]
-    strokes = [_stroke_width(mark) for mark in marks]
-    side = squares.shape[1]
-    return GlyphStyle(
-        light_ground, float(np.median(extents)) / side, float(np.median(strokes)) / side
-    )
+    extent = np.median([max(cv2.boundingRect(mark.astype(np.uint8))[2:]) for mark in marks])
+    stroke, side = np.median([_stroke_width(mark) for mark in marks]), squares.shape[1]
+    return GlyphStyle(light_ground, float(extent) / side, float(stroke) / side)
 
 
 def _border(grey: Array) -> Array:

@@ -14,7 +14,7 @@ Shape = tuple[int, ...]
 
 
 def grid_shape(rows: int, columns: int, step: int) -> tuple[int, int]:
-    """Keypoints lie at every multiple of `step`, from the top left pixel on."""
+    """Count the rows and columns of keypoints, which lie at every multiple of `step` from 0."""
     return -(-rows // step), -(-columns // step)
 
 

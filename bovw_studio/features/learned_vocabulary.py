@@ -48,14 +48,14 @@ _NANOSECONDS_PER_SAMPLE_AND_WORD = 200
 
 @dataclass(frozen=True, eq=False)
 class _StudiedMap(WordMap):
-    """What a study keeps of each of its images."""
+    """A word map with the image's embedding, which is all that a study keeps of each image."""
 
     embedding: Array
 
 
 @dataclass(frozen=True, eq=False)
 class LearnedMap(WordMap):
-    """Every token has seen the whole image, so a region is hidden on pixels, before the network."""
+    """A word map that hides a region on the pixels, since every token has seen the whole image."""
 
     vocabulary: "LearnedVocabulary"
     square: Image
@@ -85,6 +85,8 @@ class LearnedMap(WordMap):
 
 @dataclass(frozen=True, eq=False)
 class LearnedVocabulary(Vocabulary):
+    """Visual words that are spherical k-means clusters of DINOv2's patch tokens."""
+
     tag: ClassVar[str] = "dinov2_small_vocabulary"
     reads: ClassVar[tuple[Reads, ...]] = (*Vocabulary.reads, "embedding")
     uses: ClassVar[tuple[str, ...]] = ("words",)
@@ -94,7 +96,7 @@ class LearnedVocabulary(Vocabulary):
     centres: Floats
     """(words, WIDTH), of unit length."""
     bits: Bits
-    """Of the network's products, on the machine that learned the words."""
+    """The precision of the network's products on the machine that learned the words."""
     salience: Floats
     """The mean attention that each word's patches got in training. An even spread is 1."""
     outwardness: Floats
@@ -120,24 +122,18 @@ class LearnedVocabulary(Vocabulary):
     ) -> list[Self]:
         bits, random = best_bits(), np.random.default_rng(settings.seed)
         chosen = [training[at] for at in random.permutation(len(training))[:MAX_SAMPLED_IMAGES]]
-        key = content_key(
-            cls.tag,
-            "with salience and outwardness",
-            bits,
-            [each.key for each in chosen],
-            settings.samples,
-            settings.seed,
-        )
+        images = [each.key for each in chosen]
+        key = content_key(cls.tag, bits, images, settings.samples, settings.seed)
 
         @cache
         def samples() -> tuple[Floats, Floats]:
             """Tokens, and for each its attention and whether it lies at the edge."""
             per_image = min(CELLS**2, -(-settings.samples // len(chosen)))
             tokens, traits, outward = [], [], AT_EDGE.ravel() / AT_EDGE.mean()
-            for glimpse in reduce_tokens(SAMPLING, _whole, root, chosen, bits, work):
+            for output in reduce_tokens(SAMPLING, _whole, root, chosen, bits, work):
                 patches = random.choice(CELLS**2, per_image, replace=False)
-                tokens.append(glimpse.tokens[1 + patches])
-                traits.append([glimpse.attention[patches], outward[patches]])
+                tokens.append(output.tokens[1 + patches])
+                traits.append([output.attention[patches], outward[patches]])
             return unit(np.concatenate(tokens)), np.concatenate(traits, axis=1)
 
         def learn(words: int) -> tuple[Floats, Floats]:
@@ -212,8 +208,8 @@ class LearnedVocabulary(Vocabulary):
         return max(self.bits, best_bits())
 
 
-def _whole(glimpse: NetworkOutput, _: tuple[int, ...]) -> NetworkOutput:
-    return glimpse
+def _whole(output: NetworkOutput, _: tuple[int, ...]) -> NetworkOutput:
+    return output
 
 
 def _means_by_word(centres: Floats, tokens: Floats, traits: Floats) -> Floats:
@@ -224,7 +220,7 @@ def _means_by_word(centres: Floats, tokens: Floats, traits: Floats) -> Floats:
 
 
 def _studied_maps(
-    vocabularies: Sequence[LearnedVocabulary], glimpse: NetworkOutput, shape: tuple[int, ...]
+    vocabularies: Sequence[LearnedVocabulary], output: NetworkOutput, shape: tuple[int, ...]
 ) -> list[WordMap]:
-    tokens, embedding = glimpse.tokens, embedding_of(glimpse.tokens)
+    tokens, embedding = output.tokens, embedding_of(output.tokens)
     return [_StudiedMap(v.assign(tokens), len(v), shape, _GRID, embedding) for v in vocabularies]

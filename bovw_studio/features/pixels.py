@@ -30,7 +30,7 @@ _IMAGES_PER_CHUNK = 256
 
 @dataclass(frozen=True, eq=False)
 class PixelMap(Encoded):
-    """One image's square. Its parts are its pixels."""
+    """One image scaled to the square of `Pixels`. The parts that can be hidden are its pixels."""
 
     values: Bytes
     """(side, side, channels)"""
@@ -64,6 +64,8 @@ class PixelMap(Encoded):
 
 @dataclass(frozen=True)
 class Pixels(Extractor):
+    """Features that are the pixels of an image scaled to `side` × `side`."""
+
     tag: ClassVar[str] = "pixels"
     reads: ClassVar[tuple[Reads, ...]] = ("pixels",)
     uses: ClassVar[tuple[str, ...]] = ("pixel_side", "smoothing", "colour")
@@ -146,7 +148,7 @@ class Pixels(Extractor):
 
 
 def intensities(counts: Array) -> Floats:
-    """Bytes as values in [0, 1]."""
+    """Scale pixel bytes to float32 values in [0, 1]."""
     return np.divide(counts, np.float32(255), dtype=np.float32)
 
 

@@ -23,7 +23,7 @@ _MIN_CONTRAST = 1.0
 
 @dataclass(frozen=True)
 class DenseSift:
-    """It describes one layer of patches for each size, and one more for colour words."""
+    """The settings of dense SIFT. It has a layer of patches for each size, and one for colour."""
 
     max_side: int
     step: int
@@ -50,7 +50,8 @@ class DenseSift:
     @cached_property
     def grid(self) -> SteppedGrid:
         widths = [max(1, round(BINS * BIN_WIDTH_PER_SIZE * size)) for size in self.sizes]
-        widths += [self._colour_width] * (self.colour == "words")
+        if self.colour == "words":
+            widths.append(self._colour_width)
         # Half a bin of interpolation and a pixel of gradient reach past each side.
         reaches = [width + width // BINS + 2 for width in widths]
         return SteppedGrid(self.step, tuple(widths), tuple(reaches))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -25,12 +25,13 @@ from bovw_studio.features.sift_descriptor import COLOUR_LENGTH, COLOUR_STRIDE, D
 from bovw_studio.features.vocabulary import CLUSTERING, EXTRACTING, Vocabulary
 from bovw_studio.storage.keys import content_key
 from bovw_studio.work.progress import Progress
-from bovw_studio.work.workers import Work, slices
+from bovw_studio.work.workers import Work, in_chunks
 
 SAMPLING = "Sampling patches"
 MAX_SAMPLED_IMAGES = 5_000
 MAX_COLOUR_WORDS = 64
 
+_CLUSTERING_COLOURS = "Learning colour words"
 _IMAGES_PER_CHUNK = 16
 _COLOUR_SAMPLES = 60_000
 _BYTES_PER_PIXEL = 80
@@ -39,14 +40,8 @@ _SEARCH_NANOSECONDS_PER_PRODUCT = 0.03
 
 
 @dataclass(frozen=True, eq=False)
-class _Codebooks:
-    shapes: Codebook
-    colours: Codebook | None
-
-
-@dataclass(frozen=True, eq=False)
 class SiftVocabulary(Vocabulary):
-    """Shape words first, then colour words if there are any."""
+    """A bag of visual words over dense SIFT. Colour words, if any, follow the shape words."""
 
     tag: ClassVar[str] = "sift_vocabulary"
     uses: ClassVar[tuple[str, ...]] = ("words", "step", "sizes", "colour", "max_side")
@@ -74,17 +69,21 @@ class SiftVocabulary(Vocabulary):
         sizes: Sequence[int],
         work: Work,
     ) -> list[Self]:
-        recipe = DenseSift.of(settings), settings.samples, settings.seed
-        key = content_key([entry.key for entry in training], recipe)
-        samples = cache(partial(sample_patches, root, training, *recipe, work))
+        sift, count, seed = DenseSift.of(settings), settings.samples, settings.seed
+        key = content_key(cls.tag, [entry.key for entry in training], sift, count, seed)
+        samples = cache(partial(sample_patches, root, training, sift, count, seed, work))
+        cluster = partial(learn_codebook, seed=seed, work=work)
 
-        def learn(words: int) -> _Codebooks:
-            return _cluster(samples(), words, settings.seed, work)
+        def learn(words: int) -> Any:
+            colours = None
+            if sift.colour == "words":  # They get an eighth of the vocabulary.
+                share = int(np.clip(words // 8, 2, MAX_COLOUR_WORDS))
+                colours = cluster(samples().colours, share, root=False, stage=_CLUSTERING_COLOURS)
+                words -= len(colours)
+            shapes = cluster(samples().shapes, words, root=sift.root, stage=CLUSTERING)
+            return cls(sift, shapes, colours)
 
-        books = [
-            work.cache.fetch(content_key(key, n), _Codebooks, partial(learn, n)) for n in sizes
-        ]
-        return [cls(recipe[0], each.shapes, each.colours) for each in books]
+        return [work.cache.fetch(content_key(key, n), cls, partial(learn, n)) for n in sizes]
 
     @classmethod
     def estimate(cls, workload: Workload, settings: FeatureSettings) -> dict[str, float]:
@@ -104,10 +103,8 @@ class SiftVocabulary(Vocabulary):
 
     @classmethod
     def memory(cls, workload: Workload, settings: FeatureSettings, jobs: int) -> dict[str, float]:
-        per_pixel, length = (
-            len(settings.sizes) / settings.step**2,
-            DenseSift.of(settings).shape_length,
-        )
+        per_pixel = len(settings.sizes) / settings.step**2
+        length = DenseSift.of(settings).shape_length
         word_maps = workload.working_pixels * per_pixel * (1 + (settings.words > 255))
         one_image = workload.largest_pixels * (_BYTES_PER_PIXEL + 1.5 * per_pixel * length)
         return {
@@ -152,7 +149,6 @@ class SiftVocabulary(Vocabulary):
 class Samples:
     """Descriptors drawn at random from training images."""
 
-    sift: DenseSift
     shapes: Bytes
     colours: Bytes
 
@@ -163,10 +159,7 @@ def sample_patches(
     """Draw up to `count` descriptors, evenly from the images."""
     order = np.random.default_rng(seed).permutation(len(entries))[:MAX_SAMPLED_IMAGES]
     per_image = -(-count // len(order))
-    chunks = [
-        [(int(index), entries[index]) for index in order[chunk]]
-        for chunk in slices(len(order), _IMAGES_PER_CHUNK)
-    ]
+    chunks = in_chunks([(index, entries[index]) for index in order.tolist()], _IMAGES_PER_CHUNK)
     colours_per_image = -(-_COLOUR_SAMPLES // len(order))
     draw = partial(_draw, root, sift, per_image, colours_per_image, seed, work.progress)
     # Filled in place: joining the pieces afterwards would need the room twice.
@@ -177,19 +170,7 @@ def sample_patches(
         shapes[filled : filled + len(fitting)] = fitting
         filled += len(fitting)
         colours.append(drawn.colours)
-    return Samples(sift, shapes[:filled], np.concatenate(colours))
-
-
-def _cluster(samples: Samples, words: int, seed: int, work: Work) -> _Codebooks:
-    """The shape words and the colour words, which get an eighth of the vocabulary if any."""
-    learn = partial(learn_codebook, seed=seed, work=work)
-    colours = None
-    if samples.sift.colour == "words":
-        colour_words = int(np.clip(words // 8, 2, MAX_COLOUR_WORDS))
-        colours = learn(samples.colours, colour_words, root=False, stage="Learning colour words")
-        words -= len(colours)
-    shapes = learn(samples.shapes, words, root=samples.sift.root, stage=CLUSTERING)
-    return _Codebooks(shapes, colours)
+    return Samples(shapes[:filled], np.concatenate(colours))
 
 
 def _draw(
@@ -211,7 +192,7 @@ def _draw(
             shapes.append(_some(sift.describe_shapes(image, size), per_layer, random))
         if sift.colour == "words":
             colours.append(_some(sift.describe_colours(image), colours_per_image, random))
-    return Samples(sift, np.concatenate(shapes), np.concatenate(colours))
+    return Samples(np.concatenate(shapes), np.concatenate(colours))
 
 
 def _some(rows: Bytes, most: int, random: np.random.Generator) -> Bytes:

@@ -21,7 +21,7 @@ _ZERO, _ONE = np.array(0.0), np.array(1.0)
 
 
 def subject_alone(network: Transformer, finder: SubjectFinder) -> str:
-    """From the graph's input, to the image that the network is to classify."""
+    """Add nodes that lead from the graph's input to the image that the network is to classify."""
     add = network.add
     tokens = network.patch_tokens(network.tokens(_shrunk(add, INPUT)))
     likeness = add("MatMul", tokens, finder.vocabulary.centres.T)
@@ -31,7 +31,7 @@ def subject_alone(network: Transformer, finder: SubjectFinder) -> str:
 
 
 def tidied(add: Graph, patches: str) -> str:
-    """As `SubjectFinder.patches`. Masks are zeros and ones, here shaped (1, CELLS²)."""
+    """Add the nodes of `SubjectFinder.patches`. Masks are zeros and ones, shaped (1, CELLS²)."""
     backdrop = _pieces(add, add("Sub", _ONE, patches), reach=1)
     outside = add("Min", add("MatMul", AT_EDGE.reshape(1, -1).astype(float), backdrop), _ONE)
     pieces = _pieces(add, add("Sub", _ONE, outside), reach=1.5)
@@ -43,7 +43,7 @@ def tidied(add: Graph, patches: str) -> str:
 
 
 def enlarged(add: Graph, image: str, patches: str) -> str:
-    """As `KeepSubject.apply`, for an image of INPUT_SIDE."""
+    """Add the nodes of `KeepSubject.apply`, for an image of INPUT_SIDE."""
     grid = add("Reshape", patches, np.array([1, 1, CELLS, CELLS]))
     smooth = add("Resize", grid, "", "", np.array([1, 1, INPUT_SIDE, INPUT_SIDE]), mode="linear")
     mask = add("Where", add("Greater", smooth, np.array(OUTLINE)), _ONE, _ZERO)

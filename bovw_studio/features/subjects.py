@@ -29,6 +29,8 @@ OUTLINE = 0.05
 
 @dataclass(frozen=True, eq=False)
 class SubjectFinder:
+    """Finds an image's subject, from which of a vocabulary's words are taken to lie on subjects."""
+
     tag: ClassVar[str] = "subject_finder"
 
     vocabulary: LearnedVocabulary
@@ -66,12 +68,12 @@ class SubjectFinder:
 
 
 def subject_mask(patches: Mask, rows: int, columns: int) -> Mask:
-    """The subject's pixels, with the steps of the grid rounded off."""
+    """Enlarge the subject's patches to a mask of pixels, with the steps of the grid rounded off."""
     return cv2.resize(patches.astype(np.float32), (columns, rows)) > OUTLINE
 
 
 def subject_box(patches: Mask, rows: int, columns: int) -> Mask:
-    """A rectangle round the subject, which hides its outline too, and a wing tip that was missed."""
+    """Return a rectangle round the subject, which also hides its outline and a missed wing tip."""
     grown = ndimage.binary_dilation(patches, np.ones((3, 3)))
     box = np.zeros(patches.shape, np.float32)
     box[ndimage.find_objects(grown.astype(np.uint8))[0]] = 1
@@ -79,4 +81,5 @@ def subject_box(patches: Mask, rows: int, columns: int) -> Mask:
 
 
 def keeping(patches: Mask) -> KeepSubject:
+    """Return the retouch that keeps only these patches of an image."""
     return KeepSubject(Region.of(subject_mask(patches, MAX_SIDE, MAX_SIDE)))

@@ -1,4 +1,4 @@
-"""What each kind of classifier is fed."""
+"""The vectors that each kind of classifier takes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ from bovw_studio.features.word_map import PYRAMID_CELLS, WordMap, histograms, py
 
 
 class Embedded(Protocol):
+    """An encoded image that carries the network's embedding of it."""
+
     @property
     def embedding(self) -> Array: ...
 
@@ -24,13 +26,14 @@ _OF_COUNTS = {"histogram": histograms, "pixels": intensities}
 
 
 def dimensions(reads: Reads, features: Extractor) -> int:
+    """Return the length of this kind of vector under these features."""
     if reads == "embedding":
         return EMBEDDING
     return len(features) * (PYRAMID_CELLS if reads == "pyramid" else 1)
 
 
 def vectors_of(reads: Reads, images: Sequence[Encoded]) -> Floats:
-    """One row for each image. An extractor offers only the vectors that its images can give."""
+    """Return (images, dimensions) vectors, of a kind that the images' extractor offers."""
     if reads == "embedding":
         return np.array([each.embedding for each in cast(Sequence[Embedded], images)], np.float32)
     if reads == "pyramid":

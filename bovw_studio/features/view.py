@@ -7,6 +7,8 @@ from bovw_studio.arrays import Array, Bools, Doubles, Floats, Image, Mask
 
 
 class View(ABC):
+    """An image as a model sees it, in parts such as patches, pixels or tiles."""
+
     @property
     @abstractmethod
     def mask_shape(self) -> tuple[int, ...]:

@@ -28,7 +28,7 @@ _IMAGES_PER_CHUNK = 32
 
 
 class Vocabulary(Extractor):
-    """A subclass gets the paper's classifiers, their heat-maps, the Words page and the sweep."""
+    """Features that are visual words. A subclass gets the paper's classifiers and heat-maps."""
 
     reads: ClassVar[tuple[Reads, ...]] = ("histogram", "pyramid")
     uses: ClassVar[tuple[str, ...]] = ("words", "max_side")
@@ -79,7 +79,23 @@ class Vocabulary(Extractor):
         cls, vocabularies: Sequence[Self], root: Path, entries: Sequence[Entry], work: Work
     ) -> list[tuple[Array, Sequence[WordMap]]]:
         """What `encode_all` gives under each vocabulary, from one pass over the images."""
-        return list(map(with_counts, _word_maps(vocabularies, root, entries, work)))
+        # Chunks are cached, so that an interrupted run resumes.
+        chunks, own_key = in_chunks(entries, _IMAGES_PER_CHUNK), content_key(vocabularies)
+        keys = [content_key(own_key, [entry.key for entry in chunk]) for chunk in chunks]
+        packed = []
+        for key in keys:
+            work.progress.check()
+            packed.append(work.cache.get(key, tuple[_Packed, ...]) or ())
+        missing = [at for at, found in enumerate(packed) if not found]
+        encode = partial(_encode, root, vocabularies, work.progress)
+        fresh = work.map(EXTRACTING, encode, [chunks[at] for at in missing])
+        for at, result in zip(missing, fresh, strict=True):
+            work.cache.put(keys[at], tuple[_Packed, ...], result)
+            packed[at] = result
+        return [
+            with_counts([found for chunk in packed for found in chunk[at].unpack(vocabulary)])
+            for at, vocabulary in enumerate(vocabularies)
+        ]
 
     def encode(self, image: Image) -> WordMap:
         (words,) = self.words_under_each([self], image)
@@ -112,11 +128,6 @@ class _Packed:
     words: Array
     image_shapes: Ints
 
-    @staticmethod
-    def of(words: Sequence[Array], image_shapes: Sequence[tuple[int, ...]]) -> "_Packed":
-        joined = np.concatenate([each.ravel() for each in words])
-        return _Packed(joined, np.array(image_shapes, np.int64))
-
     def unpack(self, vocabulary: Vocabulary) -> list[WordMap]:
         maps, start, grid, size = [], 0, vocabulary.grid, len(vocabulary)
         for rows, columns in self.image_shapes.tolist():
@@ -127,32 +138,8 @@ class _Packed:
         return maps
 
 
-def _word_maps(
-    vocabularies: Sequence[Vocabulary], root: Path, entries: Sequence[Entry], work: Work
-) -> list[list[WordMap]]:
-    """Every entry's map under each vocabulary. Chunks are cached, so an interrupted run resumes."""
-    chunks = in_chunks(entries, _IMAGES_PER_CHUNK)
-    vocabulary_key = content_key(vocabularies)
-    keys = [content_key(vocabulary_key, [entry.key for entry in chunk]) for chunk in chunks]
-    packed: dict[int, tuple[_Packed, ...]] = {}
-    for number, key in enumerate(keys):
-        work.progress.check()
-        if found := work.cache.get(key, tuple[_Packed, ...]):
-            packed[number] = found
-    missing = [number for number in range(len(chunks)) if number not in packed]
-    encode = partial(_encode, root, vocabularies, work.progress)
-    fresh = work.map(EXTRACTING, encode, [chunks[number] for number in missing])
-    for number, result in zip(missing, fresh, strict=True):
-        work.cache.put(keys[number], tuple[_Packed, ...], result)
-        packed[number] = result
-    in_order = [packed[number] for number in range(len(chunks))]
-    return [
-        [found for chunk in in_order for found in chunk[at].unpack(vocabulary)]
-        for at, vocabulary in enumerate(vocabularies)
-    ]
-
-
 def with_counts(word_maps: Sequence[WordMap]) -> tuple[Array, Sequence[WordMap]]:
+    """Return the (images, words) counts of these word maps, together with the maps."""
     counts = np.empty((len(word_maps), word_maps[0].vocabulary_size), np.uint32)
     for row, word_map in zip(counts, word_maps, strict=True):
         row[:] = word_map.counts()
@@ -168,4 +155,5 @@ def _encode(
         image = read_image(root, entry, first.max_side)
         words.append(first.words_under_each(vocabularies, image))
         shapes.append(image.shape[:2])
-    return tuple(_Packed.of(under_one, shapes) for under_one in zip(*words, strict=True))
+    joined = (np.concatenate(under_one, axis=None) for under_one in zip(*words, strict=True))
+    return tuple(_Packed(each, np.array(shapes, np.int64)) for each in joined)

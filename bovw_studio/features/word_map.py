@@ -17,6 +17,8 @@ PYRAMID_CELLS = sum(side * side for side in PYRAMID_LEVELS)
 
 @dataclass(frozen=True, eq=False)
 class WordMap(Encoded):
+    """The visual word of each patch of one image."""
+
     words: Array
     """(layers, grid rows, grid columns). A hidden or absent patch holds `vocabulary_size`."""
     vocabulary_size: int
@@ -77,13 +79,13 @@ def _pyramid_cells(rows: int, columns: int) -> Ints:
 
 
 def histograms(counts: Array) -> Floats:
-    """Word counts, L1-normalised along the last axis."""
+    """Normalise word counts to sum to 1 along the last axis."""
     totals = np.maximum(counts.sum(axis=-1, keepdims=True), 1)
     return counts.astype(np.float32) / totals.astype(np.float32)
 
 
 def pyramid_vectors(word_maps: Sequence[WordMap]) -> Floats:
-    """The cube roots of each spatial pyramid's counts, at unit length.
+    """Return the cube roots of each spatial pyramid's counts, at unit length.
 
     Roots keep one word that fills a sky from drowning the rest. Cube roots do so a little better
     than square roots.

@@ -21,6 +21,7 @@ from bovw_studio.version import __version__
 
 
 def main() -> None:
+    """Open the window on what the command line names, and run until it closes."""
     parser = argparse.ArgumentParser(
         prog="bovw-studio", description="See what an image classifier really learned."
     )
@@ -42,7 +43,7 @@ def main() -> None:
 
 
 def set_up(app: QApplication) -> None:
-    """The application's names, look and log."""
+    """Give the application its names, its look and its log file."""
     app.setOrganizationName("bovw-studio")
     app.setApplicationName("bovw-studio")
     app.setDesktopFileName("bovw-studio")
@@ -69,7 +70,7 @@ def open_window() -> Window:
 
 
 class FileOpener(QObject):
-    """macOS hands over a file that was opened in the Finder as an event, and not as an argument."""
+    """Opens a file from macOS's Finder, which arrives as an event and not as an argument."""
 
     def __init__(self, window: Window) -> None:
         super().__init__(window)

@@ -17,6 +17,8 @@ _SECONDS_BETWEEN_FULL = 30
 
 
 class Collector(QObject):
+    """Switches off Python's automatic garbage collection, and collects on a timer instead."""
+
     def __init__(self, tasks: Tasks, parent: QObject) -> None:
         super().__init__(parent)
         self._tasks, self._last_full = tasks, time.monotonic()

@@ -18,10 +18,12 @@ log = logging.getLogger(__name__)
 
 
 def log_file() -> Path:
+    """Return the path at which the window logs unexpected errors."""
     return platformdirs.user_log_path("bovw-studio") / "bovw-studio.log"
 
 
 def message(parent: QWidget, text: str, icon: QMessageBox.Icon) -> QMessageBox:
+    """Make a box of plain text, which is deleted once it has closed."""
     box = QMessageBox(icon, "BoVW Studio", "", parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(text)
@@ -38,9 +40,8 @@ def show_error(parent: QWidget, error: BaseException) -> None:
     # An error in painting repeats at once, and would bury the window under dialogs.
     if any(box.detailedText() and box.isVisible() for box in parent.findChildren(QMessageBox)):
         return
-    cause = (
-        "The computer ran out of memory" if isinstance(error, MemoryError) else "Something failed"
-    )
+    is_memory = isinstance(error, MemoryError)
+    cause = "The computer ran out of memory" if is_memory else "Something failed"
     box = message(
         parent,
         f"{cause}. Your studies are still here, and you can save them.\n\n"
@@ -57,6 +58,7 @@ def show_error(parent: QWidget, error: BaseException) -> None:
 
 
 def ask(parent: QWidget, question: str, buttons: Button, default: Button) -> Button:
+    """Put a question, wait, and return the button that was pressed."""
     box = message(parent, question, QMessageBox.Icon.Question)
     box.setStandardButtons(buttons)
     box.setDefaultButton(default)
@@ -64,22 +66,25 @@ def ask(parent: QWidget, question: str, buttons: Button, default: Button) -> But
 
 
 def choose_folder(parent: QWidget, title: str) -> Path | None:
-    return _remember(QFileDialog.getExistingDirectory(parent, title, str(_last_folder())))
+    """Ask for an existing folder. Returns None if the user backs out."""
+    return _remember(QFileDialog.getExistingDirectory(parent, title, _last_folder()))
 
 
 def choose_files(parent: QWidget, title: str, kinds: str) -> list[Path]:
-    names, _ = QFileDialog.getOpenFileNames(parent, title, str(_last_folder()), kinds)
+    """Ask for any number of existing files. `kinds` is a filter such as "Tables (*.csv)"."""
+    names, _ = QFileDialog.getOpenFileNames(parent, title, _last_folder(), kinds)
     return [path for name in names if (path := _remember(name))]
 
 
 def choose_file(parent: QWidget, title: str, kinds: str) -> Path | None:
-    return _remember(QFileDialog.getOpenFileName(parent, title, str(_last_folder()), kinds)[0])
+    """Ask for one existing file. Returns None if the user backs out."""
+    return _remember(QFileDialog.getOpenFileName(parent, title, _last_folder(), kinds)[0])
 
 
 def choose_destination(parent: QWidget, title: str, name: str, kind: str) -> Path | None:
-    """A file to write, with the suffix of the suggested `name`, or a new folder if it has none."""
+    """Ask for a file to write, with the suffix of `name`, or for a new folder if it has none."""
     suffix = Path(name).suffix
-    dialog = QFileDialog(parent, title, str(_last_folder()), f"{kind} (*{suffix})")
+    dialog = QFileDialog(parent, title, _last_folder(), f"{kind} (*{suffix})")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suffix)
     dialog.selectFile(name)
@@ -89,7 +94,7 @@ def choose_destination(parent: QWidget, title: str, name: str, kind: str) -> Pat
 
 
 def with_suffix(parent: QWidget, chosen: str, suffix: str) -> str:
-    """Qt adds none to a name with a dot in it, such as "run.v2". Empty if the user backs out."""
+    """Add the suffix that Qt omits after a dot, as in "run.v2". Gives "" if the user backs out."""
     if not chosen or chosen.lower().endswith(suffix):
         return chosen
     whole, buttons = Path(chosen + suffix), Button.Yes | Button.No
@@ -98,8 +103,8 @@ def with_suffix(parent: QWidget, chosen: str, suffix: str) -> str:
     return "" if is_kept else str(whole)
 
 
-def _last_folder() -> Path:
-    return Path(str(QSettings().value("last folder", str(Path.home()))))
+def _last_folder() -> str:
+    return str(QSettings().value("last folder", str(Path.home())))
 
 
 def _remember(name: str) -> Path | None:

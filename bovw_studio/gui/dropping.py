@@ -15,11 +15,12 @@ _OPENED_SUFFIXES = (".bovw", ".onnx", *DATASET_SUFFIXES)
 
 
 def dropped_paths(data: QMimeData) -> list[Path]:
+    """Return the local files and folders in a drop or a paste."""
     return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
 
 
 def dropped_images(data: QMimeData) -> Sequence[Path | QImage]:
-    """Files and folders, or else the picture itself."""
+    """Return the dropped files and folders, or else the picture itself."""
     if paths := dropped_paths(data):
         return paths
     return [QImage(data.imageData())] if data.hasImage() else []
@@ -29,6 +30,5 @@ def is_to_open(paths: list[Path], *, on_classify_page: bool) -> bool:
     """Whether a drop is a project, a dataset or a model, and not images to classify."""
     if len(paths) != 1:
         return False
-    return paths[0].suffix.lower() in _OPENED_SUFFIXES or (
-        paths[0].is_dir() and not on_classify_page
-    )
+    (path,) = paths
+    return path.suffix.lower() in _OPENED_SUFFIXES or (path.is_dir() and not on_classify_page)

@@ -6,15 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QDialog,
-    QFormLayout,
-    QLayout,
-    QLineEdit,
-    QSpinBox,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLayout, QLineEdit, QSpinBox, QWidget
 
 from bovw_studio.external.add import MAX_NAME, needs_images
 from bovw_studio.gui import dialogs
@@ -25,11 +17,16 @@ from bovw_studio.predictors.onnx_files.input_spec import MAX_SIDE, SCALES
 from bovw_studio.study.set_up import Overrules
 from bovw_studio.typed_lists import labels_or_file
 
-_OPEN = "Choose by accuracy"
+_ABOUT_SPLITS = (
+    "If it was trained on this dataset, give its split. Its figures are honest only on images "
+    "that it never saw."
+)
 _LONGEST_LABELS = 2**24
 
 
 class ModelForm(QDialog):
+    """A dialog that edits a `Request`, and shows the `problem` with an earlier one."""
+
     requested = Signal(object)
     """A Request."""
 
@@ -48,16 +45,13 @@ class ModelForm(QDialog):
         self.keep_order.setChecked(given.keep_order)
         self.split = QLineEdit(str(request.split or ""))
         self.split.setPlaceholderText("A table with a split column, or train.txt")
-        self.scale = _choice("Scale", {key: f"{key}: {text}" for key, text in SCALES.items()})
-        self.channels = _choice("Channels", {"rgb": "RGB", "bgr": "BGR"})
-        self.fit = _choice("Fit", {"squeeze": "Squeeze the whole image", "crop": "Crop its centre"})
-        for choice, value in zip(
-            (self.scale, self.channels, self.fit),
-            (given.scale, given.channels, given.fit),
-            strict=True,
-        ):
-            choice.choose(value or "")
+        scales: dict[str, str] = {key: f"{key}: {text}" for key, text in SCALES.items()}
+        self.scale = _choice("Scale", scales, given.scale)
+        self.channels = _choice("Channels", {"rgb": "RGB", "bgr": "BGR"}, given.channels)
+        fits = {"squeeze": "Squeeze the whole image", "crop": "Crop its centre"}
+        self.fit = _choice("Fit", fits, given.fit)
         self.side = QSpinBox(maximum=MAX_SIDE, suffix=" px")
+        self.side.setAccessibleName("Side")
         self.side.setSpecialValueText("As its graph says")
         self.side.setValue(given.side or 0)
 
@@ -68,29 +62,16 @@ class ModelForm(QDialog):
         form.addRow("Its split", self._with_chooser(self.split, "Tables (*.csv *.tsv *.txt)"))
         self.encoding = encoding_choice(given.encoding)
         form.addRow("Tables' encoding", self.encoding)
-        inputs = {
-            "Scale": self.scale,
-            "Channels": self.channels,
-            "Fit": self.fit,
-            "Side": self.side,
-        }
-        for title, control in inputs.items():
-            form.addRow(title, control)
+        for control in (self.scale, self.channels, self.fit, self.side):
+            form.addRow(control.accessibleName(), control)
             form.setRowVisible(control, needs_images(request.path))
         self.problem = label(problem, wrap=True)
         notice = holder(row(self.problem), "notice", 6)
-        about = label(
-            "If it was trained on this dataset, give its split. Its figures are honest only on images "
-            "that it never saw.",
-            "quiet",
-            wrap=True,
-        )
+        heading = label(request.path.name, "heading", wrap=True)
         self.add = button("Add", self._submit, role="primary")
         self.add.setDefault(True)
         buttons = row(STRETCH, button("Cancel", self.reject), self.add)
-        layout = column(
-            label(request.path.name, "heading", wrap=True), notice, form, about, buttons
-        )
+        layout = column(heading, notice, form, label(_ABOUT_SPLITS, "quiet", wrap=True), buttons)
         layout.setContentsMargins(14, 14, 14, 14)
         self.setLayout(layout)
         notice.setVisible(bool(problem))
@@ -104,25 +85,24 @@ class ModelForm(QDialog):
 
     def _submit(self) -> None:
         labels, split = labels_or_file(self.labels.text().strip()), self.split.text().strip()
-        scale, channels, fit = (
-            c.currentData() or None for c in (self.scale, self.channels, self.fit)
-        )
         given = Overrules(
-            () if isinstance(labels, Path) else labels,
-            self.keep_order.isChecked(),
-            scale,
-            channels,
-            fit,
-            self.side.value() or None,
-            self.encoding.currentData(),
+            labels=() if isinstance(labels, Path) else labels,
+            keep_order=self.keep_order.isChecked(),
+            scale=self.scale.currentData() or None,
+            channels=self.channels.currentData() or None,
+            fit=self.fit.currentData() or None,
+            side=self.side.value() or None,
+            encoding=self.encoding.currentData(),
         )
         file, name = labels if isinstance(labels, Path) else None, self.name.text().strip()
         self.accept()
         self.requested.emit(Request(self._path, name, given, file, Path(split) if split else None))
 
 
-def _choice(name: str, options: dict[str, str]) -> Choice:
-    return Choice(name, [("", _OPEN), *options.items()])
+def _choice(name: str, options: dict[str, str], chosen: str | None) -> Choice:
+    choice = Choice(name, [("", "Choose by accuracy"), *options.items()])
+    choice.choose(chosen or "")
+    return choice
 
 
 def _as_row(labels: tuple[str, ...]) -> str:

@@ -11,6 +11,8 @@ from bovw_studio.study.study import Study
 
 @dataclass(frozen=True)
 class Request:
+    """The file of a model to add, with its name and what the user has said about it."""
+
     path: Path
     name: str
     given: Overrules = field(default_factory=Overrules)
@@ -25,7 +27,7 @@ class Request:
             if Path(set_up.source) == path:
                 return cls.of_model(name, study)
         stem = path.stem[: MAX_NAME - 4].strip()
-        names = (stem + f" {number}" * (number > 1) for number in count(1))
+        names = (f"{stem} {number}" if number > 1 else stem for number in count(1))
         return cls(path, next(name for name in names if name not in study.results))
 
     @classmethod

@@ -1,7 +1,5 @@
 """Light and dark looks. Everything else takes its colours from the palette."""
 
-from dataclasses import dataclass
-
 import qtawesome
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QColor, QIcon, QPalette
@@ -17,41 +15,18 @@ GOOD, BAD, UNSURE = "#1f9d6b", "#e0484d", "#c98a12"
 _ICON = "#7d8694"
 
 
-@dataclass(frozen=True)
-class _Look:
-    window: str
-    base: str
-    stripe: str
-    text: str
-    quiet: str
-    line: str
-    handle: str
-    accent: str
-    notice: str
-
-
-_LIGHT = _Look(
-    window="#f2f4f7",
-    base="#ffffff",
-    stripe="#f7f8fa",
-    text="#1d2127",
-    quiet="#626b77",
-    line="#d9dde3",
-    handle="#bcc3cd",
-    accent="#2569c3",
-    notice="#fdf0cf",
-)
-_DARK = _Look(
-    window="#1b1e23",
-    base="#24282e",
-    stripe="#292d34",
-    text="#e4e7eb",
-    quiet="#9aa3af",
-    line="#3a4049",
-    handle="#586170",
-    accent="#3272c8",
-    notice="#4a3d1a",
-)
+_COLOURS = {
+    "window": ("#f2f4f7", "#1b1e23"),
+    "base": ("#ffffff", "#24282e"),
+    "stripe": ("#f7f8fa", "#292d34"),
+    "text": ("#1d2127", "#e4e7eb"),
+    "quiet": ("#626b77", "#9aa3af"),
+    "line": ("#d9dde3", "#3a4049"),
+    "handle": ("#bcc3cd", "#586170"),
+    "accent": ("#2569c3", "#3272c8"),
+    "notice": ("#fdf0cf", "#4a3d1a"),
+}
+"""Each colour in the light look and in the dark one."""
 
 _STYLE = """
 QLabel[role="title"] {{ font-size: 15pt; font-weight: 600; }}
@@ -116,39 +91,44 @@ QStatusBar::item {{ border: none; }}
 
 
 def appearance() -> str:
+    """Return the user's saved choice among APPEARANCES."""
     return str(QSettings().value("appearance", APPEARANCES[0]))
 
 
 def set_appearance(name: str) -> None:
+    """Save a choice among APPEARANCES, and apply it at once."""
     QSettings().setValue("appearance", name)
     apply_theme()
 
 
 def apply_theme() -> None:
+    """Set the application's palette and style sheet to the chosen look."""
     app = QApplication.instance()
     assert isinstance(app, QApplication)
     system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    look = _DARK if {"Light": False, "Dark": True}.get(appearance(), system_is_dark) else _LIGHT
-    palette, role = QPalette(QColor(look.window)), QPalette.ColorRole
+    is_dark = {"Light": False, "Dark": True}.get(appearance(), system_is_dark)
+    look = {name: dark if is_dark else light for name, (light, dark) in _COLOURS.items()}
+    palette, role = QPalette(QColor(look["window"])), QPalette.ColorRole
     colours = {
-        look.window: [role.Window],
-        look.base: [role.Base, role.Button, role.ToolTipBase],
-        look.stripe: [role.AlternateBase],
-        look.text: [role.Text, role.WindowText, role.ButtonText, role.ToolTipText],
-        look.quiet: [role.PlaceholderText],
-        look.line: [role.Mid],
-        look.accent: [role.Highlight, role.Accent, role.Link],
+        look["window"]: [role.Window],
+        look["base"]: [role.Base, role.Button, role.ToolTipBase],
+        look["stripe"]: [role.AlternateBase],
+        look["text"]: [role.Text, role.WindowText, role.ButtonText, role.ToolTipText],
+        look["quiet"]: [role.PlaceholderText],
+        look["line"]: [role.Mid],
+        look["accent"]: [role.Highlight, role.Accent, role.Link],
         "white": [role.HighlightedText],
     }
     for colour, roles in colours.items():
         for each in roles:
             palette.setColor(each, QColor(colour))
-    for each in colours[look.text]:
+    for each in colours[look["text"]]:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(_ICON))
     app.setPalette(palette)
     marks = {name: asset(f"{name}.png").as_posix() for name in ("tick", "dash")}
-    app.setStyleSheet(_STYLE.format(**vars(look), **marks))
+    app.setStyleSheet(_STYLE.format(**look, **marks))
 
 
 def icon(name: str, colour: str = _ICON, **options: str) -> QIcon:
+    """Return the Material Design icon of this name. `options` go to qtawesome."""
     return qtawesome.icon(f"mdi6.{name}", color=colour, **options)

@@ -56,7 +56,7 @@ class Calibration:
 
 
 def log_odds_line(scores: Array, positive: Bools) -> tuple[float, float]:
-    """The slope and offset that put one binary scorer on a scale that all share.
+    """Return the slope and offset that put one binary scorer on a scale that all share.
 
     They give the log-odds if each side's scores are normal, with a common variance.
     """

@@ -54,11 +54,13 @@ class Classifier(ClassifierInfo):
         return self.reads in ("pyramid", "embedding")
 
 
-def grid(axes: dict[str, tuple[float, ...]]) -> Grid:
+def grid(**axes: tuple[float, ...]) -> Grid:
+    """Return every combination of the hyperparameters' values. The last one varies fastest."""
     return tuple(dict(zip(axes, point, strict=True)) for point in product(*axes.values()))
 
 
 def powers_of_ten(first: int, last: int) -> tuple[float, ...]:
+    """Return 10 to each power from `first` to `last` inclusive, rising or falling."""
     step = 1 if last > first else -1
     return tuple(float(f"1e{power}") for power in range(first, last + step, step))
 
@@ -73,7 +75,7 @@ CLASSIFIERS = (
         colour="#E69F00",
         marker="o",
         fit=binary.naive_bayes,
-        grid=grid({"α": powers_of_ten(-4, 0)}),
+        grid=grid(α=powers_of_ten(-4, 0)),
         cost=100,
     ),
     Classifier(
@@ -83,8 +85,8 @@ CLASSIFIERS = (
         colour="#56B4E9",
         marker="v",
         fit=binary.nearest_neighbours,
-        grid=grid({"k": (1, 3, 5, 9, 15, 25)}),
-        small_grid=grid({"k": (5, 15)}),
+        grid=grid(k=(1, 3, 5, 9, 15, 25)),
+        small_grid=grid(k=(5, 15)),
         cost=600,
     ),
     Classifier(
@@ -94,8 +96,8 @@ CLASSIFIERS = (
         colour="#009E73",
         marker="P",
         fit=binary.logistic_regression,
-        grid=grid({"C": powers_of_ten(-1, 4)}),
-        small_grid=grid({"C": powers_of_ten(2, 4)}),
+        grid=grid(C=powers_of_ten(-1, 4)),
+        small_grid=grid(C=powers_of_ten(2, 4)),
         cost=1200,
     ),
     Classifier(
@@ -105,8 +107,8 @@ CLASSIFIERS = (
         colour="#999933",
         marker="X",
         fit=binary.linear_svm,
-        grid=grid({"C": powers_of_ten(-1, 4)}),
-        small_grid=grid({"C": powers_of_ten(1, 3)}),
+        grid=grid(C=powers_of_ten(-1, 4)),
+        small_grid=grid(C=powers_of_ten(1, 3)),
         cost=600,
     ),
     Classifier(
@@ -116,8 +118,8 @@ CLASSIFIERS = (
         colour="#CC79A7",
         marker="p",
         fit=binary.rbf_svm,
-        grid=grid({"γ": powers_of_ten(-1, 2), "C": powers_of_ten(0, 3)}),
-        small_grid=grid({"γ": powers_of_ten(1, 2), "C": powers_of_ten(0, 2)}),
+        grid=grid(γ=powers_of_ten(-1, 2), C=powers_of_ten(0, 3)),
+        small_grid=grid(γ=powers_of_ten(1, 2), C=powers_of_ten(0, 2)),
         cost=1500,
     ),
     Classifier(
@@ -127,8 +129,8 @@ CLASSIFIERS = (
         colour="#8C8C8C",
         marker="^",
         fit=binary.random_forest,
-        grid=grid({"trees": _TREES}),
-        small_grid=grid({"trees": (100.0,)}),
+        grid=grid(trees=_TREES),
+        small_grid=grid(trees=(100.0,)),
         cost=800,
     ),
     Classifier(
@@ -138,8 +140,8 @@ CLASSIFIERS = (
         colour="#D55E00",
         marker="D",
         fit=binary.adaboost,
-        grid=grid({"depth": (1.0, 2.0, 3.0), "trees": _TREES}),
-        small_grid=grid({"depth": (1.0, 2.0), "trees": _TREES}),
+        grid=grid(depth=(1.0, 2.0, 3.0), trees=_TREES),
+        small_grid=grid(depth=(1.0, 2.0), trees=_TREES),
         cost=3500,
     ),
     Classifier(
@@ -149,8 +151,8 @@ CLASSIFIERS = (
         colour="#2B83C6",
         marker="s",
         fit=binary.chi2_svm,
-        grid=grid({"C": powers_of_ten(-1, 4)}),
-        small_grid=grid({"C": powers_of_ten(0, 2)}),
+        grid=grid(C=powers_of_ten(-1, 4)),
+        small_grid=grid(C=powers_of_ten(0, 2)),
         cost=1200,
     ),
     Classifier(
@@ -161,7 +163,7 @@ CLASSIFIERS = (
         colour="#8F6BD6",
         marker="*",
         fit=multiclass.least_squares,
-        grid=grid({"λ": (1.0, 0.3, 0.1)}),
+        grid=grid(λ=(1.0, 0.3, 0.1)),
         reads="pyramid",
         cost=60,
     ),
@@ -173,7 +175,7 @@ CLASSIFIERS = (
         colour="#117733",
         marker="o",
         fit=multiclass.ridge,
-        grid=grid({"λ": (3.0, 1.0, 0.3, 0.1, 0.03)}),
+        grid=grid(λ=(3.0, 1.0, 0.3, 0.1, 0.03)),
         reads="embedding",
         cost=10,
     ),
@@ -184,7 +186,7 @@ CLASSIFIERS = (
         colour="#E69F00",
         marker="o",
         fit=multiclass.gaussian_naive_bayes,
-        grid=grid({"smoothing": powers_of_ten(-9, 1)}),
+        grid=grid(smoothing=powers_of_ten(-9, 1)),
         reads="pixels",
         cost=15,
     ),
@@ -195,7 +197,7 @@ CLASSIFIERS = (
         colour="#009E73",
         marker="P",
         fit=one_against_all.logistic_sweep,
-        grid=grid({"λ": powers_of_ten(2, -4)}),
+        grid=grid(λ=powers_of_ten(2, -4)),
         reads="pixels",
         cost=150,
     ),
@@ -203,5 +205,5 @@ CLASSIFIERS = (
 
 
 def catalogue(reads: Collection[Reads]) -> dict[str, Classifier]:
-    """The classifiers that read one of these kinds of vector, by id."""
+    """Return the classifiers that read one of these kinds of vector, by id."""
     return {entry.id: entry for entry in CLASSIFIERS if entry.reads in reads}

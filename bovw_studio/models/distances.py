@@ -11,6 +11,7 @@ Metric = Literal["squared_euclidean", "chi2"]
 
 
 def distances(metric: Metric, left: Floats, right: Floats) -> Doubles:
+    """Return the (left rows, right rows) table of squared Euclidean or χ² distances."""
     if metric == "chi2":
         table = np.empty((len(left), len(right)))
         _fill_chi2(np.ascontiguousarray(left), np.ascontiguousarray(right), table)

@@ -13,7 +13,6 @@ from typing import Literal
 import numpy as np
 
 from bovw_studio.arrays import Bools, Doubles, Floats
-from bovw_studio.models.cholesky import dot, solve_small
 from bovw_studio.work.kernels import fast_kernel
 
 Loss = Literal["log", "squared_hinge"]
@@ -26,7 +25,7 @@ _TOLERANCE = 1e-7
 def fit_linear(
     vectors: Floats, positive: Bools, loss: Loss, costs: Iterable[float]
 ) -> Iterator[tuple[Doubles, float]]:
-    """The weights and the bias for each C. Centring keeps the penalty on the bias small."""
+    """Yield the weights and the bias for each C. Centring keeps the penalty on the bias small."""
     centre = vectors.mean(axis=0, dtype=np.float64)
     signed = np.column_stack([vectors - centre, np.ones(len(vectors))])
     signed[~positive] *= -1
@@ -66,11 +65,11 @@ def _evaluate(
 ) -> float:
     """The objective. Fills in its gradient, and `scaled` so that its Hessian is I + scaledᵀscaled."""
     length = len(weights)
-    objective = dot(weights, weights, length) / 2
+    objective = _dot(weights, weights, length) / 2
     for at in range(length):
         gradient[at] = weights[at]
     for row in range(len(signed)):
-        margin = dot(signed[row], weights, length)
+        margin = _dot(signed[row], weights, length)
         if is_log:
             doubt = 1 / (1 + math.exp(margin))
             loss = max(-margin, 0.0) + math.log1p(math.exp(-abs(margin)))
@@ -84,3 +83,27 @@ def _evaluate(
             gradient[at] += cost * slope * signed[row, at]
             scaled[row, at] = root * signed[row, at]
     return objective
+
+
+@fast_kernel
+def solve_small(system: Doubles, values: Doubles) -> None:
+    """Solve a positive definite system in place by Cholesky, leaving the solution in `values`."""
+    for row in range(len(system)):
+        own = system[row]
+        for column in range(row):
+            own[column] = (own[column] - _dot(own, system[column], column)) / system[column, column]
+        own[row] = np.sqrt(own[row] - _dot(own, own, row))
+        values[row] = (values[row] - _dot(own, values, row)) / own[row]
+    for row in range(len(system) - 1, -1, -1):
+        values[row] /= system[row, row]
+        for column in range(row):
+            values[column] -= values[row] * system[row, column]
+
+
+@fast_kernel
+def _dot(left: Doubles, right: Doubles, length: int) -> float:
+    """The _dot product of the first `length` entries."""
+    total = 0.0
+    for at in range(length):
+        total += left[at] * right[at]
+    return total

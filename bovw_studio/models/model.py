@@ -11,6 +11,8 @@ from bovw_studio.models.scorers import Scorer
 
 @dataclass(frozen=True, eq=False)
 class PerCategory:
+    """A one-against-the-rest model, which has a binary scorer for each category."""
+
     tag: ClassVar[str] = "per_category"
 
     scorers: tuple[Scorer | None, ...]
@@ -37,6 +39,8 @@ class PerCategory:
 
 @dataclass(frozen=True, eq=False)
 class MultiClass:
+    """A model with one scorer that scores all categories at once."""
+
     tag: ClassVar[str] = "multi_class"
 
     joint: Scorer

@@ -6,16 +6,17 @@ from functools import partial
 import numpy as np
 
 from bovw_studio.arrays import Floats, Ints
-from bovw_studio.models.cholesky import solve_large
 from bovw_studio.models.problem import Grid, Parameters, Problem
 from bovw_studio.models.scorers import Gaussian, Linear
+from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work, slices
 
 _GRAM_BLOCK = 512
+_CHOLESKY_BLOCK = 192
 
 
 def least_squares(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:
-    """Ridge regression on one-hot targets, with every category weighing the same.
+    """Fit ridge regression on one-hot targets, with every category weighing the same.
 
     A pyramid has far more dimensions than a study has images, so this solves the dual: one
     factorisation serves all categories.
@@ -36,7 +37,7 @@ def least_squares(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:
 
 
 def ridge(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:
-    """The model of `least_squares` for few dimensions and any number of images: the primal."""
+    """Fit the model of `least_squares` in the primal, for few dimensions and many images."""
     vectors, weights = problem.vectors[rows], _balancing(problem, rows).astype(np.float32)
     targets = problem.one_hot(rows)
     centre, base_rates = (weights @ each / weights.sum() for each in (vectors, targets))
@@ -57,7 +58,7 @@ def _balancing(problem: Problem, rows: Ints) -> Floats:
 
 
 def gaussian_naive_bayes(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Gaussian]:
-    """Smoothing adds that share of the largest variance to every variance, as scikit-learn does."""
+    """Fit scikit-learn's GaussianNB. Smoothing adds that share of the largest variance to each."""
     from sklearn.naive_bayes import GaussianNB  # It takes a second to import.
 
     vectors = problem.vectors[rows]
@@ -80,3 +81,23 @@ def _gram(work: Work, vectors: Floats) -> Floats:
     for (a, b), product in zip(pairs, products, strict=True):
         gram[a, b], gram[b, a] = product, product.T
     return gram
+
+
+def solve_large(system: Floats, targets: Floats, progress: Progress) -> Floats:
+    """Solve a positive definite system by a blocked Cholesky factorisation, which overwrites it.
+
+    `np.linalg.solve` takes three times as long, since it works in double precision and ignores
+    symmetry, and it cannot be cancelled.
+    """
+    blocks, solution, inverses = slices(len(system), _CHOLESKY_BLOCK), targets.copy(), []
+    for block in blocks:
+        progress.check()
+        done, below = slice(block.start), slice(block.start, None)
+        panel = system[below, block] - system[below, done] @ system[block, done].T
+        inverses.append(np.linalg.inv(np.linalg.cholesky(panel[: block.stop - block.start])))
+        system[below, block] = panel @ inverses[-1].T
+        solution[block] = inverses[-1] @ (solution[block] - system[block, done] @ solution[done])
+    for block, inverse in zip(blocks[::-1], inverses[::-1], strict=True):
+        done = slice(block.stop, None)
+        solution[block] = inverse.T @ (solution[block] - system[done, block].T @ solution[done])
+    return solution

@@ -17,8 +17,7 @@ from bovw_studio.models.problem import Grid, Problem
 from bovw_studio.models.scorers import Linear
 from bovw_studio.work.workers import Work, slices
 
-MAX_STEPS = 150
-
+_STOPPING = {"maxiter": 150, "ftol": 1e-7}
 _CURVATURE = 0.02
 """A typical p(1 − p) near the solution."""
 _CHUNK = 5_000
@@ -29,7 +28,7 @@ Chunk = tuple[Floats, Floats, Floats]
 
 
 def logistic_sweep(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]:
-    """The grid should run from the strongest penalty down."""
+    """Fit all categories for each λ of the grid, which should run from the strongest down."""
     vectors, targets = problem.vectors[rows], problem.one_hot(rows)
     # With centred pixels the bias is independent of the weights.
     centre = vectors.mean(axis=0, dtype=np.float64)
@@ -44,26 +43,20 @@ def logistic_sweep(problem: Problem, rows: Ints, grid: Grid) -> Iterator[Linear]
         penalties = np.append(np.full(len(axes), point["λ"]), 0)[:, None]
         hessian = _CURVATURE * np.append(np.maximum(spreads, 0), len(rows))[:, None] + penalties
         scales = 1 / np.sqrt(hessian)
-        objective = partial(_objective, chunks, axes.astype(np.float32), scales, penalties)
-        found = minimize(
-            objective,
-            (solution / scales).ravel(),
-            args=(problem.work,),
-            jac=True,
-            method="L-BFGS-B",
-            options={"maxiter": MAX_STEPS, "ftol": 1e-7},
-        )
+        data = chunks, axes.astype(np.float32), scales, penalties, problem.work
+        start = (solution / scales).ravel()
+        found = minimize(_objective, start, data, method="L-BFGS-B", jac=True, options=_STOPPING)
         solution = found.x.reshape(solution.shape) * scales
         weights = axes @ solution[:-1]
         yield Linear(weights.astype(np.float32), solution[-1] - centre @ weights)
 
 
 def _objective(
+    whitened: Doubles,
     chunks: list[Chunk],
     axes: Floats,
     scales: Doubles,
     penalties: Doubles,
-    whitened: Doubles,
     work: Work,
 ) -> tuple[float, Doubles]:
     solution = whitened.reshape(len(scales), -1) * scales

@@ -16,6 +16,8 @@ Grid: TypeAlias = Sequence[Parameters]
 
 @dataclass(frozen=True, eq=False)
 class Problem:
+    """Training vectors, (images, dimensions), with their labels and cross-validation folds."""
+
     vectors: Floats
     labels: Array
     """True for positives in a binary problem, and category numbers in a multi-class one."""
@@ -23,7 +25,7 @@ class Problem:
     seed: int
     work: Work
     weights: Floats | None = None
-    """Of the images within their categories, for a multi-class problem. None weighs them alike."""
+    """Each image's weight within its category, in a multi-class problem. None weighs all alike."""
     _tables: dict[str, Array] = field(default_factory=dict, repr=False)
 
     @property

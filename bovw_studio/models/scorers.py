@@ -19,6 +19,8 @@ from bovw_studio.work.kernels import kernel
 
 @dataclass(frozen=True, eq=False)
 class Linear:
+    """A scorer that takes a weighted sum of the features, and adds a bias."""
+
     tag: ClassVar[str] = "linear"
 
     weights: Array

@@ -23,7 +23,7 @@ MAX_STEPS = 50_000
 def fit_svms(
     table: Doubles, positive: Bools, costs: Iterable[float]
 ) -> Iterator[tuple[Doubles, float]]:
-    """The coefficients and the bias for each C, given the kernel between all examples.
+    """Yield the dual coefficients and the bias for each C, given the kernel between all examples.
 
     The costs must rise: each fit starts from the one before.
     """

@@ -28,6 +28,8 @@ _MIN_WEIGHT = float(np.finfo(np.float64).eps)
 
 
 class Examples(NamedTuple):
+    """Training examples that `presort` has prepared for the search for splits."""
+
     vectors: Floats
     positive: Bools
     runs: Array
@@ -51,10 +53,6 @@ def presort(vectors: Floats, positive: Bools) -> Examples:
     runs = np.empty(vectors.shape, np.uint16)
     _number_runs(columns, np.argsort(columns, axis=1), positive, runs)
     return Examples(vectors, positive, runs, runs.max(axis=0).astype(np.int64) + 1)
-
-
-def empty_nodes(count: int) -> Nodes:
-    return Nodes(np.zeros(count, np.int32), np.zeros(count), np.zeros(count, np.int32))
 
 
 @kernel
@@ -252,14 +250,12 @@ def boost(
 
 @kernel
 def grow_forest(
-    examples: Examples,
-    features_per_split: int,
-    state: Array,
-    nodes: Nodes,
-    roots: Ints,
-    decreases: Doubles,
+    examples: Examples, per_split: int, state: Array, nodes: Nodes, roots: Ints, decreases: Doubles
 ) -> None:
-    """Grow full trees on bootstrap samples, one for each row of `decreases`, from `roots[0]` on."""
+    """Grow full trees on bootstrap samples, one for each row of `decreases`, from `roots[0]` on.
+
+    Each split draws `per_split` features.
+    """
     count = len(examples.positive)
     shares = np.empty(count)
     for tree in range(len(decreases)):
@@ -267,13 +263,5 @@ def grow_forest(
         for _ in range(count):
             weights[_random_below(state, count)] += 1
         roots[tree + 1] = grow_tree(
-            examples,
-            weights,
-            count,
-            features_per_split,
-            state,
-            nodes,
-            roots[tree],
-            decreases[tree],
-            shares,
+            examples, weights, count, per_split, state, nodes, roots[tree], decreases[tree], shares
         )

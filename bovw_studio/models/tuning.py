@@ -18,6 +18,8 @@ _BOUNDARY_WEIGHT = 0.02
 
 @dataclass(frozen=True, eq=False)
 class Tuned:
+    """The result of a grid search: the final scorer, and the scores of held-out rows."""
+
     scorer: Scorer
     """Fitted to every row."""
     parameters: Parameters
@@ -61,7 +63,7 @@ def tune(fit: Fit, problem: Problem, grid: Grid, fixed: Parameters | None = None
 
 
 def fits_needed(problem: Problem, grid: Grid) -> int:
-    """About how many steps of progress `tune` reports for a multi-class problem."""
+    """Estimate how many steps of progress `tune` reports for a multi-class problem."""
     sizes = [len(held) for _, held in _usable_folds(problem)]
     tried = _folds_to_try(sizes)
     return tried * len(grid) + len(sizes) - tried + 1

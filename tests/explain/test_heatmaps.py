@@ -5,7 +5,7 @@ from bovw_studio.errors import ImageError
 from bovw_studio.explain.heatmaps import Explainer
 from bovw_studio.explain.importance import keep_upper
 from bovw_studio.explain.painting import coloured, colours_of, overlaid
-from bovw_studio.explain.templates import pixel_templates
+from bovw_studio.report.figures.montages import template_montages
 from bovw_studio.work.progress import Progress
 
 
@@ -61,7 +61,7 @@ def test_a_new_image_is_explained_without_the_dataset(demo_study, tmp_path):
 
 
 def test_a_pixel_study_has_three_pictures_of_each_category(digits_study):
-    templates = pixel_templates(digits_study)
+    templates = {kind: each.pictures for kind, each in template_montages(digits_study).items()}
     assert list(templates) == ["Mean", "Variance", "Weights"]
     assert np.shape(list(templates.values())) == (3, 10, 28, 28, 3)
     zeros = digits_study.design.split.train & (digits_study.dataset.labels == 0)

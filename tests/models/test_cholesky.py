@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from bovw_studio.models.cholesky import solve_large, solve_small
+from bovw_studio.models.linear import solve_small
+from bovw_studio.models.multiclass import solve_large
 from bovw_studio.work.progress import Progress
 
 

@@ -5,7 +5,7 @@ from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
 from sklearn.metrics import average_precision_score
 from sklearn.tree import DecisionTreeClassifier
 
-from bovw_studio.models.ensembles import fit_adaboost, fit_forest
+from bovw_studio.models.binary import fit_adaboost, fit_forest
 from bovw_studio.models.trees import presort
 from bovw_studio.work.progress import Progress
 

@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from bovw_studio.arrays import Image, Mask, require
-from bovw_studio.checks.marks.patches import cut_patch
+from bovw_studio.arrays import Array, Doubles, Image, Mask, require
 
 BOX_SIDE = 52
 """A larger box is scaled down to the area of a square of this side."""
@@ -16,14 +16,16 @@ SURROUND = 8
 
 MIN_PIXELS = 6
 MIN_SHARE = 1 / 200
-"""Of the image's side. Looking for anything smaller would take seconds an image."""
+"""A share of the image's side. Looking for anything smaller would take seconds an image."""
 MIN_CONTRAST = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Example:
+    """A box that a user drew round a mark, with the pixels in and around it."""
+
     path: str
-    """Of the image that it was drawn on. Only for display."""
+    """The path of the image that it was drawn on."""
     box: tuple[float, float, float, float]
     """Top, bottom, left and right, as shares of the image's sides."""
     patch: Image
@@ -70,3 +72,36 @@ class Example:
         if (lightest - darkest).max() < MIN_CONTRAST:
             return "the box holds no detail to look for"
         return ""
+
+
+def resized(array: Array, zoom: float) -> Array:
+    """Scale an array by a factor, averaging over areas."""
+    rows, columns = (max(1, round(side * zoom)) for side in array.shape[:2])
+    return cv2.resize(array, (columns, rows), interpolation=cv2.INTER_AREA)
+
+
+def cut_patch(image: Image, centre: Doubles, step: float, shape: tuple[int, ...]) -> Image:
+    """Cut the patch round `centre`, whose pixels are `step` of the image's apart.
+
+    Pixel k spans k to k + 1. Beyond the image, its edge is repeated.
+    """
+    half = np.array(shape[:2]) / 2
+    start = np.maximum(centre - (half + 2) * step, 0).astype(int)
+    start = np.minimum(start, np.array(image.shape[:2]) - 1)
+    stop = np.maximum(np.ceil(centre + (half + 2) * step).astype(int), start + 1)
+    piece = image[start[0] : stop[0], start[1] : stop[1]]
+    # Warping alone would skip pixels, and thin strokes with them.
+    small = resized(piece, 1 / step) if step > math.sqrt(2) else piece
+    zoom = np.divide(small.shape[:2], piece.shape[:2])
+    down, across = (centre - start + (0.5 - half) * step) * zoom - 0.5
+    matrix = np.array([[step * zoom[1], 0, across], [0, step * zoom[0], down]])
+    return warped(small, matrix, shape, cv2.INTER_CUBIC)
+
+
+def warped(
+    array: Array, matrix: Doubles, shape: tuple[int, ...], interpolation: int = cv2.INTER_LINEAR
+) -> Array:
+    """Resample an array. `matrix` leads from the result to it, in OpenCV's (column, row)."""
+    flags = interpolation | cv2.WARP_INVERSE_MAP
+    size = shape[1], shape[0]
+    return cv2.warpAffine(array, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)

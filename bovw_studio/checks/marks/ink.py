@@ -8,11 +8,11 @@ from scipy.ndimage import binary_dilation
 from scipy.spatial.distance import cdist
 
 from bovw_studio.arrays import Array, Floats
-from bovw_studio.checks.marks.edges import ink_distance
 from bovw_studio.checks.marks.example import SURROUND, Example
+from bovw_studio.checks.marks.template import ink_distance
 
 BANDWIDTH = 16
-"""Of the kernel that estimates the density of colours, in grey levels."""
+"""The width of the kernel that estimates the density of colours, in grey levels."""
 MIN_WEIGHT = 0.15
 """Every pixel in the box counts a little, in case the guess is wrong."""
 
@@ -21,7 +21,7 @@ _MAX_COLOURS = 600
 
 
 def guess_inks(example: Example) -> list[tuple[Floats, Floats]]:
-    """Colours that the ink may have, likeliest first, each with weights for the patch's pixels."""
+    """Guess the ink's colour, likeliest first. Each guess has weights for the patch's pixels."""
     box = cv2.dilate(example.inside.astype(np.float32), np.ones((5, 5)))
     guesses: list[tuple[Floats, Array]] = []
     for ink, evidence in chain(*zip(_by_colour(example), _by_strokes(example), strict=True)):

@@ -7,10 +7,8 @@ import cv2
 import numpy as np
 
 from bovw_studio.arrays import Array, Bytes, Floats, Image, Ints
-from bovw_studio.checks.marks.edges import dot, edge_field, ink_distance
-from bovw_studio.checks.marks.example import Example
-from bovw_studio.checks.marks.patches import warped
-from bovw_studio.checks.marks.template import Template
+from bovw_studio.checks.marks.example import Example, warped
+from bovw_studio.checks.marks.template import Template, dot, edge_field, ink_distance
 from bovw_studio.checks.marks.threshold import chance_level
 
 ROUNDS = (2, 4, 8, 16)
@@ -40,7 +38,9 @@ class Shortlist:
 
 
 @dataclass(frozen=True, eq=False)
-class Learned:
+class LearnedTemplate:
+    """A template that its best matches have shaped, and how well those bear it out."""
+
     template: Template
     teachers: Ints
     """The entries that shaped it, in any round."""
@@ -54,7 +54,7 @@ class Learned:
 
 def learn_template(
     example: Example, first: Template, shortlist: Shortlist, excluded: Collection[int]
-) -> Learned:
+) -> LearnedTemplate:
     """Average the example with its best matches, rank the shortlist again, and repeat."""
     box: Array = cv2.dilate(example.inside.astype(np.float32), np.ones((7, 7)))
     template, chosen = first, dict[int, Image]()
@@ -80,7 +80,7 @@ def learn_template(
         containment = _containment(list(chosen.values()), template, box)
         # The root spares a true mark whose example lies partly on a backdrop of its own colour.
         separation = fidelity**0.5 * containment * float(leads[:LEADERS].mean())
-    return Learned(template, np.array(sorted(teachers), np.int64), separation)
+    return LearnedTemplate(template, np.array(sorted(teachers), np.int64), separation)
 
 
 def _containment(patches: Sequence[Image], template: Template, box: Floats) -> float:

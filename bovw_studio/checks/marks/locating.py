@@ -9,10 +9,8 @@ import cv2
 import numpy as np
 
 from bovw_studio.arrays import Array, Doubles, Floats, Image
-from bovw_studio.checks.marks.edges import edge_field, ink_distance
-from bovw_studio.checks.marks.example import Example
-from bovw_studio.checks.marks.patches import cut_patch, resized
-from bovw_studio.checks.marks.template import CoarseTemplate, Template
+from bovw_studio.checks.marks.example import Example, cut_patch, resized
+from bovw_studio.checks.marks.template import CoarseTemplate, Template, edge_field, ink_distance
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.reading import read_image
 
@@ -29,6 +27,8 @@ _PEAKS_PER_LEVEL = 4
 
 @dataclass(frozen=True, eq=False)
 class Location:
+    """A place in an image that may hold the mark, with its score from 0 to 1."""
+
     score: float
     box: Doubles
     """Top, bottom, left and right, as shares of the image's sides."""
@@ -37,14 +37,14 @@ class Location:
 
 
 def read_for(example: Example, root: Path, entry: Entry) -> Image:
-    """The image, no larger than the smallest mark in it needs."""
+    """Read an image, no larger than the smallest mark that may be in it needs."""
     finest = max(1, example.step * SMALLEST * min(1, _size_ratio(example, entry)))
     side = min(MAX_SIDE, math.ceil(max(entry.rows, entry.columns) / finest))
     return read_image(root, entry, side)
 
 
 def locate(template: Template, example: Example, entry: Entry, image: Image) -> list[Location]:
-    """Places that do not overlap, the best first. Empty if the mark cannot fit in the image."""
+    """Find the best places that do not overlap, best first. There are none if no mark fits."""
     coarse, shape = template.coarse, np.array(image.shape[:2])
     zoom = shape.max() / max(entry.rows, entry.columns)
     steps = example.step * zoom * _scales(_size_ratio(example, entry), max(coarse.field.shape))
@@ -116,18 +116,14 @@ def _peaks(
 def _correlation(field: Floats, kernel: Floats) -> Floats:
     """With the kernel's middle on each pixel. As complex numbers, a field takes one transform."""
     (rows, columns), (high, wide) = field.shape[:2], kernel.shape[:2]
-    shape = [_fast_length(max(n + k // 2, k)) for n, k in ((rows, high), (columns, wide))]
+    needed = max(rows + high // 2, high), max(columns + wide // 2, wide)
+    shape = [8 * cv2.getOptimalDFTSize(math.ceil(length / 8)) for length in needed]
     padded = np.zeros((2, *shape, 2), np.float32)
     padded[0, high // 2 : high // 2 + rows, wide // 2 : wide // 2 + columns] = field
     padded[1, :high, :wide] = kernel
     product = cv2.mulSpectrums(cv2.dft(padded[0]), cv2.dft(padded[1]), 0, conjB=True)
-    return np.ascontiguousarray(
-        cv2.idft(product, flags=cv2.DFT_SCALE)[:rows, :columns, 0], np.float32
-    )
-
-
-def _fast_length(length: int) -> int:
-    return 8 * cv2.getOptimalDFTSize(-(-length // 8))
+    heights = cv2.idft(product, flags=cv2.DFT_SCALE)[:rows, :columns, 0]
+    return np.ascontiguousarray(heights, np.float32)
 
 
 def _box_from_middle(template: Template, matrix: Doubles) -> Doubles:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from bovw_studio.arrays import Bools, Floats, require
+from bovw_studio.arrays import Floats, require
 from bovw_studio.checks.marks.example import Example
 from bovw_studio.checks.marks.ink import guess_inks
-from bovw_studio.checks.marks.learning import ROUNDS, Learned, Shortlist, learn_template
+from bovw_studio.checks.marks.learning import ROUNDS, LearnedTemplate, Shortlist, learn_template
 from bovw_studio.checks.marks.locating import Location, locate, read_for
 from bovw_studio.checks.marks.template import Template
 from bovw_studio.checks.marks.threshold import (
@@ -40,6 +40,8 @@ _CHUNK = 16
 
 @dataclass(frozen=True, eq=False)
 class Matches:
+    """The best match to a mark in each of a dataset's images."""
+
     scores: Floats
     """(entries,), from 0 to 1. A higher score is a better match."""
     boxes: Floats
@@ -72,7 +74,10 @@ def find_mark(
         key = content_key("mark search", images, example, learned.template)
         found = work.cache.fetch(key, Floats, search)
         best, runners_up, places = found[:, 0], found[:, 1], found[:, 2:]
-        threshold = _threshold(learned, best, runners_up, is_rejected)
+        floor = FLOOR if learned.is_confirmed else UNCONFIRMED_FLOOR
+        chance = chance_level(runners_up, 0.98, learned.template.max_chance)
+        threshold = valley(best, max(floor, chance + ABOVE_CHANCE))
+        threshold = raised_by_rejections(threshold, best, is_rejected)
         stretched = np.interp(best, [0, threshold, 1], [0, THRESHOLD, 1])
         better = stretched > scores
         scores[better], boxes[better] = stretched[better], places[better]
@@ -80,23 +85,17 @@ def find_mark(
     return Matches(scores, boxes, THRESHOLD)
 
 
-def _threshold(learned: Learned, best: Floats, runners_up: Floats, rejected: Bools) -> float:
-    floor = FLOOR if learned.is_confirmed else UNCONFIRMED_FLOOR
-    chance = chance_level(runners_up, 0.98, learned.template.max_chance)
-    return raised_by_rejections(valley(best, max(floor, chance + ABOVE_CHANCE)), best, rejected)
-
-
-def _learned(dataset: Dataset, example: Example, rejected: set[int], work: Work) -> Learned:
+def _learned(dataset: Dataset, example: Example, rejected: set[int], work: Work) -> LearnedTemplate:
     """The template that no rejected image has shaped."""
     rows = _sample(dataset, example)
     sample = content_key("mark sample", example, rows, [dataset.entries[row].key for row in rows])
 
-    def improve(template: Template, excluded: set[int]) -> Learned:
+    def improve(template: Template, excluded: set[int]) -> LearnedTemplate:
         draw_up = partial(_shortlist, dataset, rows, example, template, work)
         shortlist = work.cache.fetch(content_key(sample, template), Shortlist, draw_up)
         return learn_template(example, template, shortlist, excluded)
 
-    def learn(excluded: set[int]) -> Learned:
+    def learn(excluded: set[int]) -> LearnedTemplate:
         firsts = [Template.of([example.patch], *guess) for guess in guess_inks(example)]
         tries = []
         for first in firsts:
@@ -109,15 +108,17 @@ def _learned(dataset: Dataset, example: Example, rejected: set[int], work: Work)
             # The sample may hold marks that the example alone did not lead to.
             again = improve(best.template, excluded)
             separation = max(again.separation, (again.separation + best.separation) / 2)
-            best = Learned(again.template, np.union1d(best.teachers, again.teachers), separation)
+            best = LearnedTemplate(
+                again.template, np.union1d(best.teachers, again.teachers), separation
+            )
         if best.is_confirmed:
             return best
-        return Learned(replace(firsts[0], strict=True), np.empty(0, np.int64), 0.0)
+        return LearnedTemplate(replace(firsts[0], strict=True), np.empty(0, np.int64), 0.0)
 
     excluded: set[int] = set()
     while True:
         key = content_key(sample, sorted(excluded))
-        learned = work.cache.fetch(key, Learned, partial(learn, excluded))
+        learned = work.cache.fetch(key, LearnedTemplate, partial(learn, excluded))
         wrong = rejected.intersection(learned.teachers.tolist())
         if not wrong:
             return learned

@@ -10,8 +10,7 @@ import numpy as np
 from scipy.cluster.vq import vq
 
 from bovw_studio.arrays import Array, Doubles, Floats, Image, Ints, Mask
-from bovw_studio.checks.marks.edges import dot, edge_field, gradients, ink_distance
-from bovw_studio.checks.marks.patches import resized, warped
+from bovw_studio.checks.marks.example import resized, warped
 
 COARSE_SIDE = 25
 """Whole images are searched at the size where the mark has the area of this square."""
@@ -29,11 +28,18 @@ _POSE_LIMITS = np.array([MAX_SHIFT, MAX_SHIFT, MAX_STRETCH, MAX_TILT])
 _MIN_SOFTNESS = 0.02
 _ALIGNMENT_BLURS = (1.5, 1.5, 0.6, 0.6)
 
+NOISE = 24
+"""Colours nearer than this to the ink's count as the same, since JPEG moves them that far."""
+
+_SUM = np.array([[1, 1, 1, NOISE**2]], np.float32)
+
 
 @dataclass(frozen=True, eq=False)
 class Template:
+    """A mark's ink and edges, against which a patch of an image can be aligned and scored."""
+
     ink: Floats
-    """RGB."""
+    """The mark's colour, in RGB."""
     softness: float
     field: Floats
     """(rows, columns, 2): the mean edge field of the patches."""
@@ -202,6 +208,42 @@ class CoarseTemplate:
 
 
 def _softness(distance: Floats, weights: Floats) -> float:
-    lengths: Array = np.hypot(*gradients(distance))
+    lengths: Array = np.hypot(*_gradients(distance))
     mass = weights**2 * lengths
     return max(_MIN_SOFTNESS, SOFTNESS * float((mass * lengths).sum() / (mass.sum() + 1e-9)))
+
+
+def ink_distance(image: Image, ink: Floats) -> Floats:
+    """Return the logarithm of each pixel's distance from the ink's colour.
+
+    Ink of colour c and opacity a over a backdrop b gives the pixel p = a c + (1 - a) b, so
+
+        log |p - c| = log (1 - a) + log |b - c|.
+
+    The gradient of the left side is the mark's own plus the backdrop's. It points out of the ink
+    whether the backdrop is lighter or darker, and edges between other colours are weak in it.
+    """
+    squares = np.square(np.arange(256, dtype=np.float32)[:, None] - ink)[None]
+    distance: Array = cv2.log(cv2.transform(cv2.LUT(image, squares), _SUM))
+    return distance * np.float32(0.5)
+
+
+def _gradients(channel: Floats) -> tuple[Array, Array]:
+    """Return the Sobel gradients down and across, per pixel."""
+    return (
+        cv2.Sobel(channel, -1, 0, 1, scale=1 / 8, borderType=cv2.BORDER_REPLICATE),
+        cv2.Sobel(channel, -1, 1, 0, scale=1 / 8, borderType=cv2.BORDER_REPLICATE),
+    )
+
+
+def edge_field(channel: Floats, softness: float) -> Floats:
+    """Return (rows, columns, 2) gradients, with those well above `softness` cut to unit length."""
+    down, across = _gradients(channel)
+    length = cv2.sqrt(down * down + across * across + np.float32(softness**2))
+    field: Array = cv2.merge([down / length, across / length])
+    return field
+
+
+def dot(first: Floats, second: Floats) -> Floats:
+    """Return the dot product of two edge fields at each pixel."""
+    return first[..., 0] * second[..., 0] + first[..., 1] * second[..., 1]

@@ -19,7 +19,7 @@ _BINS = 200
 
 
 def chance_level(runners_up: Floats, quantile: float, limit: float) -> float:
-    """What places without the mark can score, seen in each image's second best.
+    """Estimate what places without the mark can score, from each image's second best.
 
     Unlike the best places, these hold no mark however many images carry one.
     """
@@ -27,7 +27,7 @@ def chance_level(runners_up: Floats, quantile: float, limit: float) -> float:
 
 
 def valley(scores: Floats, lowest: float) -> float:
-    """The bottom of the deepest valley from `lowest` up. Without any, next to nothing passes."""
+    """Find the histogram's deepest valley from `lowest` up. Without one, next to nothing passes."""
     counts = np.histogram(scores, _BINS, (0, 1))[0].astype(float)
     sigma = BANDWIDTH * _BINS
     nearby = gaussian_filter1d(counts, sigma, mode="constant") * sigma * np.sqrt(2 * np.pi)
@@ -41,7 +41,7 @@ def valley(scores: Floats, lowest: float) -> float:
 
 
 def raised_by_rejections(threshold: float, scores: Floats, rejected: Bools) -> float:
-    """The threshold lifted over rejected matches, where that gives up few that look right.
+    """Lift the threshold over rejected matches, where that gives up few that look right.
 
     A match costs more to give up the nearer it is to the typical one, which is never given up.
     """

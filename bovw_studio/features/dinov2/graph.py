@@ -18,7 +18,7 @@ _RUNTIME = "com.microsoft"
 
 
 class Graph:
-    """Nodes in order. Each call adds one, and returns the name of its output."""
+    """An ONNX graph being built. Each call adds a node, and returns the name of its output."""
 
     def __init__(self) -> None:
         self._nodes: list[onnx.NodeProto] = []
@@ -50,7 +50,7 @@ class Graph:
 
 
 class Transformer:
-    """In standard operators and 32 bits, which any runtime can run."""
+    """Adds DINOv2 to a graph in standard operators and 32 bits, which any runtime can run."""
 
     def __init__(self, graph: Graph, weights: Mapping[str, Array]) -> None:
         self.add, self._weights = graph, weights
@@ -67,9 +67,8 @@ class Transformer:
             scale = at + "layer_scale1.lambda1"
             x = add("Add", x, self._dense(attended, at + "attention.output.dense", scale=scale))
             hidden = self.gelu(self._dense(self._norm(x, at + "norm2"), at + "mlp.fc1"))
-            x = add(
-                "Add", x, self._dense(hidden, at + "mlp.fc2", scale=at + "layer_scale2.lambda1")
-            )
+            scale = at + "layer_scale2.lambda1"
+            x = add("Add", x, self._dense(hidden, at + "mlp.fc2", scale=scale))
         return self._norm(x, "layernorm")
 
     def patch_tokens(self, tokens: str) -> str:
@@ -95,11 +94,10 @@ class Transformer:
     def attention(self, packed: str) -> str:
         """`packed` holds the queries, the keys and the values side by side."""
         add, shape = self.add, np.array([1, -1, _HEADS, WIDTH // _HEADS])
+        orders = [(0, 2, 1, 3), (0, 2, 3, 1), (0, 2, 1, 3)]
         queries, keys, values = (
             add("Transpose", add("Reshape", part, shape), perm=order)
-            for part, order in zip(
-                self.thirds(packed), [(0, 2, 1, 3), (0, 2, 3, 1), (0, 2, 1, 3)], strict=True
-            )
+            for part, order in zip(self.thirds(packed), orders, strict=True)
         )
         logits = add("MatMul", add("Mul", queries, np.array((WIDTH // _HEADS) ** -0.5)), keys)
         mixed = add("Transpose", add("MatMul", add("Softmax", logits), values), perm=(0, 2, 1, 3))
@@ -137,19 +135,18 @@ class Transformer:
 
 
 class FusedTransformer(Transformer):
-    """With ONNX Runtime's own operators, which pass over memory fewer times."""
+    """The network in ONNX Runtime's own operators, which pass over memory fewer times."""
 
     def attention(self, packed: str) -> str:
-        return self.add(
-            "MultiHeadAttention", *self.thirds(packed), num_heads=_HEADS, domain=_RUNTIME
-        )
+        parts = self.thirds(packed)
+        return self.add("MultiHeadAttention", *parts, num_heads=_HEADS, domain=_RUNTIME)
 
     def gelu(self, x: str) -> str:
         return self.add("Gelu", x, domain=_RUNTIME)
 
 
 class QuantisedTransformer(FusedTransformer):
-    """With products of 8-bit numbers. Each output has a scale, and so has each image's input."""
+    """The network with 8-bit products. Each output has a scale, and so has each image's input."""
 
     def linear(self, x: str, matrix: Array, bias: Array) -> str:
         scales = np.abs(matrix).max(axis=1).clip(min=1e-12) / 127

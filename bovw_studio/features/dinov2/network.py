@@ -27,21 +27,21 @@ _LOADING = threading.Lock()
 
 
 def squeezed(image: Image) -> Image:
-    """The whole image as the network's square. A crop would cut off frames and marks."""
+    """Resize the whole image to the network's square. A crop would cut off frames and marks."""
     return resized(image, SIDE, SIDE)
 
 
 @dataclass(frozen=True, eq=False)
 class NetworkOutput:
-    """What is kept of one pass."""
+    """What is kept of the network's pass over one image."""
 
     tokens: Tokens
     attention: Floats
-    """The class token's, on each patch. An even spread is 1."""
+    """The class token's attention on each patch. An even spread is 1."""
 
 
 def run_network(square: Image, bits: Bits) -> tuple[Floats, Floats]:
-    """The tokens and the attention as the network gives them. Raises WeightsError without weights."""
+    """Return the raw tokens and attention of a square. Raises WeightsError without weights."""
     with _LOADING:
         session = _session(weights_folder(), bits)
     batch = square.transpose(2, 0, 1)[None] / np.float32(255)
@@ -50,31 +50,33 @@ def run_network(square: Image, bits: Bits) -> tuple[Floats, Floats]:
 
 
 def network_output(square: Image, bits: Bits) -> NetworkOutput:
+    """Run the network on a square image, and round the direction of each token to bytes."""
     tokens, attention = run_network(square, bits)
     directions = np.rint(127 * tokens / np.abs(tokens).max(axis=1, keepdims=True))
     return NetworkOutput(directions.astype(np.int8), attention * len(attention))
 
 
 def unit(vectors: Array) -> Floats:
+    """Scale vectors to unit length along the last axis, as float32."""
     vectors = vectors.astype(np.float32)
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-12)
 
 
 def embedding_of(tokens: Tokens) -> Array:
-    """The class token and the mean patch token, each of unit length, in 16 bits."""
+    """Join the class token and the mean patch token, each of unit length, as float16."""
     directions = unit(tokens)
     return np.append(directions[0], unit(directions[1:].mean(axis=0))).astype(np.float16)
 
 
 def best_bits() -> Bits:
-    """8, unless the user wants 32, a GPU does the work, or this processor's sums saturate."""
+    """Choose 8 bits, unless the user wants 32, a GPU works, or this processor's sums saturate."""
     wants_32 = os.environ.get("BOVW_NETWORK_BITS") == "32"
     return 32 if wants_32 or _gpus() or not adds_bytes_exactly() else 8
 
 
 @cache
 def adds_bytes_exactly() -> bool:
-    """Without VNNI, x86 adds pairs of 8-bit products in 16 bits, which the largest overflow."""
+    """Test for overflow: without VNNI, x86 adds pairs of 8-bit products in only 16 bits."""
     (found,) = _start(_probe_graph).run(None, {INPUT: np.ones((1, 3, SIDE, SIDE), np.float32)})
     return bool(np.allclose(found, SIDE, rtol=1e-3))
 

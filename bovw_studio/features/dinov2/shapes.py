@@ -1,7 +1,7 @@
 """The network's dimensions."""
 
 SIDE = 224
-"""Of the square that an image is squeezed to, in pixels."""
+"""The side of the square that an image is squeezed to, in pixels."""
 PATCH = 14
 CELLS = SIDE // PATCH
 """Patches along each side."""

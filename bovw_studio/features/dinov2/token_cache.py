@@ -44,12 +44,9 @@ def _reduce_chunk(
         image = read_image(root, entry, WORKING_SIDE)
         return network_output(squeezed(image), bits), image.shape[:2]
 
-    results = []
+    results, kind = [], tuple[NetworkOutput, tuple[int, ...]]
     for entry in chunk:
         work.progress.check()
-        key = content_key("dinov2-small glimpse", bits, entry.key)
-        found = work.cache.fetch(
-            key, tuple[NetworkOutput, tuple[int, ...]], partial(compute, entry)
-        )
-        results.append(reduce(*found))
+        key = content_key("dinov2-small output", bits, entry.key)
+        results.append(reduce(*work.cache.fetch(key, kind, partial(compute, entry))))
     return results

@@ -28,6 +28,7 @@ _Item = QWidget | QLayout | None
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+    """Make a label of plain text. `role` picks its look in the style sheet."""
     widget = QLabel()
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setText(text)
@@ -39,13 +40,13 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
 
 
 def tip(text: str) -> str:
-    """Plain text as a tooltip, wrapped if it is long."""
+    """Escape plain text for a tooltip, which wraps if it is long."""
     spacing = "pre" if max(map(len, text.split("\n"))) < 70 else "pre-wrap"
     return text and f"<p style='white-space:{spacing}'>{html.escape(text)}</p>"
 
 
 def menu_text(text: str) -> str:
-    """Plain text for a menu or button, where "&" would mark a shortcut."""
+    """Escape plain text for a menu or button, where "&" would mark a shortcut."""
     return text.replace("&", "&&")
 
 
@@ -59,6 +60,7 @@ def passing_menu(parent: QWidget) -> QMenu:
 def button(
     text: str, action: Callable[[], object], *, symbol: str = "", role: str = "", hint: str = ""
 ) -> QPushButton:
+    """Make a button that calls `action`. `symbol` names its icon, and `hint` is its tooltip."""
     widget = QPushButton(text)
     if symbol:
         widget.setIcon(icon(symbol, "white") if role == "primary" else icon(symbol))
@@ -70,7 +72,7 @@ def button(
 
 
 def enable(widget: QWidget, enabled: bool, *, otherwise: QWidget) -> None:
-    """A disabled widget hands the keyboard to `otherwise`, and not to whatever comes next."""
+    """Enable or disable a widget. If that costs it the keyboard, `otherwise` gets it."""
     if widget.hasFocus() and not enabled:
         otherwise.setFocus()
     widget.setEnabled(enabled)
@@ -104,14 +106,17 @@ class Choice(QComboBox):
 
 
 def row(*items: _Item, grow: _Item = None) -> QBoxLayout:
+    """Lay items out from left to right. `grow` or a STRETCH takes the spare room."""
     return _fill(QHBoxLayout(), items, grow)
 
 
 def column(*items: _Item, grow: _Item = None) -> QBoxLayout:
+    """Lay items out from top to bottom. `grow` or a STRETCH takes the spare room."""
     return _fill(QVBoxLayout(), items, grow)
 
 
 def holder(layout: QLayout, role: str = "", margin: int = 0) -> QFrame:
+    """Wrap a layout in a frame, for wherever a widget is needed."""
     frame = QFrame()
     frame.setProperty("role", role)
     layout.setContentsMargins(margin, margin, margin, margin)
@@ -120,6 +125,7 @@ def holder(layout: QLayout, role: str = "", margin: int = 0) -> QFrame:
 
 
 def scrolling(layout: QLayout) -> QScrollArea:
+    """Wrap a layout in an area that scrolls up and down."""
     area = QScrollArea()
     area.setWidget(holder(layout))
     area.setWidgetResizable(True)
@@ -130,7 +136,7 @@ def scrolling(layout: QLayout) -> QScrollArea:
 
 
 def split(*parts: tuple[QWidget, int], vertical: bool = False) -> QSplitter:
-    """Widgets side by side, each with its starting size in a window 1280 wide."""
+    """Put widgets in a splitter, each with its starting size in a window 1280 wide."""
     splitter = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal)
     splitter.setChildrenCollapsible(False)
     splitter.setHandleWidth(8)

@@ -12,6 +12,8 @@ from bovw_studio.table import Table
 
 
 class Card(QFrame):
+    """A titled frame round a widget, whose menu exports the figure or table that it shows."""
+
     right_clicked = Signal(object)
     """The QMenu that is about to open, for adding to it ahead of the exports."""
 

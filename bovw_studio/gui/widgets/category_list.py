@@ -11,6 +11,8 @@ from bovw_studio.report.figures.content import WARNING
 
 
 class CategoryList(QWidget):
+    """A searchable list that signals the number of the category which the user chooses."""
+
     chosen = Signal(int)
 
     def __init__(self) -> None:
@@ -52,10 +54,10 @@ class CategoryList(QWidget):
     def flag(self, names: Collection[str]) -> None:
         flagged, plain = icon("alert-circle", WARNING), icon("circle-small", "transparent")
         for item in self._items():
-            item.setIcon(flagged if item.text() in names else plain)
-            item.setToolTip(
-                tip(item.text() + "\nIts model relies on a shortcut." * (item.text() in names))
-            )
+            name = item.text()
+            item.setIcon(flagged if name in names else plain)
+            hint = f"{name}\nIts model relies on a shortcut." if name in names else name
+            item.setToolTip(tip(hint))
 
     def _announce(self, item: QListWidgetItem | None) -> None:
         if item:

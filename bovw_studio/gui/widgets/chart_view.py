@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPoint, QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QLabel, QToolTip, QWidget
 
 from bovw_studio.arrays import Doubles
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.widgets.basic import column, holder
 from bovw_studio.gui.widgets.card import Card
-from bovw_studio.gui.widgets.plot_area import PlotArea, colour_of, ink, style_axis
+from bovw_studio.gui.widgets.plot_area import PlotArea, ink, quiet_ink, style_axis
 from bovw_studio.report.figures.content import Chart, Series
 from bovw_studio.report.figures.placing import place_labels
 
@@ -35,15 +35,16 @@ _TICK_GAP = 8
 
 
 class ChartView(Card):
+    """A card that draws a `Chart` with pyqtgraph, and lets the user pick its points."""
+
     picked = Signal(str, str)
     """The name of the point that was clicked, and the label of its series."""
 
     def __init__(self, studio: Studio, *tools: QWidget) -> None:
         self.canvas, self._legend = PlotArea(), QLabel(wordWrap=True)
         self._legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        super().__init__(
-            studio, holder(column(self._legend, self.canvas, grow=self.canvas)), *tools
-        )
+        body = holder(column(self._legend, self.canvas, grow=self.canvas))
+        super().__init__(studio, body, *tools)
         self._notes: list[tuple[Any, Any, Doubles]] = []
         self._stops: list[tuple[Series, int]] = []
         self._stop = 0
@@ -92,9 +93,7 @@ class ChartView(Card):
             text.setPos(self._x(note.x), note.y)
             self._plot.addItem(text)
             if not note.beside:
-                line = self._line(
-                    pen=self.canvas.pen(colour_of(QPalette.ColorRole.PlaceholderText))
-                )
+                line = self._line(pen=self.canvas.pen(quiet_ink()))
                 self._notes.append((text, line, np.array([self._x(note.x), note.y])))
         self._place_ticks()
         self.studio.tasks.soon(self._place_notes)
@@ -112,11 +111,10 @@ class ChartView(Card):
         return list(self.content.series) if isinstance(self.content, Chart) else []
 
     def _draw(self, series: Series) -> None:
-        x, y, colour, pen = self._x(series.x), series.y, QColor(series.colour), self.canvas.pen
+        x, y, colour = self._x(series.x), series.y, QColor(series.colour)
+        add, pen = self._plot.addItem, self.canvas.pen
         if series.line == "bar":
-            self._plot.addItem(
-                pg.BarGraphItem(x0=0, y=y, width=x, height=_BAR, brush=colour, pen=colour)
-            )
+            add(pg.BarGraphItem(x0=0, y=y, width=x, height=_BAR, brush=colour, pen=colour))
         elif series.line:
             self._line(x, y, pen=pen(colour, 1.8, dashed=series.line == "dashed"))
         if series.intervals is not None and series.line == "bar":
@@ -125,14 +123,11 @@ class ChartView(Card):
         elif series.intervals is not None:
             self._line(np.repeat(x, 2), series.intervals.ravel(), connect="pairs", pen=pen(colour))
         if series.ring:
-            ring = pen(colour, 1.5)
-            self._plot.addItem(pg.ScatterPlotItem(x, y, size=16, brush=None, pen=ring))
+            add(pg.ScatterPlotItem(x, y, size=16, brush=None, pen=pen(colour, 1.5)))
         elif series.marker:
             colour.setAlpha(215)
             symbol, size = _MARKERS[series.marker][0], 8 if series.marker in "os" else 11
-            self._plot.addItem(
-                pg.ScatterPlotItem(x, y, symbol=symbol, size=size, brush=colour, pen=None)
-            )
+            add(pg.ScatterPlotItem(x, y, symbol=symbol, size=size, brush=colour, pen=None))
 
     def _line(self, *points: Doubles, **look: Any) -> Any:
         line = pg.PlotCurveItem(*points, **look)
@@ -168,10 +163,9 @@ class ChartView(Card):
         if not self._notes or min(box.width(), box.height()) < _REACH:
             return
         corner, area = np.array([box.left(), box.top()]), np.array([box.width(), box.height()])
-        anchors = self._to_pixels(np.array([anchor for _, _, anchor in self._notes])) - corner
-        sizes = np.array(
-            [text.textItem.boundingRect().size().toTuple() for text, _, _ in self._notes]
-        )
+        texts, _, places = zip(*self._notes, strict=True)
+        anchors = self._to_pixels(np.array(places)) - corner
+        sizes = np.array([text.textItem.boundingRect().size().toTuple() for text in texts])
         points = np.vstack([self._pixels(each) for each in self._series() if each.marker]) - corner
         per_pixel = np.ptp(self._plot.viewRange(), axis=1) / area * (1, -1)
         offsets = place_labels(anchors, sizes, points, area) - anchors
@@ -198,10 +192,8 @@ class ChartView(Card):
 
     def _hover(self, position: QPointF) -> None:
         series, at = self._point_at(position) or (None, 0)
-        shapes = Qt.CursorShape
-        self.canvas.setCursor(
-            shapes.PointingHandCursor if series and series.names else shapes.ArrowCursor
-        )
+        hand, arrow = Qt.CursorShape.PointingHandCursor, Qt.CursorShape.ArrowCursor
+        self.canvas.setCursor(hand if series and series.names else arrow)
         self.canvas.explain(self.canvas.mapFromScene(position), series.tips[at] if series else "")
 
     def _step(self, down: int, across: int) -> None:

@@ -11,6 +11,8 @@ from bovw_studio.models.catalogue import ClassifierInfo
 
 
 class ClassifierPicker(QPushButton):
+    """A button that shows how many classifiers are ticked in its menu."""
+
     changed = Signal()
 
     def __init__(self) -> None:
@@ -45,7 +47,7 @@ class ClassifierPicker(QPushButton):
 
 
 class _StayingMenu(QMenu):
-    """Stays open after a click, so that several can be ticked in one go."""
+    """A menu that stays open after a click, so that several items can be ticked in one go."""
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if action := self.actionAt(event.position().toPoint()):

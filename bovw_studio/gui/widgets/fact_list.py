@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QApplication, QLabel
 
 
 class FactList(QLabel):
+    """A label that shows (name, value) pairs as a table whose text can be selected."""
+
     def __init__(self) -> None:
         self._facts: list[tuple[str, str]] = []
         super().__init__(wordWrap=True)

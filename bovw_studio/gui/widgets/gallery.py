@@ -17,14 +17,7 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import QColor, QContextMenuEvent, QHelpEvent, QImage, QPainter, QPaintEvent
-from PySide6.QtWidgets import (
-    QAbstractItemView,
-    QListView,
-    QStyle,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-    QToolTip,
-)
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
 from bovw_studio.arrays import Image
 from bovw_studio.datasets.dataset import Entry
@@ -32,7 +25,7 @@ from bovw_studio.errors import ImageError
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import UNSURE
 from bovw_studio.gui.widgets.basic import passing_menu, tip
-from bovw_studio.gui.widgets.pictures import fitted, to_qimage
+from bovw_studio.gui.widgets.pictures import draw_centred, fitted, to_qimage
 from bovw_studio.work.progress import Progress
 
 _REMEMBERED = 1_500
@@ -44,6 +37,8 @@ _Index = QModelIndex | QPersistentModelIndex
 
 @dataclass(frozen=True)
 class Tile:
+    """The caption and tooltip of one thumbnail in a gallery."""
+
     caption: str
     hint: str = ""
     colour: str | None = None
@@ -52,6 +47,8 @@ class Tile:
 
 
 class Gallery(QListView):
+    """A scrolling grid of thumbnails, which asks for each tile and picture by its position."""
+
     current_changed = Signal(int)
     opened = Signal(int)
 
@@ -73,9 +70,9 @@ class Gallery(QListView):
         self.setWrapping(True)
         self.setUniformItemSizes(True)
         self.setResizeMode(QListView.ResizeMode.Adjust)
-        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
+        self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.verticalScrollBar().setSingleStep(24)
         self._fetch_soon = QTimer(self, singleShot=True, interval=0)
         self._fetch_soon.timeout.connect(self._fetch)
@@ -106,9 +103,8 @@ class Gallery(QListView):
         self.reload(load)
 
     def show_pictures(self, pictures: Sequence[Image], captions: Sequence[str]) -> None:
-        self.show_tiles(
-            len(pictures), lambda at: Tile(captions[at], captions[at]), pictures.__getitem__
-        )
+        tiles = [Tile(caption, hint=caption) for caption in captions]
+        self.show_tiles(len(pictures), tiles.__getitem__, pictures.__getitem__)
 
     def clear(self, text: str = "") -> None:
         self.show_pictures([], [])
@@ -200,14 +196,15 @@ def _load(
     for at in wanted:
         progress.check()
         try:
-            pictures[at] = fitted(to_qimage(load(at)), size * ratio)
-            pictures[at].setDevicePixelRatio(ratio)
+            pictures[at] = fitted(to_qimage(load(at)), size, ratio)
         except ImageError:
             pictures[at] = QImage()
     return pictures
 
 
 class _Painter(QStyledItemDelegate):
+    """Paints a gallery's thumbnail with its caption, or with the user's pending edit of it."""
+
     def __init__(self, gallery: Gallery) -> None:
         super().__init__(gallery)
         self._gallery = gallery
@@ -232,17 +229,14 @@ class _Painter(QStyledItemDelegate):
             painter.drawRoundedRect(option.rect.adjusted(1, 1, -1, -1), 4, 4)
             ink = palette.highlightedText().color()
         painter.setPen(ink)
-        caption = option.fontMetrics.elidedText(
-            note or tile.caption, Qt.TextElideMode.ElideMiddle, inner.width()
-        )
+        text = note or tile.caption
+        caption = option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideMiddle, inner.width())
         painter.drawText(inner.adjusted(0, frame.height(), 0, 0), centre, caption)
         if picture is None or picture.isNull():
             painter.fillRect(frame, palette.window())
             painter.setPen(palette.placeholderText().color())
             painter.drawText(frame, centre, "" if picture is None else "unavailable")
         else:
-            box = QRect(frame.topLeft(), picture.deviceIndependentSize().toSize())
-            box.moveCenter(frame.center())
             painter.setOpacity(0.3 if note == "excluded" else 1)
-            painter.drawImage(box.topLeft(), picture)
+            draw_centred(painter, frame, picture)
         painter.restore()

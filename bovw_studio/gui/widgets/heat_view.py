@@ -31,18 +31,16 @@ _HINT = "Scroll to zoom. Click a spot for its word."
 
 
 class HeatView(Card):
+    """A card that shows an image beside its heat-maps, and names the word under the pointer."""
+
     word_picked = Signal(int)
 
     def __init__(self, studio: Studio, *tools: QWidget) -> None:
         self.canvas, self.message = PlotArea(), label(role="quiet", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._titles = [label(role="quiet") for _ in range(3)]
-        self._low, self._high, self.pointer = (
-            label(role="quiet"),
-            label(role="quiet"),
-            label(role="quiet"),
-        )
-        self._ramp = QLabel()
+        self._low, self._ramp, self._high = label(role="quiet"), QLabel(), label(role="quiet")
+        self.pointer = label(role="quiet")
         for text in (*self._titles, self.pointer):
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -50,9 +48,8 @@ class HeatView(Card):
         legend = row(self._low, self._ramp, self._high, self.pointer, grow=self.pointer)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.message)
-        self._stack.addWidget(
-            holder(column(row(*self._titles), self.canvas, legend, grow=self.canvas))
-        )
+        panels = column(row(*self._titles), self.canvas, legend, grow=self.canvas)
+        self._stack.addWidget(holder(panels))
         super().__init__(studio, self._stack, *tools)
 
         self.heat_maps: Sequence[HeatMap] = ()
@@ -119,12 +116,9 @@ class HeatView(Card):
     def _paint(self) -> None:
         first, *others = self.heat_maps
         panels = Panels(first, self._opacity, others)
-        for title, item, (text, picture) in zip(
-            self._titles, self._images, panels.pictures, strict=True
-        ):
-            title.setText(text)
-            item.setImage(picture, autoLevels=False)
-            item.setBorder(pg.mkPen("#8886"))
+        for at, (title, picture) in enumerate(panels.pictures):
+            self._titles[at].setText(title)
+            self._images[at].setImage(picture, autoLevels=False, border=pg.mkPen("#8886"))
         self.set_content(panels)
 
     def _fit(self) -> None:
@@ -148,22 +142,20 @@ class HeatView(Card):
         word_map = self.heat_maps[0].view if self.heat_maps else None
         for view, image in zip(self.views, self._images, strict=True):
             place = view.mapSceneToView(position)
-            inside = view.sceneBoundingRect().contains(position) and image.boundingRect().contains(
-                place
-            )
-            if inside and isinstance(word_map, WordMap):
+            in_sight = view.sceneBoundingRect().contains(position)
+            if in_sight and image.boundingRect().contains(place) and isinstance(word_map, WordMap):
                 return words_at(word_map, place.y(), place.x())
         return []
 
     def _hover(self, position: QPointF) -> None:
         if words := self._words_at(position):
             first, *others = map(str, words)
-            self.pointer.setText(f"Word {first}" + f" (also {listed(others)})" * bool(others))
+            also = f" (also {listed(others)})" if others else ""
+            self.pointer.setText(f"Word {first}{also}")
         elif self.heat_maps:
             self.pointer.setText(self._resting_hint())
 
     def _click(self, event: Any) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and (
-            words := self._words_at(event.scenePos())
-        ):
+        words = self._words_at(event.scenePos())
+        if words and event.button() == Qt.MouseButton.LeftButton:
             self.word_picked.emit(words[0])

@@ -20,6 +20,7 @@ from bovw_studio.report.figures.content import ConfusionMatrix
 _ROOM_FOR_A_NAME = 13
 _ROOM_FOR_A_COUNT = 22
 _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _WIDEST_NAME = 76
 _ROOM_FOR_A_LABEL = 26
 
@@ -31,7 +32,7 @@ def _depths(confusion: Confusion) -> Doubles:
 
 
 class _UprightAxis(pg.AxisItem):  # type: ignore[misc]
-    """Writes its names from the bottom up, which pyqtgraph cannot."""
+    """An axis that can write its names from the bottom up, which pyqtgraph cannot."""
 
     upright = False
 
@@ -41,9 +42,7 @@ class _UprightAxis(pg.AxisItem):  # type: ignore[misc]
         painter.rotate(-90)
         for box, _, text in texts if self.upright else []:
             place = QRectF(-box.top() - 200, box.center().x() - 10, 200, 20)
-            painter.drawText(
-                place, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text
-            )
+            painter.drawText(place, _RIGHT, text)
 
     def generateDrawSpecs(self, painter: QPainter) -> Any:
         # pyqtgraph drops the names that would not fit lying down, so it is shown only their places.
@@ -51,19 +50,15 @@ class _UprightAxis(pg.AxisItem):  # type: ignore[misc]
         if specs is None:
             return None
         scale = self.geometry().width() / (self.range[1] - self.range[0])
-        texts = [
-            (
-                QRectF((at - self.range[0]) * scale - _WIDEST_NAME / 2, 4, _WIDEST_NAME, 18),
-                Qt.AlignmentFlag.AlignCenter,
-                name,
-            )
-            for at, name in self._tickLevels[0]
-        ]
+        texts = []
+        for at, name in self._tickLevels[0]:
+            box = QRectF((at - self.range[0]) * scale - _WIDEST_NAME / 2, 4, _WIDEST_NAME, 18)
+            texts.append((box, Qt.AlignmentFlag.AlignCenter, name))
         return specs[0], specs[1], texts
 
 
 class _Counts(pg.GraphicsObject):  # type: ignore[misc]
-    """The numbers in the cells. A text item for each would take a second to make."""
+    """Paints the numbers in the cells. A text item for each would take a second to make."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -74,15 +69,11 @@ class _Counts(pg.GraphicsObject):  # type: ignore[misc]
         counts, depths = confusion.counts, _depths(confusion)
         self.prepareGeometryChange()
         self._bounds = QRectF(0, 0, len(counts), len(counts))
-        self._cells = [
-            (
-                QRectF(column, row, 1, 1),
-                str(counts[row, column]),
-                QColor("white" if depths[row, column] > 0.5 else "black"),
-            )
-            for row, column in product(rows, columns)
-            if counts[row, column]
-        ]
+        self._cells = []
+        for row, column in product(rows, columns):
+            if count := counts[row, column]:
+                colour = QColor("white" if depths[row, column] > 0.5 else "black")
+                self._cells.append((QRectF(column, row, 1, 1), str(count), colour))
         self.update()
 
     def boundingRect(self) -> QRectF:
@@ -97,6 +88,8 @@ class _Counts(pg.GraphicsObject):  # type: ignore[misc]
 
 
 class MatrixView(Card):
+    """A card that draws a confusion matrix, and lets the user pick its cells."""
+
     picked = Signal(int, int)
     """The true and the predicted category of the cell that was clicked."""
 
@@ -129,8 +122,8 @@ class MatrixView(Card):
         metrics, cut = self.fontMetrics(), Qt.TextElideMode.ElideRight
         self._names = [metrics.elidedText(name, cut, _WIDEST_NAME) for name in matrix.categories]
         self._widest = max(map(metrics.horizontalAdvance, self._names))
-        many = len(matrix.categories) > 20
-        self.set_content(matrix, "Click a cell for its images." + " Scroll to zoom in." * many)
+        zooming = " Scroll to zoom in." if len(matrix.categories) > 20 else ""
+        self.set_content(matrix, f"Click a cell for its images.{zooming}")
         self.canvas.setAccessibleName(matrix.title)
         self.studio.tasks.soon(self.redraw)
 

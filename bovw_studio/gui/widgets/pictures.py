@@ -15,13 +15,14 @@ _THINNEST = QSize(4, 4)
 
 
 def to_qimage(image: Image) -> QImage:
+    """Copy an RGB array into a QImage."""
     rows, columns, _ = image.shape
     data = np.ascontiguousarray(image).data
     return QImage(data, columns, rows, 3 * columns, QImage.Format.Format_RGB888).copy()
 
 
 def from_qimage(picture: QImage) -> Image:
-    """The RGB pixels, with transparency laid on white, as the decoder does."""
+    """Return the RGB pixels of a QImage, with transparency laid on white as the decoder does."""
     flat = QImage(picture.size(), QImage.Format.Format_RGBX8888)
     flat.fill(Qt.GlobalColor.white)
     with QPainter(flat) as painter:
@@ -29,13 +30,23 @@ def from_qimage(picture: QImage) -> Image:
     return np.array(flat.constBits()).reshape(flat.height(), flat.width(), 4)[..., :3].copy()
 
 
-def fitted(picture: QImage, size: QSize) -> QImage:
-    """Tiny images stay blocky when they are enlarged, to show the pixels that a model gets."""
+def fitted(picture: QImage, size: QSize, pixel_ratio: float) -> QImage:
+    """Scale a picture to fit a size. A tiny one stays blocky, to show the pixels a model gets."""
+    size = size * pixel_ratio
     blocky = 2 * max(picture.width(), picture.height()) <= min(size.width(), size.height())
     modes = Qt.TransformationMode
     mode = modes.FastTransformation if blocky else modes.SmoothTransformation
     shape = picture.size().scaled(size, Qt.AspectRatioMode.KeepAspectRatio).expandedTo(_THINNEST)
-    return picture.scaled(shape, Qt.AspectRatioMode.IgnoreAspectRatio, mode)
+    scaled = picture.scaled(shape, Qt.AspectRatioMode.IgnoreAspectRatio, mode)
+    scaled.setDevicePixelRatio(pixel_ratio)
+    return scaled
+
+
+def draw_centred(painter: QPainter, frame: QRect, picture: QImage) -> None:
+    """Draw a picture at its own size in the middle of a frame."""
+    box = QRect(frame.topLeft(), picture.deviceIndependentSize().toSize())
+    box.moveCenter(frame.center())
+    painter.drawImage(box.topLeft(), picture)
 
 
 class Picture(QWidget):
@@ -53,11 +64,9 @@ class Picture(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.picture.isNull():
-            shown = fitted(self.picture, self.size() * self.devicePixelRatio())
-            shown.setDevicePixelRatio(self.devicePixelRatio())
-            spare = self.size() - shown.deviceIndependentSize().toSize()
+            shown = fitted(self.picture, self.size(), self.devicePixelRatio())
             with QPainter(self) as painter:
-                painter.drawImage(spare.width() // 2, spare.height() // 2, shown)
+                draw_centred(painter, self.rect(), shown)
 
 
 class Strip(QWidget):
@@ -72,13 +81,9 @@ class Strip(QWidget):
         self.setFixedSize(columns * self._cell.width(), rows * self._cell.height())
 
     def show_pictures(self, pictures: Sequence[Image], captions: Sequence[str]) -> None:
-        ratio, self.captions = self.devicePixelRatio(), captions
+        size, self.captions = QSize(self._side, self._side), captions
+        self.pictures = [fitted(to_qimage(p), size, self.devicePixelRatio()) for p in pictures]
         self.setToolTip(tip("\n".join(captions)))  # A long one is cut short.
-        self.pictures = [
-            fitted(to_qimage(p), QSize(self._side, self._side) * ratio) for p in pictures
-        ]
-        for picture in self.pictures:
-            picture.setDevicePixelRatio(ratio)
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -88,9 +93,7 @@ class Strip(QWidget):
             for at, (picture, caption) in enumerate(zip(self.pictures, self.captions, strict=True)):
                 down, across = divmod(at, self._columns)
                 frame = QRect(across * self._cell.width(), down * self._cell.height(), side, side)
-                box = QRect(frame.topLeft(), picture.deviceIndependentSize().toSize())
-                box.moveCenter(frame.center())
-                painter.drawImage(box.topLeft(), picture)
+                draw_centred(painter, frame, picture)
                 below = QRect(frame.left(), frame.bottom() + 2, side, metrics.height())
                 text = metrics.elidedText(caption, Qt.TextElideMode.ElideMiddle, side)
                 painter.drawText(below, Qt.AlignmentFlag.AlignCenter, text)

@@ -4,7 +4,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPoint, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter, QPalette, QPen
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter, QPen
 from PySide6.QtWidgets import QApplication, QGraphicsScene, QToolTip
 
 from bovw_studio.gui.widgets.basic import tip
@@ -82,20 +82,23 @@ class PlotArea(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         if self._ring is not None:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             # In two colours, so that it shows on any mark.
-            for role, width in ((QPalette.ColorRole.Base, 4), (QPalette.ColorRole.Text, 2)):
-                painter.setPen(QPen(colour_of(role), width))
+            for colour, width in ((QApplication.palette().base().color(), 4), (ink(), 2)):
+                painter.setPen(QPen(colour, width))
                 painter.drawEllipse(self.mapToScene(self._ring), _RING, _RING)
 
 
-def colour_of(role: QPalette.ColorRole) -> QColor:
-    return QApplication.palette().color(role)
-
-
 def ink() -> QColor:
-    return colour_of(QPalette.ColorRole.Text)
+    """Return the colour of text in the present look."""
+    return QApplication.palette().text().color()
+
+
+def quiet_ink() -> QColor:
+    """Return the colour of secondary text in the present look."""
+    return QApplication.palette().placeholderText().color()
 
 
 def style_axis(axis: Any, text: str) -> None:
-    axis.setPen(colour_of(QPalette.ColorRole.Mid))
+    """Label a pyqtgraph axis, and give it the colours of the present look."""
+    axis.setPen(QApplication.palette().mid().color())
     axis.setTextPen(ink())
-    axis.setLabel(text or None, color=colour_of(QPalette.ColorRole.PlaceholderText).name())
+    axis.setLabel(text or None, color=quiet_ink().name())

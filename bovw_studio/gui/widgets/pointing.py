@@ -1,7 +1,7 @@
 """A picture to click on, or to draw a box on."""
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QTransform
 
 from bovw_studio.gui.widgets.pictures import Picture
 from bovw_studio.report.figures.content import WARNING
@@ -13,6 +13,8 @@ Box = tuple[float, float, float, float]
 
 
 class PointingPicture(Picture):
+    """A picture that signals a click on it, or a box that was dragged over it."""
+
     clicked = Signal(float, float)
     """Down and across, as shares of the sides."""
     boxed = Signal()
@@ -46,9 +48,8 @@ class PointingPicture(Picture):
             return
         self._is_drawing |= (event.position() - self._start).manhattanLength() >= _LEAST_DRAG
         if self._is_drawing:
-            downs, acrosses = zip(
-                self._shares(self._start), self._shares(event.position()), strict=True
-            )
+            corners = self._shares(self._start), self._shares(event.position())
+            downs, acrosses = zip(*corners, strict=True)
             self.box = min(downs), max(downs), min(acrosses), max(acrosses)
             self.update()
 
@@ -66,10 +67,8 @@ class PointingPicture(Picture):
         super().paintEvent(event)
         if self.box:
             (top, bottom, left, right), frame = self.box, self.frame
-            x, y, width, height = frame.x(), frame.y(), frame.width(), frame.height()
-            drawn = QRectF(
-                x + left * width, y + top * height, (right - left) * width, (bottom - top) * height
-            )
+            to_pixels = QTransform(frame.width(), 0, 0, frame.height(), frame.x(), frame.y())
+            drawn = to_pixels.mapRect(QRectF(left, top, right - left, bottom - top))
             with QPainter(self) as painter:
                 for colour, thickness in (("white", 4), (WARNING, 2)):  # To show on any picture.
                     painter.setPen(QPen(QColor(colour), thickness))
@@ -77,8 +76,6 @@ class PointingPicture(Picture):
 
     def _shares(self, place: QPointF) -> tuple[float, float]:
         frame = self.frame
-        down, across = (
-            (place.y() - frame.y()) / frame.height(),
-            (place.x() - frame.x()) / frame.width(),
-        )
+        down = (place.y() - frame.y()) / frame.height()
+        across = (place.x() - frame.x()) / frame.width()
         return min(1, max(0, down)), min(1, max(0, across))

@@ -11,6 +11,7 @@ _HINT = (
 
 
 def split_option() -> QCheckBox:
+    """Make the check box that asks for a split in which no group or copy is on both sides."""
     option = QCheckBox("with a leak-free split")
     option.setToolTip(tip(_HINT))
     return option

@@ -11,6 +11,8 @@ _STEPS = 1_000
 
 
 class TaskStatus(QStatusBar):
+    """A status bar that follows the running task, and lets the user cancel it."""
+
     def __init__(self, tasks: Tasks, parent: QWidget) -> None:
         super().__init__(parent)
         self._tasks = tasks
@@ -21,9 +23,8 @@ class TaskStatus(QStatusBar):
         self.time_left.setMinimumWidth(130)
         self.cancel = button("Cancel", self.cancel_shown, hint="Stop this work (Esc)")
         self.cancel.setShortcut(Qt.Key.Key_Escape)
-        self._panel = holder(
-            row(self.stage, self.bar, self.time_left, self.cancel, grow=self.stage)
-        )
+        parts = row(self.stage, self.bar, self.time_left, self.cancel, grow=self.stage)
+        self._panel = holder(parts)
         self.setContentsMargins(8, 0, 10, 0)
         self.addPermanentWidget(self._panel)
         self.setMinimumHeight(self._panel.sizeHint().height() + 6)

@@ -21,7 +21,7 @@ _ORDER, _ROW = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 
 
 class TableView(Card):
-    """Qt holds the cells: a model in Python would wait for the GIL at every one that it paints."""
+    """A card with a sortable table. Qt holds the cells, or painting each would wait for the GIL."""
 
     selected = Signal(int)
     activated = Signal(int, int)
@@ -51,7 +51,8 @@ class TableView(Card):
 
     def show_table(self, table: Table) -> None:
         rows = table.rows[:_MOST_ROWS]
-        cut = f" The first {len(rows):,} rows: export for all." * (len(rows) < len(table.rows))
+        is_cut = len(rows) < len(table.rows)
+        cut = f" The first {len(rows):,} rows: export for all." if is_cut else ""
         self.set_content(table, (table.caption + cut).strip() if rows else "There are none.")
         self.view.setAccessibleName(table.title)
         with QSignalBlocker(self):  # PySide 6.10 clears row by row, and so selects the next one.
@@ -60,10 +61,8 @@ class TableView(Card):
             # PySide 6.10 keeps stale wrappers of items that Qt made, so make these here.
             self.model.setHorizontalHeaderItem(at, QStandardItem(_two_lines(name)))
         self.view.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.DescendingOrder)
-        texts = sorted(
-            {cell for row in rows for cell in row if isinstance(cell, str)}, key=natural_order
-        )
-        ranks = {text: float(rank) for rank, text in enumerate(texts)}
+        texts = {cell for row in rows for cell in row if isinstance(cell, str)}
+        ranks = {text: float(rank) for rank, text in enumerate(sorted(texts, key=natural_order))}
         self._text_columns = [
             at for at in range(len(table.columns)) if any(isinstance(row[at], str) for row in rows)
         ]
@@ -91,9 +90,8 @@ class TableView(Card):
     def _fit_column(self, at: int) -> None:
         # Qt's own fit keeps room for a sort arrow beside every heading.
         heading = self.model.horizontalHeaderItem(at)
-        side = (
-            Qt.AlignmentFlag.AlignLeft if at in self._text_columns else Qt.AlignmentFlag.AlignRight
-        )
+        is_text = at in self._text_columns
+        side = Qt.AlignmentFlag.AlignLeft if is_text else Qt.AlignmentFlag.AlignRight
         heading.setTextAlignment(side | Qt.AlignmentFlag.AlignBottom)
         needed = self.fontMetrics().size(0, heading.text()).width() + _HEADING_MARGIN
         self.view.setColumnWidth(at, min(max(needed, self.view.sizeHintForColumn(at)), _WIDEST))

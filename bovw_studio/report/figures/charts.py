@@ -32,23 +32,28 @@ _SHARE_TICKS = tuple((tick / 5, f"{tick / 5:g}") for tick in range(6))
 
 
 def marked_name(study: Study, name: str) -> str:
+    """Return a classifier's name, marked if it is the user's or goes beyond the paper."""
     info = study.classifier(name)
-    return info.name + (" (yours)" if name in study.set_ups else " (addition)" * info.is_addition)
+    if name in study.set_ups:
+        return f"{info.name} (yours)"
+    return f"{info.name} (addition)" if info.is_addition else info.name
 
 
 def best_and_worst(study: Study) -> list[str]:
-    """Among the classifiers of the published studies, where the study has any."""
+    """Pick the best and the worst of the paper's classifiers, or all where the study has none."""
     ranking = [name for name in study.ranking if not study.classifier(name).is_addition]
     return list(dict.fromkeys([*ranking[:1], *ranking[-1:]])) or study.ranking
 
 
 def map_chart(study: Study) -> Chart:
+    """Rank the models by mean average precision, as bars with 95% intervals."""
     measures = {name: study.results[name].measures for name in study.ranking}
     bars = {n: (m.map, m.map_interval, study.ties_with_best(n)) for n, m in measures.items()}
     return _ranking_chart(study, "Mean average precision", "mAP", bars)
 
 
 def accuracy_chart(study: Study) -> Chart:
+    """Rank the models by mean accuracy per class, as bars with 95% intervals."""
     bars = {
         name: (each.per_class, each.per_class_interval, not study.most_accurate.leads(each))
         for name, each in study.accuracies.items()
@@ -67,19 +72,10 @@ def _ranking_chart(
     names = list(bars)[::-1]
     for place, name in enumerate(names):
         classifier, (value, (low, high), ties) = study.classifier(name), bars[name]
-        series.append(
-            Series(
-                "",
-                np.array([value]),
-                np.array([place]),
-                classifier.colour,
-                line="bar",
-                intervals=np.array([[low, high]]),
-                names=[name],
-                tips=[f"{measure} {value:.3f} ({low:.3f} to {high:.3f}). {classifier.description}"],
-            )
-        )
-        notes.append(Note(high, place, f"{value:.3f}{' ★' * ties}", beside=True))
+        x, y, span = np.array([value]), np.array([place]), np.array([[low, high]])
+        tip = f"{measure} {value:.3f} ({low:.3f} to {high:.3f}). {classifier.description}"
+        series.append(Series("", x, y, classifier.colour, None, "bar", span, [name], [tip]))
+        notes.append(Note(high, place, f"{value:.3f} ★" if ties else f"{value:.3f}", beside=True))
     labels = [(at, marked_name(study, name)) for at, name in enumerate(names)]
     return Chart(
         title,
@@ -92,7 +88,7 @@ def _ranking_chart(
 
 
 def size_chart(study: Study, shown: Sequence[str], flagged: Collection[str] = ()) -> Chart:
-    """Each category's AP against its number of training images: the paper's figure 3."""
+    """Plot each category's AP against its number of training images: the paper's figure 3."""
     design = study.design
     names = [study.categories[category] for category in design.tested]
     sizes = design.train_counts[design.tested].astype(float)
@@ -133,16 +129,14 @@ def _outliers(sizes: Doubles, aps: Doubles) -> list[int]:
 
 
 def precision_recall_chart(study: Study, category: int, shown: Sequence[str]) -> Chart:
+    """Plot one category's precision-recall curve on the test images, for each shown model."""
     rows, name = study.design.test_rows(category), study.categories[category]
+    positive = study.dataset.labels[rows] == category
     chance = np.full(2, study.design.chance(category))
     series = [Series("Chance", np.array([0.0, 1.0]), chance, NEUTRAL, line="dashed")]
     for classifier in map(study.classifier, shown):
         result = study.results[classifier.id]
-        scores, positive = (
-            result.scores[rows, category],
-            study.dataset.labels[rows] == category,
-        )
-        precision, recall = precision_recall(scores, positive)
+        precision, recall = precision_recall(result.scores[rows, category], positive)
         # The steps whose area is the AP: each precision holds back to the recall before it.
         steps = np.flatnonzero(np.diff(recall, prepend=0))
         steps = steps[np.unique(np.linspace(0, len(steps) - 1, _CURVE_POINTS).astype(int))]
@@ -158,6 +152,7 @@ def precision_recall_chart(study: Study, category: int, shown: Sequence[str]) ->
 
 
 def confusion_matrices(study: Study) -> dict[str, ConfusionMatrix]:
+    """Return the confusion matrix of each model that has one, by its id."""
     return {
         name: ConfusionMatrix(
             f"{study.classifier(name).name}: {confusion.accuracy:.1%} right, "
@@ -171,7 +166,7 @@ def confusion_matrices(study: Study) -> dict[str, ConfusionMatrix]:
 
 
 def featured_matrices(study: Study) -> dict[str, ConfusionMatrix]:
-    """Those of the multi-class models and of the most accurate: all would crowd a plot."""
+    """Keep the matrices of the multi-class models and the most accurate: all would crowd a plot."""
     return {
         name: matrix
         for name, matrix in confusion_matrices(study).items()
@@ -180,6 +175,7 @@ def featured_matrices(study: Study) -> dict[str, ConfusionMatrix]:
 
 
 def class_accuracy_chart(study: Study) -> Chart:
+    """Plot each category's test accuracy under the models of `featured_matrices`."""
     matrices, counts = featured_matrices(study), study.design.test_counts
     tested = np.flatnonzero(counts)
     accuracies = {name: np.diag(found.confusion.shares) for name, found in matrices.items()}
@@ -207,7 +203,7 @@ def class_accuracy_chart(study: Study) -> Chart:
 
 
 def tuning_charts(study: Study) -> dict[str, Chart]:
-    """Accuracy against the one hyperparameter of each pixel model."""
+    """Plot accuracy against the one hyperparameter of each pixel model."""
     charts = {}
     for name, trained in study.trained.items():
         if trials := trained.trials:
@@ -232,21 +228,17 @@ def tuning_charts(study: Study) -> dict[str, Chart]:
 
 
 def sweep_chart(study: Study, sweep: Sweep) -> Chart:
-    words, series = np.array(sweep.words, float), []
+    """Plot each model's mean average precision against the size of the vocabulary."""
+    x, series = np.array(sweep.words, float), []
     for name, maps in sweep.maps.items():
-        entry, intervals = study.classifier(name), np.array(sweep.intervals[name])
-        tips = [
-            f"{entry.name}\nmAP {m:.3f} with {w:,.0f} words"
-            for m, w in zip(maps, words, strict=True)
-        ]
-        look = entry.colour, entry.marker
-        series.append(
-            Series(entry.name, words, np.array(maps), *look, "solid", intervals, tips=tips)
-        )
+        info, y, intervals = study.classifier(name), np.array(maps), np.array(sweep.intervals[name])
+        tips = [f"{info.name}\nmAP {m:.3f} with {w:,.0f} words" for m, w in zip(y, x, strict=True)]
+        look = info.colour, info.marker
+        series.append(Series(info.name, x, y, *look, "solid", intervals, tips=tips))
     ticks = [(size, f"{size:,}") for size in sweep.words]
     return Chart(
         "Mean average precision against vocabulary size",
-        Axis("Words", (words[0] / 1.2, words[-1] * 1.2), ticks, log=True),
+        Axis("Words", (x[0] / 1.2, x[-1] * 1.2), ticks, log=True),
         Axis("mAP", _padded(np.array(list(sweep.intervals.values())))),
         series,
         caption="The same images and split at every size. Lines are 95% intervals.",
@@ -254,16 +246,15 @@ def sweep_chart(study: Study, sweep: Sweep) -> Chart:
 
 
 def deletion_chart(classifier: ClassifierInfo, curve: DeletionCurve) -> Chart:
+    """Plot the score as parts of an image are removed, by their evidence and at random."""
+    x = DELETED_SHARES
+    solid = Series("By evidence", x, curve.by_evidence, classifier.colour, line="solid")
+    dashed = Series("At random", x, curve.at_random, NEUTRAL, line="dashed")
     return Chart(
         "Deletion curve",
         Axis("Share of the image removed", (0, DELETED_SHARES[-1] * 1.02)),
         Axis("Score", _padded(np.append(curve.by_evidence, curve.at_random))),
-        [
-            Series(
-                "By evidence", DELETED_SHARES, curve.by_evidence, classifier.colour, line="solid"
-            ),
-            Series("At random", DELETED_SHARES, curve.at_random, NEUTRAL, line="dashed"),
-        ],
+        [solid, dashed],
         caption="The further the solid line falls below the dashed one, the more the evidence "
         "can be trusted.",
     )

@@ -15,6 +15,8 @@ WARNING = "#e0218a"
 
 @dataclass(frozen=True, eq=False)
 class Series:
+    """Points of one colour in a chart, drawn as markers, a line or bars."""
+
     label: str
     """For the legend, which leaves out a series that has none."""
     x: Doubles
@@ -34,6 +36,8 @@ class Series:
 
 @dataclass(frozen=True)
 class Note:
+    """A text that belongs to a point, in the chart's coordinates."""
+
     x: float
     y: float
     text: str
@@ -43,6 +47,8 @@ class Note:
 
 @dataclass(frozen=True)
 class Axis:
+    """The label, range and ticks of one of a chart's axes."""
+
     label: str
     limits: tuple[float, float]
     ticks: Sequence[tuple[float, str]] = ()
@@ -52,6 +58,8 @@ class Axis:
 
 @dataclass(frozen=True, eq=False)
 class Chart:
+    """A plot of several series on two axes."""
+
     title: str
     x: Axis
     y: Axis
@@ -62,6 +70,8 @@ class Chart:
 
 @dataclass(frozen=True, eq=False)
 class ConfusionMatrix:
+    """A confusion matrix to be drawn, with the names of its categories."""
+
     title: str
     categories: Sequence[str]
     confusion: Confusion
@@ -108,5 +118,5 @@ Drawing = Chart | ConfusionMatrix | Panels | Montage
 
 
 def shortened(name: str, most: int = 28) -> str:
-    """A user's name, cut to fit an axis."""
+    """Cut a user's name to at most this many characters, with an ellipsis."""
     return name if len(name) <= most else f"{name[: most - 1]}…"

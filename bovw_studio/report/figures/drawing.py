@@ -36,6 +36,7 @@ _THIN_MARKERS = ("*", "P", "X")
 
 
 def draw(drawing: Drawing) -> Figure:
+    """Build a matplotlib figure as wide as a page of text, without using pyplot."""
     figure = Figure(layout="constrained")
     figure.suptitle(textwrap.fill(drawing.title, 75), fontweight="bold", fontsize=10.5)
     match drawing:
@@ -102,9 +103,7 @@ def _draw_notes(figure: Figure, axes: Axes, chart: Chart) -> None:
     notes = [note for note in chart.notes if not note.beside]
     if not notes:
         return
-    texts = [axes.text(0, 0, note.text, fontsize=8, in_layout=False) for note in notes]
-    for text, note in zip(texts, notes, strict=True):
-        text.set_position((note.x, note.y))
+    texts = [axes.text(note.x, note.y, note.text, fontsize=8, in_layout=False) for note in notes]
     figure.draw_without_rendering()
     box, to_pixels = axes.get_window_extent(), axes.transData.transform
     points = np.vstack([_taken(each, to_pixels) for each in chart.series if each.marker])
@@ -165,9 +164,8 @@ def _draw_panels(figure: Figure, panels: Panels) -> None:
     for axes, (title, picture) in zip(grid, panels.pictures, strict=True):
         _show(axes, picture, title)
     lowest = -1 if heat_map.method == "evidence" else 0
-    colours = ScalarMappable(
-        Normalize(lowest, 1), ListedColormap(colour_ramp(heat_map.method) / 255)
-    )
+    ramp = ListedColormap(colour_ramp(heat_map.method) / 255)
+    colours = ScalarMappable(Normalize(lowest, 1), ramp)
     bar = figure.colorbar(colours, ax=grid, location="bottom", shrink=0.4, aspect=35)
     bar.set_ticks([lowest, 1], labels=LEGENDS[heat_map.method])
 
@@ -183,15 +181,9 @@ def _draw_montage(figure: Figure, montage: Montage) -> None:
     for at, (picture, caption) in enumerate(zip(montage.pictures, montage.captions, strict=True)):
         row, column = divmod(at, columns)
         bottom = 1 - (heading + (row + 1) * (cell + 0.15)) / height
-        box = (
-            (column + 0.04) / columns,
-            bottom + 0.04 * cell / height,
-            0.92 / columns,
-            0.92 * cell / height,
-        )
-        _show(
-            figure.add_axes(box, anchor="N"), picture, shortened(caption, 125 // columns), size=6.5
-        )
+        corner = (column + 0.04) / columns, bottom + 0.04 * cell / height
+        axes = figure.add_axes((*corner, 0.92 / columns, 0.92 * cell / height), anchor="N")
+        _show(axes, picture, shortened(caption, 125 // columns), size=6.5)
 
 
 def _show(axes: Axes, picture: Image, title: str, size: float = 9) -> None:

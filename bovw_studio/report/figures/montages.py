@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from bovw_studio.arrays import Bytes, Doubles
-from bovw_studio.explain.templates import pixel_templates
+from bovw_studio.arrays import Array, Bytes, Doubles, Image
+from bovw_studio.explain.painting import colours_of
+from bovw_studio.features.pixels import Pixels
+from bovw_studio.models.scorers import Gaussian, Linear
 from bovw_studio.report.figures.content import Montage
 from bovw_studio.study.study import Study
 
@@ -16,13 +18,33 @@ _TEMPLATE_TITLES = {
 
 
 def words_montage(title: str, mosaics: Bytes, importances: Doubles) -> Montage:
+    """Show the patches of the most important words, each captioned with its share."""
     words = np.argsort(-importances, kind="stable")[:_WORDS]
     captions = [f"Word {word}: {importances[word]:.1%}" for word in words]
     return Montage(title, list(mosaics[words]), captions, 8)
 
 
 def template_montages(study: Study) -> dict[str, Montage]:
+    """Picture each category's "Mean", "Variance" and "Weights", as far as pixel models have them."""
+    pixels = study.features
+    if not isinstance(pixels, Pixels):
+        return {}
+
+    def grey(vector: Array) -> Image:
+        levels = np.rint(255 * np.clip(pixels.as_grid(vector), 0, 1)).astype(np.uint8)
+        return np.broadcast_to(levels, (pixels.side, pixels.side, 3)).copy()
+
+    templates = {}
+    for trained in study.trained.values():
+        scorer = trained.model.scorer(0)
+        if isinstance(scorer, Gaussian):
+            templates["Mean"] = list(map(grey, scorer.means))
+            templates["Variance"] = list(map(grey, scorer.variances / scorer.variances.max()))
+        elif isinstance(scorer, Linear):
+            grids = np.array([pixels.as_grid(column).mean(axis=-1) for column in scorer.weights.T])
+            scale = np.quantile(np.abs(grids), 0.99) or 1
+            templates["Weights"] = [colours_of(grid / scale, "evidence") for grid in grids]
     return {
         kind: Montage(_TEMPLATE_TITLES[kind], pictures, study.categories, 10)
-        for kind, pictures in pixel_templates(study).items()
+        for kind, pictures in templates.items()
     }

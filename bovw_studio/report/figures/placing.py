@@ -11,7 +11,7 @@ _LINE_POINTS = 16
 
 
 def place_labels(anchors: Doubles, sizes: Doubles, points: Doubles, area: Doubles) -> Doubles:
-    """The centre of each label: near its anchor, inside the area, and off labels and points.
+    """Choose the centre of each label: near its anchor, in the area, and off labels and points.
 
     All are (x, y) in pixels, and the area runs from (0, 0).
     """

@@ -34,6 +34,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 def render(drawing: Drawing, file_format: str, dpi: int = DEFAULT_DPI) -> bytes:
+    """Return the bytes of a PNG, SVG or PDF file. Any thread may call it."""
     check_format(file_format, dpi)
     buffer = io.BytesIO()
     with _ONE_AT_A_TIME, matplotlib.rc_context(_style()):
@@ -49,6 +50,7 @@ def save_figure(drawing: Drawing, path: Path, dpi: int = DEFAULT_DPI) -> None:
 
 
 def check_format(file_format: str, dpi: int) -> None:
+    """Raise OutputError for a format or a resolution in which no figure can be saved."""
     if file_format not in FORMATS:
         raise OutputError(f"A figure cannot be saved as “{file_format}”. Use png, svg or pdf.")
     if not DPI_LIMITS[0] <= dpi <= DPI_LIMITS[1]:
