@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from bovw_studio.arrays import Doubles
-from bovw_studio.external.labels import OutputLabels
+from bovw_studio.external.labels import OutputNaming
 from bovw_studio.external.search import SetUpTrial, is_near_chance
 from bovw_studio.predictors.predictor import Predictor
 from bovw_studio.predictors.readout import Readout
@@ -36,7 +36,7 @@ class Fitted:
     source: str
     predictor: Predictor
     scores: Doubles
-    naming: OutputLabels
+    naming: OutputNaming
     readout: Readout
     trial: SetUpTrial | None
     """None where nothing was left to choose, or no training image to choose by."""

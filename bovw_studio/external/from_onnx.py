@@ -31,7 +31,7 @@ FITS: tuple[Fit, ...] = get_args(Fit)
 
 _USUAL_SIDE = 224
 _UNUSUAL_PENALTY = 0.02
-"""For the less usual order of channels, and for a crop, which would hide a frame or a mark."""
+"""The penalty for the rarer order of channels, and for a crop, which would hide a frame or a mark."""
 _AS_GOOD = 0.02
 
 

@@ -120,7 +120,7 @@ def usual_orders(categories: Sequence[str]) -> list[tuple[int, ...]]:
 
 
 @dataclass(frozen=True)
-class OutputLabels:
+class OutputNaming:
     """The labels of a model's outputs, and the study's categories that they stand for."""
 
     labels: tuple[str, ...]
@@ -136,7 +136,7 @@ class OutputLabels:
 
 def name_outputs(
     model: str, width: int, found: Mapping[str, Sequence[str]], categories: Sequence[str]
-) -> OutputLabels:
+) -> OutputNaming:
     """Label a model's `width` outputs from `found`, whose most trusted source comes first."""
     count, unmatched = max(2, width), []
     for source, labels in found.items():
@@ -150,7 +150,7 @@ def name_outputs(
                 order = _completed(order)
             if len(set(order) - {NO_CATEGORY}) >= 2:
                 _check_spelling(labels, order, categories)
-                return OutputLabels(tuple(labels), (order,), source)
+                return OutputNaming(tuple(labels), (order,), source)
             unmatched.append(labels)
             if source == GIVEN:
                 break
@@ -161,7 +161,7 @@ def name_outputs(
             )
     if count == len(categories):
         numbers = [f"output {at}" for at in range(count)] if width > 1 else ["low", "high"]
-        return OutputLabels(tuple([*unmatched, numbers][0]), tuple(usual_orders(categories)), "")
+        return OutputNaming(tuple([*unmatched, numbers][0]), tuple(usual_orders(categories)), "")
     if unmatched:
         raise ModelError(
             f"Fewer than two of the labels of {model} ({listed(unmatched[0])}) name a category of "

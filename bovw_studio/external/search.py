@@ -14,7 +14,7 @@ from scipy.special import expit
 from bovw_studio.arrays import Bools, Doubles, Ints, in_turns
 from bovw_studio.errors import ModelError
 from bovw_studio.evaluation.intervals import share_interval
-from bovw_studio.external.labels import OutputLabels
+from bovw_studio.external.labels import OutputNaming
 from bovw_studio.predictors.external_models import BATCH
 from bovw_studio.predictors.readout import NO_CATEGORY, Readout, are_numbers, kind_of
 from bovw_studio.study.set_up import Alternative
@@ -83,7 +83,7 @@ class SetUpTrial:
         )
 
 
-def training_sample(study: Study, naming: OutputLabels, usable: Bools | None = None) -> Ints:
+def training_sample(study: Study, naming: OutputNaming, usable: Bools | None = None) -> Ints:
     """Return shuffled training rows of the model's known categories, which take turns."""
     rows, labels = study.design.evenly_shuffled, study.dataset.labels
     rows = rows[np.isin(labels[rows], naming.known)]
@@ -94,7 +94,7 @@ def training_sample(study: Study, naming: OutputLabels, usable: Bools | None = N
 def search(
     study: Study,
     preprocessings: Sequence[Preprocessing],
-    naming: OutputLabels,
+    naming: OutputNaming,
     sample: Ints,
     progress: Progress,
     *,
@@ -142,7 +142,7 @@ def is_near_chance(right: Bools, labels: Ints) -> bool:
 
 
 def _candidates(
-    study: Study, preprocessing: Preprocessing, outputs: Doubles, naming: OutputLabels, rows: Ints
+    study: Study, preprocessing: Preprocessing, outputs: Doubles, naming: OutputNaming, rows: Ints
 ) -> list[Candidate]:
     """Score the usual orders of labels and a rearranged one, best first. NaN outputs give none."""
     if not are_numbers(outputs).all():

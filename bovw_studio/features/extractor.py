@@ -42,9 +42,9 @@ class Workload:
     images: int
     training_images: float
     working_pixels: float
-    """In all the images together, at the working size."""
+    """The pixels in all the images together, at the working size."""
     largest_pixels: float
-    """In the largest image, likewise."""
+    """The pixels in the largest image, at the working size."""
     decoding_nanoseconds: float
 
 

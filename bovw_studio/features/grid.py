@@ -18,8 +18,8 @@ def grid_shape(rows: int, columns: int, step: int) -> tuple[int, int]:
     return -(-rows // step), -(-columns // step)
 
 
-class Grid(ABC):
-    """Layers of patches. Every array over the patches is shaped as `shape` says."""
+class PatchGrid(ABC):
+    """Where the layers of patches lie. Every array over the patches is shaped as `shape` says."""
 
     @abstractmethod
     def shape(self, rows: int, columns: int) -> tuple[int, int, int]:
@@ -43,8 +43,8 @@ class Grid(ABC):
 
 
 @dataclass(frozen=True)
-class SteppedGrid(Grid):
-    """Square patches, centred on every `step`-th pixel from the top left one."""
+class SteppedGrid(PatchGrid):
+    """A grid of square patches, centred on every `step`-th pixel from the top left one."""
 
     step: int
     widths: tuple[int, ...]
@@ -80,7 +80,7 @@ class SteppedGrid(Grid):
 
 
 @dataclass(frozen=True)
-class StretchedGrid(Grid):
+class StretchedGrid(PatchGrid):
     """One layer of `cells` × `cells` patches that tile the image, whatever its shape."""
 
     cells: int

@@ -28,7 +28,7 @@ from bovw_studio.features.dinov2.shapes import CELLS, SIDE, WIDTH
 from bovw_studio.features.dinov2.token_cache import WORKING_SIDE, reduce_tokens
 from bovw_studio.features.dinov2.weights import download_weights, has_weights
 from bovw_studio.features.extractor import FeatureSettings, Reads, Workload
-from bovw_studio.features.grid import Grid, StretchedGrid
+from bovw_studio.features.grid import PatchGrid, StretchedGrid
 from bovw_studio.features.vectors import Embedded
 from bovw_studio.features.view import Encoded
 from bovw_studio.features.vocabulary import CLUSTERING, EXTRACTING, Vocabulary, with_counts
@@ -183,7 +183,7 @@ class LearnedVocabulary(Vocabulary):
         return WORKING_SIDE
 
     @property
-    def grid(self) -> Grid:
+    def grid(self) -> PatchGrid:
         return _GRID
 
     def encode(self, image: Image) -> LearnedMap:

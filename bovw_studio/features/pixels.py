@@ -143,7 +143,7 @@ class Pixels(Extractor):
         return _REDRAWN_TOLERANCE if self.glyphs else 1
 
     def as_grid(self, vector: Array) -> Array:
-        """(side, side, channels)"""
+        """Reshape a vector of features to (side, side, channels)."""
         return vector.reshape(self.side, self.side, -1)
 
 

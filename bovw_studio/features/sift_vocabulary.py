@@ -20,7 +20,7 @@ from bovw_studio.features.clustering import (
 )
 from bovw_studio.features.codebook import Codebook
 from bovw_studio.features.extractor import Colour, FeatureSettings, Workload
-from bovw_studio.features.grid import Grid
+from bovw_studio.features.grid import PatchGrid
 from bovw_studio.features.sift_descriptor import COLOUR_LENGTH, COLOUR_STRIDE, DenseSift
 from bovw_studio.features.vocabulary import CLUSTERING, EXTRACTING, Vocabulary
 from bovw_studio.storage.keys import content_key
@@ -126,7 +126,7 @@ class SiftVocabulary(Vocabulary):
         return self.sift.max_side
 
     @property
-    def grid(self) -> Grid:
+    def grid(self) -> PatchGrid:
         return self.sift.grid
 
     def notes(self, settings: FeatureSettings, training_images: int) -> list[str]:

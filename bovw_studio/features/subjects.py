@@ -41,7 +41,7 @@ class SubjectFinder:
 
     @classmethod
     def of(cls, vocabulary: LearnedVocabulary, moved: Mapping[int, bool]) -> "SubjectFinder":
-        """`moved` overrules what is proposed: true for a word of the subject."""
+        """Propose the subject's words. `moved` overrules that, with true for the subject."""
         salient = vocabulary.salience > MIN_SALIENCE
         outer = vocabulary.centres[vocabulary.outwardness > 1]
         likeness = (vocabulary.centres @ outer.T).max(axis=1, initial=-1)

@@ -14,7 +14,7 @@ from bovw_studio.arrays import Array, Floats, Image, Ints
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.features.extractor import Extractor, FeatureSettings, Reads, Workload
-from bovw_studio.features.grid import Grid
+from bovw_studio.features.grid import PatchGrid
 from bovw_studio.features.word_map import WordMap, histograms
 from bovw_studio.storage.keys import content_key
 from bovw_studio.wording import counted
@@ -57,7 +57,7 @@ class Vocabulary(Extractor):
 
     @property
     @abstractmethod
-    def grid(self) -> Grid:
+    def grid(self) -> PatchGrid:
         """Where its patches lie."""
 
     @classmethod

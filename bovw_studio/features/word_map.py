@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from bovw_studio.arrays import Array, Bools, Doubles, Floats, Ints, Mask
-from bovw_studio.features.grid import Grid
+from bovw_studio.features.grid import PatchGrid
 from bovw_studio.features.view import Encoded
 
 PYRAMID_LEVELS = (1, 2, 4)
@@ -23,7 +23,7 @@ class WordMap(Encoded):
     """(layers, grid rows, grid columns). A hidden or absent patch holds `vocabulary_size`."""
     vocabulary_size: int
     image_shape: tuple[int, ...]
-    grid: Grid
+    grid: PatchGrid
 
     @property
     def mask_shape(self) -> tuple[int, ...]:
@@ -38,7 +38,7 @@ class WordMap(Encoded):
         return np.bincount(self.words.ravel(), minlength=self.vocabulary_size + 1)[:-1]
 
     def pyramid_counts(self) -> Ints:
-        """(PYRAMID_CELLS, words): the counts in the whole image, its quarters and sixteenths."""
+        """Count words in the image, its quarters and sixteenths, as (PYRAMID_CELLS, words)."""
         bins = self.vocabulary_size + 1
         slots = self.pyramid_cells()[-1] * bins + self.words
         counts = np.bincount(slots.ravel(), minlength=PYRAMID_CELLS * bins).reshape(-1, bins)
@@ -47,7 +47,7 @@ class WordMap(Encoded):
         return counts[:, :-1]
 
     def pyramid_cells(self) -> Ints:
-        """(levels, grid rows, grid columns): the cell that holds each grid point."""
+        """Return the cell that holds each grid point, as (levels, grid rows, grid columns)."""
         return _pyramid_cells(*self.words.shape[1:])
 
     def without(self, hidden: Bools) -> Self:
@@ -59,7 +59,7 @@ class WordMap(Encoded):
         return self.grid.touching(mask)
 
     def lookup(self, per_word: Array) -> Doubles:
-        """Each patch's word's value, and 0 where there is no word."""
+        """Give each patch the value of its word, and 0 where it has no word."""
         return np.append(per_word, 0.0)[self.words]
 
     def spread(self, values: Doubles) -> Floats:

@@ -27,7 +27,7 @@ def dropped_images(data: QMimeData) -> Sequence[Path | QImage]:
 
 
 def is_to_open(paths: list[Path], *, on_classify_page: bool) -> bool:
-    """Whether a drop is a project, a dataset or a model, and not images to classify."""
+    """Tell whether a drop is a project, a dataset or a model, and not images to classify."""
     if len(paths) != 1:
         return False
     (path,) = paths

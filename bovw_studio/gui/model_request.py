@@ -17,7 +17,7 @@ class Request:
     name: str
     given: Overrules = field(default_factory=Overrules)
     labels_file: Path | None = None
-    """In place of the given labels."""
+    """A file to read in place of the given labels."""
     split: Path | None = None
 
     @classmethod

@@ -1,6 +1,6 @@
 """Fitting the paper's eight classifiers, each for one category against its negatives.
 
-Each is a `Fit`. For AdaBoost and the forest, one fit serves every number of trees in the grid,
+Each is a `Fitter`. For AdaBoost and the forest, one fit serves every number of trees in the grid,
 since a smaller ensemble is the first trees of a larger one.
 """
 

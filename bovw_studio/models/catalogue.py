@@ -7,7 +7,7 @@ from typing import Literal
 
 from bovw_studio.features.extractor import Reads
 from bovw_studio.models import binary, multiclass, one_against_all
-from bovw_studio.models.problem import Fit, Grid
+from bovw_studio.models.problem import Fitter, Grid
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,11 +36,11 @@ class ClassifierInfo:
 class Classifier(ClassifierInfo):
     """A model that a study trains."""
 
-    fit: Fit
+    fit: Fitter
     grid: Grid
     """Simplest first: the earlier point wins a tie."""
     small_grid: Grid | None = None
-    """For the presets that bound their cost."""
+    """A shorter grid, for the presets that bound their cost."""
     reads: Reads = "histogram"
     cost: float
     """Rough CPU nanoseconds per training image, dimension and category, for estimates of time."""

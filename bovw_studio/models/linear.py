@@ -19,7 +19,7 @@ Loss = Literal["log", "squared_hinge"]
 
 _MAX_STEPS = 50
 _TOLERANCE = 1e-7
-"""Of the fall that a step promises, as a share of the objective."""
+"""The search ends once a step promises a fall of less than this share of the objective."""
 
 
 def fit_linear(

@@ -19,7 +19,7 @@ class PerCategory:
     """None for a background class, which has no model and scores 0: the others' boundary."""
 
     def scores(self, vectors: Floats, examples: Floats) -> Doubles:
-        """(images, categories)"""
+        """Score every category, as (images, categories)."""
         columns = [self.score(vectors, examples, at) for at in range(len(self.scorers))]
         return np.column_stack(columns)
 
@@ -46,7 +46,7 @@ class MultiClass:
     joint: Scorer
 
     def scores(self, vectors: Floats, examples: Floats) -> Doubles:
-        """(images, categories)"""
+        """Score every category, as (images, categories)."""
         return self.joint.score(vectors, examples)
 
     def score(self, vectors: Floats, examples: Floats, category: int) -> Doubles:

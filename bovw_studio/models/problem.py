@@ -49,5 +49,5 @@ class Problem:
         return np.eye(self.classes, dtype=np.float32)[self.labels[rows]]
 
 
-Fit: TypeAlias = Callable[[Problem, Ints, Grid], Iterable[Scorer]]
+Fitter: TypeAlias = Callable[[Problem, Ints, Grid], Iterable[Scorer]]
 """Fits the given rows, and gives a scorer for each point of the grid, sharing what work it can."""

@@ -37,7 +37,7 @@ class Linear:
 
 @dataclass(frozen=True, eq=False)
 class Gaussian:
-    """Independent Gaussians and equal priors. A score is the log-odds against all the others."""
+    """A Gaussian naive Bayes scorer with equal priors, which gives log-odds against the rest."""
 
     tag: ClassVar[str] = "gaussian"
 
@@ -68,7 +68,7 @@ class Gaussian:
 
 @dataclass(frozen=True, eq=False)
 class KernelExpansion:
-    """Σ coefficient · exp(−gamma · distance to a support vector) + bias."""
+    """A kernel SVM: Σ coefficient · exp(−gamma · distance to a support vector) + bias."""
 
     tag: ClassVar[str] = "kernel_expansion"
 
@@ -90,7 +90,7 @@ class KernelExpansion:
 
 @dataclass(frozen=True, eq=False)
 class Neighbours:
-    """The positives' share of the k nearest examples' votes, by 1/distance, less a half."""
+    """A k-nearest-neighbours scorer: the positives' share of votes by 1/distance, less a half."""
 
     tag: ClassVar[str] = "neighbours"
 
@@ -113,7 +113,7 @@ class Neighbours:
 
 @dataclass(frozen=True, eq=False)
 class Trees:
-    """The weighted sum of each tree's leaf. The first three arrays are those of `Nodes`."""
+    """An ensemble that sums its trees' weighted leaves. Its first three arrays are `Nodes`."""
 
     tag: ClassVar[str] = "trees"
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from bovw_studio.arrays import Array, Doubles, Floats, Ints
 from bovw_studio.evaluation.precision import average_precision
-from bovw_studio.models.problem import Fit, Grid, Parameters, Problem
+from bovw_studio.models.problem import Fitter, Grid, Parameters, Problem
 from bovw_studio.models.scorers import Scorer
 
 ENOUGH_HELD_OUT = 10_000
@@ -31,7 +31,7 @@ class Tuned:
     """The first fold's scorer for each point of the grid. Kept for multi-class problems only."""
 
 
-def tune(fit: Fit, problem: Problem, grid: Grid, fixed: Parameters | None = None) -> Tuned:
+def tune(fit: Fitter, problem: Problem, grid: Grid, fixed: Parameters | None = None) -> Tuned:
     """Fit at the best point of the grid, or at `fixed`, with the grid tried only to be shown."""
     folds = list(_usable_folds(problem))
     tried: list[list[Doubles]] = []
@@ -69,7 +69,7 @@ def fits_needed(problem: Problem, grid: Grid) -> int:
     return tried * len(grid) + len(sizes) - tried + 1
 
 
-def _fit(fit: Fit, problem: Problem, rows: Ints, grid: Grid) -> list[Scorer]:
+def _fit(fit: Fitter, problem: Problem, rows: Ints, grid: Grid) -> list[Scorer]:
     scorers, progress = [], problem.work.progress
     for scorer in fit(problem, rows, grid):
         scorers.append(scorer)

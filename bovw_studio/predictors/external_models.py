@@ -85,6 +85,7 @@ class OnnxModel(OwnModel):
 
     file: OnnxFile
     feed: InputSpec
+    """How images become its input. Project files know the field by this name."""
     has_activation_maps: bool
 
     @property

@@ -40,7 +40,7 @@ def _prior(side: int) -> Doubles:
 
 @cache
 def _masks(side: int) -> Bools:
-    """Each hides half of a shifted grid of blocks, and the next hides the other half."""
+    """Draw masks in pairs: one hides half of a shifted grid of blocks, and the next the rest."""
     random, masks = np.random.default_rng(0), []
     for _ in range(PASSES // 2):
         blocks = random.random((side // _BLOCK + 1,) * 2) < 0.5

@@ -38,7 +38,7 @@ class Predictor(ABC):
         return self.scores(views)[:, category]
 
     def judge(self, views: Sequence[View], category: int) -> tuple[Doubles, Bools]:
-        """Each view's score for the category, and whether the model says that it is one."""
+        """Return each view's score for the category, and whether the model accepts it."""
         if not self.info.is_multiclass:
             scores = self.score(views, category)
             return scores, scores > 0

@@ -1,4 +1,7 @@
-"""A template without the example's backdrop, learned from its best matches in a sample."""
+"""A template without the example's backdrop, learned from its best matches in a sample.
+
+The matches that are averaged into a template are called its teachers.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -84,7 +87,7 @@ def learn_template(
 
 
 def _containment(patches: Sequence[Image], template: Template, box: Floats) -> float:
-    """Less than 1 if the patches agree outside the box too, as stripes, frames and wheels do.
+    """Return under 1 if the patches agree outside the box too, as stripes, frames and wheels do.
 
     The penalty is bounded, since a user may have drawn round only part of a long mark.
     """

@@ -33,7 +33,7 @@ class Location:
     box: Doubles
     """Top, bottom, left and right, as shares of the image's sides."""
     patch: Image
-    """As it was cut, before alignment."""
+    """The pixels as they were cut, before alignment."""
 
 
 def read_for(example: Example, root: Path, entry: Entry) -> Image:
@@ -83,7 +83,7 @@ def _size_ratio(example: Example, entry: Entry) -> float:
 
 
 def _scales(ratio: float, length: int) -> Doubles:
-    """In rising order, and so close that the ends of the mark are never much over a pixel out."""
+    """List rising scales, so close that the ends of the mark are never much over a pixel out."""
     spacing = float(np.clip(4.5 / length, 0.06, 0.14))
     low, high = math.log(SMALLEST * min(1, ratio)), math.log(LARGEST * max(1, ratio))
     scales = np.exp(spacing * np.arange(round(low / spacing), round(high / spacing) + 1))
@@ -114,7 +114,7 @@ def _peaks(
 
 
 def _correlation(field: Floats, kernel: Floats) -> Floats:
-    """With the kernel's middle on each pixel. As complex numbers, a field takes one transform."""
+    """Correlate with the kernel centred on each pixel. Taken as complex, a field needs one FFT."""
     (rows, columns), (high, wide) = field.shape[:2], kernel.shape[:2]
     needed = max(rows + high // 2, high), max(columns + wide // 2, wide)
     shape = [8 * cv2.getOptimalDFTSize(math.ceil(length / 8)) for length in needed]
@@ -127,7 +127,7 @@ def _correlation(field: Floats, kernel: Floats) -> Floats:
 
 
 def _box_from_middle(template: Template, matrix: Doubles) -> Doubles:
-    """[[top, bottom], [left, right]] of the aligned mark, from the middle of its patch."""
+    """Return the aligned mark's [[top, bottom], [left, right]], from the middle of its patch."""
     margin = 1 + MARGIN * np.diff(template.extent).min()
     rows, columns = template.extent - 0.5 + np.array([-margin, margin])
     corners = (matrix @ np.array([columns[[0, 0, 1, 1]], rows[[0, 1, 0, 1]], np.ones(4)]))[::-1]

@@ -151,7 +151,7 @@ def _shortlist(
 
 
 def _search(dataset: Dataset, example: Example, template: Template, work: Work) -> Floats:
-    """(entries, 6): each image's best score, that of its runner-up, and the best's box."""
+    """Return (entries, 6): each image's best score, that of its runner-up, and the best's box."""
     search = partial(_best_places, dataset.root, example, template)
     chunks = in_chunks(dataset.entries, _CHUNK)
     return np.concatenate(list(work.map("Looking for the mark", search, chunks)))

@@ -15,7 +15,7 @@ from bovw_studio.checks.marks.example import resized, warped
 COARSE_SIDE = 25
 """Whole images are searched at the size where the mark has the area of this square."""
 SOFTNESS = 0.22
-"""As a share of the mark's strong gradients."""
+"""Gradients below this share of the mark's strong ones count for little."""
 PARTS = 10
 COLOUR_WEIGHT = 0.3
 """Ink twice as far from its colour as usual scores 2 to the power of minus this."""

@@ -7,7 +7,7 @@ from bovw_studio.arrays import Bools, Floats
 
 FLOOR = 0.35
 UNCONFIRMED_FLOOR = 0.75
-"""For a template that no other image bore out, which is most likely an ordinary piece of a photo."""
+"""The least threshold for a template that no other image bore out: likely just a piece of a photo."""
 CEILING = 0.97
 ABOVE_CHANCE = 0.08
 BANDWIDTH = 0.04

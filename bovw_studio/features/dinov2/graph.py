@@ -31,7 +31,7 @@ class Graph:
         return output
 
     def model(self, outputs: Mapping[str, Sequence[int]], side: int = SIDE) -> onnx.ModelProto:
-        """`outputs` gives the shape of each."""
+        """Finish the graph as a model. `outputs` gives the name and shape of each output."""
         image, *results = (
             helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
             for name, shape in {INPUT: (1, 3, side, side), **outputs}.items()
@@ -75,7 +75,7 @@ class Transformer:
         return self.add("Gather", tokens, np.arange(1, 1 + CELLS**2), axis=1)
 
     def class_attention(self) -> str:
-        """After `tokens`: the share of the class token's attention that each patch has.
+        """Add each patch's share of the class token's attention. Call `tokens` first.
 
         It is the last layer's, as a mean over the heads, and shaped (1, CELLS²).
         """
@@ -88,11 +88,11 @@ class Transformer:
         return add("ReduceMean", shares, axes=[2], keepdims=0)
 
     def linear(self, x: str, matrix: Array, bias: Array) -> str:
-        """`matrix` is shaped (outputs, inputs)."""
+        """Add a linear layer, whose `matrix` is shaped (outputs, inputs)."""
         return self.add("Add", self.add("MatMul", x, matrix.T), bias)
 
     def attention(self, packed: str) -> str:
-        """`packed` holds the queries, the keys and the values side by side."""
+        """Add self-attention. `packed` holds the queries, keys and values side by side."""
         add, shape = self.add, np.array([1, -1, _HEADS, WIDTH // _HEADS])
         orders = [(0, 2, 1, 3), (0, 2, 3, 1), (0, 2, 1, 3)]
         queries, keys, values = (

@@ -44,7 +44,7 @@ class CategoryList(QWidget):
         self.choose(names.index(kept) if kept in names else numbers[0])
 
     def choose(self, number: int) -> None:
-        """Without a signal. A category that is not listed gives the first."""
+        """Select a category without a signal, or the first if this one is not listed."""
         self.search.clear()
         found = [item for item in self._items() if item.data(Qt.ItemDataRole.UserRole) == number]
         with QSignalBlocker(self.list):

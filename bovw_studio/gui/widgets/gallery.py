@@ -96,7 +96,7 @@ class Gallery(QListView):
     def show_tiles(
         self, count: int, tile: Callable[[int], Tile], load: Callable[[int], Image], empty: str = ""
     ) -> None:
-        """`load` runs on a worker thread, so it must touch no widget."""
+        """Show `count` tiles. `load` runs on a worker thread, so it must touch no widget."""
         self.tile, self._empty_text = tile, empty
         self._model.setStringList([""] * count)
         self.scrollToTop()
@@ -123,7 +123,7 @@ class Gallery(QListView):
         self.setCurrentIndex(self._model.index(at))
 
     def picture(self, at: int) -> QImage | None:
-        """None until it is loaded, and a null image where it cannot be."""
+        """Return a thumbnail: None until it is loaded, and a null image if it cannot be."""
         if at in self._pictures:
             self._pictures.move_to_end(at)
             return self._pictures[at]

@@ -73,7 +73,7 @@ class HeatView(Card):
         self._stack.setCurrentIndex(0)
 
     def show_heat(self, *heat_maps: HeatMap) -> None:
-        """One heat-map in three panels, or the image beside two."""
+        """Show one heat-map in three panels, or the image beside two heat-maps."""
         before = self.heat_maps[0].image if self.heat_maps else None
         self.heat_maps, first = heat_maps, heat_maps[0]
         self._paint()
@@ -89,7 +89,7 @@ class HeatView(Card):
     def sharpen(
         self, explainers: Sequence[Explainer], read: Callable[[], Image], progress: Progress
     ) -> list[HeatMap]:
-        """In a task: the heat-maps of an image. A slow model's coarse ones are shown meanwhile."""
+        """Compute an image's heat-maps in a task, showing a slow model's coarse ones meanwhile."""
 
         def show(coarse: list[HeatMap]) -> None:
             with suppress(CancelledError):  # Another image has been chosen since.

@@ -187,7 +187,7 @@ class MatrixView(Card):
         self.canvas.explain(self.canvas.mapFromScene(position), self._about(cell) if cell else "")
 
     def _step(self, down: int, across: int) -> None:
-        """Among the cells in sight."""
+        """Move the keyboard's ring, keeping it among the cells in sight."""
         lows, highs = np.rint(self._plot.viewRange()[::-1]).astype(int).T
         row, column = np.clip(np.add(self._cell, (down, across)), lows, highs - 1).tolist()
         self._cell = row, column

@@ -50,7 +50,7 @@ def draw_centred(painter: QPainter, frame: QRect, picture: QImage) -> None:
 
 
 class Picture(QWidget):
-    """One image, as large as fits."""
+    """A widget that shows one image, as large as fits."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -18,7 +18,7 @@ class Series:
     """Points of one colour in a chart, drawn as markers, a line or bars."""
 
     label: str
-    """For the legend, which leaves out a series that has none."""
+    """Its name in the legend, which leaves out a series that has none."""
     x: Doubles
     y: Doubles
     colour: str

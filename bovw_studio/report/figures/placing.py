@@ -6,7 +6,7 @@ from bovw_studio.arrays import Doubles
 
 _DIRECTIONS = np.array([(np.cos(a), np.sin(a)) for a in np.linspace(0, 2 * np.pi, 16, False)])
 _GAPS = (0.6, 1.4, 2.4, 3.6, 5.0)
-"""In heights of a label."""
+"""The distances from its anchor at which a label is tried, in heights of a label."""
 _LINE_POINTS = 16
 
 
