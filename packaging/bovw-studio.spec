@@ -28,7 +28,9 @@ analysis = Analysis(
         *(f"matplotlib.backends.backend_{name}" for name in ("agg", "svg", "pdf")),
         *collect_submodules("imagecodecs"),  # These two load their decoders by name.
         *collect_submodules("pydicom.pixels"),
-        *collect_submodules("huggingface_hub"),  # It imports its parts only as they are used.
+        # It loads these by name. Its command line is left out: importing that goes online.
+        "huggingface_hub.file_download",
+        *collect_submodules("huggingface_hub.utils"),
         *collect_submodules("bovw_studio.checks"),  # The audit loads each check by name.
     ],
     hooksconfig={"matplotlib": {"backends": ["Agg"]}},
