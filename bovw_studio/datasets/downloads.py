@@ -82,7 +82,7 @@ def download_sample(sample: Sample, progress: Progress, folder: Path | None = No
             draft.mkdir()
             progress.begin(f"Downloading {sample.name}", sample.megabytes * 10**6)
             for file in sample.files:
-                fetch_file(file, downloads, progress)
+                _fetch(file, downloads, progress)
             for file in sample.files:
                 if file.inner_tar:
                     _unpack(downloads / file.name, file.inner_tar, draft, sample.name, progress)
@@ -112,16 +112,16 @@ class _ProgressBar:
         pass
 
 
-def fetch_file(
-    file: SampleFile, folder: Path, progress: Progress, timeout: float = _TIMEOUT_SECONDS
-) -> None:
+def _fetch(file: SampleFile, folder: Path, progress: Progress) -> None:
     """Download a file into a folder, where it appears only if its checksum is right."""
     import pooch  # Slow to import, and the Start page needs only the list.
 
     def attempt(*arguments: object) -> None:
         progress.check()
         bar = _ProgressBar(progress)
-        pooch.HTTPDownloader(progressbar=bar, chunk_size=_CHUNK_BYTES, timeout=timeout)(*arguments)
+        pooch.HTTPDownloader(progressbar=bar, chunk_size=_CHUNK_BYTES, timeout=_TIMEOUT_SECONDS)(
+            *arguments
+        )
 
     pooch.get_logger().setLevel("WARNING")
     registry, urls = {file.name: file.checksum}, {file.name: file.address}

@@ -10,7 +10,7 @@ from bovw_studio.arrays import Bools
 from bovw_studio.datasets.names import part_named
 from bovw_studio.errors import DatasetError, ModelError
 from bovw_studio.external.image_table import ImageTable
-from bovw_studio.study.designing import OWN_SPLIT, design_study
+from bovw_studio.study.designing import design_study
 from bovw_studio.study.freshness import require_images
 from bovw_studio.study.pipeline import run_design
 from bovw_studio.study.study import Study
@@ -69,12 +69,10 @@ def tested_on(study: Study, usable: Bools, name: str, work: Work) -> Study:
         replace(entry, part="test" if tests else "train")
         for entry, tests in zip(study.dataset.entries, test.tolist(), strict=True)
     )
+    note = f"Its {test.sum():,} test images are those on which {name} can be measured."
     try:
-        design = design_study(
-            replace(study.dataset, entries=entries), study.settings, work, study.source
-        )
+        dataset = replace(study.dataset, entries=entries)
+        design = design_study(dataset, study.settings, work, study.source, of_given_split=note)
     except DatasetError as error:
         raise ModelError(f"No study can test on the images that suit {name}. {error}") from error
-    note = f"Its {test.sum():,} test images are those on which {name} can be measured."
-    notes = tuple(note if each == OWN_SPLIT else each for each in design.notes)
-    return run_design(study.source, replace(design, notes=notes), study.settings, work)
+    return run_design(study.source, design, study.settings, work)

@@ -26,7 +26,6 @@ from bovw_studio.work.workers import Work
 
 MIN_IMAGES = 3
 FEW_TEST_IMAGES = 10
-OWN_SPLIT = "The split is the dataset's own."
 
 
 def design_study(
@@ -35,10 +34,13 @@ def design_study(
     work: Work,
     source: Dataset | None = None,
     earlier: Placements | None = None,
+    *,
+    of_given_split: str = "The split is the dataset's own.",
 ) -> Design:
     """Split a checked dataset, leaving out the categories that cannot carry a study.
 
     Copies are sought in its `source`, the dataset before any edit, so no edit repeats the search.
+    `of_given_split` is the note that says where a split came from, if the entries name their sides.
     """
     background, source, notes = settings.background_in(dataset), source or dataset, []
     if small := [name for name, count in dataset.counts.items() if count < MIN_IMAGES]:
@@ -78,7 +80,7 @@ def design_study(
     return replace(
         design,
         dataset=design.dataset.with_range_of(design.training_entries),
-        notes=(*notes, *_cautions(design, settings, brings_split), *source.warnings),
+        notes=(*notes, *_cautions(design, settings, of_given_split), *source.warnings),
     )
 
 
@@ -183,7 +185,8 @@ def _check_two_categories(dataset: Dataset, notes: list[str]) -> None:
         raise DatasetError(" ".join([need, *notes, "Give each category a subfolder of images."]))
 
 
-def _cautions(design: Design, settings: Settings, brings_split: bool) -> list[str]:
+def _cautions(design: Design, settings: Settings, of_given_split: str) -> list[str]:
+    brings_split = design.is_given
     train, test, split = design.train_counts, design.test_counts, design.split
     sizes = np.array(list(design.dataset.counts.values()))
     short = (sizes <= (settings.train_per_class or 0)) & (not brings_split)
@@ -196,7 +199,7 @@ def _cautions(design: Design, settings: Settings, brings_split: bool) -> list[st
     }
     notes = [f"{why}: {listed(_named(design, who))}." for why, who in cautions.items() if who.any()]
     if brings_split:
-        notes.append(OWN_SPLIT)
+        notes.append(of_given_split)
         if crossing := len(np.intersect1d(split.groups[split.train], split.groups[split.test])):
             groups = counted(crossing, "group")
             notes.append(

@@ -86,7 +86,8 @@ def test_the_baseline_is_shown_only_by_images_that_have_a_backdrop(saved):
     first = study.design.evenly_shuffled[0]
     subjects[first], suggested[first] = True, -1
     backdrops = replace(audit.checks.get(Backdrops), subjects=subjects, suggested=suggested)
-    montage = baseline_montage(study, replace(audit, backdrops=backdrops), "backdrop")
+    checks = replace(audit.checks, results=(backdrops, *audit.checks.results))
+    montage = baseline_montage(study, replace(audit, checks=checks), "backdrop")
     assert min(np.ptp(picture) for picture in montage.pictures) > 0
 
 

@@ -14,6 +14,7 @@ from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.demo import make_demo
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.regions import Region
+from bovw_studio.project.format import SUBCLASSES
 from bovw_studio.storage.archive import read_members, structure, write_archive
 from tests.audit.scenes import PLANTERS, framed, saved, scene, stamped
 
@@ -122,8 +123,8 @@ def test_a_survey_and_its_findings_are_stored_and_read_back(tmp_path, work):
     with zipfile.ZipFile(tmp_path / "audit.zip", "w") as archive:
         write_archive(archive, (survey, findings), kind)
     with zipfile.ZipFile(tmp_path / "audit.zip") as archive:
-        stored, stored_findings = structure(read_members(archive), kind)
-    assert [label for label, _ in stored.describe(0)[:2]] == [
+        stored, stored_findings = structure(read_members(archive), kind, SUBCLASSES)
+    assert [label for label, _ in [*stored.describe(None, 0)][:2]] == [
         "Frame or padding",
         "Watermark or stamp",
     ]

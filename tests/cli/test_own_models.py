@@ -1,4 +1,4 @@
-from tests.adding.graphs import colour_model, write_tints
+from tests.external.graphs import colour_model, write_tints
 
 
 def test_a_model_is_added_used_by_its_name_and_removed(bovw, tmp_path):

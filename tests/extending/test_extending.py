@@ -17,7 +17,7 @@ ADDITIONS = [
         "predictors/__init__.py",
         "    ScoresOnly,",
     ),
-    ("red_cast", "audit/detectors", "RED_CAST", "checks/artifacts/__init__.py", "    BLUR,"),
+    ("red_cast", "checks/artifacts", "RED_CAST", "checks/artifacts/__init__.py", "    BLUR,"),
 ]
 ENTRIES = {"ColourCells": '"cells": Preset("Cells", ColourCells, "Plain colours.")'}
 RENAMED = {"Desaturate": "TurnGrey", "Trees": "TreeEnsemble", "Pixels": "RawPixels"}

@@ -3,7 +3,7 @@ from PySide6.QtWidgets import QApplication
 
 import bovw_studio as bovw
 from bovw_studio.gui.model_form import ModelForm
-from tests.adding.graphs import TINTS, colour_model, write_tints
+from tests.external.graphs import TINTS, colour_model, write_tints
 from tests.gui.user import Button
 from tests.small_projects import QUICK
 

@@ -64,7 +64,7 @@ class DatasetPage(Page):
         self.categories, self.skipped = TableView(studio), TableView(studio)
         self.gallery = Gallery(studio, "Images", _THUMBNAIL)
         self.as_seen = QCheckBox("As the model sees them")
-        self.as_seen.setToolTip(tip("At the working size. Click an image to enlarge it."))
+        self.as_seen.setToolTip(tip("At the working size, and in grey if colour is not used."))
         self.tabs = QTabWidget()
         self.tabs.addTab(self.gallery, "Images")
         self.tabs.addTab(self.skipped, "Skipped")
@@ -144,6 +144,7 @@ class DatasetPage(Page):
     def refresh(self) -> None:
         dataset, before = self.document.dataset, self._dataset
         assert dataset
+        self.gallery.opens_on_click = bool(self.document.study)
         edits = self.document.edits_on(dataset)
         if dataset is before and edits is self._edits:
             return

@@ -16,7 +16,15 @@ from PySide6.QtCore import (
     QTimer,
     Signal,
 )
-from PySide6.QtGui import QColor, QContextMenuEvent, QHelpEvent, QImage, QPainter, QPaintEvent
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QGuiApplication,
+    QHelpEvent,
+    QImage,
+    QPainter,
+    QPaintEvent,
+)
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
 from bovw_studio.arrays import Image
@@ -60,6 +68,8 @@ class Gallery(QListView):
         self._pictures: OrderedDict[int, QImage] = OrderedDict()
         self._wanted: dict[int, None] = {}
         self._empty_text = ""
+        self.opens_on_click = True
+        """Otherwise a click only selects, as it does with Ctrl or Shift, and a double click opens."""
         # Qt lays out every item. A model in Python would be called for each of them.
         self._model = QStringListModel(self)
         self.setModel(self._model)
@@ -78,6 +88,7 @@ class Gallery(QListView):
         self._fetch_soon.timeout.connect(self._fetch)
         self.verticalScrollBar().valueChanged.connect(self._forget_wanted)
         self.activated.connect(lambda index: self.opened.emit(index.row()))
+        self.clicked.connect(self._open_clicked)
         studio.document.changed.connect(self.viewport().update)
 
     @property
@@ -167,6 +178,10 @@ class Gallery(QListView):
                 painter.setPen(self.palette().placeholderText().color())
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(self.viewport().rect(), flags, self._empty_text)
+
+    def _open_clicked(self, index: QModelIndex) -> None:
+        if self.opens_on_click and not QGuiApplication.keyboardModifiers():
+            self.opened.emit(index.row())
 
     def _forget_wanted(self) -> None:
         """What has scrolled out of sight is not worth loading. Painting asks again for the rest."""

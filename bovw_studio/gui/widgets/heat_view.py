@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QStackedWidget, QWidget
 
 from bovw_studio.arrays import Image
 from bovw_studio.errors import CancelledError
-from bovw_studio.explain.heatmaps import Explainer, HeatMap
+from bovw_studio.explain.heatmaps import Explainer, HeatMap, Method
 from bovw_studio.explain.painting import DEFAULT_OPACITY, LEGENDS, colour_ramp
 from bovw_studio.explain.words import words_at
 from bovw_studio.features.word_map import WordMap
@@ -39,13 +39,13 @@ class HeatView(Card):
         self.canvas, self.message = PlotArea(), label(role="quiet", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._titles = [label(role="quiet") for _ in range(3)]
-        self._low, self._ramp, self._high = label(role="quiet"), QLabel(), label(role="quiet")
+        self._legends = {method: _legend(method) for method in LEGENDS}
         self.pointer = label(role="quiet")
         for text in (*self._titles, self.pointer):
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.pointer.setAlignment(Qt.AlignmentFlag.AlignRight)
-        legend = row(self._low, self._ramp, self._high, self.pointer, grow=self.pointer)
+        legend = row(*self._legends.values(), self.pointer, grow=self.pointer)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.message)
         panels = column(row(*self._titles), self.canvas, legend, grow=self.canvas)
@@ -79,10 +79,8 @@ class HeatView(Card):
         self._paint()
         if before is None or before.shape != first.image.shape or (before != first.image).any():
             self._fit()
-        self._low.setText(LEGENDS[first.method][0])
-        self._high.setText(LEGENDS[first.method][1])
-        ramp = to_qimage(colour_ramp(first.method)[None]).scaled(110, 10)
-        self._ramp.setPixmap(QPixmap.fromImage(ramp))
+        for method, legend in self._legends.items():
+            legend.setVisible(any(each.method == method for each in heat_maps))
         self.pointer.setText(self._resting_hint())
         self._stack.setCurrentIndex(1)
 
@@ -159,3 +157,9 @@ class HeatView(Card):
         words = self._words_at(event.scenePos())
         if words and event.button() == Qt.MouseButton.LeftButton:
             self.word_picked.emit(words[0])
+
+
+def _legend(method: Method) -> QWidget:
+    (low, high), ramp = LEGENDS[method], QLabel()
+    ramp.setPixmap(QPixmap.fromImage(to_qimage(colour_ramp(method)[None]).scaled(70, 10)))
+    return holder(row(label(low, "quiet"), ramp, label(high, "quiet")))

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QImage, QPainter, QPaintEvent
+from PySide6.QtCore import QRect, QSize, Qt, Signal
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bovw_studio.arrays import Image
@@ -52,6 +52,8 @@ def draw_centred(painter: QPainter, frame: QRect, picture: QImage) -> None:
 class Picture(QWidget):
     """A widget that shows one image, as large as fits."""
 
+    clicked = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
@@ -68,9 +70,15 @@ class Picture(QWidget):
             with QPainter(self) as painter:
                 draw_centred(painter, self.rect(), shown)
 
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if not self.picture.isNull():
+            self.clicked.emit()
+
 
 class Strip(QWidget):
     """A few captioned pictures in rows of equal length."""
+
+    clicked = Signal(int)
 
     def __init__(self, columns: int = 4, rows: int = 1, side: int = 84) -> None:
         super().__init__()
@@ -97,3 +105,9 @@ class Strip(QWidget):
                 below = QRect(frame.left(), frame.bottom() + 2, side, metrics.height())
                 text = metrics.elidedText(caption, Qt.TextElideMode.ElideMiddle, side)
                 painter.drawText(below, Qt.AlignmentFlag.AlignCenter, text)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        place, cell = event.position().toPoint(), self._cell
+        at = place.y() // cell.height() * self._columns + place.x() // cell.width()
+        if 0 <= at < len(self.pictures):
+            self.clicked.emit(at)

@@ -33,8 +33,8 @@ _EXAMPLES = 4
 _NAME_LENGTH = 22
 _CARD = 200
 
-Pictures = list[tuple[str, Callable[[], Image]]]
-"""Each caption, with the way to its picture."""
+Pictures = list[tuple[str, Callable[[int], Image], int]]
+"""Each caption, with the way from a row to its picture, and that row."""
 
 
 def finding_title(finding: Finding) -> str:
@@ -43,7 +43,7 @@ def finding_title(finding: Finding) -> str:
 
 def finding_montage(study: Study, audit: Audit, finding: Finding) -> Montage:
     mean = audit.checks.survey.mean_images[study.category_number(finding.category)]
-    pictures = [("Mean image", lambda: mean), *_of_finding(study, audit, finding)]
+    pictures: Pictures = [("Mean image", lambda _: mean, 0), *_of_finding(study, audit, finding)]
     return _montage(finding_title(finding), pictures, _EXAMPLES + 1)
 
 
@@ -58,8 +58,10 @@ def check_montage(data: SplitDataset, result: Check, count: int = 20) -> Montage
 
 
 def _of_rows(dataset: Dataset, images: Sequence[FlaggedImage]) -> Pictures:
-    read = partial(read_image, dataset.root, max_side=WORKING_SIDE)
-    return [(each.caption, partial(read, dataset.entries[each.row])) for each in images]
+    def read(row: int) -> Image:
+        return read_image(dataset.root, dataset.entries[row], WORKING_SIDE)
+
+    return [(each.caption, read, each.row) for each in images]
 
 
 def mean_images_montage(study: Study, audit: Audit) -> Montage:
@@ -145,7 +147,7 @@ def _of_baseline(study: Study, audit: Audit, name: str, count: int) -> Pictures:
     rows = rows[np.isin(study.dataset.labels[rows], best)][:count]
     view, entries = partial(blind_view, study, audit, name), study.dataset.entries
     return [
-        (entries[row].category, partial(view, row))
+        (entries[row].category, view, row)
         for row in sorted(rows.tolist(), key=study.dataset.labels.item)
     ]
 
@@ -156,13 +158,13 @@ def _of_finding(study: Study, audit: Audit, finding: Finding) -> Pictures:
         rare = _some(exceptions_to(study, audit, finding), _EXAMPLES // 2)
         usual = _some(finding.images, _EXAMPLES - len(rare))
         pictures: Pictures = [
-            ("Exception" if row in rare else "Typical", partial(show, row)) for row in usual + rare
+            ("Exception" if row in rare else "Typical", show, row) for row in usual + rare
         ]
         if finding.kind == BACKDROP.kind:  # So that a subject that was missed shows at a glance.
-            seen = partial(blind_view, study, audit, "backdrop", usual[0])
-            pictures[1:2] = [("Its backdrop", seen)]
+            seen = partial(blind_view, study, audit, "backdrop")
+            pictures[1:2] = [("Its backdrop", seen, usual[0])]
         return pictures
-    return [(_file_name(study, row), partial(show, row)) for row in _some(finding.images)]
+    return [(_file_name(study, row), show, row) for row in _some(finding.images)]
 
 
 def _some(rows: Ints, count: int = _EXAMPLES) -> list[int]:
@@ -177,9 +179,10 @@ def _file_name(study: Study, row: int) -> str:
 
 def _montage(title: str, pictures: Pictures, columns: int) -> Montage:
     """Of those whose files are still there."""
-    images, captions = [], []
-    for caption, load in pictures:
+    images, captions, rows = [], [], []
+    for caption, load, row in pictures:
         with suppress(ImageError):
-            images.append(load())
+            images.append(load(row))
             captions.append(caption)
-    return Montage(title, images, captions, columns)
+            rows.append(row)
+    return Montage(title, images, captions, columns, rows)

@@ -92,7 +92,7 @@ class Panels:
 
     @property
     def title(self) -> str:
-        return f"Two classifiers: {self.heat_map.subject}" if self.others else self.heat_map.title
+        return ", beside ".join([self.heat_map.title, *(each.model for each in self.others)])
 
     @property
     def pictures(self) -> list[tuple[str, Image]]:
@@ -100,7 +100,7 @@ class Panels:
         heat = [("Heat-map", coloured(first)), ("Both", overlaid(first, self.opacity))]
         if self.others:
             maps = first, *self.others
-            heat = [(each.model, overlaid(each, self.opacity)) for each in maps]
+            heat = [(f"{each.model}: {each.method}", overlaid(each, self.opacity)) for each in maps]
         return [("As the model sees it", first.image), *heat]
 
 
@@ -112,6 +112,8 @@ class Montage:
     pictures: Sequence[Image]
     captions: Sequence[str]
     columns: int
+    rows: Sequence[int] = ()
+    """Each picture's row in the dataset, where they show its images."""
 
 
 Drawing = Chart | ConfusionMatrix | Panels | Montage

@@ -20,8 +20,8 @@ from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.retouches import retouched
 from bovw_studio.project.file import open_project, save_project
 from bovw_studio.project.format import FORMAT
-from tests.adding.graphs import TINTS, by_colour, colour_model, write_tints
 from tests.audit.scenes import rotated, scene, stamped, vignetted, write_creatures, write_lettered
+from tests.external.graphs import TINTS, by_colour, colour_model, write_tints
 from tests.project.formats.schema import project_schema
 from tests.small_projects import (
     QUICK,

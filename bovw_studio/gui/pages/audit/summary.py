@@ -51,6 +51,11 @@ class SummaryView(QFrame):
         def illustrate(montages: list[Montage]) -> None:
             for strip, montage in zip(strips, montages, strict=True):
                 strip.show_pictures(montage.pictures, montage.captions)
+                strip.clicked.connect(
+                    lambda at, rows=montage.rows: self._document.inspect(
+                        rows[at], rows, "From the summary"
+                    )
+                )
 
         self._tasks.start(self, lambda _: [item_montage(contents, s) for s in subjects], illustrate)
 

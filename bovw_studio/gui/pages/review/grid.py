@@ -21,6 +21,7 @@ _SIDE = 256
 class ItemGrid(Gallery):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio, "Open items", _TILE)
+        self.opens_on_click = False
         self._items: list[Item] = []
 
     @property

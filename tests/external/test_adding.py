@@ -7,7 +7,7 @@ from onnx import TensorProto, helper
 import bovw_studio as bovw
 from bovw_studio.errors import ModelError
 from bovw_studio.predictors.onnx_files import runner
-from tests.adding.graphs import (
+from tests.external.graphs import (
     TINTS,
     brightness_model,
     by_colour,

@@ -1,7 +1,7 @@
 import pytest
 
 import bovw_studio as bovw
-from tests.adding.graphs import write_tints
+from tests.external.graphs import write_tints
 from tests.small_projects import QUICK
 
 

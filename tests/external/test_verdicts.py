@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import bovw_studio as bovw
-from tests.adding.graphs import TINTS, by_colour, tinted
+from tests.external.graphs import TINTS, by_colour, tinted
 from tests.small_projects import QUICK, save_image, with_frame
 
 

@@ -3,7 +3,7 @@ import pytest
 
 import bovw_studio as bovw
 from bovw_studio.errors import ModelError
-from tests.adding.graphs import TINTS, write_tints
+from tests.external.graphs import TINTS, write_tints
 from tests.small_projects import QUICK
 
 IMAGES = [(at, name, number) for at, name in enumerate(TINTS) for number in range(24)]
