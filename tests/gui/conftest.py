@@ -10,6 +10,7 @@ from PySide6.QtCore import QEvent, QSettings, QThread, QTimer
 from PySide6.QtWidgets import QApplication
 from shiboken6 import isValid
 
+from bovw_studio import operations
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.gui import dialogs, jobs, tasks
 from bovw_studio.gui.app import open_window, set_up
@@ -101,7 +102,7 @@ def user(app, workers, qtbot, monkeypatch, tmp_path):
 @pytest.fixture
 def endless_study(monkeypatch):
     """A study runs until it is cancelled."""
-    monkeypatch.setattr(jobs, "study", stand_ins.endless)
+    monkeypatch.setattr(operations, "audit_dataset", stand_ins.endless)
 
 
 @pytest.fixture(scope="session")

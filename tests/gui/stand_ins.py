@@ -5,7 +5,7 @@ import signal
 import threading
 from contextlib import suppress
 
-from bovw_studio.errors import CancelledError, DatasetError
+from bovw_studio.errors import CancelledError, DatasetError, WeightsError
 from bovw_studio.gui.jobs import save
 from bovw_studio.storage.folders import new_folder
 
@@ -34,6 +34,10 @@ def save_once_cancelled(*arguments):
 
 def refuse(*_):
     raise DatasetError("<b>x is too small. Add images.")
+
+
+def no_network(*_):
+    raise WeightsError("The download failed.")
 
 
 def bug(*_):

@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 from bovw_studio.gui.pages.audit.preview import PreviewDialog
 from bovw_studio.gui.widgets.pictures import Strip
 from bovw_studio.project.file import open_project, save_project
+from bovw_studio.report.summary import summarise
 
 
 @pytest.fixture
@@ -36,18 +37,18 @@ def confirm(user, button):
     before, after, *_ = dialog.strip.pictures
     assert before != after
     shown = {caption.partition(": ")[2] for caption in dialog.strip.captions}
-    assert shown == set(user.document.study.categories)
+    assert shown == {"<b>x"}  # The one category that the repair changes.
     user.click(dialog.go_on)
     user.settle()
 
 
 def test_the_page_opens_on_the_summary_whose_points_lead_to_their_details(user, page):
-    summary = user.document.contents.summary_of(user.document.record)
+    summary = summarise(user.document.contents)
     assert summary.sentence in user.reads()
-    assert "Backdrops, which need a study with preset learned" in user.reads()
+    assert "Backdrops, which need the network of preset learned" in user.reads()
     assert len(page.summary.findChild(Strip).pictures) == 4
-    user.click(page.summary.buttons[summary.points[0].subject])
-    assert page.tree.current == summary.points[0].subject
+    user.click(page.summary.buttons[summary.items[0].subject])
+    assert page.tree.current == summary.items[0].subject
     assert not page.summary.isVisible()
 
 
@@ -70,7 +71,7 @@ def test_a_finding_shows_its_images_which_open_in_inspect(user, page):
     select(user, page, case.finding.id)
     assert case.finding.category in page.detail.sentence.text()
     assert page.detail.gallery.count == len(case.finding.images) + 1
-    user.click_item(page.detail.gallery, 2, twice=True)
+    user.click_item(page.detail.gallery, 2)
     assert user.page.rows[user.page.gallery.current] == case.finding.images[1]
 
 
@@ -123,17 +124,17 @@ def test_verdicts_are_given_for_another_classifier(user, page):
     other = next(
         name for name in user.document.study.results if name != user.document.audit.classifier
     )
-    user.choose(page.classifier, other)
+    user.choose_model(other)
     assert user.document.audit.classifier == other
 
 
 def test_an_older_audit_says_what_it_lacks_and_is_brought_up_to_date(user, messy_project):
     contents = open_project(messy_project).contents
     record = contents.current
-    survey = replace(
-        record.audit.checks.survey, readings={"size": record.audit.checks.survey.readings["size"]}
-    )
-    older = replace(record, audit=replace(record.audit, survey=survey))
+    checks = record.audit.checks
+    survey = replace(checks.survey, readings={"size": checks.survey.readings["size"]})
+    results = tuple(survey if each is checks.survey else each for each in checks.results)
+    older = replace(record, audit=replace(record.audit, checks=replace(checks, results=results)))
     save_project(contents.updating(older), messy_project)
     user.open(messy_project)
     page = user.go("Audit")
@@ -143,4 +144,4 @@ def test_an_older_audit_says_what_it_lacks_and_is_brought_up_to_date(user, messy
     user.click(page.update_button)
     user.settle()
     assert not page.notice.isVisible()
-    assert not user.document.audit.missing_checks
+    assert not user.document.audit.checks.missing

@@ -33,7 +33,7 @@ def test_a_dropped_image_gets_a_label_a_heat_map_and_its_like(user, demo_project
     user.click(runner_up)
     user.settle()
     assert detail.heat.title.text().endswith(runner_up.text())
-    user.click_item(detail.similar, 0, twice=True)
+    user.click_item(detail.similar, 0)
     assert user.page.outcome.currentText() == "Similar images"
 
 
@@ -77,7 +77,7 @@ def test_another_model_classifies_the_same_images_again(user, demo_project, fish
     user.click(page.open_button)
     user.settle()
     before = page.items[0].prediction
-    user.choose(page.classifier, "naive_bayes")
+    user.choose_model("naive_bayes")
     (item,) = page.items
     assert item.prediction.probabilities != before.probabilities
     assert page.detail.heat.heat_maps[0].model == "Naive Bayes"

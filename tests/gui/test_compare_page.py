@@ -19,7 +19,7 @@ def test_a_bar_opens_its_classifier(user, demo_project):
     user.open(demo_project)
     bars = user.go_to_tab("Overview").bars
     user.click_plot(bars, place_of_point(bars, "knn") - QPoint(20, 0))
-    assert user.page.heat.heat_maps[0].model == "Nearest neighbours"
+    assert user.page.heat.heat_maps[-1].model == "Nearest neighbours"
 
 
 def test_the_keyboard_steps_down_the_bars_and_opens_one(user, demo_project):
@@ -28,7 +28,7 @@ def test_the_keyboard_steps_down_the_bars_and_opens_one(user, demo_project):
     user.tab_to(user.go_to_tab("Overview").bars.canvas)
     user.press("Down, Down, Return")
     user.settle()
-    assert user.page.heat.heat_maps[0].model == study.classifier(study.ranking[2]).name
+    assert user.page.heat.heat_maps[-1].model == study.classifier(study.ranking[2]).name
 
 
 def test_the_keyboard_stays_inside_the_confusion_matrix_and_opens_a_cell(user, digits_project):
@@ -41,7 +41,7 @@ def test_the_keyboard_stays_inside_the_confusion_matrix_and_opens_a_cell(user, d
 
 def test_a_tab_can_be_clicked_while_the_keyboard_is_on_a_plot(user, demo_project):
     user.open(demo_project)
-    user.page.named["Confusion"].ensure_built()  # As an idle moment does.
+    user.go("Compare").named["Confusion"].ensure_built()  # As an idle moment does.
     user.tab_to(user.go_to_tab("Overview").bars.canvas)
     tabs, confusion = user.page.tabs, user.page.named["Confusion"]
     user.click(tabs.tabBar(), tabs.tabBar().tabRect(tabs.indexOf(confusion)).center())
@@ -64,7 +64,7 @@ def test_the_category_table_puts_the_best_first_sorts_and_opens_a_cell(user, dem
     category = column_of(tab.table, 0)[2]
     user.click_item(tab.table.view, 2, column, twice=True)
     assert tab.curves.content.title.endswith(category)
-    assert user.page.heat.heat_maps[0].title == f"χ² SVM: evidence for {category}"
+    assert user.page.heat.heat_maps[-1].title == f"χ² SVM: evidence for {category}"
 
 
 def test_a_confusion_cell_opens_its_images(user, digits_project):
@@ -80,7 +80,7 @@ def test_a_confusion_cell_opens_its_images(user, digits_project):
 def test_a_confused_pair_opens_the_mistakes_both_ways(user, digits_project):
     user.open(digits_project)
     tab = user.go_to_tab("Confusion")
-    user.choose(tab.classifier, "gaussian_nb")
+    user.choose_model("gaussian_nb")
     pairs = tab.pairs
     user.click_item(pairs.view, 0, twice=True)
     assert len(user.page.rows) == pairs.content.rows[0][2]

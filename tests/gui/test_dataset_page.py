@@ -25,7 +25,7 @@ def test_a_long_strip_has_a_thumbnail(user, messy_root):
     assert gallery.picture(captions(gallery).index("0.png")).pixelColor(9, 1).name() == "#ff0000"
 
 
-def test_a_double_click_enlarges_an_image_beside_the_models_view(user, messy_root):
+def test_before_any_study_a_double_click_enlarges_an_image_beside_the_models_view(user, messy_root):
     user.open(messy_root)
     user.click(user.page.form.unfold)
     user.type(user.page.form.numbers["max_side"], "120")
@@ -62,7 +62,7 @@ def test_other_settings_add_a_study_to_switch_to_compare_and_remove(user, messy_
     assert user.go("Words").gallery.count == 12
     assert user.go_to_tab("Studies").maps.content.columns[1:3] == ["Study 1", "Study 2 (this)"]
 
-    studies = user.window.workspace.header.studies
+    studies = user.header.studies
     user.choose(studies, 1)
     assert user.go("Words").gallery.count == 20
     user.answers = [Button.Yes]

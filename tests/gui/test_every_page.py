@@ -35,13 +35,13 @@ def test_an_empty_page_leads_to_the_start(user):
         assert user.window.page_name == "Start"
 
 
-def test_a_page_without_a_study_leads_to_run(user, messy_root):
+def test_a_page_without_a_study_leads_to_the_check(user, messy_root):
     user.open(messy_root)
     for name in PAGES.keys() - {"Dataset"}:
         page = user.go(name)
-        assert "Run a study" in user.reads(), name
+        assert "Check the dataset" in user.reads(), name
         user.click(page.next_button)
-        assert user.page.run_button.isVisible()
+        assert user.page.check_button.isVisible()
 
 
 @pytest.mark.parametrize("project", ["demo_project", "digits_project", "messy_project"])

@@ -6,12 +6,14 @@ from PySide6.QtTest import QTest
 
 from bovw_studio.explain.heatmaps import Explainer
 from bovw_studio.explain.words import words_at
-from tests.gui.user import Key, place_of_pixel
+from tests.gui.user import Key, heat_maps, place_of_pixel
 
 
 @pytest.fixture
 def page(user, demo_project):
+    """With AdaBoost as the chosen model, so that its heat-map stands alone."""
     user.open(demo_project)
+    user.choose_model("adaboost")
     return user.go("Inspect")
 
 
@@ -75,10 +77,11 @@ def test_filters_divide_the_images_by_outcome_and_side(user, page):
     assert study.design.split.train[page.rows].all()
 
 
-def test_two_classifiers_stand_side_by_side_as_evidence(user, page):
+def test_two_classifiers_stand_side_by_side_as_importance_or_evidence(user, page):
     user.choose(page.second, "chi2_svm")
-    shown = [(each.model, each.method) for each in page.heat.heat_maps]
-    assert shown == [("AdaBoost", "evidence"), ("χ² SVM", "evidence")]
+    assert heat_maps(page) == [("AdaBoost", "importance"), ("χ² SVM", "evidence")]
+    user.choose(page.method, "evidence")
+    assert heat_maps(page) == [("AdaBoost", "evidence"), ("χ² SVM", "evidence")]
     assert not page.quantile.isVisible()
 
 

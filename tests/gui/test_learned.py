@@ -16,21 +16,20 @@ def workers(monkeypatch, tmp_path):
 def test_the_window_asks_for_the_weights_runs_and_exports_the_model(user, real_weights, tmp_path):
     user.open(write_stripes(tmp_path / "stripes", count=8))
     page = user.page
-    assert all("Roughly" in method.text() for method in page.form.methods.values())
-    user.click(page.form.methods["learned"])
-    assert not page.form.methods["standard"].isChecked()
+    assert "roughly" in page.check_estimate.text()
+    assert "roughly" in page.estimate.text()
 
     user.answers = [Button.Cancel]
-    user.click(page.run_button)
+    user.click(page.check_button)
     user.settle()
     assert "88 MB from huggingface.co" in user.asked[0]
     assert user.document.study is None
 
     user.answers, user.files = [Button.Open], [real_weights]
-    user.click(page.run_button)
+    user.click(page.check_button)
     user.settle()
-    assert "embedding" in user.document.study.results
-    assert user.go("Inspect").heat.heat_maps[0].model == "AdaBoost"
+    assert (user.window.page_name, user.document.audit.classifier) == ("Audit", "embedding")
+    assert user.go("Inspect").heat.heat_maps[1].model == "AdaBoost"
     user.choose(user.page.view, "subject")
     picture = user.page.marking.picture
     user.click(picture, picture.rect().center())
@@ -38,7 +37,7 @@ def test_the_window_asks_for_the_weights_runs_and_exports_the_model(user, real_w
     assert len(moved) == 1
     assert user.go("Audit").update_button.isVisible()
     assert user.go("Words").order
-    assert user.go("Classify").classifier.currentData() == "embedding"
+    assert user.header.models.currentData() == "embedding"
 
     user.files = [tmp_path / "model.onnx"]
     user.menu("File", "Export", "The model")

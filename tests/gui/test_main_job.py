@@ -13,10 +13,11 @@ def test_a_dropped_folder_leads_to_heat_on_the_planted_artifacts(user, demo_root
     user.open(demo_root)
     assert user.window.page_name == "Dataset"
     assert "8 categories" in user.page.summary.text()
+    user.click(user.page.form.unfold)
     user.choose(user.page.form.preset, "paper")
     user.click(user.page.run_button)
     user.settle()
-    assert user.window.page_name == "Compare"
+    assert user.window.page_name == "Audit"
     assert len(user.document.study.results) == 9
 
     for category in ("house", "fish"):
@@ -24,7 +25,7 @@ def test_a_dropped_folder_leads_to_heat_on_the_planted_artifacts(user, demo_root
         user.click_plot(scatter, place_of_point(scatter, category))
         assert user.window.page_name == "Inspect"
         user.click_item(user.page.gallery, 1)
-        (heat_map,) = user.page.heat.heat_maps
+        _, heat_map = user.page.heat.heat_maps
         assert heat_map.title == f"AdaBoost: importance for {category}"
         assert np.array_equal(heat_map.image, user.document.study.read(user.page.rows[1]))
         black = heat_map.image.max(axis=2) < 16
@@ -39,7 +40,7 @@ def test_the_demo_runs_by_itself_and_says_that_it_is_synthetic(user, demo_root, 
     monkeypatch.setattr(opening, "demo_folder", partial(stand_ins.give, demo_root))
     user.click(user.window.start.demo_button)
     user.settle()
-    assert user.window.page_name == "Compare"
+    assert user.window.page_name == "Audit"
     assert "Synthetic" in user.reads()
     assert {"house", "fish"} <= {case.finding.category for case in user.document.audit.cases}
 

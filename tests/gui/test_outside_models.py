@@ -17,30 +17,32 @@ def user(user, messy_project):
 def test_compare_sets_it_among_the_others(user):
     assert "My table (addition)" in column_of(user.go_to_tab("Details").classifiers, 0)
     tab = user.go_to_tab("Confusion")
-    user.choose(tab.classifier, TABLE.id)
+    user.choose_model(TABLE.id)
     assert tab.matrix.title.text().startswith("My table")
 
 
 def test_inspect_ranks_images_by_its_scores_and_says_why_there_is_no_heat_map(user):
     page = user.go("Inspect")
-    user.choose(page.classifier, TABLE.id)
+    user.choose_model(TABLE.id)
     scores = user.document.study.results[TABLE.id].scores[page.rows, page.categories.current]
     assert list(scores) == sorted(scores, reverse=True)
     assert "but not the model itself" in page.heat.message.text()
 
 
 def test_audit_leaves_it_undecided_and_keeps_the_other_verdicts(user):
-    page, first = user.go("Audit"), user.document.audit
-    user.choose(page.classifier, TABLE.id)
+    user.go("Audit")
+    first = user.document.audit
+    user.choose_model(TABLE.id)
     assert {case.evidence.verdict for case in user.document.audit.cases} == {"undecided"}
     assert "but not the model itself" in user.reads()
-    user.choose(page.classifier, first.classifier)
+    user.choose_model(first.classifier)
     assert [case.evidence for case in user.document.audit.cases] == [
         c.evidence for c in first.cases
     ]
 
 
-def test_classify_says_that_it_needs_the_model(user, messy_root):
+def test_classify_says_which_model_stands_in_and_why(user, messy_root):
     user.open(messy_root / "<b>x" / "猫3.jpg")
-    user.choose(user.page.classifier, TABLE.id)
-    assert "but not the model itself" in user.dismiss_message()
+    user.choose_model(TABLE.id)
+    assert "but not the model itself" in user.page.stand_in.text()
+    assert user.page.items[0].prediction.probabilities

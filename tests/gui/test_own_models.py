@@ -34,7 +34,7 @@ def test_a_dropped_model_is_set_up_audited_explained_overruled_and_removed(user,
     assert user.document.audit.verdicts.keys() == {"net", "logistic"}
 
     page = user.go("Inspect")
-    user.choose(page.classifier, "net")
+    assert user.header.models.currentData() == page.heat.heat_maps[0].model == "net"
     assert page.heat.heat_maps[0].heat.any()
 
     tab = user.go_to_tab("Your models")

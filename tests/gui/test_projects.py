@@ -99,7 +99,7 @@ def test_a_save_keeps_the_study_that_a_command_has_added_meanwhile(user, messy_p
     saved = open_project(messy_project).contents
     assert (len(saved.records), saved.edits) == (2, edits)
     assert "another program" in user.status
-    assert user.window.workspace.header.studies.count() == 2
+    assert user.header.studies.count() == 2
     assert not user.window.isWindowModified()
 
 
@@ -164,7 +164,7 @@ def test_a_project_works_without_its_dataset_and_can_locate_it(
     )  # So that it knows only this copy.
     moved = messy_root.rename(tmp_path / "moved")
     user.open(messy_project)
-    header = user.window.workspace.header
+    header = user.header
     assert "no longer at" in header.warning.text()
     assert user.go_to_tab("Overview").bars.content
     assert "No heat-map" in user.go("Inspect").heat.message.text()

@@ -89,3 +89,11 @@ def test_a_saved_decision_is_not_asked_again(user, page, tmp_path):
     user.settle()
     suspects = [each["path"] for each in bovw.load(tmp_path / "kept.bovw").review()["suspects"]]
     assert WRONG - set(suspects) == {decided}
+
+
+def test_the_key_i_opens_the_item_in_inspect(user, page):
+    path = on_show(page)
+    user.press("I")
+    user.settle()
+    assert path.endswith(user.page.diagnostics.name.text())
+    assert user.page.heat.heat_maps

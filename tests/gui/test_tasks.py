@@ -4,7 +4,7 @@ import threading
 import pytest
 from PySide6.QtCore import QMetaObject, Qt
 
-from bovw_studio.gui import jobs
+from bovw_studio import operations
 from bovw_studio.gui.dialogs import log_file
 from bovw_studio.project.file import open_project
 from tests.gui import stand_ins
@@ -72,23 +72,25 @@ def test_garbage_is_collected_on_the_gui_thread_only(user):
 @pytest.mark.parametrize("by_key", [False, True])
 def test_cancel_stops_a_run_and_lets_another_start(user, messy_root, endless_study, by_key):
     user.open(messy_root)
-    user.click(user.page.run_button)
+    page = user.page
+    user.click(page.run_button)
     user.until(lambda: stand_ins.FOR_EVER in user.reads())
-    assert not user.page.run_button.isEnabled()
+    assert not page.run_button.isEnabled()
+    assert not page.check_button.isEnabled()
     assert user.page.isAncestorOf(user.window.focusWidget())
     if by_key:
         user.press("Esc")
     else:
         user.click(user.window.status.cancel)
-    user.until(lambda: user.status == "Cancelled: Running the study")
+    user.until(lambda: user.status == "Cancelled: Checking the dataset")
     user.settle()
     assert user.document.study is None
-    assert user.page.run_button.isEnabled()
+    assert page.run_button.isEnabled()
 
 
 def test_closing_mid_run_asks_and_then_stops_the_work(user, messy_root, endless_study):
     user.open(messy_root)
-    user.press("Ctrl+R")
+    user.click(user.go("Dataset").run_button)
     user.until(lambda: stand_ins.FOR_EVER in user.reads())
     user.answers = [Button.No]
     user.press("Ctrl+Q")
@@ -103,18 +105,18 @@ def test_closing_mid_run_asks_and_then_stops_the_work(user, messy_root, endless_
 
 
 def test_a_failed_run_gives_its_message_and_loses_nothing(user, messy_project, monkeypatch):
-    monkeypatch.setattr(jobs, "study", stand_ins.refuse)
+    monkeypatch.setattr(operations, "audit_dataset", stand_ins.refuse)
     user.open(messy_project)
     study = user.document.study
-    user.press("Ctrl+R")
+    user.click(user.go("Dataset").run_button)
     assert user.dismiss_message() == "<b>x is too small. Add images."
     assert user.document.study is study
 
 
 def test_a_worker_that_dies_gives_a_message_and_the_next_job_runs(user, messy_project, monkeypatch):
-    monkeypatch.setattr(jobs, "study", stand_ins.die)
+    monkeypatch.setattr(operations, "audit_dataset", stand_ins.die)
     user.open(messy_project)
-    user.press("Ctrl+R")
+    user.click(user.go("Dataset").run_button)
     assert "The process that was doing the work" in user.dismiss_message()
     user.files = [messy_project.with_name("rescued.bovw")]
     user.menu("File", "Save as")
@@ -131,12 +133,14 @@ def test_a_folder_without_images_is_refused_and_the_project_stays(user, messy_pr
 
 
 @pytest.mark.parametrize(
-    "where", ["jobs.study", "commands.studying.Studying.run"], ids=["in a task", "in a slot"]
+    "where",
+    ["operations.audit_dataset", "gui.commands.studying.Studying.run"],
+    ids=["in a task", "in a slot"],
 )
 def test_a_bug_is_shown_and_logged_and_the_study_can_be_saved(
     user, messy_project, monkeypatch, tmp_path, where
 ):
-    monkeypatch.setattr(f"bovw_studio.gui.{where}", stand_ins.bug)
+    monkeypatch.setattr(f"bovw_studio.{where}", stand_ins.bug)
     user.open(messy_project)
     user.click(user.go("Dataset").run_button)
     user.until(user.messages)

@@ -45,6 +45,10 @@ class User:
         return self.window.workspace.page(self.window.page_name)
 
     @property
+    def header(self):
+        return self.window.workspace.header
+
+    @property
     def status(self):
         return self.window.status.currentMessage()
 
@@ -122,7 +126,8 @@ class User:
 
     def press(self, keys):
         """As in "Ctrl+S". They go wherever the keyboard's focus is."""
-        if not QApplication.activeWindow():
+        active = QApplication.activeWindow()
+        if not (active and active.isVisible()):  # Off screen, a closed pop-up stays active.
             self.window.activateWindow()
             self.until(self.window.isActiveWindow)
         QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(keys))
@@ -149,6 +154,9 @@ class User:
         QTest.keyClick(choice.view(), Key.Key_Return)
         self.settle()
 
+    def choose_model(self, name):
+        self.choose(self.header.models, name)
+
     def tick(self, picker, *names):
         """Toggle classifiers in a picker's menu."""
         menu = picker.menu()
@@ -168,8 +176,9 @@ class User:
             self.until(lambda menu=menu: QApplication.activePopupWidget() is not menu)
 
     def context_menu(self, view, row, text):
-        self.click_item(view, row)
         place = _place_of(view, row, 0)
+        QTest.mouseClick(view.viewport(), Qt.MouseButton.RightButton, PLAIN, place)
+        self.settle()
         reason, target = QContextMenuEvent.Reason.Mouse, view.viewport()
         event = QContextMenuEvent(reason, place, target.mapToGlobal(place))
         QApplication.sendEvent(target, event)
@@ -223,6 +232,10 @@ class User:
 
 def captions(gallery):
     return [gallery.tile(at).caption for at in range(gallery.count)]
+
+
+def heat_maps(page):
+    return [(each.model, each.method) for each in page.heat.heat_maps]
 
 
 def place_of_pixel(heat_view, row, column):

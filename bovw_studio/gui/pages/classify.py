@@ -76,17 +76,17 @@ class ClassifyPage(Page):
         return step
 
     def show_study(self) -> None:
-        self._classifier = ""
         self.caution.setVisible(self.study.embeddings is None)
 
     def show_models(self) -> None:
-        study, before = self.study, self._classifier
+        if not self.has_new_subject:
+            return
+        study = self.study
         absence = study.predictor(self.model).absence if self.model in study.set_ups else ""
         self._classifier = default_classifier(study) if absence else self.model
         name = study.classifier(self._classifier).name
         self.stand_in.setText(f"{name} stands in, since {absence}." if absence else "")
-        if self._classifier != before or self._classifier in study.set_ups:
-            self._start_over()
+        self._start_over()
 
     def add(self, sources: Sequence[Path | QImage]) -> None:
         self._given += sources

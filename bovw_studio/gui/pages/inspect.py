@@ -130,8 +130,13 @@ class InspectPage(Page):
             (n, f"beside {text}") for n, text in classifier_options(self.study) if n != self.model
         ]
         beside = DEFAULT_CLASSIFIER if self._beside is None else self._beside
+        before = self.second.currentData()
         self.second.offer([("", "no second model"), *others], beside)
-        self._list_images(keep=self._row)
+        if self.has_new_subject:
+            self._list_images(keep=self._row)
+        elif self.second.currentData() != before and self.view.currentData() == _HEAT:
+            self._make_explainers()
+            self._explain()
 
     def refresh(self) -> None:
         audit = self.document.audit
@@ -150,6 +155,8 @@ class InspectPage(Page):
         linked = [(_LINKED, shortened(link.title, 40))] if link.rows else []
         self.outcome.offer(linked + _OUTCOMES)
         self.side.choose(True)
+        if link.row is not None:
+            self.view.choose(_HEAT)
         self._list_images(keep=link.row)
         if link.rows or link.row is not None:
             self.mean.setChecked(False)

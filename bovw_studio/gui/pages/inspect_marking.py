@@ -63,7 +63,7 @@ class MarkingView(Card):
         studio.document.changed.connect(self._paint)
 
     def show_image(self, study: Study, row: int | None, *, parts_subject: bool) -> None:
-        if self._shown and self._shown.study is not study:
+        if self._shown and self._shown.study.key != study.key:
             self.words = []
         self._shown, self._parts_subject = None, parts_subject
         self.picture.takes_boxes = not parts_subject

@@ -1,6 +1,7 @@
 """What every page shares: it catches up with the document when seen, or says what to do next."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
@@ -36,6 +37,8 @@ class Page(QStackedWidget):
         self._study: Study | None = None
         self.model = ""
         """The one in the header, as of the last time that the page caught up."""
+        self.has_new_subject = True
+        """False where the study has only gained or lost other models, which must reset nothing."""
         self.document.changed.connect(self.catch_up)
         self.tasks.changed.connect(self._show_next_step)
 
@@ -97,13 +100,15 @@ class Page(QStackedWidget):
         self._show_next_step()
         if self._step:
             return
-        before, self._study = self._study, self.document.study
-        if self._study and (before is not self._study or self.model != self.document.model):
-            self.model = self.document.model
-            if not before or (before.key, before.dataset.root) != (
-                self._study.key,
-                self._study.dataset.root,
-            ):
+        before, study = self._study, self.document.study
+        self._study = study
+        if study and (before is not study or self.model != self.document.model):
+            is_another = not before or _identity(before) != _identity(study)
+            model, self.model = self.model, self.document.model
+            # An added model keeps its name when its set-up is changed.
+            is_replaced = before and before.set_ups.get(model) != study.set_ups.get(model)
+            self.has_new_subject = bool(is_another or is_replaced or model != self.model)
+            if is_another:
                 self.show_study()
             self.show_models()
         self.refresh()
@@ -140,6 +145,10 @@ class AuditedPage(Page):
             self.studio.studying.audit()
         else:
             super().take_next_step()
+
+
+def _identity(study: Study) -> tuple[str, Path]:
+    return study.key, study.dataset.root
 
 
 def classifier_options(study: Study) -> list[tuple[str, str]]:

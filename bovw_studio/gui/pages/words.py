@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from bovw_studio.arrays import Bytes, Doubles, Image
 from bovw_studio.errors import ImageError
-from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer
+from bovw_studio.explain.heatmaps import Explainer
 from bovw_studio.explain.painting import outlined
 from bovw_studio.explain.words import where_it_falls, word_frequencies, word_mosaics
 from bovw_studio.features.dinov2.weights import has_weights
@@ -16,7 +16,7 @@ from bovw_studio.features.learned_vocabulary import LearnedVocabulary
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.page import NO_WEIGHTS, NextStep, Page
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.basic import Choice, column, holder, label, row, split
+from bovw_studio.gui.widgets.basic import column, holder, label, row, split
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.gui.widgets.category_list import CategoryList
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
@@ -41,9 +41,9 @@ class WordsPage(Page):
         self._frequencies: Doubles = np.empty((0, 0))
         self._commonest: list[int] = []
         self._link = Link("Words")
-        self.categories, self.classifier = CategoryList(), Choice("Classifier")
+        self.categories = CategoryList()
         self.gallery = Gallery(studio, "Words", QSize(95, 95))
-        self.card = Card(studio, self.gallery, self.classifier)
+        self.card = Card(studio, self.gallery)
         self.name, self.where = label(role="heading"), label(role="quiet", wrap=True)
         self.example, self.common = Picture(), TableView(studio)
         example = holder(column(self.name, self.example, self.where), "card", 10)
@@ -57,7 +57,6 @@ class WordsPage(Page):
         self._stack.addWidget(holder(column(*(card for card, _ in self.templates))))
         self.set_body(row(self._stack), focus=self.gallery)
         self.categories.chosen.connect(self._rank_afresh)
-        self.classifier.currentIndexChanged.connect(self._rank_afresh)
         self.gallery.current_changed.connect(self._show_word)
         self.example.clicked.connect(lambda: self.document.inspect(self._row))
         self.common.activated.connect(self._open_category)
@@ -85,19 +84,10 @@ class WordsPage(Page):
         self.example.show_image(None)
 
     def show_models(self) -> None:
-        """Only the study's own models know its words. AdaBoost's ranking is the paper's."""
-        study = self.study
-        if not study.settings.has_words:
+        if not self.study.settings.has_words:
             self._show_templates()
-        names = [
-            name
-            for name in dict.fromkeys([self.model, DEFAULT_CLASSIFIER])
-            if name in study.trained
-        ]
-        self.classifier.offer(
-            (n, study.classifier(n).name) for n in names or [study.choose_classifier(None)]
-        )
-        self._rank()
+        elif self.has_new_subject:
+            self._rank()
 
     def refresh(self) -> None:
         study = self.study
@@ -113,7 +103,6 @@ class WordsPage(Page):
         if link.category is not None:
             self._link = link
             self.categories.choose(link.category)
-            self.classifier.choose(link.classifier)
             self._rank()
 
     def _show_templates(self) -> None:
@@ -134,15 +123,18 @@ class WordsPage(Page):
 
     def _rank(self) -> None:
         if self._mosaics is not None:
-            explainer = Explainer(
-                self.study, self.classifier.currentData(), self.categories.current
-            )
+            study = self.study
+            # Only the study's own models know its words, so one stands in for an added model.
+            name = self.model if self.model in study.trained else study.choose_classifier(None)
+            explainer = Explainer(study, name, self.categories.current)
             rank = partial(self._show_ranking, explainer, self._mosaics)
             self.tasks.start(self.card, lambda _: explainer.word_importances(), rank)
 
     def _show_ranking(self, explainer: Explainer, mosaics: Bytes, shares: Doubles) -> None:
         order = self.order = np.argsort(-shares, kind="stable").tolist()
-        title = f"Words by {explainer.method} for {shortened(self.study.categories[explainer.category])}"
+        model = self.study.classifier(explainer.classifier).name
+        category = shortened(self.study.categories[explainer.category])
+        title = f"{model}: words by {explainer.method} for {category}"
         caption = "Each tile is one word: 16 of its patches in the training images."
         self.card.set_content(words_montage(title, mosaics, shares), caption)
 

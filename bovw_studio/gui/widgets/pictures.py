@@ -71,7 +71,7 @@ class Picture(QWidget):
                 draw_centred(painter, self.rect(), shown)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if not self.picture.isNull():
+        if event.button() == Qt.MouseButton.LeftButton and not self.picture.isNull():
             self.clicked.emit()
 
 
@@ -109,5 +109,5 @@ class Strip(QWidget):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         place, cell = event.position().toPoint(), self._cell
         at = place.y() // cell.height() * self._columns + place.x() // cell.width()
-        if 0 <= at < len(self.pictures):
+        if event.button() == Qt.MouseButton.LeftButton and 0 <= at < len(self.pictures):
             self.clicked.emit(at)

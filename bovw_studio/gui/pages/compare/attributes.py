@@ -31,12 +31,13 @@ class AttributesTab(Tab):
         study = self.study
         if not self.suits(study):
             return
-        self.attribute.offer(enumerate(each.name for each in study.attributes.used))
+        names = [each.name for each in study.attributes.used]
+        self.attribute.offer(zip(names, names, strict=True), self.attribute.currentData())
         self._show()
 
     def _show(self) -> None:
         study, name = self.study, self.model
-        attribute = study.attributes.used[self.attribute.currentData()]
+        attribute = study.attributes.used[self.attribute.currentIndex()]
         breakdown = break_down(study, name, attribute)
         self.chart.show_chart(subgroups.groups_chart(study, name, breakdown))
         self.table.show_table(subgroups.groups_table(study, name, [breakdown]))
@@ -48,7 +49,7 @@ class AttributesTab(Tab):
     def _open(self, at: int) -> None:
         study, group = self.study, self._groups[at]
         attribute, labels = (
-            study.attributes.used[self.attribute.currentData()],
+            study.attributes.used[self.attribute.currentIndex()],
             study.dataset.labels,
         )
         chosen = study.design.split.test & (attribute.codes == attribute.values.index(group.value))

@@ -57,7 +57,7 @@ class OverviewTab(Tab):
 class CategoriesTab(Tab):
     def build(self) -> None:
         self.table, self.curves = TableView(self.studio, shaded=True), ChartView(self.studio)
-        self.picker, self._category = ClassifierPicker(), 0
+        self.picker, self._category, self._name = ClassifierPicker(), 0, ""
         side = holder(
             column(self.curves, row(label("Curves for"), self.picker, STRETCH), grow=self.curves)
         )
@@ -71,10 +71,12 @@ class CategoriesTab(Tab):
         _offer_best_and_worst(self.picker, study)
         self.table.show_table(tables.category_table(study))
         self.table.put_first([study.classifier(name).name for name in study.ranking])
-        self.table.view.selectRow(study.design.tested[0])
+        names = study.categories
+        kept = names.index(self._name) if self._name in names else study.design.tested[0]
+        self.table.view.selectRow(kept)
 
     def _choose(self, category: int) -> None:
-        self._category = category
+        self._category, self._name = category, self.study.categories[category]
         self._draw_curves()
 
     def _draw_curves(self) -> None:

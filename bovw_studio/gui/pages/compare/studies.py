@@ -71,7 +71,7 @@ class SweepTab(Tab):
 
 class StudiesTab(Tab):
     def build(self) -> None:
-        self.other = Choice("The other study")
+        self.other, self._key = Choice("The other study"), ""
         self.maps, self.aps = TableView(self.studio), TableView(self.studio)
         self.about = label(role="quiet", wrap=True)
         self._controls = holder(row(label("Compare this study with"), self.other, STRETCH))
@@ -84,7 +84,9 @@ class StudiesTab(Tab):
         self.aps.activated.connect(self._open)
 
     def show_study(self) -> None:
-        self.other.offer([])
+        if self.study.key != self._key:
+            self._key = self.study.key
+            self.other.offer([])
 
     def refresh(self) -> None:
         records = [

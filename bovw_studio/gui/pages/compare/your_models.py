@@ -58,7 +58,8 @@ class OwnModelsTab(Tab):
         self.added.currentIndexChanged.connect(self._show)
 
     def show_study(self) -> None:
-        self.added.offer([(name, name) for name in self.study.set_ups], self._name)
+        shown = self.model if self.model in self.study.set_ups else self._name
+        self.added.offer([(name, name) for name in self.study.set_ups], shown)
         self._show()
 
     def select(self, name: str) -> None:
