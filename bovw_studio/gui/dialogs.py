@@ -65,6 +65,16 @@ def ask(parent: QWidget, question: str, buttons: Button, default: Button) -> But
     return Button(box.exec())
 
 
+def confirm(parent: QWidget, question: str) -> bool:
+    """Put a question whose safe answer is No, and tell whether the user said Yes."""
+    return ask(parent, question, Button.Yes | Button.No, Button.No) == Button.Yes
+
+
+def inform(parent: QWidget, text: str) -> None:
+    """Show a message, without waiting for an answer."""
+    message(parent, text, QMessageBox.Icon.Information).open()
+
+
 def choose_folder(parent: QWidget, title: str) -> Path | None:
     """Ask for an existing folder. Returns None if the user backs out."""
     return _remember(QFileDialog.getExistingDirectory(parent, title, _last_folder()))
@@ -97,9 +107,8 @@ def with_suffix(parent: QWidget, chosen: str, suffix: str) -> str:
     """Add the suffix that Qt omits after a dot, as in "run.v2". Gives "" if the user backs out."""
     if not chosen or chosen.lower().endswith(suffix):
         return chosen
-    whole, buttons = Path(chosen + suffix), Button.Yes | Button.No
-    question = f"{whole.name} already exists. Replace it?"
-    is_kept = whole.exists() and ask(parent, question, buttons, Button.No) != Button.Yes
+    whole = Path(chosen + suffix)
+    is_kept = whole.exists() and not confirm(parent, f"{whole.name} already exists. Replace it?")
     return "" if is_kept else str(whole)
 
 

@@ -30,6 +30,7 @@ class Link:
     page: str
     category: int | None = None
     classifier: str | None = None
+    """A model to show beside the one in the header."""
     rows: Sequence[int] = ()
     """A set of images, in place of the category's own."""
     title: str = ""
@@ -39,6 +40,8 @@ class Link:
 
 
 class Document(QObject):
+    """Holds the open project, and tells the pages when it changes or a link is followed."""
+
     changed = Signal()
     followed = Signal(object)
     """A Link."""
@@ -94,14 +97,14 @@ class Document(QObject):
         return self.edits_on(dataset) if dataset else self.contents.edits
 
     def edits_on(self, dataset: Dataset) -> Edits:
-        """The same object for as long as the decisions stay the same."""
+        """Return the edits to a dataset, as the same object until the decisions change."""
         decisions = self.contents.decisions
         if dataset not in self._edits or self._edits[dataset][0] is not decisions:
             self._edits[dataset] = decisions, decisions.on(dataset)
         return self._edits[dataset][1]
 
     def dataset_of(self, entry: Entry) -> Dataset:
-        """The reading that an image on show comes from: the folder's present one, or the study's."""
+        """Return the reading that an image comes from: the folder's present one, or the study's."""
         now = self.dataset
         row = now.positions.get(entry.path) if now else None
         is_present = now and row is not None and now.entries[row] is entry
@@ -145,16 +148,14 @@ class Document(QObject):
     def set_dataset(self, dataset: Dataset | None, failure: Exception | None = None) -> None:
         self.dataset, self.missing_because = dataset, str(failure or "")
         self.needs_choice = isinstance(failure, ChoiceError)
-        if (
-            dataset
-            and (pinned := self.contents.decisions.pinned(dataset)) != self.contents.decisions
-        ):
+        decisions = self.contents.decisions
+        if dataset and (pinned := decisions.pinned(dataset)) != decisions:
             self.contents = replace(self.contents, decisions=pinned)
         self.is_synthetic = bool(self.root and is_demo(self.root))
         self.changed.emit()
 
     def choose_model(self, name: str | None) -> None:
-        """None goes back to the audited model. The pages follow with the next change."""
+        """Choose the header's model, or with None the audited one. Pages follow at the next change."""
         if self.study:
             self._chosen[self.study.key] = name
 
@@ -163,7 +164,7 @@ class Document(QObject):
         self.changed.emit()
 
     def mark_saved(self, sent: Contents, saved: Saved) -> None:
-        """`sent` was saved. Whatever else the file came to hold joins the document."""
+        """Note that `sent` was saved. Whatever else the file came to hold joins the document."""
         if saved.contents is not sent:
             latest, undoable = self.to_save, (self.contents.decisions, self.annotations)
             merged = merge(sent, latest, saved.contents) if latest.differs_from(sent) else None
@@ -181,7 +182,7 @@ class Document(QObject):
         self.undo_stack.push(_Edit(self, description, "decisions", decisions))
 
     def annotate(self, description: str, annotations: Annotations) -> None:
-        """Likewise for what the user has told the audit."""
+        """Change what the user has told the audit, in a way that can be undone."""
         self.undo_stack.push(_Edit(self, description, "annotations", annotations))
 
     def go(self, link: Link) -> None:
@@ -195,6 +196,8 @@ class Document(QObject):
 
 
 class _Edit(QUndoCommand):
+    """An undoable change replaces one field of the project's contents."""
+
     def __init__(self, document: Document, description: str, field: str, value: object) -> None:
         super().__init__(description)
         self._document = document

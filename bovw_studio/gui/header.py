@@ -7,39 +7,34 @@ from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.page import classifier_options
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row, tip
+from bovw_studio.gui.ui import STRETCH, Choice, Notice, button, column, holder, label, row, tip
 from bovw_studio.report.figures.content import shortened
 from bovw_studio.wording import describe_changes
 
 
 class Header(QWidget):
+    """Chooses the study and the model, and warns if the dataset has changed or is gone."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._document, self._tasks = studio.document, studio.tasks
         self._compared: tuple[Dataset | None, Dataset | None] = (None, None)
         self.name = label(role="title")
         self.badge = label("Synthetic images, drawn for this demo", "badge")
-        self.studies = Choice(
-            "Study", hint="The project's studies. Every page shows the chosen one."
-        )
-        self.warning = label(wrap=True)
+        self.studies = Choice("Study", hint="Every page shows this one of the project's studies.")
         self.locate = button("Locate…", studio.opening.locate_dataset)
         self.rerun = button("Go to Dataset", lambda: self._document.go(Link("Dataset")))
-        self.notice = holder(
-            row(self.warning, self.locate, self.rerun, grow=self.warning), "notice", 6
-        )
-        self.notice.hide()
+        self.notice = Notice(self.locate, self.rerun)
         self.models = Choice("Model", hint="Every page and the report are about this model.")
         choices = label("Study", "quiet"), self.studies, label("Model", "quiet"), self.models
         self._choices = holder(row(*choices))
         top = row(self.name, self.badge, STRETCH, self._choices)
         self.setLayout(column(top, self.notice))
+        studying = studio.studying
         self.studies.currentIndexChanged.connect(
-            lambda: studio.studying.select(self.studies.currentData())
+            lambda: studying.select(self.studies.currentData())
         )
-        self.models.activated.connect(
-            lambda: studio.studying.choose_model(self.models.currentData())
-        )
+        self.models.activated.connect(lambda: studying.choose_model(self.models.currentData()))
         self._document.changed.connect(self._refresh)
         self._refresh()
 
@@ -69,7 +64,6 @@ class Header(QWidget):
 
     def _warn(self, text: str, *, missing: bool = False) -> None:
         self._tasks.cancel(self)
-        self.warning.setText(text)
-        self.notice.setVisible(bool(text))
+        self.notice.say(text)
         self.locate.setVisible(missing)
         self.rerun.setVisible(not missing)

@@ -5,12 +5,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
+from PySide6.QtWidgets import QMainWindow, QMenu
 
 from bovw_studio.gui import dialogs, theme
 from bovw_studio.gui.pages.start import StartPage
 from bovw_studio.gui.recent import recent_projects
-from bovw_studio.gui.widgets.basic import menu_text
+from bovw_studio.gui.ui import menu_text
 from bovw_studio.version import __version__
 
 if TYPE_CHECKING:
@@ -27,13 +27,13 @@ study of naive Bayes and logistic regression on MNIST."""
 
 
 class Menus:
-    """Opening works from the start. The rest is added once the workspace has loaded."""
+    """Fills the menu bar: with Open at once, and with the rest when the workspace has loaded."""
 
     def __init__(
         self, window: QMainWindow, start: StartPage, pages: Mapping[str, Callable[[], None]]
     ) -> None:
-        """`pages` holds the command that shows each, by its name."""
-        self._window, self._start, bar = window, start, window.menuBar()
+        """`pages` maps each page's name to the command that shows it."""
+        self._start, bar = start, window.menuBar()
         self.file, self.edit, self.study, view, about = map(
             bar.addMenu, ("&File", "&Edit", "&Study", "&View", "&Help")
         )
@@ -54,7 +54,8 @@ class Menus:
             action = group.addAction(_add(looks, name, partial(theme.set_appearance, name)))
             action.setCheckable(True)
             action.setChecked(name == theme.appearance())
-        _add(about, "&About BoVW Studio", self._about).setMenuRole(QAction.MenuRole.AboutRole)
+        show_about = partial(dialogs.inform, window, _ABOUT)
+        _add(about, "&About BoVW Studio", show_about).setMenuRole(QAction.MenuRole.AboutRole)
 
     def complete(self, workspace: "Workspace") -> None:
         studio, document = workspace.studio, workspace.studio.document
@@ -72,16 +73,14 @@ class Menus:
         ]
         self.file.insertActions(self._before_quit, [*need_dataset, export.menuAction()])
 
-        undo, redo = (
-            make(self.edit)
-            for make in (document.undo_stack.createUndoAction, document.undo_stack.createRedoAction)
-        )
+        undo = document.undo_stack.createUndoAction(self.edit)
+        redo = document.undo_stack.createRedoAction(self.edit)
         undo.setShortcut(Keys.Undo)
         redo.setShortcuts(Keys.Redo)
         self.edit.addActions([undo, redo])
         clear = _add(self.edit, "&Clear all edits", studio.editing.clear)
 
-        run = _add(self.study, "Check this data&set", workspace.run, "Ctrl+R")
+        run = _add(self.study, "Check this data&set", workspace.check, "Ctrl+R")
         _add(self.study, "Get the &network's weights…", studio.studying.get_weights)
         need_dataset += [
             _add(self.study, "&Check the folder again", studio.opening.check_again, Keys.Refresh),
@@ -113,9 +112,6 @@ class Menus:
             _add(self._recent, menu_text(str(path)), partial(self._start.path_chosen.emit, path))
         if self._recent.isEmpty():
             self._recent.addAction("None yet").setEnabled(False)
-
-    def _about(self) -> None:
-        dialogs.message(self._window, _ABOUT, QMessageBox.Icon.Information).open()
 
 
 def _add(menu: QMenu, text: str, command: Callable[[], object], keys: Keys | str = "") -> QAction:

@@ -5,14 +5,14 @@ import io
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLayout, QLineEdit, QSpinBox, QWidget
 
 from bovw_studio.external.add import MAX_NAME, needs_images
 from bovw_studio.gui import dialogs
-from bovw_studio.gui.model_request import Request
+from bovw_studio.gui.jobs import Request
 from bovw_studio.gui.reading_form import encoding_choice
-from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row
+from bovw_studio.gui.ui import STRETCH, Choice, Dialog, Notice, button, column, label, row
 from bovw_studio.predictors.onnx_files.input_spec import MAX_SIDE, SCALES
 from bovw_studio.study.set_up import Overrules
 from bovw_studio.typed_lists import labels_or_file
@@ -24,16 +24,14 @@ _ABOUT_SPLITS = (
 _LONGEST_LABELS = 2**24
 
 
-class ModelForm(QDialog):
+class ModelForm(Dialog):
     """A dialog that edits a `Request`, and shows the `problem` with an earlier one."""
 
     requested = Signal(object)
     """A Request."""
 
     def __init__(self, parent: QWidget, request: Request, problem: str = "") -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle("Add your model")
+        super().__init__(parent, "Add your model")
         self.setMinimumWidth(560)
         self._path, given = request.path, request.given
         self.name = QLineEdit(request.name, maxLength=MAX_NAME)
@@ -65,16 +63,14 @@ class ModelForm(QDialog):
         for control in (self.scale, self.channels, self.fit, self.side):
             form.addRow(control.accessibleName(), control)
             form.setRowVisible(control, needs_images(request.path))
-        self.problem = label(problem, wrap=True)
-        notice = holder(row(self.problem), "notice", 6)
+        self.problem = Notice()
         heading = label(request.path.name, "heading", wrap=True)
         self.add = button("Add", self._submit, role="primary")
         self.add.setDefault(True)
         buttons = row(STRETCH, button("Cancel", self.reject), self.add)
-        layout = column(heading, notice, form, label(_ABOUT_SPLITS, "quiet", wrap=True), buttons)
-        layout.setContentsMargins(14, 14, 14, 14)
-        self.setLayout(layout)
-        notice.setVisible(bool(problem))
+        about = label(_ABOUT_SPLITS, "quiet", wrap=True)
+        self.setLayout(column(heading, self.problem, form, about, buttons, margin=14))
+        self.problem.say(problem)
 
     def _with_chooser(self, field: QLineEdit, kinds: str) -> QLayout:
         return row(field, button("File…", partial(self._choose, field, kinds)), grow=field)

@@ -10,11 +10,12 @@ from bovw_studio.datasets.describing import reading_of
 from bovw_studio.datasets.splits import given_test_images
 from bovw_studio.project.contents import Contents
 from bovw_studio.study.presets import suggested_preset
-from bovw_studio.study.study import Study
 
 
 @dataclass(frozen=True, eq=False)
 class DatasetOverview:
+    """Holds the facts about a dataset that take a pass over all its images to find."""
+
     preset: str
     brings_split: bool
     reading: dict[str, str]
@@ -23,21 +24,22 @@ class DatasetOverview:
 
 
 _SLOW_TO_SCAN = 20_000
-_GLANCES: WeakKeyDictionary[Dataset, DatasetOverview] = WeakKeyDictionary()
+_OVERVIEWS: WeakKeyDictionary[Dataset, DatasetOverview] = WeakKeyDictionary()
 
 
 def overview(dataset: Dataset) -> DatasetOverview:
-    """Instant for a dataset that has been prepared."""
-    if dataset not in _GLANCES:
+    """Return a dataset's overview, which takes no time once the dataset has been prepared."""
+    if dataset not in _OVERVIEWS:
         brings_split = given_test_images(dataset) is not None
-        order = in_turns(dataset.labels)
-        _GLANCES[dataset] = DatasetOverview(
-            suggested_preset(dataset), brings_split, reading_of(dataset), order
+        preset, reading = suggested_preset(dataset), reading_of(dataset)
+        _OVERVIEWS[dataset] = DatasetOverview(
+            preset, brings_split, reading, in_turns(dataset.labels)
         )
-    return _GLANCES[dataset]
+    return _OVERVIEWS[dataset]
 
 
 def prepare_dataset(dataset: Dataset) -> None:
+    """Compute a dataset's cached properties, which the GUI thread will then find ready."""
     overview(dataset)
     _ = dataset.positions, dataset.images_key, dataset.paths_by_digest, dataset.sketches  # Cached.
     _spare_collector(len(dataset.entries))
@@ -49,15 +51,13 @@ def _spare_collector(new_objects: int) -> None:
         gc.freeze()
 
 
-def _prepare_study(study: Study) -> None:
-    prepare_dataset(study.source)
-    prepare_dataset(study.dataset)
-    _ = study.key, study.encoded.words_key, study.accuracies, study.attributes
-
-
 def prepare_contents(contents: Contents) -> None:
+    """Compute the cached properties of a project's studies and datasets."""
     for record in contents.records:
-        _prepare_study(record.study)
+        study = record.study
+        prepare_dataset(study.source)
+        prepare_dataset(study.dataset)
+        _ = study.key, study.encoded.words_key, study.accuracies, study.attributes
         _spare_collector(len(record.audit.suspects) if record.audit else 0)
     if contents.dataset:
         prepare_dataset(contents.dataset)

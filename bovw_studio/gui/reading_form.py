@@ -2,19 +2,20 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QStandardItem, QStandardItemModel
-from PySide6.QtWidgets import QDialog, QFormLayout, QTableView, QWidget
+from PySide6.QtWidgets import QFormLayout, QTableView, QWidget
 
 from bovw_studio.datasets.choices import NONE, ROLES, Choices, Role
 from bovw_studio.datasets.preview import ReadingPreview
-from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row
+from bovw_studio.gui.ui import STRETCH, Choice, Dialog, Notice, button, column, label, row
 from bovw_studio.gui.widgets.fact_list import FactList
 from bovw_studio.report.figures.content import shortened
 from bovw_studio.wording import capitalised
 
 _AUTOMATIC = "Work it out"
 _NONE: dict[Role, str] = {"label": "None: use the folders", "split": "None", "group": "None"}
+_SKIPS = {None: "Masks", True: "Masks and blank images", False: "Nothing"}
 _ENCODINGS = {
     "utf-8": "UTF-8",
     "cp1252": "Western European, as Excel saves it",
@@ -34,33 +35,28 @@ _ENCODINGS = {
 
 
 def encoding_choice(chosen: str) -> Choice:
+    """Make a drop-down list of text encodings, with this one chosen."""
     choice = Choice("Encoding", ({chosen: chosen} | _ENCODINGS).items())
     choice.choose(chosen)
     return choice
 
 
-_SKIPS = {None: "Masks", True: "Masks and blank images", False: "Nothing"}
+class ReadingForm(Dialog):
+    """Lets the user choose the table and its columns, and shows what each choice gives."""
 
-
-class ReadingForm(QDialog):
     changed = Signal(object)
     """The Choices to preview."""
     chosen = Signal(object)
 
     def __init__(self, parent: QWidget, choices: Choices) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle("How to read the dataset")
+        super().__init__(parent, "How to read the dataset")
         self.resize(940, 580)
         self._choices = choices
         self.table, self.encoding = Choice("Table"), encoding_choice(choices.encoding)
         self.columns = {role: Choice(f"{role.title()} column") for role in ROLES}
-        self.skip = Choice("Leave out")
-        for value, text in _SKIPS.items():
-            self.skip.addItem(text, value)
+        self.skip = Choice("Leave out", _SKIPS.items())
         self.skip.setCurrentIndex(list(_SKIPS).index(choices.skip_masks_and_blanks))
-        self.result_facts, self.remarks = FactList(), label(wrap=True)
-        self._notice = holder(row(self.remarks), "notice", 6)
+        self.result_facts, self.remarks = FactList(), Notice()
         self._title, self.rows = label("Reading…", "heading", wrap=True), QTableView()
         self._cells = QStandardItemModel(self)
         self.rows.setModel(self._cells)
@@ -78,17 +74,13 @@ class ReadingForm(QDialog):
         rows = column(self._title, self.rows, grow=self.rows)
         top = row(form, rows, grow=rows)
         buttons = row(STRETCH, button("Cancel", self.reject), self.use)
-        layout = column(self._notice, top, self.result_facts, buttons, grow=top)
-        layout.setContentsMargins(14, 14, 14, 14)
-        self.setLayout(layout)
-        self._notice.hide()
+        self.setLayout(column(self.remarks, top, self.result_facts, buttons, grow=top, margin=14))
         self._offer([], [])
 
     def show_preview(self, preview: ReadingPreview) -> None:
         self._choices = preview.choices
         self._offer(preview.tables, preview.columns)
-        self.remarks.setText("\n".join(preview.remarks))
-        self._notice.setVisible(bool(preview.remarks))
+        self.remarks.say("\n".join(preview.remarks))
         self.result_facts.show_facts((capitalised(k), v) for k, v in preview.reading.items())
         self._title.setText(preview.rows.title)
         self._cells.clear()

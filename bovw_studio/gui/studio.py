@@ -15,14 +15,11 @@ from bovw_studio.gui.tasks import Tasks
 
 
 class Studio:
+    """Gives a page or a command the window, the document, the tasks and all commands."""
+
     def __init__(self, window: QMainWindow, tasks: Tasks) -> None:
-        self.tasks = tasks
-        self.document = Document(window)
-        self.saving = Saving(window, self.document, tasks)
-        self.studying = Studying(window, self.document, tasks)
-        self.opening = Opening(window, self.document, tasks, self.saving, self.studying)
-        self.recovering = Recovering(window, self.document, tasks, self.opening.show_project)
-        self.annotating = Annotating(window, self.document, tasks, self.studying)
-        self.adding = Adding(window, self.document, tasks, self.studying)
-        self.editing = Editing(window, self.document, tasks)
-        self.exporting = Exporting(window, self.document, tasks)
+        self.window, self.tasks, self.document = window, tasks, Document(window)
+        self.opening, self.saving, self.recovering = Opening(self), Saving(self), Recovering(self)
+        self.studying, self.adding = Studying(self), Adding(self)
+        self.editing, self.annotating = Editing(self), Annotating(self)
+        self.exporting = Exporting(self)

@@ -20,6 +20,8 @@ _STACK_BYTES = 16 * 2**20
 
 @dataclass
 class _Request:
+    """Holds a function that is to run, and the callbacks for its result and its error."""
+
     function: Callable[[Progress], Any]
     done: Callable[[Any], None] | None
     failed: Callable[[Exception], None] | None
@@ -72,7 +74,7 @@ class Tasks(QObject):
         super().__init__(parent)
         self.workers = WorkerPool(["bovw_studio.gui.jobs"])
         """A task hands its Python-heavy parts to these processes, and waits for them."""
-        self._afterwards: dict[object, Callable[[], None]] = {}
+        self._afterwards: dict[object, list[Callable[[], None]]] = {}
         self._running: dict[object, Task] = {}
         self._waiting: dict[object, _Request] = {}
         self._exports: deque[tuple[Path, _Request]] = deque()
@@ -107,11 +109,11 @@ class Tasks(QObject):
         self.changed.emit()
 
     def when_free(self, channel: object, function: Callable[[], None]) -> None:
-        """Call it now, or once the channel's task has ended. A later request replaces this one."""
-        if channel in self._running:
-            self._afterwards[channel] = function
-        else:
+        """Call a function now, or in its turn once the channel is free. It is queued only once."""
+        if channel not in self._running:
             function()
+        elif function not in self._afterwards.setdefault(channel, []):
+            self._afterwards[channel].append(function)
 
     def post(self, function: Callable[[], None]) -> None:
         """From a task, have the GUI thread call a function: the way to hand over partial results."""
@@ -197,7 +199,7 @@ class Tasks(QObject):
             elif request.done:
                 request.done(result)
         finally:
-            if function := self._afterwards.pop(task.channel, None):
+            for function in self._afterwards.pop(task.channel, []):
                 self.when_free(task.channel, function)
             self.changed.emit()
 

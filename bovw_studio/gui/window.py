@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QButtonGroup, QMainWindow, QStackedWidget, QToolButton, QWidget
+from PySide6.QtWidgets import QButtonGroup, QMainWindow, QToolButton, QWidget
 
 from bovw_studio.datasets.downloads import Sample
 from bovw_studio.gui import dialogs
@@ -19,7 +19,7 @@ from bovw_studio.gui.menus import Menus
 from bovw_studio.gui.pages.start import StartPage
 from bovw_studio.gui.tasks import Tasks
 from bovw_studio.gui.theme import icon
-from bovw_studio.gui.widgets.basic import STRETCH, column, holder, row
+from bovw_studio.gui.ui import STRETCH, column, holder, row, stack
 from bovw_studio.gui.widgets.status import TaskStatus
 from bovw_studio.study.warm_up import warm_up
 from bovw_studio.version import __version__
@@ -43,6 +43,8 @@ _SIZE = QSize(1280, 720)
 
 
 class Window(QMainWindow):
+    """Switches between the pages, takes drops, and closes only once its tasks have ended."""
+
     def __init__(self) -> None:
         super().__init__()
         self.workspace: Workspace | None = None
@@ -51,8 +53,8 @@ class Window(QMainWindow):
         self._closing = False
         self.tasks = Tasks(self)
         self._collector = Collector(self.tasks, self)
-        self.start, self._stack = StartPage(), QStackedWidget()
-        self._stack.addWidget(self.start)
+        self.start = StartPage()
+        self._stack = stack(self.start)
         self.buttons = self._page_buttons()
         rail = holder(column(*self.buttons.values(), STRETCH), "rail", 6)
         self._content = column(self._stack, grow=self._stack)
@@ -60,9 +62,8 @@ class Window(QMainWindow):
         self.setCentralWidget(holder(row(rail, self._content, grow=self._content)))
         self.status = TaskStatus(self.tasks, self)
         self.setStatusBar(self.status)
-        self.menus = Menus(
-            self, self.start, {name: partial(self.show_page, name) for name in self.buttons}
-        )
+        pages = {name: partial(self.show_page, name) for name in self.buttons}
+        self.menus = Menus(self, self.start, pages)
         self.setWindowTitle("BoVW Studio[*]")
         self.setAcceptDrops(True)
         self.resize(_SIZE.boundedTo(self.screen().availableSize()))
@@ -162,12 +163,9 @@ class Window(QMainWindow):
             page.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
             page.setFixedWidth(max(66, page.fontMetrics().horizontalAdvance("Compare") + 14))
             page.setToolTip(f"Ctrl+{number}")
-            page.clicked.connect(partial(self._clicked, name))
+            page.clicked.connect(lambda *_, name=name: self.show_page(name))
             group.addButton(page)
         return buttons
-
-    def _clicked(self, name: str, _: bool = True) -> None:
-        self.show_page(name)
 
     def _open_sample(self, sample: Sample) -> None:
         self._when_loaded(lambda workspace: workspace.studio.opening.open_sample(sample))

@@ -35,6 +35,8 @@ PAGES: dict[str, type[Page]] = {
 
 
 class Workspace:
+    """Builds the header and the pages, and passes them what the window was given."""
+
     def __init__(self, window: QMainWindow, tasks: Tasks, stack: QStackedWidget) -> None:
         self.studio = Studio(window, tasks)
         self.header = Header(self.studio)
@@ -42,19 +44,17 @@ class Workspace:
         self._unbuilt = self._parts()
 
     def page(self, name: str) -> Page:
-        """Each is built when it is first needed, unless `build_ahead` got there first."""
+        """Return a page, which is built now unless `build_ahead` got there first."""
         if name not in self._pages:
             self._pages[name] = PAGES[name](self.studio)
             self._stack.addWidget(self._pages[name])
         return self._pages[name]
 
     def build_ahead(self) -> None:
-        """One part at a time and between pauses, so that no first visit has to wait for it."""
-        part = next(self._unbuilt, None)
-        if part is None:
-            return
-        part.ensurePolished()
-        QTimer.singleShot(_PAUSE_MS, self._stack, self.build_ahead)
+        """Build the pages one at a time, between pauses, so that no first visit has to wait."""
+        if part := next(self._unbuilt, None):
+            part.ensurePolished()
+            QTimer.singleShot(_PAUSE_MS, self._stack, self.build_ahead)
 
     def _parts(self) -> Iterator[QWidget]:
         yield from map(self.page, PAGES)
@@ -64,7 +64,7 @@ class Workspace:
             tab.ensure_built()
             yield tab
 
-    def run(self) -> None:
+    def check(self) -> None:
         page = self.page("Dataset")
         assert isinstance(page, DatasetPage)
         page.check()
@@ -74,7 +74,7 @@ class Workspace:
         if suffix == ".onnx":
             adding.offer(path)
         elif suffix in TABLE_SUFFIXES and self.studio.document.study and not path.is_dir():
-            adding.ask_about_table(path, self.studio.opening.open)
+            adding.ask_about_table(path)
         else:
             self.studio.opening.open(path)
 

@@ -165,7 +165,7 @@ def test_a_project_works_without_its_dataset_and_can_locate_it(
     moved = messy_root.rename(tmp_path / "moved")
     user.open(messy_project)
     header = user.header
-    assert "no longer at" in header.warning.text()
+    assert "no longer at" in header.notice.text()
     assert user.go_to_tab("Overview").bars.content
     assert "No heat-map" in user.go("Inspect").heat.message.text()
     user.open(moved / "<b>x" / "猫3.jpg")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QInputDialog, QMainWindow
+from PySide6.QtWidgets import QInputDialog
 
 from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.backdrops import moving_words
@@ -11,23 +11,17 @@ from bovw_studio.checks.marks.example import Example
 from bovw_studio.checks.marks.pointing import rejecting, with_example, with_words
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.gui.commands.base import Commands
-from bovw_studio.gui.commands.studying import Studying
-from bovw_studio.gui.document import Document, Link
-from bovw_studio.gui.tasks import Tasks
+from bovw_studio.gui.document import Link
 from bovw_studio.wording import counted
 
 
 class Annotating(Commands):
-    def __init__(
-        self, window: QMainWindow, document: Document, tasks: Tasks, studying: Studying
-    ) -> None:
-        super().__init__(window, document, tasks)
-        self._studying = studying
+    """Records marks, backdrop words and expected findings, and audits again if need be."""
 
     def mark_box(
         self, name: str, row: int, box: tuple[float, float, float, float], *, fixed: bool
     ) -> None:
-        """`box` is top, bottom, left and right, as shares of one of the study's images."""
+        """Seek a mark like the one in a box: top, bottom, left and right, as shares of an image."""
         dataset, opened = self.document.given.data.dataset, self.document.times_reset
         root, entry = dataset.root, dataset.entries[row]
 
@@ -43,11 +37,11 @@ class Annotating(Commands):
     def reject(self, name: str, paths: Sequence[str]) -> None:
         known = rejecting(self.document.given, name, paths)
         self.document.annotate(f"Reject {counted(len(paths), 'match', 'matches')}", known)
-        self._studying.audit()
+        self.studio.studying.audit()
 
     def remove_mark(self, name: str) -> None:
         self.document.annotate("Remove a mark", self.document.annotations.with_mark(name, None))
-        self._studying.audit()
+        self.studio.studying.audit()
 
     def move_word(self, word: int, *, to_subject: bool) -> None:
         known = moving_words(self.document.given, {word: to_subject})
@@ -65,22 +59,18 @@ class Annotating(Commands):
         prompt = "Why is this no fault? For example: zebras are black and white."
         reason, accepted = QInputDialog.getText(self.window, "Expected", prompt)
         if accepted and reason.strip():
-            self.document.annotate(
-                "Expect", self.document.annotations.expecting([subject], reason.strip())
-            )
+            known = self.document.annotations.expecting([subject], reason.strip())
+            self.document.annotate("Expect", known)
         elif accepted:
             self.say("Nothing was changed, as no reason was given.")
 
     def expect_column(self, name: str) -> None:
         assert self.document.audit
-        findings = [
-            f.id
-            for f in self.document.audit.checks.findings
-            if (f.kind, f.name) == (ATTRIBUTE.kind, name)
-        ]
+        found = self.document.audit.checks.findings
+        findings = [each.id for each in found if (each.kind, each.name) == (ATTRIBUTE.kind, name)]
         known = self.document.annotations.expecting(findings, "It is another name for the label")
         self.document.annotate("Expect", known)
 
     def _seek(self, name: str, known: Annotations) -> None:
         self.document.annotate("Point at a mark", known)
-        self._studying.audit(then=lambda: self.document.go(Link("Audit", title=name)))
+        self.studio.studying.audit(then=lambda: self.document.go(Link("Audit", title=name)))

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QMainWindow
 
-from bovw_studio.gui.document import Document
 from bovw_studio.gui.jobs import with_work
 from bovw_studio.gui.preparing import prepare_contents
-from bovw_studio.gui.tasks import Tasks
 from bovw_studio.operations import Change
 from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work
+
+if TYPE_CHECKING:
+    from bovw_studio.gui.studio import Studio
 
 T = TypeVar("T")
 
@@ -27,8 +27,9 @@ SCHEDULER = "scheduler"
 class Commands:
     """A group of the things that the user can do to the document."""
 
-    def __init__(self, window: QMainWindow, document: Document, tasks: Tasks) -> None:
-        self.window, self.document, self.tasks = window, document, tasks
+    def __init__(self, studio: "Studio") -> None:
+        self.studio, self.window = studio, studio.window
+        self.document, self.tasks = studio.document, studio.tasks
 
     def work(
         self,
@@ -74,15 +75,11 @@ class Commands:
             then()  # First, or a page that is about to be left would catch up too.
             document.changed.emit()
 
+        def prepare(change: Change) -> None:
+            prepare_contents(change(sent))
+
         job = partial(operation, sent, *arguments)
-        self.work(
-            channel,
-            title,
-            job,
-            apply,
-            receive=lambda change: prepare_contents(change(sent)),
-            failed=failed,
-        )
+        self.work(channel, title, job, apply, receive=prepare, failed=failed)
 
     def say(self, text: str) -> None:
         self.window.statusBar().showMessage(text, 10_000)

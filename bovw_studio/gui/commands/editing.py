@@ -12,13 +12,15 @@ from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.datasets.reading import file_of
 from bovw_studio.gui.commands.base import Commands
-from bovw_studio.gui.widgets.basic import menu_text
+from bovw_studio.gui.ui import menu_text
 from bovw_studio.repair.cleaning.labels import check_label
 from bovw_studio.report.figures.content import shortened
 from bovw_studio.wording import counted
 
 
 class Editing(Commands):
+    """Excludes and relabels images, mostly from a context menu."""
+
     def fill_menu(self, menu: QMenu, entries: Sequence[Entry]) -> None:
         dataset, paths = self.document.dataset_of(entries[0]), [entry.path for entry in entries]
         edits = self.document.edits_on(dataset)
@@ -44,9 +46,8 @@ class Editing(Commands):
         lost, edits = set(decisions.lost_in(dataset)), decisions.on(dataset)
         for name in lost:
             edits = edits.excluding_category(name, exclude=False)
-        self.document.decide(
-            "Forget lost edits", decisions.forgetting(dataset, lost).updated(dataset, edits)
-        )
+        kept = decisions.forgetting(dataset, lost).updated(dataset, edits)
+        self.document.decide("Forget lost edits", kept)
 
     def _offer(self, menu: QMenu, exclude: bool, what: str, dataset: Dataset, edits: Edits) -> None:
         text = menu_text(f"{'Exclude' if exclude else 'Include'} {what}")
@@ -54,9 +55,7 @@ class Editing(Commands):
 
     def _apply(self, description: str, dataset: Dataset, edits: Edits) -> None:
         self.document.edit(description, dataset, edits)
-        self.say(
-            "The edit applies to the next run, and to a cleaned copy. The folder is not touched."
-        )
+        self.say("The edit applies to the next run and a cleaned copy. The folder is not touched.")
 
     def relabel(self, entries: Sequence[Entry], what: str) -> None:
         dataset = self.document.dataset_of(entries[0])

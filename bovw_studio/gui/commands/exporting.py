@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSettings
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QInputDialog, QMenu, QMessageBox
+from PySide6.QtWidgets import QApplication, QInputDialog, QMenu
 
 from bovw_studio import operations
 from bovw_studio.errors import SettingsError
@@ -29,6 +29,8 @@ from bovw_studio.work.workers import Work
 
 
 class Exporting(Commands):
+    """Asks where an export should go, and has a worker write it."""
+
     def fill_menu(self, menu: QMenu, content: Drawing | Table) -> None:
         if isinstance(content, Table):
             menu.addAction("Save as CSV…", partial(self.save_table, content))
@@ -43,21 +45,21 @@ class Exporting(Commands):
             QApplication.clipboard().setImage(QImage.fromData(data))
             self.say("Copied the figure")
 
-        self.work("copy", "Copying", partial(jobs.plainly, partial(render, drawing, "png")), done)
+        self.work("copy", "Copying", partial(jobs.plainly, render, drawing, "png"), done)
 
     def save_figure(self, drawing: Drawing, file_format: str) -> None:
         if dpi := self._dpi(file_format):
             name = f"{safe_name(drawing.title.replace(':', ','))}.{file_format}"
-            write = partial(jobs.write_file, partial(save_figure, drawing, dpi=dpi))
+            write = partial(jobs.plainly, partial(save_figure, drawing, dpi=dpi))
             self._write(name, file_format.upper(), write)
 
     def save_table(self, table: Table) -> None:
-        write = partial(jobs.write_file, partial(save_table, table))
-        self._write(f"{safe_name(table.title)}.csv", "CSV", write)
+        self._write(
+            f"{safe_name(table.title)}.csv", "CSV", partial(jobs.plainly, save_table, table)
+        )
 
     def save_labels(self, predictions: Sequence[Prediction]) -> None:
-        write = partial(jobs.write_labels, predictions)
-        self._write("Labels.csv", "CSV", write)
+        self._write("Labels.csv", "CSV", partial(jobs.write_labels, predictions))
 
     def save_report(self) -> None:
         self._write_report(f"{self._name}-report.html", "HTML", export_report)
@@ -71,7 +73,7 @@ class Exporting(Commands):
         study = self.document.study
         assert study
         check_exportable(study, name := default_classifier(study))
-        write = partial(jobs.write_file, partial(export_model, study, name))
+        write = partial(jobs.plainly, export_model, study, name)
         self._write(f"{self._name}.onnx", "ONNX model", write)
 
     def save_copy(self, repair: Repair, *, split: bool) -> None:
@@ -92,9 +94,7 @@ class Exporting(Commands):
         """A report is about the model in the header, which must therefore have its verdicts."""
         record = self.document.record
         if record and record.model != self.document.model:
-            raise SettingsError(
-                "The report is about the chosen model. Test that on the Audit page first."
-            )
+            raise SettingsError("The report is about the chosen model. Audit that model first.")
         self._write(name, kind, partial(write, self.document.contents, *options))
 
     @property
@@ -103,7 +103,7 @@ class Exporting(Commands):
         return safe_name(self.document.root.name).replace(".", "-")
 
     def _dpi(self, file_format: str) -> int | None:
-        """None where the user cancels."""
+        """Ask for a PNG's resolution. Returns None if the user backs out."""
         if file_format != "png":
             return DEFAULT_DPI
         last = int(str(QSettings().value("dpi", DEFAULT_DPI)))
@@ -123,16 +123,12 @@ class Exporting(Commands):
         job = partial(jobs.write_unless_image, document.dataset, write, path)
 
         def report(result: object) -> None:
-            text = (
-                describe_copy(asdict(result), path)
-                if isinstance(result, Written)
-                else f"Wrote {path}"
-            )
+            text = f"Wrote {path}"
+            if isinstance(result, Written):
+                text = describe_copy(asdict(result), path)
+                if result.warnings:
+                    whole = "\n\n".join([text, *result.warnings])
+                    self.tasks.post(partial(dialogs.inform, self.window, whole))
             self.tasks.post(partial(self.say, text))
-            if isinstance(result, Written) and result.warnings:
-                self.tasks.post(partial(self._inform, "\n\n".join([text, *result.warnings])))
 
         self.work(path, f"Writing {path.name}", job, receive=report)
-
-    def _inform(self, text: str) -> None:
-        dialogs.message(self.window, text, QMessageBox.Icon.Information).open()

@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QMainWindow
-
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.dataset import Dataset
@@ -16,13 +14,10 @@ from bovw_studio.datasets.preview import ReadingPreview
 from bovw_studio.errors import ChoiceError, DatasetError
 from bovw_studio.gui import dialogs, jobs
 from bovw_studio.gui.commands.base import AUDIT, CLASSIFIERS, DATASET, OPEN, STUDY, Commands
-from bovw_studio.gui.commands.saving import Saving
-from bovw_studio.gui.commands.studying import Studying
-from bovw_studio.gui.document import Document, Link
+from bovw_studio.gui.document import Link
 from bovw_studio.gui.preparing import prepare_contents, prepare_dataset
 from bovw_studio.gui.reading_form import ReadingForm
 from bovw_studio.gui.recent import remember_project
-from bovw_studio.gui.tasks import Tasks
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import SUFFIX, Saved, open_project
 from bovw_studio.study.freshness import find_again, read_again
@@ -34,18 +29,7 @@ _PREVIEW = "reading"
 
 
 class Opening(Commands):
-    """Whatever is open stays so until the new thing has loaded, so a failure loses nothing."""
-
-    def __init__(
-        self,
-        window: QMainWindow,
-        document: Document,
-        tasks: Tasks,
-        saving: Saving,
-        studying: Studying,
-    ) -> None:
-        super().__init__(window, document, tasks)
-        self._saving, self._studying = saving, studying
+    """Opens datasets and projects. The open one stays until then, so a failure loses nothing."""
 
     def open(self, path: Path) -> None:
         if path.suffix.lower() != SUFFIX:
@@ -54,7 +38,7 @@ class Opening(Commands):
         self.work(
             OPEN,
             "Opening the project",
-            partial(jobs.plainly, partial(open_project, path)),
+            partial(jobs.plainly, open_project, path),
             lambda saved: self.show_project(saved.contents, saved, partial(remember_project, path)),
             receive=lambda saved: prepare_contents(saved.contents),
         )
@@ -73,18 +57,12 @@ class Opening(Commands):
 
         def show() -> None:
             self._reset(contents, saved)
-            first = (
-                "Audit"
-                if contents.checked_dataset
-                else "Compare"
-                if contents.records
-                else "Dataset"
-            )
-            self.document.go(Link(first))
+            unaudited = "Compare" if contents.records else "Dataset"
+            self.document.go(Link("Audit" if contents.checked_dataset else unaudited))
             self.check_again()
             then()
 
-        self._saving.before_losing(show)
+        self.studio.saving.before_losing(show)
 
     def change_reading(self) -> None:
         dataset = self.document.dataset or self.document.contents.source
@@ -126,25 +104,24 @@ class Opening(Commands):
         """List a folder, or the one that a job gives. With a preset, also start its study."""
 
         def show(dataset: Dataset) -> None:
-            self._reset(Contents(), preset=preset)
+            self._reset(Contents(), None, preset)
             self.document.set_dataset(dataset)
             self.document.go(Link("Dataset"))
             if preset:
-                self._studying.run(
-                    Settings.from_preset(preset),
-                    "Audit" if self.document.is_synthetic else "Compare",
-                )
+                page = "Audit" if self.document.is_synthetic else "Compare"
+                self.studio.studying.run(Settings.from_preset(preset), page)
             else:
                 self._check(partial(check_dataset, dataset))
 
         def guarded(dataset: Dataset) -> None:
-            self._saving.before_losing(partial(show, dataset))
+            self.studio.saving.before_losing(partial(show, dataset))
+
+        def open_as_chosen(root: Path, chosen: Choices) -> None:
+            self._open_dataset(title, root, None, chosen)
 
         def failed(error: Exception) -> None:
             if isinstance(error, ChoiceError) and isinstance(place, Path):
-                self._ask_how(
-                    place, given, lambda root, c: self._open_dataset(title, root, None, c)
-                )
+                self._ask_how(place, given, open_as_chosen)
             else:
                 self.tasks.failed.emit(error)
 
@@ -153,7 +130,7 @@ class Opening(Commands):
         self.work(OPEN, title, job, guarded, receive=prepare_dataset, failed=failed)
 
     def _ask_how(self, place: Path, choices: Choices, use: Callable[[Path, Choices], None]) -> None:
-        """`use` gets the dataset's root, since the user may choose another table than was opened."""
+        """Open the reading form. `use` gets the root, as the user may choose another table in it."""
         form, root = ReadingForm(self.window, choices), place
 
         def show(preview: ReadingPreview) -> None:
@@ -162,7 +139,6 @@ class Opening(Commands):
             form.show_preview(preview)
 
         def look(chosen: Choices) -> None:
-            self.tasks.cancel(_PREVIEW)
             self.work(_PREVIEW, "Reading the dataset", partial(jobs.previewing, root, chosen), show)
 
         form.changed.connect(look)
@@ -171,9 +147,7 @@ class Opening(Commands):
         form.open()
         look(choices)
 
-    def _reset(
-        self, contents: Contents, saved: Saved | None = None, preset: str | None = None
-    ) -> None:
+    def _reset(self, contents: Contents, saved: Saved | None, preset: str | None = None) -> None:
         self.tasks.cancel(DATASET, STUDY, AUDIT, CLASSIFIERS)
         self.document.reset(contents, saved, preset)
 

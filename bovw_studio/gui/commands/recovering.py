@@ -1,46 +1,37 @@
 """Keeping a copy of unsaved work, and offering one that a crash has left."""
 
-from collections.abc import Callable
 from functools import partial
-
-from PySide6.QtWidgets import QMainWindow
+from typing import TYPE_CHECKING
 
 from bovw_studio.errors import OutputError
 from bovw_studio.gui import dialogs, jobs
 from bovw_studio.gui.commands.base import OPEN, Commands
 from bovw_studio.gui.dialogs import Button
-from bovw_studio.gui.document import Document
 from bovw_studio.gui.preparing import prepare_contents
-from bovw_studio.gui.tasks import Tasks
+from bovw_studio.project import recovery
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import Saved
-from bovw_studio.project.recovery import (
-    Origin,
-    Slot,
-    abandoned_slots,
-    read_copy,
-    recovery_folder,
-    write_copy,
-)
+from bovw_studio.project.recovery import Origin, Slot
 from bovw_studio.storage.destinations import check_outside
 
-Show = Callable[[Contents, Saved | None, Callable[[], None]], None]
-"""Puts contents in the document, unless the user keeps what is there, and then calls back."""
+if TYPE_CHECKING:
+    from bovw_studio.gui.studio import Studio
 
 
 class Recovering(Commands):
-    def __init__(self, window: QMainWindow, document: Document, tasks: Tasks, show: Show) -> None:
-        super().__init__(window, document, tasks)
-        self._show = show
+    """Rewrites the recovery copy after each change, and removes it once that is saved."""
+
+    def __init__(self, studio: "Studio") -> None:
+        super().__init__(studio)
         self._slot: Slot | None = None
         self._offered: Slot | None = None
         self._put_off: list[Slot] = []
         self._copied: tuple[Contents, Saved | None] | None = None
-        document.changed.connect(lambda: tasks.soon(self._catch_up, last=True))
+        self.document.changed.connect(lambda: self.tasks.soon(self._catch_up, last=True))
 
     def offer(self) -> None:
         """Ask about each copy that a window which is no longer running has left, the newest first."""
-        self.tasks.start(self.offer, lambda _: next(abandoned_slots(), None), self._ask)
+        self.tasks.start(self.offer, lambda _: next(recovery.abandoned_slots(), None), self._ask)
 
     def close(self) -> None:
         """The window is closing with the user's consent, so its copy is no longer wanted."""
@@ -61,18 +52,17 @@ class Recovering(Commands):
             return
         self._copied = contents, saved
         try:
-            check_outside(recovery_folder(), root)
+            check_outside(recovery.recovery_folder(), root)
             self._slot = self._slot or Slot.new()
         except OutputError as error:
             self._warn(error)
             return
         origin = Origin(root.name)
         if saved:
-            origin = Origin(
-                saved.path.name, str(saved.path), saved.revision, saved.contents.decisions
-            )
-        write = partial(write_copy, self._slot.folder, contents, origin)
-        self.work(self, None, partial(jobs.plainly, write), failed=self._warn)
+            decisions = saved.contents.decisions
+            origin = Origin(saved.path.name, str(saved.path), saved.revision, decisions)
+        write = partial(jobs.plainly, recovery.write_copy, self._slot.folder, contents, origin)
+        self.work(self, None, write, failed=self._warn)
 
     def _warn(self, error: Exception) -> None:
         self.say(f"Save often: no recovery copy can be kept. {error}")
@@ -98,8 +88,8 @@ class Recovering(Commands):
             self.work(
                 OPEN,
                 "Recovering your work",
-                partial(jobs.plainly, partial(read_copy, slot.folder)),
-                lambda found: self._show(*found, self._adopt),
+                partial(jobs.plainly, recovery.read_copy, slot.folder),
+                lambda found: self.studio.opening.show_project(found[0], found[1], self._adopt),
                 receive=lambda found: prepare_contents(found[0]),
             )
         elif answer == Button.Discard:

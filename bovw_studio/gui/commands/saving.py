@@ -1,19 +1,14 @@
 """Saving the project, and asking before anything unsaved is lost."""
 
-from collections import deque
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QMainWindow
-
 from bovw_studio.gui import dialogs, jobs
 from bovw_studio.gui.commands.base import SAVE, STUDY, Commands
 from bovw_studio.gui.dialogs import Button
-from bovw_studio.gui.document import Document
 from bovw_studio.gui.preparing import prepare_contents
 from bovw_studio.gui.recent import remember_project
-from bovw_studio.gui.tasks import Tasks
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import SUFFIX, Saved
 from bovw_studio.storage.names import safe_name
@@ -24,10 +19,7 @@ _Then = Callable[[], None] | None
 
 
 class Saving(Commands):
-    def __init__(self, window: QMainWindow, document: Document, tasks: Tasks) -> None:
-        super().__init__(window, document, tasks)
-        self._queue: deque[Callable[[], None]] = deque()
-        """Saves go one at a time, since each builds on what the one before it left in the file."""
+    """Writes the project file, and guards each step that would lose unsaved work."""
 
     def save(self, *, choose: bool = False, then: _Then = None) -> None:
         """Save the project, asking where if need be. `then` is called only if that succeeds."""
@@ -38,13 +30,8 @@ class Saving(Commands):
             path = dialogs.choose_destination(self.window, "Save project", name, "BoVW project")
             if not path:
                 return
-        self._queue.append(partial(self._write, path, document.times_reset, then))
-        self.tasks.when_free(SAVE, self._write_next)
-
-    def _write_next(self) -> None:
-        if self._queue:
-            self._queue.popleft()()
-            self.tasks.when_free(SAVE, self._write_next)
+        # Saves go one at a time, since each builds on what the one before it left in the file.
+        self.tasks.when_free(SAVE, partial(self._write, path, document.times_reset, then))
 
     def _write(self, chosen: Path | None, times_reset: int, then: _Then) -> None:
         document, path = self.document, chosen or self.document.path
@@ -63,7 +50,7 @@ class Saving(Commands):
             if document.times_reset == times_reset:
                 document.mark_saved(sent, saved)
             both = ", with the work that another program had saved there meanwhile"
-            self.say(f"Saved {path}{'' if saved.contents is sent else both}")
+            self.say(f"Saved {path}" if saved.contents is sent else f"Saved {path}{both}")
 
         job = partial(jobs.save, sent, path, document.files.get(real_path(path)))
         self.work(SAVE, "Saving", job, lambda _: then() if then else None, receive=receive)
@@ -81,17 +68,25 @@ class Saving(Commands):
             self.before_losing(unless_exporting_again)
 
     def _may_stop(self, exports: list[Path]) -> bool:
-        if not exports:
-            return True
-        question = f"Stop writing {listed([file.name for file in exports])}?"
-        return dialogs.ask(self.window, question, Button.Yes | Button.No, Button.No) == Button.Yes
+        names = [file.name for file in exports]
+        return not names or dialogs.confirm(self.window, f"Stop writing {listed(names)}?")
 
     def before_losing(self, then: Callable[[], None]) -> None:
         """Go on once what is unsaved has been saved or given up, and never if the user cancels."""
-        answer = self._ask()
+        is_running = self.tasks.is_busy(STUDY)
+        if not self.document.is_modified:
+            question = "Stop the study that is running? Its finished stages are kept for next time."
+            if not is_running or dialogs.confirm(self.window, question):
+                then()
+            return
+        question = "Save the project first? Its latest changes are not saved."
+        if is_running:
+            question += " The study that is running will stop."
+        buttons = Button.Save | Button.Discard | Button.Cancel
+        answer = dialogs.ask(self.window, question, buttons, Button.Save)
         if answer == Button.Save:
             self.save(then=partial(self._unless_changed_again, then))
-        elif answer in (Button.Discard, Button.Yes):
+        elif answer == Button.Discard:
             then()
 
     def _unless_changed_again(self, then: Callable[[], None]) -> None:
@@ -100,12 +95,3 @@ class Saving(Commands):
             self.before_losing(then)
         else:
             then()
-
-    def _ask(self) -> Button:
-        ask, running = partial(dialogs.ask, self.window), self.tasks.is_busy(STUDY)
-        if not self.document.is_modified:
-            question = "Stop the study that is running? Its finished stages are kept for next time."
-            return ask(question, Button.Yes | Button.No, Button.No) if running else Button.Yes
-        question = "Save the project first? Its latest changes are not saved."
-        warning = " The study that is running will stop." * running
-        return ask(question + warning, Button.Save | Button.Discard | Button.Cancel, Button.Save)

@@ -75,9 +75,8 @@ class Studying(Commands):
             question += " No goes on with SIFT, which is weaker and leaves backdrops unchecked."
             buttons |= Button.No
         answer = dialogs.ask(self.window, question, buttons, Button.Yes)
-        folder = (
-            dialogs.choose_folder(self.window, "The weights") if answer == Button.Open else None
-        )
+        from_folder = answer == Button.Open
+        folder = dialogs.choose_folder(self.window, "The weights") if from_folder else None
 
         def failed(error: Exception) -> None:
             self.tasks.failed.emit(error)
@@ -124,5 +123,5 @@ class Studying(Commands):
         record = self.document.record
         assert record
         question = f"Remove study “{record.title}” from the project? This cannot be undone."
-        if dialogs.ask(self.window, question, Button.Yes | Button.No, Button.No) == Button.Yes:
+        if dialogs.confirm(self.window, question):
             self.document.set_contents(self.document.contents.removing(record.number))

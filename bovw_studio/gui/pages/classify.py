@@ -19,7 +19,7 @@ from bovw_studio.gui.pages.classify_detail import ClassifyDetail
 from bovw_studio.gui.pages.page import NextStep, Page
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import BAD, UNSURE
-from bovw_studio.gui.widgets.basic import STRETCH, button, column, enable, label, row, split
+from bovw_studio.gui.ui import STRETCH, button, column, enable, label, row, split
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.pictures import from_qimage
 from bovw_studio.study.classify import Labeller, Prediction, default_classifier, working_image
@@ -29,16 +29,24 @@ from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work
 
 _INVITATION = "Drop images or folders here,\nor paste an image."
+_CAUTION = (
+    "This study often gives a label even to an image of an unknown category. "
+    "Learned words refuse most of those."
+)
 _THUMBNAIL_SIDE = 220
 
 
 @dataclass(frozen=True, eq=False)
 class _Item:
+    """Pairs a prediction with the file or the pasted picture that it is about."""
+
     source: Path | Image
     prediction: Prediction
 
 
 class ClassifyPage(Page):
+    """Labels the images that the user brings, and does so again when the model changes."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self.items: list[_Item] = []
@@ -60,11 +68,7 @@ class ClassifyPage(Page):
         buttons = self.open_button, self.paste_button, self.export_button, self.clear_button
         parts = split((self.gallery, 340), (self.detail, 840))
         top = row(*buttons, self.summary, STRETCH, self.stand_in)
-        self.caution = label(
-            "This study often gives a label even to an image of an unknown category. "
-            "Learned words refuse most of those.",
-            "quiet",
-        )
+        self.caution = label(_CAUTION, "quiet")
         self.set_body(column(top, parts, self.caution, grow=parts), focus=self.gallery)
         self.gallery.current_changed.connect(self._show_item)
 
@@ -72,7 +76,7 @@ class ClassifyPage(Page):
         step = super().next_step()
         if step and self._given:
             text = f"There is no model yet. {step.text} What you dropped is kept for then."
-            return NextStep(text, step.button, step.page)
+            return step._replace(text=text)
         return step
 
     def show_study(self) -> None:
@@ -104,9 +108,8 @@ class ClassifyPage(Page):
 
     def _choose(self) -> None:
         patterns = " ".join(f"*{extension}" for extension in EXTENSIONS)
-        self.add(
-            dialogs.choose_files(self, "Classify images", f"Images ({patterns});;All files (*)")
-        )
+        kinds = f"Images ({patterns});;All files (*)"
+        self.add(dialogs.choose_files(self, "Classify images", kinds))
 
     def _export(self) -> None:
         self.studio.exporting.save_labels([item.prediction for item in self.items])
@@ -157,10 +160,8 @@ class ClassifyPage(Page):
 
     def _count(self) -> None:
         counts = {"not sure": self._unsure, "unreadable": self._unreadable}
-        parts = [
-            counted(len(self.items), "image"),
-            *(f"{n:,} {what}" for what, n in counts.items() if n),
-        ]
+        parts = [counted(len(self.items), "image")]
+        parts += [f"{count:,} {what}" for what, count in counts.items() if count]
         self.summary.setText(", ".join(parts) if self.items else "")
         self.export_button.setEnabled(bool(self.items))
         enable(self.clear_button, bool(self.items), otherwise=self.gallery)
@@ -187,11 +188,9 @@ def _tile(items: list[_Item], at: int) -> Tile:
     hint = f"{prediction.path}\n{prediction.note}".strip()
     if not prediction.probabilities:
         return Tile(Path(prediction.path).name, hint, BAD)
-    return (
-        Tile(prediction.label, hint)
-        if prediction.label is not None
-        else Tile("not sure", hint, UNSURE)
-    )
+    if prediction.label is None:
+        return Tile("not sure", hint, UNSURE)
+    return Tile(prediction.label, hint)
 
 
 def _thumbnail(items: list[_Item], at: int) -> Image:

@@ -11,7 +11,7 @@ from bovw_studio.errors import ImageError, ModelError
 from bovw_studio.explain.heatmaps import Explainer, HeatMap
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.basic import STRETCH, button, column, holder, label, menu_text, row
+from bovw_studio.gui.ui import STRETCH, button, column, holder, label, menu_text, row
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.heat_view import HeatView
 from bovw_studio.report.figures.content import shortened
@@ -26,6 +26,8 @@ _SIMILAR = 7
 
 
 class ClassifyDetail(QWidget):
+    """Explains the selected prediction, for whichever of its top labels is pressed."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._document, self._tasks = studio.document, studio.tasks
@@ -33,12 +35,9 @@ class ClassifyDetail(QWidget):
         self._category, self._similar = 0, list[int]()
         self.label, self.note = label(role="title", wrap=True), label(role="quiet", wrap=True)
         self.choices: list[tuple[QWidget, QPushButton, QProgressBar]] = []
-        ranking = column()
-        ranking.setSpacing(2)
+        ranking = column(gap=2)
         for at in range(_CHOICES):
-            name = button(
-                "", partial(self._explain, at), hint="Show the heat-map for this category"
-            )
+            name = button("", partial(self._explain, at), hint="Show this category's heat-map")
             name.setCheckable(True)
             name.setFixedWidth(170)
             bar, share = QProgressBar(maximum=1_000, textVisible=False), label()
@@ -100,10 +99,8 @@ class ClassifyDetail(QWidget):
             (heat_map,) = self.heat.sharpen([explainer], lambda: image, progress)
             return heat_map, similar_images(study, image, _SIMILAR).tolist()
 
-        show, title = (
-            partial(self._show_reasons, study),
-            "Hiding regions" if explainer.is_slow else None,
-        )
+        title = "Hiding regions" if explainer.is_slow else None
+        show = partial(self._show_reasons, study)
         self._tasks.start(self, explain, show, failed=self._fail, title=title)
 
     def _show_reasons(self, study: Study, reasons: tuple[HeatMap, list[int]]) -> None:
@@ -121,8 +118,7 @@ class ClassifyDetail(QWidget):
             self._tasks.failed.emit(error)
 
     def _open_word(self, word: int) -> None:
-        assert self._shown
-        self._document.go(Link("Words", self._category, self._shown[1], word=word))
+        self._document.go(Link("Words", self._category, word=word))
 
     def _open_similar(self, at: int) -> None:
         self._document.inspect(self._similar[at], self._similar, "Similar images")

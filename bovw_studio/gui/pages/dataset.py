@@ -1,13 +1,13 @@
 """The dataset as it was understood, the button that checks it, and the settings."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
 import joblib
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QMenu, QTabWidget
+from PySide6.QtCore import QSignalBlocker, QSize
+from PySide6.QtWidgets import QMenu, QTabWidget
 
 from bovw_studio.arrays import Image, Ints
 from bovw_studio.datasets.dataset import Dataset, Entry
@@ -16,24 +16,14 @@ from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.retouches import Desaturate
 from bovw_studio.datasets.splits import draw_split, placements_in
 from bovw_studio.errors import SettingsError
+from bovw_studio.gui import ui
 from bovw_studio.gui.commands.base import DATASET, STUDY
 from bovw_studio.gui.commands.studying import is_without_network
 from bovw_studio.gui.pages.page import NextStep, Page
 from bovw_studio.gui.pages.settings_form import SettingsForm
 from bovw_studio.gui.preparing import overview
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.basic import (
-    STRETCH,
-    button,
-    column,
-    enable,
-    holder,
-    label,
-    row,
-    scrolling,
-    split,
-    tip,
-)
+from bovw_studio.gui.ui import STRETCH, Notice, button, check_box, column, holder, label, row, split
 from bovw_studio.gui.widgets.fact_list import FactList
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.pictures import Picture
@@ -49,10 +39,13 @@ from bovw_studio.work.memory import memory_limit
 
 _THUMBNAIL = QSize(104, 80)
 _DECODED_SIDE = 220
+_AS_SEEN = "At the working size, and in grey if colour is not used."
 _PAPER, _OWN_SETTINGS = "Use the paper's method", "Use the settings below"
 
 
 class DatasetPage(Page):
+    """Shows what was read from the folder, and starts the check that leads to a verdict."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self._dataset: Dataset | None = None
@@ -63,16 +56,14 @@ class DatasetPage(Page):
         self.summary = label(role="quiet", wrap=True)
         self.categories, self.skipped = TableView(studio), TableView(studio)
         self.gallery = Gallery(studio, "Images", _THUMBNAIL)
-        self.as_seen = QCheckBox("As the model sees them")
-        self.as_seen.setToolTip(tip("At the working size, and in grey if colour is not used."))
+        self.as_seen = check_box("As the model sees them", _AS_SEEN)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.gallery, "Images")
         self.tabs.addTab(self.skipped, "Skipped")
-        self.reading, self.warnings = FactList(), label(wrap=True)
+        self.reading, self.warnings = FactList(), Notice()
         self.tabs.addTab(holder(column(self.reading, STRETCH), margin=12), "Reading")
-        self._notice = holder(row(self.warnings), "notice", 6)
-        self.lost, self.forget_lost = label(wrap=True), button("Forget them", self._forget_lost)
-        self._lost_notice = holder(row(self.lost, self.forget_lost, grow=self.lost), "notice", 6)
+        self.forget_lost = button("Forget them", self._forget_lost)
+        self.lost = Notice(self.forget_lost)
         self.change_reading = button("Change the reading…", studio.opening.change_reading)
         self.tabs.setCornerWidget(self.as_seen)
         self.check_button = button(
@@ -80,15 +71,12 @@ class DatasetPage(Page):
         )
         self.run_button, self.form = button(_PAPER, self.run), SettingsForm()
         self.check_estimate, self.estimate = (label(role="quiet", wrap=True) for _ in range(2))
-        form = scrolling(column(self.form))
+        form = ui.scrolling(column(self.form))
         buttons = self.check_button, self.check_estimate, self.run_button, self.estimate
         side = holder(column(*buttons, form, grow=form))
         parts = split((self.categories, 305), (self.tabs, 595), (side, 280))
         top = row(self.summary, self.change_reading, grow=self.summary)
-        self.set_body(
-            column(top, self._notice, self._lost_notice, parts, grow=parts),
-            focus=self.gallery,
-        )
+        self.set_body(column(top, self.warnings, self.lost, parts, grow=parts), focus=self.gallery)
 
         self.categories.selected.connect(self._choose_category)
         self.categories.right_clicked.connect(self._offer_edit)
@@ -107,39 +95,29 @@ class DatasetPage(Page):
             return NextStep("Looking for the dataset…")
         reason = self.document.missing_because or "The dataset has not been checked."
         if self.document.needs_choice:
-            return NextStep(reason, "Change the reading…")
-        return NextStep(reason, "Look again")
-
-    def take_next_step(self) -> None:
-        if self.document.needs_choice:
-            self.studio.opening.change_reading()
-        elif self.document.contents.source:
-            self.studio.opening.check_again()
-        else:
-            super().take_next_step()
+            return NextStep(reason, "Change the reading…", self.studio.opening.change_reading)
+        return NextStep(reason, "Look again", self.studio.opening.check_again)
 
     def check(self) -> None:
         """Go to the verdict with learned features. Of the settings, only those of the split count."""
         if self.document.dataset and not self.tasks.is_busy(STUDY):
             self.catch_up(even_hidden=True)
+            settings, usual = self.form.settings(), overview(self.document.dataset).preset
             self.studio.studying.check(
-                *(
-                    _with_split(name, self.form.settings())
-                    for name in ("learned", overview(self.document.dataset).preset)
-                )
+                _with_split("learned", settings), _with_split(usual, settings)
             )
 
     def run(self) -> None:
         self.studio.studying.run(self.form.settings())
 
     def show_study(self) -> None:
-        assert self.document.dataset
+        dataset, settings = self.document.dataset, self.study.settings
+        assert dataset
         self._proposed = None
-        if self.study.settings != _with_split("learned", self.study.settings):
-            self.form.show_settings(self.study.settings, self.document.dataset)
-        else:  # The first button ran it, so the form stays with the other method.
-            preset = overview(self.document.dataset).preset
-            self.form.show_settings(_with_split(preset, self.study.settings), self.document.dataset)
+        # If the first button ran it, the form stays with the other method.
+        if settings == _with_split("learned", settings):
+            settings = _with_split(overview(dataset).preset, settings)
+        self.form.show_settings(settings, dataset)
 
     def refresh(self) -> None:
         dataset, before = self.document.dataset, self._dataset
@@ -149,9 +127,10 @@ class DatasetPage(Page):
         if dataset is before and edits is self._edits:
             return
         self._dataset, self._edits = dataset, edits
-        is_new = not before or (before.root, before.choices.table) != (
-            dataset.root,
-            dataset.choices.table,
+        is_new = (
+            not before
+            or before.root != dataset.root
+            or before.choices.table != dataset.choices.table
         )
         if is_new or self._category not in (*dataset.categories, *edits.labels.values()):
             self._category = None
@@ -167,17 +146,13 @@ class DatasetPage(Page):
         edited = f" {counted(len(edits), 'edit')} will apply to the next run." if edits else ""
         self.summary.setText(f"{counts}. {dataset.layout}{edited}")
         lost = self.document.contents.decisions.lost_in(dataset)
-        self.lost.setText(describe_lost(lost))
-        self._lost_notice.setVisible(bool(lost))
+        self.lost.say(describe_lost(lost) if lost else "")
         if dataset is not before:
-            self.skipped.show_table(skipped_table(dataset))
-            self.skipped.fill_width()
+            self.skipped.show_table(skipped_table(dataset), fill=True)
             self.tabs.setTabText(1, f"Skipped ({len(dataset.skipped):,})")
-            self.reading.show_facts(
-                (capitalised(k), v) for k, v in overview(dataset).reading.items()
-            )
-            self.warnings.setText("\n".join(dataset.warnings))
-            self._notice.setVisible(bool(dataset.warnings))
+            reading = overview(dataset).reading
+            self.reading.show_facts((capitalised(name), text) for name, text in reading.items())
+            self.warnings.say("\n".join(dataset.warnings))
             self._show_images()
         self._preview()
 
@@ -204,7 +179,7 @@ class DatasetPage(Page):
 
     def _enable_run(self) -> None:
         for each in (self.check_button, self.run_button):
-            enable(each, not self.tasks.is_busy(STUDY), otherwise=self.gallery)
+            ui.enable(each, not self.tasks.is_busy(STUDY), otherwise=self.gallery)
 
     def _preview(self) -> None:
         dataset, contents = self._dataset, self.document.contents
@@ -214,22 +189,24 @@ class DatasetPage(Page):
             is_paper = settings.features == Settings.from_preset(usual, seed=settings.seed).features
             self.run_button.setText(_PAPER if is_paper else _OWN_SETTINGS)
             first = _with_split(usual if is_without_network() else "learned", settings)
-            self.tasks.start(
-                self, lambda _: _preview(dataset, contents, first, settings), self._show_preview
-            )
 
-    def _show_preview(self, preview: "_Preview") -> None:
-        self.estimate.setText(preview.estimate)
-        self.check_estimate.setText(preview.check_estimate)
+            def preview(_: object) -> tuple[Table, str, str]:
+                edited = contents.decisions.on(dataset).apply(dataset)
+                table = _categories_table(dataset, edited, contents, settings)
+                return table, _estimate(edited, first), _estimate(edited, settings)
+
+            self.tasks.start(self, preview, lambda found: self._show_preview(*found))
+
+    def _show_preview(self, table: Table, check_estimate: str, estimate: str) -> None:
+        self.estimate.setText(estimate)
+        self.check_estimate.setText(check_estimate)
         shown = self.categories.content
-        if not isinstance(shown, Table) or shown.rows != preview.table.rows:
-            self.categories.show_table(preview.table)
-            self.categories.fill_width()
-            names = [None, *(name for name, *_ in preview.table.rows[1:])]
+        if not isinstance(shown, Table) or shown.rows != table.rows:
+            self.categories.show_table(table, fill=True)
+            names = [None, *(name for name, *_ in table.rows[1:])]
+            at = names.index(self._category) if self._category in names else 0
             with QSignalBlocker(self.categories):
-                self.categories.view.selectRow(
-                    names.index(self._category) if self._category in names else 0
-                )
+                self.categories.view.selectRow(at)
 
     def _offer_edit(self, menu: QMenu) -> None:
         if self._dataset and self._category is not None:
@@ -245,10 +222,8 @@ class DatasetPage(Page):
         dataset, edits, chosen = self._dataset, self._edits, self._category
         assert dataset
         assert edits is not None
-        rows = self._rows = (
-            overview(dataset).order if chosen is None else _rows_of(dataset, edits, chosen)
-        )
-        entries = dataset.entries
+        rows = overview(dataset).order if chosen is None else _rows_of(dataset, edits, chosen)
+        self._rows, entries = rows, dataset.entries
 
         def tile(at: int) -> Tile:
             entry = entries[rows[at]]
@@ -269,16 +244,13 @@ class DatasetPage(Page):
             return
 
         def show(images: tuple[Image, Image]) -> None:
-            dialog, panels = QDialog(self), row()
-            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            dialog.setWindowTitle(entry.path)
+            dialog, panels = ui.Dialog(self, entry.path), row(margin=12)
             rows, columns, _ = images[1].shape
             titles = "The image", f"As the model sees it: {columns} × {rows}"
             for title, image in zip(titles, images, strict=True):
                 picture = Picture()
                 picture.show_image(image)
                 panels.addLayout(column(label(title, "heading"), picture), 1)
-            panels.setContentsMargins(12, 12, 12, 12)
             dialog.setLayout(panels)
             dialog.resize(960, 480)
             dialog.open()
@@ -288,30 +260,24 @@ class DatasetPage(Page):
         )
 
 
-@dataclass(frozen=True)
-class _Preview:
-    table: Table
-    check_estimate: str
-    estimate: str
-
-
 def _with_split(preset: str, like: Settings) -> Settings:
     """Return a preset's own settings, with the split that some others draw."""
     names = ("seed", "train_share", "train_per_class")
     return Settings.from_preset(preset, **{name: getattr(like, name) for name in names})
 
 
-def _preview(source: Dataset, contents: Contents, first: Settings, settings: Settings) -> _Preview:
-    dataset = contents.decisions.on(source).apply(source)
+def _categories_table(
+    source: Dataset, edited: Dataset, contents: Contents, settings: Settings
+) -> Table:
+    """Count each category's images after the edits, and on each side of the coming split."""
     earlier = tuple(placements_in(source, contents.placements(settings)).items())
     train, test = _sides(
-        dataset, settings.seed, settings.train_share, settings.train_per_class, earlier
+        edited, settings.seed, settings.train_share, settings.train_per_class, earlier
     )
-    rows = [("All", len(dataset.entries), sum(train), sum(test))]
-    rows += zip(dataset.categories, dataset.counts.values(), train, test, strict=True)
-    rows += [(name, 0, 0, 0) for name in source.categories if name not in dataset.counts]
-    table = Table("Categories", ["Category", "Images", "Train", "Test"], rows)
-    return _Preview(table, _estimate(dataset, first), _estimate(dataset, settings))
+    rows = [("All", len(edited.entries), sum(train), sum(test))]
+    rows += zip(edited.categories, edited.counts.values(), train, test, strict=True)
+    rows += [(name, 0, 0, 0) for name in source.categories if name not in edited.counts]
+    return Table("Categories", ["Category", "Images", "Train", "Test"], rows)
 
 
 def _estimate(dataset: Dataset, settings: Settings) -> str:
@@ -335,7 +301,7 @@ def _sides(
     number: int | None,
     earlier: tuple[tuple[str, int], ...],
 ) -> list[list[int]]:
-    """Each category's number of training images, and of test images."""
+    """Count each category's training images, and its test images."""
     sides = draw_split(
         dataset, seed=seed, train_share=share, train_per_class=number, earlier=dict(earlier)
     )
@@ -344,10 +310,9 @@ def _sides(
 
 
 def _rows_of(dataset: Dataset, edits: Edits, category: str) -> Ints:
-    """The category's own images, and those that were relabelled as it."""
-    inside = dataset.labels == (
-        dataset.categories.index(category) if category in dataset.counts else -1
-    )
+    """Return the rows of a category's own images, and of those that were relabelled as it."""
+    number = dataset.categories.index(category) if category in dataset.counts else -1
+    inside = dataset.labels == number
     for path, name in edits.labels.items():
         if name == category and path in dataset.positions:
             inside[dataset.positions[path]] = True
@@ -355,7 +320,7 @@ def _rows_of(dataset: Dataset, edits: Edits, category: str) -> Ints:
 
 
 def _picture(root: Path, settings: Settings | None, side: int, entry: Entry) -> Image:
-    """An image no larger than `side`, or as the settings would have a model see it."""
+    """Read an image no larger than `side`, or as the settings would have a model see it."""
     if settings is None:
         return read_image(root, entry, side)
     image = settings.rules.extractor.preview(root, entry, settings.features)

@@ -9,7 +9,7 @@ from bovw_studio.explain.deletion import DeletionCurve
 from bovw_studio.explain.heatmaps import Explainer, HeatMap
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.basic import STRETCH, button, column, label, scrolling, tip
+from bovw_studio.gui.ui import STRETCH, button, column, label, scrolling, tip
 from bovw_studio.gui.widgets.chart_view import ChartView
 from bovw_studio.gui.widgets.fact_list import FactList
 from bovw_studio.reliance.audit import Audit
@@ -20,6 +20,8 @@ from bovw_studio.study.study import Study
 
 
 class Diagnostics(QWidget):
+    """Lists an image's facts and its category's findings, above its deletion curve."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._document, self._tasks = studio.document, studio.tasks
@@ -40,26 +42,22 @@ class Diagnostics(QWidget):
         if row is not None:
             entry = study.dataset.entries[row]
             score = study.results[classifier].scores[row, category]
-            facts = [
-                ("Label", entry.category),
-                ("Side", study.design.side_of(row) or "unused"),
-            ]
-            facts += [] if np.isnan(score) else [("Score", score_text(score))]
+            facts = [("Label", entry.category), ("Side", study.design.side_of(row) or "unused")]
+            if not np.isnan(score):
+                facts.append(("Score", score_text(score)))
             used = study.attributes.used
             facts += [(each.name, each.values[each.codes[row]]) for each in used]
             if audit:
-                facts += [
-                    f for each in audit.checks.results for f in each.describe(study.design, row)
-                ]
+                for result in audit.checks.results:
+                    facts += result.describe(study.design, row)
                 suspect = next((each for each in audit.suspects if each.row == row), None)
                 if suspect and row not in settled_rows(study, self._document.edits):
                     facts.append(("Looks like", suspect.suggested))
         self.facts.show_facts(facts)
         lines = _findings(study, audit, name) if audit else []
         self.to_audit.setVisible(bool(lines))
-        self.findings.setText(
-            "\n".join(lines) or ("No finding in this category." if audit else "Not audited yet.")
-        )
+        nothing = "No finding in this category." if audit else "Not audited yet."
+        self.findings.setText("\n".join(lines) or nothing)
 
     def check(self, explainer: Explainer | None, heat_map: HeatMap | None) -> None:
         """Draw the deletion curve of the evidence in an image, or none."""
@@ -83,11 +81,12 @@ class Diagnostics(QWidget):
 
 
 def score_text(score: float) -> str:
+    """Format a score with three decimals, or with none if it is large."""
     return f"{score:.3f}" if abs(score) < 10 else f"{score:,.0f}"
 
 
 def _findings(study: Study, audit: Audit, category: str) -> list[str]:
-    """Each names its classifier, which need not be the one whose heat-map is on show."""
+    """Describe a category's findings, naming the audited model, which need not be on show."""
     model = study.classifier(audit.classifier).name
     return [
         f"{case.finding.prevalence:.0%} of this category {case.finding.trait}. "

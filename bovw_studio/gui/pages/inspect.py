@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QCheckBox, QSlider, QStackedWidget
+from PySide6.QtWidgets import QCheckBox, QSlider
 
 from bovw_studio.arrays import Image
 from bovw_studio.checks.backdrops import subject_finder
@@ -15,13 +15,14 @@ from bovw_studio.explain.browsing import accepted, browse
 from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer, HeatMap, Method
 from bovw_studio.explain.importance import UPPER_QUARTILE
 from bovw_studio.explain.painting import DEFAULT_OPACITY, overlaid
+from bovw_studio.gui import ui
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.diagnostics import Diagnostics, score_text
 from bovw_studio.gui.pages.inspect_marking import MarkingView
 from bovw_studio.gui.pages.page import NO_WEIGHTS, Page, classifier_options
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import BAD, GOOD
-from bovw_studio.gui.widgets.basic import STRETCH, Choice, column, holder, label, row, split, tip
+from bovw_studio.gui.ui import STRETCH, Choice, column, holder, label, row, split, stack, tip
 from bovw_studio.gui.widgets.category_list import CategoryList
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.heat_view import HeatView
@@ -35,6 +36,9 @@ _OUTCOMES = [
     ("misses", "Misses"),
     ("false_alarms", "False alarms"),
 ]
+_OUTCOME_HINT = "Hits and misses are of this category. False alarms are others taken for it."
+_SIDES = [(True, "Test images"), (False, "Training images")]
+_SIDE_HINT = "Each training image is scored by a model that had not seen it."
 _LINKED = "linked"
 _METHODS = [("importance", "Importance"), ("evidence", "Evidence")]
 _HEAT, _MARK, _SUBJECT = "heat", "mark", "subject"
@@ -46,6 +50,8 @@ _METHOD_HINT = (
 
 
 class InspectPage(Page):
+    """Shows the chosen model's heat-map of an image, beside AdaBoost's or another's."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self.rows: Sequence[int] = ()
@@ -53,7 +59,7 @@ class InspectPage(Page):
         self._explainers: list[Explainer] = []
         self.categories = CategoryList()
         self.second = Choice(
-            "A second model", hint="The model whose heat-map stands beside that of the chosen one"
+            "A second model", hint="Its heat-map stands beside the chosen model's."
         )
         self._beside: str | None = None
         """What the user has put in that place, which is otherwise AdaBoost's."""
@@ -61,26 +67,14 @@ class InspectPage(Page):
         self.quantile = _slider(UPPER_QUARTILE, "Only words at least this important are shown.")
         self.opacity = _slider(DEFAULT_OPACITY, "How strongly the heat covers the image.")
         self._quantile_text, self._count = label(), label(role="quiet")
-        self.mean = QCheckBox("Category mean")
-        self.mean.setToolTip(tip("The mean heat-map of the category's training images."))
-        self.outcome = Choice(
-            "Which images",
-            _OUTCOMES,
-            "Hits and misses are the category's own images. "
-            "False alarms are others that the model takes for it.",
-        )
-        self.side = Choice(
-            "Side of the split",
-            [(True, "Test images"), (False, "Training images")],
-            "Each training image is scored by a model that had not seen it.",
-        )
+        self.mean = ui.check_box("Category mean", "The mean heat-map of its training images.")
+        self.outcome = Choice("Which images", _OUTCOMES, _OUTCOME_HINT)
+        self.side = Choice("Side of the split", _SIDES, _SIDE_HINT)
         self.heat_in_gallery = QCheckBox("Heat-maps")
         self.heat_in_gallery.setChecked(True)
         self.heat = HeatView(studio, self.mean)
         self.view, self.marking = Choice("What to show"), MarkingView(studio)
-        self._views = QStackedWidget()
-        self._views.addWidget(self.heat)
-        self._views.addWidget(self.marking)
+        self._views = stack(self.heat, self.marking)
         self.gallery = Gallery(studio, "Images", QSize(96, 72))
         self.diagnostics = Diagnostics(studio)
 
@@ -90,18 +84,14 @@ class InspectPage(Page):
         browser = holder(column(filters, self.gallery))
         middle = split((self._views, 345), (browser, 235), vertical=True)
         parts = split((self.categories, 165), (middle, 770), (self.diagnostics, 245))
-        self.set_body(
-            column(row(*models, STRETCH, *sliders), parts, grow=parts), focus=self.gallery
-        )
+        tools = row(*models, STRETCH, *sliders)
+        self.set_body(column(tools, parts, grow=parts), focus=self.gallery)
 
         self.categories.chosen.connect(self._choose_category)
         for choice in (self.outcome, self.side):
             choice.currentIndexChanged.connect(self._list_images)
-        for changed in (
-            self.method.currentIndexChanged,
-            self.quantile.valueChanged,
-        ):
-            changed.connect(self._repaint)
+        self.method.currentIndexChanged.connect(self._repaint)
+        self.quantile.valueChanged.connect(self._repaint)
         self.second.activated.connect(self._choose_second)
         self.opacity.valueChanged.connect(self._set_opacity)
         self.heat_in_gallery.toggled.connect(self._reload_gallery)
@@ -118,17 +108,12 @@ class InspectPage(Page):
         self._beside, self.rows = None, ()
         self.gallery.clear()
         self.outcome.offer(_OUTCOMES)
-        views = [
-            view
-            for view in _VIEWS.items()
-            if view[0] != _SUBJECT or subject_finder(self.document.given)
-        ]
-        self.view.offer(views)
+        has_subjects = bool(subject_finder(self.document.given))
+        self.view.offer(view for view in _VIEWS.items() if view[0] != _SUBJECT or has_subjects)
 
     def show_models(self) -> None:
-        others = [
-            (n, f"beside {text}") for n, text in classifier_options(self.study) if n != self.model
-        ]
+        options = classifier_options(self.study)
+        others = [(name, f"beside {text}") for name, text in options if name != self.model]
         beside = DEFAULT_CLASSIFIER if self._beside is None else self._beside
         before = self.second.currentData()
         self.second.offer([("", "no second model"), *others], beside)
@@ -178,11 +163,9 @@ class InspectPage(Page):
         study, category, name = self.study, self.categories.current, self.model
         outcome, test = self.outcome.currentData(), self.side.currentData()
         self.side.setEnabled(outcome != _LINKED)
-        rows = (
-            self._linked
-            if outcome == _LINKED
-            else browse(study, name, category, outcome, test=test).tolist()
-        )
+        rows = self._linked
+        if outcome != _LINKED:
+            rows = browse(study, name, category, outcome, test=test).tolist()
         scores = study.results[name].scores[:, category]
         yes = accepted(study, name, category)
         labels, entries = study.dataset.labels, study.dataset.entries
@@ -269,8 +252,7 @@ class InspectPage(Page):
             self.heat.show_message(f"There is no heat-map: {obstacle}.")
         elif self.mean.isChecked():
             start(
-                lambda progress: [each.mean(progress) for each in explainers],
-                title="Averaging heat-maps",
+                lambda progress: [e.mean(progress) for e in explainers], title="Averaging heat-maps"
             )
         elif row is None:
             self.heat.show_message("Choose another set of images below.")
@@ -293,8 +275,7 @@ class InspectPage(Page):
             self.tasks.failed.emit(error)
 
     def _open_word(self, word: int) -> None:
-        category, name = self.categories.current, self.model
-        self.document.go(Link("Words", category, name, row=self._row, word=word))
+        self.document.go(Link("Words", self.categories.current, row=self._row, word=word))
 
 
 def _thumbnail(

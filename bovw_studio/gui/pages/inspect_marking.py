@@ -2,9 +2,10 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QCheckBox, QLineEdit
+from PySide6.QtWidgets import QLineEdit
 
 from bovw_studio.arrays import Image
 from bovw_studio.checks.backdrops import subject_finder
@@ -16,7 +17,7 @@ from bovw_studio.explain.words import words_at
 from bovw_studio.features.subjects import subject_mask
 from bovw_studio.features.word_map import WordMap
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.basic import STRETCH, button, column, holder, label, row, tip
+from bovw_studio.gui.ui import STRETCH, button, check_box, column, holder, label, row
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.gui.widgets.pointing import PointingPicture
 from bovw_studio.reliance.audit import check_input
@@ -25,6 +26,7 @@ from bovw_studio.wording import listed
 
 _SIDE = 900
 _SIDE_PANEL = 210
+_FIXED_HINT = "Test this part of every image, and do not search for the mark."
 _SUBJECT_HINT = (
     "The bright part is taken for the subject, and the rest for backdrop. This is a proposal.\n\n"
     "Click a spot to move its word to the other side, in every image."
@@ -33,6 +35,8 @@ _SUBJECT_HINT = (
 
 @dataclass(frozen=True, eq=False)
 class _Shown:
+    """Holds a loaded image, with its visual words if they can be had."""
+
     study: Study
     row: int
     image: Image
@@ -40,12 +44,13 @@ class _Shown:
 
 
 class MarkingView(Card):
+    """Takes a box or clicked words on an image, and passes them on to the audit."""
+
     def __init__(self, studio: Studio) -> None:
         self.picture, self.hint = PointingPicture(), label(role="quiet", wrap=True)
         self.name = QLineEdit(placeholderText="Its name, such as ruler")
         self.name.setAccessibleName("The mark's name")
-        self.fixed = QCheckBox("Same part of every image")
-        self.fixed.setToolTip(tip("Test this part of every image, and do not search for the mark."))
+        self.fixed = check_box("Same part of every image", _FIXED_HINT)
         self.search = button("Find it in every image", self._search, role="primary")
         self._controls = holder(column(self.name, self.fixed, self.search))
         side = holder(column(self.hint, self._controls, STRETCH))
@@ -76,12 +81,8 @@ class MarkingView(Card):
         if row is None:
             self.hint.setText("Choose another set of images below.")
         else:
-            self.studio.tasks.start(
-                self,
-                lambda _: _load(study, row, parts_subject),
-                self._receive,
-                failed=self._explain,
-            )
+            load = partial(_load, study, row, parts_subject)
+            self.studio.tasks.start(self, lambda _: load(), self._receive, failed=self._explain)
 
     def _receive(self, shown: _Shown) -> None:
         self._shown = shown
@@ -109,9 +110,8 @@ class MarkingView(Card):
             if self.words and word_map:
                 covered = word_map.paint(np.isin(word_map.words, self.words).astype(float)) > 0
                 image = outlined(image, stretched(covered, *image.shape[:2]))
-                hint = (
-                    f"Picked: word {listed([*map(str, self.words)])}. Click one again to drop it."
-                )
+                picked = listed([*map(str, self.words)])
+                hint = f"Picked: word {picked}. Click one again to drop it."
             self.hint.setText(f"{hint}\n\nThe name of an earlier mark adds an example to it.")
         self.picture.show_image(image)
         self._enable_search()
@@ -143,19 +143,15 @@ class MarkingView(Card):
     def _search(self) -> None:
         assert self._shown
         name, annotating = self.name.text().strip(), self.studio.annotating
-        if self.picture.box:
-            annotating.mark_box(
-                name, self._shown.row, self.picture.box, fixed=self.fixed.isChecked()
-            )
+        if box := self.picture.box:
+            annotating.mark_box(name, self._shown.row, box, fixed=self.fixed.isChecked())
         else:
             annotating.mark_words(name, self.words)
 
 
 def _load(study: Study, row: int, parts_subject: bool) -> _Shown:
-    image, finder = (
-        read_image(study.dataset.root, study.dataset.entries[row], _SIDE),
-        subject_finder(check_input(study)),
-    )
+    image = read_image(study.dataset.root, study.dataset.entries[row], _SIDE)
+    finder = subject_finder(check_input(study))
     if parts_subject and finder:
         return _Shown(study, row, image, finder.vocabulary.encode(study.read(row)))
     with suppress(WeightsError):  # A box needs no network.

@@ -1,35 +1,38 @@
 """What every page shares: it catches up with the document when seen, or says what to do next."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QStackedWidget, QWidget
 
 from bovw_studio.gui.commands.base import AUDIT, STUDY
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.basic import STRETCH, button, column, holder, label, row
+from bovw_studio.gui.ui import STRETCH, button, column, holder, label, row
 from bovw_studio.study.study import Study
 
 NO_WEIGHTS = "This needs the network's weights. Choose Study > Get the network's weights."
 
 
-@dataclass(frozen=True)
-class NextStep:
+class NextStep(NamedTuple):
+    """Says why a page is empty, and names a button that helps if there is one."""
+
     text: str
     button: str = ""
-    page: str = ""
+    action: Callable[[], object] = lambda: None
 
 
 class Page(QStackedWidget):
+    """A page shows either its body or the next step, and is redrawn only while in sight."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.studio, self.document, self.tasks = studio, studio.document, studio.tasks
-        self.advice = label(role="quiet", wrap=True)
-        self.advice.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.next_button = button("", self.take_next_step, role="primary")
+        self.advice = label(role="quiet", wrap=True, centred=True)
+        self.next_button = button("", lambda: self._step and self._step.action(), role="primary")
         centred = row(STRETCH, self.next_button, STRETCH)
         self.addWidget(holder(column(STRETCH, self.advice, centred, STRETCH)))
         self._focus: QWidget = self.next_button
@@ -49,42 +52,37 @@ class Page(QStackedWidget):
         return self._study
 
     def set_body(self, layout: QLayout, *, focus: QWidget) -> None:
-        """`focus` gets the keyboard when the page comes up."""
+        """Give the page its content, in which `focus` gets the keyboard when the page comes up."""
         self._focus = focus
         self.addWidget(holder(layout))
 
     def next_step(self) -> NextStep | None:
-        """What the user must do before this page has anything to show."""
+        """Return what the user must do before this page has anything to show, if anything."""
         if self.document.study:
             return None
         if self.tasks.is_busy(STUDY):
             return self._while_running("The dataset is being checked.", STUDY)
         if self.document.contents.checked:
             return NextStep(
-                "This page needs a model, and these images have no labels to train one on."
+                "This page needs a model, and these images have no labels to train one."
             )
+        page, text = "Start", "Open a folder of images, or try the demo."
         if self.document.dataset:
-            return NextStep(
-                "Check the dataset, and this page will fill in.", "Go to Dataset", "Dataset"
-            )
-        return NextStep("Open a folder of images, or try the demo.", "Go to Start", "Start")
+            page, text = "Dataset", "Check the dataset, and this page will fill in."
+        return NextStep(text, f"Go to {page}", partial(self.document.go, Link(page)))
 
     def _while_running(self, text: str, channel: str) -> NextStep:
         found = self.tasks.found(channel)
         return NextStep("\n\n".join([f"{text} So far:", *found]) if found else text)
 
-    def take_next_step(self) -> None:
-        assert self._step
-        self.document.go(Link(self._step.page))
-
     def show_study(self) -> None:
-        """Called when the current study is another one."""
+        """Start afresh, as the current study is another one."""
 
     def show_models(self) -> None:
-        """Called after that, and whenever the study gains or loses a model or another is chosen."""
+        """Follow a new study, a model that it has gained or lost, or another choice of model."""
 
     def refresh(self) -> None:
-        """Called after every change to the document."""
+        """Follow any change to the document."""
 
     def follow(self, link: Link) -> None:
         """Show what a link points at."""
@@ -138,13 +136,7 @@ class AuditedPage(Page):
         if self.tasks.is_busy(AUDIT):
             return self._while_running(f"{name} is being tested.", AUDIT)
         text = f"The audit tests whether {name} relies on frames, watermarks, copies and the like."
-        return NextStep(text, "Audit this model")
-
-    def take_next_step(self) -> None:
-        if self.document.study:
-            self.studio.studying.audit()
-        else:
-            super().take_next_step()
+        return NextStep(text, "Audit this model", self.studio.studying.audit)
 
 
 def _identity(study: Study) -> tuple[str, Path]:
@@ -152,4 +144,5 @@ def _identity(study: Study) -> tuple[str, Path]:
 
 
 def classifier_options(study: Study) -> list[tuple[str, str]]:
+    """Return the id and the name of each of a study's models, for a drop-down list."""
     return [(name, study.classifier(name).name) for name in study.results]

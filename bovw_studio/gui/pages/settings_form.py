@@ -3,26 +3,21 @@
 from typing import Any
 
 from PySide6.QtCore import QSettings, QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QFormLayout,
-    QLineEdit,
-    QSpinBox,
-    QToolButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QSpinBox, QToolButton, QWidget
 
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.errors import SettingsError
 from bovw_studio.gui.commands.base import SCHEDULER
 from bovw_studio.gui.preparing import overview
-from bovw_studio.gui.widgets.basic import STRETCH, Choice, column, holder, label, tip
+from bovw_studio.gui.ui import STRETCH, Choice, check_box, column, holder, label, tip
 from bovw_studio.gui.widgets.classifier_picker import ClassifierPicker
 from bovw_studio.report.figures.content import shortened
 from bovw_studio.study.presets import PRESETS
 from bovw_studio.study.settings import LIMITS, NO_BACKGROUND, Settings
 
 _OF_FEATURES = ("words", "step", "max_side", "pixel_side")
+_GROUPS_HINT = "Keeps each subfolder, such as a patient, on one side of the split."
+_FINAL_FIT_HINT = "Classify and an exported model then use the test images too. No figure does."
 _NUMBERS = {
     "words": ("Words", "", "How many kinds of patch the vocabulary tells apart."),
     "step": ("Step", " px", "The distance between the patches that are described."),
@@ -34,6 +29,8 @@ _NUMBERS = {
 
 
 class SettingsForm(QWidget):
+    """Edits the settings of a study, and shows only those that its preset uses."""
+
     changed = Signal()
 
     def __init__(self) -> None:
@@ -41,10 +38,7 @@ class SettingsForm(QWidget):
         self._dataset: Dataset | None = None
         self.preset = Choice("Preset", [(name, preset.title) for name, preset in PRESETS.items()])
         self._about = label(role="quiet", wrap=True)
-        self.background = Choice(
-            "Negatives",
-            hint="What each category is told apart from: a background class, or the rest.",
-        )
+        self.background = Choice("Negatives", hint="A background class, or all other categories.")
         self.numbers = {
             name: _spin(*LIMITS[name], unit, hint) for name, (_, unit, hint) in _NUMBERS.items()
         }
@@ -52,18 +46,12 @@ class SettingsForm(QWidget):
         self.numbers["train_per_class"].setSpecialValueText("by share")
         self.share = _spin(5, 95, "%", "The share of each category that trains. The rest tests.")
         self.sizes = _line(
-            "Keypoint sizes, such as 2, 3, 4.5. A patch is six times as wide, in pixels."
+            "Keypoint sizes, such as 2, 3, 4.5. A patch is six times as many pixels."
         )
         self.smoothing = _line("Added to every variance of naive Bayes, as a share of the largest.")
         self.colour = Choice("Colour")
-        self.groups = QCheckBox("Subfolders are groups")
-        self.groups.setToolTip(
-            tip("Keeps each subfolder, such as a patient, on one side of the split.")
-        )
-        self.final_fit = QCheckBox("Final fit on all images")
-        self.final_fit.setToolTip(
-            tip("Classify and an exported model then use the test images too. No figure does.")
-        )
+        self.groups = check_box("Subfolders are groups", _GROUPS_HINT)
+        self.final_fit = check_box("Final fit on all images", _FINAL_FIT_HINT)
         self.scheduler = _line("A Dask scheduler whose workers see the dataset at the same path.")
         self.scheduler.setPlaceholderText("this computer")
         self.scheduler.setText(str(QSettings().value(SCHEDULER, "")))
@@ -103,14 +91,12 @@ class SettingsForm(QWidget):
         )
 
     def settings(self) -> Settings:
-        """Raises SettingsError where what was typed makes no sense."""
+        """Return the form's settings, or raise SettingsError if what was typed makes no sense."""
         try:
             sizes = [float(size) for size in self.sizes.text().replace(",", " ").split()]
             smoothing = float(self.smoothing.text())
         except ValueError as error:
-            raise SettingsError(
-                "Patch sizes and smoothing must be numbers, such as 4.5."
-            ) from error
+            raise SettingsError("Patch sizes and smoothing must be numbers, like 4.5.") from error
         numbers: dict[str, Any] = {name: spin.value() for name, spin in self.numbers.items()}
         return Settings.from_preset(
             self.preset.currentData(),
@@ -137,10 +123,8 @@ class SettingsForm(QWidget):
             self.sizes.setText(", ".join(f"{size:g}" for size in settings.sizes))
             self.smoothing.setText(f"{settings.smoothing:g}")
             self.colour.offer(list(extractor.colour_modes.items()), settings.colour)
-            options = [
-                (NO_BACKGROUND, "all other categories"),
-                *((name, shortened(name)) for name in dataset.categories),
-            ]
+            options = [(NO_BACKGROUND, "all other categories")]
+            options += [(name, shortened(name)) for name in dataset.categories]
             known = settings.background in (None, *dataset.categories)
             self.background.offer(options, settings.background_in(dataset) if known else None)
             self.groups.setChecked(dataset.choices.groups_from_subfolders)
@@ -148,13 +132,10 @@ class SettingsForm(QWidget):
             fields |= {"sizes": self.sizes, "smoothing": self.smoothing, "colour": self.colour}
             for name, field in fields.items():
                 self._form.setRowVisible(field, name in extractor.uses)
-            self._offer_classifiers(settings)
+            available = settings.available.values()
+            additions = [each.id for each in available if each.is_addition]
+            self.classifiers.offer(available, [each.id for each in settings.chosen], additions)
         self.changed.emit()
-
-    def _offer_classifiers(self, settings: Settings) -> None:
-        available = settings.available.values()
-        additions = [each.id for each in available if each.is_addition]
-        self.classifiers.offer(available, [each.id for each in settings.chosen], fixed=additions)
 
     def _reset_to_preset(self) -> None:
         assert self._dataset

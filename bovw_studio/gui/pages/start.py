@@ -8,11 +8,11 @@ from PySide6.QtGui import QIcon, QShowEvent
 from PySide6.QtWidgets import QLabel, QListWidget, QListWidgetItem, QWidget
 
 from bovw_studio.assets import asset
-from bovw_studio.datasets.downloads import SAMPLES, Sample, sample_folder
+from bovw_studio.datasets.downloads import SAMPLES, sample_folder
 from bovw_studio.gui import dialogs
 from bovw_studio.gui.dropping import DATASET_SUFFIXES
 from bovw_studio.gui.recent import recent_projects
-from bovw_studio.gui.widgets.basic import STRETCH, button, column, holder, label, row, tip
+from bovw_studio.gui.ui import STRETCH, button, column, holder, label, row, tip
 
 _STUDIES = {
     "paper": "Eight classifiers on 101 kinds of object, as Hentschel and Sack compared them.",
@@ -21,6 +21,8 @@ _STUDIES = {
 
 
 class StartPage(QWidget):
+    """Offers a folder, the demo, recent projects and the sample downloads."""
+
     path_chosen = Signal(object)
     demo_chosen = Signal()
     sample_chosen = Signal(object)
@@ -52,8 +54,8 @@ class StartPage(QWidget):
         recent = column(row(label("Recent projects", "heading"), STRETCH, browse), self.recent)
         samples = column(label("Repeat a published study", "heading"))
         for sample, start in self.sample_buttons.items():
-            text = column(label(sample.name), label(_STUDIES[sample.preset], "quiet", wrap=True))
-            text.setSpacing(0)
+            about = label(_STUDIES[sample.preset], "quiet", wrap=True)
+            text = column(label(sample.name), about, gap=0)
             samples.addSpacing(6)
             samples.addLayout(row(text, start, grow=text))
         samples.addStretch()
@@ -83,11 +85,11 @@ class StartPage(QWidget):
             item.setData(Qt.ItemDataRole.UserRole, str(path))
             item.setToolTip(tip(str(path)))
         if not self.recent.count():
-            QListWidgetItem("Projects that you save show here.", self.recent).setFlags(
-                Qt.ItemFlag(0)
-            )
+            item = QListWidgetItem("Projects that you save show here.", self.recent)
+            item.setFlags(Qt.ItemFlag.NoItemFlags)
         for sample, start in self.sample_buttons.items():
-            start.setText(_invitation(sample))
+            is_here = sample_folder(sample).is_dir()
+            start.setText("Run" if is_here else f"Download {sample.megabytes} MB and run")
 
     def _drop_zone(self) -> QWidget:
         logo = QLabel()
@@ -96,10 +98,7 @@ class StartPage(QWidget):
             logo,
             label("See what an image classifier really learned", "title"),
             label("Drop a folder of images here, to learn whether a score on them can be trusted."),
-            label(
-                "Labels come from subfolders or a table. Images without any are checked too.",
-                "quiet",
-            ),
+            label("Labels come from subfolders or a table, and you can do without.", "quiet"),
         ]
         for line in lines:
             line.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -114,7 +113,3 @@ class StartPage(QWidget):
     def _chosen(self, path: Path | None) -> None:
         if path:
             self.path_chosen.emit(path)
-
-
-def _invitation(sample: Sample) -> str:
-    return "Run" if sample_folder(sample).is_dir() else f"Download {sample.megabytes} MB and run"

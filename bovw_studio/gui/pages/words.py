@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QStackedWidget
 
 from bovw_studio.arrays import Bytes, Doubles, Image
 from bovw_studio.errors import ImageError
@@ -16,7 +15,7 @@ from bovw_studio.features.learned_vocabulary import LearnedVocabulary
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.page import NO_WEIGHTS, NextStep, Page
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.basic import column, holder, label, row, split
+from bovw_studio.gui.ui import column, holder, label, row, split, stack
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.gui.widgets.category_list import CategoryList
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
@@ -33,6 +32,8 @@ _TEMPLATE_KINDS = 3
 
 
 class WordsPage(Page):
+    """Ranks the visual words by their importance to the chosen model."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self.order: list[int] = []
@@ -52,9 +53,8 @@ class WordsPage(Page):
         for _ in range(_TEMPLATE_KINDS):
             gallery = Gallery(studio, "Templates", QSize(104, 104))
             self.templates.append((Card(studio, gallery), gallery))
-        self._stack = QStackedWidget()
-        self._stack.addWidget(split((self.categories, 165), (self.card, 675), (side, 340)))
-        self._stack.addWidget(holder(column(*(card for card, _ in self.templates))))
+        words = split((self.categories, 165), (self.card, 675), (side, 340))
+        self._stack = stack(words, holder(column(*(card for card, _ in self.templates))))
         self.set_body(row(self._stack), focus=self.gallery)
         self.categories.chosen.connect(self._rank_afresh)
         self.gallery.current_changed.connect(self._show_word)
@@ -64,9 +64,7 @@ class WordsPage(Page):
     def next_step(self) -> NextStep | None:
         study = self.document.study
         if study and study.settings.has_words and self.document.missing_because:
-            return NextStep(
-                "Words are shown as patches of the training images. Locate the dataset."
-            )
+            return NextStep("Words are shown as patches of training images. Locate the dataset.")
         if study and isinstance(study.features, LearnedVocabulary) and not has_weights():
             return NextStep(NO_WEIGHTS)
         return super().next_step()
@@ -139,11 +137,8 @@ class WordsPage(Page):
         self.card.set_content(words_montage(title, mosaics, shares), caption)
 
         def tile(at: int) -> Tile:
-            word = order[at]
-            return Tile(
-                f"{word} · {shares[word]:.1%}",
-                f"Word {word} has {shares[word]:.1%} of the {explainer.method}",
-            )
+            word, share = order[at], f"{shares[order[at]]:.1%}"
+            return Tile(f"{word} · {share}", f"Word {word} has {share} of the {explainer.method}")
 
         self.gallery.show_tiles(len(order), tile, lambda at: mosaics[order[at]])
         self.gallery.select(0 if self._link.word is None else order.index(self._link.word))
@@ -154,8 +149,9 @@ class WordsPage(Page):
         shares = self._frequencies[:, word]
         self._commonest = np.argsort(-shares, kind="stable").tolist()
         rows = [(study.categories[each], 100 * float(shares[each])) for each in self._commonest]
-        self.common.show_table(Table("Where it is common", ["Category", "Share, %"], rows))
-        self.common.fill_width()
+        self.common.show_table(
+            Table("Where it is common", ["Category", "Share, %"], rows), fill=True
+        )
         own = np.flatnonzero((study.dataset.labels == category) & study.design.split.train)
         richest = int(own[study.examples[own, word].argmax()])
         row = self._row = richest if self._link.row is None else self._link.row

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QToolButton, QWidget
 
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import icon
-from bovw_studio.gui.widgets.basic import column, label, passing_menu, row
+from bovw_studio.gui.ui import column, label, passing_menu, row
 from bovw_studio.report.figures.content import Drawing
 from bovw_studio.table import Table
 
@@ -31,9 +31,8 @@ class Card(QFrame):
         self.export_button.clicked.connect(self._open_menu)
         body.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         header = row(self.title, *tools, self.export_button, grow=self.title)
-        layout = column(header, body, self.caption, grow=body)
+        layout = column(header, body, self.caption, grow=body, gap=4)
         layout.setContentsMargins(10, 6, 8, 8)
-        layout.setSpacing(4)
         self.setLayout(layout)
         self.set_content(None)
 
@@ -45,7 +44,7 @@ class Card(QFrame):
         self.export_button.setEnabled(content is not None)
 
     def redraw(self) -> None:
-        """Called when the colours have changed."""
+        """Draw the content again, as the colours have changed."""
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

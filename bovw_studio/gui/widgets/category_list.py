@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from bovw_studio.gui.theme import icon
-from bovw_studio.gui.widgets.basic import column, tip
+from bovw_studio.gui.ui import column, tip
 from bovw_studio.report.figures.content import WARNING
 
 

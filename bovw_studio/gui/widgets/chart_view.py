@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QLabel, QToolTip, QWidget
 
 from bovw_studio.arrays import Doubles
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.basic import column, holder
+from bovw_studio.gui.ui import column, holder
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.gui.widgets.plot_area import PlotArea, ink, quiet_ink, style_axis
 from bovw_studio.report.figures.content import Chart, Series

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QMenu, QPushButton
 
-from bovw_studio.gui.widgets.basic import tip
+from bovw_studio.gui.ui import tip
 from bovw_studio.models.catalogue import ClassifierInfo
 
 

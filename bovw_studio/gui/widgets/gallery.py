@@ -5,26 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import (
-    QEvent,
-    QModelIndex,
-    QPersistentModelIndex,
-    QRect,
-    QSize,
-    QStringListModel,
-    Qt,
-    QTimer,
-    Signal,
-)
-from PySide6.QtGui import (
-    QColor,
-    QContextMenuEvent,
-    QGuiApplication,
-    QHelpEvent,
-    QImage,
-    QPainter,
-    QPaintEvent,
-)
+from PySide6 import QtCore, QtGui
+from PySide6.QtCore import QEvent, QModelIndex, QRect, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
 from bovw_studio.arrays import Image
@@ -32,15 +15,16 @@ from bovw_studio.datasets.dataset import Entry
 from bovw_studio.errors import ImageError
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import UNSURE
-from bovw_studio.gui.widgets.basic import passing_menu, tip
+from bovw_studio.gui.ui import passing_menu, tip
 from bovw_studio.gui.widgets.pictures import draw_centred, fitted, to_qimage
 from bovw_studio.work.progress import Progress
 
 _REMEMBERED = 1_500
 _BATCH = 12
 _PADDING = 4
+_EXCLUDED = "excluded"
 
-_Index = QModelIndex | QPersistentModelIndex
+_Index = QModelIndex | QtCore.QPersistentModelIndex
 
 
 @dataclass(frozen=True)
@@ -71,7 +55,7 @@ class Gallery(QListView):
         self.opens_on_click = True
         """Otherwise a click only selects, as it does with Ctrl or Shift, and a double click opens."""
         # Qt lays out every item. A model in Python would be called for each of them.
-        self._model = QStringListModel(self)
+        self._model = QtCore.QStringListModel(self)
         self.setModel(self._model)
         self.setItemDelegate(_Painter(self))
         self.setAccessibleName(name)
@@ -148,7 +132,7 @@ class Gallery(QListView):
             return ""
         edits = document.edits_on(document.dataset_of(entry))
         if edits.excludes(entry):
-            return "excluded"
+            return _EXCLUDED
         category = edits.category_of(entry)
         return f"→ {category}" if category != entry.category else ""
 
@@ -157,7 +141,7 @@ class Gallery(QListView):
         if current.isValid():
             self.current_changed.emit(current.row())
 
-    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+    def contextMenuEvent(self, event: QtGui.QContextMenuEvent) -> None:
         if entries := self.selected_entries:
             menu = passing_menu(self)
             self._studio.editing.fill_menu(menu, entries)
@@ -166,12 +150,12 @@ class Gallery(QListView):
             event.ignore()
 
     def viewportEvent(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and (index := self.indexAt(event.pos())).isValid():
+        if isinstance(event, QtGui.QHelpEvent) and (index := self.indexAt(event.pos())).isValid():
             QToolTip.showText(event.globalPos(), tip(self.tile(index.row()).hint), self)
             return True
         return super().viewportEvent(event)
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def paintEvent(self, event: QtGui.QPaintEvent) -> None:
         super().paintEvent(event)
         if not self.count:
             with QPainter(self.viewport()) as painter:
@@ -180,7 +164,7 @@ class Gallery(QListView):
                 painter.drawText(self.viewport().rect(), flags, self._empty_text)
 
     def _open_clicked(self, index: QModelIndex) -> None:
-        if self.opens_on_click and not QGuiApplication.keyboardModifiers():
+        if self.opens_on_click and not QtGui.QGuiApplication.keyboardModifiers():
             self.opened.emit(index.row())
 
     def _forget_wanted(self) -> None:
@@ -252,6 +236,6 @@ class _Painter(QStyledItemDelegate):
             painter.setPen(palette.placeholderText().color())
             painter.drawText(frame, centre, "" if picture is None else "unavailable")
         else:
-            painter.setOpacity(0.3 if note == "excluded" else 1)
+            painter.setOpacity(0.3 if note == _EXCLUDED else 1)
             draw_centred(painter, frame, picture)
         painter.restore()

@@ -9,7 +9,7 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QLabel, QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from bovw_studio.arrays import Image
 from bovw_studio.errors import CancelledError
@@ -18,7 +18,7 @@ from bovw_studio.explain.painting import DEFAULT_OPACITY, LEGENDS, colour_ramp
 from bovw_studio.explain.words import words_at
 from bovw_studio.features.word_map import WordMap
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.basic import column, holder, label, row
+from bovw_studio.gui.ui import column, holder, label, row, stack
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.gui.widgets.pictures import to_qimage
 from bovw_studio.gui.widgets.plot_area import PlotArea
@@ -36,20 +36,16 @@ class HeatView(Card):
     word_picked = Signal(int)
 
     def __init__(self, studio: Studio, *tools: QWidget) -> None:
-        self.canvas, self.message = PlotArea(), label(role="quiet", wrap=True)
-        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._titles = [label(role="quiet") for _ in range(3)]
+        self.canvas, self.message = PlotArea(), label(role="quiet", wrap=True, centred=True)
+        self._titles = [label(role="quiet", centred=True) for _ in range(3)]
         self._legends = {method: _legend(method) for method in LEGENDS}
         self.pointer = label(role="quiet")
         for text in (*self._titles, self.pointer):
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.pointer.setAlignment(Qt.AlignmentFlag.AlignRight)
         legend = row(*self._legends.values(), self.pointer, grow=self.pointer)
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self.message)
         panels = column(row(*self._titles), self.canvas, legend, grow=self.canvas)
-        self._stack.addWidget(holder(panels))
+        self._stack = stack(self.message, holder(panels))
         super().__init__(studio, self._stack, *tools)
 
         self.heat_maps: Sequence[HeatMap] = ()

@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bovw_studio.arrays import Image
-from bovw_studio.gui.widgets.basic import tip
+from bovw_studio.gui.ui import tip
 
 _THINNEST = QSize(4, 4)
 """Scaled truly, a long strip would vanish."""

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter, QPen
 from PySide6.QtWidgets import QApplication, QGraphicsScene, QToolTip
 
-from bovw_studio.gui.widgets.basic import tip
+from bovw_studio.gui.ui import tip
 
 pg.setConfigOptions(imageAxisOrder="row-major", antialias=True, background=None)
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QCheckBox
 
-from bovw_studio.gui.widgets.basic import tip
+from bovw_studio.gui.ui import check_box
 
 _HINT = (
     "Each group, such as a patient, and each set of copies or near-copies goes to one side. "
@@ -12,6 +12,4 @@ _HINT = (
 
 def split_option() -> QCheckBox:
     """Make the check box that asks for a split in which no group or copy is on both sides."""
-    option = QCheckBox("with a leak-free split")
-    option.setToolTip(tip(_HINT))
-    return option
+    return check_box("with a leak-free split", _HINT)

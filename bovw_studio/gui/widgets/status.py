@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 
 from bovw_studio.gui.tasks import Tasks
-from bovw_studio.gui.widgets.basic import button, holder, label, row
+from bovw_studio.gui.ui import button, holder, label, row
 from bovw_studio.wording import counted, duration
 
 _STEPS = 1_000

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
 from bovw_studio.datasets.dataset import natural_order
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.basic import tip
+from bovw_studio.gui.ui import tip
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.table import Cell, Table, cell_text
 
@@ -49,7 +49,8 @@ class TableView(Card):
         self.view.selectionModel().currentRowChanged.connect(self._select)
         self.view.activated.connect(self._activate)
 
-    def show_table(self, table: Table) -> None:
+    def show_table(self, table: Table, *, fill: bool = False) -> None:
+        """Show a table. With `fill`, its texts share what the numbers leave, so nothing scrolls."""
         rows = table.rows[:_MOST_ROWS]
         is_cut = len(rows) < len(table.rows)
         cut = f" The first {len(rows):,} rows: export for all." if is_cut else ""
@@ -74,10 +75,7 @@ class TableView(Card):
             self.model.appendRow(items)
         for at in range(len(table.columns)):
             self._fit_column(at)
-
-    def fill_width(self) -> None:
-        """Let the columns of text share what the numbers leave, so that nothing needs scrolling."""
-        for at in self._text_columns:
+        for at in self._text_columns if fill else ():
             self.view.horizontalHeader().setSectionResizeMode(at, QHeaderView.ResizeMode.Stretch)
 
     def put_first(self, names: Sequence[str]) -> None:

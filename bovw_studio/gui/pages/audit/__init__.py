@@ -4,32 +4,23 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QStackedWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from bovw_studio import operations
 from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.backdrops import BACKDROP
 from bovw_studio.checks.marks.user_marks import MARK
 from bovw_studio.checks.results import CheckedDataset
+from bovw_studio.gui import ui
 from bovw_studio.gui.commands.base import AUDIT, STUDY
 from bovw_studio.gui.document import Link
-from bovw_studio.gui.pages.audit.baseline import BaselineView
-from bovw_studio.gui.pages.audit.detail import AuditDetail
+from bovw_studio.gui.pages.audit.detail import AuditDetail, BaselineView
 from bovw_studio.gui.pages.audit.preview import PreviewDialog
 from bovw_studio.gui.pages.audit.summary import SummaryView
 from bovw_studio.gui.pages.audit.tree import CUT_OUT, MEANS, SUMMARY, UNSEEN_MARK, AuditTree
 from bovw_studio.gui.pages.page import AuditedPage, NextStep
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.basic import (
-    STRETCH,
-    button,
-    column,
-    enable,
-    holder,
-    label,
-    row,
-    split,
-)
+from bovw_studio.gui.ui import STRETCH, Notice, button, column, enable, holder, label, row, split
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.gui.widgets.split_option import split_option
 from bovw_studio.reliance.audit import Audit
@@ -37,10 +28,11 @@ from bovw_studio.repair.plan import SUSPECTS, Repair, needs_new_split
 from bovw_studio.repair.preview import Preview
 from bovw_studio.report.figures import tables
 from bovw_studio.report.summary import summarise, what_it_lacks
-from bovw_studio.table import Table
 
 
 class AuditPage(AuditedPage):
+    """Shows whichever subject is selected in the tree, and repairs those that are ticked."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self._audit: Audit | None = None
@@ -52,9 +44,8 @@ class AuditPage(AuditedPage):
         self.tree = AuditTree()
         self.card = Card(studio, self.tree)
         self.summary, self.detail = SummaryView(studio), AuditDetail(studio)
-        self.baseline, self._views = BaselineView(studio), QStackedWidget()
-        for view in (self.summary, self.detail, self.baseline):
-            self._views.addWidget(view)
+        self.baseline = BaselineView(studio)
+        self._views = ui.stack(self.summary, self.detail, self.baseline)
         self.split = split_option()
         self.retrain = button(
             "Retrain without them…",
@@ -73,9 +64,9 @@ class AuditPage(AuditedPage):
             lambda: studio.exporting.save_test_images(self.tree.repair()),
             hint="The images with the artifact hidden and planted, to put your own model to the same test.",
         )
-        self.ticked, self.lacking = label(role="quiet"), label(wrap=True)
+        self.ticked = label(role="quiet")
         self.update_button = button("Bring up to date", partial(studio.studying.audit, update=True))
-        self.notice = holder(row(self.lacking, self.update_button, grow=self.lacking), "notice", 6)
+        self.notice = Notice(self.update_button)
         parts = split((self.card, 425), (self._views, 755))
         repairs = self.retrain, self.write_copy, self.split, self.write_tests, self.ticked
         self._actions = holder(row(*repairs, STRETCH))
@@ -96,10 +87,8 @@ class AuditPage(AuditedPage):
     def refresh(self) -> None:
         record, contents = self.document.record, self.document.contents
         self._enable_actions()
-        known, state = (
-            contents.annotations,
-            (self.document.audit, contents.checked, contents.decisions),
-        )
+        known = contents.annotations
+        state = self.document.audit, contents.checked, contents.decisions
         if self._checked and state == self._state and known is self._known:
             return
         is_new, checked = not self._checked, contents.checked_dataset
@@ -111,19 +100,13 @@ class AuditPage(AuditedPage):
         self._checked, self._known, self._state = checked, known, state
         if audit and is_new:
             self.split.setChecked(needs_new_split(self.study, audit))
-        self.lacking.setText(
-            " ".join(what_it_lacks(self.document.given, audit.checks)) if audit else ""
-        )
-        self.notice.setVisible(bool(self.lacking.text()))
+        self.notice.say(" ".join(what_it_lacks(self.document.given, audit.checks) if audit else ()))
         self._actions.setVisible(bool(audit))
-        findings = Table("Findings", [], [])
-        self.card.set_content(
-            tables.findings_table(self.study, audit, known.expected) if audit else findings
-        )
+        table = tables.findings_table(self.study, audit, known.expected) if audit else None
+        self.card.set_content(table)
+        self.card.title.setText("Findings")
         summary = summarise(contents)
-        self.tree.fill(
-            checked, audit, summary, known.expected, self._ticks
-        )  # Before any task starts.
+        self.tree.fill(checked, audit, summary, known.expected, self._ticks)  # Before any task.
         self.summary.show_summary(contents, summary, self.tree.subjects)
         self._select(subject if subject in self.tree.subjects else SUMMARY)
         self._enable_actions()
@@ -184,9 +167,7 @@ class AuditPage(AuditedPage):
             if self.document.audit is record.audit:
                 go_on(repair)
             else:
-                self.studio.studying.say(
-                    "The audit has changed meanwhile. Look at it, and try again."
-                )
+                self.studio.studying.say("The audit has changed meanwhile. Look, and try again.")
 
         def ask(preview: Preview) -> None:
             if not (preview.rows or preview.warnings):
@@ -196,9 +177,8 @@ class AuditPage(AuditedPage):
             dialog.accepted.connect(lambda: self.tasks.soon(proceed))
             dialog.open()
 
-        job = partial(
-            operations.preview_repair, self.document.contents, repair, self.split.isChecked()
-        )
+        contents, new_split = self.document.contents, self.split.isChecked()
+        job = partial(operations.preview_repair, contents, repair, new_split)
         self.studio.studying.work(self, "Trying the repair", job, ask)
 
     def _note_tick(self, item: QTreeWidgetItem) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from bovw_studio.arrays import Floats, Image, Ints
 from bovw_studio.checks.artifacts.detector import WORKING_SIDE
@@ -17,33 +17,21 @@ from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.split_dataset import SplitDataset
 from bovw_studio.gui.document import Link
-from bovw_studio.gui.pages.audit.baseline import expect_text
-from bovw_studio.gui.pages.audit.colours import VERDICT_COLOURS
+from bovw_studio.gui.pages.audit.tree import VERDICT_COLOURS
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import BAD
-from bovw_studio.gui.widgets.basic import STRETCH, Choice, button, column, holder, label, row
+from bovw_studio.gui.ui import STRETCH, Choice, button, column, holder, label, row, split
 from bovw_studio.gui.widgets.card import Card
+from bovw_studio.gui.widgets.chart_view import ChartView
 from bovw_studio.gui.widgets.fact_list import FactList
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
+from bovw_studio.gui.widgets.table_view import TableView
 from bovw_studio.reliance.audit import Audit, Case
 from bovw_studio.reliance.counter_examples import exceptions_to
 from bovw_studio.repair.plan import DUPLICATES
-from bovw_studio.report.figures import tables
-from bovw_studio.report.figures.audit_figures import (
-    example,
-    finding_montage,
-    finding_title,
-    mean_images_montage,
-)
-from bovw_studio.report.sentences import (
-    VERDICTS,
-    details,
-    exceptions_sentence,
-    expectation,
-    explained,
-    side_by_side,
-    suspects_sentence,
-)
+from bovw_studio.report import sentences
+from bovw_studio.report.figures import audit_figures, subgroups, tables
+from bovw_studio.report.summary_items import model_accuracy
 from bovw_studio.study.study import Study
 from bovw_studio.table import cell_text
 
@@ -52,12 +40,11 @@ _LINES = 8
 
 
 class AuditDetail(Card):
+    """Shows a finding or a check: its sentence, its images and the tools that suit it."""
+
     def __init__(self, studio: Studio) -> None:
-        self.verdict, self.sentence, self.facts = (
-            label(role="heading"),
-            label(wrap=True),
-            FactList(),
-        )
+        self.verdict, self.models = label(role="heading"), label(role="heading", wrap=True)
+        self.sentence, self.facts = label(wrap=True), FactList()
         self.gallery = Gallery(studio, "Examples", _THUMBNAIL)
         self.which = Choice("Which images")
         self.measurements = QCheckBox("Measurements")
@@ -72,21 +59,13 @@ class AuditDetail(Card):
         self.review = button(
             "Decide in Review", lambda: studio.document.go(Link("Review", title=self._queue))
         )
-        self._tools = (
-            self.review,
-            self.which,
-            self.reject,
-            self.forget,
-            self.measurements,
-            self.same_as_label,
-            self.expect,
+        left = self.review, self.which, self.reject, self.forget
+        right = self.measurements, self.same_as_label, self.expect
+        self._tools, tools = (*left, *right), row(*left, STRETCH, *right)
+        body = column(
+            self.models, self.sentence, tools, self.gallery, self.facts, grow=self.gallery
         )
-        tools = row(*self._tools[:4], STRETCH, *self._tools[4:])
-        self.models = label(role="heading", wrap=True)
-        body = holder(
-            column(self.models, self.sentence, tools, self.gallery, self.facts, grow=self.gallery)
-        )
-        super().__init__(studio, body, self.verdict)
+        super().__init__(studio, holder(body), self.verdict)
         self._subject = self._column = self._mark = self._queue = ""
         self._sets: list[Callable[[], None]] = []
         self._open: Callable[[int], None] = lambda _: None
@@ -99,62 +78,54 @@ class AuditDetail(Card):
         self, study: Study, audit: Audit, case: Case, expected: Mapping[str, str]
     ) -> None:
         finding, verdict = case.finding, case.evidence.verdict
-        sentences = [explained(finding, case.evidence)]
+        parts = [sentences.explained(finding, case.evidence)]
         if finding.intervention.has_exceptions or audit.classifier in study.set_ups:
-            sentences.append(exceptions_sentence(study, audit, finding))
-        text = " ".join(sentences) + expectation(expected, finding.id)
-        self._describe(text, details(finding, case.evidence))
-        self.models.setText(side_by_side(study, audit, finding))
+            parts.append(sentences.exceptions_sentence(study, audit, finding))
+        text = " ".join(parts) + sentences.expectation(expected, finding.id)
+        self._describe(text, sentences.details(finding, case.evidence))
+        self.models.setText(sentences.side_by_side(study, audit, finding))
         self.models.setVisible(bool(self.models.text()))
         self._subject, self._column = finding.id, finding.name
         self.same_as_label.setVisible(finding.kind == ATTRIBUTE.kind and finding.id not in expected)
-        self.expect.setText(expect_text(finding.id in expected))
+        self.expect.setText(_expect_text(finding.id in expected))
         self.expect.show()
-        self.verdict.setText(VERDICTS[verdict])
+        self.verdict.setText(sentences.VERDICTS[verdict])
         self.verdict.setStyleSheet(f"color: {VERDICT_COLOURS[verdict]}")
-        repair, title = f"Repair: {finding.definition.repair}", finding_title(finding)
+        repair, title = f"Repair: {finding.definition.repair}", audit_figures.finding_title(finding)
         self.set_content(None, repair)
         self.title.setText(title)
         self.studio.tasks.start(
             self,
-            lambda _: finding_montage(study, audit, finding),
+            lambda _: audit_figures.finding_montage(study, audit, finding),
             lambda montage: self.set_content(montage, repair),
         )
-        show = partial(self._show_examples, study, partial(example, study, audit, finding), title)
+        show = partial(
+            self._show_examples, study, partial(audit_figures.example, study, audit, finding), title
+        )
         if finding.intervention.has_exceptions:
-            sets = {
-                "Typical images": finding.images,
-                "Exceptions": exceptions_to(study, audit, finding),
-            }
-            self._offer(
-                {f"{name} ({len(rows):,})": partial(show, rows) for name, rows in sets.items()}
-            )
+            exceptions = exceptions_to(study, audit, finding)
+            sets = {"Typical images": finding.images, "Exceptions": exceptions}
+            self._offer({f"{name} ({len(s):,})": partial(show, s) for name, s in sets.items()})
         elif finding.kind == MARK.kind:
             self._show_matches(study, audit, finding.name, show)
         else:
-            show(
-                finding.images,
-                audit.checks.survey.mean_images[study.category_number(finding.category)],
-            )
+            category = study.category_number(finding.category)
+            show(finding.images, audit.checks.survey.mean_images[category])
 
     def show_unseen_mark(self, study: Study, audit: Audit, name: str) -> None:
         self._describe("It was found in no image. Draw a closer box round another example of it.")
         self.set_content(None)
         self.title.setText(f"Mark “{name}”")
-        self._show_matches(
-            study, audit, name, partial(self._show_examples, study, study.read, name)
-        )
+        show = partial(self._show_examples, study, study.read, name)
+        self._show_matches(study, audit, name, show)
 
     def show_check(self, data: SplitDataset, result: Check) -> None:
         """Show any check's table, with the images that it has flagged."""
         table, images, dataset = result.table(data), result.images(data), data.dataset
         assert table
         # What has no picture, such as a file that cannot be read, is told in words.
-        lines = (
-            []
-            if len(images) >= len(table.rows)
-            else [": ".join(map(cell_text, each)) for each in table.rows[:_LINES]]
-        )
+        told = table.rows[:_LINES] if len(images) < len(table.rows) else []
+        lines = [": ".join(map(cell_text, each)) for each in told]
         self._describe("\n".join(filter(None, [table.caption, *lines])))
         self.set_content(replace(table, caption=""))
 
@@ -171,32 +142,28 @@ class AuditDetail(Card):
         self.review.show()
 
     def show_suspects(self, study: Study, audit: Audit) -> None:
-        self._describe(f"{suspects_sentence(study, audit)} Those that it is sure of are red.")
-        self._offer_review("Suspect labels")
-        self.set_content(
-            tables.suspects_table(study, audit), "Repair: Leaves the red ones out of training."
+        self._describe(
+            f"{sentences.suspects_sentence(study, audit)} Those that it is sure of are red."
         )
+        self._offer_review("Suspect labels")
+        table = tables.suspects_table(study, audit)
+        self.set_content(table, "Repair: Leaves the red ones out of training.")
 
         def tile(at: int) -> Tile:
             suspect = audit.suspects[at]
             entry = study.dataset.entries[suspect.row]
             hint = f"{entry.path}\n{suspect.suggested}: {suspect.probability:.0%}"
-            return Tile(
-                f"{entry.category} → {suspect.suggested}",
-                hint,
-                BAD if suspect.is_strong else None,
-                entry,
-            )
+            colour = BAD if suspect.is_strong else None
+            return Tile(f"{entry.category} → {suspect.suggested}", hint, colour, entry)
 
-        self._show_rows(
-            study.dataset, [suspect.row for suspect in audit.suspects], tile, "Label suspects"
-        )
+        rows = [suspect.row for suspect in audit.suspects]
+        self._show_rows(study.dataset, rows, tile, "Label suspects")
 
     def show_means(self, study: Study, audit: Audit) -> None:
         self._describe(
-            "Whatever stays sharp in a mean image lies in the same place in most of the category."
+            "What stays sharp in a mean image is in the same place in most of its images."
         )
-        montage = mean_images_montage(study, audit)
+        montage = audit_figures.mean_images_montage(study, audit)
         self.set_content(montage)
         self._open = lambda at: self.studio.document.go(Link("Inspect", at))
         self.gallery.picture_size = _MEAN_IMAGE
@@ -249,14 +216,12 @@ class AuditDetail(Card):
         mean: Image | None = None,
         scores: Floats | None = None,
     ) -> None:
-        """A mean image comes first."""
+        """Fill the gallery with these rows' images, after the mean image if there is one."""
         rows, first = found.tolist(), int(mean is not None)
 
         def tile(at: int) -> Tile:
             if at < first:
-                return Tile(
-                    "Mean image", "The mean of the category's images, stretched to a square"
-                )
+                return Tile("Mean image", "The mean of the category's images, made square")
             entry, name = study.dataset.entries[rows[at - first]], ""
             if scores is not None:
                 name = f"{scores[rows[at]]:.2f} · {entry.category}"
@@ -284,3 +249,49 @@ class AuditDetail(Card):
 
         self._open = lambda at: self.studio.document.inspect(rows[at], rows, title)
         self.gallery.show_tiles(len(rows), tile, load, "There are no pictures to show.")
+
+
+class BaselineView(QWidget):
+    """Shows what a blind baseline saw, and how it did beside chance and the model."""
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._tasks, self._name, self._rows = studio.tasks, "", list[int]()
+        self.sentence = label(wrap=True)
+        self.gallery = Gallery(studio, "What it saw", QSize(92, 92))
+        self.expect = button("", lambda: studio.annotating.toggle_expected(self._name))
+        body = holder(column(self.sentence, self.gallery, grow=self.gallery))
+        self.card = Card(studio, body, self.expect)
+        self.chart, self.table = ChartView(studio), TableView(studio)
+        below = split((self.chart, 450), (self.table, 320))
+        self.gallery.opened.connect(lambda at: studio.document.inspect(self._rows[at]))
+        self.setLayout(column(split((self.card, 340), (below, 230), vertical=True)))
+
+    def show_baseline(
+        self, study: Study, audit: Audit, name: str, expected: Mapping[str, str]
+    ) -> None:
+        self._name, entries = name, study.dataset.entries
+        rows = self._rows = study.design.evenly_shuffled.tolist()
+        baseline = audit.checks.baselines[name]
+        sentence = sentences.baseline_sentence(name, baseline, model_accuracy(study, audit))
+        self.sentence.setText(sentence + sentences.expectation(expected, name))
+        self.expect.setText(_expect_text(name in expected))
+        self.expect.setVisible(baseline.is_above_chance or baseline.is_doubtful or name in expected)
+        self.card.set_content(None)
+        self.card.title.setText(f"What the {name} baseline was allowed to see")
+        self._tasks.start(
+            self,
+            lambda _: audit_figures.baseline_montage(study, audit, name),
+            self.card.set_content,
+        )
+        self.gallery.show_tiles(
+            len(rows),
+            lambda at: Tile(entries[rows[at]].category, entries[rows[at]].path),
+            lambda at: audit_figures.blind_view(study, audit, name, rows[at]),
+        )
+        self.chart.show_chart(subgroups.baselines_chart(study, audit, [name]))
+        self.table.show_table(subgroups.baseline_categories_table(study, audit, [name]))
+
+
+def _expect_text(is_expected: bool) -> str:
+    return "No longer expected" if is_expected else "This is expected…"

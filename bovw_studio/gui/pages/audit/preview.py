@@ -1,9 +1,8 @@
 """The question before a repair, with some images as they are and as they would be."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
+from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
-from bovw_studio.gui.widgets.basic import column, holder, label, scrolling
+from bovw_studio.gui.ui import Dialog, Notice, column, label, scrolling
 from bovw_studio.gui.widgets.pictures import Strip
 from bovw_studio.repair.preview import Preview
 from bovw_studio.report.figures.audit_figures import preview_montage
@@ -12,17 +11,15 @@ from bovw_studio.study.study import Study
 _SIDE, _ROWS_IN_SIGHT = 160, 2.3
 
 
-class PreviewDialog(QDialog):
+class PreviewDialog(Dialog):
+    """Lets the user go on with a repair or cancel it, having seen what it changes most."""
+
     def __init__(self, parent: QWidget, study: Study, preview: Preview, action: str) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Before and after the repair")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Before and after the repair")
         montage = preview_montage(study, preview)
         self.strip = Strip(montage.columns, -(-len(montage.pictures) // montage.columns), _SIDE)
         self.strip.show_pictures(montage.pictures, montage.captions)
-        warnings = [
-            holder(column(label(text, wrap=True)), "notice", 8) for text in preview.warnings
-        ]
+        warnings = Notice()
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.go_on = buttons.addButton(action, QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.accepted.connect(self.accept)
@@ -30,11 +27,9 @@ class PreviewDialog(QDialog):
         question = label("Can each category still be told by what it should be?", "heading")
         area = scrolling(column(self.strip))
         width = self.strip.width() + area.verticalScrollBar().sizeHint().width() + 8
-        area.setMinimumSize(
-            width, min(self.strip.height() + 8, round(_ROWS_IN_SIGHT * (_SIDE + 24)))
-        )
+        height = min(self.strip.height() + 8, round(_ROWS_IN_SIGHT * (_SIDE + 24)))
+        area.setMinimumSize(width, height)
         pictures = [question, label(f"{montage.title}.", "quiet"), area] if preview.rows else []
-        layout = column(*pictures, *warnings, buttons)
         buttons.setMinimumWidth(2 * _SIDE)  # On the dialog, it would let the pictures be cut off.
-        layout.setContentsMargins(12, 12, 12, 12)
-        self.setLayout(layout)
+        self.setLayout(column(*pictures, warnings, buttons, margin=12))
+        warnings.say("\n\n".join(preview.warnings))

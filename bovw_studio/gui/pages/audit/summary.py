@@ -4,12 +4,12 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QLayout, QPushButton, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QSizePolicy, QWidget
 
 from bovw_studio.checks.summary_item import LEVELS, SummaryItem
-from bovw_studio.gui.pages.audit.colours import LEVEL_COLOURS
+from bovw_studio.gui.pages.audit.tree import LEVEL_COLOURS
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.basic import STRETCH, button, column, holder, label, row, scrolling
+from bovw_studio.gui.ui import STRETCH, button, column, holder, label, row, scrolling
 from bovw_studio.gui.widgets.pictures import Strip
 from bovw_studio.project.contents import Contents
 from bovw_studio.report.figures.audit_figures import item_montage
@@ -20,8 +20,10 @@ _ILLUSTRATED = 4
 
 
 class SummaryView(QFrame):
+    """Shows the verdict, and then a card with pictures for each reason."""
+
     opened = Signal(str)
-    """The subject of a item."""
+    """It carries the subject of the item whose details the user asked for."""
 
     def __init__(self, studio: Studio) -> None:
         super().__init__()
@@ -33,7 +35,7 @@ class SummaryView(QFrame):
         self.setLayout(column(self.level, self.sentence, self.score, self._area, grow=self._area))
 
     def show_summary(self, contents: Contents, summary: Summary, detailed: Collection[str]) -> None:
-        """`detailed` holds the subjects that have a page of their own to open."""
+        """Show the summary, with a button for each item whose subject is among the `detailed`."""
         self.level.setText(LEVELS[summary.level])
         self.level.setStyleSheet(f"color: {LEVEL_COLOURS[summary.level]}")
         self.sentence.setText(summary.sentence)
@@ -51,13 +53,12 @@ class SummaryView(QFrame):
         def illustrate(montages: list[Montage]) -> None:
             for strip, montage in zip(strips, montages, strict=True):
                 strip.show_pictures(montage.pictures, montage.captions)
-                strip.clicked.connect(
-                    lambda at, rows=montage.rows: self._document.inspect(
-                        rows[at], rows, "From the summary"
-                    )
-                )
+                strip.clicked.connect(partial(self._inspect, montage.rows))
 
         self._tasks.start(self, lambda _: [item_montage(contents, s) for s in subjects], illustrate)
+
+    def _inspect(self, rows: Sequence[int], at: int) -> None:
+        self._document.inspect(rows[at], rows, "From the summary")
 
     def _card(self, item: SummaryItem, strip: Strip | None, detailed: Collection[str]) -> QWidget:
         title = label(item.title, "heading")
@@ -68,10 +69,8 @@ class SummaryView(QFrame):
             self.buttons[item.subject] = button("Details", partial(self.opened.emit, item.subject))
             heading.addWidget(self.buttons[item.subject])
         lines = label(item.text, wrap=True), label(f"Next: {item.advice}", "quiet", wrap=True)
-        words = column(heading, *lines, STRETCH)
-        words.setSpacing(2)
-        layout: QLayout = row(strip, words, grow=words) if strip else words
-        return holder(layout, "card", 8)
+        words = column(heading, *lines, STRETCH, gap=2)
+        return holder(row(strip, words, grow=words) if strip else words, "card", 8)
 
 
 def _list(title: str, lines: Sequence[str]) -> list[QWidget]:

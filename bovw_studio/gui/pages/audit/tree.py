@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 from bovw_studio.checks.backdrops import BACKDROP
 from bovw_studio.checks.marks.user_marks import MARK
 from bovw_studio.checks.results import CheckedDataset
-from bovw_studio.checks.summary_item import LEVELS
-from bovw_studio.gui.pages.audit.colours import LEVEL_COLOURS, VERDICT_COLOURS
-from bovw_studio.gui.widgets.basic import tip
+from bovw_studio.checks.summary_item import LEVELS, Level
+from bovw_studio.gui.theme import BAD, GOOD, UNSURE
+from bovw_studio.gui.ui import tip
 from bovw_studio.reliance.ablation_result import Verdict
 from bovw_studio.reliance.audit import Audit, Case
 from bovw_studio.repair.plan import DUPLICATES, SUSPECTS, Repair, is_default
+from bovw_studio.report.figures.content import NEUTRAL
 from bovw_studio.report.sentences import VERDICTS
 from bovw_studio.report.summary import Summary
 
@@ -27,7 +28,14 @@ _GRAVEST: tuple[Verdict, ...] = ("relied_on", "undecided", "not_relied_on")
 _TICKED, _UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
+# Finding nothing is grey, since it is no all-clear.
+VERDICT_COLOURS: dict[Verdict, str] = {"relied_on": BAD, "not_relied_on": GOOD, "undecided": UNSURE}
+LEVEL_COLOURS: dict[Level, str] = {"shortcuts": BAD, "caution": UNSURE, "none_found": NEUTRAL}
+
+
 class AuditTree(QTreeWidget):
+    """Gives each subject of the audit a row, and turns the ticked rows into a `Repair`."""
+
     def __init__(self) -> None:
         super().__init__()
         self.subjects: dict[str, QTreeWidgetItem] = {}
@@ -44,7 +52,7 @@ class AuditTree(QTreeWidget):
 
     @property
     def current(self) -> str | None:
-        """A group stands for its first member."""
+        """The subject of the selected row. A group stands for its first member."""
         item = self.currentItem()
         shown = item and (item.child(0) or item)
         return next((key for key, each in self.subjects.items() if each is shown), None)
@@ -63,13 +71,11 @@ class AuditTree(QTreeWidget):
         expected: Mapping[str, str],
         ticks: Mapping[str, bool],
     ) -> None:
-        """`ticks` are those that the user has set, which outlast a new audit."""
+        """List the audit's subjects, with the `ticks` that the user has set in earlier audits."""
         with QSignalBlocker(self):
             self.clear()
-            self.subjects, self._findings = (
-                {},
-                [case.finding.id for case in audit.cases] if audit else [],
-            )
+            self.subjects = {}
+            self._findings = [case.finding.id for case in audit.cases] if audit else []
             self.setHeaderLabels(["Tick what to repair" if audit else "Check", "Images", "Verdict"])
             colour = LEVEL_COLOURS[summary.level]
             self.subjects[SUMMARY] = self._add(self, "Summary", "", LEVELS[summary.level], colour)
@@ -101,7 +107,7 @@ class AuditTree(QTreeWidget):
     def _add_baselines(self, audit: Audit, summary: Summary, expected: Mapping[str, str]) -> None:
         if not audit.checks.baselines:
             return
-        levels = {point.subject: point.level for point in summary.items}
+        levels = {item.subject: item.level for item in summary.items}
         group = self._add(self, "Blind baselines")
         for name, baseline in audit.checks.baselines.items():
             right = f"{baseline.held_out.mean_class_accuracy:.0%} right"
@@ -109,13 +115,8 @@ class AuditTree(QTreeWidget):
             if baseline.is_doubtful or baseline.is_confounded:
                 verdict = VERDICTS["undecided"]
             colour = LEVEL_COLOURS[levels[name]] if name in levels else None
-            self.subjects[name] = self._add(
-                group,
-                f"The {name} alone",
-                right,
-                _EXPECTED if name in expected else verdict,
-                colour,
-            )
+            verdict = _EXPECTED if name in expected else verdict
+            self.subjects[name] = self._add(group, f"The {name} alone", right, verdict, colour)
         group.setExpanded(True)
 
     def _add_cause(
@@ -148,9 +149,8 @@ class AuditTree(QTreeWidget):
         for result in checked.checks.results:
             if (table := result.table(checked.data)) and table.rows:
                 count = len({each.row for each in result.images(checked.data)})
-                self.subjects[result.tag] = self._add(
-                    self, result.title, f"{max(count, len(table.rows)):,}"
-                )
+                count = max(count, len(table.rows))
+                self.subjects[result.tag] = self._add(self, result.title, f"{count:,}")
 
     def _add_others(self, audit: Audit) -> None:
         if copies := self.subjects.get(DUPLICATES):

@@ -4,15 +4,19 @@ from PySide6.QtWidgets import QTabWidget
 
 from bovw_studio.gui.commands.base import CLASSIFIERS
 from bovw_studio.gui.document import Link
-from bovw_studio.gui.pages.compare.accuracy import AccuracyTab, ConfusionTab, TuningTab
-from bovw_studio.gui.pages.compare.attributes import AttributesTab
+from bovw_studio.gui.pages.compare.accuracy import (
+    AccuracyTab,
+    AttributesTab,
+    ConfusionTab,
+    TuningTab,
+)
 from bovw_studio.gui.pages.compare.precision import CategoriesTab, DetailsTab, OverviewTab
 from bovw_studio.gui.pages.compare.studies import StudiesTab, SweepTab
 from bovw_studio.gui.pages.compare.tab import Tab
 from bovw_studio.gui.pages.compare.your_models import OwnModelsTab
 from bovw_studio.gui.pages.page import Page
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.basic import button, column, holder, label, row
+from bovw_studio.gui.ui import Notice, button, column
 from bovw_studio.wording import counted
 
 _TABS: dict[str, type[Tab]] = {
@@ -30,17 +34,16 @@ _TABS: dict[str, type[Tab]] = {
 
 
 class ComparePage(Page):
+    """Holds the tabs that suit the study, and says if classifiers are still to come."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self.tabs = QTabWidget()
         self.named = {name: kind(studio) for name, kind in _TABS.items()}
         for name, tab in self.named.items():
             self.tabs.addTab(tab, name)
-        self.pending, self.train = (
-            label(wrap=True),
-            button("Train them", studio.studying.train_pending),
-        )
-        self._notice = holder(row(self.pending, self.train, grow=self.pending), "notice", 6)
+        self.train = button("Train them", studio.studying.train_pending)
+        self._notice = Notice(self.train)
         self.tasks.changed.connect(self._show_pending)
         self.set_body(column(self._notice, self.tabs, grow=self.tabs), focus=self.tabs)
         self.tabs.currentChanged.connect(self.refresh)
@@ -60,14 +63,10 @@ class ComparePage(Page):
     def _show_pending(self) -> None:
         count = len(self.document.study.pending) if self.document.study else 0
         is_training = self.tasks.is_busy(CLASSIFIERS)
-        state = (
-            "They are being trained, and will show here."
-            if is_training
-            else "They are not trained yet."
-        )
-        self.pending.setText(f"This study has {counted(count, 'more classifier')}. {state}")
+        state = "being trained, and will show here" if is_training else "not trained yet"
+        text = f"This study has {counted(count, 'more classifier')}. They are {state}."
+        self._notice.say(text if count else "")
         self.train.setVisible(not is_training)
-        self._notice.setVisible(bool(count))
 
     def follow(self, link: Link) -> None:
         if link.title:

@@ -1,20 +1,23 @@
-"""The tabs about the models that name a category outright."""
+"""The tabs about how often the models name the right category."""
 
 import numpy as np
 
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.compare.tab import Tab
-from bovw_studio.gui.widgets.basic import column, holder, row, split
+from bovw_studio.gui.ui import STRETCH, Choice, column, holder, label, row, split
 from bovw_studio.gui.widgets.chart_view import ChartView
 from bovw_studio.gui.widgets.matrix_view import MatrixView
 from bovw_studio.gui.widgets.table_view import TableView
-from bovw_studio.report.figures import charts, tables
+from bovw_studio.report.figures import charts, subgroups, tables
 from bovw_studio.study.study import Study
+from bovw_studio.study.subgroups import break_down
 
 _MOST_MODELS = 2
 
 
 class ConfusionTab(Tab):
+    """Shows which categories the chosen model mixes up."""
+
     def build(self) -> None:
         self.matrix, self.pairs = MatrixView(self.studio), TableView(self.studio)
         self.setLayout(column(split((self.matrix, 850), (self.pairs, 330))))
@@ -24,8 +27,7 @@ class ConfusionTab(Tab):
     def show_study(self) -> None:
         self._shown = charts.confusion_matrices(self.study)[self.model]
         self.matrix.show_matrix(self._shown)
-        self.pairs.show_table(tables.confused_pairs_table(self._shown))
-        self.pairs.fill_width()
+        self.pairs.show_table(tables.confused_pairs_table(self._shown), fill=True)
 
     def _open_cell(self, true: int, predicted: int) -> None:
         self._open({(true, predicted)}, predicted, self._shown.name_cell(true, predicted))
@@ -36,22 +38,21 @@ class ConfusionTab(Tab):
         self._open({(a, b), (b, a)}, a, f"{names[a]} and {names[b]}, confused")
 
     def _open(self, cells: set[tuple[int, int]], category: int, title: str) -> None:
-        study, classifier = self.study, self.model
+        study = self.study
         test = np.flatnonzero(study.design.split.test)
-        true, predicted = study.dataset.labels[test], study.test_labels(classifier)
-        if rows := test[
-            np.any([(true == a) & (predicted == b) for a, b in cells], axis=0)
-        ].tolist():
-            self.studio.document.go(Link("Inspect", category, classifier, rows, title))
+        true, predicted = study.dataset.labels[test], study.test_labels(self.model)
+        inside = np.any([(true == a) & (predicted == b) for a, b in cells], axis=0)
+        if rows := test[inside].tolist():
+            self.studio.document.go(Link("Inspect", category, self.model, rows, title))
 
 
 class AccuracyTab(Tab):
+    """Plots each model's accuracy, overall and per category."""
+
     def build(self) -> None:
         self.bars, self.chart = ChartView(self.studio), ChartView(self.studio)
         self.setLayout(column(split((self.bars, 470), (self.chart, 710))))
-        self.bars.picked.connect(
-            lambda name: self.studio.document.go(Link("Inspect", classifier=name))
-        )
+        self.bars.picked.connect(self.inspect_model)
         self.chart.picked.connect(self.inspect)
 
     def show_study(self) -> None:
@@ -60,6 +61,8 @@ class AccuracyTab(Tab):
 
 
 class TuningTab(Tab):
+    """Plots the parameters that cross-validation tried."""
+
     def suits(self, study: Study) -> bool:
         return any(trained.trials for trained in study.trained.values())
 
@@ -74,3 +77,49 @@ class TuningTab(Tab):
             view.setVisible(at < len(found))
             view.show_chart(found[at] if at < len(found) else None)
         self.table.show_table(tables.tuning_table(self.study))
+
+
+class AttributesTab(Tab):
+    """Breaks the chosen model's accuracy down by another column of the label table."""
+
+    def suits(self, study: Study) -> bool:
+        return bool(study.attributes.used)
+
+    def build(self) -> None:
+        self.attribute = Choice("Attribute")
+        self.chart = ChartView(self.studio)
+        self.table, self.worst = TableView(self.studio), TableView(self.studio)
+        right = split((self.table, 300), (self.worst, 280), vertical=True)
+        parts = split((self.chart, 560), (right, 620))
+        choices = row(label("Accuracy by"), self.attribute, STRETCH)
+        self.setLayout(column(choices, parts, grow=parts))
+        self.attribute.currentIndexChanged.connect(self._show)
+        self.table.activated.connect(self._open)
+
+    def show_study(self) -> None:
+        study = self.study
+        if not self.suits(study):
+            return
+        names = [each.name for each in study.attributes.used]
+        self.attribute.offer(zip(names, names, strict=True), self.attribute.currentData())
+        self._show()
+
+    def _show(self) -> None:
+        study, name = self.study, self.model
+        attribute = study.attributes.used[self.attribute.currentIndex()]
+        breakdown = break_down(study, name, attribute)
+        self.chart.show_chart(subgroups.groups_chart(study, name, breakdown))
+        self.table.show_table(subgroups.groups_table(study, name, [breakdown]))
+        self._groups = [*breakdown.values, *breakdown.groups]
+        self.studio.tasks.start(
+            self, lambda _: subgroups.worst_groups_table(study, [attribute]), self.worst.show_table
+        )
+
+    def _open(self, at: int) -> None:
+        study, group = self.study, self._groups[at]
+        attribute = study.attributes.used[self.attribute.currentIndex()]
+        chosen = study.design.split.test & (attribute.codes == attribute.values.index(group.value))
+        if group.category is not None:
+            chosen &= study.dataset.labels == study.category_number(group.category)
+        rows, title = np.flatnonzero(chosen).tolist(), subgroups.group_name(group)
+        self.studio.document.inspect(rows[0], rows, title)

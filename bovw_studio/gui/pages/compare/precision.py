@@ -1,8 +1,7 @@
 """The tabs about average precision."""
 
-from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.compare.tab import Tab
-from bovw_studio.gui.widgets.basic import STRETCH, column, holder, label, row, split, tip
+from bovw_studio.gui.ui import STRETCH, column, holder, label, row, split, tip
 from bovw_studio.gui.widgets.chart_view import ChartView
 from bovw_studio.gui.widgets.classifier_picker import ClassifierPicker
 from bovw_studio.gui.widgets.table_view import TableView
@@ -18,6 +17,8 @@ _AP = (
 
 
 class OverviewTab(Tab):
+    """Plots each classifier's mAP, and its AP against the size of the category."""
+
     def build(self) -> None:
         self.headline, self.notes = label(wrap=True), label(role="quiet", wrap=True)
         self.headline.setToolTip(tip(_AP))
@@ -27,9 +28,7 @@ class OverviewTab(Tab):
         self.bars.title.setToolTip(tip(_AP))
         parts = split((self.bars, 470), (self.scatter, 710))
         self.setLayout(column(self.headline, parts, self.notes, grow=parts))
-        self.bars.picked.connect(
-            lambda name: self.studio.document.go(Link("Inspect", classifier=name))
-        )
+        self.bars.picked.connect(self.inspect_model)
         self.scatter.picked.connect(lambda name: self.inspect(name))
         self._flagged: set[str] = set()
 
@@ -55,12 +54,13 @@ class OverviewTab(Tab):
 
 
 class CategoriesTab(Tab):
+    """Lists every AP, beside the selected category's precision-recall curves."""
+
     def build(self) -> None:
         self.table, self.curves = TableView(self.studio, shaded=True), ChartView(self.studio)
         self.picker, self._category, self._name = ClassifierPicker(), 0, ""
-        side = holder(
-            column(self.curves, row(label("Curves for"), self.picker, STRETCH), grow=self.curves)
-        )
+        choice = row(label("Curves for"), self.picker, STRETCH)
+        side = holder(column(self.curves, choice, grow=self.curves))
         self.setLayout(column(split((self.table, 850), (side, 330))))
         self.table.selected.connect(self._choose)
         self.table.activated.connect(self._open)
@@ -81,10 +81,9 @@ class CategoriesTab(Tab):
 
     def _draw_curves(self) -> None:
         study, category, shown = self.study, self._category, self.picker.ticked
-        tested = category in study.design.tested
-        self.curves.show_chart(
-            charts.precision_recall_chart(study, category, shown) if tested else None
-        )
+        is_tested = category in study.design.tested
+        chart = charts.precision_recall_chart(study, category, shown) if is_tested else None
+        self.curves.show_chart(chart)
 
     def _open(self, category: int, at: int) -> None:
         assert isinstance(self.table.content, Table)
@@ -92,18 +91,18 @@ class CategoriesTab(Tab):
 
 
 class DetailsTab(Tab):
+    """Lists the classifiers' figures and parameters, and the study's settings."""
+
     def build(self) -> None:
-        self.classifiers, self.parameters, self.settings = (
-            TableView(self.studio) for _ in range(3)
-        )
+        self.classifiers = TableView(self.studio)
+        self.parameters, self.settings = TableView(self.studio), TableView(self.studio)
         below = split((self.parameters, 820), (self.settings, 360))
         self.setLayout(column(split((self.classifiers, 340), (below, 230), vertical=True)))
 
     def show_study(self) -> None:
         self.classifiers.show_table(tables.classifier_table(self.study))
         self.parameters.show_table(tables.parameter_table(self.study))
-        self.settings.show_table(tables.settings_table(self.study))
-        self.settings.fill_width()
+        self.settings.show_table(tables.settings_table(self.study), fill=True)
 
 
 def _offer_best_and_worst(picker: ClassifierPicker, study: Study) -> None:

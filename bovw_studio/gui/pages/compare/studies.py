@@ -1,22 +1,11 @@
 """The tabs that set one study beside others."""
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
 from bovw_studio.errors import SettingsError
 from bovw_studio.gui.commands.base import STUDY
 from bovw_studio.gui.pages.compare.tab import Tab
-from bovw_studio.gui.widgets.basic import (
-    STRETCH,
-    Choice,
-    button,
-    column,
-    enable,
-    holder,
-    label,
-    row,
-    split,
-)
+from bovw_studio.gui.ui import STRETCH, Choice, button, column, enable, holder, label, row, split
 from bovw_studio.gui.widgets.chart_view import ChartView
 from bovw_studio.gui.widgets.table_view import TableView
 from bovw_studio.report.figures import charts, tables
@@ -31,6 +20,8 @@ _SWEEP = (
 
 
 class SweepTab(Tab):
+    """Repeats the study with vocabularies of other sizes, and plots the mAPs."""
+
     def suits(self, study: Study) -> bool:
         return study.settings.has_words
 
@@ -41,12 +32,10 @@ class SweepTab(Tab):
         self.start = button("Sweep", self._sweep, symbol="play", role="primary")
         self.chart, self.table = ChartView(self.studio), TableView(self.studio)
         self._results = split((self.chart, 700), (self.table, 480))
-        self._about = label(_SWEEP, "quiet", wrap=True)
-        self._about.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._about = label(_SWEEP, "quiet", wrap=True, centred=True)
         self.sizes.returnPressed.connect(self.start.click)
-        controls = row(
-            label("Repeat this study with"), self.sizes, label("words"), self.start, STRETCH
-        )
+        words = label("Repeat this study with"), self.sizes, label("words")
+        controls = row(*words, self.start, STRETCH)
         below = holder(column(self._results, self._about))
         self.setLayout(column(controls, below, grow=below))
         tasks = self.studio.tasks
@@ -70,6 +59,8 @@ class SweepTab(Tab):
 
 
 class StudiesTab(Tab):
+    """Sets this study's figures beside those of another in the project."""
+
     def build(self) -> None:
         self.other, self._key = Choice("The other study"), ""
         self.maps, self.aps = TableView(self.studio), TableView(self.studio)
@@ -89,9 +80,7 @@ class StudiesTab(Tab):
             self.other.offer([])
 
     def refresh(self) -> None:
-        records = [
-            r for r in self.studio.document.contents.records if r.number != self.record.number
-        ]
+        records = [r for r in self.studio.document.contents.records if r is not self.record]
         options = [(record.number, record.title) for record in reversed(records)]
         self.other.offer(options, self.other.currentData() or self.record.repair_of)
         self._controls.setVisible(bool(records))

@@ -9,21 +9,14 @@ from bovw_studio.study.study import Study
 
 
 class Tab(QWidget):
-    """Its widgets are built on first sight or in an idle moment, since plots are slow to make."""
+    """A tab of Compare. Plots are slow to make, so it is built on first sight or when idle."""
+
+    record: Record
+    study: Study
 
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.studio, self.model = studio, ""
-        self._record: Record | None = None
-
-    @property
-    def record(self) -> Record:
-        assert self._record
-        return self._record
-
-    @property
-    def study(self) -> Study:
-        return self.record.study
 
     def suits(self, study: Study) -> bool:
         return True
@@ -32,10 +25,10 @@ class Tab(QWidget):
         raise NotImplementedError
 
     def show_study(self) -> None:
-        """Called when the study, its models or the chosen one have changed."""
+        """Follow a change of the study, of its models or of the chosen one."""
 
     def refresh(self) -> None:
-        """Called after every change to the document."""
+        """Follow any change to the document."""
 
     def ensure_built(self) -> None:
         if self.layout() is None:
@@ -43,13 +36,17 @@ class Tab(QWidget):
 
     def catch_up(self, record: Record, model: str) -> None:
         self.ensure_built()
-        before, self._record = self._record, record
         # A binary model of format 1 did not name images, so the most accurate stands in for it.
-        accuracies, earlier = record.study.accuracies, self.model
-        self.model = model if model in accuracies else next(iter(accuracies))
-        if before is None or before.study is not record.study or earlier != self.model:
+        accuracies = record.study.accuracies
+        model = model if model in accuracies else next(iter(accuracies))
+        is_changed = model != self.model or record.study is not self.study
+        self.record, self.study, self.model = record, record.study, model
+        if is_changed:
             self.show_study()
         self.refresh()
+
+    def inspect_model(self, name: str) -> None:
+        self.studio.document.go(Link("Inspect", classifier=name))
 
     def inspect(self, category: str, classifier_name: str = "") -> None:
         """Open a category's images, with the classifier of that name if there is one."""

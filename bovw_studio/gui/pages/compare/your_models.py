@@ -2,21 +2,9 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QStackedWidget
-
+from bovw_studio.gui import ui
 from bovw_studio.gui.pages.compare.tab import Tab
-from bovw_studio.gui.widgets.basic import (
-    STRETCH,
-    Choice,
-    button,
-    column,
-    holder,
-    label,
-    row,
-    scrolling,
-    split,
-)
+from bovw_studio.gui.ui import STRETCH, Choice, Notice, button, column, holder, label, row, split
 from bovw_studio.gui.widgets.fact_list import FactList
 from bovw_studio.gui.widgets.table_view import TableView
 from bovw_studio.project.added_models import state_of
@@ -34,26 +22,24 @@ _STATES = {
 
 
 class OwnModelsTab(Tab):
+    """Lets the user add, change and remove models of their own."""
+
     def build(self) -> None:
         adding, self.added = self.studio.adding, Choice("Model")
         self.add = button("Add your model…", adding.choose, role="primary")
         self.change = button("Change the set-up…", lambda: adding.change(self._name))
         self.remove = button("Remove…", lambda: adding.remove(self._name))
-        self.sentence, self.warnings, self.facts = label(wrap=True), label(wrap=True), FactList()
+        self.sentence, self.warnings, self.facts = label(wrap=True), Notice(), FactList()
         self.caveat = label(role="quiet", wrap=True)
-        self._notice = holder(row(self.warnings), "notice", 6)
         self.alternatives, self.labels = TableView(self.studio), TableView(self.studio)
-        about = scrolling(column(self.sentence, self._notice, self.facts, self.caveat, STRETCH))
+        about = ui.scrolling(column(self.sentence, self.warnings, self.facts, self.caveat, STRETCH))
         tables = split((self.alternatives, 330), (self.labels, 220), vertical=True)
         parts = split((about, 520), (tables, 660))
         another = button("Add another…", adding.choose)
         tools = row(label("Model"), self.added, self.change, self.remove, STRETCH, another)
-        invitation = label(_INVITATION, "quiet")
-        invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._views = QStackedWidget()
+        invitation = label(_INVITATION, "quiet", centred=True)
         empty = column(STRETCH, invitation, row(STRETCH, self.add, STRETCH), STRETCH)
-        for view in (empty, column(tools, parts, grow=parts)):
-            self._views.addWidget(holder(view))
+        self._views = ui.stack(holder(empty), holder(column(tools, parts, grow=parts)))
         self.setLayout(column(self._views))
         self.added.currentIndexChanged.connect(self._show)
 
@@ -89,5 +75,4 @@ class OwnModelsTab(Tab):
         self.studio.tasks.start(self, lambda _: state_of(study, name), warn)
 
     def _warn(self, warnings: tuple[str, ...], state: str) -> None:
-        self.warnings.setText("\n\n".join(filter(None, [_STATES.get(state), *warnings])))
-        self._notice.setVisible(bool(self.warnings.text()))
+        self.warnings.say("\n\n".join(filter(None, [_STATES.get(state), *warnings])))

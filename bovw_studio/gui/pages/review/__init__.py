@@ -5,22 +5,14 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QCheckBox, QPushButton, QStackedWidget
+from PySide6.QtWidgets import QCheckBox, QPushButton
 
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.page import AuditedPage
-from bovw_studio.gui.pages.review.grid import ItemGrid
-from bovw_studio.gui.pages.review.item import ItemView
+from bovw_studio.gui.pages.review.item import ItemGrid, ItemView
 from bovw_studio.gui.pages.review.queues import COPIES, SUSPECTS, Queues
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.basic import (
-    STRETCH,
-    Choice,
-    button,
-    column,
-    label,
-    row,
-)
+from bovw_studio.gui.ui import STRETCH, Choice, button, column, label, row, stack
 from bovw_studio.gui.widgets.split_option import split_option
 from bovw_studio.reliance.audit import Audit
 from bovw_studio.repair.plan import Repair
@@ -41,6 +33,8 @@ _DECISIONS: dict[str, Decision] = {
 
 
 class ReviewPage(AuditedPage):
+    """Turns key presses into edits, for one item of a queue or a selection of them."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self._audit: Audit | None = None
@@ -48,9 +42,8 @@ class ReviewPage(AuditedPage):
         self.queue = Choice("Queue", [(name, name) for name in _TEXTS])
         self.as_grid, self.split = QCheckBox("Grid (G)"), split_option()
         self.left, self.about = label(role="heading"), label(role="quiet", wrap=True)
-        self.item, self.grid, self._views = ItemView(studio), ItemGrid(studio), QStackedWidget()
-        for view in (self.item, self.grid):
-            self._views.addWidget(view)
+        self.item, self.grid = ItemView(studio), ItemGrid(studio)
+        self._views = stack(self.item, self.grid)
         self.keys: dict[str, QPushButton] = {}
         for key, decision in _DECISIONS.items():
             self._add_key(key, "Exclude the other", partial(self._decide, decision))
@@ -66,9 +59,8 @@ class ReviewPage(AuditedPage):
         )
         top = row(self.queue, self.left, self.as_grid, STRETCH, self.write_copy, self.split)
         keys = row(STRETCH, *(self.keys[key] for key in "KRLXOISU"), STRETCH)
-        self.set_body(
-            column(top, self.about, self._views, keys, grow=self._views), focus=self._views
-        )
+        body = column(top, self.about, self._views, keys, grow=self._views)
+        self.set_body(body, focus=self._views)
 
         self._shortcut("G", self.as_grid.toggle)
         self._shortcut("Q", lambda: self.queue.setCurrentIndex(1 - self.queue.currentIndex()))
@@ -120,9 +112,8 @@ class ReviewPage(AuditedPage):
         for at, each in enumerate(_TEXTS):
             self.queue.setItemText(at, f"{each} ({len(self._queues[each]):,})")
         skipped = self._queues.count_skipped(name)
-        self.left.setText(
-            f"{len(items):,} left" + (f", {skipped:,} of them skipped" if skipped else "")
-        )
+        left = f"{len(items):,} left"
+        self.left.setText(f"{left}, {skipped:,} of them skipped" if skipped else left)
         about = suspects_sentence(study, audit) if name == SUSPECTS else audit.leak.sentence()
         self.about.setText(f"{about} {missing_checks(audit.checks)}".strip())
         for key, text in _TEXTS[name].items():

@@ -1,28 +1,34 @@
-"""The item to decide on, large. The next few are loaded ahead, so a key shows one at once."""
+"""The two views of a queue: its first item, large, and all its items as thumbnails."""
 
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt
+import numpy as np
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QStackedWidget, QWidget
 
 from bovw_studio.arrays import Image
+from bovw_studio.datasets.resizing import resized
 from bovw_studio.errors import ImageError
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.widgets.basic import column, holder, label, row, tip
+from bovw_studio.gui.theme import BAD
+from bovw_studio.gui.ui import column, holder, label, row, tip
+from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.pictures import Picture
-from bovw_studio.repair.review import CopyPair, Item
-from bovw_studio.repair.review_pictures import TYPICAL, Pictures, pictures_of
+from bovw_studio.repair.review import CopyPair, Item, original
+from bovw_studio.repair.review_pictures import TYPICAL, Pictures, pictures_of, read_original
 from bovw_studio.study.study import Study
 from bovw_studio.work.progress import Progress
 
 _AHEAD = 6
+_TILE = QSize(216, 116)
+_SIDE = 256
 
 _Key = tuple[int, int | str]
 
 
 class Panel(QWidget):
-    """Pictures under a heading and a line of detail."""
+    """A frame that shows pictures under a heading and a line of detail."""
 
     def __init__(self, count: int = 1, columns: int = 1) -> None:
         super().__init__()
@@ -47,6 +53,8 @@ class Panel(QWidget):
 
 
 class ItemView(QStackedWidget):
+    """Shows the item to decide on. The next few are loaded ahead, so a key shows one at once."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -55,19 +63,17 @@ class ItemView(QStackedWidget):
         self._about: tuple[Study, str] | None = None
         self._items: Sequence[Item] = ()
         self._loaded: dict[_Key, Pictures | str] = {}
-        self.message = label(role="quiet", wrap=True)
-        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.message = label(role="quiet", wrap=True, centred=True)
         self.suspect, self.labelled, self.suggested = Panel(), Panel(TYPICAL, 3), Panel(TYPICAL, 3)
         self.stays, self.copy, self.aligned, self.differs = (Panel() for _ in range(4))
         self._of_suspect = holder(row(self.suspect, holder(column(self.labelled, self.suggested))))
-        self._of_copy = holder(
-            column(holder(row(self.stays, self.copy)), holder(row(self.aligned, self.differs)))
-        )
+        pair, laid = holder(row(self.stays, self.copy)), holder(row(self.aligned, self.differs))
+        self._of_copy = holder(column(pair, laid))
         for view in (self.message, self._of_suspect, self._of_copy):
             self.addWidget(view)
 
     def show_items(self, study: Study, classifier: str, items: Sequence[Item]) -> None:
-        """The first is shown."""
+        """Show the first item, and load the next few."""
         if self._about != (study, classifier):
             self._about, self._loaded = (study, classifier), {}
             self._tasks.cancel(self)
@@ -89,12 +95,9 @@ class ItemView(QStackedWidget):
         elif item:
             study, entry = self._about[0], self._about[0].dataset.entries[item.row]
             self.suspect.describe(f"Labelled {entry.category}", _place(study, item.row))
-            self.labelled.describe(
-                f"Typical of {entry.category}", f"{item.label_probability:.0%} likely"
-            )
-            self.suggested.describe(
-                f"Suggested: {item.suggested}", f"{item.probability:.0%} likely"
-            )
+            own, other = f"{item.label_probability:.0%} likely", f"{item.probability:.0%} likely"
+            self.labelled.describe(f"Typical of {entry.category}", own)
+            self.suggested.describe(f"Suggested: {item.suggested}", other)
             self.suspect.show_images([found.image] if found else [])
             self.labelled.show_images(found.beside if found else [])
             self.suggested.show_images(found.suggested if found else [])
@@ -113,9 +116,8 @@ class ItemView(QStackedWidget):
     def _load_next(self) -> None:
         item = next((each for each in self._items if _key(each) not in self._loaded), None)
         if item and self._about and not self._tasks.is_busy(self):
-            self._tasks.start(
-                self, partial(_load, *self._about, item), partial(self._receive, item)
-            )
+            load = partial(_load, *self._about, item)
+            self._tasks.start(self, load, partial(self._receive, item))
 
     def _receive(self, item: Item, found: Pictures | str) -> None:
         self._loaded[_key(item)] = found
@@ -137,3 +139,52 @@ def _load(study: Study, classifier: str, item: Item, _: Progress) -> Pictures | 
         return pictures_of(study, classifier, item)
     except ImageError as error:
         return f"This item cannot be shown. {error}."
+
+
+class ItemGrid(Gallery):
+    """Shows a whole queue as thumbnails, for deciding on many at once."""
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio, "Open items", _TILE)
+        self.opens_on_click = False
+        self._items: list[Item] = []
+
+    @property
+    def chosen(self) -> list[Item]:
+        return [self._items[at] for at in sorted(index.row() for index in self.selectedIndexes())]
+
+    def show_items(self, study: Study, items: Sequence[Item]) -> None:
+        """Show the items, and select whatever takes the place of those that went."""
+        if self.count and list(items) == self._items:
+            return
+        place = min((index.row() for index in self.selectedIndexes()), default=0)
+        scrolled = self.verticalScrollBar().value()
+        self.clearSelection()
+        self._items = shown = list(items)
+        tile, load = lambda at: _tile(study, shown[at]), lambda at: _picture(study, shown[at])
+        self.show_tiles(len(shown), tile, load, "Nothing is left to decide.")
+        if shown:
+            self.doItemsLayout()
+            self.verticalScrollBar().setValue(scrolled)
+            self.select(min(place, len(shown) - 1))
+
+
+def _tile(study: Study, item: Item) -> Tile:
+    entry = study.dataset.entries[item.row]
+    if not isinstance(item, CopyPair):
+        hint = f"{entry.path}\n{item.suggested}: {item.probability:.0%}"
+        return Tile(f"{entry.category} → {item.suggested}", hint, entry=entry)
+    sides = [study.design.side_of(row) or "unused" for row in (item.beside, item.row)]
+    differ = item.label != item.suggested
+    caption = " | ".join([item.suggested, item.label] if differ else sides)
+    hint = f"{original(study, item.beside).path}\n{entry.path}"
+    return Tile(caption, hint, BAD if differ else None, entry)
+
+
+def _picture(study: Study, item: Item) -> Image:
+    image = read_original(study, item.row, _SIDE)
+    if not isinstance(item, CopyPair):
+        return image
+    pair = read_original(study, item.beside, _SIDE), image
+    stays, copy = (resized(each, _SIDE, _SIDE) for each in pair)
+    return np.hstack([stays, np.full((_SIDE, 8, 3), 128, np.uint8), copy])

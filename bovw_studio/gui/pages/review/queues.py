@@ -11,6 +11,8 @@ SUSPECTS, COPIES = "Suspect labels", "Copies"
 
 
 class Queues:
+    """Keeps the open suspects and copies, each in the order in which they come up."""
+
     def __init__(self) -> None:
         self._items: dict[str, list[Item]] = {SUSPECTS: [], COPIES: []}
         self._turns: dict[str, dict[int, int]] = {SUSPECTS: {}, COPIES: {}}

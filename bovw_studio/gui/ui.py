@@ -1,39 +1,32 @@
-"""Small widgets and layouts. Qt guesses that text may be HTML; these never let it."""
+"""Small widgets and layouts that know nothing of the document, and import nothing slow.
+
+Qt guesses that text may be HTML; these never let it.
+"""
 
 import html
 from collections.abc import Callable, Iterable
 
+from PySide6 import QtWidgets
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import (
-    QBoxLayout,
-    QComboBox,
-    QFrame,
-    QHBoxLayout,
-    QLabel,
-    QLayout,
-    QMenu,
-    QPushButton,
-    QScrollArea,
-    QSizePolicy,
-    QSplitter,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QBoxLayout, QComboBox, QFrame, QLabel, QLayout, QSizePolicy, QWidget
 
 from bovw_studio.gui.theme import icon
 
 STRETCH = None
+_SPACING = 8
 
 _Item = QWidget | QLayout | None
 
 
-def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+def label(text: str = "", role: str = "", *, wrap: bool = False, centred: bool = False) -> QLabel:
     """Make a label of plain text. `role` picks its look in the style sheet."""
     widget = QLabel()
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setText(text)
     widget.setProperty("role", role)
     widget.setWordWrap(wrap)
+    if centred:
+        widget.setAlignment(Qt.AlignmentFlag.AlignCenter)
     if wrap:  # A long name without spaces must not push the window wider.
         widget.setMinimumWidth(1)
     return widget
@@ -50,24 +43,31 @@ def menu_text(text: str) -> str:
     return text.replace("&", "&&")
 
 
-def passing_menu(parent: QWidget) -> QMenu:
-    """A menu that is deleted once it has closed."""
-    menu = QMenu(parent)
+def passing_menu(parent: QWidget) -> QtWidgets.QMenu:
+    """Make a menu that is deleted once it has closed."""
+    menu = QtWidgets.QMenu(parent)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return menu
 
 
 def button(
     text: str, action: Callable[[], object], *, symbol: str = "", role: str = "", hint: str = ""
-) -> QPushButton:
+) -> QtWidgets.QPushButton:
     """Make a button that calls `action`. `symbol` names its icon, and `hint` is its tooltip."""
-    widget = QPushButton(text)
+    widget = QtWidgets.QPushButton(text)
     if symbol:
         widget.setIcon(icon(symbol, "white") if role == "primary" else icon(symbol))
     widget.setProperty("role", role)
     widget.setToolTip(tip(hint))
     widget.setAutoDefault(True)  # Enter presses it, as Space does.
     widget.clicked.connect(lambda: action())
+    return widget
+
+
+def check_box(text: str, hint: str) -> QtWidgets.QCheckBox:
+    """Make a check box with `hint` as its tooltip."""
+    widget = QtWidgets.QCheckBox(text)
+    widget.setToolTip(tip(hint))
     return widget
 
 
@@ -105,14 +105,41 @@ class Choice(QComboBox):
             self.setCurrentIndex(max(0, self.findData(value)))
 
 
-def row(*items: _Item, grow: _Item = None) -> QBoxLayout:
+class Notice(QFrame):
+    """A coloured strip with a warning and any buttons, which is hidden while it has no text."""
+
+    def __init__(self, *buttons: QWidget) -> None:
+        super().__init__()
+        self._label = label(wrap=True)
+        self.setProperty("role", "notice")
+        self.setLayout(row(self._label, *buttons, grow=self._label, margin=6))
+        self.hide()
+
+    def text(self) -> str:
+        return self._label.text()
+
+    def say(self, text: str) -> None:
+        self._label.setText(text)
+        self.setVisible(bool(text))
+
+
+class Dialog(QtWidgets.QDialog):
+    """A dialog that is deleted once it has closed."""
+
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(title)
+
+
+def row(*items: _Item, grow: _Item = None, margin: int = 0) -> QBoxLayout:
     """Lay items out from left to right. `grow` or a STRETCH takes the spare room."""
-    return _fill(QHBoxLayout(), items, grow)
+    return _fill(QtWidgets.QHBoxLayout(), items, grow, margin, _SPACING)
 
 
-def column(*items: _Item, grow: _Item = None) -> QBoxLayout:
+def column(*items: _Item, grow: _Item = None, margin: int = 0, gap: int = _SPACING) -> QBoxLayout:
     """Lay items out from top to bottom. `grow` or a STRETCH takes the spare room."""
-    return _fill(QVBoxLayout(), items, grow)
+    return _fill(QtWidgets.QVBoxLayout(), items, grow, margin, gap)
 
 
 def holder(layout: QLayout, role: str = "", margin: int = 0) -> QFrame:
@@ -124,9 +151,17 @@ def holder(layout: QLayout, role: str = "", margin: int = 0) -> QFrame:
     return frame
 
 
-def scrolling(layout: QLayout) -> QScrollArea:
+def stack(*widgets: QWidget) -> QtWidgets.QStackedWidget:
+    """Make a pile of widgets of which one is in sight, the first to begin with."""
+    pile = QtWidgets.QStackedWidget()
+    for widget in widgets:
+        pile.addWidget(widget)
+    return pile
+
+
+def scrolling(layout: QLayout) -> QtWidgets.QScrollArea:
     """Wrap a layout in an area that scrolls up and down."""
-    area = QScrollArea()
+    area = QtWidgets.QScrollArea()
     area.setWidget(holder(layout))
     area.setWidgetResizable(True)
     area.setFrameShape(QFrame.Shape.NoFrame)
@@ -135,9 +170,11 @@ def scrolling(layout: QLayout) -> QScrollArea:
     return area
 
 
-def split(*parts: tuple[QWidget, int], vertical: bool = False) -> QSplitter:
+def split(*parts: tuple[QWidget, int], vertical: bool = False) -> QtWidgets.QSplitter:
     """Put widgets in a splitter, each with its starting size in a window 1280 wide."""
-    splitter = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal)
+    splitter = QtWidgets.QSplitter(
+        Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal
+    )
     splitter.setChildrenCollapsible(False)
     splitter.setHandleWidth(8)
     splitter.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
@@ -147,14 +184,16 @@ def split(*parts: tuple[QWidget, int], vertical: bool = False) -> QSplitter:
     return splitter
 
 
-def _fill(layout: QBoxLayout, items: Iterable[_Item], grow: _Item) -> QBoxLayout:
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(8)
+def _fill(
+    box: QBoxLayout, items: Iterable[_Item], grow: _Item, margin: int, gap: int
+) -> QBoxLayout:
+    box.setContentsMargins(margin, margin, margin, margin)
+    box.setSpacing(gap)
     for item in items:
         if item is STRETCH:
-            layout.addStretch(1)
+            box.addStretch(1)
         elif isinstance(item, QLayout):
-            layout.addLayout(item, int(item is grow))
+            box.addLayout(item, int(item is grow))
         else:
-            layout.addWidget(item, int(item is grow))
-    return layout
+            box.addWidget(item, int(item is grow))
+    return box
