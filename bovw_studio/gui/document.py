@@ -85,6 +85,12 @@ class Document(QObject):
         return chosen if chosen and chosen in self.record.study.results else self.record.model
 
     @property
+    def models(self) -> dict[str, str]:
+        """The name of each of the current study's models, by its id."""
+        assert self.study
+        return {each: self.study.classifier(each).name for each in self.study.results}
+
+    @property
     def given(self) -> CheckInput:
         """What the checks see of the current study."""
         assert self.study

@@ -11,7 +11,7 @@ DATASET_SUFFIXES = (
     *(".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xlsb", ".xls"),
     *(".ods", ".zip", ".parquet", ".npz"),
 )
-_OPENED_SUFFIXES = (".bovw", ".onnx", *DATASET_SUFFIXES)
+OPENED_SUFFIXES = (".bovw", ".onnx", *DATASET_SUFFIXES)
 
 
 def dropped_paths(data: QMimeData) -> list[Path]:
@@ -24,11 +24,3 @@ def dropped_images(data: QMimeData) -> Sequence[Path | QImage]:
     if paths := dropped_paths(data):
         return paths
     return [QImage(data.imageData())] if data.hasImage() else []
-
-
-def is_to_open(paths: list[Path], *, on_classify_page: bool) -> bool:
-    """Tell whether a drop is a project, a dataset or a model, and not images to classify."""
-    if len(paths) != 1:
-        return False
-    (path,) = paths
-    return path.suffix.lower() in _OPENED_SUFFIXES or (path.is_dir() and not on_classify_page)

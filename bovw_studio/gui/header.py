@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QWidget
 from bovw_studio.datasets.checking import Changes, changes_since
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.gui.document import Link
-from bovw_studio.gui.pages.page import classifier_options
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.ui import STRETCH, Choice, Notice, button, column, holder, label, row, tip
 from bovw_studio.report.figures.content import shortened
@@ -31,9 +30,7 @@ class Header(QWidget):
         top = row(self.name, self.badge, STRETCH, self._choices)
         self.setLayout(column(top, self.notice))
         studying = studio.studying
-        self.studies.currentIndexChanged.connect(
-            lambda: studying.select(self.studies.currentData())
-        )
+        self.studies.activated.connect(lambda: studying.select(self.studies.currentData()))
         self.models.activated.connect(lambda: studying.choose_model(self.models.currentData()))
         self._document.changed.connect(self._refresh)
         self._refresh()
@@ -45,8 +42,8 @@ class Header(QWidget):
         self.badge.setVisible(document.is_synthetic)
         self.studies.offer([(r.number, r.title) for r in contents.records], contents.current_number)
         self._choices.setVisible(bool(contents.records))
-        if study := document.study:
-            self.models.offer(classifier_options(study), document.model)
+        if document.study:
+            self.models.offer(document.models.items(), document.model)
         then = contents.source if document.study or contents.checked else None
         now = document.dataset if document.dataset and document.dataset.is_checked else None
         if document.missing_because:

@@ -32,9 +32,8 @@ def overview(dataset: Dataset) -> DatasetOverview:
     if dataset not in _OVERVIEWS:
         brings_split = given_test_images(dataset) is not None
         preset, reading = suggested_preset(dataset), reading_of(dataset)
-        _OVERVIEWS[dataset] = DatasetOverview(
-            preset, brings_split, reading, in_turns(dataset.labels)
-        )
+        order = in_turns(dataset.labels)
+        _OVERVIEWS[dataset] = DatasetOverview(preset, brings_split, reading, order)
     return _OVERVIEWS[dataset]
 
 

@@ -8,8 +8,7 @@ from PySide6.QtWidgets import QFormLayout, QTableView, QWidget
 
 from bovw_studio.datasets.choices import NONE, ROLES, Choices, Role
 from bovw_studio.datasets.preview import ReadingPreview
-from bovw_studio.gui.ui import STRETCH, Choice, Dialog, Notice, button, column, label, row
-from bovw_studio.gui.widgets.fact_list import FactList
+from bovw_studio.gui.ui import STRETCH, Choice, Dialog, FactList, Notice, button, column, label, row
 from bovw_studio.report.figures.content import shortened
 from bovw_studio.wording import capitalised
 

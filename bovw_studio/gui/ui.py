@@ -7,8 +7,17 @@ import html
 from collections.abc import Callable, Iterable
 
 from PySide6 import QtWidgets
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QBoxLayout, QComboBox, QFrame, QLabel, QLayout, QSizePolicy, QWidget
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
+from PySide6.QtWidgets import (
+    QApplication,
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QLabel,
+    QLayout,
+    QSizePolicy,
+    QWidget,
+)
 
 from bovw_studio.gui.theme import icon
 
@@ -132,6 +141,32 @@ class Dialog(QtWidgets.QDialog):
         self.setWindowTitle(title)
 
 
+class FactList(QLabel):
+    """A label that shows (name, value) pairs as a table whose text can be selected."""
+
+    def __init__(self) -> None:
+        self._facts: list[tuple[str, str]] = []
+        super().__init__(wordWrap=True)
+        self.setTextFormat(Qt.TextFormat.RichText)
+        self.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setMinimumWidth(1)
+
+    def show_facts(self, facts: Iterable[tuple[str, str]]) -> None:
+        self._facts, quiet = list(facts), QApplication.palette().placeholderText().color().name()
+        rows = "".join(
+            f"<tr><td style='color:{quiet}; padding-right:12px'>{html.escape(name)}</td>"
+            f"<td>{html.escape(value)}</td></tr>"
+            for name, value in self._facts
+        )
+        self.setText(f"<table cellspacing=0 cellpadding=1>{rows}</table>")
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange:
+            self.show_facts(self._facts)
+
+
 def row(*items: _Item, grow: _Item = None, margin: int = 0) -> QBoxLayout:
     """Lay items out from left to right. `grow` or a STRETCH takes the spare room."""
     return _fill(QtWidgets.QHBoxLayout(), items, grow, margin, _SPACING)
@@ -172,9 +207,8 @@ def scrolling(layout: QLayout) -> QtWidgets.QScrollArea:
 
 def split(*parts: tuple[QWidget, int], vertical: bool = False) -> QtWidgets.QSplitter:
     """Put widgets in a splitter, each with its starting size in a window 1280 wide."""
-    splitter = QtWidgets.QSplitter(
-        Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal
-    )
+    direction = Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal
+    splitter = QtWidgets.QSplitter(direction)
     splitter.setChildrenCollapsible(False)
     splitter.setHandleWidth(8)
     splitter.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QButtonGroup, QMainWindow, QToolButton, QWidget
 from bovw_studio.datasets.downloads import Sample
 from bovw_studio.gui import dialogs
 from bovw_studio.gui.collector import Collector
-from bovw_studio.gui.dropping import dropped_images, dropped_paths, is_to_open
+from bovw_studio.gui.dropping import OPENED_SUFFIXES, dropped_images, dropped_paths
 from bovw_studio.gui.menus import Menus
 from bovw_studio.gui.pages.start import StartPage
 from bovw_studio.gui.tasks import Tasks
@@ -115,7 +115,7 @@ class Window(QMainWindow):
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
         paths = dropped_paths(event.mimeData())
-        if is_to_open(paths, on_classify_page=self.page_name == "Classify"):
+        if len(paths) == 1 and self._is_to_open(paths[0]):
             self._when_loaded(lambda workspace: workspace.take_dropped(paths[0]))
         else:
             sources = dropped_images(event.mimeData())
@@ -134,6 +134,11 @@ class Window(QMainWindow):
                 self.workspace.studio.recovering.close()
             self._collector.stop()
             self.status.clearMessage()
+
+    def _is_to_open(self, path: Path) -> bool:
+        """Tell whether a drop is a project, a dataset or a model, and not images to classify."""
+        is_dataset = path.is_dir() and self.page_name != "Classify"
+        return is_dataset or path.suffix.lower() in OPENED_SUFFIXES
 
     def _bring_up(self, page: QWidget) -> None:
         self._stack.setCurrentWidget(page)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import cast
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage
@@ -58,16 +59,12 @@ class Workspace:
 
     def _parts(self) -> Iterator[QWidget]:
         yield from map(self.page, PAGES)
-        compare = self.page("Compare")
-        assert isinstance(compare, ComparePage)
-        for tab in compare.named.values():
+        for tab in cast(ComparePage, self.page("Compare")).named.values():
             tab.ensure_built()
             yield tab
 
     def check(self) -> None:
-        page = self.page("Dataset")
-        assert isinstance(page, DatasetPage)
-        page.check()
+        cast(DatasetPage, self.page("Dataset")).check()
 
     def take_dropped(self, path: Path) -> None:
         suffix, adding = path.suffix.lower(), self.studio.adding
@@ -80,6 +77,4 @@ class Workspace:
 
     def classify(self, sources: Sequence[Path | QImage]) -> None:
         self.studio.document.go(Link("Classify"))
-        page = self.page("Classify")
-        assert isinstance(page, ClassifyPage)
-        page.add(sources)
+        cast(ClassifyPage, self.page("Classify")).add(sources)

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from bovw_studio.gui.pages.audit.preview import PreviewDialog
+from bovw_studio.gui.pages.audit import PreviewDialog
 from bovw_studio.gui.widgets.pictures import Strip
 from bovw_studio.project.file import open_project, save_project
 from bovw_studio.report.summary import summarise

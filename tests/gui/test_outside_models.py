@@ -26,7 +26,8 @@ def test_inspect_ranks_images_by_its_scores_and_says_why_there_is_no_heat_map(us
     user.choose_model(TABLE.id)
     scores = user.document.study.results[TABLE.id].scores[page.rows, page.categories.current]
     assert list(scores) == sorted(scores, reverse=True)
-    assert "but not the model itself" in page.heat.message.text()
+    assert "but not the model itself" in page.notice.text()
+    assert [each.model for each in page.heat.heat_maps] == ["AdaBoost"]
 
 
 def test_audit_leaves_it_undecided_and_keeps_the_other_verdicts(user):

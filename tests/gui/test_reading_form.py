@@ -16,7 +16,7 @@ def write_survey(root, encoding="utf-8"):
 def test_a_dataset_in_doubt_opens_the_chooser_and_the_project_keeps_the_choice(user, tmp_path):
     user.open(write_survey(tmp_path / "set", "cp1252"))
     form = user.window.findChild(ReadingForm)
-    assert "under “Encoding”" in form.remarks.text()
+    assert "Choose its encoding" in form.remarks.text()
     assert not form.use.isEnabled()
     user.choose(form.encoding, "cp1252")
     assert "Its columns are photo, drink and tray" in form.remarks.text()

@@ -47,9 +47,7 @@ class Annotating(Commands):
         known = moving_words(self.document.given, {word: to_subject})
         self.document.annotate(f"Move word {word}", known)
         side = "subject" if to_subject else "backdrop"
-        self.say(
-            f"Word {word} is now {side}, in every image. Bring the audit up to date when done."
-        )
+        self.say(f"Word {word} is now {side} in every image. Update the audit when done.")
 
     def toggle_expected(self, subject: str) -> None:
         known = self.document.annotations

@@ -41,8 +41,9 @@ class Editing(Commands):
     def clear(self) -> None:
         self.document.decide("Clear all edits", Decisions())
 
-    def forget_lost(self, dataset: Dataset) -> None:
-        decisions = self.document.contents.decisions
+    def forget_lost(self) -> None:
+        dataset, decisions = self.document.dataset, self.document.contents.decisions
+        assert dataset
         lost, edits = set(decisions.lost_in(dataset)), decisions.on(dataset)
         for name in lost:
             edits = edits.excluding_category(name, exclude=False)

@@ -54,9 +54,8 @@ class Exporting(Commands):
             self._write(name, file_format.upper(), write)
 
     def save_table(self, table: Table) -> None:
-        self._write(
-            f"{safe_name(table.title)}.csv", "CSV", partial(jobs.plainly, save_table, table)
-        )
+        write = partial(jobs.plainly, save_table, table)
+        self._write(f"{safe_name(table.title)}.csv", "CSV", write)
 
     def save_labels(self, predictions: Sequence[Prediction]) -> None:
         self._write("Labels.csv", "CSV", partial(jobs.write_labels, predictions))

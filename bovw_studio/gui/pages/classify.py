@@ -86,7 +86,7 @@ class ClassifyPage(Page):
         if not self.has_new_subject:
             return
         study = self.study
-        absence = study.predictor(self.model).absence if self.model in study.set_ups else ""
+        absence = study.predictor(self.model).absence
         self._classifier = default_classifier(study) if absence else self.model
         name = study.classifier(self._classifier).name
         self.stand_in.setText(f"{name} stands in, since {absence}." if absence else "")

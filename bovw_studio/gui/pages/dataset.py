@@ -23,8 +23,18 @@ from bovw_studio.gui.pages.page import NextStep, Page
 from bovw_studio.gui.pages.settings_form import SettingsForm
 from bovw_studio.gui.preparing import overview
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.ui import STRETCH, Notice, button, check_box, column, holder, label, row, split
-from bovw_studio.gui.widgets.fact_list import FactList
+from bovw_studio.gui.ui import (
+    STRETCH,
+    FactList,
+    Notice,
+    button,
+    check_box,
+    column,
+    holder,
+    label,
+    row,
+    split,
+)
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.pictures import Picture
 from bovw_studio.gui.widgets.table_view import TableView
@@ -38,7 +48,7 @@ from bovw_studio.wording import capitalised, counted, describe_lost, duration
 from bovw_studio.work.memory import memory_limit
 
 _THUMBNAIL = QSize(104, 80)
-_DECODED_SIDE = 220
+_DECODED_SIDE, _ENLARGED_SIDE = 220, 1600
 _AS_SEEN = "At the working size, and in grey if colour is not used."
 _PAPER, _OWN_SETTINGS = "Use the paper's method", "Use the settings below"
 
@@ -62,14 +72,15 @@ class DatasetPage(Page):
         self.tabs.addTab(self.skipped, "Skipped")
         self.reading, self.warnings = FactList(), Notice()
         self.tabs.addTab(holder(column(self.reading, STRETCH), margin=12), "Reading")
-        self.forget_lost = button("Forget them", self._forget_lost)
+        self.forget_lost = button("Forget them", studio.editing.forget_lost)
         self.lost = Notice(self.forget_lost)
         self.change_reading = button("Change the reading…", studio.opening.change_reading)
         self.tabs.setCornerWidget(self.as_seen)
         self.check_button = button(
             "Check this dataset", self.check, symbol="shield-search", role="primary", hint="Ctrl+R"
         )
-        self.run_button, self.form = button(_PAPER, self.run), SettingsForm()
+        self.form = SettingsForm()
+        self.run_button = button(_PAPER, lambda: studio.studying.run(self.form.settings()))
         self.check_estimate, self.estimate = (label(role="quiet", wrap=True) for _ in range(2))
         form = ui.scrolling(column(self.form))
         buttons = self.check_button, self.check_estimate, self.run_button, self.estimate
@@ -102,13 +113,8 @@ class DatasetPage(Page):
         """Go to the verdict with learned features. Of the settings, only those of the split count."""
         if self.document.dataset and not self.tasks.is_busy(STUDY):
             self.catch_up(even_hidden=True)
-            settings, usual = self.form.settings(), overview(self.document.dataset).preset
-            self.studio.studying.check(
-                _with_split("learned", settings), _with_split(usual, settings)
-            )
-
-    def run(self) -> None:
-        self.studio.studying.run(self.form.settings())
+            form, usual = self.form.settings(), overview(self.document.dataset).preset
+            self.studio.studying.check(_with_split("learned", form), _with_split(usual, form))
 
     def show_study(self) -> None:
         dataset, settings = self.document.dataset, self.study.settings
@@ -155,10 +161,6 @@ class DatasetPage(Page):
             self.warnings.say("\n".join(dataset.warnings))
             self._show_images()
         self._preview()
-
-    def _forget_lost(self) -> None:
-        assert self._dataset
-        self.studio.editing.forget_lost(self._dataset)
 
     def _regroup(self, by_subfolders: bool) -> None:
         assert self._dataset
@@ -237,7 +239,8 @@ class DatasetPage(Page):
 
     def _enlarge(self, at: int) -> None:
         assert self._dataset
-        load, entry = partial(_picture, self._dataset.root), self._dataset.entries[self._rows[at]]
+        entry = self._dataset.entries[self._rows[at]]
+        load = partial(_picture, self._dataset.root, side=_ENLARGED_SIDE, entry=entry)
         settings, study = self._settings(), self.document.study
         if study and (at_study := study.dataset.positions.get(entry.path)) is not None:
             self.document.inspect(at_study)
@@ -255,9 +258,7 @@ class DatasetPage(Page):
             dialog.resize(960, 480)
             dialog.open()
 
-        self.tasks.start(
-            "enlarge", lambda _: (load(None, 1600, entry), load(settings, 1600, entry)), show
-        )
+        self.tasks.start("enlarge", lambda _: (load(None), load(settings)), show)
 
 
 def _with_split(preset: str, like: Settings) -> Settings:

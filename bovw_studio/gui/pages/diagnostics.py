@@ -9,9 +9,8 @@ from bovw_studio.explain.deletion import DeletionCurve
 from bovw_studio.explain.heatmaps import Explainer, HeatMap
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.ui import STRETCH, button, column, label, scrolling, tip
+from bovw_studio.gui.ui import STRETCH, FactList, button, column, label, scrolling, tip
 from bovw_studio.gui.widgets.chart_view import ChartView
-from bovw_studio.gui.widgets.fact_list import FactList
 from bovw_studio.reliance.audit import Audit
 from bovw_studio.repair.review import settled_rows
 from bovw_studio.report.figures.charts import deletion_chart

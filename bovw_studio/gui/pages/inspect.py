@@ -19,7 +19,7 @@ from bovw_studio.gui import ui
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.diagnostics import Diagnostics, score_text
 from bovw_studio.gui.pages.inspect_marking import MarkingView
-from bovw_studio.gui.pages.page import NO_WEIGHTS, Page, classifier_options
+from bovw_studio.gui.pages.page import NO_WEIGHTS, Page
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import BAD, GOOD
 from bovw_studio.gui.ui import STRETCH, Choice, column, holder, label, row, split, stack, tip
@@ -58,9 +58,7 @@ class InspectPage(Page):
         self._linked: Sequence[int] = ()
         self._explainers: list[Explainer] = []
         self.categories = CategoryList()
-        self.second = Choice(
-            "A second model", hint="Its heat-map stands beside the chosen model's."
-        )
+        self.second = Choice("A second model", hint="Its heat-map stands beside the first.")
         self._beside: str | None = None
         """What the user has put in that place, which is otherwise AdaBoost's."""
         self.method = Choice("Kind of heat-map", _METHODS, _METHOD_HINT)
@@ -76,7 +74,7 @@ class InspectPage(Page):
         self.view, self.marking = Choice("What to show"), MarkingView(studio)
         self._views = stack(self.heat, self.marking)
         self.gallery = Gallery(studio, "Images", QSize(96, 72))
-        self.diagnostics = Diagnostics(studio)
+        self.diagnostics, self.notice = Diagnostics(studio), ui.Notice()
 
         models = self.view, self.second, self.method
         sliders = self._quantile_text, self.quantile, label("Opacity"), self.opacity
@@ -85,7 +83,7 @@ class InspectPage(Page):
         middle = split((self._views, 345), (browser, 235), vertical=True)
         parts = split((self.categories, 165), (middle, 770), (self.diagnostics, 245))
         tools = row(*models, STRETCH, *sliders)
-        self.set_body(column(tools, parts, grow=parts), focus=self.gallery)
+        self.set_body(column(tools, self.notice, parts, grow=parts), focus=self.gallery)
 
         self.categories.chosen.connect(self._choose_category)
         for choice in (self.outcome, self.side):
@@ -112,7 +110,7 @@ class InspectPage(Page):
         self.view.offer(view for view in _VIEWS.items() if view[0] != _SUBJECT or has_subjects)
 
     def show_models(self) -> None:
-        options = classifier_options(self.study)
+        options = self.document.models.items()
         others = [(name, f"beside {text}") for name, text in options if name != self.model]
         beside = DEFAULT_CLASSIFIER if self._beside is None else self._beside
         before = self.second.currentData()
@@ -129,8 +127,6 @@ class InspectPage(Page):
         self.diagnostics.describe(self._row, self.categories.current, self.model)
 
     def follow(self, link: Link) -> None:
-        if link.category is None and link.classifier is None:
-            return
         if link.category is not None:
             self.categories.choose(link.category)
         if link.classifier and link.classifier != self.model:
@@ -193,22 +189,24 @@ class InspectPage(Page):
         names = list(filter(None, [self.model, self.second.currentData()]))
         has_trees = any(study.predictor(name).importances(category) is not None for name in names)
         shows_heat = self.view.currentData() == _HEAT
-        for heat_control in (self.second, self.opacity):
-            heat_control.setEnabled(shows_heat)
+        self.second.setEnabled(shows_heat)
+        self.opacity.setEnabled(shows_heat)
         is_slow = study.predictor(self.model).is_slow_to_explain
         self.heat_in_gallery.setEnabled(shows_heat and not is_slow)
-        self.method.setEnabled(has_trees)
         self.method.setVisible(has_trees and shows_heat)
         method: Method = self.method.currentData() if has_trees else "evidence"
         quantile = self.quantile.value() / 100
         self._quantile_text.setText(f"Quantile {quantile:.2f}")
         for control in (self.quantile, self._quantile_text):
             control.setVisible(method == "importance" and shows_heat)
-        self._explainers = [
-            Explainer(study, name, category, method, quantile)
-            for name in names
-            if not study.predictor(name).obstacle(category)
-        ]
+        self._explainers, missing = [], []
+        for name in names:
+            if obstacle := study.predictor(name).obstacle(category):
+                missing.append(f"{study.classifier(name).name} has no heat-map: {obstacle}.")
+            else:
+                self._explainers.append(Explainer(study, name, category, method, quantile))
+        # One model's heat-map must not pass for that of the other.
+        self.notice.say(" ".join(missing) if self._explainers and shows_heat else "")
 
     def _thumbnail(self) -> partial[Image]:
         wanted = self.heat_in_gallery.isChecked() and self.view.currentData() == _HEAT
@@ -247,8 +245,7 @@ class InspectPage(Page):
             return
         start = partial(self.tasks.start, self, done=self._show_heat, failed=self._cannot_explain)
         if not explainers:
-            predictor = study.predictor(self.model)
-            obstacle = predictor.obstacle(self.categories.current)
+            obstacle = study.predictor(self.model).obstacle(self.categories.current)
             self.heat.show_message(f"There is no heat-map: {obstacle}.")
         elif self.mean.isChecked():
             start(

@@ -77,12 +77,12 @@ class MarkingView(Card):
         self.picture.clear_box()
         self.picture.show_image(None)
         self._enable_search()
-        self.studio.tasks.cancel(self)
+        self.tasks.cancel(self)
         if row is None:
             self.hint.setText("Choose another set of images below.")
         else:
             load = partial(_load, study, row, parts_subject)
-            self.studio.tasks.start(self, lambda _: load(), self._receive, failed=self._explain)
+            self.tasks.start(self, lambda _: load(), self._receive, failed=self._explain)
 
     def _receive(self, shown: _Shown) -> None:
         self._shown = shown
@@ -98,7 +98,7 @@ class MarkingView(Card):
         if not shown or not self.isVisible():
             return
         image, word_map = shown.image, shown.word_map
-        finder = subject_finder(check_input(shown.study, self.studio.document.annotations))
+        finder = subject_finder(check_input(shown.study, self.document.annotations))
         if self._parts_subject and finder and word_map:
             patches = finder.patches(word_map.words)
             image = spotlit(image, subject_mask(patches, *image.shape[:2]))
@@ -122,7 +122,7 @@ class MarkingView(Card):
             return
         rows, columns = shown.word_map.image_shape
         word = words_at(shown.word_map, down * rows, across * columns)[0]
-        finder = subject_finder(check_input(shown.study, self.studio.document.annotations))
+        finder = subject_finder(check_input(shown.study, self.document.annotations))
         if self._parts_subject and finder:
             self.studio.annotating.move_word(word, to_subject=not finder.subject_words[word])
             return

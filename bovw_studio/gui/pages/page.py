@@ -6,15 +6,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLayout, QStackedWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QLayout, QStackedWidget, QWidget
 
 from bovw_studio.gui.commands.base import AUDIT, STUDY
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.ui import STRETCH, button, column, holder, label, row
+from bovw_studio.gui.ui import STRETCH, button, check_box, column, holder, label, row
 from bovw_studio.study.study import Study
 
 NO_WEIGHTS = "This needs the network's weights. Choose Study > Get the network's weights."
+_SPLIT_HINT = (
+    "Each group, such as a patient, and each set of copies or near-copies goes to one side. "
+    "Without this, the copy keeps the dataset's own split, or has none."
+)
 
 
 class NextStep(NamedTuple):
@@ -35,7 +39,7 @@ class Page(QStackedWidget):
         self.next_button = button("", lambda: self._step and self._step.action(), role="primary")
         centred = row(STRETCH, self.next_button, STRETCH)
         self.addWidget(holder(column(STRETCH, self.advice, centred, STRETCH)))
-        self._focus: QWidget = self.next_button
+        self._focus: QWidget = self.advice
         self._step: NextStep | None = None
         self._study: Study | None = None
         self.model = ""
@@ -63,9 +67,7 @@ class Page(QStackedWidget):
         if self.tasks.is_busy(STUDY):
             return self._while_running("The dataset is being checked.", STUDY)
         if self.document.contents.checked:
-            return NextStep(
-                "This page needs a model, and these images have no labels to train one."
-            )
+            return NextStep("This page needs a model, and these images have no labels.")
         page, text = "Start", "Open a folder of images, or try the demo."
         if self.document.dataset:
             page, text = "Dataset", "Check the dataset, and this page will fill in."
@@ -118,8 +120,11 @@ class Page(QStackedWidget):
     def _show_next_step(self) -> None:
         self._step = self.next_step()
         self.setCurrentIndex(0 if self._step else 1)
-        self.setFocusProxy(self.next_button if self._step else self._focus)
-        if self._step:
+        if not self._step:
+            self.setFocusProxy(self._focus)
+        else:
+            # A hidden button would leave the keyboard on the page before.
+            self.setFocusProxy(self.next_button if self._step.button else self.advice)
             self.advice.setText(self._step.text)
             self.next_button.setText(self._step.button)
             self.next_button.setVisible(bool(self._step.button))
@@ -143,6 +148,6 @@ def _identity(study: Study) -> tuple[str, Path]:
     return study.key, study.dataset.root
 
 
-def classifier_options(study: Study) -> list[tuple[str, str]]:
-    """Return the id and the name of each of a study's models, for a drop-down list."""
-    return [(name, study.classifier(name).name) for name in study.results]
+def split_option() -> QCheckBox:
+    """Make the check box that asks for a split in which no group or copy is on both sides."""
+    return check_box("with a leak-free split", _SPLIT_HINT)

@@ -45,9 +45,7 @@ class SettingsForm(QWidget):
         self.numbers["train_per_class"].setMinimum(0)
         self.numbers["train_per_class"].setSpecialValueText("by share")
         self.share = _spin(5, 95, "%", "The share of each category that trains. The rest tests.")
-        self.sizes = _line(
-            "Keypoint sizes, such as 2, 3, 4.5. A patch is six times as many pixels."
-        )
+        self.sizes = _line("Keypoint sizes, such as 2, 3, 4.5. A patch is six times as wide.")
         self.smoothing = _line("Added to every variance of naive Bayes, as a share of the largest.")
         self.colour = Choice("Colour")
         self.groups = check_box("Subfolders are groups", _GROUPS_HINT)

@@ -49,10 +49,8 @@ class WordsPage(Page):
         self.example, self.common = Picture(), TableView(studio)
         example = holder(column(self.name, self.example, self.where), "card", 10)
         side = split((example, 320), (self.common, 280), vertical=True)
-        self.templates = []
-        for _ in range(_TEMPLATE_KINDS):
-            gallery = Gallery(studio, "Templates", QSize(104, 104))
-            self.templates.append((Card(studio, gallery), gallery))
+        galleries = [Gallery(studio, "Templates", QSize(104, 104)) for _ in range(_TEMPLATE_KINDS)]
+        self.templates = [(Card(studio, gallery), gallery) for gallery in galleries]
         words = split((self.categories, 165), (self.card, 675), (side, 340))
         self._stack = stack(words, holder(column(*(card for card, _ in self.templates))))
         self.set_body(row(self._stack), focus=self.gallery)
@@ -149,9 +147,8 @@ class WordsPage(Page):
         shares = self._frequencies[:, word]
         self._commonest = np.argsort(-shares, kind="stable").tolist()
         rows = [(study.categories[each], 100 * float(shares[each])) for each in self._commonest]
-        self.common.show_table(
-            Table("Where it is common", ["Category", "Share, %"], rows), fill=True
-        )
+        table = Table("Where it is common", ["Category", "Share, %"], rows)
+        self.common.show_table(table, fill=True)
         own = np.flatnonzero((study.dataset.labels == category) & study.design.split.train)
         richest = int(own[study.examples[own, word].argmax()])
         row = self._row = richest if self._link.row is None else self._link.row

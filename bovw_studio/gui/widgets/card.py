@@ -20,7 +20,7 @@ class Card(QFrame):
     def __init__(self, studio: Studio, body: QWidget, *tools: QWidget) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.studio = studio
+        self.studio, self.document, self.tasks = studio, studio.document, studio.tasks
         self.content: Drawing | Table | None = None
         self.title, self.caption = label(role="heading"), label(role="quiet", wrap=True)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -49,7 +49,7 @@ class Card(QFrame):
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.StyleChange and self.content is not None:
-            self.studio.tasks.soon(self.redraw)
+            self.tasks.soon(self.redraw)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         menu = passing_menu(self)

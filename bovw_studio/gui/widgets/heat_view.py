@@ -99,7 +99,7 @@ class HeatView(Card):
             for sharper in chain([heat_maps[at]], steps[at]):
                 heat_maps[at] = sharper
                 progress.advance()
-                self.studio.tasks.post(partial(show, heat_maps.copy()))
+                self.tasks.post(partial(show, heat_maps.copy()))
         return heat_maps
 
     def set_opacity(self, opacity: float) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QDialogButtonBox, QTreeWidgetItem, QWidget
 
 from bovw_studio import operations
 from bovw_studio.checks.annotations import Annotations
@@ -15,19 +15,22 @@ from bovw_studio.gui import ui
 from bovw_studio.gui.commands.base import AUDIT, STUDY
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.audit.detail import AuditDetail, BaselineView
-from bovw_studio.gui.pages.audit.preview import PreviewDialog
 from bovw_studio.gui.pages.audit.summary import SummaryView
 from bovw_studio.gui.pages.audit.tree import CUT_OUT, MEANS, SUMMARY, UNSEEN_MARK, AuditTree
-from bovw_studio.gui.pages.page import AuditedPage, NextStep
+from bovw_studio.gui.pages.page import AuditedPage, NextStep, split_option
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.ui import STRETCH, Notice, button, column, enable, holder, label, row, split
 from bovw_studio.gui.widgets.card import Card
-from bovw_studio.gui.widgets.split_option import split_option
+from bovw_studio.gui.widgets.pictures import Strip
 from bovw_studio.reliance.audit import Audit
 from bovw_studio.repair.plan import SUSPECTS, Repair, needs_new_split
 from bovw_studio.repair.preview import Preview
 from bovw_studio.report.figures import tables
+from bovw_studio.report.figures.audit_figures import preview_montage
 from bovw_studio.report.summary import summarise, what_it_lacks
+from bovw_studio.study.study import Study
+
+_SIDE, _ROWS_IN_SIGHT = 160, 2.3
 
 
 class AuditPage(AuditedPage):
@@ -115,11 +118,8 @@ class AuditPage(AuditedPage):
         """Go to a category's most harmful finding, the mark that the title names, or the summary."""
         name = None if link.category is None else self.study.categories[link.category]
         findings = (case.finding for case in self._audit.cases) if self._audit else ()
-        wanted = [
-            f.id
-            for f in findings
-            if f.category == name or (f.kind, f.name) == (MARK.kind, link.title)
-        ]
+        mark = MARK.kind, link.title
+        wanted = [f.id for f in findings if f.category == name or (f.kind, f.name) == mark]
         subjects = (*wanted, UNSEEN_MARK + link.title, SUMMARY)
         self._select(next(each for each in subjects if each in self.tree.subjects))
 
@@ -196,3 +196,27 @@ class AuditPage(AuditedPage):
         chosen = repair.chosen(self._audit) if self._audit else []
         self.write_tests.setEnabled(any(finding.marks for finding in chosen))
         enable(self.update_button, not self.tasks.is_busy(AUDIT), otherwise=self.tree)
+
+
+class PreviewDialog(ui.Dialog):
+    """Lets the user go on with a repair or cancel it, having seen what it changes most."""
+
+    def __init__(self, parent: QWidget, study: Study, preview: Preview, action: str) -> None:
+        super().__init__(parent, "Before and after the repair")
+        montage = preview_montage(study, preview)
+        self.strip = Strip(montage.columns, -(-len(montage.pictures) // montage.columns), _SIDE)
+        self.strip.show_pictures(montage.pictures, montage.captions)
+        warnings = Notice()
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.go_on = buttons.addButton(action, QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        question = label("Can each category still be told by what it should be?", "heading")
+        area = ui.scrolling(column(self.strip))
+        width = self.strip.width() + area.verticalScrollBar().sizeHint().width() + 8
+        height = min(self.strip.height() + 8, round(_ROWS_IN_SIGHT * (_SIDE + 24)))
+        area.setMinimumSize(width, height)
+        pictures = [question, label(f"{montage.title}.", "quiet"), area] if preview.rows else []
+        buttons.setMinimumWidth(2 * _SIDE)  # On the dialog, it would let the pictures be cut off.
+        self.setLayout(column(*pictures, warnings, buttons, margin=12))
+        warnings.say("\n\n".join(preview.warnings))

@@ -20,10 +20,9 @@ from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.audit.tree import VERDICT_COLOURS
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import BAD
-from bovw_studio.gui.ui import STRETCH, Choice, button, column, holder, label, row, split
+from bovw_studio.gui.ui import STRETCH, Choice, FactList, button, column, holder, label, row, split
 from bovw_studio.gui.widgets.card import Card
 from bovw_studio.gui.widgets.chart_view import ChartView
-from bovw_studio.gui.widgets.fact_list import FactList
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.table_view import TableView
 from bovw_studio.reliance.audit import Audit, Case
@@ -51,22 +50,21 @@ class AuditDetail(Card):
         self.expect = button("", lambda: studio.annotating.toggle_expected(self._subject))
         self.same_as_label = button(
             "It only renames the label",
-            lambda: studio.annotating.expect_column(self._column),
+            lambda: studio.annotating.expect_column(self._name),
             hint="Marks every finding about this column as expected.",
         )
         self.reject = button("Not this mark", self._reject, hint="Rejects the selected matches.")
-        self.forget = button("Remove the mark", lambda: studio.annotating.remove_mark(self._mark))
+        self.forget = button("Remove the mark", lambda: studio.annotating.remove_mark(self._name))
         self.review = button(
             "Decide in Review", lambda: studio.document.go(Link("Review", title=self._queue))
         )
         left = self.review, self.which, self.reject, self.forget
         right = self.measurements, self.same_as_label, self.expect
         self._tools, tools = (*left, *right), row(*left, STRETCH, *right)
-        body = column(
-            self.models, self.sentence, tools, self.gallery, self.facts, grow=self.gallery
-        )
+        texts = self.models, self.sentence
+        body = column(*texts, tools, self.gallery, self.facts, grow=self.gallery)
         super().__init__(studio, holder(body), self.verdict)
-        self._subject = self._column = self._mark = self._queue = ""
+        self._subject = self._name = self._queue = ""
         self._sets: list[Callable[[], None]] = []
         self._open: Callable[[int], None] = lambda _: None
         self.gallery.opened.connect(lambda at: self._open(at))
@@ -85,7 +83,7 @@ class AuditDetail(Card):
         self._describe(text, sentences.details(finding, case.evidence))
         self.models.setText(sentences.side_by_side(study, audit, finding))
         self.models.setVisible(bool(self.models.text()))
-        self._subject, self._column = finding.id, finding.name
+        self._subject, self._name = finding.id, finding.name
         self.same_as_label.setVisible(finding.kind == ATTRIBUTE.kind and finding.id not in expected)
         self.expect.setText(_expect_text(finding.id in expected))
         self.expect.show()
@@ -94,14 +92,13 @@ class AuditDetail(Card):
         repair, title = f"Repair: {finding.definition.repair}", audit_figures.finding_title(finding)
         self.set_content(None, repair)
         self.title.setText(title)
-        self.studio.tasks.start(
+        self.tasks.start(
             self,
             lambda _: audit_figures.finding_montage(study, audit, finding),
             lambda montage: self.set_content(montage, repair),
         )
-        show = partial(
-            self._show_examples, study, partial(audit_figures.example, study, audit, finding), title
-        )
+        example = partial(audit_figures.example, study, audit, finding)
+        show = partial(self._show_examples, study, example, title)
         if finding.intervention.has_exceptions:
             exceptions = exceptions_to(study, audit, finding)
             sets = {"Typical images": finding.images, "Exceptions": exceptions}
@@ -134,7 +131,7 @@ class AuditDetail(Card):
             return Tile(images[at].caption, entry.path, BAD if images[at].is_grave else None, entry)
 
         self._show_rows(dataset, [each.row for each in images], tile, result.title)
-        if result.tag == DUPLICATES and self.studio.document.audit:
+        if result.tag == DUPLICATES and self.document.audit:
             self._offer_review("Copies")
 
     def _offer_review(self, queue: str) -> None:
@@ -142,9 +139,7 @@ class AuditDetail(Card):
         self.review.show()
 
     def show_suspects(self, study: Study, audit: Audit) -> None:
-        self._describe(
-            f"{sentences.suspects_sentence(study, audit)} Those that it is sure of are red."
-        )
+        self._describe(f"{sentences.suspects_sentence(study, audit)} The surest are red.")
         self._offer_review("Suspect labels")
         table = tables.suspects_table(study, audit)
         self.set_content(table, "Repair: Leaves the red ones out of training.")
@@ -160,17 +155,15 @@ class AuditDetail(Card):
         self._show_rows(study.dataset, rows, tile, "Label suspects")
 
     def show_means(self, study: Study, audit: Audit) -> None:
-        self._describe(
-            "What stays sharp in a mean image is in the same place in most of its images."
-        )
+        self._describe("Whatever stays sharp lies in the same place in most of the category.")
         montage = audit_figures.mean_images_montage(study, audit)
         self.set_content(montage)
-        self._open = lambda at: self.studio.document.go(Link("Inspect", at))
+        self._open = lambda at: self.document.go(Link("Inspect", at))
         self.gallery.picture_size = _MEAN_IMAGE
         self.gallery.show_pictures(montage.pictures, montage.captions)
 
     def _describe(self, text: str, facts: Sequence[tuple[str, str]] = ()) -> None:
-        self.studio.tasks.cancel(self)
+        self.tasks.cancel(self)
         self.gallery.picture_size = _THUMBNAIL
         self.sentence.setText(text)
         self.verdict.clear()
@@ -191,7 +184,7 @@ class AuditDetail(Card):
     def _show_matches(
         self, study: Study, audit: Audit, name: str, show: Callable[..., None]
     ) -> None:
-        seen, self._mark = audit.checks.mark_matches[name], name
+        seen, self._name = audit.checks.mark_matches[name], name
         self.forget.show()
         if seen.mark.fixed:
             show(study.design.evenly_shuffled)
@@ -222,15 +215,15 @@ class AuditDetail(Card):
         def tile(at: int) -> Tile:
             if at < first:
                 return Tile("Mean image", "The mean of the category's images, made square")
-            entry, name = study.dataset.entries[rows[at - first]], ""
-            if scores is not None:
-                name = f"{scores[rows[at]]:.2f} · {entry.category}"
-            return Tile(name or entry.path.rpartition("/")[2], entry.path, entry=entry)
+            entry = study.dataset.entries[rows[at - first]]
+            if scores is None:
+                return Tile(entry.path.rpartition("/")[2], entry.path, entry=entry)
+            return Tile(f"{scores[rows[at]]:.2f} · {entry.category}", entry.path, entry=entry)
 
         def picture(at: int) -> Image:
             return mean if mean is not None and at < first else load(rows[at - first])
 
-        self._open = lambda at: self.studio.document.inspect(rows[max(0, at - first)], rows, title)
+        self._open = lambda at: self.document.inspect(rows[max(0, at - first)], rows, title)
         self.gallery.show_tiles(first + len(rows), tile, picture, "There are none.")
         self._enable_reject()
 
@@ -239,7 +232,7 @@ class AuditDetail(Card):
 
     def _reject(self) -> None:
         paths = [entry.path for entry in self.gallery.selected_entries]
-        self.studio.annotating.reject(self._mark, paths)
+        self.studio.annotating.reject(self._name, paths)
 
     def _show_rows(
         self, dataset: Dataset, rows: list[int], tile: Callable[[int], Tile], title: str
@@ -247,7 +240,7 @@ class AuditDetail(Card):
         def load(at: int) -> Image:
             return read_image(dataset.root, dataset.entries[rows[at]], WORKING_SIDE)
 
-        self._open = lambda at: self.studio.document.inspect(rows[at], rows, title)
+        self._open = lambda at: self.document.inspect(rows[at], rows, title)
         self.gallery.show_tiles(len(rows), tile, load, "There are no pictures to show.")
 
 

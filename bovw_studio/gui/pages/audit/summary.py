@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from functools import partial
+from itertools import zip_longest
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QSizePolicy, QWidget
@@ -42,8 +43,7 @@ class SummaryView(QFrame):
         self.score.setText(summary.score)
         self.buttons, strips = {}, [Strip() for _ in summary.items[:_ILLUSTRATED]]
         cards = [
-            self._card(item, strips[at] if at < len(strips) else None, detailed)
-            for at, item in enumerate(summary.items)
+            self._card(item, strip, detailed) for item, strip in zip_longest(summary.items, strips)
         ]
         above = _list("What the repair left", summary.after_repair)
         below = _list("Also checked", summary.checked) + _list("Not checked", summary.not_checked)

@@ -96,10 +96,12 @@ class AuditTree(QTreeWidget):
             room -= len(cases)
         self._backdrops = [each.id for each in audit.checks.findings if each.kind == BACKDROP.kind]
         if self._backdrops:
-            self.subjects[CUT_OUT] = self._add(self, "Cut out the subjects, in every category")
-            self.subjects[CUT_OUT].setFirstColumnSpanned(True)
-            self.subjects[CUT_OUT].setToolTip(0, tip(_CUTTING_OUT))
-            self.subjects[CUT_OUT].setCheckState(0, _UNTICKED)
+            item = self.subjects[CUT_OUT] = self._add(
+                self, "Cut out the subjects, in every category"
+            )
+            item.setFirstColumnSpanned(True)
+            item.setToolTip(0, tip(_CUTTING_OUT))
+            item.setCheckState(0, _UNTICKED)
         tested = {each.name for each in audit.checks.findings if each.kind == MARK.kind}
         for name in (each for each in audit.checks.mark_matches if each not in tested):
             self.subjects[UNSEEN_MARK + name] = self._add(self, f"Mark “{name}”", "0")
@@ -132,11 +134,8 @@ class AuditTree(QTreeWidget):
             group.setCheckState(0, _UNTICKED)
         for case in cases:
             finding, verdict = case.finding, case.evidence.verdict
-            judged = (
-                (_EXPECTED, None)
-                if finding.id in expected
-                else (VERDICTS[verdict], VERDICT_COLOURS[verdict])
-            )
+            text, colour = VERDICTS[verdict], VERDICT_COLOURS[verdict]
+            judged = (_EXPECTED, None) if finding.id in expected else (text, colour)
             item = self._add(group, finding.category, f"{finding.prevalence:.0%}", *judged)
             item.setToolTip(0, tip(f"{finding.category} images {finding.trait}"))
             if can_tick:
@@ -157,9 +156,8 @@ class AuditTree(QTreeWidget):
             copies.setText(2, f"{audit.leak.images:,} leaked" if audit.leak.images else "")
             copies.setCheckState(0, _UNTICKED)
         strong = sum(each.is_strong for each in audit.suspects)
-        self.subjects[SUSPECTS] = self._add(
-            self, "Label suspects", f"{len(audit.suspects):,}", f"{strong:,} strong"
-        )
+        count = f"{len(audit.suspects):,}"
+        self.subjects[SUSPECTS] = self._add(self, "Label suspects", count, f"{strong:,} strong")
         if strong:
             self.subjects[SUSPECTS].setCheckState(0, _UNTICKED)
         self.subjects[MEANS] = self._add(self, "Mean images")

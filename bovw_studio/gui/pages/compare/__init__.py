@@ -4,14 +4,7 @@ from PySide6.QtWidgets import QTabWidget
 
 from bovw_studio.gui.commands.base import CLASSIFIERS
 from bovw_studio.gui.document import Link
-from bovw_studio.gui.pages.compare.accuracy import (
-    AccuracyTab,
-    AttributesTab,
-    ConfusionTab,
-    TuningTab,
-)
-from bovw_studio.gui.pages.compare.precision import CategoriesTab, DetailsTab, OverviewTab
-from bovw_studio.gui.pages.compare.studies import StudiesTab, SweepTab
+from bovw_studio.gui.pages.compare import accuracy, precision, studies
 from bovw_studio.gui.pages.compare.tab import Tab
 from bovw_studio.gui.pages.compare.your_models import OwnModelsTab
 from bovw_studio.gui.pages.page import Page
@@ -20,16 +13,16 @@ from bovw_studio.gui.ui import Notice, button, column
 from bovw_studio.wording import counted
 
 _TABS: dict[str, type[Tab]] = {
-    "Overview": OverviewTab,
-    "Categories": CategoriesTab,
-    "Confusion": ConfusionTab,
-    "Accuracy": AccuracyTab,
-    "Attributes": AttributesTab,
+    "Overview": precision.OverviewTab,
+    "Categories": precision.CategoriesTab,
+    "Confusion": accuracy.ConfusionTab,
+    "Accuracy": accuracy.AccuracyTab,
+    "Attributes": accuracy.AttributesTab,
     "Your models": OwnModelsTab,
-    "Tuning": TuningTab,
-    "Details": DetailsTab,
-    "Vocabulary size": SweepTab,
-    "Studies": StudiesTab,
+    "Tuning": accuracy.TuningTab,
+    "Details": precision.DetailsTab,
+    "Vocabulary size": studies.SweepTab,
+    "Studies": studies.StudiesTab,
 }
 
 

@@ -43,7 +43,7 @@ class ConfusionTab(Tab):
         true, predicted = study.dataset.labels[test], study.test_labels(self.model)
         inside = np.any([(true == a) & (predicted == b) for a, b in cells], axis=0)
         if rows := test[inside].tolist():
-            self.studio.document.go(Link("Inspect", category, self.model, rows, title))
+            self.document.go(Link("Inspect", category, self.model, rows, title))
 
 
 class AccuracyTab(Tab):
@@ -111,7 +111,7 @@ class AttributesTab(Tab):
         self.chart.show_chart(subgroups.groups_chart(study, name, breakdown))
         self.table.show_table(subgroups.groups_table(study, name, [breakdown]))
         self._groups = [*breakdown.values, *breakdown.groups]
-        self.studio.tasks.start(
+        self.tasks.start(
             self, lambda _: subgroups.worst_groups_table(study, [attribute]), self.worst.show_table
         )
 
@@ -122,4 +122,4 @@ class AttributesTab(Tab):
         if group.category is not None:
             chosen &= study.dataset.labels == study.category_number(group.category)
         rows, title = np.flatnonzero(chosen).tolist(), subgroups.group_name(group)
-        self.studio.document.inspect(rows[0], rows, title)
+        self.document.inspect(rows[0], rows, title)

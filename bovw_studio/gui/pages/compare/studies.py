@@ -38,10 +38,10 @@ class SweepTab(Tab):
         controls = row(*words, self.start, STRETCH)
         below = holder(column(self._results, self._about))
         self.setLayout(column(controls, below, grow=below))
-        tasks = self.studio.tasks
-        tasks.changed.connect(
-            lambda: enable(self.start, not tasks.is_busy(STUDY), otherwise=self.sizes)
-        )
+        self.tasks.changed.connect(self._enable_start)
+
+    def _enable_start(self) -> None:
+        enable(self.start, not self.tasks.is_busy(STUDY), otherwise=self.sizes)
 
     def refresh(self) -> None:
         sweep = self.record.sweep
@@ -80,7 +80,7 @@ class StudiesTab(Tab):
             self.other.offer([])
 
     def refresh(self) -> None:
-        records = [r for r in self.studio.document.contents.records if r is not self.record]
+        records = [r for r in self.document.contents.records if r is not self.record]
         options = [(record.number, record.title) for record in reversed(records)]
         self.other.offer(options, self.other.currentData() or self.record.repair_of)
         self._controls.setVisible(bool(records))
@@ -92,7 +92,7 @@ class StudiesTab(Tab):
         self._compare()
 
     def _compare(self) -> None:
-        other = self.studio.document.contents.numbered(self.other.currentData())
+        other = self.document.contents.numbered(self.other.currentData())
         if not other:
             return
         before, after = other.study, self.study

@@ -16,7 +16,8 @@ class Tab(QWidget):
 
     def __init__(self, studio: Studio) -> None:
         super().__init__()
-        self.studio, self.model = studio, ""
+        self.studio, self.document, self.tasks = studio, studio.document, studio.tasks
+        self.model = ""
 
     def suits(self, study: Study) -> bool:
         return True
@@ -46,11 +47,10 @@ class Tab(QWidget):
         self.refresh()
 
     def inspect_model(self, name: str) -> None:
-        self.studio.document.go(Link("Inspect", classifier=name))
+        self.document.go(Link("Inspect", classifier=name))
 
     def inspect(self, category: str, classifier_name: str = "") -> None:
         """Open a category's images, with the classifier of that name if there is one."""
-        study = self.study
-        ids = {study.classifier(each).name: each for each in study.results}
-        link = Link("Inspect", study.category_number(category), ids.get(classifier_name))
-        self.studio.document.go(link)
+        ids = {name: each for each, name in self.document.models.items()}
+        number = self.study.category_number(category)
+        self.document.go(Link("Inspect", number, ids.get(classifier_name)))

@@ -4,8 +4,18 @@ from functools import partial
 
 from bovw_studio.gui import ui
 from bovw_studio.gui.pages.compare.tab import Tab
-from bovw_studio.gui.ui import STRETCH, Choice, Notice, button, column, holder, label, row, split
-from bovw_studio.gui.widgets.fact_list import FactList
+from bovw_studio.gui.ui import (
+    STRETCH,
+    Choice,
+    FactList,
+    Notice,
+    button,
+    column,
+    holder,
+    label,
+    row,
+    split,
+)
 from bovw_studio.gui.widgets.table_view import TableView
 from bovw_studio.project.added_models import state_of
 from bovw_studio.report.figures import external_tables
@@ -58,7 +68,7 @@ class OwnModelsTab(Tab):
 
     def _show(self) -> None:
         study, name = self.study, self._name
-        self.studio.tasks.cancel(self)
+        self.tasks.cancel(self)
         self._views.setCurrentIndex(bool(study.set_ups))
         if not study.set_ups:
             return
@@ -72,7 +82,7 @@ class OwnModelsTab(Tab):
         self.labels.show_table(external_tables.labels_table(study, name))
         warn = partial(self._warn, set_up.warnings)
         warn("")
-        self.studio.tasks.start(self, lambda _: state_of(study, name), warn)
+        self.tasks.start(self, lambda _: state_of(study, name), warn)
 
     def _warn(self, warnings: tuple[str, ...], state: str) -> None:
         self.warnings.say("\n\n".join(filter(None, [_STATES.get(state), *warnings])))

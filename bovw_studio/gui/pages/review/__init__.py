@@ -1,35 +1,39 @@
 """Suspect labels and copies, one decision for each key press."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QCheckBox, QPushButton
 
+from bovw_studio.datasets.edits import Edits
 from bovw_studio.gui.document import Link
-from bovw_studio.gui.pages.page import AuditedPage
+from bovw_studio.gui.pages.page import AuditedPage, split_option
 from bovw_studio.gui.pages.review.item import ItemGrid, ItemView
-from bovw_studio.gui.pages.review.queues import COPIES, SUSPECTS, Queues
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.ui import STRETCH, Choice, button, column, label, row, stack
-from bovw_studio.gui.widgets.split_option import split_option
 from bovw_studio.reliance.audit import Audit
 from bovw_studio.repair.plan import Repair
-from bovw_studio.repair.review import CopyPair, Decision, Item, decide, original
+from bovw_studio.repair.review import (
+    CopyPair,
+    Decision,
+    Item,
+    decide,
+    open_copies,
+    open_suspects,
+    original,
+)
 from bovw_studio.report.sentences import missing_checks, suspects_sentence
+from bovw_studio.study.study import Study
 from bovw_studio.wording import counted
 
+SUSPECTS, COPIES = "Suspect labels", "Copies"
 _TEXTS = {
     SUSPECTS: {"K": "Keep its label", "R": "Take the suggestion", "X": "Exclude it"},
     COPIES: {"K": "Keep both", "R": "Give it the other's label", "X": "Exclude the copy"},
 }
-_DECISIONS: dict[str, Decision] = {
-    "K": "keep",
-    "R": "relabel",
-    "X": "exclude",
-    "O": "exclude_other",
-}
+_DECISIONS: dict[str, Decision] = {"K": "keep", "R": "relabel", "X": "exclude"}
 
 
 class ReviewPage(AuditedPage):
@@ -45,8 +49,9 @@ class ReviewPage(AuditedPage):
         self.item, self.grid = ItemView(studio), ItemGrid(studio)
         self._views = stack(self.item, self.grid)
         self.keys: dict[str, QPushButton] = {}
-        for key, decision in _DECISIONS.items():
-            self._add_key(key, "Exclude the other", partial(self._decide, decision))
+        for key, decision in _DECISIONS.items():  # Their texts depend on the queue.
+            self._add_key(key, "", partial(self._decide, decision))
+        self._add_key("O", "Exclude the other", partial(self._decide, "exclude_other"))
         self._add_key("L", "Another label…", self._choose_label)
         self._add_key("I", "Inspect", lambda: self.document.inspect(self._chosen[0].row))
         self._add_key("S", "Skip", self._skip)
@@ -164,3 +169,52 @@ class ReviewPage(AuditedPage):
     def _open(self, at: int) -> None:
         self._queues.bring_forward(self._name, self._queues[self._name][at])
         self.as_grid.setChecked(False)
+
+
+class Queues:
+    """Keeps the open suspects and copies, each in the order in which they come up."""
+
+    def __init__(self) -> None:
+        self._items: dict[str, list[Item]] = {SUSPECTS: [], COPIES: []}
+        self._turns: dict[str, dict[int, int]] = {SUSPECTS: {}, COPIES: {}}
+        """By row: positive for one that was skipped, and negative for one brought forward."""
+        self._moves = 0
+        self._edits: Edits | None = None
+
+    def __getitem__(self, name: str) -> list[Item]:
+        return self._items[name]
+
+    def update(self, study: Study, audit: Audit, edits: Edits) -> str | None:
+        """Follow the edits, putting reopened items first. Returns the one queue that gained any."""
+        if edits is self._edits:
+            return None
+        found: dict[str, Sequence[Item]] = {
+            SUSPECTS: open_suspects(study, audit, edits),
+            COPIES: open_copies(study, audit, edits),
+        }
+        gained = []
+        for name, items in found.items():
+            known = {each.row for each in self._items[name]}
+            is_first = self._edits is None
+            returned = [] if is_first else [each for each in items if each.row not in known]
+            self._items[name] = list(items)
+            if returned:
+                gained.append(name)
+            self._move(name, returned, -1)
+        self._edits = edits
+        return gained[0] if len(gained) == 1 else None
+
+    def skip(self, name: str, items: Sequence[Item]) -> None:
+        self._move(name, items, 1)
+
+    def bring_forward(self, name: str, item: Item) -> None:
+        self._move(name, [item], -1)
+
+    def count_skipped(self, name: str) -> int:
+        return sum(self._turns[name].get(each.row, 0) > 0 for each in self._items[name])
+
+    def _move(self, name: str, items: Sequence[Item], direction: int) -> None:
+        self._moves += 1
+        turns = self._turns[name]
+        turns |= dict.fromkeys((each.row for each in items), direction * self._moves)
+        self._items[name].sort(key=lambda each: turns.get(each.row, 0))
