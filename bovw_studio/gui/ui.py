@@ -8,16 +8,7 @@ from collections.abc import Callable, Iterable
 
 from PySide6 import QtWidgets
 from PySide6.QtCore import QEvent, QSignalBlocker, Qt
-from PySide6.QtWidgets import (
-    QApplication,
-    QBoxLayout,
-    QComboBox,
-    QFrame,
-    QLabel,
-    QLayout,
-    QSizePolicy,
-    QWidget,
-)
+from PySide6.QtWidgets import QBoxLayout, QComboBox, QFrame, QLabel, QLayout, QSizePolicy, QWidget
 
 from bovw_studio.gui.theme import icon
 
@@ -153,7 +144,10 @@ class FactList(QLabel):
         self.setMinimumWidth(1)
 
     def show_facts(self, facts: Iterable[tuple[str, str]]) -> None:
-        self._facts, quiet = list(facts), QApplication.palette().placeholderText().color().name()
+        self._facts, quiet = (
+            list(facts),
+            QtWidgets.QApplication.palette().placeholderText().color().name(),
+        )
         rows = "".join(
             f"<tr><td style='color:{quiet}; padding-right:12px'>{html.escape(name)}</td>"
             f"<td>{html.escape(value)}</td></tr>"

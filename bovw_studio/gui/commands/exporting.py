@@ -13,6 +13,7 @@ from bovw_studio import operations
 from bovw_studio.errors import SettingsError
 from bovw_studio.gui import dialogs, jobs
 from bovw_studio.gui.commands.base import Commands
+from bovw_studio.project.contents import Contents
 from bovw_studio.repair.cleaning.cleaned_copy import Written
 from bovw_studio.repair.plan import Repair
 from bovw_studio.report.export import export_report
@@ -61,12 +62,12 @@ class Exporting(Commands):
         self._write("Labels.csv", "CSV", partial(jobs.write_labels, predictions))
 
     def save_report(self) -> None:
-        self._write_report(f"{self._name}-report.html", "HTML", export_report)
+        self._write(f"{self._name}-report.html", "HTML", partial(export_report, self._reported))
 
     def save_everything(self, file_format: str) -> None:
         if dpi := self._dpi(file_format):
-            name = f"{self._name}-figures"
-            self._write_report(name, "New folder", jobs.write_everything, file_format, dpi)
+            write = partial(jobs.write_everything, self._reported, file_format, dpi)
+            self._write(f"{self._name}-figures", "New folder", write)
 
     def save_model(self) -> None:
         study = self.document.study
@@ -87,14 +88,13 @@ class Exporting(Commands):
         write = partial(operations.write_image_table, self.document.contents, self.document.model)
         self._write(f"{self._name}-images.csv", "CSV", write)
 
-    def _write_report(
-        self, name: str, kind: str, write: Callable[..., object], *options: object
-    ) -> None:
-        """A report is about the model in the header, which must therefore have its verdicts."""
+    @property
+    def _reported(self) -> Contents:
+        """The contents for a report. It is about the header's model, which must have verdicts."""
         record = self.document.record
         if record and record.model != self.document.model:
             raise SettingsError("The report is about the chosen model. Audit that model first.")
-        self._write(name, kind, partial(write, self.document.contents, *options))
+        return self.document.contents
 
     @property
     def _name(self) -> str:

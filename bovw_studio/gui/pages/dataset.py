@@ -23,18 +23,7 @@ from bovw_studio.gui.pages.page import NextStep, Page
 from bovw_studio.gui.pages.settings_form import SettingsForm
 from bovw_studio.gui.preparing import overview
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.ui import (
-    STRETCH,
-    FactList,
-    Notice,
-    button,
-    check_box,
-    column,
-    holder,
-    label,
-    row,
-    split,
-)
+from bovw_studio.gui.ui import STRETCH, button, column, holder, label, row, split
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.pictures import Picture
 from bovw_studio.gui.widgets.table_view import TableView
@@ -66,14 +55,14 @@ class DatasetPage(Page):
         self.summary = label(role="quiet", wrap=True)
         self.categories, self.skipped = TableView(studio), TableView(studio)
         self.gallery = Gallery(studio, "Images", _THUMBNAIL)
-        self.as_seen = check_box("As the model sees them", _AS_SEEN)
+        self.as_seen = ui.check_box("As the model sees them", _AS_SEEN)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.gallery, "Images")
         self.tabs.addTab(self.skipped, "Skipped")
-        self.reading, self.warnings = FactList(), Notice()
+        self.reading, self.warnings = ui.FactList(), ui.Notice()
         self.tabs.addTab(holder(column(self.reading, STRETCH), margin=12), "Reading")
         self.forget_lost = button("Forget them", studio.editing.forget_lost)
-        self.lost = Notice(self.forget_lost)
+        self.lost = ui.Notice(self.forget_lost)
         self.change_reading = button("Change the reading…", studio.opening.change_reading)
         self.tabs.setCornerWidget(self.as_seen)
         self.check_button = button(

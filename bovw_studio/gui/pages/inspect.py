@@ -17,8 +17,7 @@ from bovw_studio.explain.importance import UPPER_QUARTILE
 from bovw_studio.explain.painting import DEFAULT_OPACITY, overlaid
 from bovw_studio.gui import ui
 from bovw_studio.gui.document import Link
-from bovw_studio.gui.pages.diagnostics import Diagnostics, score_text
-from bovw_studio.gui.pages.inspect_marking import MarkingView
+from bovw_studio.gui.pages.inspect_detail import Diagnostics, MarkingView, score_text
 from bovw_studio.gui.pages.page import NO_WEIGHTS, Page
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import BAD, GOOD

@@ -55,7 +55,7 @@ class ChartView(Card):
         self._plot.setMouseEnabled(False, False)
         self._plot.setOpacity(0)  # A hidden plot would not be laid out.
         self._plot.vb.sigResized.connect(self._place_ticks)
-        self._plot.vb.sigResized.connect(lambda: self.studio.tasks.soon(self._place_notes))
+        self._plot.vb.sigResized.connect(lambda: self.tasks.soon(self._place_notes))
         self.canvas.stepped.connect(self._step)
         self.canvas.entered.connect(self._enter)
         self.canvas.scene().sigMouseMoved.connect(self._hover)
@@ -66,7 +66,7 @@ class ChartView(Card):
         self._notes, self._stops, self._stop = [], _in_reading_order(self._series()), 0
         self.canvas.take_keys(bool(self._stops))
         self.canvas.setAccessibleName(chart.title if chart else "")
-        self.studio.tasks.soon(self.redraw)
+        self.tasks.soon(self.redraw)
 
     def redraw(self) -> None:
         chart, self._notes = self.content, []
@@ -96,7 +96,7 @@ class ChartView(Card):
                 line = self._line(pen=self.canvas.pen(quiet_ink()))
                 self._notes.append((text, line, np.array([self._x(note.x), note.y])))
         self._place_ticks()
-        self.studio.tasks.soon(self._place_notes)
+        self.tasks.soon(self._place_notes)
         entries = [_legend_entry(series) for series in chart.series if series.label]
         self._legend.setText(" &nbsp; ".join(entries))
         self._legend.setVisible(bool(entries))
@@ -219,7 +219,7 @@ class ChartView(Card):
 
 
 def _in_reading_order(all_series: list[Series]) -> list[tuple[Series, int]]:
-    """The points that have something to say: bars from the top, and others from the left."""
+    """Return the points that have a tooltip: bars from the top, and others from the left."""
 
     def place(point: tuple[Series, int]) -> tuple[float, float]:
         series, at = point

@@ -4,18 +4,7 @@ from functools import partial
 
 from bovw_studio.gui import ui
 from bovw_studio.gui.pages.compare.tab import Tab
-from bovw_studio.gui.ui import (
-    STRETCH,
-    Choice,
-    FactList,
-    Notice,
-    button,
-    column,
-    holder,
-    label,
-    row,
-    split,
-)
+from bovw_studio.gui.ui import STRETCH, button, column, holder, label, row, split
 from bovw_studio.gui.widgets.table_view import TableView
 from bovw_studio.project.added_models import state_of
 from bovw_studio.report.figures import external_tables
@@ -35,39 +24,31 @@ class OwnModelsTab(Tab):
     """Lets the user add, change and remove models of their own."""
 
     def build(self) -> None:
-        adding, self.added = self.studio.adding, Choice("Model")
+        adding, self._name, self.title = self.studio.adding, "", label(role="heading")
         self.add = button("Add your model…", adding.choose, role="primary")
         self.change = button("Change the set-up…", lambda: adding.change(self._name))
         self.remove = button("Remove…", lambda: adding.remove(self._name))
-        self.sentence, self.warnings, self.facts = label(wrap=True), Notice(), FactList()
+        self.sentence, self.warnings, self.facts = label(wrap=True), ui.Notice(), ui.FactList()
         self.caveat = label(role="quiet", wrap=True)
         self.alternatives, self.labels = TableView(self.studio), TableView(self.studio)
         about = ui.scrolling(column(self.sentence, self.warnings, self.facts, self.caveat, STRETCH))
         tables = split((self.alternatives, 330), (self.labels, 220), vertical=True)
         parts = split((about, 520), (tables, 660))
         another = button("Add another…", adding.choose)
-        tools = row(label("Model"), self.added, self.change, self.remove, STRETCH, another)
+        tools = row(self.title, self.change, self.remove, STRETCH, another)
         invitation = label(_INVITATION, "quiet", centred=True)
         empty = column(STRETCH, invitation, row(STRETCH, self.add, STRETCH), STRETCH)
         self._views = ui.stack(holder(empty), holder(column(tools, parts, grow=parts)))
         self.setLayout(column(self._views))
-        self.added.currentIndexChanged.connect(self._show)
 
     def show_study(self) -> None:
-        shown = self.model if self.model in self.study.set_ups else self._name
-        self.added.offer([(name, name) for name in self.study.set_ups], shown)
-        self._show()
+        """Show the model in the header if the user added it, and else the latest that they did."""
+        added = self.study.set_ups
+        self.select(self.model if self.model in added else next(reversed(added), ""))
 
     def select(self, name: str) -> None:
-        self.added.choose(name)
-        self._show()
-
-    @property
-    def _name(self) -> str:
-        return self.added.currentData()
-
-    def _show(self) -> None:
-        study, name = self.study, self._name
+        study, self._name = self.study, name
+        self.title.setText(name)
         self.tasks.cancel(self)
         self._views.setCurrentIndex(bool(study.set_ups))
         if not study.set_ups:

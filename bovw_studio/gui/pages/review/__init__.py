@@ -14,16 +14,9 @@ from bovw_studio.gui.pages.review.item import ItemGrid, ItemView
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.ui import STRETCH, Choice, button, column, label, row, stack
 from bovw_studio.reliance.audit import Audit
+from bovw_studio.repair import review
 from bovw_studio.repair.plan import Repair
-from bovw_studio.repair.review import (
-    CopyPair,
-    Decision,
-    Item,
-    decide,
-    open_copies,
-    open_suspects,
-    original,
-)
+from bovw_studio.repair.review import CopyPair, Decision, Item, decide, original
 from bovw_studio.report.sentences import missing_checks, suspects_sentence
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted
@@ -189,8 +182,8 @@ class Queues:
         if edits is self._edits:
             return None
         found: dict[str, Sequence[Item]] = {
-            SUSPECTS: open_suspects(study, audit, edits),
-            COPIES: open_copies(study, audit, edits),
+            SUSPECTS: review.open_suspects(study, audit, edits),
+            COPIES: review.open_copies(study, audit, edits),
         }
         gained = []
         for name, items in found.items():
