@@ -117,8 +117,8 @@ def add_model(
 def sweep(contents: Contents, sizes: Sequence[int], work: Work) -> Change:
     """Repeat the study with vocabularies of several sizes."""
     study = _with_images(contents, work).study
-    study = pipeline.train_pending(study, work) if study.pending else study
-    return _attaching(study, study=study, sweep=run_sweep(study, sizes, work))
+    found = run_sweep(study, sizes, work)  # It comes first, since it may refuse.
+    return _attaching(study, study=pipeline.train_pending(study, work), sweep=found)
 
 
 def retrain(contents: Contents, repair: Repair, work: Work) -> Change:

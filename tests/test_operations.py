@@ -1,4 +1,7 @@
 import pickle
+import shutil
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -68,3 +71,50 @@ def test_the_report_is_about_one_model(root, tmp_path):
     assert "The model: Logistic regression" in about
     assert "Spatial pyramid gives" not in about
     assert "What AdaBoost looked at" in comparison
+
+
+@pytest.fixture(scope="module")
+def audited(root):
+    return bovw.audit(root, preset="standard", **QUICK).project._contents
+
+
+def test_a_broken_file_that_was_deleted_is_no_longer_reported(root, tmp_path):
+    data = shutil.copytree(root, tmp_path / "data")
+    (data / "down/broken.jpg").touch()
+    audit = partial(bovw.audit, data, preset="pixels", pixel_side=6, project=tmp_path / "p.bovw")
+    assert [each["path"] for each in audit().to_dict()["faulty_files"]] == ["down/broken.jpg"]
+    (data / "down/broken.jpg").unlink()
+    assert audit().to_dict()["faulty_files"] == []
+
+
+def test_an_edit_does_not_undo_another_program_s_checks_of_unlabelled_images(root, tmp_path):
+    data, file = shutil.copytree(root / "down", tmp_path / "flat"), tmp_path / "p.bovw"
+    audit = partial(bovw.audit, data, preset="pixels", pixel_side=6, project=file)
+    ours = audit().project
+    shutil.copy(data / "down-0.png", data / "copy.png")
+    audit()
+    ours.edit(exclude="down-1.png")
+    ours.save(file)
+    saved = bovw.load(file)
+    assert (len(saved.audit()["duplicates"]), saved.edits()["exclude"]) == (1, ["down-1.png"])
+
+
+def test_late_classifiers_do_not_undo_a_move_of_the_dataset(audited, tmp_path, work):
+    later = operations.train_pending(audited, work)(audited.moved_to(tmp_path))
+    assert (later.source.root, later.current.study.pending) == (tmp_path, [])
+
+
+def test_a_late_audit_drops_the_verdicts_of_a_model_that_was_removed(audited):
+    study, audit = audited.current.study, audited.current.audit
+    late = replace(audit, verdicts=audit.verdicts | {"gone": audit.verdicts["pyramid"]})
+    assert [*audited.attaching(study.key, audit=late).current.audit.verdicts] == ["pyramid"]
+
+
+def test_a_sweep_refuses_before_it_trains_the_pending_classifiers(audited, work, monkeypatch):
+    assert [*operations.sweep(audited, [6], work)(audited).current.sweep.maps] == [
+        "logistic",
+        "pyramid",
+    ]
+    monkeypatch.delattr(operations.pipeline, "train_pending")
+    with pytest.raises(bovw.BovwError, match="at least one"):
+        operations.sweep(audited, [], work)

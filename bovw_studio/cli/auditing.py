@@ -85,7 +85,7 @@ def audit(
     reading, set_up = options.reading_in(context), options.set_up_in(context)
     if not model and any(set_up.values()):
         raise BadParameter("The options for your own model need --model.")
-    project, path = _project_in(source, study), output
+    project, path, chosen = _project_in(source, study), output, None
     if project:
         if output or preset or any(value is not None for value in reading.values()):
             raise BadParameter("-o, --preset and the options for reading are for a dataset.")
@@ -98,27 +98,24 @@ def audit(
 
     with options.resources_in(context) as resources:
         if not project:
-            first = bovw.audit(
-                source, preset=preset or "learned", project=output, **reading, **resources
-            )
-            project, classifier = (
-                first.project,
-                classifier or (None if model else first.to_dict()["classifier"]),
-            )
+            preset = preset or "learned"
+            first = bovw.audit(source, preset=preset, project=output, **reading, **resources)
+            project, chosen = first.project, first.to_dict()["classifier"]
         if model:
+            chosen = _MODEL
             set_up |= {"name": _MODEL, "encoding": encoding or "utf-8"}
             for warning in project.add_model(model, **set_up, **resources)["set_up"]["warnings"]:
                 remark(f"Note on your model: {warning}")
-        found = project.audit(
-            classifier=classifier or (_MODEL if model else None), update=update, **resources
-        )
+        found = project.audit(classifier=classifier or chosen, update=update, **resources)
         tables = projects.tables(project, audit_only=True)
         # A dataset's user has seen no results yet, and so none of their notes.
         notes = project.results()["notes"] if path != source and project.studies() else ()
-        if report:
-            project.report(report, **resources)
-    if path and project.is_modified:
-        projects.keep(project, path, study)
+        try:
+            if report:
+                project.report(report, **resources)
+        finally:  # A report that cannot be written must not cost the audit.
+            if path:
+                projects.keep(project, path, study)
 
     projects.warn_of_changes(project, context)
     for note in notes:

@@ -40,6 +40,7 @@ def explain(
     heat = project.explain(
         image, category, classifier=name, method=method, quantile=quantile, save_to=output, dpi=dpi
     )
+    projects.keep(project, path, study)
     if as_json:
         print_json({"path": str(output), "classifier": name, "shape": heat.shape})
     else:
@@ -66,6 +67,8 @@ def classify(
         found = project.classify(
             images, classifier=name, save_to=output, jobs=jobs, progress=progress
         )
+    refuses_unknown = "embedding" in project.results()["classifiers"]
+    projects.keep(project, path, study)
     if not found:
         raise DatasetError(f"{images[0]} holds no images. Give image files, or folders of them.")
     unreadable = [item for item in found if not item["probabilities"]]
@@ -76,7 +79,7 @@ def classify(
     print_json(found) if as_json else print_table(_labels_table(found))
     if len(found) == len(unreadable):
         raise DatasetError("None of the files could be read as an image. Check the paths.")
-    if "embedding" not in project.results()["classifiers"]:
+    if not refuses_unknown:
         remark("An image of an unknown category may get a label too. Preset learned refuses most.")
 
 

@@ -27,9 +27,10 @@ def save(project: bovw.Project, path: Path, study: int | None) -> None:
 
 
 def keep(project: bovw.Project, path: Path, study: int | None = None) -> None:
-    """Save a result that can also be done without."""
+    """Save any new results, or only warn if the file cannot be written."""
     try:
-        save(project, path, study)
+        if project.is_modified:
+            save(project, path, study)
     except OutputError as error:
         remark(f"The result is not kept in the project. {error}")
 

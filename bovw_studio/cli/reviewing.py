@@ -34,8 +34,7 @@ def review(
     opened = projects.opened(project, study)
     with resources_in(context) as resources:
         found = opened.review(classifier=classifier, **resources)
-    if opened.is_modified:
-        projects.keep(opened, project, study)
+    projects.keep(opened, project, study)
     if as_json:
         return print_json(found)
     suspects = [list(each.values()) for each in found["suspects"]]
@@ -100,7 +99,9 @@ def table(
     as_json: AsJson = False,
 ) -> None:
     """Write a row for each image, with your edits, its side and group, and its prediction."""
-    rows = projects.opened(project, study).table(output, classifier=classifier)
+    opened = projects.opened(project, study)
+    rows = opened.table(output, classifier=classifier)
+    projects.keep(opened, project, study)
     if as_json:
         return print_json({"path": str(output), "rows": len(rows)})
     return say(f"Wrote {counted(len(rows), 'row')} to {output}.")

@@ -34,7 +34,7 @@ class SplitDataset:
 
     @cached_property
     def key(self) -> str:
-        """Equal for two of them only if their images, labels, columns and split are."""
+        """Equal for two of them only if their images, labels, columns, split and faulty files are."""
         dataset = self.dataset
         texts = "\0".join(
             text
@@ -42,7 +42,8 @@ class SplitDataset:
             for text in (e.path, e.part or "", e.group or "", *e.cells)
         )
         table = dataset.categories, dataset.labels, dataset.other_columns, texts
-        return content_key(dataset.images_key, table, self.split, self.seed)
+        faulty = [each.path for each in dataset.skipped if each.fault]
+        return content_key(dataset.images_key, table, faulty, self.split, self.seed)
 
     @cached_property
     def attributes(self) -> Attributes:

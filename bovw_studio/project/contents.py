@@ -157,11 +157,13 @@ class Contents:
     ) -> "Contents":
         """Return a copy with later work on the study of this key: more classifiers, an audit or a sweep.
 
-        Work on a study that has been removed meanwhile is dropped.
+        Work on a study or a model that has been removed meanwhile is dropped.
         """
         if not (old := self.record_of(key)):
             return self
-        now = old.study.joined(study or old.study), audit or old.audit, sweep or old.sweep
+        study = old.study.joined(study or old.study)
+        audit = audit and audit.without(audit.verdicts.keys() - study.results.keys())
+        now = study, audit or old.audit, sweep or old.sweep
         if now == (old.study, old.audit, old.sweep):
             return self
         return self.updating(Record(old.number, *now, old.repair, old.repair_of))

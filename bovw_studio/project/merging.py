@@ -33,6 +33,7 @@ def merge(base: Contents, ours: Contents, theirs: Contents) -> Contents:
     Their studies keep their numbers, and a new one of ours gets the next free number if its own is
     taken. Every study that we still hold stays, since we may be looking at it.
     """
+    only_they_checked = theirs.checked and ours.checked in (None, base.checked)
     ours, theirs = _in_one_folder(base, ours, theirs)
     began, held, records = (_by_key(contents) for contents in (base, ours, theirs))
     taken = {record.number for record in theirs.records}
@@ -52,7 +53,8 @@ def merge(base: Contents, ours: Contents, theirs: Contents) -> Contents:
     decisions = _merge_decisions(base.decisions, ours.decisions, theirs.decisions)
     known = _merge_annotations(base.annotations, ours.annotations, theirs.annotations)
     if not records:
-        return Contents((), 0, decisions, ours.source, known, ours.checked or theirs.checked)
+        latest = theirs if only_they_checked else ours
+        return Contents((), 0, decisions, latest.source, known, latest.checked)
     in_order = sorted(records.values(), key=lambda record: record.number)
     current = numbers.get(ours.current_number, in_order[-1].number)
     return Contents(tuple(in_order), current, decisions, annotations=known)
@@ -142,11 +144,7 @@ def _merge_annotations(base: Annotations, ours: Annotations, theirs: Annotations
     marks = _merge_items(base.marks, ours.marks, theirs.marks)
     for name in ours.marks.keys() & theirs.marks.keys():
         marks[name] = _merge_marks(base.marks.get(name), ours.marks[name], theirs.marks[name])
-    return Annotations(
-        marks,
-        _merge_items(base.expected, ours.expected, theirs.expected),
-        moved,
-    )
+    return Annotations(marks, _merge_items(base.expected, ours.expected, theirs.expected), moved)
 
 
 def _merge_marks(base: UserMark | None, ours: UserMark, theirs: UserMark) -> UserMark:

@@ -7,9 +7,8 @@ import numpy as np
 
 from bovw_studio.checks.copies import Copies
 from bovw_studio.datasets.splits import Split
-from bovw_studio.features.vectors import Inputs
 from bovw_studio.reliance.leaks import NEGLIGIBLE_SHARE, Leak
-from bovw_studio.study.pipeline import train_and_measure
+from bovw_studio.study.pipeline import inputs_of, train_and_measure
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
 
@@ -32,13 +31,10 @@ def measure_random_split(study: Study, sets: Sequence[Copies], work: Work) -> Le
     split = Split(folds, design.split.groups)
     crossing = {row for each in sets if split.train[[*each.rows]].any() for row in each.rows}
 
-    name, features = study.settings.first_model.id, study.features
-    inputs = Inputs(features, *features.encode_all(study.dataset.root, study.dataset.entries, work))
+    model, inputs = study.settings.first_model, inputs_of(design, study.features, work)
     settings = replace(study.settings, final_fit=False)
     with work.progress.titled("A random split"):
-        (leaky,) = train_and_measure(
-            replace(design, split=split), inputs, settings, work, [settings.available[name]]
-        ).values()
-    pair = leaky.measures, study.results[name].measures
+        leaky = train_and_measure(replace(design, split=split), inputs, settings, work, [model])
+    pair = leaky[model.id].measures, study.results[model.id].measures
     accuracies = (each.confusion.accuracy if each.confusion else None for each in pair)
     return Leak(int(split.test[[*crossing]].sum()), pair[0].map, pair[1].map, *accuracies)

@@ -98,19 +98,17 @@ def begin_study(
     source: Dataset, design: Design, settings: Settings, first: Sequence[Classifier], work: Work
 ) -> Study:
     """Learn the features and train the `first` classifiers. The others are left pending."""
-    root, entries = design.dataset.root, design.dataset.entries
-    features = settings.rules.extractor.learn(
-        root, design.training_entries, settings.features, work
-    )
-    inputs = Inputs(features, *features.encode_all(root, entries, work))
+    root, training = design.dataset.root, design.training_entries
+    features = settings.rules.extractor.learn(root, training, settings.features, work)
+    inputs = inputs_of(design, features, work)
     return Study(
         settings,
         source,
         design,
-        inputs.features,
+        features,
         inputs.counts,
         train_and_measure(design, inputs, settings, work, first),
-        _notes(design, inputs.features, settings, first),
+        _notes(design, features, settings, first),
         datetime.now().astimezone().isoformat(timespec="seconds"),
         {"BoVW Studio": __version__, "Python": platform.python_version()}
         | {library: version(library) for library in _LIBRARIES},
@@ -120,15 +118,20 @@ def begin_study(
 
 def train_pending(study: Study, work: Work) -> Study:
     """Train the classifiers that were left pending. The study is then as if run in one go."""
-    design, settings, features = study.design, study.settings, study.features
+    if not study.pending:
+        return study
+    design, settings = study.design, study.settings
     work.progress.plan(estimate_training(design.dataset, settings, study.pending, work.jobs))
-    inputs = Inputs(
-        features, *features.encode_all(design.dataset.root, design.dataset.entries, work)
-    )
+    inputs = inputs_of(design, study.features, work)
     found = study.results | train_and_measure(design, inputs, settings, work, study.pending)
     results = {each.id: found[each.id] for each in settings.chosen} | found
-    notes = _notes(design, features, settings, settings.chosen)
+    notes = _notes(design, study.features, settings, settings.chosen)
     return replace(study, results=results, notes=notes)
+
+
+def inputs_of(design: Design, features: Extractor, work: Work) -> Inputs:
+    """Encode a design's images for training."""
+    return Inputs(features, *features.encode_all(design.dataset.root, design.dataset.entries, work))
 
 
 def train_and_measure(
@@ -136,7 +139,7 @@ def train_and_measure(
     inputs: Inputs,
     settings: Settings,
     work: Work,
-    classifiers: Sequence[Classifier] = (),
+    classifiers: Sequence[Classifier],
 ) -> dict[str, Result]:
     """The result of each of these classifiers, or else of the chosen ones, by id."""
     dataset, draws = design.dataset, cache(partial(study_draws, design))
@@ -150,14 +153,13 @@ def train_and_measure(
         return Result(trained, scores, calibration, measures)
 
     results = {}
-    for classifier in classifiers or settings.chosen:
+    for classifier in classifiers:
         own_key = content_key(key, classifier.id, grid_for(classifier, settings))
         result = work.cache.fetch(own_key, Result, partial(compute, classifier))
         if settings.final_fit and isinstance(result.source, Trained):
             fit = partial(fit_final, classifier, result.source, design, inputs, work)
-            result = replace(
-                result, source=work.cache.fetch(content_key(own_key, "final"), Trained, fit)
-            )
+            final = work.cache.fetch(content_key(own_key, "final"), Trained, fit)
+            result = replace(result, source=final)
         results[classifier.id] = result
     return results
 
@@ -174,11 +176,8 @@ def _notes(
         len(design.train_rows(category)) < (design.concerns(category) & design.split.train).sum()
         for category in design.modelled
     )
-    if (
-        capped
-        and design.strata is None
-        and not all(classifier.is_multiclass for classifier in trained)
-    ):
+    has_binary = not all(classifier.is_multiclass for classifier in trained)
+    if capped and has_binary and design.strata is None:
         notes.append(
             f"The binary models of {counted(capped, 'category', 'categories')} were capped at "
             f"{design.max_per_side:,} positives and as many negatives, drawn evenly."

@@ -139,9 +139,8 @@ class Study:
         if len(repeat.trained) <= len(self.trained):
             return self
         added = {name: each for name, each in self.results.items() if name not in self.trained}
-        if not added and len(repeat.results) == len(repeat.trained):
-            return repeat
-        return replace(repeat, results={n: repeat.results[n] for n in repeat.trained} | added)
+        trained = {name: repeat.results[name] for name in repeat.trained}
+        return replace(self, results=trained | added, notes=repeat.notes)
 
     @cached_property
     def accuracies(self) -> dict[str, Accuracy]:

@@ -45,10 +45,11 @@ def run_sweep(study: Study, sizes: Sequence[int], work: Work) -> Sweep:
     measured = []
     for size, vocabulary, images in zip(words, vocabularies, encoded, strict=True):
         with work.progress.titled(f"{size:,} words"):
-            results = train_and_measure(design, Inputs(vocabulary, *images), settings, work)
+            inputs = Inputs(vocabulary, *images)
+            results = train_and_measure(design, inputs, settings, work, settings.chosen)
         measured.append({name: result.measures for name, result in results.items()})
     return Sweep(
         tuple(words),
-        {name: tuple(found[name].map for found in measured) for name in study.trained},
-        {name: tuple(found[name].map_interval for found in measured) for name in study.trained},
+        {name: tuple(found[name].map for found in measured) for name in measured[0]},
+        {name: tuple(found[name].map_interval for found in measured) for name in measured[0]},
     )

@@ -4,8 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import bovw_studio
 from tests.project.formats.make import FOLDER
-from tests.small_projects import save_image, tree_digest, write_stripes
+from tests.small_projects import QUICK, current, save_image, tree_digest, write_stripes
 
 AUDIT = "audit data --preset standard"
 
@@ -90,3 +91,15 @@ def test_one_model_is_trained_and_the_others_only_when_asked_for(bovw):
     assert [*bovw("results q.bovw --json").json["classifiers"]] == ["pyramid"]
     assert bovw("audit q.bovw --classifier knn --json").json["classifier"] == "knn"
     assert len(bovw("results q.bovw --json").json["classifiers"]) == 9
+
+
+def test_a_report_that_cannot_be_written_does_not_cost_the_audit(bovw):
+    assert bovw("audit p.bovw --report data/r.html").code == 1
+    assert current(bovw_studio.load("p.bovw")).audit
+
+
+def test_classifiers_that_a_command_had_to_train_are_kept(bovw):
+    bovw_studio.audit("data", preset="standard", project="q.bovw", **QUICK)
+    line = "explain q.bovw down/down-0.png --category down --classifier logistic -o heat.npy"
+    assert bovw(line).code == 0
+    assert "logistic" in bovw("results q.bovw --json").json["classifiers"]

@@ -16,7 +16,9 @@ def test_scan_counts_the_categories_and_names_what_it_skips(bovw):
     Path("data/down/broken.jpg").touch()
     found = bovw("scan data --json").json
     assert found["classes"] == dict.fromkeys(CATEGORIES, 16)
-    assert found["skipped"] == [{"path": "down/broken.jpg", "reason": "the file is empty"}]
+    assert found["skipped"] == [
+        {"path": "down/broken.jpg", "reason": "the file is empty", "fault": "damaged"}
+    ]
     assert "down/broken.jpg  the file is empty" in bovw("scan data").out
 
 
@@ -122,7 +124,7 @@ def test_repair_writes_a_copy_and_test_images_and_retrains(bovw):
     originals = tree_digest(Path("data"))
     outcome = bovw("repair p.bovw -o clean --findings frame:across --test-images tests --rerun")
     assert "Both on the same test images." in outcome.out
-    assert "Wrote 48 images to clean: 48 retouched" in outcome.out
+    assert "Wrote 48 images to clean: 16 retouched" in outcome.out
     assert tree_digest(Path("data")) == originals
     assert bovw("scan clean --json").json["classes"] == dict.fromkeys(CATEGORIES, 16)
     assert bovw("scan tests/frame-across/planted --json").json["classes"] == {

@@ -18,14 +18,14 @@ EXPORT = "export p.bovw -o out --dpi 30"
 posix = pytest.mark.skipif(os.name != "posix", reason="needs pipes, links and modes")
 
 RUN_AND_WAIT = """
-import sys, bovw_studio.api.project as api, bovw_studio.cli.app as cli
-run = api.run_study
+import sys, bovw_studio.operations as operations, bovw_studio.cli.app as cli
+run = operations.run_study
 def run_and_wait(*arguments):
-    study = run(*arguments)
+    change = run(*arguments)
     print(flush=True)
     sys.stdin.read()
-    return study
-api.run_study = run_and_wait
+    return change
+operations.run_study = run_and_wait
 cli.main()
 """
 DIE_WHILE_SAVING = """
