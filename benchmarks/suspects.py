@@ -19,8 +19,7 @@ from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.edits import Edits
-from bovw_studio.reliance.suspects import best_multiclass, find_suspects
-from bovw_studio.study.out_of_fold import out_of_fold_probabilities
+from bovw_studio.reliance.suspects import best_multiclass, find_suspects, out_of_fold_probabilities
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.settings import Settings
 from bovw_studio.study.study import Study

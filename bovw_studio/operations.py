@@ -61,7 +61,8 @@ def audit_dataset(
         study = pipeline.begin_study(source, design, settings, [first], work)
         record = current(contents.adding(study))
         found = run_audit(record.study, first.id, work, record.audit, contents.annotations, shared)
-        return _in_turn(partial(Contents.adding, study=study), _attaching(study, audit=found))
+        adding = partial(Contents.adding, study=study)
+        return partial(_in_turn, adding, _attaching(study, audit=found))
 
     return pipeline.on_readable_images(_listed(contents, root, choices, work), run, work)
 
@@ -127,7 +128,7 @@ def retrain(contents: Contents, repair: Repair, work: Work) -> Change:
     study = plan.retrain(*_audited(record), repair, contents.edits, work)
     adding = partial(_adding_repair, study=study, repair=repair, original=record.study.key)
     model = study.choose_classifier(None, record.model)
-    return _in_turn(adding, audit(adding(contents), model, False, work))
+    return partial(_in_turn, adding, audit(adding(contents), model, False, work))
 
 
 def preview_repair(contents: Contents, repair: Repair, split: bool, work: Work) -> preview.Preview:
@@ -205,9 +206,5 @@ def _adding_repair(contents: Contents, study: Study, repair: Repair, original: s
     return contents.adding(study, repair, record.number if record else None)
 
 
-def _in_turn(first: Change, second: Change) -> Change:
-    return partial(_apply_both, first, second)
-
-
-def _apply_both(first: Change, second: Change, contents: Contents) -> Contents:
+def _in_turn(first: Change, second: Change, contents: Contents) -> Contents:
     return second(first(contents))

@@ -8,6 +8,8 @@ Cell = str | int | float | None
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """Rows of plain cells under headings, with a title and a caption."""
+
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
@@ -15,6 +17,7 @@ class Table:
 
 
 def cell_text(cell: Cell) -> str:
+    """Format a cell for reading. A small float gets three decimals, and None is empty."""
     if isinstance(cell, float):
         return f"{cell:.3f}" if abs(cell) < 100 else f"{cell:,.0f}"
     return f"{cell:,}" if isinstance(cell, int) else cell or ""

@@ -7,12 +7,12 @@ from typing import Any
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
-    """As in "1 image" and "9,144 images"."""
+    """Put a number before its noun, as in "1 image" and "9,144 images" with the comma."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:
-    """As in "a, b and c" and "a, b and 7 more"."""
+    """Join names into a phrase, such as "a, b and c", or "a, b and 7 more" beyond `most`."""
     shown = list(names) if len(names) <= most else [*names[:most], f"{len(names) - most:,} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
@@ -45,6 +45,7 @@ def describe_lost(names: Sequence[str]) -> str:
 
 
 def capitalised(text: str) -> str:
+    """Raise the first letter, and unlike `str.capitalize` leave the others as they are."""
     return text[:1].upper() + text[1:]
 
 
@@ -54,7 +55,8 @@ def uncapitalised(title: str) -> str:
 
 
 def describe_copy(counts: Mapping[str, Any], folder: Path) -> str:
-    moved = f" {counts['moved']:,} moved to another side," * bool(counts["moved"])
+    """Say what was written to a cleaned copy, from the counts that `Project.repair` returns."""
+    moved = f" {counts['moved']:,} moved to another side," if counts["moved"] else ""
     return (
         f"Wrote {counted(counts['written'], 'image')} to {folder}: {counts['retouched']:,} retouched, "
         f"{counts['relabelled']:,} relabelled,{moved} and {counts['left_out']:,} left out."

@@ -6,18 +6,9 @@ from pathlib import Path
 from typing import Unpack
 
 from bovw_studio import operations
-from bovw_studio.api.keywords import (
-    AnyPath,
-    Reading,
-    Resources,
-    ScanOptions,
-    StudyOptions,
-    chosen,
-    using,
-    validated,
-)
-from bovw_studio.api.project import Project
-from bovw_studio.api.report import Report
+from bovw_studio.api import keywords
+from bovw_studio.api.keywords import AnyPath, Resources, StudyOptions, chosen, validated
+from bovw_studio.api.project import Project, Report
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.discovery import list_dataset, starting_point
@@ -25,9 +16,15 @@ from bovw_studio.datasets.downloads import SAMPLES, download_sample
 from bovw_studio.datasets.reading import files_of
 from bovw_studio.errors import DatasetError, SettingsError
 from bovw_studio.features.dinov2 import weights
-from bovw_studio.project.backups import back_up, is_of, project_at
 from bovw_studio.project.contents import Contents
-from bovw_studio.project.file import Saved, check_destination, open_project
+from bovw_studio.project.file import (
+    Saved,
+    back_up,
+    check_destination,
+    is_of,
+    open_project,
+    project_at,
+)
 from bovw_studio.report.as_json import Json, dataset_summary
 from bovw_studio.storage.destinations import check_not_input, check_outside
 from bovw_studio.storage.real_paths import real_path
@@ -37,7 +34,7 @@ __all__ = ["Project", "Report", "audit", "download", "load", "run", "scan"]
 
 
 @validated
-def scan(dataset: AnyPath, **options: Unpack[ScanOptions]) -> Json:
+def scan(dataset: AnyPath, **options: Unpack[keywords.ScanOptions]) -> Json:
     """Read every image of a dataset, and count what can and cannot be used.
 
     `dataset` is a folder, a table of labels, or a .zip, .parquet or .npz file. The keywords are those
@@ -45,8 +42,9 @@ def scan(dataset: AnyPath, **options: Unpack[ScanOptions]) -> Json:
     reasons), "layout", "reading" (where each fact came from), "warnings", "background" and
     "suggested_preset".
     """
-    with using(options, Path(dataset)) as work:
-        listing = list_dataset(Path(dataset), work.progress, Choices(**chosen(options, Reading)))
+    choices = Choices(**chosen(options, keywords.Reading))
+    with keywords.using(options, Path(dataset)) as work:
+        listing = list_dataset(Path(dataset), work.progress, choices)
         check_outside(work.cache.folder, listing.root)
         return dataset_summary(check_dataset(listing, work))
 
@@ -102,26 +100,17 @@ def download(name: str, folder: AnyPath | None = None, *, progress: Progress | N
     for it, and the "preset" that uses it.
     """
     progress, place = progress or Progress(), None if folder is None else Path(folder)
+    samples = {sample.id: sample for sample in SAMPLES}
     if name == weights.ID:
         path = weights.download_weights(progress, place)
-        return {
-            "path": str(path),
-            "preset": "learned",
-            "name": weights.NAME,
-            "credit": weights.CREDIT,
-        }
-    samples = {sample.id: sample for sample in SAMPLES}
-    if name not in samples:
+        preset, title, credit = "learned", weights.NAME, weights.CREDIT
+    elif sample := samples.get(name):
+        path = download_sample(sample, progress, place)
+        preset, title, credit = sample.preset, sample.name, sample.credit
+    else:
         known = f"{', '.join(samples)} or {weights.ID}"
         raise SettingsError(f"There is no download “{name}”. Choose {known}.")
-    sample = samples[name]
-    path = download_sample(sample, progress, place)
-    return {
-        "path": str(path),
-        "preset": sample.preset,
-        "name": sample.name,
-        "credit": sample.credit,
-    }
+    return {"path": str(path), "preset": preset, "name": title, "credit": credit}
 
 
 def _in_project(

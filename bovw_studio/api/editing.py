@@ -19,7 +19,7 @@ from bovw_studio.study.study import Study
 def with_edits(
     decisions: Decisions, source: Dataset, relabel: Mapping[str, str], **lists: Iterable[str]
 ) -> Decisions:
-    """`lists` are the other keywords of `Project.edit`."""
+    """Return the decisions after a call of `Project.edit`, whose other keywords are `lists`."""
     edits, given = decisions.on(source), {name: list(paths) for name, paths in lists.items()}
     categories, restored = given.pop("exclude_categories"), set(given.pop("restore"))
     paths = set(relabel).union(*given.values())
@@ -56,6 +56,7 @@ def _check_unchanged(source: Dataset, paths: Iterable[str]) -> None:
 
 
 def edits_summary(edits: Edits) -> Json:
+    """Return the edits under the keywords of `Project.edit`."""
     return {
         "exclude": list(edits.excluded),
         "exclude_categories": list(edits.excluded_categories),
@@ -66,31 +67,22 @@ def edits_summary(edits: Edits) -> Json:
 
 
 def review_summary(study: Study, audit: Audit, edits: Edits) -> Json:
-    entries, side_of = study.dataset.entries, study.design.side_of
+    """Return the suspect labels and the copies that no edit has settled."""
+    entries = study.dataset.entries
+
+    def image(row: int, label: str) -> Json:
+        return {"path": entries[row].path, "label": label, "split": study.design.side_of(row)}
+
     return {
         "classifier": audit.label_checker,
         "sentence": suspects_sentence(study, audit),
         "suspects": [
-            {
-                "path": entries[each.row].path,
-                "label": entries[each.row].category,
-                "split": side_of(each.row),
-                "suggested": each.suggested,
-                "probability": each.probability,
-            }
+            image(each.row, entries[each.row].category)
+            | {"suggested": each.suggested, "probability": each.probability}
             for each in open_suspects(study, audit, edits)
         ],
         "copies": [
-            {
-                "path": entries[pair.row].path,
-                "label": pair.label,
-                "split": side_of(pair.row),
-                "copy_of": {
-                    "path": entries[pair.beside].path,
-                    "label": pair.suggested,
-                    "split": side_of(pair.beside),
-                },
-            }
+            image(pair.row, pair.label) | {"copy_of": image(pair.beside, pair.suggested)}
             for pair in open_copies(study, audit, edits)
         ],
     }

@@ -11,27 +11,16 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from bovw_studio import operations
+from bovw_studio.api import arguments, keywords
 from bovw_studio.api.editing import edits_summary, review_summary, with_edits
-from bovw_studio.api.images import image_for
-from bovw_studio.api.keywords import (
-    AnyPath,
-    PresetChanges,
-    Reading,
-    Resources,
-    Several,
-    StudyOptions,
-    chosen,
-    using,
-    validated,
-)
-from bovw_studio.api.outputs import check_figure_format, check_folders, save_figure, save_heat_map
-from bovw_studio.api.pointing import marking
+from bovw_studio.api.keywords import AnyPath, Resources, Several, chosen, using, validated
 from bovw_studio.arrays import Floats, Image
 from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.backdrops import moving_words, subject_finder
 from bovw_studio.checks.check import CheckInput
 from bovw_studio.checks.columns import ATTRIBUTE
 from bovw_studio.checks.marks.user_marks import seek
+from bovw_studio.checks.summary_item import Level
 from bovw_studio.datasets.checking import changes_since
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.dataset import Dataset
@@ -45,9 +34,14 @@ from bovw_studio.explain.importance import UPPER_QUARTILE
 from bovw_studio.external.labels import read_labels
 from bovw_studio.features.dinov2.weights import install_weights
 from bovw_studio.project.added_models import state_of, without_model
-from bovw_studio.project.backups import back_up, can_be_made_again
 from bovw_studio.project.contents import Contents, Record
-from bovw_studio.project.file import Saved, check_destination, save_project
+from bovw_studio.project.file import (
+    Saved,
+    back_up,
+    can_be_made_again,
+    check_destination,
+    save_project,
+)
 from bovw_studio.reliance.audit import Audit, check_input
 from bovw_studio.repair.cleaning.image_table import image_table
 from bovw_studio.repair.plan import check_kinds, choose_repair, needs_new_split
@@ -100,7 +94,7 @@ class Project:
         dataset: AnyPath | None = None,
         *,
         preset: str = "standard",
-        **options: Unpack[StudyOptions],
+        **options: Unpack[keywords.StudyOptions],
     ) -> "Project":
         """Add a study, with the project's edits applied, and return the project.
 
@@ -108,9 +102,8 @@ class Project:
         the original. The `options` are changes to the preset, such as `words` and `seed`, and the
         way to read the dataset, which the project keeps.
         """
-        self._study(
-            operations.run_study, self._source.root if dataset is None else dataset, preset, options
-        )
+        root = self._source.root if dataset is None else dataset
+        self._study(operations.run_study, root, preset, options)
         return self
 
     def save(self, path: AnyPath) -> None:
@@ -276,15 +269,13 @@ class Project:
                 "The quantile runs from 0 to 1. The method is importance or evidence."
             )
         name = study.choose_classifier(classifier, heatmaps.DEFAULT_CLASSIFIER)
-        explainer = heatmaps.Explainer(
-            study, name, study.category_number(category), method, quantile
-        )
-        heat_map = explainer.explain(image_for(study, image))
+        at = study.category_number(category)
+        explainer = heatmaps.Explainer(study, name, at, method, quantile)
+        heat_map = explainer.explain(arguments.image_for(study, image))
         if save_to is not None:
-            self._check_output(
-                Path(save_to), [] if isinstance(image, np.ndarray) else [Path(image)]
-            )
-            save_heat_map(heat_map, Path(save_to), dpi)
+            inputs = [] if isinstance(image, np.ndarray) else [Path(image)]
+            self._check_output(Path(save_to), inputs)
+            arguments.save_heat_map(heat_map, Path(save_to), dpi)
         return heat_map.heat
 
     @validated
@@ -302,9 +293,8 @@ class Project:
         model is not sure or the file is unreadable, and the note then says which.
         """
         study = self._having(classifier, resources)
-        labeller = classify.Labeller(
-            study, study.choose_classifier(classifier, classify.default_classifier(study))
-        )
+        name = study.choose_classifier(classifier, classify.default_classifier(study))
+        labeller = classify.Labeller(study, name)
         given = [images] if isinstance(images, str | PathLike) else images
         with using(resources) as work:
             paths = find_images([Path(path) for path in given], work.progress)
@@ -355,10 +345,11 @@ class Project:
         same `name` adds an example, and `reject` names the images that were wrongly matched.
         Returns the "matches", the best first, and their number in each of the "categories".
         """
-        known = marking(self._given, name, image, box, fixed=fixed, words=[*words], reject=reject)
+        given = self._given
+        known = arguments.marking(given, name, image, box, [*words], reject, fixed=fixed)
         with self._working(resources) as work:
             require_images(self._record.study, work)
-            seen = seek(replace(self._given, annotations=known), name, work)
+            seen = seek(replace(given, annotations=known), name, work)
         self._annotate(known)
         return {"name": name} | seen.as_json(self._record.study.dataset)
 
@@ -415,7 +406,7 @@ class Project:
         split: bool | None = None,
         **resources: Unpack[Resources],
     ) -> Json:
-        """Write a cleaned copy to `folder`, the proofs' `test_images`, or `rerun` as a new study.
+        """Write a cleaned copy to `folder`, the experiments' `test_images`, or `rerun` as a new study.
 
         Look at a `preview` first: a figure of the images that change most. `findings` holds ids,
         "KIND", "duplicates" and "suspects". The default is the duplicates, and each finding with a
@@ -434,7 +425,7 @@ class Project:
             )
         if split and not folder:
             raise SettingsError("The split is that of a cleaned copy. Give a folder for it.")
-        check_folders(outputs, study.dataset.root)
+        arguments.check_folders(outputs, study.dataset.root)
         if preview:
             self._check_figure(Path(preview))
         check_kinds(findings or ())
@@ -453,7 +444,7 @@ class Project:
                 tried = operations.preview_repair(self._contents, repair, split, work)
                 if not tried.rows:
                     raise SettingsError("This repair changes no image, so it has no preview.")
-                save_figure(preview_montage(study, tried), Path(preview))
+                arguments.save_figure(preview_montage(study, tried), Path(preview))
             if test_images:
                 operations.write_test_images(self._contents, repair, Path(test_images), work)
             if folder:
@@ -485,7 +476,7 @@ class Project:
         study, sweep = self._record.study, self._record.sweep
         assert sweep
         if save_to is not None:
-            save_figure(sweep_chart(study, sweep), Path(save_to))
+            arguments.save_figure(sweep_chart(study, sweep), Path(save_to))
         return {"words": list(sweep.words), "map": {n: list(m) for n, m in sweep.maps.items()}}
 
     @validated
@@ -563,10 +554,9 @@ class Project:
 
         It is "ready", "changed" or "gone", or "scores" for a table of predictions.
         """
-        record = self._contents.current
-        return (
-            {name: state_of(record.study, name) for name in record.study.set_ups} if record else {}
-        )
+        if not (record := self._contents.current):
+            return {}
+        return {name: state_of(record.study, name) for name in record.study.set_ups}
 
     def remove_model(self, name: str) -> None:
         """Take a model that was added, and its verdicts, out of the study."""
@@ -607,17 +597,15 @@ class Project:
         operation: Callable[..., operations.Change],
         dataset: AnyPath,
         preset: str,
-        options: StudyOptions,
+        options: keywords.StudyOptions,
     ) -> None:
         """Run an operation that begins with a dataset and settings."""
-        settings = Settings.from_preset(preset, **chosen(options, PresetChanges))
+        settings = Settings.from_preset(preset, **chosen(options, keywords.PresetChanges))
         if weights := options.get("weights"):
             install_weights(Path(weights))
         source = self._contents.source
-        root, choices = (
-            Path(dataset),
-            replace(source.choices if source else Choices(), **chosen(options, Reading)),
-        )
+        root, reading = Path(dataset), chosen(options, keywords.Reading)
+        choices = replace(source.choices if source else Choices(), **reading)
         if not (source and root == source.root):
             root, choices = starting_point(root, choices)
         with using(options, root) as work:
@@ -631,12 +619,11 @@ class Project:
         return self._record.study
 
     def _check_output(self, path: Path, inputs: Iterable[Path] = ()) -> None:
-        check_destination(
-            path, self._source.root, chain(self._files, inputs, files_of(self._source))
-        )
+        source = self._source
+        check_destination(path, source.root, chain(self._files, inputs, files_of(source)))
 
     def _check_figure(self, path: Path) -> None:
-        check_figure_format(path)
+        arguments.check_figure_format(path)
         self._check_output(path)
 
     def _annotate(self, known: Annotations) -> None:
@@ -651,3 +638,22 @@ class Project:
         self._apply(operations.audit(self._contents, name, update, work))
         assert self._record.audit
         return self._record.audit
+
+
+class Report:
+    """The verdict on a dataset, and the project that holds all the work behind it."""
+
+    def __init__(self, project: Project) -> None:
+        self.project, self._contents = project, project._contents
+        found = self.to_dict()
+        self.level: Level = found["summary"]["level"]
+        self.sentence: str = found["summary"]["sentence"]
+        self.score: Json | None = found["score"]
+        """The "mean_class_accuracy", its "interval" and the test "images". None without labels."""
+
+    def __repr__(self) -> str:
+        return f"<Report: {self.level}. {self.sentence}>"
+
+    def to_dict(self) -> Json:
+        """Return every figure, as `bovw audit --json` prints them."""
+        return audit_summary(self._contents)

@@ -27,6 +27,8 @@ class UserMark:
 
 @dataclass(frozen=True)
 class Annotations:
+    """The user's marks, the findings that they expect, and the words that they have moved."""
+
     marks: dict[str, UserMark] = field(default_factory=dict)
     """By name."""
     expected: dict[str, str] = field(default_factory=dict)
@@ -35,12 +37,12 @@ class Annotations:
     """By a study's `words_key`: the words that were moved to the subject (true) or the backdrop."""
 
     def with_mark(self, name: str, mark: UserMark | None) -> "Annotations":
-        """None removes the mark."""
+        """Return a copy with this mark under this name, or with None, without the mark."""
         marks = self.marks | {name: mark}
         return replace(self, marks={each: kept for each, kept in marks.items() if kept})
 
     def expecting(self, subjects: Iterable[str], reason: str | None) -> "Annotations":
-        """None takes the expectations back."""
+        """Return a copy in which these ids are expected, or with None, are no longer so."""
         reasons = self.expected | dict.fromkeys(subjects, reason)
         return replace(self, expected={each: kept for each, kept in reasons.items() if kept})
 

@@ -55,13 +55,13 @@ class Tally:
 
 
 def independent_count(groups: Ints) -> float:
-    """How many independent cases some images amount to, if each group's agree (Kish, 1965)."""
+    """Count the independent cases among images whose groups agree within (Kish, 1965)."""
     sizes = np.unique(groups, return_counts=True)[1]
     return float(sizes.sum() ** 2 / max(1, np.square(sizes).sum()))
 
 
 def fisher(shares: tuple[float, float], counts: tuple[float, float]) -> float:
-    """The one-sided p-value for the first share of so many cases exceeding the second."""
+    """Return Fisher's one-sided p-value for the first share of so many exceeding the second."""
     from scipy.stats import hypergeom  # It takes most of a second to import.
 
     sizes = np.rint(counts)

@@ -149,7 +149,7 @@ class Backdrops(Check):
             yield found if given.cut_out_by else found + remedy
 
     def is_mostly_unsegmented(self, categories: Sequence[str]) -> bool:
-        """The others can then be told by lacking those pieces, so no backdrop proves anything."""
+        """Say whether so many backdrops hold some subject that the rest can be told by lacking it."""
         return 2 * len(self.unsegmented) >= len(categories)
 
     def candidates(self, data: SplitDataset) -> Iterator[Candidate]:
@@ -204,9 +204,8 @@ def find_backdrops(data: SplitDataset, finder: SubjectFinder, work: Work) -> Bac
         # The shape of what is hidden tells the category, so hide the same shapes in all of them.
         evened = subjects | subjects[_of_other_categories(data)]
         again = _guess_from_backdrops(data, finder, evened, work)
-        suggested, baseline = (
-            again if again[1] and again[1].is_above_chance else (suggested, baseline)
-        )
+        if again[1] and again[1].is_above_chance:
+            suggested, baseline = again
     train = data.split.train
     words = np.array([word_maps[row].words[0] for row in np.flatnonzero(train).tolist()])
     fades = fades_at_edge(words, ~subjects[train], data.dataset.labels[train])
@@ -221,7 +220,7 @@ def find_backdrops(data: SplitDataset, finder: SubjectFinder, work: Work) -> Bac
 def _guess_from_backdrops(
     data: SplitDataset, finder: SubjectFinder, hidden: Bools, work: Work
 ) -> tuple[Ints, Baseline | None]:
-    """The category that each image suggests with the box round its `hidden` patches painted out."""
+    """Guess each image's category with the box round its `hidden` patches painted out."""
     root, entries = data.dataset.root, data.dataset.entries
     embed = partial(_embed, finder.vocabulary, root, work)
     chunks = in_chunks(list(zip(entries, hidden, strict=True)), _IMAGES_PER_CHUNK)
@@ -233,9 +232,8 @@ def _guess_from_backdrops(
     baseline = measure_guesses(data, suggested)
     # A wide box on one category and a tall box on another would tell them apart on any backdrop.
     boxes = np.array(list(map(_box_numbers, hidden)), np.float32)
-    control = measure_guesses(
-        data, guesses(data, partial(extra_trees, data), boxes, rows, others, work)
-    )
+    by_box = guesses(data, partial(extra_trees, data), boxes, rows, others, work)
+    control = measure_guesses(data, by_box)
     if baseline and control:
         baseline = replace(baseline, control=control.held_out)
     return suggested, baseline
@@ -273,10 +271,8 @@ def fades_at_edge(words: Array, backdrop: Bools, labels: Ints) -> Bools:
 def _tells(baseline: Baseline, category: str) -> bool:
     """Whether the baseline knows the category clearly better than its control does."""
     by_box = baseline.control.per_category if baseline.control else {}
-    missed, box_missed = (
-        1 - each.get(category, 0) for each in (baseline.held_out.per_category, by_box)
-    )
-    return baseline.is_above_chance and missed <= MOST_MISSED * box_missed
+    missed = 1 - baseline.held_out.per_category.get(category, 0)
+    return baseline.is_above_chance and missed <= MOST_MISSED * (1 - by_box.get(category, 0))
 
 
 def _box_numbers(subject: Mask) -> list[float]:
@@ -285,6 +281,7 @@ def _box_numbers(subject: Mask) -> list[float]:
 
 
 def without_subject(image: Image, subject: Mask) -> Image:
+    """Return the image with the box round its subject painted grey."""
     box = subject_box(subject, *image.shape[:2])
     return np.where(box[..., None], np.uint8(HIDDEN_GREY), image)
 
@@ -292,7 +289,7 @@ def without_subject(image: Image, subject: Mask) -> Image:
 def _embed(
     vocabulary: LearnedVocabulary, root: Path, work: Work, chunk: Sequence[tuple[Entry, Mask]]
 ) -> Array:
-    """Cached by each image's box, so that moving a word repeats only what it changes."""
+    """Embed backdrops, cached by each box, so that moving a word repeats only what it changes."""
 
     def compute(entry: Entry, subject: Mask) -> Array:
         image = without_subject(read_image(root, entry, vocabulary.max_side), subject)

@@ -107,11 +107,8 @@ class Baseline:
     def is_doubtful(self) -> bool:
         """High, but on too few images or groups to rule out luck."""
         is_high = self._is_high(self.held_out) or self._is_high(self.test)
-        return (
-            is_high
-            and self._pooled_z > DOUBTFUL_Z
-            and not (self.is_above_chance or self.is_confounded)
-        )
+        is_settled = self.is_above_chance or self.is_confounded
+        return is_high and self._pooled_z > DOUBTFUL_Z and not is_settled
 
     @property
     def is_quiet(self) -> bool:
@@ -126,9 +123,8 @@ class Baseline:
         if not self.is_above_chance:
             return 0.0
         sides = self.held_out, self.test
-        shown = [each for each in sides if each.is_above_chance] or [
-            min(sides, key=lambda s: s.gain)
-        ]
+        weaker = min(sides, key=lambda each: each.gain)
+        shown = [each for each in sides if each.is_above_chance] or [weaker]
         return max(each.gain / max(accuracy - each.chance, each.gain) for each in shown)
 
     @property
@@ -176,13 +172,8 @@ class BlindBaselines(Check):
 
 
 def blind_baselines(data: SplitDataset, survey: Survey, work: Work) -> dict[str, Baseline]:
-    """Those that every preset has. There are none where no fold can be held out."""
-    assert survey.blind
-    sizes, encodings = (
-        np.column_stack([survey.reading(kind, field) for field in fields])
-        for kind, fields in (("size", ("rows", "columns")), ("encoding", ("format", "quality")))
-    )
-    seen = {"file": _file_inputs(sizes, encodings, survey.blind.tags), "rim": _rim_inputs(survey)}
+    """Train the baselines that need no features. There are none if no fold can be held out."""
+    seen = {"file": _file_inputs(survey), "rim": _rim_inputs(survey)}
     found = {}
     for name, inputs in seen.items():
         work.progress.begin(f"Training a model that sees only the {name}")
@@ -192,7 +183,7 @@ def blind_baselines(data: SplitDataset, survey: Survey, work: Work) -> dict[str,
 
 
 def _blind_baseline(data: SplitDataset, inputs: dict[str, Floats], work: Work) -> Baseline | None:
-    """Of a forest on these inputs, each named as the user would know it."""
+    """Train and score a forest on these inputs, each named as the user would know it."""
     rows, test = data.evenly_shuffled[:MAX_TRAINING], np.flatnonzero(data.split.test)
     test = np.sort(np.random.default_rng(data.seed).permutation(test)[:MAX_TEST])
     vectors = np.hstack(list(inputs.values()))
@@ -206,7 +197,7 @@ def _blind_baseline(data: SplitDataset, inputs: dict[str, Floats], work: Work) -
 def guesses(
     data: SplitDataset, fit: Fit, vectors: Floats, rows: Ints, test: Ints, work: Work
 ) -> Ints:
-    """Each entry's guessed category, or -1: out of fold for `rows`, and by all folds for `test`."""
+    """Guess each entry's category, or -1: out of fold for `rows`, and by all folds for `test`."""
     labels, folds = data.dataset.labels, data.split.folds[rows]
 
     def run_fold(fold: int) -> tuple[Ints, Array]:
@@ -227,6 +218,7 @@ def guesses(
 
 
 def measure_guesses(data: SplitDataset, guessed: Ints) -> Baseline | None:
+    """Score guesses on both sides of the split, unless a side lacks two categories."""
     sides = [np.flatnonzero(side & (guessed >= 0)) for side in (data.split.train, data.split.test)]
     if any(len(np.unique(data.dataset.labels[side])) < 2 for side in sides):
         return None
@@ -267,7 +259,7 @@ def _carriers(
 
 
 def extra_trees(data: SplitDataset, vectors: Floats, labels: Ints, trees: int = _TREES) -> Scoring:
-    """Tree by tree: `ExtraTreesClassifier` resets the warning filters, which our threads share."""
+    """Fit tree by tree: `ExtraTreesClassifier` resets the warning filters, which threads share."""
     from sklearn.tree import ExtraTreeClassifier  # It takes a second to import.
 
     tree = partial(ExtraTreeClassifier, min_samples_leaf=2, class_weight="balanced")
@@ -282,19 +274,17 @@ def extra_trees(data: SplitDataset, vectors: Floats, labels: Ints, trees: int = 
     return score
 
 
-def _file_inputs(sizes: Array, encodings: Array, tags: Ints) -> dict[str, Floats]:
-    """From each file's (rows, columns), its (format, quality), and the codes of its TAGS.
-
-    Not its length in bytes, which depends on what the picture shows.
-    """
-    rows, columns = sizes.T
+def _file_inputs(survey: Survey) -> dict[str, Floats]:
+    """Return each file's properties, but not its length, which depends on what the picture shows."""
+    assert survey.blind
+    rows, columns = survey.reading("size", "rows"), survey.reading("size", "columns")
     inputs = {
         "image width": np.log(columns),
         "image height": np.log(rows),
         "aspect ratio": np.log(columns / rows),
-        "file format": encodings[:, 0],
-        "JPEG quality": encodings[:, 1],
-        **dict(zip(TAGS, tags.T, strict=True)),
+        "file format": survey.reading("encoding", "format"),
+        "JPEG quality": survey.reading("encoding", "quality"),
+        **dict(zip(TAGS, survey.blind.tags.T, strict=True)),
     }
     return {
         name: np.nan_to_num(v, nan=-1).astype(np.float32)[:, None] for name, v in inputs.items()

@@ -51,7 +51,7 @@ class Reweigh(Intervention):
 
 @dataclass(frozen=True)
 class Columns(Check):
-    """It stores nothing, since the dataset holds the columns."""
+    """It offers each value of a column as a trait, and stores nothing, as the dataset has them."""
 
     tag: ClassVar[str] = "columns"
     title: ClassVar[str] = "Columns that follow the label exactly"

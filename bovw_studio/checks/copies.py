@@ -70,9 +70,8 @@ class _SetsOfCopies(Check):
 
     def images(self, data: SplitDataset) -> list[FlaggedImage]:
         def flagged(number: int, copies: Copies, row: int) -> FlaggedImage:
-            note = (
-                data.dataset.entries[row].category if copies.crosses_classes else data.side_of(row)
-            )
+            label = data.dataset.entries[row].category
+            note = label if copies.crosses_classes else data.side_of(row)
             is_grave = copies.crosses_classes or copies.crosses_split
             return FlaggedImage(row, f"{number} · {note}" if note else f"Set {number}", is_grave)
 

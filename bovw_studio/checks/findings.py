@@ -23,7 +23,7 @@ MIN_WEAKENING = 0.3
 
 @dataclass(frozen=True, eq=False)
 class Finding:
-    """A fact about the dataset, whatever any model makes of it."""
+    """A trait that goes with a category. It is a fact of the dataset, whatever the model."""
 
     id: str
     """As in "frame:minaret". It is the same in every audit of a dataset, and unique in each."""
@@ -49,9 +49,8 @@ class Finding:
 
     def __post_init__(self) -> None:
         require(self.images.ndim == self.others.ndim == 1 and len(self.images), "finding")
-        require(
-            all(0 <= x <= 1 for x in (self.elsewhere, self.prevalence, self.p_value)), "finding"
-        )
+        shares = self.elsewhere, self.prevalence, self.p_value
+        require(all(0 <= share <= 1 for share in shares), "finding")
         require(self.kind in all_kinds(), "kind of finding")
 
     @property
@@ -98,7 +97,7 @@ def find_findings(
     categories: Sequence[str],
     split: Split | None = None,
 ) -> tuple[Finding, ...]:
-    """For each cause and category, the most telling trait that is beyond chance. Strongest first.
+    """Return the most telling trait beyond chance for each cause and category, strongest first.
 
     `labels` gives each entry's index into `categories`. With a `split`, a trait that goes with a
     category in training is found even where the test images cancel that out.
@@ -166,9 +165,8 @@ def _test(
         strong = (tally.youden_j >= trait.min_youden_j) & (tally.hits >= MIN_IMAGES)
         strong &= tally.prevalence >= MIN_RATIO * tally.elsewhere
         for label in np.flatnonzero(strong & eligible).tolist():
-            own, rest = (
-                independent_count(groups[among & s]) for s in (labels == label, labels != label)
-            )
+            own = independent_count(groups[among & (labels == label)])
+            rest = independent_count(groups[among & (labels != label)])
             chance = fisher((tally.prevalence[label], tally.elsewhere[label]), (own, rest))
             if chance * comparisons <= SIGNIFICANCE:
                 found = _finding(candidate, labels, categories, label, tally)

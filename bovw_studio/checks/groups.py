@@ -16,7 +16,7 @@ NEW_SPLIT = "Write a cleaned copy with a split that has no leaks."
 
 @dataclass(frozen=True)
 class Groups(Check):
-    """It stores nothing, since the dataset's own columns and lists hold the answer."""
+    """It warns of leaks in the dataset's own split, and stores nothing, as the dataset shows them."""
 
     tag: ClassVar[str] = "groups"
     title: ClassVar[str] = "Leaked groups"
@@ -50,8 +50,6 @@ class Groups(Check):
 
 def crossing_groups(data: SplitDataset) -> int:
     """Count the dataset's own groups, such as patients, that lie on both sides of the split."""
-    train, test = (
-        {entry.group for entry in compress(data.dataset.entries, side)}
-        for side in (data.split.train, data.split.test)
-    )
+    train = {entry.group for entry in data.training_entries}
+    test = {entry.group for entry in compress(data.dataset.entries, data.split.test)}
     return len((train & test) - {None})

@@ -99,9 +99,8 @@ class CheckResults:
             require(is_backdrop == (finding.kind == BACKDROP.kind), "finding")
             require(self.get(Backdrops) or not is_backdrop, "finding")
             if finding.marks:
-                require(
-                    np.isin(finding.images, self.regions.marked(finding.marks)).all(), "finding"
-                )
+                marked = self.regions.marked(finding.marks)
+                require(np.isin(finding.images, marked).all(), "finding")
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,9 +136,8 @@ def run_checks(given: CheckInput, work: Work, earlier: Iterable[Check] = ()) -> 
         given = replace(given, results=(*given.results, result))
 
     work.progress.begin("Comparing the categories")
-    findings = find_findings(
-        given.candidates(), dataset.labels, dataset.categories, given.data.split
-    )
+    candidates, split = given.candidates(), given.data.split
+    findings = find_findings(candidates, dataset.labels, dataset.categories, split)
     causes = listed([*dict.fromkeys(uncapitalised(each.cause) for each in findings)])
     if causes and given.encoded:
         work.progress.announce(f"Some categories go with {causes}. The model is being tested.")

@@ -111,16 +111,15 @@ class Shifts(Check):
 
 
 def find_shifts(candidates: Iterable[Candidate], data: SplitDataset) -> tuple[Shift, ...]:
-    """The largest difference that is beyond chance, for each cause. The largest first."""
+    """Return each cause's largest difference that is beyond chance, the largest first."""
     count = len(data.dataset.entries)
     tested = [each for each in candidates if MIN_IMAGES <= len(each.trait.images) < count]
     per_kind, best = Counter(each.kind for each in tested), dict[tuple[str, str], Shift]()
     for each in tested:
         comparisons = 2 * len(per_kind) * per_kind[each.kind]
         for shift in _test(each, data, SIGNIFICANCE / comparisons):
-            best[each.kind, each.name] = max(
-                best.get((each.kind, each.name), shift), shift, key=_rank
-            )
+            cause = each.kind, each.name
+            best[cause] = max(best.get(cause, shift), shift, key=_rank)
     return tuple(sorted(best.values(), key=_rank, reverse=True))
 
 
@@ -129,10 +128,10 @@ def _rank(shift: Shift) -> tuple[bool, float, float]:
 
 
 def _test(candidate: Candidate, data: SplitDataset, threshold: float) -> Iterator[Shift]:
-    split, labels, names = data.split, data.dataset.labels, data.dataset.categories
-    train, test = (
-        Tally.of(candidate.trait, labels, s, len(names)) for s in (split.train, split.test)
-    )
+    split, trait = data.split, candidate.trait
+    labels, names = data.dataset.labels, data.dataset.categories
+    train = Tally.of(trait, labels, split.train, len(names))
+    test = Tally.of(trait, labels, split.test, len(names))
 
     def test_among(among: Bools, shares: tuple[float, float], name: str | None) -> Iterator[Shift]:
         sides = [among & split.train, among & split.test]
@@ -140,10 +139,8 @@ def _test(candidate: Candidate, data: SplitDataset, threshold: float) -> Iterato
         counts = [independent_count(split.groups[side]) for side in sides]
         chance = fisher((shares[high], shares[low]), (counts[high], counts[low]))
         if chance * (2 if name is None else 2 * len(names)) <= threshold:
-            images = candidate.trait.images[sides[high][candidate.trait.images]]
-            yield Shift(
-                candidate.kind, candidate.name, candidate.trait.phrase, name, *shares, images
-            )
+            images = trait.images[sides[high][trait.images]]
+            yield Shift(candidate.kind, candidate.name, trait.phrase, name, *shares, images)
 
     # Each category weighs the same on both sides, or another mix of categories would be a shift.
     weights = np.minimum(train.sizes, test.sizes)

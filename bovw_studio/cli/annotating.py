@@ -5,24 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from bovw_studio.cli import projects
+from bovw_studio.cli import options, projects
 from bovw_studio.cli.console import ROWS, print_json, print_table, say
-from bovw_studio.cli.options import (
-    AsJson,
-    CacheDir,
-    Jobs,
-    ProjectArgument,
-    StudyNumber,
-    comma_separated,
-    resources_in,
-)
 from bovw_studio.table import Table
 from bovw_studio.wording import counted, listed
 
 
 def mark(
     context: Context,
-    path: ProjectArgument,
+    path: options.ProjectArgument,
     name: Annotated[str, Option(help="A name that is in use gains an example.")],
     image: Annotated[
         Path | None, Argument(metavar="[IMAGE]", help="A file, or a path in the dataset.")
@@ -38,10 +29,10 @@ def mark(
         list[Path] | None, Option(metavar="IMAGE", help="A wrong match. May be repeated.")
     ] = None,
     remove: Annotated[bool, Option("--remove", help="Forget the mark.")] = False,
-    study: StudyNumber = None,
-    jobs: Jobs = None,
-    cache_dir: CacheDir = None,
-    as_json: AsJson = False,
+    study: options.StudyNumber = None,
+    jobs: options.Jobs = None,
+    cache_dir: options.CacheDir = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Point at a ruler, a letter or a logo, and find it in every image. The next audit tests it."""
     project = projects.opened(path, study)
@@ -50,13 +41,13 @@ def mark(
         projects.save(project, path, study)
         done = {"name": name, "removed": True}
         return print_json(done) if as_json else say(f"Removed the mark “{name}”.")
-    with resources_in(context) as resources:
+    with options.resources_in(context) as resources:
         found = project.mark(
             image,
-            comma_separated(box, float),
+            options.comma_separated(box, float),
             name=name,
             fixed=fixed,
-            words=comma_separated(words, int) or (),
+            words=options.comma_separated(words, int) or (),
             reject=reject or (),
             **resources,
         )
@@ -75,11 +66,11 @@ def mark(
 
 
 def expect(
-    path: ProjectArgument,
+    path: options.ProjectArgument,
     subject: Annotated[str, Argument(metavar="ID", help="A finding's, or file, rim or backdrop.")],
     reason: Annotated[str, Option(metavar="TEXT", help="Why it is no fault.")] = "",
     undo: Annotated[bool, Option("--undo", help="It is no longer expected.")] = False,
-    study: StudyNumber = None,
+    study: options.StudyNumber = None,
 ) -> None:
     """Take a finding or a baseline out of the summary and the default repair."""
     project = projects.opened(path, study)
@@ -89,17 +80,17 @@ def expect(
 
 
 def subject(
-    path: ProjectArgument,
+    path: options.ProjectArgument,
     add: Annotated[str | None, Option(metavar="W,W", help="Words to move to the subject.")] = None,
     remove: Annotated[
         str | None, Option(metavar="W,W", help="Words to move to the backdrop.")
     ] = None,
-    study: StudyNumber = None,
-    as_json: AsJson = False,
+    study: options.StudyNumber = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """List the learned words that count as the subject, or move some."""
     project = projects.opened(path, study)
-    added, removed = (comma_separated(each, int) or [] for each in (add, remove))
+    added, removed = (options.comma_separated(each, int) or [] for each in (add, remove))
     words = project.subject_words(add=added, remove=removed)
     if project.is_modified:
         projects.save(project, path, study)

@@ -26,6 +26,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 
 def main() -> None:
+    """Run the command line. An expected error becomes one line and the exit code 1."""
     tolerate_any_encoding()
     atexit.register(gc.freeze)  # Or Python spends half a second on garbage that is about to go.
     try:

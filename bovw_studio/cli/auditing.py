@@ -128,7 +128,7 @@ def audit(
 
 
 def _project_in(path: Path, study: int | None) -> "bovw.Project | None":
-    """None where the path is a dataset's. A project may have any name."""
+    """Open a project, which may have any name, or return None if the path is a dataset's."""
     if path.suffix.lower() == ".bovw":
         return projects.opened(path, study)
     with suppress(ProjectError):

@@ -28,21 +28,25 @@ def _console(*, stderr: bool = False) -> Console:
 
 
 def say(text: str) -> None:
-    """Wrapped between words on a terminal, and left whole in a pipe."""
+    """Print a result, wrapped between words on a terminal and left whole in a pipe."""
     _console().print(text, soft_wrap=not sys.stdout.isatty())
 
 
 def remark(text: str) -> None:
+    """Print to standard error, where it cannot spoil the JSON."""
     _console(stderr=True).print(text, soft_wrap=True)
 
 
 class _Remarks(logging.Handler):
+    """It prints the package's logged warnings as remarks."""
+
     def emit(self, record: logging.LogRecord) -> None:
         remark(record.getMessage())
 
 
 @contextmanager
 def warnings_as_remarks() -> Iterator[None]:
+    """Show the package's logged warnings on standard error for the length of the block."""
     logger, handler = logging.getLogger("bovw_studio"), _Remarks(logging.WARNING)
     logger.addHandler(handler)
     try:
@@ -59,10 +63,12 @@ def tolerate_any_encoding() -> None:
 
 
 def print_json(data: object) -> None:
+    """Print strict JSON, which any parser can read."""
     print(json.dumps(data, indent=2, allow_nan=False))
 
 
 def print_table(table: Table, most: int | None = None) -> None:
+    """Print a table to fit the terminal, with no more rows than `most`."""
     console = _console()
     console.print(table.title + ("" if table.rows else ": none"), style="bold")
     if table.rows:
@@ -78,7 +84,7 @@ def print_table(table: Table, most: int | None = None) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """A live bar on a terminal, and one line per stage in a log."""
+    """Show progress as a live bar on a terminal, and as one line per stage in a log."""
     console, stages = _console(stderr=True), [""]
     bar = rich.progress.Progress(
         rich.progress.TextColumn("{task.description:36}", markup=False),

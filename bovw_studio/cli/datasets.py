@@ -6,53 +6,34 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 import bovw_studio as bovw
-from bovw_studio.cli import projects
+from bovw_studio.cli import options, projects
 from bovw_studio.cli.console import ROWS, print_json, print_table, progress_bar, say
-from bovw_studio.cli.options import (
-    AsJson,
-    CacheDir,
-    DatasetArgument,
-    Encoding,
-    FileColumn,
-    GroupColumn,
-    Groups,
-    Jobs,
-    LabelColumn,
-    ProjectArgument,
-    SkipMasks,
-    SplitColumn,
-    TableName,
-    reading_in,
-    resources_in,
-)
 from bovw_studio.table import Table
 from bovw_studio.wording import capitalised, counted
 
 
 def scan(
     context: Context,
-    dataset: DatasetArgument,
-    table: TableName = None,
-    file_column: FileColumn = None,
-    label_column: LabelColumn = None,
-    split_column: SplitColumn = None,
-    group_column: GroupColumn = None,
-    encoding: Encoding = None,
-    groups_from_subfolders: Groups = None,
-    skip_masks_and_blanks: SkipMasks = None,
-    jobs: Jobs = None,
-    cache_dir: CacheDir = None,
-    as_json: AsJson = False,
+    dataset: options.DatasetArgument,
+    table: options.TableName = None,
+    file_column: options.FileColumn = None,
+    label_column: options.LabelColumn = None,
+    split_column: options.SplitColumn = None,
+    group_column: options.GroupColumn = None,
+    encoding: options.Encoding = None,
+    groups_from_subfolders: options.Groups = None,
+    skip_masks_and_blanks: options.SkipMasks = None,
+    jobs: options.Jobs = None,
+    cache_dir: options.CacheDir = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Show how a dataset is read, count its images, and list the files that are not used."""
-    with resources_in(context) as resources:
-        found = bovw.scan(dataset, **reading_in(context), **resources)
+    with options.resources_in(context) as resources:
+        found = bovw.scan(dataset, **options.reading_in(context), **resources)
     if as_json:
         return print_json(found)
-    classes, skipped = (
-        found["classes"],
-        [(each["path"], each["reason"]) for each in found["skipped"]],
-    )
+    classes = found["classes"]
+    skipped = [(each["path"], each["reason"]) for each in found["skipped"]]
     print_table(Table("Categories", ["Category", "Images"], list(classes.items()), found["layout"]))
     print_table(Table("Skipped", ["File", "Reason"], skipped), 10 * ROWS)
     for role, line in found["reading"].items():
@@ -68,14 +49,14 @@ def scan(
 
 def locate(
     context: Context,
-    path: ProjectArgument,
+    path: options.ProjectArgument,
     dataset: Annotated[Path, Argument(metavar="DATASET", help="The folder where it is now.")],
-    jobs: Jobs = None,
-    cache_dir: CacheDir = None,
+    jobs: options.Jobs = None,
+    cache_dir: options.CacheDir = None,
 ) -> None:
     """Tell a project where its dataset has moved to."""
     project = bovw.load(path)
-    with resources_in(context) as resources:
+    with options.resources_in(context) as resources:
         project.locate(dataset, **resources)
     project.save(path)
     projects.warn_of_changes(project, context)
@@ -87,7 +68,7 @@ def download(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FOLDER", help="Default: your data folder.")
     ] = None,
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Download the dataset of a published study, or the weights of preset learned."""
     with progress_bar() as progress:

@@ -5,21 +5,14 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from bovw_studio.cli import projects
+from bovw_studio.cli import options, projects
 from bovw_studio.cli.console import print_json, print_table, progress_bar, remark, say
-from bovw_studio.cli.options import (
-    AsJson,
-    Dpi,
-    Jobs,
-    ProjectArgument,
-    StudyNumber,
-)
 from bovw_studio.errors import DatasetError, ImageError
 from bovw_studio.table import Table
 
 
 def explain(
-    path: ProjectArgument,
+    path: options.ProjectArgument,
     image: Annotated[Path, Argument(metavar="IMAGE", help="A file, or a path in the dataset.")],
     category: Annotated[str, Option(metavar="NAME", help="Whose model to explain.")],
     output: Annotated[
@@ -29,9 +22,9 @@ def explain(
     classifier: Annotated[str | None, Option(metavar="ID", help="Default: adaboost.")] = None,
     evidence: Annotated[bool, Option("--evidence", help="Signed evidence, for trees too.")] = False,
     quantile: Annotated[float, Option(help="Keep the words at least this important.")] = 0.75,
-    dpi: Dpi = 200,
-    study: StudyNumber = None,
-    as_json: AsJson = False,
+    dpi: options.Dpi = 200,
+    study: options.StudyNumber = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Draw the heat-map of what a category's model looks at in an image."""
     project = projects.opened(path, study)
@@ -48,7 +41,7 @@ def explain(
 
 
 def classify(
-    path: ProjectArgument,
+    path: options.ProjectArgument,
     images: Annotated[list[Path], Argument(metavar="IMAGE_OR_FOLDER...")],
     classifier: Annotated[
         str | None, Option(metavar="ID", help="Default: embedding, or else pyramid.")
@@ -56,9 +49,9 @@ def classify(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="CSV", help="Save the labels too.")
     ] = None,
-    study: StudyNumber = None,
-    jobs: Jobs = None,
-    as_json: AsJson = False,
+    study: options.StudyNumber = None,
+    jobs: options.Jobs = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Label new images."""
     project = projects.opened(path, study)

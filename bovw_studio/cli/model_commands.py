@@ -7,7 +7,6 @@ from typer import Argument, Context, Option
 
 from bovw_studio.cli import options, projects
 from bovw_studio.cli.console import print_json, print_table, remark, say
-from bovw_studio.cli.options import AsJson, CacheDir, Jobs, ProjectArgument, StudyNumber
 from bovw_studio.table import Table
 
 _ALTERNATIVES = 8
@@ -15,7 +14,7 @@ _ALTERNATIVES = 8
 
 def add_model(
     context: Context,
-    project: ProjectArgument,
+    project: options.ProjectArgument,
     file: Annotated[
         Path, Argument(metavar="FILE", help="An .onnx file, or a table of predictions.")
     ],
@@ -28,10 +27,10 @@ def add_model(
     side: options.Side = None,
     split: options.ModelSplit = None,
     encoding: Annotated[str, Option(metavar="NAME", help="Of its tables.")] = "utf-8",
-    study: StudyNumber = None,
-    jobs: Jobs = None,
-    cache_dir: CacheDir = None,
-    as_json: AsJson = False,
+    study: options.StudyNumber = None,
+    jobs: options.Jobs = None,
+    cache_dir: options.CacheDir = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Put your own model to the same tests. What you leave out is chosen by accuracy."""
     opened = projects.opened(project, study)
@@ -59,9 +58,9 @@ def add_model(
 
 
 def remove_model(
-    project: ProjectArgument,
+    project: options.ProjectArgument,
     name: Annotated[str, Argument(metavar="ID")],
-    study: StudyNumber = None,
+    study: options.StudyNumber = None,
 ) -> None:
     """Take a model that you added, and its verdicts, out of a study."""
     opened = projects.opened(project, study)

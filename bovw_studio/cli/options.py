@@ -105,6 +105,7 @@ def _values_in(context: Context, panel: str) -> dict[str, Any]:
 
 
 def comma_separated(text: str | None, convert: Callable[[str], T]) -> list[T] | None:
+    """Convert each item of an option's list. An option that was not given stays None."""
     if text is None:
         return None
     if not text.replace(",", "").strip():
@@ -116,6 +117,7 @@ def comma_separated(text: str | None, convert: Callable[[str], T]) -> list[T] | 
 
 
 def finding_names(options: list[str] | None) -> list[str] | None:
+    """Split the values of --findings, in which a name with a comma may be quoted."""
     if options is None:
         return None
     if names := comma_list(options):

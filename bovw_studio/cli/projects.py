@@ -14,12 +14,13 @@ from bovw_studio.wording import describe_changes
 
 
 def opened(path: Path, study: int | None) -> bovw.Project:
+    """Load a project, at the study that --study names if it is given."""
     project = bovw.load(path)
     return project if study is None else project.select(study)
 
 
 def save(project: bovw.Project, path: Path, study: int | None) -> None:
-    """`--study` does not change the current study."""
+    """Save the project, without letting --study change which study is the current one."""
     if study is not None:
         current = bovw.load(path).results()["study"]
         project.select(current if current in project.studies() else study)
@@ -36,10 +37,12 @@ def keep(project: bovw.Project, path: Path, study: int | None = None) -> None:
 
 
 def title(project: bovw.Project) -> str:
+    """Return the number and the title of the current study."""
     return project.studies()[project.results()["study"]]
 
 
 def chosen_classifier(project: bovw.Project, command: str, asked: str | None, usual: str) -> str:
+    """Return the model asked for, or the command's default, with a remark on any better one."""
     if asked is not None:
         return asked
     results = project.results()
@@ -60,9 +63,8 @@ def warn_of_changes(project: bovw.Project, context: Context) -> bool:
                 f"Warning: The file of {name} has changed. These results are of the earlier one."
             )
     try:
-        found = project.changes(
-            cache_dir=context.params.get("cache_dir"), jobs=context.params.get("jobs")
-        )
+        given = context.params
+        found = project.changes(cache_dir=given.get("cache_dir"), jobs=given.get("jobs"))
     except DatasetError as error:
         remark(f"Warning: {error}")
         return False

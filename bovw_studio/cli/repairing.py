@@ -6,25 +6,16 @@ from typing import Annotated
 
 from typer import BadParameter, Context, Option
 
-from bovw_studio.cli import projects
+from bovw_studio.cli import options, projects
 from bovw_studio.cli.auditing import print_summary
 from bovw_studio.cli.console import ROWS, print_json, print_table, remark, say
-from bovw_studio.cli.options import (
-    AsJson,
-    CacheDir,
-    Jobs,
-    ProjectArgument,
-    StudyNumber,
-    finding_names,
-    resources_in,
-)
 from bovw_studio.errors import OutputError, SettingsError
 from bovw_studio.wording import describe_copy
 
 
 def repair(
     context: Context,
-    path: ProjectArgument,
+    path: options.ProjectArgument,
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="FOLDER", help="For the cleaned copy. New or empty."),
@@ -55,15 +46,15 @@ def repair(
         bool, Option("--edits-only", help="Repair nothing. Your edits always apply.")
     ] = False,
     rerun: Annotated[bool, Option("--rerun", help="Retrain, as a new study.")] = False,
-    study: StudyNumber = None,
-    jobs: Jobs = None,
-    cache_dir: CacheDir = None,
-    as_json: AsJson = False,
+    study: options.StudyNumber = None,
+    jobs: options.Jobs = None,
+    cache_dir: options.CacheDir = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Write a cleaned copy of the dataset. The originals are never touched."""
     if edits_only and findings:
         raise BadParameter("Give --findings or --edits-only, and not both.")
-    names = [] if edits_only else finding_names(findings)
+    names = [] if edits_only else options.finding_names(findings)
     if not (output or rerun or test_images or preview):
         raise SettingsError(
             "Give -o FOLDER for a cleaned copy, or --preview, --rerun or --test-images."
@@ -71,7 +62,7 @@ def repair(
     project = projects.opened(path, study)
     if rerun and not os.access(Path(os.path.realpath(path)).parent, os.W_OK):
         raise OutputError(f"The new study could not be saved in {path}. Move the project first.")
-    with resources_in(context) as resources:
+    with options.resources_in(context) as resources:
         done = project.repair(
             output,
             rerun=rerun,

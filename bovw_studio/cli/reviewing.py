@@ -5,16 +5,8 @@ from typing import Annotated
 
 from typer import BadParameter, Context, Option
 
-from bovw_studio.cli import projects
+from bovw_studio.cli import options, projects
 from bovw_studio.cli.console import ROWS, print_json, print_table, remark, say
-from bovw_studio.cli.options import (
-    AsJson,
-    CacheDir,
-    Jobs,
-    ProjectArgument,
-    StudyNumber,
-    resources_in,
-)
 from bovw_studio.table import Table
 from bovw_studio.wording import counted, describe_lost
 
@@ -23,16 +15,16 @@ Classifier = Annotated[str | None, Option(metavar="ID", help="Default: the audit
 
 def review(
     context: Context,
-    project: ProjectArgument,
+    project: options.ProjectArgument,
     classifier: Classifier = None,
-    study: StudyNumber = None,
-    jobs: Jobs = None,
-    cache_dir: CacheDir = None,
-    as_json: AsJson = False,
+    study: options.StudyNumber = None,
+    jobs: options.Jobs = None,
+    cache_dir: options.CacheDir = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """List the suspect labels and the copies that no edit has settled."""
     opened = projects.opened(project, study)
-    with resources_in(context) as resources:
+    with options.resources_in(context) as resources:
         found = opened.review(classifier=classifier, **resources)
     projects.keep(opened, project, study)
     if as_json:
@@ -46,7 +38,7 @@ def review(
 
 
 def edit(
-    project: ProjectArgument,
+    project: options.ProjectArgument,
     exclude: Annotated[list[str] | None, Option(metavar="IMAGE", help="Leave it out.")] = None,
     exclude_category: Annotated[list[str] | None, Option(metavar="NAME")] = None,
     relabel: Annotated[
@@ -62,7 +54,7 @@ def edit(
     restore: Annotated[
         list[str] | None, Option(metavar="IMAGE|NAME", help="Take its edits back.")
     ] = None,
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Decide on images, by their paths within the dataset. Its folder is not touched."""
     if bool(relabel) != (to is not None):
@@ -92,11 +84,11 @@ def edit(
 
 
 def table(
-    project: ProjectArgument,
+    project: options.ProjectArgument,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE.csv")],
     classifier: Classifier = None,
-    study: StudyNumber = None,
-    as_json: AsJson = False,
+    study: options.StudyNumber = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Write a row for each image, with your edits, its side and group, and its prediction."""
     opened = projects.opened(project, study)

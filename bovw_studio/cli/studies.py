@@ -6,34 +6,14 @@ from typing import Annotated
 from typer import Context, Option
 
 import bovw_studio as bovw
-from bovw_studio.cli import projects
+from bovw_studio.cli import options, projects
 from bovw_studio.cli.console import print_json, print_table, remark, say
-from bovw_studio.cli.options import (
-    AsJson,
-    CacheDir,
-    DatasetArgument,
-    Dpi,
-    Encoding,
-    FileColumn,
-    GroupColumn,
-    Groups,
-    Jobs,
-    LabelColumn,
-    ProjectArgument,
-    Scheduler,
-    SkipMasks,
-    SplitColumn,
-    StudyNumber,
-    TableName,
-    comma_separated,
-    resources_in,
-)
 from bovw_studio.wording import counted
 
 
 def run(
     context: Context,
-    dataset: DatasetArgument,
+    dataset: options.DatasetArgument,
     output: Annotated[
         Path,
         Option(
@@ -65,25 +45,25 @@ def run(
     weights: Annotated[
         Path | None, Option(metavar="FOLDER", help="Preset learned's weights, with no network.")
     ] = None,
-    table: TableName = None,
-    file_column: FileColumn = None,
-    label_column: LabelColumn = None,
-    split_column: SplitColumn = None,
-    group_column: GroupColumn = None,
-    encoding: Encoding = None,
-    groups_from_subfolders: Groups = None,
-    skip_masks_and_blanks: SkipMasks = None,
-    jobs: Jobs = None,
-    cache_dir: CacheDir = None,
-    scheduler: Scheduler = None,
-    as_json: AsJson = False,
+    table: options.TableName = None,
+    file_column: options.FileColumn = None,
+    label_column: options.LabelColumn = None,
+    split_column: options.SplitColumn = None,
+    group_column: options.GroupColumn = None,
+    encoding: options.Encoding = None,
+    groups_from_subfolders: options.Groups = None,
+    skip_masks_and_blanks: options.SkipMasks = None,
+    jobs: options.Jobs = None,
+    cache_dir: options.CacheDir = None,
+    scheduler: options.Scheduler = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Run a study and save it in a project."""
     ours = ("dataset", "output", "as_json", "jobs", "cache_dir", "scheduler")
     settings = {name: value for name, value in context.params.items() if name not in ours}
-    settings["classifiers"] = comma_separated(classifiers, str)
-    settings["sizes"] = comma_separated(sizes, float)
-    with resources_in(context) as resources:
+    settings["classifiers"] = options.comma_separated(classifiers, str)
+    settings["sizes"] = options.comma_separated(sizes, float)
+    with options.resources_in(context) as resources:
         project = bovw.run(dataset, project=output, **settings, **resources)
     if skipped := project.results()["skipped"]:
         files, example = counted(len(skipped), "file"), skipped[0]["path"]
@@ -94,10 +74,10 @@ def run(
 
 def results(
     context: Context,
-    path: ProjectArgument,
-    study: StudyNumber = None,
-    cache_dir: CacheDir = None,
-    as_json: AsJson = False,
+    path: options.ProjectArgument,
+    study: options.StudyNumber = None,
+    cache_dir: options.CacheDir = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Print a study's results."""
     project = projects.opened(path, study)
@@ -106,23 +86,25 @@ def results(
 
 def sweep(
     context: Context,
-    path: ProjectArgument,
+    path: options.ProjectArgument,
     words: Annotated[str, Option(metavar="K,K", help="The sizes to try.")] = (
         "50,100,200,500,1000,2000"
     ),
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="The plot: .png, .svg or .pdf.")
     ] = None,
-    study: StudyNumber = None,
-    jobs: Jobs = None,
-    cache_dir: CacheDir = None,
-    scheduler: Scheduler = None,
-    as_json: AsJson = False,
+    study: options.StudyNumber = None,
+    jobs: options.Jobs = None,
+    cache_dir: options.CacheDir = None,
+    scheduler: options.Scheduler = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Repeat a study with vocabularies of several sizes."""
     project = projects.opened(path, study)
-    with resources_in(context) as resources:
-        found = project.sweep(comma_separated(words, int) or [], save_to=output, **resources)
+    with options.resources_in(context) as resources:
+        found = project.sweep(
+            options.comma_separated(words, int) or [], save_to=output, **resources
+        )
     table = projects.tables(project)["sweep"]
     projects.keep(project, path, study)
     print_json(found) if as_json else print_table(table)
@@ -130,18 +112,18 @@ def sweep(
 
 def export(
     context: Context,
-    path: ProjectArgument,
+    path: options.ProjectArgument,
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER")],
     file_format: Annotated[str, Option("--format", help="png, svg or pdf.")] = "png",
-    dpi: Dpi = 200,
-    study: StudyNumber = None,
-    jobs: Jobs = None,
-    cache_dir: CacheDir = None,
-    as_json: AsJson = False,
+    dpi: options.Dpi = 200,
+    study: options.StudyNumber = None,
+    jobs: options.Jobs = None,
+    cache_dir: options.CacheDir = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Write every figure and table, and an HTML report."""
     project = projects.opened(path, study)
-    with resources_in(context) as resources:
+    with options.resources_in(context) as resources:
         files = project.export(output, format=file_format, dpi=dpi, audit=True, **resources)
     projects.warn_of_changes(project, context)
     if as_json:
@@ -151,11 +133,11 @@ def export(
 
 
 def export_model(
-    path: ProjectArgument,
+    path: options.ProjectArgument,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE.onnx")],
     classifier: Annotated[str | None, Option(metavar="ID", help="Default: embedding.")] = None,
-    study: StudyNumber = None,
-    as_json: AsJson = False,
+    study: options.StudyNumber = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Write a learned study's model as one ONNX file, with its labels."""
     found = projects.opened(path, study).export_model(output, classifier=classifier)

@@ -103,6 +103,7 @@ def examine_file(file: BinaryIO, name: str) -> ImageFacts:
 
 
 def examine_array(values: Array) -> ImageFacts:
+    """Return the size and the range of an image that is held as an array, and if it is blank."""
     is_blank = (values == values[0, 0]).all()
     extent = None if values.dtype == np.uint8 else Raster(values).extent
     return ImageFacts(values.shape[0], values.shape[1], "blank" if is_blank else "varied", extent)

@@ -51,6 +51,7 @@ def stem_if_mask(path: str) -> str:
 
 
 def stem_of(path: str) -> str:
+    """Return a file's name without folder, suffix or case, by which a mask finds its image."""
     name = path.rpartition("/")[2]
     return (name.rpartition(".")[0] or name).casefold()
 

@@ -78,6 +78,7 @@ def header_of(root: Path, entry: Entry) -> Iterator[tuple[str, PIL.Image.Image |
 
 
 def is_array(path: str) -> bool:
+    """Say whether an entry is held in its container as pixels, and not as an encoded file."""
     file, number = locate(path)
     return number is not None and holds_arrays(file)
 
@@ -107,10 +108,12 @@ def files_of(dataset: Dataset) -> Iterator[Path]:
 
 
 def digest_of(content: bytes | Array) -> str:
+    """Return the short hash by which a picture is known, wherever it lies."""
     return hashlib.sha256(content if isinstance(content, bytes) else content.data).hexdigest()[:16]
 
 
 def read_packed(root: Path, path: str) -> bytes | Array:
+    """Return one image of a container, as a file's bytes or as pixels."""
     number = locate(path)[1]
     assert number is not None
     with reading_from(path):

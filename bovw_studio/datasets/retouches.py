@@ -100,6 +100,8 @@ class Mirror:
 
 @dataclass(frozen=True)
 class PaintOver:
+    """Fill a region from the pixels round it."""
+
     tag: ClassVar[str] = "paint_over"
 
     region: Region
@@ -138,6 +140,8 @@ class KeepSubject:
 
 @dataclass(frozen=True)
 class Desaturate:
+    """Turn an image grey, and keep its three channels."""
+
     tag: ClassVar[str] = "desaturate"
 
     def apply(self, image: Image) -> Image:
@@ -146,6 +150,8 @@ class Desaturate:
 
 @dataclass(frozen=True)
 class Stretch:
+    """Resize an image to a given size, whatever its shape."""
+
     tag: ClassVar[str] = "stretch"
 
     rows: int
@@ -182,6 +188,8 @@ class Expose:
 
 @dataclass(frozen=True)
 class Soften:
+    """Blur an image, in proportion to its size."""
+
     tag: ClassVar[str] = "soften"
 
     def apply(self, image: Image) -> Image:
@@ -190,6 +198,8 @@ class Soften:
 
 @dataclass(frozen=True)
 class Recompress:
+    """Pass an image through JPEG at a given quality."""
+
     tag: ClassVar[str] = "recompress"
 
     quality: int
@@ -209,6 +219,7 @@ Retouch = (
 
 
 def retouched(image: Image, retouches: tuple[Retouch, ...], max_side: int | None) -> Image:
+    """Apply retouches in order. None of them enlarges the image beyond `max_side`."""
     for retouch in retouches:
         if isinstance(retouch, Stretch) and max_side:
             retouch = retouch.within(max_side)

@@ -33,6 +33,8 @@ def placements_in(dataset: Dataset, earlier: ByPicture[int]) -> Placements:
 
 @dataclass(frozen=True, eq=False)
 class Split:
+    """It says which images train and which test, and which must stay together."""
+
     folds: Ints
     """For each entry, its fold if it trains, or else TEST or UNUSED."""
     groups: Ints

@@ -11,7 +11,7 @@ from bovw_studio.study.study import Study
 
 
 def with_model(contents: Contents, study: Study, name: str) -> Contents:
-    """`study` holds the model. It joins the project if it is new, and becomes the current one."""
+    """Put a model of `study` into the project. The study joins it if new, and becomes current."""
     contents = contents.adding(study)
     assert contents.current
     record = without_model(contents.current, name)
@@ -20,14 +20,14 @@ def with_model(contents: Contents, study: Study, name: str) -> Contents:
 
 
 def without_model(record: Record, name: str) -> Record:
-    """Its verdicts go too."""
+    """Return the record without a model that the user added, and without its verdicts."""
     results = {other: result for other, result in record.study.results.items() if other != name}
     audit = record.audit and record.audit.without({name})
     return replace(record, study=replace(record.study, results=results), audit=audit)
 
 
 def state_of(study: Study, name: str) -> Literal["ready", "changed", "gone", "scores"]:
-    """It reads all of an ONNX file, and runs none of it."""
+    """Say whether an added model can still be run. It reads an ONNX file, and runs none of it."""
     model = study.predictor(name)
     if isinstance(model, OnnxModel):
         return model.file.state()

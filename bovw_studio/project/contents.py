@@ -47,16 +47,13 @@ class Record:
 
     @property
     def title(self) -> str:
+        if self.repair:
+            return f"{self.number}. Repair of {self.repair_of}"
         settings = self.study.settings
         size = f", {settings.words:,} words" if settings.has_words else ""
         seed = f", seed {settings.seed}" if settings.seed else ""
         final = ", final fit" if settings.final_fit else ""
-        what = (
-            f"Repair of {self.repair_of}"
-            if self.repair
-            else settings.rules.title + size + seed + final
-        )
-        return f"{self.number}. {what}"
+        return f"{self.number}. {settings.rules.title}{size}{seed}{final}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,12 +193,8 @@ class Contents:
 
 
 def _kind_of_split(settings: Settings) -> tuple[object, ...]:
-    return (
-        settings.seed,
-        settings.train_share,
-        settings.train_per_class,
-        settings.rules.as_published,
-    )
+    share = settings.train_share, settings.train_per_class
+    return settings.seed, share, settings.rules.as_published
 
 
 def _was_resplit(study: Study) -> bool:

@@ -1,20 +1,24 @@
 """Opening and saving .bovw files, which other programs may be saving too."""
 
+import itertools
+import logging
 import zipfile
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bovw_studio.errors import OutputError, ProjectError
+from bovw_studio.checks.annotations import Annotations
+from bovw_studio.errors import NewerProjectError, OutputError, ProjectError
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.format import read_contents, revision_of, write_contents
 from bovw_studio.project.merging import merge, share_a_dataset
 from bovw_studio.storage.destinations import check_not_input, check_outside, check_writable
-from bovw_studio.storage.files import remove_remains, replacing
+from bovw_studio.storage.files import remove_remains, replacing, writing_to
 from bovw_studio.storage.real_paths import real_path
 
 SUFFIX = ".bovw"
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,3 +96,38 @@ def _theirs(path: Path, since: Saved, ours: Contents) -> Contents:
     if not (share_a_dataset(ours, theirs) or share_a_dataset(since.contents, theirs)):
         raise OutputError(f"{path} has meanwhile become a project of another dataset. {remedy}")
     return theirs
+
+
+def project_at(path: Path) -> Saved | None:
+    """Open a project, or return None for any other file. A newer one raises NewerProjectError."""
+    try:
+        return open_project(path)
+    except NewerProjectError:
+        raise
+    except ProjectError:
+        return None
+
+
+def is_of(saved: Saved | None, root: Path) -> bool:
+    """Say whether a saved project is about the dataset in this folder."""
+    source = saved and saved.contents.source
+    return bool(source and real_path(source.root) == real_path(root))
+
+
+def can_be_made_again(path: Path, root: Path) -> bool:
+    """Whether it is a project of this dataset that holds none of the user's decisions."""
+    with suppress(ProjectError):
+        saved = open_project(path)
+        decided = saved.contents.decisions or saved.contents.annotations != Annotations()
+        return is_of(saved, root) and not decided
+    return False
+
+
+def back_up(path: Path) -> None:
+    """Move any file aside, to a name that no earlier one has."""
+    if path.is_file() and path.stat().st_size:
+        names = (path.with_name(f"{path.name}.bak{number or ''}") for number in itertools.count())
+        backup = next(name for name in names if not name.exists())
+        with writing_to(backup):
+            real_path(path).rename(backup)
+        log.warning("%s held other work, which is kept as %s.", path, backup)

@@ -4,13 +4,17 @@ import hashlib
 import json
 import os
 import zipfile
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import BinaryIO
+
+import numpy as np
 
 from bovw_studio.arrays import require
 from bovw_studio.checks.catalogue import all_checks
 from bovw_studio.checks.check import Check
 from bovw_studio.checks.intervention import Intervention
+from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.errors import NewerProjectError
 from bovw_studio.features.extractor import Extractor
 from bovw_studio.predictors import STORED_PREDICTORS
@@ -18,7 +22,6 @@ from bovw_studio.predictors.predictor import Predictor
 from bovw_studio.project.added_models import finding_models_in
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.migrations import STEPS
-from bovw_studio.project.soundness import check_numbers
 from bovw_studio.storage.archive import Subclasses, read_members, structure, write_archive
 from bovw_studio.storage.real_paths import real_path
 from bovw_studio.study.presets import PRESETS
@@ -34,6 +37,9 @@ SUBCLASSES: Subclasses = {
 }
 
 _MAX_MANIFEST_BYTES = 2**16
+_LARGEST = np.float64(1e30)
+_WITH_GAPS = ("scores", "readings")
+"""In these fields, NaN stands for what was not computed or could not be measured."""
 
 
 def write_contents(contents: Contents, file: BinaryIO, path: Path) -> str:
@@ -76,7 +82,7 @@ def read_contents(archive: zipfile.ZipFile, path: Path) -> Contents:
 
 
 def revision_of(archive: zipfile.ZipFile) -> str:
-    """Changes with the contents, where a file's size and time might not."""
+    """Return a hash that changes with the contents, where a file's size and time might not."""
     members = [(member.CRC, member.file_size) for member in archive.infolist()]
     return hashlib.sha256(repr(members).encode()).hexdigest()
 
@@ -85,3 +91,17 @@ def _relative(root: Path, folder: Path) -> str:
     root = real_path(root)
     same_drive = root.anchor == folder.anchor
     return (Path(os.path.relpath(root, folder)) if same_drive else root).as_posix()
+
+
+def check_numbers(value: object, name: str = "contents") -> None:
+    """Raise ValueError for an infinite or missing number anywhere in a stored value."""
+    if isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype.kind == "f"):
+        sizes = np.abs(value)
+        sound = ~(sizes > _LARGEST) if name in _WITH_GAPS else sizes <= _LARGEST
+        require(sound.all(), f"numbers in {name}")
+    elif isinstance(value, tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            check_numbers(item, name)
+    elif is_dataclass(value) and not isinstance(value, Dataset):  # Large, and free of arrays.
+        for field in fields(value):
+            check_numbers(getattr(value, field.name), field.name)

@@ -22,12 +22,13 @@ _COPY, _ORIGIN, _LOCK = "unsaved.bovw", "origin.json", "lock"
 
 
 def recovery_folder() -> Path:
+    """Return the folder in which every window keeps its copy of unsaved work."""
     return platformdirs.user_data_path("bovw-studio") / "recovery"
 
 
 @dataclass(frozen=True)
 class Origin:
-    """What a copy is of."""
+    """The project file that a copy of unsaved work belongs to."""
 
     name: str
     path: str | None = None
@@ -87,6 +88,7 @@ def abandoned_slots() -> Iterator[Slot]:
 
 
 def write_copy(folder: Path, contents: Contents, origin: Origin) -> None:
+    """Write unsaved work into a window's slot, with a note of the file that it belongs in."""
     # The copy first: under an older origin it is at worst merged, and never replaces newer work.
     save_project(contents, folder / _COPY)
     with replacing(folder / _ORIGIN) as file:
@@ -94,7 +96,7 @@ def write_copy(folder: Path, contents: Contents, origin: Origin) -> None:
 
 
 def read_copy(folder: Path) -> tuple[Contents, Saved | None]:
-    """The work, and the file that it belongs in. Its studies all count as unsaved."""
+    """Return the work, and the file that it belongs in. Its studies all count as unsaved."""
     origin, contents = _origin(folder), open_project(folder / _COPY).contents
     base = Contents(decisions=origin.decisions)
     return contents, Saved(Path(origin.path), base, origin.revision) if origin.path else None

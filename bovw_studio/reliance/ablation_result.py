@@ -15,18 +15,24 @@ MIN_IMAGES = 5
 
 @dataclass(frozen=True)
 class Estimate:
+    """A measured value with its 95% interval."""
+
     value: float
     interval: Interval
 
 
 @dataclass(frozen=True)
 class Change:
+    """One measure, before and after the treatment."""
+
     before: Estimate
     after: Estimate
 
 
 @dataclass(frozen=True)
 class AblationResult:
+    """The verdict on whether a model relies on a finding, with the evidence for it."""
+
     verdict: Verdict
     obstacle: str = ""
     """Why the experiment could not be made, or settles nothing."""
@@ -43,4 +49,4 @@ class AblationResult:
     area_share: float | None = None
 
     def __post_init__(self) -> None:
-        require(self.heat_share is None or self.area_share is not None, "proof")
+        require(self.heat_share is None or self.area_share is not None, "ablation")

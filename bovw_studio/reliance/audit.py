@@ -14,8 +14,7 @@ from bovw_studio.checks.results import CheckResults, run_checks
 from bovw_studio.errors import ModelError
 from bovw_studio.predictors.external_models import OnnxModel, OwnModel
 from bovw_studio.reliance.ablation_result import AblationResult
-from bovw_studio.reliance.leaks import NEGLIGIBLE_SHARE, Leak
-from bovw_studio.reliance.random_split import measure_random_split
+from bovw_studio.reliance.leaks import NEGLIGIBLE_SHARE, Leak, measure_random_split
 from bovw_studio.reliance.suspects import Suspect, best_multiclass, find_suspects
 from bovw_studio.reliance.verdicts import Verdicts, judge_model
 from bovw_studio.storage.keys import content_key
@@ -119,9 +118,7 @@ class Audit:
 
     def relied_on(self) -> set[str]:
         """The categories whose model relies on something that it should not."""
-        return {
-            case.finding.category for case in self.cases if case.evidence.verdict == "relied_on"
-        }
+        return {c.finding.category for c in self.cases if c.evidence.verdict == "relied_on"}
 
     def validate(self, study: Study) -> None:
         """Raise ValueError if a stored audit cannot be of this study."""
@@ -129,9 +126,8 @@ class Audit:
         lists = [self.study_suspects, *(each.suspects or () for each in self.verdicts.values())]
         rows = np.array([suspect.row for suspects in lists for suspect in suspects])
         require(within(rows, len(study.dataset.entries)), "suspects")
-        require(
-            self.classifier in self.verdicts and self.study_checker in study.trained, "verdicts"
-        )
+        require(self.classifier in self.verdicts, "verdicts")
+        require(self.study_checker in study.trained, "verdicts")
         ids = {finding.id for finding in self.checks.findings}
         for name, verdicts in self.verdicts.items():
             require(name in study.results and verdicts.ablations.keys() == ids, "verdicts")

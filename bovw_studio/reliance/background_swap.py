@@ -17,16 +17,7 @@ from bovw_studio.features.subjects import subject_box, subject_mask
 from bovw_studio.features.view import View
 from bovw_studio.reliance.ablation import Ablation, TestSample
 from bovw_studio.reliance.ablation_result import AblationResult
-from bovw_studio.reliance.paired_scores import (
-    NO_LEAD,
-    PairedScores,
-    ap_change,
-    estimate_of,
-    obstacle_to,
-    pooled_loss,
-    recall_change,
-    verdict_of,
-)
+from bovw_studio.reliance.paired_scores import NO_LEAD, PairedScores, obstacle_to, result_of
 from bovw_studio.study.study import Study
 
 MAX_POSITIVES = 40
@@ -35,7 +26,7 @@ _INPAINTING_SIDE = 48
 
 
 class BackgroundSwaps:
-    """Makes and remembers them: findings share their negatives."""
+    """It pastes subjects on other backdrops, and remembers them: findings share negatives."""
 
     def __init__(self, ablation: Ablation, backdrops: Backdrops) -> None:
         self.ablation, self._backdrops, study = ablation, backdrops, ablation.study
@@ -68,15 +59,14 @@ def collage(study: Study, backdrops: Backdrops, row: int, donor: int) -> Image:
     filling = cv2.resize(cv2.inpaint(small, hole, 3, cv2.INPAINT_TELEA), size)
     box = subject_box(backdrops.subjects[donor], *image.shape[:2])
     empty = np.where(box[..., None], filling, cv2.resize(scene, size))
-    return np.where(
-        subject_mask(backdrops.subjects[row], *image.shape[:2])[..., None], image, empty
-    )
+    subject = subject_mask(backdrops.subjects[row], *image.shape[:2])
+    return np.where(subject[..., None], image, empty)
 
 
 def background_swap_test(
     swaps: BackgroundSwaps, classifier: str, finding: Finding
 ) -> AblationResult:
-    """The loss is of the lead that the category has with every subject on its usual backdrop."""
+    """Measure the loss of the lead that a category has with each subject on its usual backdrop."""
     study = swaps.ablation.study
     sample, labels = swaps.sample(study.category_number(finding.category)), study.dataset.labels
     if obstacle := obstacle_to(study, classifier, sample):
@@ -86,15 +76,8 @@ def background_swap_test(
     # The category's subjects go on its negatives' backdrops, so both sides then have the same.
     others = np.resize(labels[sample.negatives], count).tolist()
     swapped = [*map(swaps.view, rows[:count], others), *usual[count:]]
-    scores, accepted = study.predictor(classifier).judge([*usual, *swapped], sample.category)
-    outcome = PairedScores.of(study, sample, scores.reshape(2, -1), accepted.reshape(2, -1))
+    outcome = PairedScores.judged(study, classifier, sample, [*usual, *swapped])
     if not outcome.has_lead:
-        return AblationResult("undecided", NO_LEAD)
-    loss = estimate_of(pooled_loss([outcome], study.settings.seed))
-    return AblationResult(
-        verdict_of(loss),
-        images=count,
-        ap=ap_change(outcome),
-        recall=recall_change([outcome]),
-        excess_loss=loss,
-    )
+        return NO_LEAD
+    # The collages on usual backdrops are the control, so the loss is already the excess.
+    return replace(result_of(outcome, [], study.settings.seed), loss=None)

@@ -17,7 +17,7 @@ _IMAGES_PER_CELL = 400
 
 
 def attribute_test(study: Study, classifier: str, finding: Finding) -> AblationResult:
-    """The loss is of the lead over negatives that lack the value, when both sides are alike in it."""
+    """Measure how much of the lead is lost when both sides are alike in the attribute."""
     category, groups = study.category_number(finding.category), study.design.split.groups
     rows = np.random.default_rng(study.settings.seed).permutation(study.design.test_rows(category))
     scores = study.results[classifier].scores[:, category].astype(np.float64)
@@ -36,9 +36,8 @@ def attribute_test(study: Study, classifier: str, finding: Finding) -> AblationR
     pairs = (own_with, others_with), (own_without, others_without)
     alike = [pair for pair in pairs if are_enough(*pair)]
     if not (alike and are_enough(own_with, others_without)):
-        return AblationResult(
-            "undecided", f"it needs {MIN_IMAGES} test images that break the pattern"
-        )
+        obstacle = f"it needs {MIN_IMAGES} test images that break the pattern"
+        return AblationResult("undecided", obstacle)
 
     sample = TestSample(
         category, np.append(own_with, own_without), np.append(others_with, others_without)
@@ -52,7 +51,7 @@ def attribute_test(study: Study, classifier: str, finding: Finding) -> AblationR
 
     before = lead(own_with, others_without)
     if np.quantile(before, 0.025) <= 0:
-        return AblationResult("undecided", NO_LEAD)
+        return NO_LEAD
     after = np.mean([lead(*pair) for pair in alike], axis=0)
     loss = estimate_of(1 - after / np.maximum(before, before[0] / 100))
     return AblationResult(verdict_of(loss), images=len(own_with), excess_loss=loss)

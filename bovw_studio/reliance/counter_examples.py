@@ -22,7 +22,6 @@ def typical_and_exceptions(study: Study, audit: Audit, finding: Finding) -> list
     sorts = {"typical": finding.images, "exceptions": exceptions_to(study, audit, finding)}
     for name, rows in sorts.items():
         if (own := np.isin(test, rows)).any():
-            found.append(
-                Subgroup(name, finding.category, int(own.sum()), *rate(right[own], groups[own]))
-            )
+            accuracy = rate(right[own], groups[own])
+            found.append(Subgroup(name, finding.category, int(own.sum()), *accuracy))
     return found

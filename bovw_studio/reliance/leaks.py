@@ -1,13 +1,18 @@
-"""What copies and near-copies do to a model's score."""
+"""What copies and near-copies do to a model's score, or would do under a random split."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bovw_studio.arrays import Bools
+from bovw_studio.checks.copies import Copies
+from bovw_studio.datasets.splits import Split
 from bovw_studio.evaluation.precision import average_precision
+from bovw_studio.study.pipeline import inputs_of, train_and_measure
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted
+from bovw_studio.work.workers import Work
 
 NEGLIGIBLE_SHARE = 0.01
 """Of the test images. Fewer cannot move the score by more than a point."""
@@ -50,6 +55,32 @@ def measure_leak(study: Study, classifier: str, leaked: Bools) -> Leak:
         return Leak(int(leaked.sum()), *maps)
     right = study.test_labels(classifier) == labels[design.split.test]
     rest = right[~leaked[design.split.test]]
-    return Leak(
-        int(leaked.sum()), *maps, float(right.mean()), float(rest.mean()) if len(rest) else None
-    )
+    without = float(rest.mean()) if len(rest) else None
+    return Leak(int(leaked.sum()), *maps, float(right.mean()), without)
+
+
+def measure_random_split(study: Study, sets: Sequence[Copies], work: Work) -> Leak | None:
+    """Train the study's first model again, with the images of these sets dealt out to the sides one by one.
+
+    All other images stay where they are. None where the split is not one that kept the sets
+    together, or where they are too few to matter.
+    """
+    design, labels = study.design, study.dataset.labels
+    rows = np.unique([row for each in sets for row in each.rows]).astype(np.int64)
+    is_ours = not (design.is_given or study.settings.rules.as_published)
+    if not is_ours or len(rows) <= 2 * NEGLIGIBLE_SHARE * len(labels):
+        return None
+    folds, random = design.split.folds.copy(), np.random.default_rng(study.settings.seed)
+    for label in np.unique(labels[rows]):
+        own = rows[labels[rows] == label]
+        folds[own] = random.permutation(folds[own])
+    split = Split(folds, design.split.groups)
+    crossing = {row for each in sets if split.train[[*each.rows]].any() for row in each.rows}
+
+    model, inputs = study.settings.first_model, inputs_of(design, study.features, work)
+    settings = replace(study.settings, final_fit=False)
+    with work.progress.titled("A random split"):
+        leaky = train_and_measure(replace(design, split=split), inputs, settings, work, [model])
+    pair = leaky[model.id].measures, study.results[model.id].measures
+    accuracies = (each.confusion.accuracy if each.confusion else None for each in pair)
+    return Leak(int(split.test[[*crossing]].sum()), pair[0].map, pair[1].map, *accuracies)

@@ -6,36 +6,30 @@ Hiding anything costs something, so the control does the same to categories with
 What it costs differs by category, so the loss must exceed what any one of them might lose.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from bovw_studio.arrays import Ints
+from bovw_studio.arrays import Ints, Mask
 from bovw_studio.checks.artifacts.equalise import EqualiseTrait
 from bovw_studio.checks.findings import Finding
-from bovw_studio.evaluation.intervals import SAMPLES
+from bovw_studio.checks.marks.user_marks import HidePart
+from bovw_studio.datasets.regions import stretched
 from bovw_studio.explain.heatmaps import Explainer
+from bovw_studio.reliance import paired_scores
 from bovw_studio.reliance.ablation import Ablation, TestSample
 from bovw_studio.reliance.ablation_result import MIN_IMAGES, AblationResult, Change
-from bovw_studio.reliance.paired_scores import (
-    NO_LEAD,
-    PairedScores,
-    ap_change,
-    estimate_of,
-    independent_images,
-    loss_of_any,
-    obstacle_to,
-    pooled_loss,
-    rate_change,
-    recall_change,
-    verdict_of,
-)
+from bovw_studio.reliance.paired_scores import NO_LEAD, PairedScores, obstacle_to, result_of
 
 _CONTROLS = 6
 _IMAGES_PER_CONTROL = 20
 _PLANTED = 50
 _HEAT_MAPS = 12
+_NO_CONTROL = AblationResult(
+    "undecided", "no category has enough images without it to compare with"
+)
+MAX_OVERLAP = 0.2
 
 
 def occlusion_test(ablation: Ablation, classifier: str, finding: Finding) -> AblationResult:
@@ -51,39 +45,24 @@ def occlusion_test(ablation: Ablation, classifier: str, finding: Finding) -> Abl
 
     outcome = _experiment(ablation, classifier, finding, sample, sample.rows.tolist())
     if not outcome.has_lead:
-        return AblationResult("undecided", NO_LEAD)
+        return NO_LEAD
 
     intervention = finding.intervention
     needs_control = not isinstance(intervention, EqualiseTrait) or intervention.has_side_effects
     controls = _controls(ablation, classifier, finding) if needs_control else []
     if needs_control and not controls:
-        return AblationResult(
-            "undecided", "no category has enough images without it to compare with"
-        )
-    loss = pooled_loss([outcome], study.settings.seed)
-    control_loss = loss_of_any(controls, study.settings.seed) if controls else np.zeros(1 + SAMPLES)
-    excess = estimate_of(loss - np.maximum(control_loss, 0))
-    verdict = verdict_of(excess)
+        return _NO_CONTROL
+    evidence = result_of(outcome, controls, study.settings.seed)
+    assert evidence.loss
     # A response to something that training never showed on this category is a coincidence.
     shown = study.design.split.train[finding.images].sum()
-    if verdict == "relied_on" and shown < min(
-        MIN_IMAGES, study.design.train_counts[sample.category] / 10
-    ):
-        verdict = "undecided"
+    is_unseen = shown < min(MIN_IMAGES, study.design.train_counts[sample.category] / 10)
     # With two categories, equalising the other one is the experiment over again, and no control.
     is_mirrored = isinstance(intervention, EqualiseTrait) and len(study.categories) == 2
-    if verdict == "not_relied_on" and is_mirrored and verdict_of(estimate_of(loss)) == "relied_on":
-        verdict = "undecided"
-    evidence = AblationResult(
-        verdict,
-        images=len(sample.positives),
-        ap=ap_change(outcome),
-        recall=recall_change([outcome]),
-        loss=estimate_of(loss),
-        control_loss=estimate_of(control_loss) if controls else None,
-        control_recall=recall_change(controls) if controls else None,
-        excess_loss=excess,
-    )
+    is_masked = is_mirrored and paired_scores.verdict_of(evidence.loss) == "relied_on"
+    is_relied_on = evidence.verdict == "relied_on"
+    if (is_relied_on and is_unseen) or (is_masked and not is_relied_on):
+        evidence = replace(evidence, verdict="undecided")
     if not finding.marks:
         return evidence
     heat_share, area_share = _heat_and_area(ablation, classifier, finding, sample)
@@ -96,14 +75,13 @@ def occlusion_test(ablation: Ablation, classifier: str, finding: Finding) -> Abl
 def _experiment(
     ablation: Ablation, classifier: str, finding: Finding, sample: TestSample, treat: Sequence[int]
 ) -> PairedScores:
-    rows, study, to_treat = sample.rows.tolist(), ablation.study, set(treat)
+    rows, to_treat = sample.rows.tolist(), set(treat)
     before = [ablation.plain(row) for row in rows]
     after = [
         ablation.treated(finding, row) if row in to_treat else plain
         for row, plain in zip(rows, before, strict=True)
     ]
-    scores, accepted = study.predictor(classifier).judge([*before, *after], sample.category)
-    return PairedScores.of(study, sample, scores.reshape(2, -1), accepted.reshape(2, -1))
+    return PairedScores.judged(ablation.study, classifier, sample, [*before, *after])
 
 
 def _controls(ablation: Ablation, classifier: str, finding: Finding) -> list[PairedScores]:
@@ -139,7 +117,7 @@ def _controls_among(
             continue
         sample = ablation.sample(category, eligible, _IMAGES_PER_CONTROL)
         sample = replace(sample, negatives=sample.negatives[: 2 * _IMAGES_PER_CONTROL])
-        if independent_images(study, sample) >= MIN_IMAGES:
+        if paired_scores.independent_images(study, sample) >= MIN_IMAGES:
             treat = np.intersect1d(sample.rows, clean).tolist()
             outcomes.append(_experiment(ablation, classifier, finding, sample, treat))
         if len(outcomes) == _CONTROLS:
@@ -156,7 +134,7 @@ def _plant(
         return None
     planted = [ablation.view_of(r, ablation.planted(finding, r)) for r in rows[chosen].tolist()]
     _, accepted = ablation.study.predictor(classifier).judge(planted, outcome.sample.category)
-    return rate_change(np.array([outcome.accepted[0, chosen], accepted]))
+    return paired_scores.rate_change(np.array([outcome.accepted[0, chosen], accepted]))
 
 
 def _heat_and_area(
@@ -176,3 +154,45 @@ def _heat_and_area(
         if heat.any():
             heat_shares.append(heat[touching].sum() / heat.sum())
     return float(np.mean(heat_shares)) if heat_shares else None, float(np.mean(area_shares))
+
+
+def fixed_part_test(
+    ablation: Ablation, classifier: str, finding: Finding, part: HidePart
+) -> AblationResult:
+    """Test whether a model relies on a part that is the same in every image, such as one corner.
+
+    No image lacks the part, so the control hides its mirror image, which lies as far from the middle.
+    Without a control it can acquit, but not convict: any model loses by its subject's loss.
+    """
+    study, sample = ablation.study, ablation.sample_of(finding)
+    if obstacle := obstacle_to(study, classifier, sample):
+        return AblationResult("undecided", obstacle)
+    plain = [ablation.plain(row) for row in sample.rows.tolist()]
+
+    def hide(mask: Mask) -> PairedScores:
+        hidden = []
+        for view in plain:
+            ablation.progress.check()
+            hidden.append(view.hiding(stretched(mask, *view.mask_shape)))
+        return PairedScores.judged(study, classifier, sample, [*plain, *hidden])
+
+    mask = part.region.mask(part.region.rows, part.region.columns)
+    outcome = hide(mask)
+    if not outcome.has_lead:
+        return NO_LEAD
+    apart = next((each for each in _elsewhere(mask) if each[mask].mean() <= MAX_OVERLAP), None)
+    evidence = result_of(outcome, [] if apart is None else [hide(apart)], study.settings.seed)
+    if apart is not None or evidence.verdict == "not_relied_on":
+        return evidence
+    obstacle = "so large a part leaves no other part to compare it with"
+    return replace(evidence, verdict="undecided", obstacle=obstacle)
+
+
+def _elsewhere(mask: Mask) -> Iterator[Mask]:
+    """The part's mirror images, and then the part moved by its own length, where there is room."""
+    yield from (np.flip(mask, axes) for axes in ((0, 1), 1, 0))
+    for axis in (1, 0):
+        lines = np.flatnonzero(mask.any(axis=1 - axis))
+        length = int(np.ptp(lines)) + 1
+        if lines[-1] + length < mask.shape[axis]:
+            yield np.roll(mask, length, axis)

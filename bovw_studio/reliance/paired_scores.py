@@ -4,24 +4,29 @@ A model's *lead* is how far a category's mean score lies above its negatives'. T
 share of that lead which the treatment takes.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from bovw_studio.arrays import Bools, Doubles
-from bovw_studio.evaluation.intervals import (
-    SAMPLES,
-    bootstrap_draws,
-    percentile_interval,
-    score_interval,
-    share_interval,
-)
+from bovw_studio.evaluation import intervals
 from bovw_studio.evaluation.precision import average_precision, resampled_average_precision
+from bovw_studio.features.view import View
 from bovw_studio.reliance.ablation import TestSample
-from bovw_studio.reliance.ablation_result import MARGIN, MIN_IMAGES, Change, Estimate, Verdict
+from bovw_studio.reliance.ablation_result import (
+    MARGIN,
+    MIN_IMAGES,
+    AblationResult,
+    Change,
+    Estimate,
+    Verdict,
+)
 from bovw_studio.study.study import Study
 
-NO_LEAD = "the model does not recognise these images in the first place"
+NO_LEAD = AblationResult(
+    "undecided", "the model does not recognise these images in the first place"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,11 +46,21 @@ class PairedScores:
     ) -> "PairedScores":
         rows, seed = sample.rows, study.settings.seed + sample.category
         positive = np.arange(len(rows)) < len(sample.positives)
-        draws = bootstrap_draws(positive.astype(np.int64), study.design.split.groups[rows], seed)
+        draws = intervals.bootstrap_draws(
+            positive.astype(np.int64), study.design.split.groups[rows], seed
+        )
         return cls(sample, scores, accepted, positive, np.column_stack([np.ones(len(rows)), draws]))
 
+    @classmethod
+    def judged(
+        cls, study: Study, classifier: str, sample: TestSample, views: Sequence[View]
+    ) -> "PairedScores":
+        """Have a model score the sample's views: all as they are, and then all treated."""
+        scores, accepted = study.predictor(classifier).judge(views, sample.category)
+        return cls.of(study, sample, scores.reshape(2, -1), accepted.reshape(2, -1))
+
     def mean(self, values: Doubles | Bools, among: Bools) -> Doubles:
-        """(2, 1 + SAMPLES)"""
+        """Average the values of some images in each draw, shaped (2, 1 + SAMPLES)."""
         weights = self.draws[among]
         return values[:, among] @ weights / np.maximum(weights.sum(axis=0), 1)
 
@@ -60,10 +75,29 @@ class PairedScores:
         return bool(np.quantile(self.leads[0], 0.025) > 0)
 
 
+def result_of(outcome: PairedScores, controls: list[PairedScores], seed: int) -> AblationResult:
+    """Measure what an experiment took, and judge that by how far it exceeds the controls' loss."""
+    loss = pooled_loss([outcome], seed)
+    control_loss = loss_of_any(controls, seed) if controls else np.zeros_like(loss)
+    excess = estimate_of(loss - np.maximum(control_loss, 0))
+    return AblationResult(
+        verdict_of(excess),
+        images=len(outcome.sample.positives),
+        ap=_ap_change(outcome),
+        recall=_recall_change([outcome]),
+        loss=estimate_of(loss),
+        control_loss=estimate_of(control_loss) if controls else None,
+        control_recall=_recall_change(controls) if controls else None,
+        excess_loss=excess,
+    )
+
+
 def pooled_loss(outcomes: list[PairedScores], seed: int) -> Doubles:
     """The share of the pooled lead that is lost. The bootstrap draws the categories too."""
     count = len(outcomes)
-    draws = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), SAMPLES)
+    draws = np.random.default_rng(seed).multinomial(
+        count, np.full(count, 1 / count), intervals.SAMPLES
+    )
     weights = np.column_stack([np.ones(count), draws.T])
     before, after = np.einsum("cts,cs->ts", [outcome.leads for outcome in outcomes], weights)
     return 1 - after / np.maximum(before, before[0] / 100)
@@ -76,36 +110,40 @@ def loss_of_any(outcomes: list[PairedScores], seed: int) -> Doubles:
     narrows with every category added, however much they differ.
     """
     each = np.array([pooled_loss([outcome], seed)[1:] for outcome in outcomes])
-    samples = np.arange(SAMPLES)
+    samples = np.arange(intervals.SAMPLES)
     return np.append(pooled_loss(outcomes, seed)[0], each[samples % len(each), samples])
 
 
 def estimate_of(values: Doubles) -> Estimate:
-    return Estimate(float(values[0]), percentile_interval(float(values[0]), values[1:]))
+    """Make an estimate of a measured value that is followed by its bootstrap samples."""
+    return Estimate(float(values[0]), intervals.percentile_interval(float(values[0]), values[1:]))
 
 
 def rate_change(accepted: Bools) -> Change:
+    """Return the share accepted before and after, from decisions shaped (2, images)."""
     shares = accepted.mean(axis=1).tolist()
-    return Change(*(Estimate(share, share_interval(share, accepted.shape[1])) for share in shares))
+    return Change(
+        *(Estimate(share, intervals.share_interval(share, accepted.shape[1])) for share in shares)
+    )
 
 
-def recall_change(outcomes: list[PairedScores]) -> Change:
+def _recall_change(outcomes: list[PairedScores]) -> Change:
     return rate_change(np.hstack([outcome.accepted[:, outcome.positive] for outcome in outcomes]))
 
 
-def ap_change(outcome: PairedScores) -> Change:
+def _ap_change(outcome: PairedScores) -> Change:
     positive, draws = outcome.positive, outcome.draws[:, 1:].astype(np.uint8)
 
     def estimate(scores: Doubles) -> Estimate:
         ap = average_precision(scores, positive)
         resampled = resampled_average_precision(scores, positive, draws, np.arange(len(scores)))
-        return Estimate(ap, score_interval(ap, resampled, int(positive.sum())))
+        return Estimate(ap, intervals.score_interval(ap, resampled, int(positive.sum())))
 
     return Change(*map(estimate, outcome.scores))
 
 
 def verdict_of(loss: Estimate) -> Verdict:
-    """Relied on where the whole interval lies above MARGIN, and not where it lies below."""
+    """Judge a loss: relied on if its whole interval lies above MARGIN, and not if below."""
     low, high = loss.interval
     return "relied_on" if low > MARGIN else "not_relied_on" if high < MARGIN else "undecided"
 

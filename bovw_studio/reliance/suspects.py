@@ -4,15 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bovw_studio.study.out_of_fold import out_of_fold_probabilities
+from bovw_studio.arrays import Doubles
 from bovw_studio.study.study import Study
+from bovw_studio.work.workers import slices
 
 STRONG_ODDS = 20
 """A suspect is strong where the model finds its suggestion this much likelier than the label."""
+_IMAGES_AT_ONCE = 2_048
 
 
 @dataclass(frozen=True)
 class Suspect:
+    """An image that a model would put in another category."""
+
     row: int
     suggested: str
     probability: float
@@ -25,12 +29,13 @@ class Suspect:
 
 
 def best_multiclass(study: Study) -> str:
+    """Return the study's own multi-class model that did best in cross-validation."""
     multiclass = [name for name in study.trained if study.classifier(name).is_multiclass]
     return max(multiclass, key=study.held_out_maps.__getitem__)
 
 
 def find_suspects(study: Study, classifier: str | None = None) -> tuple[Suspect, ...]:
-    """The most suspect first: those whose label the model finds least likely.
+    """Return the images whose label the model disagrees with, the least likely label first.
 
     Test images are ranked among the training ones. The default is the best multi-class model.
     """
@@ -42,9 +47,27 @@ def find_suspects(study: Study, classifier: str | None = None) -> tuple[Suspect,
         is_judged &= np.isin(study.categories, list(result.set_up.labels))[labels]
     rows = np.flatnonzero((suggested != labels) & is_judged)
     own, other = probabilities[rows, labels[rows]], probabilities[rows, suggested[rows]]
-    return tuple(
-        Suspect(
-            int(rows[at]), study.categories[suggested[rows[at]]], float(other[at]), float(own[at])
-        )
-        for at in np.lexsort((-other, own))
-    )
+    suspects = [
+        Suspect(row, study.categories[suggested[row]], float(other[at]), float(own[at]))
+        for at, row in enumerate(rows.tolist())
+    ]
+    return tuple(suspects[at] for at in np.lexsort((-other, own)))
+
+
+def out_of_fold_probabilities(study: Study, classifier: str) -> Doubles:
+    """Return each image's probabilities, from a model that was not trained on it.
+
+    They are shaped (images, categories), with NaN in a row that a table lacks. A model of the user's
+    may have seen any image.
+    """
+    result, trained = study.results[classifier], study.trained.get(classifier)
+    scores = result.scores.copy()
+    # A binary model has scored only its own training images and the test images.
+    if trained:
+        for at in study.design.modelled:
+            unseen = np.flatnonzero(np.isnan(scores[:, at]))
+            for rows in (unseen[part] for part in slices(len(unseen), _IMAGES_AT_ONCE)):
+                scores[rows, at] = trained.model.score(study.examples[rows], study.examples, at)
+    probabilities = result.calibration.probabilities(np.nan_to_num(scores))
+    probabilities[np.isnan(scores).all(axis=1)] = np.nan
+    return probabilities

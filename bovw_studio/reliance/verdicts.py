@@ -14,9 +14,8 @@ from bovw_studio.reliance.ablation import Ablation
 from bovw_studio.reliance.ablation_result import AblationResult
 from bovw_studio.reliance.background_swap import BackgroundSwaps, background_swap_test
 from bovw_studio.reliance.confounders import attribute_test
-from bovw_studio.reliance.fixed_parts import fixed_part_test
 from bovw_studio.reliance.leaks import Leak, measure_leak
-from bovw_studio.reliance.occlusion import occlusion_test
+from bovw_studio.reliance.occlusion import fixed_part_test, occlusion_test
 from bovw_studio.reliance.suspects import Suspect, find_suspects
 from bovw_studio.storage.keys import content_key
 from bovw_studio.study.study import Study
@@ -48,13 +47,13 @@ def judge_model(
 ) -> Verdicts:
     """Put one model to the test of every finding, and measure what copies add to its score.
 
-    `settled` gives the proof of a finding that is not to be tested now.
+    `settled` gives the result for a finding that is not to be tested now.
     """
     design, result, regions = study.design, study.results[classifier], checks.regions
     images = study.dataset.images_key, study.dataset.labels, design.split, design.background
     # A trained model's times differ from run to run, and its scores stand for the rest of it.
     model = study.features, result.scores, None if classifier in study.trained else result.source
-    key = content_key("proof", images, model, study.settings.seed)
+    key = content_key("ablation", images, model, study.settings.seed)
     is_guessing = bool(result.set_up and result.set_up.is_near_chance)
     ablation = Ablation(study, regions, study.predictor(classifier).encode, work.progress)
     backdrops = checks.get(Backdrops)
@@ -87,19 +86,13 @@ def judge_model(
         except ModelError as error:  # One broken model must not keep the others from their tests.
             return error
 
-    work.progress.begin(TESTING, len(checks.findings))
+    outcomes = work.map(TESTING, remembered, checks.findings, local=True)
     ablations, failure = {}, ""
-    for finding, evidence in zip(
-        checks.findings, work.spread(remembered, checks.findings), strict=True
-    ):
+    for finding, evidence in zip(checks.findings, outcomes, strict=True):
         if isinstance(evidence, ModelError):
             failure = failure or str(evidence)
-            ablations[finding.id] = AblationResult(
-                "undecided", "the model failed in the experiment"
-            )
-        else:
-            ablations[finding.id] = evidence
-        work.progress.advance()
+            evidence = AblationResult("undecided", "the model failed in the experiment")
+        ablations[finding.id] = evidence
     leaked, nearly = checks.duplicates.leaked(design), checks.near_copies.leaked(design)
     return Verdicts(
         ablations,

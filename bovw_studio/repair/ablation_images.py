@@ -1,4 +1,4 @@
-"""Writing the test images of the proofs, for a model that cannot be added."""
+"""Writing the test images of the experiments, for a model that cannot be added."""
 
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -21,7 +21,7 @@ from bovw_studio.work.workers import Work
 
 
 def write_test_images(study: Study, audit: Audit, repair: Repair, folder: Path, work: Work) -> int:
-    """For each masked finding, write its proof's images as they are, hidden, erased and planted.
+    """For each masked finding, write its test images as they are, hidden, erased and planted.
 
     Returns the number of findings. Each set is a folder of category folders, at the working size.
     """
@@ -34,9 +34,9 @@ def write_test_images(study: Study, audit: Audit, repair: Repair, folder: Path, 
     ablation, sets = Ablation(study, audit.checks.regions, TiledImage, work.progress), FileNames()
     with new_folder(folder) as target:
         jobs = [(f, target / sets.give(f.id.replace(":", "-"))) for f in findings]
-        work.progress.begin("Writing test images", len(jobs))
-        for _ in work.spread(partial(_write_experiment, ablation), jobs):
-            work.progress.advance()
+        list(
+            work.map("Writing test images", partial(_write_experiment, ablation), jobs, local=True)
+        )
     return len(findings)
 
 

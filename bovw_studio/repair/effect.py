@@ -15,6 +15,8 @@ _SIGNIFICANCE = 0.05
 
 @dataclass(frozen=True)
 class RepairEffect:
+    """How a model does before and after a repair, on test images without the artifact."""
+
     images: int
     right_before: int
     lost: int
@@ -37,7 +39,7 @@ class RepairEffect:
 def repair_effect(
     before: Study, after: Study, repaired: Sequence[Finding], model: str
 ) -> RepairEffect | None:
-    """None where the studies share no such image. Both are held to the later one's labels."""
+    """Compare two studies under the later one's labels, or return None if they share no image."""
     with_artifact = {before.dataset.entries[row].path for each in repaired for row in each.images}
     if not (model in before.accuracies and model in after.accuracies):
         model = after.settings.first_model.id

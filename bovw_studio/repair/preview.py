@@ -9,11 +9,7 @@ import numpy as np
 from bovw_studio.arrays import Image, Ints, Mask, in_turns
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.reading import read_image
-from bovw_studio.datasets.retouches import (
-    KeepSubject,
-    PaintOver,
-    Retouch,
-)
+from bovw_studio.datasets.retouches import KeepSubject, PaintOver, Retouch
 from bovw_studio.reliance.audit import Audit, check_input
 from bovw_studio.repair.plan import Repair
 from bovw_studio.repair.retouching import by_cause, steps_of, with_steps
@@ -41,15 +37,12 @@ class Preview:
 def preview_repair(
     study: Study, audit: Audit, repair: Repair, work: Work, *, changes_more: bool = False
 ) -> Preview:
-    """The images that change most, from every category that changes. It may have none."""
+    """Try a repair, and return the images that change most, from every category that changes."""
     root, entries = study.dataset.root, study.dataset.entries
     steps = steps_of(check_input(study, audit=audit), repair.chosen(audit), work)
     after = {row: with_steps(entries[row], own) for row, own in steps.items()}
-    work.progress.begin("Trying the repair", len(after))
-    changes = []
-    for change in work.spread(lambda row: _change(root, entries[row], after[row]), list(after)):
-        changes.append(change)
-        work.progress.advance()
+    pairs = [(entries[row], repaired) for row, repaired in after.items()]
+    changes = [*work.map("Trying the repair", lambda pair: _change(root, *pair), pairs, local=True)]
     ranked = np.array(list(after), np.int64)[np.argsort(changes, kind="stable")[::-1]]
     rows = _worst_of_each(ranked, study.dataset.labels)
     return Preview(
@@ -62,7 +55,7 @@ def preview_repair(
 
 
 def warnings_of(study: Study, audit: Audit, repair: Repair, *, changes_more: bool) -> list[str]:
-    """Edits and a new split are what `changes_more`."""
+    """Say what a repair would cost, or that it does nothing. Edits or a split are `changes_more`."""
     given, causes = check_input(study, audit=audit), by_cause(repair.chosen(audit))
     found = [*filter(None, (own[0].intervention.warning(own, given) for own in causes))]
     return found or ([] if changes_more else _nothing_to_do(audit, repair))

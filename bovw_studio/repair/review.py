@@ -19,6 +19,8 @@ _PRECEDENCE = {"test": 0, "validation": 1, "train": 2, None: 3}
 
 @dataclass(frozen=True, eq=False)
 class CopyPair:
+    """A copy that awaits a decision, beside the image of its set that stays."""
+
     row: int
     beside: int
     """The one of its set that stays: a test image if there is one, since that stops the leak."""
@@ -38,7 +40,7 @@ Item = Suspect | CopyPair
 
 
 def open_suspects(study: Study, audit: Audit, edits: Edits) -> list[Suspect]:
-    """The most likely first."""
+    """Return the suspect labels that no edit has settled, the likeliest to be wrong first."""
     settled = settled_rows(study, edits)
     return [each for each in audit.suspects if each.row not in settled]
 
@@ -54,7 +56,7 @@ def settled_rows(study: Study, edits: Edits) -> set[int]:
 
 
 def open_copies(study: Study, audit: Audit, edits: Edits) -> list[CopyPair]:
-    """The most harmful first."""
+    """Return the copies that no edit has settled, the most harmful first."""
     kept, pairs = set(edits.kept_copies), []
     for copies in audit.checks.duplicates.sets:
         entries = {at: original(study, row) for at, row in enumerate(copies.rows)}
@@ -76,7 +78,7 @@ def open_copies(study: Study, audit: Audit, edits: Edits) -> list[CopyPair]:
 
 
 def decide(study: Study, edits: Edits, items: Sequence[Item], decision: Decision) -> Edits:
-    """To relabel is to take the suggestion. A copy that is relabelled is thereby kept."""
+    """Return the edits with a decision made. To relabel takes the suggestion, and keeps a copy."""
     entries = study.dataset.entries
     paths = [entries[item.row].path for item in items]
     others = [entries[item.beside].path for item in items if isinstance(item, CopyPair)]

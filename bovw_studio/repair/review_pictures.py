@@ -21,6 +21,8 @@ _RED = np.array([255, 40, 40])
 
 @dataclass(frozen=True, eq=False)
 class Pictures:
+    """An image under review, and the images to compare it with."""
+
     image: Image
     beside: list[Image]
     """Typical images of a suspect's label, or the image that a copy is of."""
@@ -29,21 +31,21 @@ class Pictures:
 
 
 def pictures_of(study: Study, classifier: str, item: Item) -> Pictures:
-    """Of the files as they lie on disk, whatever a repair has made of them."""
+    """Read the pictures for an item as they lie on disk, whatever a repair has made of them."""
     if isinstance(item, CopyPair):
         stays, copy = (read_original(study, row, SIDE) for row in (item.beside, item.row))
         return Pictures(copy, [stays], _aligned(stays, copy, item))
-    own, suggested = (
-        [
-            read_original(study, row, _TYPICAL_SIDE)
-            for row in _typical(study, classifier, name, item.row)
-        ]
-        for name in (study.dataset.entries[item.row].category, item.suggested)
-    )
-    return Pictures(read_original(study, item.row, SIDE), own, suggested)
+
+    def typical(category: str) -> list[Image]:
+        rows = _typical(study, classifier, category, item.row)
+        return [read_original(study, row, _TYPICAL_SIDE) for row in rows]
+
+    label = study.dataset.entries[item.row].category
+    return Pictures(read_original(study, item.row, SIDE), typical(label), typical(item.suggested))
 
 
 def read_original(study: Study, row: int, side: int) -> Image:
+    """Read one of a study's images without its retouches, no larger than `side`."""
     return read_image(study.dataset.root, original(study, row), side)
 
 

@@ -13,11 +13,7 @@ from bovw_studio.datasets.describing import reading_of
 from bovw_studio.project.contents import Contents
 from bovw_studio.reliance.audit import Audit
 from bovw_studio.reliance.counter_examples import exceptions_to, typical_and_exceptions
-from bovw_studio.report.sentences import (
-    baseline_sentence,
-    sentence,
-    suspects_sentence,
-)
+from bovw_studio.report.sentences import baseline_sentence, sentence, suspects_sentence
 from bovw_studio.report.summary import summarise
 from bovw_studio.report.summary_items import model_accuracy
 from bovw_studio.study.presets import suggested_preset
@@ -31,6 +27,7 @@ _LISTS = ("findings", "shifts", "near_copies", "alike_categories", "label_suspec
 
 
 def dataset_summary(dataset: Dataset) -> Json:
+    """Return how a checked dataset was read, as `bovw scan --json` prints it."""
     return {
         "classes": dataset.counts,
         "skipped": [asdict(skipped) for skipped in dataset.skipped],
@@ -46,6 +43,7 @@ def dataset_summary(dataset: Dataset) -> Json:
 
 
 def study_summary(study: Study) -> Json:
+    """Return a study's figures and settings, as `bovw results --json` prints them."""
     design = study.design
     sizes = zip(design.train_counts.tolist(), design.test_counts.tolist(), strict=True)
     return {

@@ -70,7 +70,7 @@ def export_all(
 
 
 def export_report(contents: Contents, path: Path, work: Work) -> None:
-    """One HTML file that needs nothing else."""
+    """Write the report as one HTML file that needs nothing else."""
     assert contents.source
     check_destination(path, contents.source.root)
     wanted = [e for e in report_items(contents, work) if e.in_report]
@@ -89,7 +89,7 @@ def _caution(source: Dataset, work: Work) -> str:
 
 def _make(wanted: list[ReportItem], work: Work) -> Iterator[_Made]:
     for done, report_item in enumerate(wanted):
-        # Begun each time, since an exhibit may run a stage of its own.
+        # Begun each time, since an item may run a stage of its own.
         work.progress.begin("Drawing figures", len(wanted))
         work.progress.advance(done)
         try:

@@ -62,16 +62,13 @@ def _refusal(folder: Path, names: list[str]) -> OutputError:
 
 def _earlier_digests(folder: Path) -> dict[str, str]:
     """The files that earlier exports wrote. There are none if the report has been edited."""
-    if found := _MANIFEST.fullmatch(_report_in(folder)):
+    report = folder / REPORT
+    if report.is_file() and (found := _MANIFEST.fullmatch(report.read_bytes())):
         with suppress(ValueError):
             digests = json.loads(found[2])
             if digests.get(REPORT) == hashlib.sha256(found[1]).hexdigest():
-                return digests | {REPORT: _digest(folder / REPORT)}
+                return digests | {REPORT: _digest(report)}
     return {}
-
-
-def _report_in(folder: Path) -> bytes:
-    return (folder / REPORT).read_bytes() if (folder / REPORT).is_file() else b""
 
 
 def _digest(path: Path) -> str:

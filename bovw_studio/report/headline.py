@@ -24,7 +24,7 @@ def headline(study: Study) -> str:
 
 
 def of_own_model(study: Study, name: str) -> str:
-    """Against the study's own best, paired by bootstrap sample."""
+    """Compare a model of the user's with the study's own best, paired by bootstrap sample."""
     set_up, own = study.set_ups[name], study.accuracies[name]
     rival = next(each for each in study.accuracies if each in study.trained)
     ours, title = study.accuracies[rival], study.classifier(rival).name

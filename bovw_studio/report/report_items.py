@@ -13,6 +13,7 @@ from bovw_studio.explain.painting import DEFAULT_OPACITY
 from bovw_studio.explain.words import word_mosaics
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.reliance.audit import Audit
+from bovw_studio.report import sentences
 from bovw_studio.report.figures import (
     audit_figures,
     charts,
@@ -22,14 +23,6 @@ from bovw_studio.report.figures import (
     tables,
 )
 from bovw_studio.report.figures.content import Drawing, Panels
-from bovw_studio.report.sentences import (
-    VERDICTS,
-    baseline_sentence,
-    details,
-    expectation,
-    explained,
-    side_by_side,
-)
 from bovw_studio.report.summary_items import model_accuracy
 from bovw_studio.study.study import Study
 from bovw_studio.study.subgroups import break_down
@@ -39,8 +32,6 @@ from bovw_studio.work.workers import Work
 ILLUSTRATED_FINDINGS = 8
 FEATURED_CATEGORIES = 10
 FEATURED_WHERE_SLOW = 3
-
-
 _AUDIT, COMPARISON = "Audit", "The classifiers compared"
 
 
@@ -87,9 +78,8 @@ def _checks(checked: CheckedDataset) -> Iterator[ReportItem]:
     for name, table in tables.check_tables(checked).items():
         yield _ready(_AUDIT, name, table, in_report=bool(table.rows))
     if not checked.data.dataset.has_labels and (outliers := checked.checks.get(Outliers)):
-        yield ReportItem(
-            _AUDIT, "outliers", partial(audit_figures.check_montage, checked.data, outliers)
-        )
+        montage = partial(audit_figures.check_montage, checked.data, outliers)
+        yield ReportItem(_AUDIT, "outliers", montage)
 
 
 def _model(record: Record, featured: list[int]) -> Iterator[ReportItem]:
@@ -99,9 +89,8 @@ def _model(record: Record, featured: list[int]) -> Iterator[ReportItem]:
     if model in study.accuracies:
         breakdowns = [break_down(study, model, each) for each in study.attributes.used]
         for each in breakdowns:
-            yield _ready(
-                section, f"groups-{each.attribute}", subgroups.groups_chart(study, model, each)
-            )
+            chart = subgroups.groups_chart(study, model, each)
+            yield _ready(section, f"groups-{each.attribute}", chart)
         if breakdowns:
             yield _ready(section, "attributes", subgroups.groups_table(study, model, breakdowns))
     wanted = {model, *charts.featured_matrices(study)}
@@ -118,14 +107,10 @@ def _own_heat_maps(
     section: str, study: Study, name: str, featured: list[int], *, in_report: bool
 ) -> Iterator[ReportItem]:
     model = study.predictor(name)
-    known = [
-        at for at in dict.fromkeys([*featured, *study.design.tested]) if not model.obstacle(at)
-    ]
+    known = [at for at in featured if not model.obstacle(at)]
     for at in known[: FEATURED_WHERE_SLOW if model.is_slow_to_explain else FEATURED_CATEGORIES]:
-        panels = partial(_best_example, Explainer(study, name, at))
-        yield ReportItem(
-            section, f"heat-map-{name}-{study.categories[at]}", panels, in_report=in_report
-        )
+        category, panels = study.categories[at], partial(_best_example, Explainer(study, name, at))
+        yield ReportItem(section, f"heat-map-{name}-{category}", panels, in_report=in_report)
 
 
 def _heat_maps(record: Record, featured: list[int], work: Work) -> Iterator[ReportItem]:
@@ -133,12 +118,11 @@ def _heat_maps(record: Record, featured: list[int], work: Work) -> Iterator[Repo
     study = record.study
     name = study.choose_classifier(None, DEFAULT_CLASSIFIER)
     section, is_paper = f"What {study.classifier(name).name} looked at", name == DEFAULT_CLASSIFIER
-    for at in dict.fromkeys([*featured, *study.design.tested]):
+    for place, at in enumerate(featured):
         category, panels = study.categories[at], partial(_best_example, Explainer(study, name, at))
         curves = partial(charts.precision_recall_chart, study, at, list(study.results))
-        yield ReportItem(
-            section, f"heat-map-{category}", panels, in_report=is_paper and at in featured
-        )
+        is_shown = is_paper and place < FEATURED_CATEGORIES
+        yield ReportItem(section, f"heat-map-{category}", panels, in_report=is_shown)
         yield ReportItem("", f"precision-recall-{category}", curves, in_report=False)
     for kind, montage in montages.template_montages(study).items():
         yield _ready(COMPARISON, f"pixels-{kind.lower()}", montage)
@@ -157,10 +141,8 @@ def _comparison(contents: Contents, record: Record) -> list[ReportItem]:
         show("ap-against-size", charts.size_chart(study, charts.best_and_worst(study), flagged)),
         show("accuracy-per-category", charts.class_accuracy_chart(study)),
     ]
-    if study.attributes.used:
-        found.append(
-            show("worst-groups", subgroups.worst_groups_table(study, study.attributes.used))
-        )
+    if attributes := study.attributes.used:
+        found.append(show("worst-groups", subgroups.worst_groups_table(study, attributes)))
     for name, matrix in charts.confusion_matrices(study).items():
         found.append(show(f"confusion-{name}", tables.confusion_table(matrix), in_report=False))
     if tuning := charts.tuning_charts(study):
@@ -169,26 +151,18 @@ def _comparison(contents: Contents, record: Record) -> list[ReportItem]:
     if record.sweep:
         found.append(show("sweep", charts.sweep_chart(study, record.sweep)))
         found.append(show("sweep", tables.sweep_table(study, record.sweep)))
-    if original := contents.numbered(record.repair_of):
-        change = tables.map_comparison_table(original.study, study, ["Before repair", "After"])
-        found.append(show("repair", change, in_report=True))
-        relabelled = tables.relabelled_table(original.study, study, ["Before repair", "After"])
-        if relabelled.rows:
-            found.append(show("relabelled", relabelled, in_report=True))
-    return found
+    repaired = tables.repair_tables(contents, record, ["Before repair", "After"])
+    return found + [_ready(COMPARISON, name, table) for name, table in repaired.items()]
 
 
 def _external_models(study: Study, subject: str, featured: list[int]) -> Iterator[ReportItem]:
     section = "Your models"
+    show = partial(_ready, section)
     for name, set_up in study.set_ups.items():
-        yield _ready(section, f"set-up-{name}", external_tables.set_up_table(study, name))
+        yield show(f"set-up-{name}", external_tables.set_up_table(study, name))
         if len(set_up.alternatives) > 1:
-            yield _ready(
-                section, f"alternatives-{name}", external_tables.alternatives_table(study, name)
-            )
-        yield _ready(
-            section, f"labels-{name}", external_tables.labels_table(study, name), in_report=False
-        )
+            yield show(f"alternatives-{name}", external_tables.alternatives_table(study, name))
+        yield show(f"labels-{name}", external_tables.labels_table(study, name), in_report=False)
         if name != subject:
             yield from _own_heat_maps(section, study, name, featured, in_report=False)
 
@@ -203,11 +177,11 @@ def _audit(contents: Contents, record: Record) -> list[ReportItem]:
             _AUDIT,
             f"finding-{case.finding.id.replace(':', '-')}",
             partial(audit_figures.finding_montage, study, audit, case.finding),
-            f"{VERDICTS[case.evidence.verdict]} ({study.classifier(audit.classifier).name}). "
-            + explained(case.finding, case.evidence)
-            + expectation(expected, case.finding.id)
-            + f" {side_by_side(study, audit, case.finding)}".rstrip(),
-            tuple(details(case.finding, case.evidence)),
+            f"{sentences.VERDICTS[case.evidence.verdict]} ({study.classifier(audit.classifier).name}). "
+            + sentences.explained(case.finding, case.evidence)
+            + sentences.expectation(expected, case.finding.id)
+            + f" {sentences.side_by_side(study, audit, case.finding)}".rstrip(),
+            tuple(sentences.details(case.finding, case.evidence)),
         )
         for case in audit.cases[:ILLUSTRATED_FINDINGS]
     ]
@@ -222,37 +196,28 @@ def _audit(contents: Contents, record: Record) -> list[ReportItem]:
     ]
 
 
-def _baselines(study: Study, audit: Audit, expected: Mapping[str, str]) -> list[ReportItem]:
-    names, model, show = (
-        list(audit.checks.baselines),
-        model_accuracy(study, audit),
-        partial(_ready, _AUDIT),
-    )
-    if not names:
-        return []
-    return [
-        show("baselines", subgroups.baselines_chart(study, audit, names)),
-        show("baselines", subgroups.baselines_table(study, audit), in_report=False),
-        *(
-            ReportItem(
-                _AUDIT,
-                f"baseline-{name}",
-                partial(audit_figures.baseline_montage, study, audit, name),
-                baseline_sentence(name, baseline, model) + expectation(expected, name),
-            )
-            for name, baseline in audit.checks.baselines.items()
-        ),
-        show("baselines-per-category", subgroups.baseline_categories_table(study, audit, names)),
-    ]
+def _baselines(study: Study, audit: Audit, expected: Mapping[str, str]) -> Iterator[ReportItem]:
+    if not (names := list(audit.checks.baselines)):
+        return
+    model, show = model_accuracy(study, audit), partial(_ready, _AUDIT)
+    yield show("baselines", subgroups.baselines_chart(study, audit, names))
+    yield show("baselines", subgroups.baselines_table(study, audit), in_report=False)
+    for name, baseline in audit.checks.baselines.items():
+        montage = partial(audit_figures.baseline_montage, study, audit, name)
+        text = sentences.baseline_sentence(name, baseline, model)
+        text += sentences.expectation(expected, name)
+        yield ReportItem(_AUDIT, f"baseline-{name}", montage, text)
+    yield show("baselines-per-category", subgroups.baseline_categories_table(study, audit, names))
 
 
 def _featured(record: Record) -> list[int]:
-    """The categories with the most harmful findings, and then those that are learned best."""
+    """List the tested categories, led by those with harmful findings and those learned best."""
     study = record.study
     ap = study.results[record.model].measures.ap
     flawed = [case.finding.category for case in record.audit.cases] if record.audit else []
     names = dict.fromkeys([*flawed, *sorted(ap, key=lambda name: -ap[name])])
-    return [study.category_number(name) for name in names if name in ap][:FEATURED_CATEGORIES]
+    first = [study.category_number(name) for name in names if name in ap][:FEATURED_CATEGORIES]
+    return list(dict.fromkeys([*first, *study.design.tested]))
 
 
 def _best_example(explainer: Explainer) -> Panels:

@@ -1,4 +1,4 @@
-"""Findings and their proofs, in words that anyone can read."""
+"""Findings and the evidence on them, in words that anyone can read."""
 
 from collections.abc import Mapping
 
@@ -22,6 +22,7 @@ VERDICTS: dict[Verdict, str] = {
 
 
 def fact(finding: Finding) -> str:
+    """Say how common a finding's trait is in its category and elsewhere."""
     name = named(finding.category)
     if isinstance(finding.intervention, HidePart):
         return f"The part “{finding.name}” is the same in every image, and is tested on {name}."
@@ -34,6 +35,7 @@ def fact(finding: Finding) -> str:
 
 
 def sentence(finding: Finding, evidence: AblationResult) -> str:
+    """Say what was found, what the experiment on it showed, and what follows."""
     if not evidence.excess_loss:
         return f"{fact(finding)} It could not be tested: {evidence.obstacle}."
     owed = f"{min(1, evidence.excess_loss.value):.0%}"
@@ -83,7 +85,7 @@ def score_sentence(study: Study, model: str) -> str:
 
 
 def suspects_sentence(study: Study, audit: Audit) -> str:
-    """Whose doubts they are, and how far to trust them."""
+    """Say which model doubts the suspect labels, and how far to trust it."""
     name, count = audit.label_checker, len(audit.suspects)
     model, strong = study.classifier(name).name, sum(each.is_strong for each in audit.suspects)
     fact = f"{model} gives {counted(count, 'image')} another label, and is sure of {strong:,}."
@@ -99,16 +101,15 @@ def suspects_sentence(study: Study, audit: Audit) -> str:
 
 
 def side_by_side(study: Study, audit: Audit, finding: Finding) -> str:
-    """Every tested model's verdict, where there is more than one."""
+    """Give every tested model's verdict on a finding, or nothing if there is only one model."""
     names: dict[Verdict, list[str]] = {verdict: [] for verdict in VERDICTS}
     for name, verdicts in audit.verdicts.items():
         names[verdicts.ablations[finding.id].verdict].append(study.classifier(name).name)
-    words = {
-        "relied_on": "Relied on by",
-        "not_relied_on": "Not relied on by",
-        "undecided": "Undecided for",
-    }
-    parts = [f"{words[verdict]} {listed(own, 9)}." for verdict, own in names.items() if own]
+    parts = [
+        f"{VERDICTS[verdict]} {'for' if verdict == 'undecided' else 'by'} {listed(own, 9)}."
+        for verdict, own in names.items()
+        if own
+    ]
     return " ".join(parts) if len(audit.verdicts) > 1 else ""
 
 
@@ -124,7 +125,7 @@ def exceptions_sentence(study: Study, audit: Audit, finding: Finding) -> str:
 
 
 def baseline_sentence(name: str, baseline: Baseline, model: float) -> str:
-    """`model` is the real model's accuracy per class."""
+    """Say how a blind baseline did, beside `model`, the real model's accuracy per class."""
     held_out, test = baseline.held_out, baseline.test
     right = (
         f"A model that sees only {SEES[name]} is right {held_out.mean_class_accuracy:.0%} of the "
@@ -151,7 +152,7 @@ def baseline_sentence(name: str, baseline: Baseline, model: float) -> str:
 
 
 def expectation(expected: Mapping[str, str], subject: str) -> str:
-    """With a space before it, or nothing."""
+    """Return a sentence with a space before it if the user expects this id, or else nothing."""
     return f" This is expected: {expected[subject]}" if subject in expected else ""
 
 
@@ -166,24 +167,20 @@ def details(finding: Finding, evidence: AblationResult) -> list[tuple[str, str]]
     """The measurements behind a verdict, as labels and values. Brackets hold 95% intervals."""
     treatment = finding.definition.treatment
     heat = evidence.heat_share is not None and f"{evidence.heat_share:.0%}"
+    p_value = "< 0.001" if finding.p_value < 0.001 else f"= {finding.p_value:.3f}"
+    telling = f"{(1 + finding.youden_j) / 2:.0%} of the time (corrected p {p_value})"
+    ap, control = _change(evidence.ap, ".2f"), _change(evidence.control_recall)
+    excess = "Difference" if evidence.loss else "Lead lost"
     rows = {
-        "The trait alone tells the category": finding.is_associated
-        and f"{(1 + finding.youden_j) / 2:.0%} of the time "
-        f"(corrected p {'< 0.001' if finding.p_value < 0.001 else f'= {finding.p_value:.3f}'})",
+        "The trait alone tells the category": finding.is_associated and telling,
         "Share of the heat on it": heat and f"{heat}, on {evidence.area_share:.0%} of the area",
         f"Share of them found, then with {treatment}": _change(evidence.recall),
-        f"Ranking (average precision, 1 is perfect), then with {treatment}": _change(
-            evidence.ap, ".2f"
-        ),
-        "Share found of the control (images that lack it), likewise": _change(
-            evidence.control_recall
-        ),
+        f"Ranking (average precision, 1 is perfect), then with {treatment}": ap,
+        "Share found of the control (images that lack it), likewise": control,
         "False alarms, then with it planted": _change(evidence.false_alarms),
         "Lead lost (how far they score above other images)": _estimate(evidence.loss),
         "Lead lost by the control": _estimate(evidence.control_loss),
-        f"{'Difference' if evidence.loss else 'Lead lost'} (relied on above {MARGIN:.0%})": _estimate(
-            evidence.excess_loss
-        ),
+        f"{excess} (relied on above {MARGIN:.0%})": _estimate(evidence.excess_loss),
         "Test images with the trait": evidence.images and str(evidence.images),
     }
     return [(label, value) for label, value in rows.items() if isinstance(value, str)]

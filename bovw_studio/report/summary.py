@@ -112,9 +112,7 @@ def _with_repair(summary: Summary, original: Record, record: Record) -> Summary:
     """Add what became of the original study. A repair that did harm says so first."""
     if not (record.repair and record.audit and original.audit):
         return summary
-    repaired = [
-        each for each in original.audit.checks.findings if each.id in record.repair.findings
-    ]
+    repaired = [f for f in original.audit.checks.findings if f.id in record.repair.findings]
     effect = repair_effect(original.study, record.study, repaired, record.model)
     lines = tuple(_after_repair(record.audit.checks, original.audit.checks))
     if not (effect and effect.is_worse):
@@ -122,24 +120,19 @@ def _with_repair(summary: Summary, original: Record, record: Record) -> Summary:
     worse, is_clear = "The repair made the model worse", summary.level == "none_found"
     advice = "Keep the study from before the repair, or repair less."
     sentence = f"{worse} on images without the artifact."
-    return replace(
-        summary,
-        level="caution" if is_clear else summary.level,
-        sentence=sentence if is_clear else f"{sentence} {summary.sentence}",
-        items=(
-            SummaryItem("repair", "caution", worse, effect.sentence(), advice, ""),
-            *summary.items,
-        ),
-        after_repair=lines,
-    )
+    if is_clear:
+        summary = replace(summary, level="caution", sentence=sentence)
+    else:
+        summary = replace(summary, sentence=f"{sentence} {summary.sentence}")
+    item = SummaryItem("repair", "caution", worse, effect.sentence(), advice, "")
+    return replace(summary, items=(item, *summary.items), after_repair=lines)
 
 
 def _if_guessing(study: Study, audit: Audit) -> str:
     """A model that has learned nothing relies on nothing, which is no comfort."""
     accuracy = study.accuracies.get(audit.classifier)
-    if accuracy and accuracy.per_class_interval[0] <= 1 / np.count_nonzero(
-        study.design.test_counts
-    ):
+    chance = 1 / np.count_nonzero(study.design.test_counts)
+    if accuracy and accuracy.per_class_interval[0] <= chance:
         return f" The model itself is not clearly above guessing, at {accuracy.per_class:.0%} per class."
     return ""
 
@@ -208,9 +201,7 @@ def _models_not_checked(study: Study, audit: Audit) -> Iterator[str]:
 
 
 def _cases_of_mark(audit: Audit, name: str) -> list[Case]:
-    return [
-        case for case in audit.cases if (case.finding.kind, case.finding.name) == (MARK.kind, name)
-    ]
+    return [c for c in audit.cases if (c.finding.kind, c.finding.name) == (MARK.kind, name)]
 
 
 def _after_repair(after: CheckResults, before: CheckResults) -> Iterator[str]:

@@ -8,12 +8,7 @@ from bovw_studio.checks.groups import NEW_SPLIT
 from bovw_studio.checks.summary_item import Level, SummaryItem
 from bovw_studio.reliance.audit import Audit, Case
 from bovw_studio.repair.plan import DUPLICATES, SUSPECTS
-from bovw_studio.report.sentences import (
-    baseline_sentence,
-    exceptions_sentence,
-    fact,
-    suspects_sentence,
-)
+from bovw_studio.report import sentences
 from bovw_studio.study.study import Study
 from bovw_studio.wording import capitalised, counted, listed, named, uncapitalised
 
@@ -37,12 +32,12 @@ def model_items(study: Study, audit: Audit, expected: Mapping[str, str]) -> list
 
 
 def model_accuracy(study: Study, audit: Audit) -> float:
-    """Per class, on the test images. Release 1.0.0 did not measure it for its binary models."""
+    """Return the test accuracy per class. A binary model of 1.0.0 has none, and gets the best."""
     return study.accuracies.get(audit.classifier, study.most_accurate).per_class
 
 
 def matters(study: Study, audit: Audit, case: Case) -> bool:
-    """It goes with its category, or the model on show or one of the user's relies on it."""
+    """Say whether a finding goes with its category, or the audited or a user's model relies on it."""
     models = {audit.classifier, *study.set_ups} & audit.verdicts.keys()
     verdicts = [audit.verdicts[name].ablations[case.finding.id].verdict for name in models]
     return case.finding.is_associated or "relied_on" in verdicts
@@ -79,7 +74,7 @@ _HARMLESS = "Nothing is urgent. Test any other model that you train on these ima
 
 
 def _findings(study: Study, audit: Audit, expected: Mapping[str, str]) -> Iterator[SummaryItem]:
-    """One point for each cause, about the categories that share its gravest verdict."""
+    """Yield one item for each cause, about the categories that share its gravest verdict."""
     for cause, all_cases in audit.by_cause().items():
         unexpected = [case for case in all_cases if case.finding.id not in expected]
         cases = [case for case in unexpected if matters(study, audit, case)]
@@ -89,53 +84,38 @@ def _findings(study: Study, audit: Audit, expected: Mapping[str, str]) -> Iterat
         kind, verdict = first.definition, evidence.verdict
         alike = [named(case.finding.category) for case in cases if case.evidence.verdict == verdict]
         where = listed(alike, 3)
-        clause, judged = {
-            "relied_on": (
-                kind.reliance,
-                f"{capitalised(kind.reliance)} it for {where}{kind.caveat}",
-            ),
-            "undecided": ("the model may rely on", f"Its verdict is undecided for {where}"),
-            "not_relied_on": (
-                "a category can be told by",
-                f"This model does without it for {where}",
-            ),
-        }[verdict]
-        sentences = [
-            fact(first),
-            f"{judged}: {why}." if (why := evidence.obstacle) else f"{judged}.",
-        ]
+        clause, judged = "a category can be told by", f"This model does without it for {where}"
+        if verdict == "relied_on":
+            clause = kind.reliance
+            judged = f"{capitalised(clause)} it for {where}{kind.caveat}"
+        elif verdict == "undecided":
+            clause, judged = "the model may rely on", f"Its verdict is undecided for {where}"
+        why = f": {evidence.obstacle}" if evidence.obstacle else ""
+        lines = [sentences.fact(first), f"{judged}{why}."]
         if first.intervention.has_exceptions:
-            sentences.append(exceptions_sentence(study, audit, first))
-        sentences.append(of_others := _of_other_models(study, audit, cases))
+            lines.append(sentences.exceptions_sentence(study, audit, first))
+        lines.append(of_others := _of_other_models(study, audit, cases))
         if of_others and verdict != "relied_on":
             clause = "a model of yours relies on"
         if rest := len(cases) - len(alike):
-            sentences.append(f"The list has {counted(rest, 'more finding')} of this kind.")
+            lines.append(f"The list has {counted(rest, 'more finding')} of this kind.")
+        level: Level = "shortcuts" if verdict == "relied_on" or of_others else "caution"
         is_urgent = verdict != "not_relied_on" or bool(of_others)
-        yield SummaryItem(
-            first.id,
-            "shortcuts" if verdict == "relied_on" or of_others else "caution",
-            cause,
-            " ".join(filter(None, sentences)),
-            kind.advice if is_urgent else _HARMLESS,
-            clause,
-            f"what seems to be the {uncapitalised(cause)}"
-            if kind.caveat
-            else f"the {uncapitalised(cause)}",
-            is_urgent,
-        )
+        text, advice = " ".join(filter(None, lines)), kind.advice if is_urgent else _HARMLESS
+        about = f"{'what seems to be the' if kind.caveat else 'the'} {uncapitalised(cause)}"
+        yield SummaryItem(first.id, level, cause, text, advice, clause, about, is_urgent)
 
 
 def _of_other_models(study: Study, audit: Audit, cases: list[Case]) -> str:
     """Those of the user's that rely on this cause, where another model is on show."""
-    sentences = []
+    lines = []
     for name in study.set_ups:
         if name != audit.classifier and name in audit.verdicts:
             ablations = audit.verdicts[name].ablations
             relied = [c.finding for c in cases if ablations[c.finding.id].verdict == "relied_on"]
             if categories := listed([named(finding.category) for finding in relied], 3):
-                sentences.append(f"Your model {name} relies on it for {categories}.")
-    return " ".join(sentences)
+                lines.append(f"Your model {name} relies on it for {categories}.")
+    return " ".join(lines)
 
 
 _PARTLY = "This explains only part of the score. Look at the categories that it knows best."
@@ -151,31 +131,25 @@ _BASELINE_ADVICE = {
 
 
 def _baselines(study: Study, audit: Audit, expected: Mapping[str, str]) -> Iterator[SummaryItem]:
-    model = model_accuracy(study, audit)
-    for name, baseline in sorted(
-        audit.checks.baselines.items(), key=lambda pair: -pair[1].reach(model)
-    ):
+    model, baselines = model_accuracy(study, audit), audit.checks.baselines
+    for name, baseline in sorted(baselines.items(), key=lambda pair: -pair[1].reach(model)):
         if name in expected or not (baseline.is_above_chance or baseline.is_doubtful):
             continue
         level: Level = "caution"
-        text, sees = baseline_sentence(name, baseline, model), "cannot see the subject"
+        text, sees = sentences.baseline_sentence(name, baseline, model), "cannot see the subject"
         if name == BACKDROP.kind and _saw_subjects(study, audit):
             text += " It seems to have seen part of the subject too, which would explain that."
             sees, does, advice = "may see part of the subject", "beats guessing", _PART_IT
             advice = _PART_IT_BEFORE if study.design.treatment else advice
         elif baseline.reach(model) >= MOST_OF_THE_WAY:
-            level, does, advice = (
-                "shortcuts",
-                "can tell the categories apart",
-                _BASELINE_ADVICE[name],
-            )
+            level, advice = "shortcuts", _BASELINE_ADVICE[name]
+            does = "can tell the categories apart"
         elif baseline.is_doubtful:
             does, advice = "may beat guessing", "Add images from more sources, and audit again."
         else:
             does, advice = "beats guessing", _PARTLY
-        yield SummaryItem(
-            name, level, f"The {name} alone", text, advice, f"a model that {sees} {does}"
-        )
+        clause = f"a model that {sees} {does}"
+        yield SummaryItem(name, level, f"The {name} alone", text, advice, clause)
 
 
 def _saw_subjects(study: Study, audit: Audit) -> bool:
@@ -184,7 +158,7 @@ def _saw_subjects(study: Study, audit: Audit) -> bool:
 
 
 def copies_in_words(study: Study, audit: Audit) -> str:
-    """How many there are, and what they do or would do to the score."""
+    """Say how many copies there are, and what they do or would do to the score."""
     checks = {"copies": audit.checks.duplicates, "near-copies": audit.checks.near_copies}
     counts = [
         f"{len(each.rows):,} in {counted(len(each.sets), 'set')} of {what}"
@@ -251,7 +225,7 @@ def _suspects(study: Study, audit: Audit) -> Iterator[SummaryItem]:
             SUSPECTS,
             "caution",
             "Suspect labels",
-            suspects_sentence(study, audit),
+            sentences.suspects_sentence(study, audit),
             "Look through them in Review, and relabel those that are wrong.",
             f"a model doubts {strong:,} labels",
         )

@@ -97,6 +97,7 @@ def structure(members: Members, kind: type[T], subclasses: Subclasses | None = N
 
 
 def is_array(annotation: Any) -> bool:
+    """Say whether a field's annotation names a NumPy array."""
     return annotation is np.ndarray or get_origin(annotation) is np.ndarray
 
 

@@ -20,6 +20,8 @@ _IMAGES_PER_CHUNK = 8
 
 @dataclass(frozen=True)
 class Prediction:
+    """What a model makes of one image from outside the study."""
+
     path: str
     label: str | None
     """None where the model is not sure, or the file could not be read."""
@@ -61,7 +63,7 @@ class Labeller:
     def __init__(self, study: Study, classifier: str) -> None:
         self._study, self._predictor = study, study.predictor(classifier, final=True)
         self._calibration = study.results[classifier].calibration
-        self._familiarity = NoveltyScore(study)
+        self._novelty = NoveltyScore(study)
 
     def label(self, paths: Sequence[str], images: Sequence[Image]) -> list[Prediction]:
         """A prediction for each image, as `working_image` gives it."""
@@ -69,17 +71,8 @@ class Labeller:
         encoded = [features.encode(image) for image in images]
         views = encoded if encode == features.encode else [encode(image) for image in images]
         probabilities = self._calibration.probabilities(self._predictor.scores(views))
-        doubts = [
-            "it is blank"
-            if is_blank(image, own)
-            else "it is unlike the training images"
-            if strange
-            else ""
-            for image, own, strange in zip(
-                images, encoded, self._familiarity.strange(encoded), strict=True
-            )
-        ]
-        return list(map(self._prediction, paths, probabilities, doubts))
+        blank, strange = map(is_blank, images, encoded), self._novelty.strange(encoded)
+        return list(map(self._prediction, paths, probabilities, blank, strange))
 
     def label_files(self, paths: Sequence[Path], work: Work) -> Iterator[list[Prediction]]:
         """Predictions in order, a few at a time. An unreadable file gets a note, and no more."""
@@ -99,10 +92,13 @@ class Labeller:
             found |= zip(images, self.label(list(images), list(images.values())), strict=True)
         return [found[str(path)] for path in paths]
 
-    def _prediction(self, path: str, probabilities: Doubles, doubt: str) -> Prediction:
+    def _prediction(
+        self, path: str, probabilities: Doubles, blank: bool, strange: bool
+    ) -> Prediction:
         order = np.argsort(-probabilities, kind="stable")
         ranked = {self._study.categories[at]: float(probabilities[at]) for at in order}
-        if doubt:
+        if blank or strange:
+            doubt = "it is blank" if blank else "it is unlike the training images"
             return Prediction(path, None, ranked, doubt)
         # Convincing is halfway from a guess to certainty.
         if probabilities.max() < (1 + 1 / len(ranked)) / 2:

@@ -10,14 +10,7 @@ from bovw_studio.datasets.copies.lookalikes import Lookalikes
 from bovw_studio.datasets.copies.search import find_lookalikes
 from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.edits import Edits
-from bovw_studio.datasets.splits import (
-    FOLDS,
-    TEST,
-    Placements,
-    Split,
-    draw_split,
-    given_test_images,
-)
+from bovw_studio.datasets.splits import FOLDS, TEST, Placements, Split, draw_split
 from bovw_studio.errors import DatasetError
 from bovw_studio.study.design import Design
 from bovw_studio.study.settings import Settings
@@ -48,26 +41,29 @@ def design_study(
         dataset = _without(dataset, small)
     _check_two_categories(dataset, notes)
 
-    brings_split = given_test_images(dataset) is not None
     found = Lookalikes() if settings.rules.as_published else find_lookalikes(source, work)
     copies, scenes = found.copies_in(source, dataset), found.scenes_in(source, dataset)
     together = [*(each.rows for each in copies), *scenes.groups]
-    design = _split(dataset, settings, together, earlier)
-    if (
-        together
-        and not brings_split
-        and np.count_nonzero(design.test_counts * design.train_counts) < 2
-    ):
+    split = draw_split(
+        dataset,
+        seed=settings.seed,
+        train_share=settings.train_share,
+        train_per_class=settings.train_per_class,
+        copies=together,
+        earlier=earlier,
+    )
+    design = Design(dataset, split, settings.seed, settings.rules.max_per_side)
+    brings_split = design.is_given
+    measurable = np.count_nonzero(design.test_counts * design.train_counts)
+    if together and not brings_split and measurable < 2:
         raise DatasetError(
             "Nearly all images are copies of each other, so any test image would have a copy in "
             "training, and its score would mean nothing. Add images that differ."
         )
     if together:
-        sets = [f"{counted(len(copies), 'set')} of copies"] * bool(copies)
-        sets += [f"{counted(len(scenes.groups), 'group')} of near-copies"] * bool(scenes.groups)
-        notes.append(
-            f"The {'folds keep' if brings_split else 'split keeps'} {listed(sets)} together."
-        )
+        counts = {"copies": (len(copies), "set"), "near-copies": (len(scenes.groups), "group")}
+        sets = listed([f"{counted(n, noun)} of {what}" for what, (n, noun) in counts.items() if n])
+        notes.append(f"The {'folds keep' if brings_split else 'split keeps'} {sets} together.")
     if scenes.alike_categories:
         notes.append(
             f"Most images of {listed(scenes.alike_categories)} are near-copies of each other, as with "
@@ -94,27 +90,10 @@ def edited(design: Design, source: Dataset, edits: Edits) -> Design:
     )
     if entries == design.dataset.entries:
         return design
-    notes, changed = [], len(design.dataset.entries) - len({*entries} & {*design.dataset.entries})
-    notes.append(f"It includes later edits to {counted(changed, 'image')}.")
+    changed = len(design.dataset.entries) - len({*entries} & {*design.dataset.entries})
+    notes = [f"It includes later edits to {counted(changed, 'image')}."]
     settled = _settled(_with_entries(design, entries), design.background, notes)
     return replace(settled, notes=(*design.notes[:1], *notes, *design.notes[1:]))
-
-
-def _split(
-    dataset: Dataset,
-    settings: Settings,
-    copies: Sequence[Sequence[int]],
-    earlier: Placements | None,
-) -> Design:
-    split = draw_split(
-        dataset,
-        seed=settings.seed,
-        train_share=settings.train_share,
-        train_per_class=settings.train_per_class,
-        copies=copies,
-        earlier=earlier,
-    )
-    return Design(dataset, split, settings.seed, settings.rules.max_per_side)
 
 
 def _check_spelling(design: Design) -> None:
@@ -138,7 +117,7 @@ def _settled(design: Design, background: str | None, notes: list[str]) -> Design
     _check_two_categories(design.dataset, notes)
     if untrained := _named(design, design.train_counts == 0):
         notes.append(f"Left out, with no training images: {listed(untrained)}.")
-        design = _dropping(design, untrained)
+        design = _with_entries(design, _without(design.dataset, untrained).entries)
         _check_two_categories(design.dataset, notes)
     if np.count_nonzero(design.test_counts) < 2:
         raise DatasetError(
@@ -156,22 +135,14 @@ def _without(dataset: Dataset, names: list[str]) -> Dataset:
     return replace(dataset, entries=kept)
 
 
-def _dropping(design: Design, names: list[str]) -> Design:
-    return _with_entries(design, _without(design.dataset, names).entries)
-
-
 def _with_entries(design: Design, entries: Sequence[Entry]) -> Design:
     """Some of its images, each where it was. It has no background until it is settled."""
     kept = [design.dataset.positions[entry.path] for entry in entries]
-    return replace(
-        design,
-        dataset=replace(design.dataset, entries=tuple(entries)),
-        split=Split(design.split.folds[kept], design.split.groups[kept]),
-        strata=None
-        if design.strata is None
-        else np.unique(design.strata[kept], return_inverse=True)[1],
-        background=None,
-    )
+    dataset, strata = replace(design.dataset, entries=tuple(entries)), design.strata
+    if strata is not None:
+        strata = np.unique(strata[kept], return_inverse=True)[1]
+    split = Split(design.split.folds[kept], design.split.groups[kept])
+    return replace(design, dataset=dataset, split=split, strata=strata, background=None)
 
 
 def _named(design: Design, chosen: Bools) -> list[str]:
@@ -190,10 +161,10 @@ def _cautions(design: Design, settings: Settings, of_given_split: str) -> list[s
     train, test, split = design.train_counts, design.test_counts, design.split
     sizes = np.array(list(design.dataset.counts.values()))
     short = (sizes <= (settings.train_per_class or 0)) & (not brings_split)
+    few = (test > 0) & (test < FEW_TEST_IMAGES)
     cautions = {
         "Trained but not measured, with no test images": test == 0,
-        f"Rough figures, from fewer than {FEW_TEST_IMAGES} test images": (test > 0)
-        & (test < FEW_TEST_IMAGES),
+        f"Rough figures, from fewer than {FEW_TEST_IMAGES} test images": few,
         f"Barely tuned, with fewer than {FOLDS} training images": train < FOLDS,
         f"Too small to give {settings.train_per_class} training images, and split by share": short,
     }

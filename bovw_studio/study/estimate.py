@@ -67,10 +67,8 @@ def estimate_training(
 def seconds_to_encode(dataset: Dataset, settings: Settings) -> float:
     """Guess the processor time of one pass of the features over all the images."""
     unlearned = replace(_workload(dataset, settings)[0], training_images=0)
-    return (
-        _NANOSECOND
-        * [*settings.rules.extractor.estimate(unlearned, settings.features).values()][-1]
-    )
+    *_, encoding = settings.rules.extractor.estimate(unlearned, settings.features).values()
+    return _NANOSECOND * encoding
 
 
 def _in_seconds(nanoseconds: dict[str, float], jobs: int) -> dict[str, float]:
@@ -87,9 +85,8 @@ def check_memory(dataset: Dataset, settings: Settings, jobs: int, limit: int) ->
         rows = min(workload.training_images, pyramid_capacity(wide))
         vectors += 4 * rows * (2 * wide + 3 * rows) + 16 * wide * len(dataset.categories)
     needs = defaultdict(float, extractor.memory(workload, settings.features, jobs))
-    needs["Use fewer words" if settings.has_words else "Use a smaller square (pixel side)"] += (
-        vectors
-    )
+    remedy = "Use fewer words" if settings.has_words else "Use a smaller square (pixel side)"
+    needs[remedy] += vectors
     if (total := _PROGRAM_BYTES + sum(needs.values())) > _USABLE * limit:
         raise SettingsError(
             f"These settings need about {total / 2**30:,.1f} GB for {workload.images:,} images, and "

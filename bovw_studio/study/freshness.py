@@ -18,6 +18,7 @@ def read_again(dataset: Dataset, work: Work) -> Dataset:
 
 
 def list_again(dataset: Dataset, work: Work) -> Dataset:
+    """List the dataset's folder as it is now, read in the same way, without opening images."""
     require_root(dataset)
     return list_dataset(dataset.root, work.progress, dataset.choices)
 
@@ -50,9 +51,8 @@ def require_images(study: Study, work: Work) -> None:
     """Refuse work that reads the study's images, if any is gone or no longer the same."""
     require_root(study.source)
     # Whatever the study took for an image is one, even if a later release takes it for a mask.
-    as_seen = replace(
-        study.source, choices=replace(study.source.choices, skip_masks_and_blanks=False)
-    )
+    choices = replace(study.source.choices, skip_masks_and_blanks=False)
+    as_seen = replace(study.source, choices=choices)
     changes = changes_since(study.source, check_dataset(as_seen, work))
     if any(path in study.dataset.positions for path in (*changes.changed, *changes.removed)):
         raise DatasetError(describe_changes(vars(changes)))

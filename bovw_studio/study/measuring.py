@@ -6,13 +6,8 @@ import numpy as np
 
 from bovw_studio.arrays import Bytes, Doubles, Floats
 from bovw_studio.datasets.splits import FOLDS
+from bovw_studio.evaluation import intervals
 from bovw_studio.evaluation.confusion import Confusion
-from bovw_studio.evaluation.intervals import (
-    Interval,
-    bootstrap_draws,
-    mean_of_small_samples,
-    score_interval,
-)
 from bovw_studio.evaluation.precision import average_precision, resampled_average_precision
 from bovw_studio.models.calibration import Calibration
 from bovw_studio.study.design import Design
@@ -21,11 +16,13 @@ from bovw_studio.work.workers import Work
 
 @dataclass(frozen=True, eq=False)
 class Measures:
+    """One model's average precision and confusion on the test images, with intervals."""
+
     ap: dict[str, float]
     """For each category that has test images. The intervals are 95% ones."""
-    ap_intervals: dict[str, Interval]
+    ap_intervals: dict[str, intervals.Interval]
     map: float
-    map_interval: Interval
+    map_interval: intervals.Interval
     resampled_map: Doubles
     """In each bootstrap sample. All of a study's classifiers share the samples."""
     held_out_map: float | None
@@ -38,12 +35,15 @@ class Measures:
 def study_draws(design: Design) -> Bytes:
     """The bootstrap draws of the test images, in the order of their rows."""
     test = design.split.test
-    return bootstrap_draws(design.dataset.labels[test], design.split.groups[test], design.seed)
+    return intervals.bootstrap_draws(
+        design.dataset.labels[test], design.split.groups[test], design.seed
+    )
 
 
 def measure(
     scores: Floats, calibration: Calibration, design: Design, draws: Bytes, work: Work
 ) -> Measures:
+    """Measure scores shaped (images, categories), under the bootstrap draws of `study_draws`."""
     labels, groups, test = design.dataset.labels, design.split.groups, design.split.test
     row_in_draws = np.cumsum(test) - 1
 
@@ -58,7 +58,7 @@ def measure(
     measured = dict(zip(names, work.spread(measure_category, design.tested), strict=True))
     aps, resampled, independent = zip(*measured.values(), strict=True)
     mean = float(np.mean(aps))
-    resampled_mean = mean_of_small_samples(
+    resampled_mean = intervals.mean_of_small_samples(
         np.array(aps), np.array(resampled), np.array(independent), design.seed
     )
     # A mean over categories is as uncertain as its small ones make it.
@@ -66,9 +66,9 @@ def measure(
     confusion = Confusion.of(labels[test], calibration.labels(scores[test]), scores.shape[1])
     return Measures(
         ap=dict(zip(names, aps, strict=True)),
-        ap_intervals={name: score_interval(*found) for name, found in measured.items()},
+        ap_intervals={name: intervals.score_interval(*found) for name, found in measured.items()},
         map=mean,
-        map_interval=score_interval(mean, resampled_mean, effective_count),
+        map_interval=intervals.score_interval(mean, resampled_mean, effective_count),
         resampled_map=resampled_mean,
         held_out_map=_held_out_map(scores, design),
         confusion=confusion,

@@ -27,18 +27,14 @@ class NoveltyScore:
     def __init__(self, study: Study) -> None:
         rows = study.design.evenly_shuffled[:_REFERENCES]
         vectors, labels = study.encoded.vectors(rows), study.dataset.labels[rows]
-        measure, kept = (
-            (_by_distance, 0.96) if study.embeddings is None else (_by_class_token, 0.94)
-        )
+        is_learned = study.embeddings is not None
+        measure, kept = (_by_class_token, 0.94) if is_learned else (_by_distance, 0.96)
         # Folds keep groups and copies together, which would otherwise vouch for each other.
         folds = study.design.split.folds[rows]
         folds = folds if np.ptp(folds) else np.arange(len(rows)) % 2
-        held_out = [
-            measure(vectors[folds != at], labels[folds != at])(
-                vectors[folds == at][:_JUDGED_PER_FOLD]
-            )
-            for at in np.unique(folds)
-        ]
+        held_out = []
+        for own in (folds == at for at in np.unique(folds)):
+            held_out.append(measure(vectors[~own], labels[~own])(vectors[own][:_JUDGED_PER_FOLD]))
         usual = np.quantile(np.concatenate(held_out), kept, method="higher")
         self._study, self._strangeness = study, measure(vectors, labels)
         self._most = study.features.tolerance * usual

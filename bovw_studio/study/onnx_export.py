@@ -23,6 +23,7 @@ _DIGESTS = 16
 
 
 def check_exportable(study: Study, classifier: str) -> None:
+    """Raise SettingsError, with the remedy, unless this model can be written as ONNX."""
     if classifier != EXPORTABLE or EXPORTABLE not in study.trained:
         remedy = "Choose it." if EXPORTABLE in study.trained else "Run a study with that preset."
         raise SettingsError(

@@ -23,12 +23,8 @@ def score_images(study: Study, predictor: Predictor, work: Work) -> Doubles:
     def score(rows: Sequence[int]) -> Doubles:
         return predictor.scores([predictor.encode(study.read(row)) for row in rows])
 
-    chunks, tables = in_chunks(range(len(study.dataset.entries)), _IMAGES_PER_CHUNK), []
-    work.progress.begin(f"Scoring: {predictor.info.name}", len(chunks))
-    for table in work.spread(score, chunks):
-        tables.append(table)
-        work.progress.advance()
-    return np.concatenate(tables)
+    chunks = in_chunks(range(len(study.dataset.entries)), _IMAGES_PER_CHUNK)
+    return np.concatenate([*work.map(f"Scoring: {predictor.info.name}", score, chunks, local=True)])
 
 
 def with_predictor(
@@ -50,6 +46,7 @@ def with_predictor(
 
 
 def check_id(study: Study, name: str) -> None:
+    """Refuse a name for an added model that one of the preset's classifiers has."""
     ours = study.settings.available.values()
     if any(name.casefold() in (each.id, each.name.casefold()) for each in ours):
         raise SettingsError(f"“{name}” names one of the study's own models. Choose another id.")

@@ -141,7 +141,7 @@ def train_and_measure(
     work: Work,
     classifiers: Sequence[Classifier],
 ) -> dict[str, Result]:
-    """The result of each of these classifiers, or else of the chosen ones, by id."""
+    """Train and measure these classifiers, or fetch them from the cache, by id."""
     dataset, draws = design.dataset, cache(partial(study_draws, design))
     labelled_images = dataset.images_key, dataset.labels, dataset.categories
     rules = design.split, design.background, design.max_per_side, settings.seed, settings.smoothing

@@ -13,6 +13,8 @@ from bovw_studio.features.sift_vocabulary import SiftVocabulary
 
 @dataclass(frozen=True)
 class Preset:
+    """A way to run a study: its features, its default settings and its fixed rules."""
+
     title: str
     extractor: type[Extractor]
     description: str

@@ -24,6 +24,8 @@ class Overrules:
 
 @dataclass(frozen=True)
 class Alternative:
+    """One set-up that was tried for a model, and how it did on training images."""
+
     choices: dict[str, str]
     accuracy: float
     images: int
@@ -50,6 +52,8 @@ class BetterOrder:
 
 @dataclass(frozen=True, kw_only=True)
 class SetUp:
+    """How an added model is fed, what its outputs mean, and how that was decided."""
+
     origin: Origin
     source: str
     """The file's path, or the function's name."""

@@ -60,12 +60,9 @@ class Settings:
                     f"The setting {name.replace('_', '-')} must lie between {low:,} and {high:,}, "
                     f"and {value:,} does not."
                 )
-        if not 0 < len(self.sizes) <= 8 or not all(
-            0.5 <= s <= sift_descriptor.MAX_SIZE for s in self.sizes
-        ):
-            raise SettingsError(
-                f"Give one to eight sizes, each from 0.5 to {sift_descriptor.MAX_SIZE}."
-            )
+        largest = sift_descriptor.MAX_SIZE
+        if not (0 < len(self.sizes) <= 8 and all(0.5 <= size <= largest for size in self.sizes)):
+            raise SettingsError(f"Give one to eight sizes, each from 0.5 to {largest}.")
         _check_known("colour mode", [self.colour], get_args(Colour))
         _check_known("preset", [self.preset], PRESETS)
         _check_known("classifier", self.classifiers, self.available, f" in preset {self.preset}")

@@ -121,9 +121,8 @@ class Study:
     def key(self) -> str:
         """Equal for two studies only if one is an exact repeat of the other."""
         source = SplitDataset.as_given(self.source, 0).key
-        return content_key(
-            source, self.design.key, self.design.strata, self.settings, self.versions
-        )
+        design = self.design
+        return content_key(source, design.key, design.strata, self.settings, self.versions)
 
     @cached_property
     def encoded(self) -> EncodedDataset:

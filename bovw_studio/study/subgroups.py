@@ -12,6 +12,8 @@ from bovw_studio.study.study import Study
 
 @dataclass(frozen=True)
 class Subgroup:
+    """A model's accuracy on the test images that have one value of an attribute."""
+
     value: str
     category: str | None
     """None for all the categories together."""
@@ -22,6 +24,8 @@ class Subgroup:
 
 @dataclass(frozen=True)
 class Breakdown:
+    """A model's accuracy for each value of one attribute, overall and by category."""
+
     attribute: str
     values: tuple[Subgroup, ...]
     groups: tuple[Subgroup, ...]
@@ -35,6 +39,7 @@ class Breakdown:
 
 
 def break_down(study: Study, classifier: str, attribute: Attribute) -> Breakdown:
+    """Measure a model on the test images of each value of an attribute."""
     test = study.design.split.test
     labels, codes = study.dataset.labels[test], attribute.codes[test]
     right, groups = study.test_labels(classifier) == labels, study.design.split.groups[test]
@@ -42,9 +47,8 @@ def break_down(study: Study, classifier: str, attribute: Attribute) -> Breakdown
     def subgroup(code: int, category: int | None) -> Subgroup:
         own = codes == code if category is None else (codes == code) & (labels == category)
         name = None if category is None else study.categories[category]
-        return Subgroup(
-            attribute.values[code], name, int(own.sum()), *rate(right[own], groups[own])
-        )
+        accuracy = rate(right[own], groups[own])
+        return Subgroup(attribute.values[code], name, int(own.sum()), *accuracy)
 
     pairs = np.unique(np.column_stack([labels, codes]), axis=0).tolist()
     return Breakdown(

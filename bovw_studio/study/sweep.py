@@ -17,6 +17,8 @@ DEFAULT_SIZES = (50, 100, 200, 500, 1_000, 2_000)
 
 @dataclass(frozen=True)
 class Sweep:
+    """Each classifier's mAP, with its interval, at several sizes of the vocabulary."""
+
     words: tuple[int, ...]
     maps: dict[str, tuple[float, ...]]
     """For each classifier, its mAP at each number of words."""

@@ -38,6 +38,8 @@ class Trial:
 
 @dataclass(frozen=True, eq=False)
 class Trained:
+    """A model that the study fitted, with the settings that tuning chose and its times."""
+
     tag: ClassVar[str] = "trained"
 
     model: Model
@@ -62,6 +64,7 @@ Training = tuple[Trained, Floats, Calibration]
 
 
 def stage_of(classifier: Classifier) -> str:
+    """Name the stage in which a classifier trains, for the progress bar and its estimate."""
     return f"Training: {classifier.name}"
 
 
@@ -74,6 +77,7 @@ def train(
 
 
 def grid_for(classifier: Classifier, settings: Settings) -> Grid:
+    """Return the settings to try: the paper's grid if as published, or else any smaller one."""
     return (not settings.rules.as_published and classifier.small_grid) or classifier.grid
 
 
@@ -96,19 +100,17 @@ def fit_final(
         return _pointing_at(rows, scorer)
 
     def fit_binary(category: int) -> Scorer | None:
+        if category not in design.modelled:
+            return None
         rows = design.train_rows(category)
-        return (
-            fit(category, rows, labels[rows] == category) if category in design.modelled else None
-        )
+        return fit(category, rows, labels[rows] == category)
 
-    categories, scorers = range(len(design.dataset.categories)), []
-    work.progress.begin(f"Final fit: {classifier.name}", len(categories))
+    stage, categories = f"Final fit: {classifier.name}", range(len(design.dataset.categories))
     if classifier.is_multiclass:
+        work.progress.begin(stage)
         rows = _multiclass_rows(classifier, design, inputs)
         return replace(trained, final=MultiClass(fit(0, rows, labels[rows])))
-    for scorer in work.spread(fit_binary, categories):
-        scorers.append(scorer)
-        work.progress.advance()
+    scorers = work.map(stage, fit_binary, categories, local=True)
     return replace(trained, final=PerCategory(tuple(scorers)))
 
 

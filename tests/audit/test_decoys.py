@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bovw_studio.checks.artifacts.decoys import decoys
+from bovw_studio.checks.artifacts.hide_region import decoys
 
 LABELS, SIDES = np.repeat([0, 1, 2], 10), np.zeros(30, np.int64)
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bovw_studio.repair.cleaning.leak_free import without_leaks
+from bovw_studio.repair.cleaning.image_changes import without_leaks
 
 IMAGES = st.tuples(
     st.sampled_from(["train", "validation", "test"]), st.integers(0, 2), st.integers(0, 9)

@@ -23,6 +23,8 @@ Tags = tuple[str, str, str]
 
 @dataclass(frozen=True, eq=False)
 class BlindInputs:
+    """Every image's rim and file tags, on which the blind baselines are trained."""
+
     rims: Bytes
     """(entries, cells, 3)"""
     tags: Ints
@@ -37,9 +39,8 @@ class BlindInputs:
     @classmethod
     def of(cls, rims: Sequence[Bytes], tags: Sequence[Tags]) -> "BlindInputs":
         texts, codes = np.unique(np.array(tags), return_inverse=True)
-        return cls(
-            np.array(rims), codes.reshape(-1, len(TAGS)).astype(np.int64), (*texts.tolist(),)
-        )
+        table = codes.reshape(-1, len(TAGS)).astype(np.int64)
+        return cls(np.array(rims), table, tuple(texts.tolist()))
 
     def tags_of(self, row: int) -> list[str]:
         return [self.texts[code] for code in self.tags[row]]
@@ -52,13 +53,13 @@ class BlindInputs:
 
 
 def rim_of(image: Image) -> Bytes:
-    return np.asarray(
-        cv2.resize(image, (CELLS, CELLS), interpolation=cv2.INTER_AREA)[RIM], np.uint8
-    )
+    """Return the mean colours of the cells along an image's edge, shaped (cells, 3)."""
+    cells = cv2.resize(image, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
+    return np.asarray(cells[RIM], np.uint8)
 
 
 def read_tags(root: Path, entry: Entry) -> Tags:
-    """From the file's header. A repair that rewrites every file leaves them all alike."""
+    """Read the TAGS from a file's header. A repair that rewrites every file leaves all alike."""
     with header_of(root, entry) as (_, file):
         if entry.recompressed_to or not file:
             return "", "", ""

@@ -9,14 +9,7 @@ from collections.abc import Iterator
 import cv2
 
 from bovw_studio.arrays import Array
-from bovw_studio.checks.artifacts.detector import (
-    DetectorInput,
-    Reading,
-    Readings,
-    Trait,
-    TraitDetector,
-    either_side,
-)
+from bovw_studio.checks.artifacts import detector
 from bovw_studio.checks.artifacts.equalise import EqualiseTrait
 from bovw_studio.datasets.retouches import Soften
 
@@ -28,7 +21,7 @@ MIN_ENERGY = 0.25
 """A blank picture is neither sharp nor blurred."""
 
 
-def measure(given: DetectorInput) -> tuple[float]:
+def _measure(given: detector.DetectorInput) -> tuple[float]:
     if min(given.grey.shape) < MIN_SIDE:
         return (math.nan,)
 
@@ -43,34 +36,25 @@ def measure(given: DetectorInput) -> tuple[float]:
     return (max(0.0, 1 - energy(cv2.GaussianBlur(given.grey, (3, 3), 0)) / before),)
 
 
-def describe(reading: Reading) -> tuple[str, str]:
-    if math.isnan(reading["sharpness"]):
+def _describe(reading: detector.Reading) -> tuple[str, str]:
+    if math.isnan(sharpness := reading["sharpness"]):
         return "Sharpness", "too little detail to tell"
-    return "Sharpness", f"{reading['sharpness']:.0%}" + (
-        " (blurred)" if reading["sharpness"] < BLURRED else ""
-    )
+    return "Sharpness", f"{sharpness:.0%} (blurred)" if sharpness < BLURRED else f"{sharpness:.0%}"
 
 
-def traits(readings: Readings) -> Iterator[Trait]:
-    for level in LEVELS:
-        yield from either_side(
-            (readings["sharpness"] < level, f"have a sharpness under {level:.0%}"),
-            (readings["sharpness"] >= level, f"have a sharpness of {level:.0%} or more"),
-        )
+def _traits(readings: detector.Readings) -> Iterator[detector.Trait]:
+    phrases = "have a sharpness under {:.0%}", "have a sharpness of {:.0%} or more"
+    return detector.either_side(readings["sharpness"], LEVELS, *phrases)
 
 
-def equalise(readings: Readings) -> EqualiseTrait:
-    return EqualiseTrait(Soften())
-
-
-BLUR = TraitDetector(
+BLUR = detector.TraitDetector(
     kind="blur",
     title="Sharpness",
     treatment="all images softened",
     repair="Softens every image of the dataset.",
     fields=("sharpness",),
-    measure=measure,
-    describe=describe,
-    traits=traits,
-    equalise=equalise,
+    measure=_measure,
+    describe=_describe,
+    traits=_traits,
+    equalise=lambda _: EqualiseTrait(Soften()),
 )

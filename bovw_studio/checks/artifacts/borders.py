@@ -15,7 +15,7 @@ BORDER_DETECTORS = (VIGNETTE, ROTATION, FRAME)
 
 
 def find_border(image: Image) -> Border | None:
-    """The flat colour that surrounds the picture, if its shape is that of an artifact."""
+    """Find the flat colour round the picture, if its shape is that of an artifact."""
     if min(image.shape[:2]) < MIN_SIDE:
         return None
     edges = Edges.of(image)

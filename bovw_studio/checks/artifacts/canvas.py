@@ -69,6 +69,8 @@ class Box:
 
 @dataclass(frozen=True)
 class Canvas:
+    """A common frame on which images of different sizes are laid, so that overlays line up."""
+
     rows: int
     columns: int
     scaling: Scaling

@@ -157,7 +157,8 @@ def common_values(values: Array) -> Iterator[tuple[Array, Ints]]:
             yield values[members[0]], members
 
 
-def either_side(*sides: tuple[Bools, str]) -> Iterator[Trait]:
-    """The traits of lying below and above some level, each with its phrase."""
-    for present, phrase in sides:
-        yield Trait.where(present, phrase, MIN_J_OF_A_TENDENCY)
+def either_side(values: Floats, levels: Iterable[float], below: str, above: str) -> Iterator[Trait]:
+    """Yield the traits of lying below each level, and of reaching it. It fills the phrases' braces."""
+    for level in levels:
+        yield Trait.where(values < level, below.format(level), MIN_J_OF_A_TENDENCY)
+        yield Trait.where(values >= level, above.format(level), MIN_J_OF_A_TENDENCY)

@@ -38,6 +38,8 @@ _MIN_EXTENT = 0.7
 
 @dataclass(frozen=True, eq=False)
 class Fill:
+    """A part of an image that has one flat tone, such as a frame or the corner wedges."""
+
     mask: Mask
     tone: Array
 
@@ -91,6 +93,7 @@ class Edges:
 
 
 def colour_of(tone: Array) -> int:
+    """Return the position in COLOURS of the word that describes a tone."""
     light, *chroma = map(float, tone)
     if max(abs(value - 128) for value in chroma) > 20 * _CHROMA_WEIGHT:
         return COLOURED

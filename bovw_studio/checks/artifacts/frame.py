@@ -49,6 +49,8 @@ class _Side:
 
 @dataclass(frozen=True, eq=False)
 class _Band:
+    """A strip of one flat tone along one side of an image."""
+
     tone: Array
     depth: int
     edge: float
@@ -58,6 +60,7 @@ class _Band:
 
 
 def find_frame(edges: Edges) -> Fill | None:
+    """Find the flat bands along an image's sides, if they amount to a frame."""
     views = _from_each_side(edges.tones)
     sides = [_flat_side(view) for view in views]
     bands = {}

@@ -5,15 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from bovw_studio.checks.artifacts.detector import (
-    MIN_J_OF_A_TENDENCY,
-    MIN_J_OF_A_VALUE,
-    DetectorInput,
-    Reading,
-    Readings,
-    Trait,
-    TraitDetector,
-)
+from bovw_studio.checks.artifacts import detector
 from bovw_studio.checks.artifacts.equalise import EqualiseTrait
 from bovw_studio.datasets.retouches import Desaturate
 
@@ -22,7 +14,7 @@ MAX_TINT = 6
 MAX_TINTED = 0.005
 
 
-def measure(given: DetectorInput) -> tuple[float]:
+def _measure(given: detector.DetectorInput) -> tuple[float]:
     """The share of the picture that has a tint, leaving out a ground of pure black or white."""
     red, green, blue = cv2.split(given.image)
     tinted = np.maximum(cv2.absdiff(red, green), cv2.absdiff(green, blue)) > MAX_TINT
@@ -30,31 +22,27 @@ def measure(given: DetectorInput) -> tuple[float]:
     return (cv2.mean(tinted.view(np.uint8), given.picture & has_tone)[0],)
 
 
-def describe(reading: Reading) -> tuple[str, str]:
+def _describe(reading: detector.Reading) -> tuple[str, str]:
     return "Colour", "greyscale" if reading["tinted"] <= MAX_TINTED else "in colour"
 
 
-def traits(readings: Readings) -> Iterator[Trait]:
+def _traits(readings: detector.Readings) -> Iterator[detector.Trait]:
     grey = readings["tinted"] <= MAX_TINTED
-    yield Trait.where(grey, "are greyscale", MIN_J_OF_A_VALUE)
+    yield detector.Trait.where(grey, "are greyscale", detector.MIN_J_OF_A_VALUE)
     # Where greyscale is the exception, having colour is the same finding told backwards.
     if grey.mean() > 0.5:
-        yield Trait.where(~grey, "are in colour", MIN_J_OF_A_TENDENCY)
+        yield detector.Trait.where(~grey, "are in colour", detector.MIN_J_OF_A_TENDENCY)
 
 
-def equalise(readings: Readings) -> EqualiseTrait:
-    # Removing colour removes the trait and nothing else.
-    return EqualiseTrait(Desaturate(), has_side_effects=False)
-
-
-GREYSCALE = TraitDetector(
+GREYSCALE = detector.TraitDetector(
     kind="greyscale",
     title="Greyscale or colour",
     treatment="all images grey",
     repair="Turns every image of the dataset grey.",
     fields=("tinted",),
-    measure=measure,
-    describe=describe,
-    traits=traits,
-    equalise=equalise,
+    measure=_measure,
+    describe=_describe,
+    traits=_traits,
+    # Removing colour removes the trait and nothing else.
+    equalise=lambda _: EqualiseTrait(Desaturate(), has_side_effects=False),
 )

@@ -7,9 +7,8 @@ from typing import ClassVar
 import cv2
 import numpy as np
 
-from bovw_studio.arrays import Array, Image, Mask
+from bovw_studio.arrays import Array, Bools, Image, Ints, Mask
 from bovw_studio.checks.artifacts.borders import find_border
-from bovw_studio.checks.artifacts.decoys import decoys
 from bovw_studio.checks.artifacts.detector import WORKING_SIDE, Erasure
 from bovw_studio.checks.artifacts.frame import FRAME
 from bovw_studio.checks.artifacts.marks import Regions
@@ -85,11 +84,10 @@ class HideRegion(Intervention):
         # Outside the categories that it goes with, a frame is too often part of the subject.
         marked = [each.images if self.marks == FRAME.kind else each.carriers for each in findings]
         rows, retouches = np.unique(np.concatenate(marked)).tolist(), {}
-        work.progress.begin("Planning the repair", len(rows))
-        for row, retouch in zip(rows, work.spread(repair, rows), strict=True):
+        planned = work.map("Planning the repair", repair, rows, local=True)
+        for row, retouch in zip(rows, planned, strict=True):
             retouches[row] = retouch
             yield RepairStep(row, retouch, self.marks)
-            work.progress.advance()
 
         data, random = given.data, np.random.default_rng(given.data.seed)
         # One watermark may be a finding in several categories.
@@ -141,3 +139,18 @@ def _largest_rectangle(free: Mask) -> tuple[int, int, int, int]:
     areas = heights.clip(min=0) * (rights - lefts).clip(min=0)
     top, bottom = divmod(int(areas.argmax()), len(free))
     return top, bottom + 1, int(lefts[top, bottom]), int(rights[top, bottom])
+
+
+def decoys(has_patch: Bools, labels: Ints, sides: Ints, random: np.random.Generator) -> list[int]:
+    """Choose further rows to paint, so that each category has as large a share as any.
+
+    Painting leaves a smooth patch. If only one category's images had one, it would name that category
+    as well as the mark did.
+    """
+    share = (np.bincount(labels, has_patch) / np.bincount(labels)).max()
+    chosen, order = [], random.permutation(len(labels))
+    for label, side in np.unique(np.column_stack([labels, sides]), axis=0):
+        rows = order[(labels[order] == label) & (sides[order] == side)]
+        lacking = round(share * len(rows)) - has_patch[rows].sum()
+        chosen += rows[~has_patch[rows]][: max(0, lacking)].tolist()
+    return chosen

@@ -6,16 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from bovw_studio.arrays import Mask
+from bovw_studio.checks.artifacts import detector
 from bovw_studio.checks.artifacts.borders import find_border
 from bovw_studio.checks.artifacts.canvas import WorkingImage
-from bovw_studio.checks.artifacts.detector import (
-    MIN_J_OF_A_MARK,
-    WORKING_SIDE,
-    DetectorInput,
-    RegionDetector,
-    Search,
-    Trait,
-)
 from bovw_studio.checks.artifacts.marks import Marks
 from bovw_studio.checks.artifacts.overlay_learning import SAMPLE, LearnedOverlay, learn_overlays
 from bovw_studio.checks.artifacts.overlay_template import MIN_SIDE, OverlayTemplate
@@ -28,8 +21,10 @@ MAX_OVERLAYS = 64
 
 
 @dataclass(frozen=True, kw_only=True)
-class OverlayDetector(RegionDetector):
-    def prepare(self, dataset: Dataset, work: Work) -> Search:
+class OverlayDetector(detector.RegionDetector):
+    """It learns the watermarks that a dataset's images share, and seeks them in each."""
+
+    def prepare(self, dataset: Dataset, work: Work) -> detector.Search:
         learn = partial(_learn_from, dataset.root)
         kept: list[LearnedOverlay] = []
         for found in work.map("Looking for watermarks", learn, _samples(dataset)):
@@ -37,11 +32,13 @@ class OverlayDetector(RegionDetector):
                 if not any(learned.is_explained_by(other.overlay) for other in kept):
                     kept.append(learned)
         places = tuple(each.place for each in kept)
-        return Search(places, partial(_marks_on, [each.overlay for each in kept]))
+        return detector.Search(places, partial(_marks_on, [each.overlay for each in kept]))
 
-    def traits(self, marks: Marks) -> Iterator[Trait]:
+    def traits(self, marks: Marks) -> Iterator[detector.Trait]:
         for place, images in marks.by_variant():
-            yield Trait(f"have the same watermark or stamp {place}", images, MIN_J_OF_A_MARK)
+            yield detector.Trait(
+                f"have the same watermark or stamp {place}", images, detector.MIN_J_OF_A_MARK
+            )
 
 
 def _samples(dataset: Dataset) -> list[list[Entry]]:
@@ -55,12 +52,15 @@ def _samples(dataset: Dataset) -> list[list[Entry]]:
 
 
 def _learn_from(root: Path, entries: Sequence[Entry]) -> list[LearnedOverlay]:
-    images = [WorkingImage(read_image(root, each, WORKING_SIDE), each.columns) for each in entries]
+    images = [
+        WorkingImage(read_image(root, each, detector.WORKING_SIDE), each.columns)
+        for each in entries
+    ]
     return learn_overlays(images, find_border)
 
 
 def _marks_on(
-    overlays: Sequence[OverlayTemplate], given: DetectorInput
+    overlays: Sequence[OverlayTemplate], given: detector.DetectorInput
 ) -> Iterator[tuple[int, Mask]]:
     image = WorkingImage(given.image, given.entry.columns)
     for variant, overlay in enumerate(overlays):

@@ -78,6 +78,8 @@ class LearnedOverlay:
 
 @dataclass(frozen=True, eq=False)
 class _Candidate:
+    """A place at which several images share fine detail, and which may hold a watermark."""
+
     canvas: Canvas
     box: Box
     seed: Mask
@@ -89,6 +91,8 @@ class _Candidate:
 
 @dataclass(frozen=True, eq=False)
 class _Carriers:
+    """The images that seem to bear a candidate watermark."""
+
     images: tuple[WorkingImage, ...]
     """The closest match first."""
     details: Floats

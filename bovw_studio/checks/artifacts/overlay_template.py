@@ -24,6 +24,8 @@ _PLACES = (
 
 @dataclass(frozen=True, eq=False)
 class OverlayTemplate:
+    """The place and the fine detail by which one watermark is recognised in an image."""
+
     canvas: Canvas
     box: Box
     probes: Ints
@@ -61,5 +63,6 @@ class OverlayTemplate:
 
 
 def cosines(details: Floats, templates: Floats) -> Floats:
+    """Return the cosine similarity along the last axis, which is near 0 for faint detail."""
     lengths = np.linalg.norm(details, axis=-1) * np.linalg.norm(templates, axis=-1)
     return (details * templates).sum(axis=-1) / np.maximum(lengths, 1)

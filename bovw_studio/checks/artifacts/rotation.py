@@ -55,6 +55,7 @@ class _Cut:
 
 
 def find_wedges(edges: Edges) -> Fill | None:
+    """Find the flat corners that rotating a picture leaves, if the image has them."""
     outline = edges.outline
     if outline is None:
         return None

@@ -4,17 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bovw_studio.checks.artifacts.detector import (
-    MIN_J_OF_A_TENDENCY,
-    MIN_J_OF_A_VALUE,
-    DetectorInput,
-    Reading,
-    Readings,
-    Trait,
-    TraitDetector,
-    common_values,
-    either_side,
-)
+from bovw_studio.checks.artifacts import detector
 from bovw_studio.checks.artifacts.equalise import EqualiseTrait
 from bovw_studio.datasets.retouches import Stretch
 
@@ -25,24 +15,15 @@ ELONGATIONS = (1.4, 1.6, 2.0)
 """Between the usual shapes: 4:3, 3:2 and 16:9."""
 
 
-def measure(given: DetectorInput) -> tuple[float, float]:
-    return given.entry.rows, given.entry.columns
-
-
-def describe(reading: Reading) -> tuple[str, str]:
-    return "Size", _pixels(reading["rows"], reading["columns"])
-
-
-def traits(readings: Readings) -> Iterator[Trait]:
+def _traits(readings: detector.Readings) -> Iterator[detector.Trait]:
     rows, columns = readings["rows"], readings["columns"]
-    for size, images in common_values(np.column_stack([rows, columns])):
-        yield Trait(f"are {_pixels(*size)}", images, MIN_J_OF_A_VALUE)
+    for size, images in detector.common_values(np.column_stack([rows, columns])):
+        yield detector.Trait(f"are {_pixels(*size)}", images, detector.MIN_J_OF_A_VALUE)
     longer = np.maximum(rows, columns)
-    for side in LONG_SIDES:
-        yield from either_side(
-            (longer < side, f"are under {side:,} pixels on their longer side"),
-            (longer >= side, f"are {side:,} pixels or more on their longer side"),
-        )
+    below = "are under {:,} pixels on their longer side"
+    yield from detector.either_side(
+        longer, LONG_SIDES, below, "are {:,} pixels or more on their longer side"
+    )
     shapes = {
         "are square": longer <= SQUARE * np.minimum(rows, columns),
         "are wider than they are tall": columns > SQUARE * rows,
@@ -52,26 +33,26 @@ def traits(readings: Readings) -> Iterator[Trait]:
         shapes[f"are over {ratio:g} times as wide as they are tall"] = columns > ratio * rows
         shapes[f"are over {ratio:g} times as tall as they are wide"] = rows > ratio * columns
     for phrase, present in shapes.items():
-        yield Trait.where(present, phrase, MIN_J_OF_A_TENDENCY)
+        yield detector.Trait.where(present, phrase, detector.MIN_J_OF_A_TENDENCY)
 
 
 def _pixels(rows: float, columns: float) -> str:
     return f"{columns:.0f} × {rows:.0f} pixels"
 
 
-def equalise(readings: Readings) -> EqualiseTrait:
+def _equalise(readings: detector.Readings) -> EqualiseTrait:
     """To a small size, since the images that had to be enlarged would be the blurred ones."""
     return EqualiseTrait(Stretch(*(int(np.quantile(readings[side], 0.05)) for side in FIELDS)))
 
 
-SIZE = TraitDetector(
+SIZE = detector.TraitDetector(
     kind="size",
     title="Size and shape",
     treatment="all images the same size",
     repair="Stretches every image of the dataset to the same small size.",
     fields=FIELDS,
-    measure=measure,
-    describe=describe,
-    traits=traits,
-    equalise=equalise,
+    measure=lambda given: (given.entry.rows, given.entry.columns),
+    describe=lambda reading: ("Size", _pixels(reading["rows"], reading["columns"])),
+    traits=_traits,
+    equalise=_equalise,
 )

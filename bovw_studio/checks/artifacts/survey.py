@@ -13,12 +13,7 @@ from bovw_studio.arrays import Bytes, Floats, require, within
 from bovw_studio.checks.artifacts import DETECTORS, REGION_DETECTORS, TRAIT_DETECTORS
 from bovw_studio.checks.artifacts.blind_inputs import BlindInputs, Tags, read_tags, rim_of
 from bovw_studio.checks.artifacts.borders import find_border
-from bovw_studio.checks.artifacts.detector import (
-    WORKING_SIDE,
-    DetectorInput,
-    Readings,
-    Search,
-)
+from bovw_studio.checks.artifacts.detector import WORKING_SIDE, DetectorInput, Readings, Search
 from bovw_studio.checks.artifacts.hide_region import HideRegion
 from bovw_studio.checks.artifacts.marks import Mark, Marks
 from bovw_studio.checks.artifacts.overlay import MAX_OVERLAYS, OVERLAY

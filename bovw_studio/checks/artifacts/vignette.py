@@ -8,15 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bovw_studio.arrays import Doubles, Mask
+from bovw_studio.checks.artifacts import fill
 from bovw_studio.checks.artifacts.detector import BorderDetector
-from bovw_studio.checks.artifacts.fill import (
-    BLACK,
-    MIN_OUTLINE_POINTS,
-    Edges,
-    Fill,
-    Outline,
-    colour_of,
-)
 
 TRIALS = 48
 """Ovals tried through random points, since dark parts of the picture dent the outline."""
@@ -52,6 +45,8 @@ _DIRECTIONS = np.column_stack([np.sin(_TURNS), np.cos(_TURNS)])
 
 @dataclass(frozen=True, eq=False)
 class _Oval:
+    """An upright ellipse that is fitted to the outline of a picture."""
+
     centre: Doubles
     radii: Doubles
 
@@ -63,13 +58,14 @@ class _Oval:
         """About how many pixels each point lies from the rim."""
         return np.abs(np.hypot(*((points - self.centre) / self.radii).T) - 1) * self.radii.mean()
 
-    def outside(self, outline: Outline, scale: float) -> Mask:
+    def outside(self, outline: fill.Outline, scale: float) -> Mask:
         (down, across), (row, column) = outline.grid(), self.centre.tolist()
         height, width = (scale * self.radii).tolist()
         return np.square((down - row) / height) > 1 - np.square((across - column) / width)
 
 
-def find_vignette(edges: Edges) -> Fill | None:
+def find_vignette(edges: fill.Edges) -> fill.Fill | None:
+    """Find the flat surround of an oval picture, if the image has one."""
     outline = edges.outline
     oval = _fit_oval(outline.points) if outline else None
     if outline is None or oval is None or not _is_an_opening(oval, outline):
@@ -84,10 +80,10 @@ def find_vignette(edges: Edges) -> Fill | None:
     if strength.max() < MIN_STRENGTH or _has_its_own_rim(oval, outline, strength):
         return None
     levelled = np.append(strength[:-4] >= LEVELLED * strength[4:], True)
-    return Fill(oval.outside(outline, _SCALES[levelled.argmax()]), outline.tone)
+    return fill.Fill(oval.outside(outline, _SCALES[levelled.argmax()]), outline.tone)
 
 
-def _has_its_own_rim(oval: _Oval, outline: Outline, strength: Doubles) -> bool:
+def _has_its_own_rim(oval: _Oval, outline: fill.Outline, strength: Doubles) -> bool:
     """An object is outlined or shaded along its edge. A scene just goes on under the fill."""
     uncut = (oval.radii / outline.half).max() < CUT_OPENING
     return bool(uncut and strength[:6].max() > MAX_RIM_STRENGTH * strength[6:14].mean())
@@ -107,7 +103,7 @@ def _fit_oval(points: Doubles) -> _Oval | None:
     fits = np.abs(trials @ terms.T - 1) <= limit
     near = fits[fits.sum(axis=1).argmax()]
     for _ in range(2):
-        if near.sum() < max(MIN_OUTLINE_POINTS, MIN_FOLLOWERS * len(points)):
+        if near.sum() < max(fill.MIN_OUTLINE_POINTS, MIN_FOLLOWERS * len(points)):
             return None
         weights = np.linalg.lstsq(terms[near], np.ones(near.sum()))[0]
         near = np.abs(terms @ weights - 1) <= limit
@@ -118,11 +114,11 @@ def _fit_oval(points: Doubles) -> _Oval | None:
     return _Oval(centre, np.sqrt((1 + squares @ np.square(centre)) / squares))
 
 
-def _is_an_opening(oval: _Oval, outline: Outline) -> bool:
+def _is_an_opening(oval: _Oval, outline: fill.Outline) -> bool:
     openings = oval.radii / outline.half
     if openings.max() >= CUT_OPENING:
         leeway = MAX_OFF_CENTRE
-    elif colour_of(outline.tone) == BLACK:
+    elif fill.colour_of(outline.tone) == fill.BLACK:
         leeway = MAX_OFF_CENTRE_IN_BLACK
     else:
         leeway = MAX_OFF_CENTRE_IN_COLOUR
@@ -131,7 +127,7 @@ def _is_an_opening(oval: _Oval, outline: Outline) -> bool:
     return bool(central and regular and openings.max() >= MIN_OPENING)
 
 
-def _share_of_rim(oval: _Oval, on_rim: Doubles, outline: Outline) -> float:
+def _share_of_rim(oval: _Oval, on_rim: Doubles, outline: fill.Outline) -> float:
     turns = np.arctan2(*((on_rim - oval.centre) / oval.radii).T)
     followed = np.zeros(SECTORS, bool)
     followed[np.floor(turns * SECTORS / (2 * np.pi)).astype(np.intp)] = True

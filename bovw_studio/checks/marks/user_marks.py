@@ -50,7 +50,7 @@ class MarkMatches:
     """A fixed part has none, since it is the same in every image."""
 
     def __post_init__(self) -> None:
-        require(self.scores.ndim == self.rows.ndim == 1, "sightings")
+        require(self.scores.ndim == self.rows.ndim == 1, "matches")
 
     def as_json(self, dataset: Dataset) -> dict[str, Any]:
         found = [(dataset.entries[row], float(self.scores[row])) for row in self.rows]

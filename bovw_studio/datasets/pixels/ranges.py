@@ -19,6 +19,8 @@ _SPAN_OF_A_DATASET = 0.75
 
 @dataclass(frozen=True, slots=True)
 class Range:
+    """The values of a deep image that are shown as black and as white."""
+
     low: float
     high: float
     of_floats: bool

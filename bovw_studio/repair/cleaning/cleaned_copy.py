@@ -1,7 +1,7 @@
 """Writing a cleaned copy: the dataset as it is, but for the user's edits and the chosen repair."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,12 +11,12 @@ import numpy as np
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.decisions import Decisions
-from bovw_studio.datasets.discovery import tables_of
+from bovw_studio.datasets.discovery import list_dataset, tables_of
 from bovw_studio.datasets.files import open_file
-from bovw_studio.datasets.reading import is_file
+from bovw_studio.datasets.reading import is_array, is_file
 from bovw_studio.datasets.tables.finding import CHANGES
 from bovw_studio.datasets.walking import Listing, list_files
-from bovw_studio.errors import OutputError
+from bovw_studio.errors import DatasetError, OutputError
 from bovw_studio.reliance.audit import Audit
 from bovw_studio.repair.cleaning.copy_tables import CopyTables, tables_in_copy
 from bovw_studio.repair.cleaning.image_changes import (
@@ -28,7 +28,6 @@ from bovw_studio.repair.cleaning.image_changes import (
 )
 from bovw_studio.repair.cleaning.image_files import write_image
 from bovw_studio.repair.cleaning.paths import paths_in_copy
-from bovw_studio.repair.cleaning.reading_back import misreading
 from bovw_studio.repair.plan import Repair, plan_repair
 from bovw_studio.storage.destinations import check_outside
 from bovw_studio.storage.folders import new_folder
@@ -40,10 +39,13 @@ from bovw_studio.wording import counted, describe_lost, listed
 from bovw_studio.work.workers import Work
 
 _USUAL_QUALITY = 90
+_HEADINGS = ("original", "written as", "change")
 
 
 @dataclass(frozen=True)
 class Written:
+    """The numbers of images that a cleaned copy holds, changes and lacks, and its warnings."""
+
     written: int
     retouched: int
     left_out: int
@@ -63,7 +65,7 @@ def write_cleaned_copy(
     *,
     split: bool = False,
 ) -> Written:
-    """The copy keeps the dataset's layout, names, tables and other files, and lists its changes.
+    """Write a copy with the dataset's layout, names, tables and other files, and list its changes.
 
     With `split`, it gets a split in which no group, copy or near-copy lies on two sides. It is read
     back before it is put in place. Raises OutputError if it would not say what it should.
@@ -75,12 +77,10 @@ def write_cleaned_copy(
         source = check_dataset(listing, work)
         require_labels(study, source)
         edits = decisions.on(source)
-        image_changes = plan_image_changes(
-            source, study, plan_repair(study, audit, repair, edits, work), edits
-        )
-        image_changes = (
-            split_without_leaks(image_changes, source, study, work) if split else image_changes
-        )
+        plan = plan_repair(study, audit, repair, edits, work)
+        image_changes = plan_image_changes(source, study, plan, edits)
+        if split:
+            image_changes = split_without_leaks(image_changes, source, study, work)
         others = other_files(source, found, image_changes)
         paths = paths_in_copy(source, image_changes, others)
         kept = [image.after for image in image_changes if image.after]
@@ -89,11 +89,8 @@ def write_cleaned_copy(
         names = FileNames()
         for name in (*(each.name for each in target.iterdir()), *source.tables):
             names.reserve(name)
-        changes = [
-            ("original", "written as", "change"),
-            *_changes(source, image_changes, paths, found),
-        ]
-        write_csv(target / names.give(CHANGES, ".csv"), changes)
+        changes = _changes(source, image_changes, paths, found)
+        write_csv(target / names.give(CHANGES, ".csv"), [_HEADINGS, *changes])
         read = tables_of(listing, found, work.progress) if has_own_files(source) else ()
         choices = tables_in_copy(source, read, image_changes, paths, names.give("labels", ".csv"))
         tables = _write_tables(choices, target, partial(misreading, target, kept, paths, work))
@@ -113,19 +110,15 @@ def _write_files(
     target: Path,
     work: Work,
 ) -> None:
-    root = study.dataset.root
-    qualities = np.nan_to_num(
-        audit.checks.survey.reading("encoding", "quality"), nan=_USUAL_QUALITY
-    )
+    root, known = study.dataset.root, audit.checks.survey.reading("encoding", "quality")
+    qualities = np.nan_to_num(known, nan=_USUAL_QUALITY)
     quality = dict(zip(study.dataset.positions, qualities.astype(int).tolist(), strict=True))
     jobs = [
         partial(_write_image, root, e, target / paths[e.path], quality.get(e.path, _USUAL_QUALITY))
         for e in kept
     ]
     jobs += [partial(_copy, root, path, target / paths[path]) for path in others]
-    work.progress.begin("Writing the cleaned copy", len(jobs))
-    for _ in work.spread(lambda job: job(), jobs):
-        work.progress.advance()
+    list(work.map("Writing the cleaned copy", lambda job: job(), jobs, local=True))
 
 
 def _write_tables(
@@ -202,3 +195,35 @@ def _copy(root: Path, path: str, to: Path) -> None:
 def _made_ready(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     return path
+
+
+def misreading(folder: Path, kept: Sequence[Entry], paths: Mapping[str, str], work: Work) -> str:
+    """Read a copy back, and say in a clause how it first differs from `kept`, or return "".
+
+    `paths` says where each of them lies in the folder.
+    """
+    try:
+        copy = check_dataset(list_dataset(folder, work.progress), work)
+    except DatasetError as error:
+        return f"it cannot be read ({str(error).rstrip('.')})"
+    if strays := copy.positions.keys() - {paths[entry.path] for entry in kept}:
+        return f"{min(strays)} would count as one of its images"
+    groups, groups_back = dict[str | None, str | None](), dict[str | None, str | None]()
+    for wanted in kept:
+        path = paths[wanted.path]
+        if path not in copy.positions:
+            return f"{path} would be missing"
+        found = copy.entries[copy.positions[path]]
+        if found.category != wanted.category:
+            return f"{path} would be labelled “{found.category}”, and not “{wanted.category}”"
+        if found.part != wanted.part:
+            return f"{path} would lie on another side of the split"
+        # Groups may get new names, as long as the same images share them.
+        if (
+            groups.setdefault(wanted.group, found.group) != found.group
+            or groups_back.setdefault(found.group, wanted.group) != wanted.group
+        ):
+            return f"{path} would be in another group"
+        if found.digest != wanted.digest and not (wanted.retouches or is_array(wanted.path)):
+            return f"{path} would hold another picture"
+    return ""

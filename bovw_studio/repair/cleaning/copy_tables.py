@@ -18,6 +18,8 @@ from bovw_studio.wording import listed
 
 @dataclass(frozen=True)
 class CopyTables:
+    """One set of label tables that a cleaned copy could be given."""
+
     contents: dict[str, bytes]
     """By path."""
     warnings: tuple[str, ...] = ()

@@ -1,10 +1,13 @@
 """What becomes of each image in a cleaned copy."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import get_args
 
 import numpy as np
 
+from bovw_studio.arrays import Ints
 from bovw_studio.datasets.copies.search import find_lookalikes
 from bovw_studio.datasets.dataset import Dataset, Entry, Part
 from bovw_studio.datasets.edits import Edits
@@ -13,14 +16,17 @@ from bovw_studio.datasets.reading import is_file
 from bovw_studio.datasets.splits import given_test_images, group_numbers
 from bovw_studio.datasets.walking import Listing
 from bovw_studio.errors import DatasetError
-from bovw_studio.repair.cleaning.leak_free import without_leaks
 from bovw_studio.repair.plan import Plan
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
 
+_PARTS: tuple[Part, ...] = get_args(Part)
+
 
 @dataclass(frozen=True)
 class ImageChange:
+    """One image as it is in the dataset, and as it will be in the cleaned copy."""
+
     before: Entry
     after: Entry | None
     """With its new label, side and retouches, but its old path. None if it is left out."""
@@ -32,7 +38,7 @@ class ImageChange:
 def plan_image_changes(
     source: Dataset, study: Study, plan: Plan, edits: Edits
 ) -> list[ImageChange]:
-    """For every image that the dataset holds now, whether or not the study used it."""
+    """Decide on every image that the dataset holds now, whether or not the study used it."""
     given = given_test_images(source)
     is_test = np.zeros(len(source.entries), bool) if given is None else given
     dropped = plan.dropped if given is None else plan.dropped | plan.leaks
@@ -60,9 +66,8 @@ def plan_image_changes(
             "not repaired, as it is not part of the study": is_repaired and row < 0,
             f"kept as a test image, though {dropped.get(row)}": row in dropped,
         }
-        image_changes.append(
-            ImageChange(entry, after, tuple(filter(changes.get, changes)), row in dropped)
-        )
+        made = tuple(filter(changes.get, changes))
+        image_changes.append(ImageChange(entry, after, made, row in dropped))
     return image_changes
 
 
@@ -72,7 +77,7 @@ def has_own_files(source: Dataset) -> bool:
 
 
 def other_files(source: Dataset, found: Listing, image_changes: Sequence[ImageChange]) -> list[str]:
-    """Those that are copied as they are: all but the entries, the tables, damage and blanks.
+    """List the files to copy as they are: all but the entries, the tables, damage and blanks.
 
     A mask goes with its image. Beside the folders that stand for a pack, other files could pass for
     the dataset, so there are none.
@@ -96,7 +101,7 @@ def other_files(source: Dataset, found: Listing, image_changes: Sequence[ImageCh
 def split_without_leaks(
     image_changes: list[ImageChange], source: Dataset, study: Study, work: Work
 ) -> list[ImageChange]:
-    """From the dataset's own split, or else the study's. Groups and near-copies stay together."""
+    """Mend the dataset's own split, or else the study's, so groups and near-copies stay together."""
     kept = replace(source, entries=tuple(image.after for image in image_changes if image.after))
     is_given = given_test_images(source) is not None
 
@@ -112,8 +117,29 @@ def split_without_leaks(
         if not image.after or (side := sides[kept.positions[image.after.path]]) == image.after.part:
             return image
         change = f"moved from {image.after.part} to {side}" if is_given else f"put in {side}"
-        return replace(
-            image, after=replace(image.after, part=side), changes=(*image.changes, change)
-        )
+        after = replace(image.after, part=side)
+        return replace(image, after=after, changes=(*image.changes, change))
 
     return list(map(moved, image_changes))
+
+
+def without_leaks(sides: Sequence[Part], labels: Ints, groups: Ints) -> list[Part]:
+    """Move each group that lies on several sides to the one that is shortest of its images.
+
+    The other images stay, and each category keeps about its shares.
+    """
+    at = np.array([_PARTS.index(side) for side in sides], np.int64)
+    members = defaultdict(list)
+    for row, group in enumerate(groups.tolist()):
+        members[group].append(row)
+    leaky = [np.array(rows) for rows in members.values() if len(set(at[rows])) > 1]
+    sizes, lacking = np.zeros((2, labels.max(initial=0) + 1, len(_PARTS)))
+    np.add.at(sizes, (labels, at), 1)
+    for rows in leaky:
+        np.add.at(lacking, (labels[rows], at[rows]), 1)
+    for rows in sorted(leaky, key=len, reverse=True):
+        options, own = np.unique(at[rows]), labels[rows]
+        # As shares, or a small test side would wait until training had had its fill.
+        at[rows] = options[(lacking[own] / sizes[own].clip(min=1)).sum(axis=0)[options].argmax()]
+        np.add.at(lacking, (own, at[rows]), -1)
+    return [_PARTS[each] for each in at]

@@ -10,9 +10,8 @@ from bovw_studio.checks.copies import Copies
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.reliance.audit import Audit
-from bovw_studio.reliance.suspects import find_suspects
+from bovw_studio.reliance.suspects import find_suspects, out_of_fold_probabilities
 from bovw_studio.repair.review import settled_rows
-from bovw_studio.study.out_of_fold import out_of_fold_probabilities
 from bovw_studio.study.study import Study
 from bovw_studio.table import Cell, Table
 
@@ -21,12 +20,9 @@ Column = dict[int, Cell]
 
 
 def image_table(study: Study, audit: Audit | None, edits: Edits, classifier: str) -> Table:
-    """Of the dataset with the edits applied. An image that the study did not use has few cells."""
-    own = (
-        _of_model(study, classifier, edits)
-        | (_of_audit(study, audit) if audit else {})
-        | _of_repair(study)
-    )
+    """List the dataset with the edits applied. An image that the study left out has few cells."""
+    own = _of_model(study, classifier, edits)
+    own |= (_of_audit(study, audit) if audit else {}) | _of_repair(study)
     first = ["path", "label", "split", "group"]
     taken = {*first, *own, "original_label"}
     others = [f"{name} (yours)" if name in taken else name for name in study.source.other_columns]
@@ -39,15 +35,8 @@ def image_table(study: Study, audit: Audit | None, edits: Edits, classifier: str
         if not group and row is not None and sizes[number := study.design.split.groups[row]] > 1:
             group = f"alike {number}"
         found = [None if row is None else column.get(row) for column in own.values()]
-        return [
-            entry.path,
-            edits.category_of(entry),
-            side,
-            group,
-            *found,
-            entry.category,
-            *entry.cells,
-        ]
+        label = edits.category_of(entry)
+        return [entry.path, label, side, group, *found, entry.category, *entry.cells]
 
     rows = [cells(entry) for entry in study.source.entries if not edits.excludes(entry)]
     return Table("Images", [*first, *own, "original_label", *others], rows)

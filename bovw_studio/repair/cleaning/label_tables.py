@@ -43,6 +43,8 @@ def can_rewrite(tables: Sequence[LabelTable], image_changes: Sequence[ImageChang
 
 
 class TableWriter:
+    """It rewrites a dataset's label tables for the images and paths of its cleaned copy."""
+
     def __init__(
         self,
         tables: Sequence[LabelTable],

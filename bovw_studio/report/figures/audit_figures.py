@@ -38,16 +38,19 @@ Pictures = list[tuple[str, Callable[[int], Image], int]]
 
 
 def finding_title(finding: Finding) -> str:
+    """Name a finding by its cause and its category."""
     return f"{finding.cause}: {finding.category}"
 
 
 def finding_montage(study: Study, audit: Audit, finding: Finding) -> Montage:
+    """Show some images that have a finding's trait, beside their category's mean image."""
     mean = audit.checks.survey.mean_images[study.category_number(finding.category)]
     pictures: Pictures = [("Mean image", lambda _: mean, 0), *_of_finding(study, audit, finding)]
     return _montage(finding_title(finding), pictures, _EXAMPLES + 1)
 
 
 def baseline_montage(study: Study, audit: Audit, name: str) -> Montage:
+    """Show what a blind baseline saw of the categories that it knows best."""
     pictures = _of_baseline(study, audit, name, 10)
     return _montage(f"What the {name} baseline was allowed to see", pictures, 5)
 
@@ -65,6 +68,7 @@ def _of_rows(dataset: Dataset, images: Sequence[FlaggedImage]) -> Pictures:
 
 
 def mean_images_montage(study: Study, audit: Audit) -> Montage:
+    """Show each category's mean image, in which a fixed artifact stands out."""
     means = list(audit.checks.survey.mean_images)
     return Montage("Each category's mean image", means, study.categories, 10)
 
@@ -83,10 +87,8 @@ def preview_montage(study: Study, preview: Preview) -> Montage:
 
 def item_montage(contents: Contents, subject: str) -> Montage:
     """Return a few pictures for an item of the summary, or none where there is nothing to show."""
-    checked, record = (
-        contents.checked_dataset,
-        contents.current and contents.reviewed(contents.current),
-    )
+    checked = contents.checked_dataset
+    record = contents.current and contents.reviewed(contents.current)
     assert checked
     dataset, flagged = checked.data.dataset, list[FlaggedImage]()
     if record and (audit := record.audit):
@@ -139,17 +141,13 @@ def _card(rows: int, columns: int, lines: Sequence[str]) -> Image:
 def _of_baseline(study: Study, audit: Audit, name: str, count: int) -> Pictures:
     """From the categories that it knows best."""
     recalls, rows = audit.checks.baselines[name].held_out.per_category, study.design.evenly_shuffled
-    best = [
-        study.category_number(each) for each in sorted(recalls, key=lambda c: -recalls[c])[:count]
-    ]
+    best = [*map(study.category_number, sorted(recalls, key=lambda each: -recalls[each])[:count])]
     if name == BACKDROP.kind and (backdrops := audit.checks.get(Backdrops)):
         rows = rows[backdrops.suggested[rows] >= 0]  # A subject's box may fill its image.
     rows = rows[np.isin(study.dataset.labels[rows], best)][:count]
     view, entries = partial(blind_view, study, audit, name), study.dataset.entries
-    return [
-        (entries[row].category, view, row)
-        for row in sorted(rows.tolist(), key=study.dataset.labels.item)
-    ]
+    by_category = sorted(rows.tolist(), key=study.dataset.labels.item)
+    return [(entries[row].category, view, row) for row in by_category]
 
 
 def _of_finding(study: Study, audit: Audit, finding: Finding) -> Pictures:

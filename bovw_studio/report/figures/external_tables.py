@@ -19,27 +19,29 @@ _WORDS = {
 
 
 def set_up_facts(study: Study, name: str) -> list[tuple[str, str]]:
+    """List how an added model is fed and read, and mark what the user chose."""
     set_up = study.set_ups[name]
     facts = [("Function" if set_up.origin == "function" else "File", PurePath(set_up.source).name)]
     for key, value in set_up.choices.items():
         words = _WORDS.get(key, {}).get(value, value)  # type: ignore[attr-defined]
-        yours = " (your choice)" * bool(getattr(set_up.overrules, key, None))
+        yours = " (your choice)" if getattr(set_up.overrules, key, None) else ""
         facts.append((_TITLES.get(key, key.capitalize()), words + yours))
     return facts
 
 
 def remarks(study: Study, name: str) -> list[str]:
+    """Return the warnings about an added model, and then when its figures can be trusted."""
     return [*study.set_ups[name].warnings, study.set_ups[name].caveat]
 
 
 def set_up_table(study: Study, name: str) -> Table:
-    title = f"How {name} is set up"
-    return Table(
-        title, ["Setting", "Value"], set_up_facts(study, name), " ".join(remarks(study, name))
-    )
+    """Tabulate the facts of an added model's set-up, with the remarks as the caption."""
+    facts, caption = set_up_facts(study, name), " ".join(remarks(study, name))
+    return Table(f"How {name} is set up", ["Setting", "Value"], facts, caption)
 
 
 def alternatives_table(study: Study, name: str) -> Table:
+    """List each set-up that was tried for an added model, with its accuracy."""
     tried = study.set_ups[name].alternatives
     keys = dict.fromkeys(key for each in tried for key in each.choices)
     varied = [key for key in keys if len({each.choices[key] for each in tried}) > 1]
@@ -56,6 +58,7 @@ def alternatives_table(study: Study, name: str) -> Table:
 
 
 def labels_table(study: Study, name: str) -> Table:
+    """List which of an added model's labels stand for each category."""
     known = study.set_ups[name].labels
     rows = [(each, listed([f"“{label}”" for label in own], 9)) for each, own in known.items()]
     return Table(f"The labels of {name}", ["Category", "Its label"], rows)

@@ -30,44 +30,33 @@ Bar = tuple[str, float, Interval, str]
 
 
 def groups_chart(study: Study, classifier: str, breakdown: Breakdown) -> Chart:
-    """The worst first."""
+    """Plot a model's accuracy for each category and value of an attribute, the worst first."""
     worst, model = breakdown.worst, study.classifier(classifier)
     measured = [group for group in breakdown.groups if group.images >= MIN_IMAGES]
     shown = sorted(measured, key=lambda group: group.accuracy)[:MOST_BARS]
     bars = [
-        (
-            group_name(group),
-            group.accuracy,
-            group.interval,
-            WARNING if group is worst else model.colour,
-        )
-        for group in shown
+        (group_name(each), each.accuracy, each.interval, WARNING if each is worst else model.colour)
+        for each in shown
     ]
     left_out = len(breakdown.groups) - len(shown)
     caption = f"The worst group is {group_name(worst)}." if worst else "No group can be measured."
-    caption += (
-        " Lines are 95% intervals."
-        + f" {left_out:,} small or better groups are not drawn." * bool(left_out)
-    )
+    caption += " Lines are 95% intervals."
+    if left_out:
+        caption += f" {left_out:,} small or better groups are not drawn."
     return _bars(f"{model.name}, by category and {shortened(breakdown.attribute)}", bars, caption)
 
 
 def group_name(group: Subgroup) -> str:
+    """Name a subgroup by its category and its value, briefly enough for an axis."""
     return f"{shortened(group.category or 'All', 16)} · {shortened(group.value, 24)}"
 
 
 def groups_table(study: Study, classifier: str, breakdowns: Sequence[Breakdown]) -> Table:
+    """List a model's accuracy for each value of each attribute, overall and by category."""
     rows: list[list[Cell]] = [
-        [
-            each.attribute,
-            group.value,
-            group.category or "All",
-            group.images,
-            group.accuracy,
-            *group.interval,
-        ]
+        [each.attribute, g.value, g.category or "All", g.images, g.accuracy, *g.interval]
         for each in breakdowns
-        for group in (*each.values, *each.groups)
+        for g in (*each.values, *each.groups)
     ]
     columns = ["Attribute", "Value", "Category", "Test images", "Accuracy", "Low", "High"]
     title = f"Accuracy per attribute: {study.classifier(classifier).name}"
@@ -75,7 +64,7 @@ def groups_table(study: Study, classifier: str, breakdowns: Sequence[Breakdown])
 
 
 def worst_groups_table(study: Study, attributes: Sequence[Attribute]) -> Table:
-    """A row for each model and attribute."""
+    """List each model's worst subgroup under each attribute."""
     rows: list[list[Cell]] = [
         [study.classifier(name).name, each.name, group_name(worst), worst.accuracy, *worst.interval]
         for each in attributes
@@ -83,15 +72,12 @@ def worst_groups_table(study: Study, attributes: Sequence[Attribute]) -> Table:
         if (worst := break_down(study, name, each).worst)
     ]
     columns = ["Classifier", "Attribute", "Worst group", "Accuracy", "Low", "High"]
-    return Table(
-        "Each model's worst group",
-        columns,
-        rows,
-        f"Among groups of {MIN_IMAGES} or more test images.",
-    )
+    caption = f"Among groups of {MIN_IMAGES} or more test images."
+    return Table("Each model's worst group", columns, rows, caption)
 
 
 def baselines_chart(study: Study, audit: Audit, names: Sequence[str]) -> Chart:
+    """Plot these blind baselines between the real model and guessing."""
     real = study.accuracies.get(audit.classifier, study.most_accurate)
     colour = study.classifier(audit.classifier).colour
     bars = [("The real model, on test images", real.per_class, real.per_class_interval, colour)]
@@ -99,24 +85,18 @@ def baselines_chart(study: Study, audit: Audit, names: Sequence[str]) -> Chart:
         baseline = audit.checks.baselines[name]
         for side, score in {"training": baseline.held_out, "test": baseline.test}.items():
             colour = WARNING if baseline.is_above_chance and score.z > DOUBTFUL_Z else NEUTRAL
-            bars.append(
-                (
-                    f"Only the {name}, on {side} images",
-                    score.mean_class_accuracy,
-                    score.interval,
-                    colour,
-                )
-            )
+            label = f"Only the {name}, on {side} images"
+            bars.append((label, score.mean_class_accuracy, score.interval, colour))
         if box := baseline.control:
-            bars.append(
-                ("Only the grey box's shape", box.mean_class_accuracy, box.interval, NEUTRAL)
-            )
+            label = "Only the grey box's shape"
+            bars.append((label, box.mean_class_accuracy, box.interval, NEUTRAL))
     chance = audit.checks.baselines[names[0]].held_out.chance
     bars.append(("Guessing", chance, (chance, chance), NEUTRAL))
     return _bars("Models that cannot see the subject", bars, "Lines are 95% intervals.")
 
 
 def baselines_table(study: Study, audit: Audit) -> Table:
+    """List each blind baseline's accuracy beside chance and the real model's."""
     rows: list[list[Cell]] = [
         [
             name,
@@ -129,29 +109,17 @@ def baselines_table(study: Study, audit: Audit) -> Table:
         ]
         for name, each in audit.checks.baselines.items()
     ]
-    columns = [
-        "Sees only",
-        "Training",
-        "Low",
-        "High",
-        "Test",
-        "Chance",
-        "Real model",
-        "Above chance",
-    ]
+    columns = ["Sees only", "Training", "Low", "High", "Test", "Chance", "Real model"]
     caption = "Accuracy per class. In training it is cross-validated, with a 95% interval."
-    return Table("Blind baselines", columns, rows, caption)
+    return Table("Blind baselines", [*columns, "Above chance"], rows, caption)
 
 
 def baseline_categories_table(study: Study, audit: Audit, names: Sequence[str]) -> Table:
-    """The categories that the first of these baselines knows best come first."""
+    """List these baselines' accuracy by category, led by those that the first knows best."""
     real = study.results[audit.classifier].measures.confusion
     recalls = np.diag(real.shares).tolist() if real else None
-    scores = [
-        s
-        for name in names
-        for s in (audit.checks.baselines[name].held_out, audit.checks.baselines[name].test)
-    ]
+    baselines = [audit.checks.baselines[name] for name in names]
+    scores = [score for each in baselines for score in (each.held_out, each.test)]
     rows: list[list[Cell]] = [
         [
             category,
@@ -169,14 +137,9 @@ def _bars(title: str, bars: Sequence[Bar], caption: str) -> Chart:
     series, notes, labels = [], [], []
     for place, (label, share, (low, high), colour) in enumerate(reversed(bars)):
         tip = f"{label}: {share:.1%} ({low:.1%} to {high:.1%})"
-        point, ends = (np.array([share]), np.array([place])), np.array([[low, high]])
-        series.append(
-            Series("", *point, colour, line="bar", intervals=ends, names=[label], tips=[tip])
-        )
+        x, y, ends = np.array([share]), np.array([place]), np.array([[low, high]])
+        series.append(Series("", x, y, colour, None, "bar", ends, [label], [tip]))
         notes.append(Note(high, place, f"{share:.0%}", beside=True))
         labels.append((place, label))
-    x, y = (
-        Axis("Named rightly", (0, 1.15), _TICKS),
-        Axis("", (-0.6, max(1, len(bars)) - 0.4), labels),
-    )
-    return Chart(title, x, y, series, notes, caption)
+    rows = Axis("", (-0.6, max(1, len(bars)) - 0.4), labels)
+    return Chart(title, Axis("Named rightly", (0, 1.15), _TICKS), rows, series, notes, caption)

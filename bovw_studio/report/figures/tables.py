@@ -13,16 +13,10 @@ from bovw_studio.datasets.identity import follow
 from bovw_studio.models.problem import Parameters
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.reliance.audit import Audit
+from bovw_studio.report import sentences
 from bovw_studio.report.figures import external_tables, subgroups
 from bovw_studio.report.figures.charts import featured_matrices, marked_name
 from bovw_studio.report.figures.content import ConfusionMatrix
-from bovw_studio.report.sentences import (
-    VERDICTS,
-    expectation,
-    missing_checks,
-    sentence,
-    suspects_sentence,
-)
 from bovw_studio.storage.tables import write_csv
 from bovw_studio.study.classify import Prediction
 from bovw_studio.study.study import Study
@@ -31,13 +25,13 @@ from bovw_studio.study.sweep import Sweep
 from bovw_studio.table import Cell, Table
 from bovw_studio.wording import counted
 
-
-def save_table(table: Table, path: Path) -> None:
-    write_csv(path, [table.columns, *table.rows])
-
-
 _CONFUSED_PAIRS = 12
 _CHOICES = 3
+
+
+def save_table(table: Table, path: Path) -> None:
+    """Write a table's headings and rows as CSV."""
+    write_csv(path, [table.columns, *table.rows])
 
 
 def audit_tables(contents: Contents) -> dict[str, Table]:
@@ -54,10 +48,8 @@ def audit_tables(contents: Contents) -> dict[str, Table]:
 
 def check_tables(checked: CheckedDataset) -> dict[str, Table]:
     """Return the table of each check that has one, by its tag with hyphens."""
-    tables = {
-        each.tag.replace("_", "-"): each.table(checked.data) for each in checked.checks.results
-    }
-    return {name: table for name, table in tables.items() if table}
+    tables = {each.tag: each.table(checked.data) for each in checked.checks.results}
+    return {tag.replace("_", "-"): table for tag, table in tables.items() if table}
 
 
 def study_tables(contents: Contents, record: Record) -> dict[str, Table]:
@@ -72,36 +64,36 @@ def study_tables(contents: Contents, record: Record) -> dict[str, Table]:
         found["tuning"] = tuning
     if record.sweep:
         found["sweep"] = sweep_table(study, record.sweep)
-    if original := contents.numbered(record.repair_of):
-        found["repair"] = map_comparison_table(original.study, study, ["Before", "After"])
-        if (relabelled := relabelled_table(original.study, study, ["Before", "After"])).rows:
-            found["relabelled"] = relabelled
+    found |= repair_tables(contents, record, ["Before", "After"])
     for name in study.set_ups:
         found[f"set-up-{name}"] = external_tables.set_up_table(study, name)
         found[f"alternatives-{name}"] = external_tables.alternatives_table(study, name)
     return found
 
 
+def repair_tables(contents: Contents, record: Record, titles: Sequence[str]) -> dict[str, Table]:
+    """Compare a repaired study with its original. Any other study has no such tables."""
+    if not (original := contents.numbered(record.repair_of)):
+        return {}
+    change = {"repair": map_comparison_table(original.study, record.study, titles)}
+    relabelled = relabelled_table(original.study, record.study, titles)
+    return change | {"relabelled": relabelled} if relabelled.rows else change
+
+
 def skipped_table(dataset: Dataset) -> Table:
+    """List the files that are not used, each with the reason."""
     return Table("Skipped", ["File", "Reason"], [(s.path, s.reason) for s in dataset.skipped])
 
 
 def classifier_table(study: Study) -> Table:
+    """List each model's mAP, accuracy and times, the best mAP first."""
     rows: list[list[Cell]] = []
     for name in study.ranking:
         measures = study.results[name].measures
-        confusion = measures.confusion
-        rows.append(
-            [
-                marked_name(study, name),
-                measures.map,
-                *measures.map_interval,
-                "yes" if study.ties_with_best(name) else "no",
-                confusion.accuracy if confusion else None,
-                confusion.mean_class_accuracy if confusion else None,
-                *_training_cells(study, name),
-            ]
-        )
+        counts, ties = measures.confusion, "yes" if study.ties_with_best(name) else "no"
+        accuracies = (counts.accuracy, counts.mean_class_accuracy) if counts else (None, None)
+        figures: list[Cell] = [measures.map, *measures.map_interval, ties, *accuracies]
+        rows.append([marked_name(study, name), *figures, *_training_cells(study, name)])
     columns = ["Classifier", "mAP", "Low", "High", "As good as best", "Accuracy", "Per class"]
     return Table(
         "Classifiers",
@@ -121,6 +113,7 @@ def _training_cells(study: Study, name: str) -> list[Cell]:
 
 
 def category_table(study: Study) -> Table:
+    """List each category's numbers of images, and its AP under each model."""
     design, matrices = study.design, featured_matrices(study)
     aps = [result.measures.ap for result in study.results.values()]
     accuracies = [np.diag(matrix.confusion.shares).tolist() for matrix in matrices.values()]
@@ -140,6 +133,7 @@ def category_table(study: Study) -> Table:
 
 
 def parameter_table(study: Study) -> Table:
+    """List the hyperparameters that tuning chose, by category and classifier."""
     chosen = [trained.parameters for trained in study.trained.values()]
     rows = [
         [name, *(_parameters(parameters[at]) for parameters in chosen)]
@@ -150,37 +144,34 @@ def parameter_table(study: Study) -> Table:
 
 
 def confusion_table(matrix: ConfusionMatrix) -> Table:
+    """Give a confusion matrix as counts, with a row for each true category."""
     counts = matrix.confusion.counts.tolist()
     rows = [[name, *row] for name, row in zip(matrix.categories, counts, strict=True)]
     return Table(matrix.title, ["True category", *matrix.categories], rows)
 
 
 def confused_pairs_table(matrix: ConfusionMatrix) -> Table:
+    """List the pairs of categories that are most often taken for each other."""
     names, pairs = matrix.categories, matrix.confusion.confused_pairs(_CONFUSED_PAIRS)
     rows = [(names[a], names[b], count) for a, b, count in pairs]
     return Table("Most confused pairs", ["Category", "Confused with", "Mistakes"], rows)
 
 
 def tuning_table(study: Study) -> Table:
-    rows = [
-        (
-            study.classifier(name).name,
-            _parameters(t.parameters),
-            t.held_out_accuracy,
-            t.test_accuracy,
-        )
-        for name, trained in study.trained.items()
-        for t in trained.trials
-    ]
+    """List the accuracy of each setting that was tried for the pixel models."""
+    trials = [(study.classifier(n).name, t) for n, own in study.trained.items() for t in own.trials]
+    rows = [(n, _parameters(t.parameters), t.held_out_accuracy, t.test_accuracy) for n, t in trials]
     return Table("Accuracy by setting", ["Classifier", "Setting", "Held out", "Test"], rows)
 
 
 def sweep_table(study: Study, sweep: Sweep) -> Table:
+    """List each classifier's mAP at each size of the vocabulary."""
     rows: list[list[Cell]] = [[study.classifier(name).name, *m] for name, m in sweep.maps.items()]
     return Table("mAP by number of words", ["Classifier", *(f"{w:,}" for w in sweep.words)], rows)
 
 
 def settings_table(study: Study) -> Table:
+    """List what someone would need to know to repeat the study."""
     settings, design = study.settings, study.design
     features: dict[str, tuple[str, Cell]] = {
         "words": ("Words", len(study.features)),
@@ -206,6 +197,7 @@ def settings_table(study: Study) -> Table:
 
 
 def map_comparison_table(before: Study, after: Study, titles: Sequence[str]) -> Table:
+    """Compare two studies' mAPs, and say whether their test images are the same."""
     maps = [{n: r.measures.map for n, r in study.results.items()} for study in (before, after)]
     names = {name: s.classifier(name).name for s in (before, after) for name in s.results}
     rows = [_difference(title, *(each.get(name) for each in maps)) for name, title in names.items()]
@@ -213,6 +205,7 @@ def map_comparison_table(before: Study, after: Study, titles: Sequence[str]) -> 
 
 
 def relabelled_table(before: Study, after: Study, titles: Sequence[str]) -> Table:
+    """List the test images whose label differs between two studies."""
     old, new = _test_labels(before, after)
     rows = [(path, name, new[path]) for path, name in old.items() if new.get(path, name) != name]
     caption = "A label that was changed to a model's suggestion raises that model's score."
@@ -222,6 +215,7 @@ def relabelled_table(before: Study, after: Study, titles: Sequence[str]) -> Tabl
 def ap_comparison_table(
     before: Study, after: Study, classifier: str, titles: Sequence[str]
 ) -> Table:
+    """Compare one classifier's AP in two studies, the largest change first."""
     old, new = (study.results[classifier].measures.ap for study in (before, after))
     rows = [_difference(name, old.get(name), new.get(name)) for name in old | new]
     rows.sort(key=lambda row: -abs(float(row[-1] or 0)))
@@ -230,37 +224,39 @@ def ap_comparison_table(
 
 
 def findings_table(study: Study, audit: Audit, expected: Mapping[str, str]) -> Table:
+    """List the findings with the audited model's verdicts, the most harmful first."""
     rows = [
         (
             case.finding.cause,
             case.finding.category,
             case.finding.prevalence,
             case.finding.elsewhere,
-            VERDICTS[case.evidence.verdict],
-            sentence(case.finding, case.evidence) + expectation(expected, case.finding.id),
+            sentences.VERDICTS[case.evidence.verdict],
+            sentences.sentence(case.finding, case.evidence)
+            + sentences.expectation(expected, case.finding.id),
         )
         for case in audit.cases
     ]
     columns = ["Kind", "Category", "Share", "Elsewhere", "Verdict", "In words"]
     about = f"Verdicts are about {study.classifier(audit.classifier).name}."
-    return Table("Findings", columns, rows, f"{about} {missing_checks(audit.checks)}".strip())
+    return Table(
+        "Findings", columns, rows, f"{about} {sentences.missing_checks(audit.checks)}".strip()
+    )
 
 
 def suspects_table(study: Study, audit: Audit) -> Table:
+    """List the suspect labels, each with the model's suggestion."""
     entries = study.dataset.entries
     rows = [
         (entries[s.row].path, entries[s.row].category, s.suggested, s.probability)
         for s in audit.suspects
     ]
-    return Table(
-        "Label suspects",
-        ["Image", "Label", "Suggested", "Probability"],
-        rows,
-        suspects_sentence(study, audit),
-    )
+    columns = ["Image", "Label", "Suggested", "Probability"]
+    return Table("Label suspects", columns, rows, sentences.suspects_sentence(study, audit))
 
 
 def predictions_table(predictions: Sequence[Prediction]) -> Table:
+    """List each classified image with its label and its likeliest categories."""
     top = min(_CHOICES, max((len(each.probabilities) for each in predictions), default=0))
     rows = []
     for prediction in predictions:
