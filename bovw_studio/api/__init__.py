@@ -8,7 +8,7 @@ from typing import Unpack
 from bovw_studio import operations
 from bovw_studio.api import keywords
 from bovw_studio.api.keywords import AnyPath, Resources, StudyOptions, chosen, validated
-from bovw_studio.api.project import Project, Report
+from bovw_studio.api.project import Operation, Project, Report
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.discovery import list_dataset, starting_point
@@ -62,11 +62,7 @@ def audit(
     It checks the dataset, trains one model and tests that. Preset "standard" needs no download.
     Images without labels get the checks that need none. The arguments are those of `run`.
     """
-
-    def work(target: Project) -> None:
-        target._study(operations.audit_dataset, dataset, preset, options)
-
-    return Report(_in_project(dataset, project, options, work))
+    return Report(_in_project(project, operations.audit_dataset, dataset, preset, options))
 
 
 @validated
@@ -83,9 +79,7 @@ def run(
     to that file and saved, even if the dataset has moved. Any file there that is no project of this
     dataset is kept as a `.bak`.
     """
-    return _in_project(
-        dataset, project, options, lambda p: p.run(dataset, preset=preset, **options)
-    )
+    return _in_project(project, operations.run_study, dataset, preset, options)
 
 
 def load(path: AnyPath) -> Project:
@@ -114,12 +108,11 @@ def download(name: str, folder: AnyPath | None = None, *, progress: Progress | N
 
 
 def _in_project(
-    dataset: AnyPath, file: AnyPath | None, options: Resources, work: Callable[[Project], object]
+    file: AnyPath | None, operation: Operation, dataset: AnyPath, preset: str, options: StudyOptions
 ) -> Project:
     """Do some work on a dataset in a new project, or in the one that a file holds, and save it there."""
     if file is None:
-        work(project := Project())
-        return project
+        return Project()._study(operation, dataset, preset, options)
     path, (root, _) = Path(file), starting_point(Path(dataset), Choices())
     check_destination(path, root)
     earlier, result = project_at(path), None
@@ -130,7 +123,8 @@ def _in_project(
     elif earlier and is_of(earlier, root):
         result = Project._of(earlier)
     is_new = result is None
-    work(result := result or Project._of(Saved(real_path(path), Contents(), None)))
+    result = result or Project._of(Saved(real_path(path), Contents(), None))
+    result._study(operation, dataset, preset, options)
     if is_new and not is_of(project_at(path), root):
         check_not_input(path, files_of(result._source))
         back_up(path)

@@ -64,6 +64,8 @@ from bovw_studio.typed_lists import labels_or_file
 from bovw_studio.wording import close_match, listed
 from bovw_studio.work.workers import Work
 
+Operation = Callable[[Contents, Path, Choices, Settings, Work], operations.Change]
+
 
 class Project:
     """The studies of one dataset. Methods act on the current one, which is the latest run or selected."""
@@ -103,8 +105,7 @@ class Project:
         way to read the dataset, which the project keeps.
         """
         root = self._source.root if dataset is None else dataset
-        self._study(operations.run_study, root, preset, options)
-        return self
+        return self._study(operations.run_study, root, preset, options)
 
     def save(self, path: AnyPath) -> None:
         """Write a .bovw file. A failure leaves an earlier one whole.
@@ -593,12 +594,8 @@ class Project:
         self._contents = change(self._contents)
 
     def _study(
-        self,
-        operation: Callable[..., operations.Change],
-        dataset: AnyPath,
-        preset: str,
-        options: keywords.StudyOptions,
-    ) -> None:
+        self, operation: Operation, dataset: AnyPath, preset: str, options: keywords.StudyOptions
+    ) -> "Project":
         """Run an operation that begins with a dataset and settings."""
         settings = Settings.from_preset(preset, **chosen(options, keywords.PresetChanges))
         if weights := options.get("weights"):
@@ -610,6 +607,7 @@ class Project:
             root, choices = starting_point(root, choices)
         with using(options, root) as work:
             self._apply(operation(self._contents, root, choices, settings, work))
+        return self
 
     def _having(self, classifier: str | None, resources: Resources | None = None) -> Study:
         """Return the current study, after training its pending classifiers if this is one."""

@@ -8,16 +8,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from bovw_studio.cli import (
-    annotating,
-    auditing,
-    datasets,
-    images,
-    model_commands,
-    repairing,
-    reviewing,
-    studies,
-)
+from bovw_studio.cli import annotating, auditing, datasets, models, reviewing, studies
 from bovw_studio.cli.console import remark, say, tolerate_any_encoding, warnings_as_remarks
 from bovw_studio.errors import BovwError, ImageError
 from bovw_studio.version import __version__
@@ -65,19 +56,19 @@ for _command in (
     datasets.scan,
     studies.run,
     studies.results,
-    images.explain,
-    images.classify,
+    models.explain,
+    models.classify,
     annotating.mark,
     annotating.expect,
     annotating.subject,
-    repairing.repair,
+    reviewing.repair,
     studies.sweep,
     studies.export,
     reviewing.review,
     reviewing.edit,
     reviewing.table,
-    model_commands.add_model,
-    model_commands.remove_model,
+    models.add_model,
+    models.remove_model,
     studies.export_model,
     datasets.locate,
     datasets.download,

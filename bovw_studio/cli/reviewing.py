@@ -1,14 +1,17 @@
-"""The commands for deciding on images, and for taking the decisions away."""
+"""The commands for deciding on images, and for writing a table or a cleaned copy of them."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 from typer import BadParameter, Context, Option
 
 from bovw_studio.cli import options, projects
+from bovw_studio.cli.auditing import print_summary
 from bovw_studio.cli.console import ROWS, print_json, print_table, remark, say
+from bovw_studio.errors import OutputError, SettingsError
 from bovw_studio.table import Table
-from bovw_studio.wording import counted, describe_lost
+from bovw_studio.wording import counted, describe_copy, describe_lost
 
 Classifier = Annotated[str | None, Option(metavar="ID", help="Default: the audit's.")]
 
@@ -97,3 +100,86 @@ def table(
     if as_json:
         return print_json({"path": str(output), "rows": len(rows)})
     return say(f"Wrote {counted(len(rows), 'row')} to {output}.")
+
+
+def repair(
+    context: Context,
+    path: options.ProjectArgument,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FOLDER", help="For the cleaned copy. New or empty."),
+    ] = None,
+    preview: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Draw the images that change most. Do this first."),
+    ] = None,
+    findings: Annotated[
+        list[str] | None,
+        Option(
+            metavar="KIND[:CATEGORY],...",
+            help="Also: duplicates, suspects. backdrop cuts out the subjects of all images. "
+            "Default: duplicates, and the regions that the model relies on.",
+        ),
+    ] = None,
+    test_images: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Also write the hidden and planted test images.")
+    ] = None,
+    split: Annotated[
+        bool | None,
+        Option(
+            "--split/--keep-split",
+            help="Give the cleaned copy a split that has no leaks. Default: if its own split leaks.",
+        ),
+    ] = None,
+    edits_only: Annotated[
+        bool, Option("--edits-only", help="Repair nothing. Your edits always apply.")
+    ] = False,
+    rerun: Annotated[bool, Option("--rerun", help="Retrain, as a new study.")] = False,
+    study: options.StudyNumber = None,
+    jobs: options.Jobs = None,
+    cache_dir: options.CacheDir = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Write a cleaned copy of the dataset. The originals are never touched."""
+    if edits_only and findings:
+        raise BadParameter("Give --findings or --edits-only, and not both.")
+    names = [] if edits_only else options.finding_names(findings)
+    if not (output or rerun or test_images or preview):
+        raise SettingsError(
+            "Give -o FOLDER for a cleaned copy, or --preview, --rerun or --test-images."
+        )
+    project = projects.opened(path, study)
+    if rerun and not os.access(Path(os.path.realpath(path)).parent, os.W_OK):
+        raise OutputError(f"The new study could not be saved in {path}. Move the project first.")
+    with options.resources_in(context) as resources:
+        done = project.repair(
+            output,
+            rerun=rerun,
+            findings=names,
+            split=split,
+            test_images=test_images,
+            preview=preview,
+            **resources,
+        )
+    if rerun:
+        project.save(path)
+        done["results"] = project.results()  # Saving may have renumbered the study.
+        done["study"] = done["results"]["study"]
+    for warning in done["warnings"]:
+        remark(f"Warning: {warning}")
+    if as_json:
+        return print_json(done)
+    if rerun:
+        tables = projects.tables(project)
+        print_table(tables.get("repair", tables["classifiers"]))
+        if "relabelled" in tables:
+            print_table(tables["relabelled"], ROWS)
+        print_summary(done["summary"])
+        say(f"Saved study {projects.title(project)} in {path}.")
+    if preview:
+        say(f"Wrote {preview}, with some images before and after.")
+    if test_images:
+        say(f"Wrote the original, hidden, erased and planted test images to {test_images}.")
+    if not output:
+        return None
+    return say(f"{describe_copy(done, output)} changes.csv lists them.")

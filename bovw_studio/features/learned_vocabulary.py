@@ -14,16 +14,7 @@ from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.regions import stretched
 from bovw_studio.datasets.retouches import HIDDEN_GREY
 from bovw_studio.features.clustering import learn_directions
-from bovw_studio.features.dinov2.network import (
-    Bits,
-    NetworkOutput,
-    Tokens,
-    best_bits,
-    embedding_of,
-    network_output,
-    squeezed,
-    unit,
-)
+from bovw_studio.features.dinov2 import network
 from bovw_studio.features.dinov2.shapes import CELLS, SIDE, WIDTH
 from bovw_studio.features.dinov2.token_cache import WORKING_SIDE, reduce_tokens
 from bovw_studio.features.dinov2.weights import download_weights, has_weights
@@ -59,17 +50,17 @@ class LearnedMap(WordMap):
 
     vocabulary: "LearnedVocabulary"
     square: Image
-    known_tokens: Tokens | None
+    known_tokens: network.Tokens | None
     """None where the square has been painted on, until a model asks for the embedding."""
 
     @cached_property
-    def tokens(self) -> Tokens:
+    def tokens(self) -> network.Tokens:
         known = self.known_tokens
         return self.vocabulary.tokens_of(self.square) if known is None else known
 
     @property
     def embedding(self) -> Array:
-        return embedding_of(self.tokens)
+        return network.embedding_of(self.tokens)
 
     def hiding(self, mask: Mask) -> Self:
         painted = replace(self, square=self._painted(mask), known_tokens=None)
@@ -95,7 +86,7 @@ class LearnedVocabulary(Vocabulary):
 
     centres: Floats
     """(words, WIDTH), of unit length."""
-    bits: Bits
+    bits: network.Bits
     """The precision of the network's products on the machine that learned the words."""
     salience: Floats
     """The mean attention that each word's patches got in training. An even spread is 1."""
@@ -120,7 +111,7 @@ class LearnedVocabulary(Vocabulary):
         sizes: Sequence[int],
         work: Work,
     ) -> list[Self]:
-        bits, random = best_bits(), np.random.default_rng(settings.seed)
+        bits, random = network.best_bits(), np.random.default_rng(settings.seed)
         chosen = [training[at] for at in random.permutation(len(training))[:MAX_SAMPLED_IMAGES]]
         images = [each.key for each in chosen]
         key = content_key(cls.tag, bits, images, settings.samples, settings.seed)
@@ -134,7 +125,7 @@ class LearnedVocabulary(Vocabulary):
                 patches = random.choice(CELLS**2, per_image, replace=False)
                 tokens.append(output.tokens[1 + patches])
                 traits.append([output.attention[patches], outward[patches]])
-            return unit(np.concatenate(tokens)), np.concatenate(traits, axis=1)
+            return network.unit(np.concatenate(tokens)), np.concatenate(traits, axis=1)
 
         def learn(words: int) -> tuple[Floats, Floats]:
             tokens, traits = samples()
@@ -160,11 +151,11 @@ class LearnedVocabulary(Vocabulary):
 
     @classmethod
     def preview(cls, root: Path, entry: Entry, settings: FeatureSettings) -> Image:
-        return squeezed(read_image(root, entry, WORKING_SIDE))
+        return network.squeezed(read_image(root, entry, WORKING_SIDE))
 
     @classmethod
     def words_under_each(cls, vocabularies: Sequence[Self], image: Image) -> list[Array]:
-        tokens = vocabularies[0].tokens_of(squeezed(image))
+        tokens = vocabularies[0].tokens_of(network.squeezed(image))
         return [vocabulary.assign(tokens) for vocabulary in vocabularies]
 
     @classmethod
@@ -187,7 +178,7 @@ class LearnedVocabulary(Vocabulary):
         return _GRID
 
     def encode(self, image: Image) -> LearnedMap:
-        square = squeezed(image)
+        square = network.squeezed(image)
         tokens = self.tokens_of(square)
         words = self.assign(tokens)
         return LearnedMap(words, len(self), image.shape[:2], _GRID, self, square, tokens)
@@ -195,20 +186,20 @@ class LearnedVocabulary(Vocabulary):
     def embeddings(self, encoded: Sequence[Encoded]) -> Array:
         return np.array([each.embedding for each in cast(Sequence[Embedded], encoded)])
 
-    def tokens_of(self, square: Image) -> Tokens:
-        return network_output(square, self._bits_here).tokens
+    def tokens_of(self, square: Image) -> network.Tokens:
+        return network.network_output(square, self._bits_here).tokens
 
-    def assign(self, tokens: Tokens) -> Array:
+    def assign(self, tokens: network.Tokens) -> Array:
         """The nearest word to each patch token."""
         words = (tokens[1:].astype(np.float32) @ self.centres.T).argmax(axis=1)
         return words.astype(np.min_scalar_type(len(self))).reshape(1, CELLS, CELLS)
 
     @property
-    def _bits_here(self) -> Bits:
-        return max(self.bits, best_bits())
+    def _bits_here(self) -> network.Bits:
+        return max(self.bits, network.best_bits())
 
 
-def _whole(output: NetworkOutput, _: tuple[int, ...]) -> NetworkOutput:
+def _whole(output: network.NetworkOutput, _: tuple[int, ...]) -> network.NetworkOutput:
     return output
 
 
@@ -220,7 +211,7 @@ def _means_by_word(centres: Floats, tokens: Floats, traits: Floats) -> Floats:
 
 
 def _studied_maps(
-    vocabularies: Sequence[LearnedVocabulary], output: NetworkOutput, shape: tuple[int, ...]
+    vocabularies: Sequence[LearnedVocabulary], output: network.NetworkOutput, shape: tuple[int, ...]
 ) -> list[WordMap]:
-    tokens, embedding = output.tokens, embedding_of(output.tokens)
+    tokens, embedding = output.tokens, network.embedding_of(output.tokens)
     return [_StudiedMap(v.assign(tokens), len(v), shape, _GRID, embedding) for v in vocabularies]

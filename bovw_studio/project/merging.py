@@ -106,10 +106,7 @@ def _still_true(record: Record, results: dict[str, Result]) -> Audit | None:
 def _merge_audits(ours: Audit, theirs: Audit | None) -> Audit:
     if theirs is None:
         return ours
-    found = [
-        (each.findings, each.mark_matches, each.get(Backdrops))
-        for each in (ours.checks, theirs.checks)
-    ]
+    found = [(c.findings, c.mark_matches, c.get(Backdrops)) for c in (ours.checks, theirs.checks)]
     if content_key(found[0]) == content_key(found[1]):
         return replace(ours, verdicts=theirs.verdicts | ours.verdicts)
     return min(ours, theirs, key=lambda audit: len(audit.checks.missing))

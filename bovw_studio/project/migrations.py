@@ -90,9 +90,8 @@ def _audit_from_1(audit: Json, members: Members) -> None:
         marks["variant_names"] = places if kind == "overlay" else _COLOURS_OF_1
     tables = {kind: members.arrays[name] for kind, name in survey["readings"].items()}
     for kind, name in survey["readings"].items():
-        names = survey["readings"][kind] = {
-            field: f"{name}/{field}" for field in _FIELDS_OF_1[kind]
-        }
+        names = {field: f"{name}/{field}" for field in _FIELDS_OF_1[kind]}
+        survey["readings"][kind] = names
         members.arrays |= zip(names.values(), tables[kind].T.copy(), strict=True)
     audit["findings"] = []
     for case in audit.pop("cases"):
@@ -135,9 +134,8 @@ def _from_2_to_3(members: Members) -> None:
     datasets = [each for study in studies for each in (study["source"], study["design"]["dataset"])]
     for dataset in filter(None, [*datasets, contents.get("dataset")]):
         # False was the default, and now says that masks are wanted.
-        dataset["choices"]["skip_masks_and_blanks"] = (
-            dataset["choices"].get("skip_masks_and_blanks") or None
-        )
+        choices = dataset["choices"]
+        choices["skip_masks_and_blanks"] = choices.get("skip_masks_and_blanks") or None
         for skipped in dataset["skipped"]:
             skipped["fault"] = "damaged" if _DAMAGE_OF_2.match(skipped["reason"]) else None
 

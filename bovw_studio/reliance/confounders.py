@@ -39,9 +39,8 @@ def attribute_test(study: Study, classifier: str, finding: Finding) -> AblationR
         obstacle = f"it needs {MIN_IMAGES} test images that break the pattern"
         return AblationResult("undecided", obstacle)
 
-    sample = TestSample(
-        category, np.append(own_with, own_without), np.append(others_with, others_without)
-    )
+    positives, negatives = np.append(own_with, own_without), np.append(others_with, others_without)
+    sample = TestSample(category, positives, negatives)
     unchanged = np.tile(scores[sample.rows], (2, 1))
     outcome = PairedScores.of(study, sample, unchanged, unchanged > 0)
 

@@ -6,7 +6,7 @@ from bovw_studio.arrays import Ints
 from bovw_studio.checks.findings import Finding
 from bovw_studio.reliance.audit import Audit, check_input
 from bovw_studio.study.study import Study
-from bovw_studio.study.subgroups import Subgroup, rate
+from bovw_studio.study.subgroups import Subgroup
 
 
 def exceptions_to(study: Study, audit: Audit, finding: Finding) -> Ints:
@@ -22,6 +22,5 @@ def typical_and_exceptions(study: Study, audit: Audit, finding: Finding) -> list
     sorts = {"typical": finding.images, "exceptions": exceptions_to(study, audit, finding)}
     for name, rows in sorts.items():
         if (own := np.isin(test, rows)).any():
-            accuracy = rate(right[own], groups[own])
-            found.append(Subgroup(name, finding.category, int(own.sum()), *accuracy))
+            found.append(Subgroup.of(name, finding.category, right[own], groups[own]))
     return found

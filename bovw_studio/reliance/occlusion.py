@@ -26,10 +26,8 @@ _CONTROLS = 6
 _IMAGES_PER_CONTROL = 20
 _PLANTED = 50
 _HEAT_MAPS = 12
-_NO_CONTROL = AblationResult(
-    "undecided", "no category has enough images without it to compare with"
-)
-MAX_OVERLAP = 0.2
+_MAX_OVERLAP = 0.2
+"""Of a fixed part with the place that serves as its control."""
 
 
 def occlusion_test(ablation: Ablation, classifier: str, finding: Finding) -> AblationResult:
@@ -51,7 +49,8 @@ def occlusion_test(ablation: Ablation, classifier: str, finding: Finding) -> Abl
     needs_control = not isinstance(intervention, EqualiseTrait) or intervention.has_side_effects
     controls = _controls(ablation, classifier, finding) if needs_control else []
     if needs_control and not controls:
-        return _NO_CONTROL
+        obstacle = "no category has enough images without it to compare with"
+        return AblationResult("undecided", obstacle)
     evidence = result_of(outcome, controls, study.settings.seed)
     assert evidence.loss
     # A response to something that training never showed on this category is a coincidence.
@@ -65,11 +64,9 @@ def occlusion_test(ablation: Ablation, classifier: str, finding: Finding) -> Abl
         evidence = replace(evidence, verdict="undecided")
     if not finding.marks:
         return evidence
-    heat_share, area_share = _heat_and_area(ablation, classifier, finding, sample)
+    heat, area = _heat_and_area(ablation, classifier, finding, sample)
     false_alarms = _plant(ablation, classifier, finding, outcome)
-    return replace(
-        evidence, false_alarms=false_alarms, heat_share=heat_share, area_share=area_share
-    )
+    return replace(evidence, false_alarms=false_alarms, heat_share=heat, area_share=area)
 
 
 def _experiment(
@@ -180,7 +177,7 @@ def fixed_part_test(
     outcome = hide(mask)
     if not outcome.has_lead:
         return NO_LEAD
-    apart = next((each for each in _elsewhere(mask) if each[mask].mean() <= MAX_OVERLAP), None)
+    apart = next((each for each in _elsewhere(mask) if each[mask].mean() <= _MAX_OVERLAP), None)
     evidence = result_of(outcome, [] if apart is None else [hide(apart)], study.settings.seed)
     if apart is not None or evidence.verdict == "not_relied_on":
         return evidence

@@ -20,10 +20,10 @@ from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
 
 
-def write_test_images(study: Study, audit: Audit, repair: Repair, folder: Path, work: Work) -> int:
+def write_test_images(study: Study, audit: Audit, repair: Repair, folder: Path, work: Work) -> None:
     """For each masked finding, write its test images as they are, hidden, erased and planted.
 
-    Returns the number of findings. Each set is a folder of category folders, at the working size.
+    Each set is a folder of category folders, at the working size.
     """
     findings = [finding for finding in repair.chosen(audit) if finding.marks]
     if not findings:
@@ -37,7 +37,6 @@ def write_test_images(study: Study, audit: Audit, repair: Repair, folder: Path, 
         list(
             work.map("Writing test images", partial(_write_experiment, ablation), jobs, local=True)
         )
-    return len(findings)
 
 
 def _write_experiment(ablation: Ablation, job: tuple[Finding, Path]) -> None:

@@ -11,8 +11,7 @@ from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.retouches import KeepSubject, PaintOver, Retouch
 from bovw_studio.reliance.audit import Audit, check_input
-from bovw_studio.repair.plan import Repair
-from bovw_studio.repair.retouching import by_cause, steps_of, with_steps
+from bovw_studio.repair.plan import Repair, by_cause, steps_of, with_steps
 from bovw_studio.study.study import Study
 from bovw_studio.wording import listed
 from bovw_studio.work.workers import Work

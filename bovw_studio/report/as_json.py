@@ -140,14 +140,12 @@ def audit_summary(contents: Contents) -> Json:
 
 def _model_summary(study: Study, audit: Audit, known: Annotations) -> Json:
     entries, model = study.dataset.entries, model_accuracy(study, audit)
-    accuracy = study.accuracies.get(audit.classifier)
+    score = None
+    if accuracy := study.accuracies.get(audit.classifier):
+        ends, images = list(accuracy.per_class_interval), int(study.design.test_counts.sum())
+        score = {"mean_class_accuracy": accuracy.per_class, "interval": ends, "images": images}
     return {
-        "score": accuracy
-        and {
-            "mean_class_accuracy": accuracy.per_class,
-            "interval": list(accuracy.per_class_interval),
-            "images": int(study.design.test_counts.sum()),
-        },
+        "score": score,
         "baselines": {
             name: _baseline_summary(name, baseline, model, known)
             for name, baseline in audit.checks.baselines.items()

@@ -1,8 +1,12 @@
 """Writing a study's figures, tables and report."""
 
 import base64
+import hashlib
 import io
+import json
+import re
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +19,9 @@ from bovw_studio.datasets.checking import changes_since
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.decoding import scale_down
 from bovw_studio.datasets.demo import is_demo
-from bovw_studio.errors import DatasetError, ImageError, ModelError, WeightsError
+from bovw_studio.errors import DatasetError, ImageError, ModelError, OutputError, WeightsError
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import check_destination
-from bovw_studio.report.export_folder import REPORT, check_report, exporting_to
 from bovw_studio.report.figures.audit_figures import item_montage
 from bovw_studio.report.figures.content import Chart, Drawing
 from bovw_studio.report.figures.saving import check_format, render, save_figure
@@ -26,11 +29,12 @@ from bovw_studio.report.figures.tables import save_table
 from bovw_studio.report.headline import headline
 from bovw_studio.report.report_items import COMPARISON, ReportItem, report_items
 from bovw_studio.report.summary import summarise
-from bovw_studio.storage.files import replacing
+from bovw_studio.storage.files import copy_permissions, drafting, replacing, writing_to
 from bovw_studio.storage.names import FileNames
+from bovw_studio.storage.real_paths import real_path
 from bovw_studio.study.freshness import read_again
 from bovw_studio.table import Table, cell_text
-from bovw_studio.wording import describe_changes
+from bovw_studio.wording import describe_changes, listed
 from bovw_studio.work.workers import Work
 
 _REPORT_DPI = 130
@@ -39,13 +43,18 @@ _ILLUSTRATED = 6
 _THUMBNAIL_SIDE = 240
 
 _Made = tuple[ReportItem, Drawing | Table]
+REPORT = "report.html"
+
+_MANIFEST = re.compile(rb"(?s)(.*)\n<!-- Digests of this export's files: (\{.*\}) -->\n")
+"""It ends the report. A file whose digest differs from the one in it is the user's by now."""
 
 
 def check_export(root: Path, folder: Path, file_format: str, dpi: int) -> None:
     """Refuse what can be refused before anything is drawn."""
     check_format(file_format, dpi)
     check_destination(folder / REPORT, root)
-    check_report(folder)
+    if _is_taken(folder / REPORT, _earlier_digests(folder).get(REPORT)):
+        raise _refusal(folder, [REPORT])
 
 
 def export_all(
@@ -104,9 +113,8 @@ def _thumbnails(contents: Contents, item: SummaryItem) -> list[tuple[str, str]]:
     for caption, picture in zip(montage.captions, montage.pictures, strict=True):
         file = io.BytesIO()
         PIL.Image.fromarray(scale_down(picture, _THUMBNAIL_SIDE)).save(file, "JPEG", quality=90)
-        found.append(
-            (caption, f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}")
-        )
+        data = base64.b64encode(file.getvalue()).decode()
+        found.append((caption, f"data:image/jpeg;base64,{data}"))
     return found
 
 
@@ -146,3 +154,55 @@ def _write_report(contents: Contents, made: list[_Made], path: Path, work: Work)
     )
     with replacing(path) as file:
         file.write(html.encode())
+
+
+@contextmanager
+def exporting_to(folder: Path) -> Iterator[Path]:
+    """Yield a draft folder, whose files then appear in `folder` together.
+
+    Only an earlier export's files are replaced. A refusal, a failure or a cancel changes nothing.
+    """
+    with writing_to(folder), drafting(real_path(folder), folder, 0) as draft:
+        draft.mkdir()
+        yield draft
+        fresh = {path.name: _digest(path) for path in sorted(draft.iterdir())}
+        earlier = _earlier_digests(folder)
+        in_the_way = [
+            name for name in fresh if _is_taken(folder / name, earlier.get(name), fresh[name])
+        ]
+        if in_the_way:
+            raise _refusal(folder, in_the_way)
+        with (draft / REPORT).open("ab") as report:
+            manifest = json.dumps(earlier | fresh).encode()
+            report.write(b"\n<!-- Digests of this export's files: %b -->\n" % manifest)
+        for name in fresh:
+            copy_permissions(folder / name, draft / name)
+            (draft / name).replace(folder / name)
+
+
+def _is_taken(path: Path, *our_digests: str | None) -> bool:
+    is_ours = path.is_file() and _digest(path) in our_digests
+    return path.is_symlink() or (path.exists() and not is_ours)
+
+
+def _refusal(folder: Path, names: list[str]) -> OutputError:
+    return OutputError(
+        f"This export would replace {listed(names, 3)} in {folder}. What lies there is not from an "
+        "earlier export, or has been edited since. Choose another folder."
+    )
+
+
+def _earlier_digests(folder: Path) -> dict[str, str]:
+    """The files that earlier exports wrote. There are none if the report has been edited."""
+    report = folder / REPORT
+    if report.is_file() and (found := _MANIFEST.fullmatch(report.read_bytes())):
+        with suppress(ValueError):
+            digests = json.loads(found[2])
+            if digests.get(REPORT) == hashlib.sha256(found[1]).hexdigest():
+                return digests | {REPORT: _digest(report)}
+    return {}
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

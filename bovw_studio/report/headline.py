@@ -45,12 +45,10 @@ def _naming(study: Study) -> str:
     low, high = accuracy.per_class_interval
     ties = [study.classifier(name).name for name, other in others if not accuracy.leads(other)]
     lead = f" Its lead over {listed(ties, 3)} may be chance." if ties else " Its lead is real."
-    return (
-        f"{study.classifier(best).name} names {'images best: ' if others else ''}"
-        f"{accuracy.overall:.1%} of "
-        f"{study.design.test_counts.sum():,} test images rightly, and {accuracy.per_class:.1%} per "
-        f"class ({low:.1%} to {high:.1%}).{lead if others else ''}"
-    )
+    names = f"{study.classifier(best).name} names{' images best:' if others else ''}"
+    right = f"{accuracy.overall:.1%} of {study.design.test_counts.sum():,} test images rightly"
+    per_class = f"{accuracy.per_class:.1%} per class ({low:.1%} to {high:.1%})"
+    return f"{names} {right}, and {per_class}.{lead if others else ''}"
 
 
 def _ties(study: Study, ranking: list[str]) -> str:

@@ -39,15 +39,15 @@ def sentence(finding: Finding, evidence: AblationResult) -> str:
     if not evidence.excess_loss:
         return f"{fact(finding)} It could not be tested: {evidence.obstacle}."
     owed = f"{min(1, evidence.excess_loss.value):.0%}"
-    conclusion = {
-        "relied_on": f"It owes about {owed} of its lead over other images to this.",
-        "not_relied_on": "It keeps its lead over other images about as well as the control does."
-        if _has_control(finding, evidence)
-        else "It keeps nearly all of its lead over other images.",
-        "undecided": f"That settles nothing, since {evidence.obstacle}."
-        if evidence.obstacle
-        else "These test images cannot settle whether that matters.",
-    }[evidence.verdict]
+    conclusion = "These test images cannot settle whether that matters."
+    if evidence.verdict == "relied_on":
+        conclusion = f"It owes about {owed} of its lead over other images to this."
+    elif evidence.verdict == "not_relied_on" and _has_control(finding, evidence):
+        conclusion = "It keeps its lead over other images about as well as the control does."
+    elif evidence.verdict == "not_relied_on":
+        conclusion = "It keeps nearly all of its lead over other images."
+    elif evidence.obstacle:
+        conclusion = f"That settles nothing, since {evidence.obstacle}."
     if not evidence.recall:
         compared = "The model's scores were compared on test images that do and do not."
         if evidence.verdict == "relied_on":

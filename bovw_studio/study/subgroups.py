@@ -21,6 +21,12 @@ class Subgroup:
     accuracy: float
     interval: Interval
 
+    @classmethod
+    def of(cls, value: str, category: str | None, right: Bools, groups: Ints) -> "Subgroup":
+        """Measure the share that is right. Images of one patient count as one case."""
+        share, cases = float(right.mean()), len(np.unique(groups))
+        return cls(value, category, len(right), share, share_interval(share, cases))
+
 
 @dataclass(frozen=True)
 class Breakdown:
@@ -47,8 +53,7 @@ def break_down(study: Study, classifier: str, attribute: Attribute) -> Breakdown
     def subgroup(code: int, category: int | None) -> Subgroup:
         own = codes == code if category is None else (codes == code) & (labels == category)
         name = None if category is None else study.categories[category]
-        accuracy = rate(right[own], groups[own])
-        return Subgroup(attribute.values[code], name, int(own.sum()), *accuracy)
+        return Subgroup.of(attribute.values[code], name, right[own], groups[own])
 
     pairs = np.unique(np.column_stack([labels, codes]), axis=0).tolist()
     return Breakdown(
@@ -56,9 +61,3 @@ def break_down(study: Study, classifier: str, attribute: Attribute) -> Breakdown
         tuple(subgroup(code, None) for code in np.unique(codes).tolist()),
         tuple(subgroup(code, category) for category, code in pairs),
     )
-
-
-def rate(right: Bools, groups: Ints) -> tuple[float, Interval]:
-    """The share that is right, and its interval. Images of one patient count as one case."""
-    share = float(right.mean())
-    return share, share_interval(share, len(np.unique(groups)))

@@ -18,7 +18,6 @@ from bovw_studio.datasets.tables.finding import CHANGES
 from bovw_studio.datasets.walking import Listing, list_files
 from bovw_studio.errors import DatasetError, OutputError
 from bovw_studio.reliance.audit import Audit
-from bovw_studio.repair.cleaning.copy_tables import CopyTables, tables_in_copy
 from bovw_studio.repair.cleaning.image_changes import (
     ImageChange,
     has_own_files,
@@ -27,6 +26,7 @@ from bovw_studio.repair.cleaning.image_changes import (
     split_without_leaks,
 )
 from bovw_studio.repair.cleaning.image_files import write_image
+from bovw_studio.repair.cleaning.label_tables import CopyTables, tables_in_copy
 from bovw_studio.repair.cleaning.paths import paths_in_copy
 from bovw_studio.repair.plan import Repair, plan_repair
 from bovw_studio.storage.destinations import check_outside

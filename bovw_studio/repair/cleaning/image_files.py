@@ -11,19 +11,12 @@ import numpy as np
 import PIL.Image
 
 from bovw_studio.arrays import Array, Image
+from bovw_studio.datasets import reading
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.formats import EXTENSIONS
 from bovw_studio.datasets.pixels.opening import open_image, orientation_of
 from bovw_studio.datasets.pixels.ranges import Rendering
 from bovw_studio.datasets.pixels.raster import Raster
-from bovw_studio.datasets.reading import (
-    header_of,
-    is_array,
-    is_file,
-    read_bytes,
-    read_image,
-    read_packed,
-)
 from bovw_studio.datasets.retouches import Crop, Mirror, PaintOver
 from bovw_studio.errors import OutputError
 
@@ -38,13 +31,13 @@ _SUFFIXES = {"JPEG": ".jpg", "MPO": ".jpg", "DICOM": ".dcm"}
 def name_of(root: Path, entry: Entry) -> tuple[str, str]:
     """Its stem and suffix. The suffix changes only where that format cannot be written."""
     path = PurePosixPath(entry.path)
-    if is_file(entry) and not entry.retouches:
+    if reading.is_file(entry) and not entry.retouches:
         return path.stem, path.suffix
     stem, suffix = (
         (path.stem, path.suffix) if path.suffix.lower() in EXTENSIONS else (path.name, "")
     )
-    if not is_file(entry) and not is_array(entry.path):
-        with header_of(root, entry) as (kind, _):
+    if not reading.is_file(entry) and not reading.is_array(entry.path):
+        with reading.header_of(root, entry) as (kind, _):
             suffix = _SUFFIXES.get(kind, f".{kind.lower()}")
         if not entry.retouches:
             return stem, suffix
@@ -61,7 +54,7 @@ def write_image(root: Path, entry: Entry, path: Path, quality: int) -> None:
 
     Raises OutputError for a file that holds more than a repair could keep.
     """
-    if not entry.retouches and (data := read_bytes(root, entry)):
+    if not entry.retouches and (data := reading.read_bytes(root, entry)):
         path.write_bytes(data)
         return
     stored = _stored_values(root, entry)
@@ -70,7 +63,7 @@ def write_image(root: Path, entry: Entry, path: Path, quality: int) -> None:
     if is_deep and is_local:
         _write_deep(_retouched_values(root, entry, stored), path)
         return
-    image = read_image(root, entry)
+    image = reading.read_image(root, entry)
     image = image[..., 0] if stored.ndim == 2 else image
     if is_deep:
         _write_deep(_deepened(entry, image), path)
@@ -87,8 +80,8 @@ def write_image(root: Path, entry: Entry, path: Path, quality: int) -> None:
 
 def _stored_values(root: Path, entry: Entry) -> Array:
     """Upright, and grey, RGB or RGBA. Raises OutputError where the file holds more than that."""
-    if (data := read_bytes(root, entry)) is None:
-        return np.asarray(read_packed(root, entry.path))
+    if (data := reading.read_bytes(root, entry)) is None:
+        return np.asarray(reading.read_packed(root, entry.path))
     picture = open_image(io.BytesIO(data))
     if isinstance(picture, Raster):
         more = picture.note or (
@@ -124,7 +117,7 @@ def _retouched_values(root: Path, entry: Entry, values: Array) -> Array:
         elif isinstance(step, PaintOver):
             so_far = replace(entry, retouches=entry.retouches[:done])
             painted, mask = (
-                _deepened(entry, read_image(root, so_far)),
+                _deepened(entry, reading.read_image(root, so_far)),
                 step.region.mask(*values.shape[:2]),
             )
             values = values.copy()

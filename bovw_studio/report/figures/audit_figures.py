@@ -55,9 +55,9 @@ def baseline_montage(study: Study, audit: Audit, name: str) -> Montage:
     return _montage(f"What the {name} baseline was allowed to see", pictures, 5)
 
 
-def check_montage(data: SplitDataset, result: Check, count: int = 20) -> Montage:
+def check_montage(data: SplitDataset, result: Check) -> Montage:
     """Return the first images that a check has flagged."""
-    return _montage(result.title, _of_rows(data.dataset, result.images(data)[:count]), 5)
+    return _montage(result.title, _of_rows(data.dataset, result.images(data)[:20]), 5)
 
 
 def _of_rows(dataset: Dataset, images: Sequence[FlaggedImage]) -> Pictures:

@@ -13,16 +13,7 @@ from matplotlib.ticker import NullLocator
 
 from bovw_studio.arrays import Doubles, Image
 from bovw_studio.explain.painting import LEGENDS, colour_ramp
-from bovw_studio.report.figures.content import (
-    Axis,
-    Chart,
-    ConfusionMatrix,
-    Drawing,
-    Montage,
-    Panels,
-    Series,
-    shortened,
-)
+from bovw_studio.report.figures import content
 from bovw_studio.report.figures.placing import place_labels
 
 WIDTH = 6.8
@@ -35,23 +26,23 @@ _RING_CLEARANCE = 6
 _THIN_MARKERS = ("*", "P", "X")
 
 
-def draw(drawing: Drawing) -> Figure:
+def draw(drawing: content.Drawing) -> Figure:
     """Build a matplotlib figure as wide as a page of text, without using pyplot."""
     figure = Figure(layout="constrained")
     figure.suptitle(textwrap.fill(drawing.title, 75), fontweight="bold", fontsize=10.5)
     match drawing:
-        case Chart():
+        case content.Chart():
             _draw_chart(figure, drawing)
-        case ConfusionMatrix():
+        case content.ConfusionMatrix():
             _draw_matrix(figure, drawing)
-        case Panels():
+        case content.Panels():
             _draw_panels(figure, drawing)
-        case Montage():
+        case content.Montage():
             _draw_montage(figure, drawing)
     return figure
 
 
-def _draw_chart(figure: Figure, chart: Chart) -> None:
+def _draw_chart(figure: Figure, chart: content.Chart) -> None:
     figure.set_size_inches(WIDTH, 4.4)
     axes = figure.add_subplot()
     for series in chart.series:
@@ -72,7 +63,7 @@ def _draw_chart(figure: Figure, chart: Chart) -> None:
     _draw_notes(figure, axes, chart)
 
 
-def _draw_series(axes: Axes, series: Series) -> None:
+def _draw_series(axes: Axes, series: content.Series) -> None:
     x, y, colour, label = series.x, series.y, series.colour, series.label or None
     if series.line == "bar":
         axes.barh(y, x, height=0.62, color=colour)
@@ -89,7 +80,7 @@ def _draw_series(axes: Axes, series: Series) -> None:
             axes.vlines(x, *series.intervals.T, color=colour, linewidth=0.8, alpha=0.6)
 
 
-def _label(drawn: DrawnAxis, axis: Axis) -> None:
+def _label(drawn: DrawnAxis, axis: content.Axis) -> None:
     drawn.set_label_text(axis.label)
     drawn.set_minor_locator(NullLocator())
     low, high = axis.limits
@@ -97,7 +88,7 @@ def _label(drawn: DrawnAxis, axis: Axis) -> None:
         drawn.set_ticks([value for value, _ in ticks], [text for _, text in ticks])
 
 
-def _draw_notes(figure: Figure, axes: Axes, chart: Chart) -> None:
+def _draw_notes(figure: Figure, axes: Axes, chart: content.Chart) -> None:
     for note in (note for note in chart.notes if note.beside):
         axes.annotate(note.text, (note.x, note.y), (5, 0), textcoords="offset points", va="center")
     notes = [note for note in chart.notes if not note.beside]
@@ -125,7 +116,7 @@ def _draw_notes(figure: Figure, axes: Axes, chart: Chart) -> None:
         )
 
 
-def _taken(series: Series, to_pixels: Callable[[Doubles], Doubles]) -> Doubles:
+def _taken(series: content.Series, to_pixels: Callable[[Doubles], Doubles]) -> Doubles:
     """Places that a label should not cover: the series' points, and the line between them."""
     points = to_pixels(np.column_stack([series.x, series.y]))
     if series.line and len(points) > 1:
@@ -133,7 +124,7 @@ def _taken(series: Series, to_pixels: Callable[[Doubles], Doubles]) -> Doubles:
     return points
 
 
-def _draw_matrix(figure: Figure, matrix: ConfusionMatrix) -> None:
+def _draw_matrix(figure: Figure, matrix: content.ConfusionMatrix) -> None:
     count, shares = len(matrix.categories), matrix.confusion.shares
     side = float(np.clip(0.11 * count + 2, WIDTH - 1, 16))
     figure.set_size_inches(side + 1, side)
@@ -145,7 +136,10 @@ def _draw_matrix(figure: Figure, matrix: ConfusionMatrix) -> None:
     mesh.set_rasterized(count > _MOST_NAMES)
     axes.set(aspect=1, ylim=(count - 0.5, -0.5), xlabel="Predicted", ylabel="True category")
     if count <= _MOST_NAMES:
-        names, size = [shortened(name) for name in matrix.categories], 6 if count > 25 else 8
+        names, size = (
+            [content.shortened(name) for name in matrix.categories],
+            6 if count > 25 else 8,
+        )
         turn = 90 if max(map(len, names)) > 3 else 0
         axes.set_xticks(range(count), names, rotation=turn, fontsize=size)
         axes.set_yticks(range(count), names, fontsize=size)
@@ -156,7 +150,7 @@ def _draw_matrix(figure: Figure, matrix: ConfusionMatrix) -> None:
     figure.colorbar(mesh, shrink=0.5, label="Share of the true category")
 
 
-def _draw_panels(figure: Figure, panels: Panels) -> None:
+def _draw_panels(figure: Figure, panels: content.Panels) -> None:
     heat_map = panels.heat_map
     rows, columns = heat_map.heat.shape
     figure.set_size_inches(WIDTH, float(np.clip(WIDTH / 3 * rows / columns, 0.6, 4)) + 1.05)
@@ -170,7 +164,7 @@ def _draw_panels(figure: Figure, panels: Panels) -> None:
     bar.set_ticks([lowest, 1], labels=LEGENDS[heat_map.method])
 
 
-def _draw_montage(figure: Figure, montage: Montage) -> None:
+def _draw_montage(figure: Figure, montage: content.Montage) -> None:
     columns = min(montage.columns, max(5, len(montage.pictures)))
     rows = -(-len(montage.pictures) // columns)
     figure.set_layout_engine("none")
@@ -183,7 +177,7 @@ def _draw_montage(figure: Figure, montage: Montage) -> None:
         bottom = 1 - (heading + (row + 1) * (cell + 0.15)) / height
         corner = (column + 0.04) / columns, bottom + 0.04 * cell / height
         axes = figure.add_axes((*corner, 0.92 / columns, 0.92 * cell / height), anchor="N")
-        _show(axes, picture, shortened(caption, 125 // columns), size=6.5)
+        _show(axes, picture, content.shortened(caption, 125 // columns), size=6.5)
 
 
 def _show(axes: Axes, picture: Image, title: str, size: float = 9) -> None:
