@@ -1,6 +1,5 @@
 """The public Python API. Results are plain data, with the keys of the command line's JSON."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Unpack

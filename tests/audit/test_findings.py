@@ -128,7 +128,7 @@ def test_a_survey_and_its_findings_are_stored_and_read_back(tmp_path, work):
         "Frame or padding",
         "Watermark or stamp",
     ]
-    assert stored.describe(0) == survey.describe(None, 0)
+    assert [*stored.describe(None, 0)] == [*survey.describe(None, 0)]
     assert [f.trait for f in stored_findings] == [f.trait for f in findings]
     assert stored.mean_images[0, 0].max() < 20 < stored.mean_images[1, 0].min()
     with pytest.raises(ValueError, match="survey"):

@@ -168,12 +168,16 @@ def test_a_name_that_is_not_text_is_skipped_printably(tmp_path):
         ([], "nowhere", "does not exist"),
         (["set.tar"], "set.tar", "is a file, not a folder"),
         (["cat/notes.txt"], ".", "holds no images"),
-        (["train/1.jpg", "test/1.jpg"], ".", "No image has a category"),
     ],
 )
 def test_what_is_no_dataset_gets_a_message(tmp_path, paths, opened, message):
     with pytest.raises(DatasetError, match=message):
         listing(make(tmp_path, *paths) / opened)
+
+
+def test_folders_that_name_only_a_split_hold_images_without_labels(tmp_path):
+    dataset = listing(make(tmp_path, "train/1.jpg", "test/1.jpg"))
+    assert (len(dataset.entries), dataset.has_labels) == (2, False)
 
 
 def test_a_relative_folder_gives_an_absolute_root(tmp_path, monkeypatch):

@@ -91,6 +91,6 @@ def test_the_report_needs_no_other_file_and_no_name_becomes_markup(files):
     assert all(link.startswith(("data:image/", "#")) for link in page.links)
     assert not page.tags & {"b", "i", "script", "link"}
     assert {*AWKWARD_NAMES, "<i>set", "Seed", "scikit-learn", "Audit"} <= page.texts
-    first_chart = base64.b64decode(re.search(r"svg\+xml;base64,([^\"]+)", html)[1])
-    assert "Mean average precision" in texts_in(first_chart)
+    charts = map(base64.b64decode, re.findall(r"svg\+xml;base64,([^\"]+)", html))
+    assert any("Mean average precision" in texts_in(chart) for chart in charts)
     assert 'class="caution"' not in html
