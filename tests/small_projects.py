@@ -8,7 +8,7 @@ import PIL.Image
 
 import bovw_studio as bovw
 from bovw_studio.models.catalogue import ClassifierInfo
-from bovw_studio.predictors.scores_only import ScoresOnly
+from bovw_studio.predictors.external_models import ScoresOnly
 from bovw_studio.study.outside import with_predictor
 from bovw_studio.work.workers import Work
 

@@ -30,7 +30,7 @@ from bovw_studio.datasets.reading import files_of
 from bovw_studio.datasets.walking import find_images
 from bovw_studio.errors import DatasetError, SettingsError, WeightsError
 from bovw_studio.explain import heatmaps
-from bovw_studio.explain.importance import UPPER_QUARTILE
+from bovw_studio.explain.heatmaps import UPPER_QUARTILE
 from bovw_studio.external.labels import read_labels
 from bovw_studio.features.dinov2.weights import install_weights
 from bovw_studio.project.added_models import state_of, without_model

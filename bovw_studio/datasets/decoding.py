@@ -18,9 +18,10 @@ from bovw_studio.datasets.formats import FORMAT_NAMES
 from bovw_studio.datasets.pixels.opening import open_image, orientation_of
 from bovw_studio.datasets.pixels.ranges import Range, Rendering
 from bovw_studio.datasets.pixels.raster import MAX_PIXELS, Raster, UnusableError
-from bovw_studio.datasets.pixels.transparency import laid_on, visible_ground
 from bovw_studio.errors import DamagedImageError, DatasetError, ImageError
 
+_NEARLY_WHITE = 230
+_LEAST_CLEAR = 0.05
 _BLANK_WITHIN = 2
 _FEW_TONES, _FLAT_SHARE = 8, 0.85
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels; scale it down"
@@ -176,3 +177,32 @@ def _resized(pixels: Bytes, shape: tuple[int, int]) -> Bytes:
     if pixels.shape[:2] == shape:
         return pixels
     return np.asarray(cv2.resize(pixels, shape[::-1], interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def resized(image: Image, rows: int, columns: int) -> Image:
+    """Resize an image, by area averaging where it shrinks and bicubically otherwise."""
+    shrinks = image.shape[0] >= rows and image.shape[1] >= columns
+    method = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(image, (columns, rows), interpolation=method), np.uint8)
+
+
+def laid_on(picture: PIL.Image.Image, colour: str) -> PIL.Image.Image:
+    """Composite a transparent picture over a plain colour, and return it as RGB."""
+    layer = picture.convert("RGBA")
+    ground = PIL.Image.new("RGB", layer.size, colour)
+    ground.paste(layer, mask=layer)
+    return ground
+
+
+def visible_ground(picture: PIL.Image.Image) -> str:
+    """Return "white", or "black" if the shape's outline would vanish on white."""
+    layer = np.asarray(picture.convert("RGBA"))
+    alpha = layer[..., 3]
+    is_solid = alpha > alpha.max() // 2
+    outline = is_solid > cv2.erode(is_solid.view(np.uint8), np.ones((5, 5), np.uint8))
+    if is_solid.mean() > 1 - _LEAST_CLEAR or not outline.any():
+        return "white"
+    is_light = layer[outline, :3].min(axis=1) >= _NEARLY_WHITE
+    # A photo that was cut out loosely has a white outline too, and plenty inside it.
+    is_light_inside = layer[is_solid, :3].min(axis=1) >= _NEARLY_WHITE
+    return "black" if is_light.mean() > 0.8 and is_light_inside.mean() > 0.5 else "white"

@@ -12,12 +12,12 @@ import numpy as np
 from bovw_studio.arrays import Doubles, Floats, Image
 from bovw_studio.errors import ImageError, SettingsError
 from bovw_studio.explain.deletion import DeletionCurve, deletion_curve
-from bovw_studio.explain.importance import UPPER_QUARTILE, keep_upper
 from bovw_studio.features.view import View
 from bovw_studio.features.word_map import WordMap
 from bovw_studio.study.study import Study
 from bovw_studio.work.progress import Progress
 
+UPPER_QUARTILE = 0.75
 DEFAULT_CLASSIFIER = "adaboost"
 
 Method = Literal["importance", "evidence"]
@@ -164,3 +164,8 @@ def _robust_peak(heat: Floats) -> float:
     """Return the 98th percentile of the heat, so that one hot speck does not wash out the rest."""
     sizes = np.abs(heat[heat != 0])
     return float(np.quantile(sizes, 0.98)) if len(sizes) else 0.0
+
+
+def keep_upper(importances: Doubles, quantile: float = UPPER_QUARTILE) -> Doubles:
+    """Zero all but the words at or above the quantile."""
+    return np.where(importances >= np.quantile(importances, quantile), importances, 0.0)

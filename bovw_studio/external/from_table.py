@@ -16,8 +16,8 @@ from bovw_studio.external.image_table import ImageTable, Line
 from bovw_studio.external.labels import GIVEN, match_labels, name_outputs
 from bovw_studio.external.search import Preprocessing, search, training_sample
 from bovw_studio.models.catalogue import ClassifierInfo
+from bovw_studio.predictors.external_models import ScoresOnly
 from bovw_studio.predictors.readout import NO_CATEGORY, Readout, are_numbers, kind_of
-from bovw_studio.predictors.scores_only import ScoresOnly
 from bovw_studio.study.set_up import Overrules
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted, listed

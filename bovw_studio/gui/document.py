@@ -198,7 +198,7 @@ class Document(QObject):
         """Show one of the study's images with its heat-maps, among others if it came in a list."""
         if self.study:
             category = int(self.study.dataset.labels[row])
-            self.go(Link("Inspect", category, None, among or [row], title, row))
+            self.go(Link("Inspect", category, None, [*dict.fromkeys(among or [row])], title, row))
 
 
 class _Edit(QUndoCommand):

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from bovw_studio.arrays import Doubles, Image
-from bovw_studio.datasets.resizing import resized
-from bovw_studio.errors import CancelledError, ModelError
+from bovw_studio.datasets.decoding import resized
+from bovw_studio.errors import CancelledError, ModelError, SettingsError
 from bovw_studio.features.view import View
 from bovw_studio.models.catalogue import ClassifierInfo
 from bovw_studio.predictors.image_predictor import ImagePredictor, TiledImage
@@ -172,3 +172,23 @@ class LiveFunction(PastFunction):
 
     def outputs(self, images: Sequence[Image]) -> Doubles:
         return self._function.outputs(images)
+
+
+@dataclass(frozen=True)
+class ScoresOnly(ImagePredictor):
+    """A model known only by a table of its predictions. It can be measured, but never run."""
+
+    tag: ClassVar[str] = "scores_only"
+
+    described_as: ClassifierInfo
+
+    @property
+    def info(self) -> ClassifierInfo:
+        return self.described_as
+
+    @property
+    def absence(self) -> str:
+        return f"the project holds the scores of {self.info.name}, but not the model itself"
+
+    def predict(self, images: Sequence[Image]) -> Doubles:
+        raise SettingsError(f"No image can be scored: {self.absence}. Choose another model.")

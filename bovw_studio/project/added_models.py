@@ -4,8 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from bovw_studio.predictors.external_models import OnnxModel
-from bovw_studio.predictors.scores_only import ScoresOnly
+from bovw_studio.predictors.external_models import OnnxModel, ScoresOnly
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.study.study import Study
 

@@ -6,8 +6,7 @@ import pytest
 
 import bovw_studio as bovw
 from bovw_studio.checks.backdrops import Backdrops, fades_at_edge, without_subject
-from bovw_studio.datasets.decoding import decode_image
-from bovw_studio.datasets.resizing import resized
+from bovw_studio.datasets.decoding import decode_image, resized
 from bovw_studio.datasets.retouches import Desaturate
 from bovw_studio.errors import SettingsError
 from bovw_studio.features.learned_vocabulary import LearnedVocabulary

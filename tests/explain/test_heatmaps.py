@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from bovw_studio.errors import ImageError
-from bovw_studio.explain.heatmaps import Explainer
-from bovw_studio.explain.importance import keep_upper
+from bovw_studio.explain.heatmaps import Explainer, keep_upper
 from bovw_studio.explain.painting import coloured, colours_of, overlaid
 from bovw_studio.report.figures.montages import template_montages
 from bovw_studio.work.progress import Progress

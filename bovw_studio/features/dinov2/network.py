@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from bovw_studio.arrays import Array, Bytes, Floats, Image
-from bovw_studio.datasets.resizing import resized
+from bovw_studio.datasets.decoding import resized
 from bovw_studio.errors import ClusterError
 from bovw_studio.features.dinov2.shapes import CELLS, INPUT, SIDE, WIDTH
 from bovw_studio.features.dinov2.weights import load_weights, read_weights, weights_folder

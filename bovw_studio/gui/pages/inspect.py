@@ -12,8 +12,13 @@ from bovw_studio.arrays import Image
 from bovw_studio.checks.backdrops import subject_finder
 from bovw_studio.errors import ImageError, ModelError, WeightsError
 from bovw_studio.explain.browsing import accepted, browse
-from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer, HeatMap, Method
-from bovw_studio.explain.importance import UPPER_QUARTILE
+from bovw_studio.explain.heatmaps import (
+    DEFAULT_CLASSIFIER,
+    UPPER_QUARTILE,
+    Explainer,
+    HeatMap,
+    Method,
+)
 from bovw_studio.explain.painting import DEFAULT_OPACITY, overlaid
 from bovw_studio.gui import ui
 from bovw_studio.gui.document import Link

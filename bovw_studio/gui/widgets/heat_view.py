@@ -38,12 +38,13 @@ class HeatView(Card):
     def __init__(self, studio: Studio, *tools: QWidget) -> None:
         self.canvas, self.message = PlotArea(), label(role="quiet", wrap=True, centred=True)
         self._titles = [label(role="quiet", centred=True) for _ in range(3)]
-        self._legends = {method: _legend(method) for method in LEGENDS}
+        self._legends = {method: _legend(method) for method in reversed(LEGENDS)}
         self.pointer = label(role="quiet")
         for text in (*self._titles, self.pointer):
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.pointer.setAlignment(Qt.AlignmentFlag.AlignRight)
         legend = row(*self._legends.values(), self.pointer, grow=self.pointer)
+        legend.setSpacing(24)
         panels = column(row(*self._titles), self.canvas, legend, grow=self.canvas)
         self._stack = stack(self.message, holder(panels))
         super().__init__(studio, self._stack, *tools)

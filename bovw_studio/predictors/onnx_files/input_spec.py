@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from bovw_studio.arrays import Array, Image, require
-from bovw_studio.datasets.resizing import resized
+from bovw_studio.datasets.decoding import resized
 
 Scale = Literal["unit", "imagenet", "signed", "bytes", "caffe"]
 Channels = Literal["rgb", "bgr", "grey"]

@@ -157,11 +157,13 @@ def _draw_panels(figure: Figure, panels: content.Panels) -> None:
     grid = [figure.add_subplot(1, 3, at + 1) for at in range(3)]
     for axes, (title, picture) in zip(grid, panels.pictures, strict=True):
         _show(axes, picture, title)
-    lowest = -1 if heat_map.method == "evidence" else 0
-    ramp = ListedColormap(colour_ramp(heat_map.method) / 255)
-    colours = ScalarMappable(Normalize(lowest, 1), ramp)
-    bar = figure.colorbar(colours, ax=grid, location="bottom", shrink=0.4, aspect=35)
-    bar.set_ticks([lowest, 1], labels=LEGENDS[heat_map.method])
+    methods = [each.method for each in (heat_map, *panels.others)]
+    places = [grid] if len({*methods}) == 1 else [[each] for each in grid[1:]]
+    for method, place in zip(methods, places, strict=False):
+        lowest = -1 if method == "evidence" else 0
+        colours = ScalarMappable(Normalize(lowest, 1), ListedColormap(colour_ramp(method) / 255))
+        bar = figure.colorbar(colours, ax=place, location="bottom", shrink=0.4, aspect=35)
+        bar.set_ticks([lowest, 1], labels=LEGENDS[method])
 
 
 def _draw_montage(figure: Figure, montage: content.Montage) -> None:

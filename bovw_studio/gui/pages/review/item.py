@@ -8,7 +8,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QStackedWidget, QWidget
 
 from bovw_studio.arrays import Image
-from bovw_studio.datasets.resizing import resized
+from bovw_studio.datasets.decoding import resized
 from bovw_studio.errors import ImageError
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import BAD
