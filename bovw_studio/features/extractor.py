@@ -59,8 +59,6 @@ class Extractor(ABC):
     """The settings that matter to it. The window shows no others."""
     colour_modes: ClassVar[dict[Colour, str]] = {}
     """The values of the setting `colour` that it tells apart, with their names."""
-    slowest: ClassVar[float] = 1
-    """How many times its estimate it takes on a processor that lacks the instructions it likes."""
 
     @classmethod
     @abstractmethod

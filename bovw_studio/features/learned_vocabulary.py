@@ -81,7 +81,6 @@ class LearnedVocabulary(Vocabulary):
     tag: ClassVar[str] = "dinov2_small_vocabulary"
     reads: ClassVar[tuple[Reads, ...]] = (*Vocabulary.reads, "embedding")
     uses: ClassVar[tuple[str, ...]] = ("words",)
-    slowest: ClassVar[float] = 4
     context: ClassVar[float] = 3
 
     centres: Floats

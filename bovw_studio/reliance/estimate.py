@@ -14,8 +14,10 @@ from bovw_studio.study.settings import Settings
 _SECONDS_TO_SEEK_COPIES = 0.008
 _SECONDS_TO_SURVEY = 0.008, 0.001
 """For each photo, and for each icon."""
-_SECONDS_BESIDE = 10
+_SECONDS_BESIDE = 5
 """For starting up, learning watermarks, and the blind baselines."""
+_SLOWEST = 2.2
+"""For large sets, whose tuning takes longer, and for a processor without 8-bit instructions."""
 _VIEWS_PER_CATEGORY, _MOST_VIEWS = 300, 4_000
 """The images that the experiments encode, where most categories have a finding."""
 
@@ -39,7 +41,7 @@ def estimate_audit(dataset: Dataset, settings: Settings, jobs: int) -> tuple[flo
     # A dataset with no findings needs no experiment, and one with many may need a second pass.
     least = sum(stages.values()) - stages[TESTING]
     most = sum(stages.values()) + stages.get(EMBEDDING_BACKDROPS, stages[TESTING])
-    return usual + least, 1.5 * usual + most * max(1.5, settings.rules.extractor.slowest / 2)
+    return usual + least, _SLOWEST * (usual + most)
 
 
 def _count_photos(dataset: Dataset) -> int:

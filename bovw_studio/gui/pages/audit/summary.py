@@ -53,6 +53,7 @@ class SummaryView(QFrame):
         def illustrate(montages: list[Montage]) -> None:
             for strip, montage in zip(strips, montages, strict=True):
                 strip.show_pictures(montage.pictures, montage.captions)
+                strip.setVisible(bool(montage.pictures))
                 strip.clicked.connect(partial(self._inspect, montage.rows))
 
         self._tasks.start(self, lambda _: [item_montage(contents, s) for s in subjects], illustrate)
