@@ -48,7 +48,7 @@ class CheckInput:
 
     @cached_property
     def regions(self) -> Regions:
-        return Regions({name: own for each in self.results for name, own in each.regions().items()})
+        return regions_of(self.results)
 
     def candidates(self) -> list[Candidate]:
         return [candidate for each in self.results for candidate in each.candidates(self.data)]
@@ -153,3 +153,8 @@ class Check(ABC):
             return {}
         keys = [heading.lower() for heading in table.columns]
         return {self.tag: [dict(zip(keys, row, strict=True)) for row in table.rows]}
+
+
+def regions_of(results: Iterable[Check]) -> Regions:
+    """Gather the regions that these checks have marked."""
+    return Regions({name: own for each in results for name, own in each.regions().items()})

@@ -13,7 +13,7 @@ from bovw_studio.checks.artifacts.survey import Survey
 from bovw_studio.checks.backdrops import BACKDROP, Backdrops, IsolateSubject
 from bovw_studio.checks.baselines import Baseline
 from bovw_studio.checks.catalogue import all_checks
-from bovw_studio.checks.check import C, Check, CheckInput
+from bovw_studio.checks.check import C, Check, CheckInput, regions_of
 from bovw_studio.checks.copies import Duplicates, NearCopies
 from bovw_studio.checks.findings import Finding, find_findings
 from bovw_studio.checks.marks.user_marks import MARK, MarkMatches, UserMarks
@@ -59,7 +59,7 @@ class CheckResults:
 
     @cached_property
     def regions(self) -> Regions:
-        return Regions({name: own for each in self.results for name, own in each.regions().items()})
+        return regions_of(self.results)
 
     @property
     def absent(self) -> list[type[Check]]:
