@@ -9,6 +9,7 @@ from PySide6.QtCore import QSettings
 from bovw_studio.gui.jobs import with_work
 from bovw_studio.gui.preparing import prepare_contents
 from bovw_studio.operations import Change
+from bovw_studio.project.contents import Contents
 from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work
 
@@ -68,15 +69,18 @@ class Commands:
         failed: Callable[[Exception], None] | None = None,
     ) -> None:
         """Run an operation on the project in a worker, apply its change, and `then` go on."""
-        document, sent = self.document, self.document.contents
+        document, sent, prepared = self.document, self.document.contents, list[Contents]()
 
         def apply(change: Change) -> None:
-            document.contents = change(document.contents)
+            # Applying it again would make a new study, whose figures this thread must then compute.
+            latest = document.contents
+            document.contents = prepared[0] if latest is sent else change(latest)
             then()  # First, or a page that is about to be left would catch up too.
             document.changed.emit()
 
         def prepare(change: Change) -> None:
-            prepare_contents(change(sent))
+            prepared.append(change(sent))
+            prepare_contents(prepared[0])
 
         job = partial(operation, sent, *arguments)
         self.work(channel, title, job, apply, receive=prepare, failed=failed)
