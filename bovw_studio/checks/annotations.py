@@ -2,9 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from bovw_studio.arrays import require
 from bovw_studio.checks.marks.example import Example
+
+Described = Literal["object", "scene"]
+"""What a label is about: a thing in the picture, or the whole picture."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +39,8 @@ class Annotations:
     """The reason why a finding or a baseline is no fault, by its id."""
     moved_words: dict[str, dict[int, bool]] = field(default_factory=dict)
     """By a study's `words_key`: the words that were moved to the subject (true) or the backdrop."""
+    labels_describe: Described | None = None
+    """None leaves it to the audit to measure whether the rim is part of the subject."""
 
     def with_mark(self, name: str, mark: UserMark | None) -> "Annotations":
         """Return a copy with this mark under this name, or with None, without the mark."""

@@ -26,5 +26,7 @@ class SummaryItem:
     """For the summary's sentence, as in "the test images differ" or "the model relies on"."""
     about: str = ""
     """What the clause goes on to name. Items that share a clause are joined into one list."""
+    stake: float = 0.0
+    """The accuracy that it puts in doubt, as a share of 1. Within a level, the largest comes first."""
     is_urgent: bool = True
     """False for a finding that this model does without."""

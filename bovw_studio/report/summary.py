@@ -8,16 +8,16 @@ import numpy as np
 
 from bovw_studio.checks.catalogue import all_checks
 from bovw_studio.checks.check import CheckInput
-from bovw_studio.checks.copies import NearCopies
 from bovw_studio.checks.marks.user_marks import MARK
 from bovw_studio.checks.results import CheckedDataset, CheckResults
 from bovw_studio.checks.summary_item import LEVELS, Level, SummaryItem
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.reliance.audit import Audit, Case, check_input
 from bovw_studio.repair.effect import repair_effect
-from bovw_studio.repair.plan import DUPLICATES, SUSPECTS
+from bovw_studio.repair.plan import SUSPECTS
+from bovw_studio.report.leak_items import leaks_checked
 from bovw_studio.report.sentences import missing_checks, score_sentence
-from bovw_studio.report.summary_items import copies_in_words, matters, model_items
+from bovw_studio.report.summary_items import matters, model_items
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted, listed, named, uncapitalised
 
@@ -50,7 +50,7 @@ def summarise(contents: Contents) -> Summary:
     given, results = check_input(study, known), audit.checks.results
     items = [*model_items(study, audit, known.expected)]
     items += [item for each in results for item in each.summary_items(study.design)]
-    items.sort(key=lambda item: (list(LEVELS).index(item.level), not item.is_urgent))
+    items.sort(key=lambda item: (list(LEVELS).index(item.level), not item.is_urgent, -item.stake))
     gaps = what_it_lacks(given, audit.checks)
     level = items[0].level if items else "caution" if gaps else "none_found"
     checked = _checked(study, audit, known.expected, {item.subject for item in items})
@@ -155,10 +155,7 @@ def _checked(
             yield f"The mark “{name}” is in {count}, and was not shown to go with a category."
         elif all(case.evidence.verdict == "not_relied_on" for case in cases):
             yield f"The model does without the part “{name}”."
-    if DUPLICATES not in raised and (audit.checks.duplicates.sets or NearCopies.tag not in raised):
-        yield copies_in_words(study, audit)
-    if audit.near_leak and NearCopies.tag not in raised:
-        yield audit.near_leak.sentence("copy or near-copy")
+    yield from leaks_checked(study, audit, raised)
     if SUSPECTS not in raised:
         strong = sum(suspect.is_strong for suspect in audit.suspects)
         yield f"Strongly suspect labels: {strong:,} of {len(study.dataset.entries):,}."
