@@ -11,8 +11,8 @@ from bovw_studio.arrays import Image
 from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.check import CheckInput
 from bovw_studio.checks.marks.example import Example
-from bovw_studio.checks.marks.pointing import rejecting, with_example, with_words
-from bovw_studio.checks.marks.user_marks import marks_for
+from bovw_studio.checks.marks.pointing import correcting, with_example, with_words
+from bovw_studio.checks.marks.user_marks import MarkMatches, marks_for
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.decoding import decode_image
 from bovw_studio.datasets.reading import read_image
@@ -57,6 +57,7 @@ def marking(
     box: Iterable[float] | None,
     words: Sequence[int],
     reject: Iterable[AnyPath],
+    accept: Iterable[AnyPath],
     *,
     fixed: bool,
 ) -> Annotations:
@@ -70,12 +71,26 @@ def marking(
         given = replace(given, annotations=with_words(given, name, words))
     if name not in marks_for(given):
         raise SettingsError(f"This study has no mark “{name}”. Give an image with a box on it.")
-    paths = []
-    for wrong in reject:
-        if not (path := path_within(given.source, wrong)):
-            raise SettingsError(f"The dataset has no image “{wrong}”.")
-        paths.append(path)
-    return rejecting(given, name, paths) if paths else given.annotations
+    wrong, missed = ([_known_path(given.source, e) for e in each] for each in (reject, accept))
+    if wrong or missed:
+        return correcting(given, name, reject=wrong, accept=missed)
+    return given.annotations
+
+
+def check_accepted(dataset: Dataset, seen: MarkMatches, accept: Iterable[AnyPath]) -> None:
+    """Refuse to accept an image in which the search found no place for the mark."""
+    matched = {dataset.entries[row].path for row in seen.rows}
+    for image in accept:
+        if path_within(dataset, image) not in matched:
+            raise SettingsError(
+                f"The study found nothing like the mark in “{image}”. Give a box round it there."
+            )
+
+
+def _known_path(dataset: Dataset, image: AnyPath) -> str:
+    if not (path := path_within(dataset, image)):
+        raise SettingsError(f"The dataset has no image “{image}”.")
+    return path
 
 
 def path_within(dataset: Dataset, image: AnyPath) -> str | None:

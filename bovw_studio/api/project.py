@@ -19,6 +19,7 @@ from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.backdrops import moving_words, subject_finder
 from bovw_studio.checks.check import CheckInput
 from bovw_studio.checks.columns import ATTRIBUTE
+from bovw_studio.checks.marks.pointing import check_words
 from bovw_studio.checks.marks.user_marks import seek
 from bovw_studio.checks.summary_item import Level
 from bovw_studio.datasets.checking import changes_since
@@ -31,6 +32,7 @@ from bovw_studio.datasets.walking import find_images
 from bovw_studio.errors import DatasetError, SettingsError, WeightsError
 from bovw_studio.explain import heatmaps
 from bovw_studio.explain.heatmaps import UPPER_QUARTILE
+from bovw_studio.explain.telling import open_questions
 from bovw_studio.external.labels import read_labels
 from bovw_studio.features.dinov2.weights import install_weights
 from bovw_studio.project.added_models import state_of, without_model
@@ -337,20 +339,22 @@ class Project:
         fixed: bool = False,
         words: Several[int] = (),
         reject: Several[AnyPath] = (),
+        accept: Several[AnyPath] = (),
         **resources: Unpack[Resources],
     ) -> Json:
         """Point at a ruler, a letter or a logo, and find it in every image. The next audit tests it.
 
         `box` is x, y, width and height, in the pixels of the upright `image`. With `fixed`, the mark
         is that same part of every image. Or give the study's visual `words`. A second call with the
-        same `name` adds an example, and `reject` names the images that were wrongly matched.
+        same `name` adds an example. `reject` names wrong matches, and `accept` near misses.
         Returns the "matches", the best first, and their number in each of the "categories".
         """
         given = self._given
-        known = arguments.marking(given, name, image, box, [*words], reject, fixed=fixed)
+        known = arguments.marking(given, name, image, box, [*words], reject, accept, fixed=fixed)
         with self._working(resources) as work:
             require_images(self._record.study, work)
             seen = seek(replace(given, annotations=known), name, work)
+        arguments.check_accepted(given.data.dataset, seen, accept)
         self._annotate(known)
         return {"name": name} | seen.as_json(self._record.study.dataset)
 
@@ -382,18 +386,40 @@ class Project:
         self._annotate(known.expecting(of_column or [subject], reason and reason.strip()))
 
     @validated
-    def subject_words(self, *, add: Several[int] = (), remove: Several[int] = ()) -> list[int]:
-        """The learned words that count as the subject, after these have moved to and from it.
+    def telling_words(self, **resources: Unpack[Resources]) -> list[Json]:
+        """The visual words that give each category away: every category's first, then its second.
 
-        All others are backdrop. The next audit follows a move.
+        Each has its "category", some like "words", and the share of training images that have them
+        in that category ("prevalence") and "elsewhere". "images" names a few examples. Words
+        leave the list once they are given to `subject_words(add=...)` or to `mark(words=...)`.
         """
-        if not subject_finder(self._given):
-            raise SettingsError("Subject and backdrop need a study with preset learned.")
+        study = self._record.study
+        with self._working(resources) as work:
+            found = open_questions(study, self._contents.annotations, work)
+        return [
+            {
+                "category": each.category,
+                "words": list(each.words),
+                "prevalence": each.prevalence,
+                "elsewhere": each.elsewhere,
+                "images": [study.dataset.entries[row].path for row in each.rows],
+            }
+            for each in found
+        ]
+
+    @validated
+    def subject_words(self, *, add: Several[int] = (), remove: Several[int] = ()) -> list[int]:
+        """The words that count as the subject, after these have moved to and from it.
+
+        With learned words all others are backdrop, and the next audit follows a move. SIFT's words
+        have no backdrop: only those that were added are listed, and they leave `telling_words`.
+        """
+        key = check_words(self._given, ())
         if moved := dict.fromkeys(add, True) | dict.fromkeys(remove, False):
             self._annotate(moving_words(self._given, moved))
-        finder = subject_finder(self._given)
-        assert finder
-        return np.flatnonzero(finder.subject_words).tolist()
+        if finder := subject_finder(self._given):
+            return np.flatnonzero(finder.subject_words).tolist()
+        return sorted(self._contents.annotations.subject_words(key))
 
     @validated
     def repair(

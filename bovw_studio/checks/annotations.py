@@ -23,6 +23,8 @@ class UserMark:
     """Of the study whose words these are."""
     rejected: tuple[str, ...] = ()
     """The digests of images that were wrongly matched."""
+    accepted: tuple[str, ...] = ()
+    """The digests of images that have it, though they scored too low."""
 
     def __post_init__(self) -> None:
         require(bool(self.examples) != bool(self.words) and min(self.words or [0]) >= 0, "mark")
@@ -51,6 +53,10 @@ class Annotations:
         """Return a copy in which these ids are expected, or with None, are no longer so."""
         reasons = self.expected | dict.fromkeys(subjects, reason)
         return replace(self, expected={each: kept for each, kept in reasons.items() if kept})
+
+    def subject_words(self, words_key: str) -> set[int]:
+        """Return the words that the user has put in the subject."""
+        return {word for word, is_in in self.moved_words.get(words_key, {}).items() if is_in}
 
     def moving(self, words_key: str, moved: dict[int, bool]) -> "Annotations":
         words = self.moved_words.get(words_key, {}) | moved

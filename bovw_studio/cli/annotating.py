@@ -28,6 +28,9 @@ def mark(
     reject: Annotated[
         list[Path] | None, Option(metavar="IMAGE", help="A wrong match. May be repeated.")
     ] = None,
+    accept: Annotated[
+        list[Path] | None, Option(metavar="IMAGE", help="A near miss that has it. May be repeated.")
+    ] = None,
     remove: Annotated[bool, Option("--remove", help="Forget the mark.")] = False,
     study: options.StudyNumber = None,
     jobs: options.Jobs = None,
@@ -49,6 +52,7 @@ def mark(
             fixed=fixed,
             words=options.comma_separated(words, int) or (),
             reject=reject or (),
+            accept=accept or (),
             **resources,
         )
     projects.save(project, path, study)
@@ -63,6 +67,32 @@ def mark(
     where = listed([f"{count:,} of {name}" for name, count in counts if count]) or "none"
     total = counted(len(found["matches"]), "image")
     return say(f"“{found['name']}” is in {total}: {where}. `bovw audit` now tests it.")
+
+
+def words(
+    context: Context,
+    path: options.ProjectArgument,
+    study: options.StudyNumber = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """List the visual words that give each category away."""
+    project = projects.opened(path, study)
+    with options.resources_in(context) as resources:
+        found = project.telling_words(**resources)
+    if as_json:
+        return print_json(found)
+    rows = [
+        (e["category"], e["prevalence"], e["elsewhere"], ",".join(map(str, e["words"])))
+        for e in sorted(found, key=lambda each: each["category"])
+    ]
+    caption = (
+        "The shares are of training images. The report shows the words. `bovw mark --words` "
+        "tests some, and `bovw subject --add` says that they belong to the subject."
+    )
+    columns = ["Category", "In its images", "In the others", "Words"]
+    return print_table(
+        Table("What gives each category away", columns, rows, caption if rows else "")
+    )
 
 
 def expect(
@@ -88,7 +118,7 @@ def subject(
     study: options.StudyNumber = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """List the learned words that count as the subject, or move some."""
+    """List the words that count as the subject, or move some."""
     project = projects.opened(path, study)
     added, removed = (options.comma_separated(each, int) or [] for each in (add, remove))
     words = project.subject_words(add=added, remove=removed)

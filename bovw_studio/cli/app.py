@@ -58,6 +58,7 @@ for _command in (
     studies.results,
     models.explain,
     models.classify,
+    annotating.words,
     annotating.mark,
     annotating.expect,
     annotating.subject,

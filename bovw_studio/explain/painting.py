@@ -46,9 +46,9 @@ def overlaid(heat_map: HeatMap, opacity: float = DEFAULT_OPACITY) -> Image:
     return np.rint(grey + alpha * (coloured(heat_map) - grey)).astype(np.uint8)
 
 
-def outlined(image: Image, mask: Mask, *, bold: bool = False) -> Image:
+def outlined(image: Image, mask: Mask, *, bold: bool = False, tint: float = 0.22) -> Image:
     """Tint a region of the image and draw round it. A bold line still shows in a thumbnail."""
-    alpha = np.where(_edge(mask, 100 if bold else 400), 1.0, 0.22 * mask)[..., None]
+    alpha = np.where(_edge(mask, 100 if bold else 400), 1.0, tint * mask)[..., None]
     return np.rint(image + alpha * (np.array(_OUTLINE) - image)).astype(np.uint8)
 
 

@@ -1,5 +1,6 @@
 """What each visual word looks like, and where it is common."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -72,11 +73,11 @@ def _cut_patches(study: Study, job: tuple[int, Ints]) -> list[tuple[int, int, Im
     return patches
 
 
-def where_it_falls(study: Study, image: Image, word: int) -> Mask:
-    """Mark the pixels of an image that the word's patches cover."""
+def where_it_falls(study: Study, image: Image, words: Sequence[int]) -> Mask:
+    """Mark the pixels of an image that these words' patches cover."""
     word_map = study.features.encode(image)
     assert isinstance(word_map, WordMap)
-    return word_map.paint((word_map.words == word).astype(float)) > 0
+    return word_map.paint(np.isin(word_map.words, words).astype(float)) > 0
 
 
 def words_at(word_map: WordMap, row: float, column: float) -> list[int]:

@@ -141,7 +141,9 @@ def _merge_annotations(base: Annotations, ours: Annotations, theirs: Annotations
     marks = _merge_items(base.marks, ours.marks, theirs.marks)
     for name in ours.marks.keys() & theirs.marks.keys():
         marks[name] = _merge_marks(base.marks.get(name), ours.marks[name], theirs.marks[name])
-    return Annotations(marks, _merge_items(base.expected, ours.expected, theirs.expected), moved)
+    expected = _merge_items(base.expected, ours.expected, theirs.expected)
+    latest = theirs if ours.labels_describe == base.labels_describe else ours
+    return Annotations(marks, expected, moved, latest.labels_describe)
 
 
 def _merge_marks(base: UserMark | None, ours: UserMark, theirs: UserMark) -> UserMark:
@@ -158,6 +160,7 @@ def _merge_marks(base: UserMark | None, ours: UserMark, theirs: UserMark) -> Use
         examples=tuple(_merge_items(earlier, own, other).values()) or ours.examples,
         words=tuple(sorted({*ours.words, *theirs.words})),
         rejected=_merge_sets(base.rejected if base else (), ours.rejected, theirs.rejected),
+        accepted=_merge_sets(base.accepted if base else (), ours.accepted, theirs.accepted),
     )
 
 

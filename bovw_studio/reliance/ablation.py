@@ -1,7 +1,7 @@
 """The images on which a finding is put to the test, as they are and with the artifact taken away."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import cv2
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from bovw_studio.arrays import Image, Ints, Mask
 from bovw_studio.checks.artifacts.equalise import EqualiseTrait
 from bovw_studio.checks.artifacts.hide_region import HideRegion
-from bovw_studio.checks.artifacts.marks import Regions
+from bovw_studio.checks.artifacts.marks import Regions, union
 from bovw_studio.checks.findings import Finding
 from bovw_studio.datasets.regions import Region
 from bovw_studio.datasets.retouches import Retouch, retouched
@@ -47,6 +47,7 @@ class Ablation:
         self.study, self.regions, self.encode, self.progress = study, regions, encode, progress
         random = np.random.default_rng(study.settings.seed)
         self._test_order = random.permutation(np.flatnonzero(study.design.split.test))
+        self._marked = cache(regions.marked)
         self._view = lru_cache(_views_that_fit(encode, study.features.max_side))(self._encode)
 
     def sample(
@@ -87,7 +88,7 @@ class Ablation:
         return finding.intervention.erasure(image, region).apply(image)
 
     def mask(self, finding: Finding, row: int, shape: tuple[int, ...]) -> Mask:
-        """The image's own artifact, or else one of the same shape as a donor's."""
+        """All that the image has of the artifact, and a donor's shape unless it is marked."""
         return self._region(finding, row).mask(*shape[:2])
 
     def planted(self, finding: Finding, row: int) -> Image:
@@ -98,10 +99,10 @@ class Ablation:
         return np.where(self.mask(finding, donor, image.shape)[..., None], artifact, image)
 
     def _region(self, finding: Finding, row: int) -> Region:
-        own = self.regions.region(finding.marks, row)
-        region = own or self.regions.region(finding.marks, _donor(finding, row))
-        assert region
-        return region
+        # Hiding leaves a patch, which would give the marked images away if only they had one.
+        is_marked = row in self._marked(finding.marks)
+        rows = [row] if is_marked else [row, _donor(finding, row)]
+        return union([own for at in rows if (own := self.regions.region(finding.marks, at))])
 
     def _encode(self, row: int, *retouches: Retouch) -> View:
         self.progress.check()

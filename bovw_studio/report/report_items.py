@@ -10,6 +10,7 @@ from bovw_studio.checks.outliers import Outliers
 from bovw_studio.checks.results import CheckedDataset
 from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer
 from bovw_studio.explain.painting import DEFAULT_OPACITY
+from bovw_studio.explain.telling import open_questions
 from bovw_studio.explain.words import word_mosaics
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.reliance.audit import Audit
@@ -57,6 +58,7 @@ def report_items(contents: Contents, work: Work) -> list[ReportItem]:
     study, featured = record.study, _featured(record)
     return [
         *_audit(contents, record),
+        *_telling_words(contents, record, work),
         *checks,
         *_model(record, featured),
         *_external_models(study, record.model, featured),
@@ -194,6 +196,23 @@ def _audit(contents: Contents, record: Record) -> list[ReportItem]:
         _ready(_AUDIT, "mean-images", audit_figures.mean_images_montage(study, audit)),
         _ready(_AUDIT, "label-suspects", tables.suspects_table(study, audit)),
     ]
+
+
+def _telling_words(contents: Contents, record: Record, work: Work) -> Iterator[ReportItem]:
+    study = record.study
+    if not (record.audit and (found := open_questions(study, contents.annotations, work))):
+        return
+    text = (
+        "Each picture outlines some like visual words. Its figures are the share of the category's "
+        "training images that have them, and the share of the others."
+    )
+    yield ReportItem(_AUDIT, "telling-words", partial(montages.telling_montage, study, found), text)
+    rows = [
+        (each.category, ", ".join(map(str, each.words)), each.prevalence, each.elsewhere)
+        for each in found
+    ]
+    columns = ["Category", "Words", "In its images", "In the others"]
+    yield _ready(_AUDIT, "telling-words", Table("The most telling words", columns, rows))
 
 
 def _baselines(study: Study, audit: Audit, expected: Mapping[str, str]) -> Iterator[ReportItem]:

@@ -115,6 +115,25 @@ def test_a_mark_on_every_image_is_found_on_every_image(tmp_path, work, style):
     assert flagged(matches) == list(range(8))
 
 
+def test_every_instance_in_an_image_is_found(tmp_path, work):
+    def with_crosses(seed, count):
+        image, rng = scene(seed, 150, 200) // 4 * 3, np.random.default_rng(seed)
+        cells = np.column_stack(np.divmod(rng.permutation(12)[:count], 4))
+        centres = 50 * cells + rng.integers(18, 33, cells.shape)
+        for y, x in centres.tolist():
+            cv2.drawMarker(image, (x, y), (255, 255, 255), cv2.MARKER_CROSS, 16, 2)
+        return image, centres / (150, 200)
+
+    marked = [with_crosses(seed, count) for seed, count in enumerate([1, 2, 4, 6] * 2)]
+    dataset = planted(tmp_path, work, marked, plain(4))
+    example = example_on(dataset, 0, marked[0][1][0].repeat(2), slack=0.08)
+    instances = find_mark(dataset, [example], [], work).instances
+    assert [len(each) for each in instances.values()] == [1, 2, 4, 6] * 2
+    for boxes, (_, centres) in zip(instances.values(), marked, strict=True):
+        inside = (boxes[:, None, ::2] < centres) & (centres < boxes[:, None, 1::2])
+        assert inside.all(axis=2).any(axis=0).all()
+
+
 def test_a_second_example_adds_its_variant(tmp_path, work):
     marked = [lettered(seed, letter) for letter in "RX" for seed in range(5)]
     dataset = planted(tmp_path, work, marked, plain(4))

@@ -6,6 +6,8 @@ import pytest
 import bovw_studio as bovw
 from bovw_studio.datasets.decoding import decode_image
 from bovw_studio.errors import SettingsError
+from bovw_studio.reliance.ablation import Ablation
+from bovw_studio.work.progress import Progress
 from tests.audit.scenes import scene, write_lettered
 from tests.small_projects import QUICK, current, save_image, write_stripes
 
@@ -64,6 +66,19 @@ def test_a_rejected_match_and_a_removed_mark_leave_the_next_audit(project):
     assert not marks_in(project.audit())
 
 
+def test_a_near_miss_is_accepted_by_one_program_and_rejected_later(project, tmp_path):
+    project.save(tmp_path / "p.bovw")
+    other = bovw.load(tmp_path / "p.bovw")
+    assert other.mark(name="R", accept="plain/0.png")["matches"][-1]["path"] == "plain/0.png"
+    other.save(tmp_path / "p.bovw")
+    project.mark(name="R", reject="marked/5.png")
+    project.save(tmp_path / "p.bovw")
+    assert project.audit()["marks"]["R"]["categories"]["plain"] == 1
+    found = project.mark(name="R", reject="plain/0.png", accept="marked/5.png")
+    assert found["categories"]["plain"] == 0
+    assert "marked/5.png" in [each["path"] for each in found["matches"]]
+
+
 def test_a_second_example_may_be_a_file_from_elsewhere(project, boxes, tmp_path):
     outside = shutil.copy(current(project).study.dataset.root / "marked/3.png", tmp_path)
     found = project.mark(outside, boxes["marked/3.png"], name="R")
@@ -93,6 +108,8 @@ def test_two_programs_keep_each_others_marks_and_expectations(project, tmp_path)
         ({"image": FIRST}, "with a box"),
         ({"words": [64]}, "from 0 to 63"),
         ({"reject": FIRST}, "no mark “new”"),
+        ({"name": "R", "accept": "lost.png"}, "no image “lost.png”"),
+        ({"name": "R", "accept": FIRST, "reject": FIRST}, "both rejected and accepted"),
         ({"image": FIRST, "box": (5, 5, 30, 30), "name": "R", "fixed": True}, "another sort"),
     ],
 )
@@ -135,6 +152,21 @@ def test_a_fixed_part_is_relied_on_only_if_it_tells_the_category(tmp_path):
     assert study.most_accurate.per_class < 0.75
     from_disk = project.explain(tmp_path / "dataset/b/1.png", "b")
     np.testing.assert_allclose(from_disk, project.explain("b/1.png", "b"))
+
+
+def test_every_patch_of_a_marks_words_is_hidden_even_where_they_are_few(project):
+    study = current(project).study
+    word = project.telling_words()[0]["words"][0]
+    project.mark(name="few", words=[word])
+    project.audit()
+    checks = current(project).audit.checks
+    finding = next(each for each in checks.findings if each.name == "few")
+    ablation = Ablation(study, checks.regions, study.features.encode, Progress())
+    rows = np.flatnonzero(study.counts[:, word])
+    assert len(np.setdiff1d(rows, finding.carriers)) >= 5
+    assert not any(ablation.treated(finding, row).counts()[word] for row in rows)
+    # Or no image would be left to serve as the control.
+    assert np.array_equal(checks.regions.marked(finding.marks), finding.carriers)
 
 
 def test_picked_words_make_a_mark_in_their_own_study_alone(tmp_path):

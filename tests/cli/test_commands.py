@@ -173,3 +173,14 @@ def test_names_are_printed_as_they_are(bovw):
     write_stripes(Path("odd"), names, count=4)
     printed = bovw("run odd -o o.bovw --preset pixels --pixel-side 2 --classifiers gaussian_nb").out
     assert set(names) <= {line.partition(" ")[0] for line in printed.splitlines()}
+
+
+def test_words_lists_the_numbers_that_mark_and_subject_take(bovw):
+    first, second, *rest = bovw("words p.bovw --json").json
+    numbers = [",".join(map(str, each["words"])) for each in (first, second)]
+    assert f"{first['prevalence']:.3f}" in bovw("words p.bovw").out
+    assert bovw("subject p.bovw --add", numbers[0]).code == 0
+    found = bovw("mark p.bovw --name bars --json --words", numbers[1]).json
+    assert set(second["images"]) <= {each["path"] for each in found["matches"]}
+    assert bovw("words p.bovw --json").json == rest
+    assert "no image “lost.png”" in bovw("mark p.bovw --name bars --accept lost.png").err

@@ -25,7 +25,7 @@ def place_on(picture, x, y):
     return (frame.topLeft() + QPointF(x, y) * zoom).toPoint()
 
 
-def test_a_drawn_box_becomes_a_finding_whose_matches_can_be_rejected(user, boxes):
+def test_a_drawn_box_becomes_a_finding_whose_matches_can_be_corrected(user, boxes):
     page, marking = user.page, user.page.marking
     x, y, width, height = boxes[user.document.study.dataset.entries[page.rows[0]].path]
     QTest.mousePress(marking.picture, LEFT, PLAIN, place_on(marking.picture, x + width, y + height))
@@ -43,6 +43,14 @@ def test_a_drawn_box_becomes_a_finding_whose_matches_can_be_rejected(user, boxes
     user.click(detail.reject)
     user.settle()
     assert wrong not in [detail.gallery.tile(at).entry for at in range(detail.gallery.count)]
+    assert not detail.accept.isVisible()
+    user.choose(detail.which, 2)
+    user.click_item(detail.gallery, 0)
+    missed = detail.gallery.tile(0).entry
+    user.click(detail.accept)
+    user.settle()
+    assert missed in [detail.gallery.tile(at).entry for at in range(detail.gallery.count)]
+    assert "Matches, the best first" in detail.which.currentText()
     user.click(detail.forget)
     user.settle()
     assert not user.document.audit.checks.mark_matches

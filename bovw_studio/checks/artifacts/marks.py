@@ -31,6 +31,8 @@ class Marks:
     bounds: Ints
     """Where each region begins in `packed`, and where the last one ends."""
     packed: Bytes
+    traces: tuple[int, ...] = ()
+    """The images that have too little of it to count as marked. Experiments hide that too."""
 
     def __post_init__(self) -> None:
         count = len(self.images)
@@ -43,7 +45,9 @@ class Marks:
             self._region(at)  # Each checks itself.
 
     @classmethod
-    def of(cls, variant_names: tuple[str, ...], marks: Sequence[Mark]) -> "Marks":
+    def of(
+        cls, variant_names: tuple[str, ...], marks: Sequence[Mark], traces: tuple[int, ...] = ()
+    ) -> "Marks":
         regions = [mark.region for mark in marks]
         return cls(
             variant_names,
@@ -52,6 +56,7 @@ class Marks:
             np.array([(r.rows, r.columns) for r in regions], np.int64).reshape(-1, 2),
             np.cumsum([0, *(len(region.packed) for region in regions)], dtype=np.int64),
             np.concatenate([np.zeros(0, np.uint8), *(region.packed for region in regions)]),
+            traces,
         )
 
     def by_variant(self) -> list[tuple[str, Ints]]:
@@ -83,8 +88,9 @@ class Regions:
     marks: Mapping[str, Marks]
 
     def marked(self, name: str) -> Ints:
-        """Return the rows that have a region of this name."""
-        return np.unique(self.marks[name].images) if name in self.marks else np.zeros(0, np.int64)
+        """Return the rows that have more than a trace of the regions of this name."""
+        marks = self.marks.get(name)
+        return np.setdiff1d(marks.images, marks.traces) if marks else np.zeros(0, np.int64)
 
     def region(self, name: str, row: int) -> Region | None:
         """Return all that the regions of this name cover of one image, if it has any."""

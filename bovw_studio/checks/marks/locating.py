@@ -20,9 +20,12 @@ MAX_SIDE = 4096
 MAX_LEVEL_PIXELS = 2**23
 MAX_ENLARGEMENT = 2
 CANDIDATES = 6
+MAX_INSTANCES = 8
+"""Of one mark in one image."""
 MARGIN = 0.08
 
-_PEAKS_PER_LEVEL = 4
+_LIKELY, _PATIENCE = 0.5, 4
+"""The search of an image goes on until so many places in a row have scored less than this."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +69,11 @@ def locate(template: Template, example: Example, entry: Entry, image: Image) -> 
         tried.append((centre, step))
         candidates.append(_candidate(template, image, centre + coarse.offset * step, step))
         has_runner_up = len(tried) >= CANDIDATES and len(_apart(candidates)) > 1
-        if has_runner_up or len(tried) == 2 * CANDIDATES:
+        may_hold_more = any(each.score >= _LIKELY for each in candidates[-_PATIENCE:])
+        is_enough = (has_runner_up or len(tried) >= 2 * CANDIDATES) and not may_hold_more
+        if is_enough or len(tried) == 3 * MAX_INSTANCES:
             break
-    return _apart(candidates)
+    return _apart(candidates)[:MAX_INSTANCES]
 
 
 def _candidate(template: Template, image: Image, middle: Doubles, step: float) -> Location:
@@ -105,7 +110,7 @@ def _peaks(
             channel = resized(channel, 0.5)
         level: Array = cv2.resize(channel, size[::-1].tolist())
         heights = _correlation(edge_field(level, coarse.softness), coarse.field)
-        for _ in range(_PEAKS_PER_LEVEL):
+        for _ in range(MAX_INSTANCES):
             row, column = divmod(int(heights.argmax()), heights.shape[1])
             centre = (np.array([row, column]) + sides % 2 / 2) * shape / size
             yield float(heights[row, column]), centre, step

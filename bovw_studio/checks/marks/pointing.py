@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import count
 
 from bovw_studio.checks.annotations import Annotations, UserMark
 from bovw_studio.checks.check import CheckInput
@@ -23,7 +24,8 @@ def with_example(given: CheckInput, name: str, example: Example, *, fixed: bool)
     others = [e for e in earlier.examples if (e.path, e.box) != (example.path, example.box)]
     shown = _digests(given, [example.path])
     rejected = tuple(digest for digest in earlier.rejected if digest not in shown)
-    return given.annotations.with_mark(name, UserMark((*others, example), fixed, rejected=rejected))
+    mark = replace(earlier, examples=(*others, example), rejected=rejected)
+    return given.annotations.with_mark(name, mark)
 
 
 def with_words(given: CheckInput, name: str, words: Sequence[int]) -> Annotations:
@@ -34,19 +36,32 @@ def with_words(given: CheckInput, name: str, words: Sequence[int]) -> Annotation
     return given.annotations.with_mark(name, replace(mark, words=every))
 
 
-def rejecting(given: CheckInput, name: str, paths: Sequence[str]) -> Annotations:
-    """Return the annotations with these images noted as wrong matches of a mark."""
+def name_for_words(known: Annotations, words: Sequence[int]) -> str:
+    """Make up a name that no mark has yet, from the first of its words."""
+    stem = f"words like {words[0]}" if words[1:] else f"word {words[0]}"
+    names = (f"{stem} ({number})" if number > 1 else stem for number in count(1))
+    return next(name for name in names if name not in known.marks)
+
+
+def correcting(
+    given: CheckInput, name: str, *, reject: Sequence[str] = (), accept: Sequence[str] = ()
+) -> Annotations:
+    """Return the annotations with these images noted as wrong matches, and as missed ones."""
     mark = given.annotations.marks[name]
     if mark.fixed:
         raise SettingsError(f"“{name}” is the same part of every image, so no match can be wrong.")
-    rejected = tuple(sorted({*mark.rejected, *_digests(given, paths)}))
-    return given.annotations.with_mark(name, replace(mark, rejected=rejected))
+    wrong, missed = _digests(given, reject), _digests(given, accept)
+    if wrong & missed:
+        raise SettingsError("An image cannot be both rejected and accepted.")
+    rejected = tuple(sorted({*mark.rejected, *wrong} - missed))
+    accepted = tuple(sorted({*mark.accepted, *missed} - wrong))
+    return given.annotations.with_mark(name, replace(mark, rejected=rejected, accepted=accepted))
 
 
 def check_words(given: CheckInput, words: Sequence[int]) -> str:
     """Refuse words that the vocabulary lacks, and return the key that names it."""
     if not (given.encoded and isinstance(given.encoded.features, Vocabulary)):
-        raise SettingsError("A study of pixels has no words. Draw a box instead.")
+        raise SettingsError("A study of pixels has no words. For a mark, draw a box instead.")
     if not all(0 <= word < len(given.encoded.features) for word in words):
         raise SettingsError(f"This study's words run from 0 to {len(given.encoded.features) - 1}.")
     return given.encoded.words_key

@@ -12,7 +12,7 @@ from bovw_studio.arrays import Floats, require
 from bovw_studio.checks.marks.example import Example
 from bovw_studio.checks.marks.ink import guess_inks
 from bovw_studio.checks.marks.learning import ROUNDS, LearnedTemplate, Shortlist, learn_template
-from bovw_studio.checks.marks.locating import Location, locate, read_for
+from bovw_studio.checks.marks.locating import MAX_INSTANCES, Location, locate, read_for
 from bovw_studio.checks.marks.template import Template
 from bovw_studio.checks.marks.threshold import (
     ABOVE_CHANCE,
@@ -34,6 +34,8 @@ CLEAR = 0.6
 PROMISING = 0.2
 THRESHOLD = 0.5
 """Each example's scores are stretched so that its own threshold lands here."""
+SIBLING = 0.85
+"""A place that scores this share of its image's best is another instance, whatever the threshold."""
 
 _CHUNK = 16
 
@@ -48,32 +50,40 @@ class Matches:
     """(entries, 4): the best place's top, bottom, left and right, as shares of the image's sides."""
     threshold: float
     """Scores at or above it are flagged."""
+    instances: dict[int, Floats]
+    """By row, for the images that are flagged or accepted: the box of every instance in it."""
 
     def __post_init__(self) -> None:
         require(self.scores.ndim == 1 and self.boxes.shape == (len(self.scores), 4), "matches")
 
 
 def find_mark(
-    dataset: Dataset, examples: Sequence[Example], rejected: Sequence[int], work: Work
+    dataset: Dataset,
+    examples: Sequence[Example],
+    rejected: Sequence[int],
+    work: Work,
+    *,
+    accepted: Sequence[int] = (),
 ) -> Matches:
     """Score every image of a checked dataset by its best match to any of the examples.
 
-    `rejected` are rows of entries that hold no mark, and they score 0. Examples with an obstacle
-    are passed over. Searches are cached, so a rejection costs a new one only if that image had
-    helped to shape a template.
+    `rejected` are rows of entries that hold no mark, and they score 0. `accepted` ones hold it at
+    their best place, whatever that scores. Examples with an obstacle are passed over. Searches are
+    cached, so a rejection costs a new one only if that image had helped to shape a template.
     """
     count = len(dataset.entries)
     scores, boxes = np.zeros(count, np.float32), np.zeros((count, 4), np.float32)
     is_rejected = np.isin(np.arange(count), rejected)
     images = content_key([entry.key for entry in dataset.entries])
+    searches = []
     for example in examples:
         if example.obstacle or not count:
             continue
         learned = _learned(dataset, example, set(rejected), work)
         search = partial(_search, dataset, example, learned.template, work)
-        key = content_key("mark search", images, example, learned.template)
+        key = content_key("mark instances", images, example, learned.template)
         found = work.cache.fetch(key, Floats, search)
-        best, runners_up, places = found[:, 0], found[:, 1], found[:, 2:]
+        best, runners_up, places = found[:, 0, 0], found[:, 1, 0], found[:, 0, 1:]
         floor = FLOOR if learned.is_confirmed else UNCONFIRMED_FLOOR
         chance = chance_level(runners_up, 0.98, learned.template.max_chance)
         threshold = valley(best, max(floor, chance + ABOVE_CHANCE))
@@ -81,8 +91,26 @@ def find_mark(
         stretched = np.interp(best, [0, threshold, 1], [0, THRESHOLD, 1])
         better = stretched > scores
         scores[better], boxes[better] = stretched[better], places[better]
+        searches.append((found, threshold, stretched.astype(np.float32)))
+    is_held = ((scores >= THRESHOLD) | np.isin(np.arange(count), accepted)) & ~is_rejected
+    instances = {
+        row: np.concatenate(
+            [
+                _instances(found[row], threshold)
+                for found, threshold, own in searches
+                if own[row] >= min(THRESHOLD, scores[row])
+            ]
+        )
+        for row in np.flatnonzero(is_held & (scores > 0)).tolist()
+    }
     scores[is_rejected] = 0
-    return Matches(scores, boxes, THRESHOLD)
+    return Matches(scores, boxes, THRESHOLD, instances)
+
+
+def _instances(places: Floats, threshold: float) -> Floats:
+    """The boxes that hold the mark, among one image's places."""
+    scores = places[:, 0]
+    return places[scores >= min(threshold, SIBLING * scores[0]), 1:]
 
 
 def _learned(dataset: Dataset, example: Example, rejected: set[int], work: Work) -> LearnedTemplate:
@@ -151,7 +179,7 @@ def _shortlist(
 
 
 def _search(dataset: Dataset, example: Example, template: Template, work: Work) -> Floats:
-    """Return (entries, 6): each image's best score, that of its runner-up, and the best's box."""
+    """Return (entries, MAX_INSTANCES, 5): the score and box of each image's places, best first."""
     search = partial(_best_places, dataset.root, example, template)
     chunks = in_chunks(dataset.entries, _CHUNK)
     return np.concatenate(list(work.map("Looking for the mark", search, chunks)))
@@ -166,8 +194,8 @@ def _candidates(
 def _best_places(
     root: Path, example: Example, template: Template, entries: Sequence[Entry]
 ) -> Floats:
-    found = np.zeros((len(entries), 6), np.float32)
-    for row, places in zip(found, _candidates(root, example, template, entries), strict=True):
-        if places:
-            row[:] = places[0].score, places[1].score if places[1:] else 0, *places[0].box
+    found = np.zeros((len(entries), MAX_INSTANCES, 5), np.float32)
+    for rows, places in zip(found, _candidates(root, example, template, entries), strict=True):
+        for row, place in zip(rows, places, strict=False):
+            row[:] = place.score, *place.box
     return found

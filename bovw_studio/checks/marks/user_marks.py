@@ -1,11 +1,10 @@
 """The marks that a user has pointed at, found in every image."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-import cv2
 import numpy as np
 
 from bovw_studio.arrays import Floats, Ints, Mask, require, within
@@ -19,6 +18,7 @@ from bovw_studio.checks.findings import Finding
 from bovw_studio.checks.intervention import MOST_PAINTED, Intervention
 from bovw_studio.checks.kind import Kind
 from bovw_studio.checks.marks.search import find_mark
+from bovw_studio.checks.marks.word_amounts import word_amounts
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.regions import Region
 from bovw_studio.datasets.retouches import PaintOver
@@ -48,9 +48,18 @@ class MarkMatches:
     """The entries that have it, the best match first."""
     regions: Marks
     """A fixed part has none, since it is the same in every image."""
+    boxes: Floats | None = None
+    """(entries, 4), for a mark that was drawn: the best place in each entry, match or not."""
 
     def __post_init__(self) -> None:
         require(self.scores.ndim == self.rows.ndim == 1, "matches")
+        require(self.boxes is None or self.boxes.shape == (len(self.scores), 4), "matches")
+
+    def nearest_place(self, row: int, shape: Sequence[int]) -> Mask:
+        """Mark where an image of this shape has the mark, or else what is most like it."""
+        masks = [each.region.mask(*shape) for each in self.regions.on(row)]
+        boxes = [] if self.boxes is None else [self.boxes[row].tolist()]
+        return masks[0] if masks else _boxes_mask(boxes, *shape)
 
     def as_json(self, dataset: Dataset) -> dict[str, Any]:
         found = [(dataset.entries[row], float(self.scores[row])) for row in self.rows]
@@ -121,8 +130,8 @@ class UserMarks(Check):
             hiding: Intervention = HideRegion(f"{MARK.kind}:{name}", "painting")
             trait = Trait(f"have the mark “{name}”", rows, MIN_J_OF_A_MARK)
             if seen.mark.fixed:
-                boxes = [_box_mask(e.box, WORKING_SIDE, WORKING_SIDE) for e in seen.mark.examples]
-                hiding = HidePart(Region.of(np.logical_or.reduce(boxes)))
+                boxes = [each.box for each in seen.mark.examples]
+                hiding = HidePart(Region.of(_boxes_mask(boxes, WORKING_SIDE, WORKING_SIDE)))
                 trait = Trait(f"have the part “{name}”", rows, 0)
             yield Candidate(MARK.kind, trait, hiding, name, asked_about=asked)
 
@@ -156,12 +165,8 @@ def seek(given: CheckInput, name: str, work: Work) -> MarkMatches:
     if mark.fixed:
         rows = np.arange(len(dataset.entries))
         return MarkMatches(mark, np.ones(len(rows), np.float32), rows, Marks.of((name,), []))
-    rejected = [row for row, entry in enumerate(dataset.entries) if entry.digest in mark.rejected]
     with work.progress.titled(f"Mark “{name}”"):
-        scores, regions = (_by_words if mark.words else _by_boxes)(given, mark, rejected, work)
-    rows = np.array(sorted(regions, key=lambda row: -scores[row]), np.int64)
-    marks = Marks.of((name,), [Mark(row, 0, regions[row]) for row in sorted(regions)])
-    return MarkMatches(mark, scores.astype(np.float32), rows, marks)
+        return (_by_words if mark.words else _by_boxes)(given, name, mark, work)
 
 
 def _likeliest_categories(dataset: Dataset, seen: MarkMatches) -> tuple[int, ...]:
@@ -177,42 +182,49 @@ def _likeliest_categories(dataset: Dataset, seen: MarkMatches) -> tuple[int, ...
     return tuple(order[: MAX_FIXED_CATEGORIES if seen.mark.fixed else 1])
 
 
-def _by_boxes(
-    given: CheckInput, mark: UserMark, rejected: list[int], work: Work
-) -> tuple[Floats, dict[int, Region]]:
-    dataset = given.data.dataset
-    matches, regions = find_mark(dataset, mark.examples, rejected, work), {}
-    for row in np.setdiff1d(np.flatnonzero(matches.scores >= matches.threshold), rejected).tolist():
+def _by_boxes(given: CheckInput, name: str, mark: UserMark, work: Work) -> MarkMatches:
+    dataset, marks = given.data.dataset, []
+    rejected, accepted = (_rows_of(dataset, each) for each in (mark.rejected, mark.accepted))
+    found = find_mark(dataset, mark.examples, rejected, work, accepted=accepted)
+    for row, boxes in found.instances.items():
         entry = dataset.entries[row]
         scale = min(1, WORKING_SIDE / max(entry.rows, entry.columns))
         shape = (max(1, round(scale * side)) for side in (entry.rows, entry.columns))
-        regions[row] = Region.of(_box_mask(matches.boxes[row].tolist(), *shape))
-    return matches.scores, regions
+        marks.append(Mark(row, 0, Region.of(_boxes_mask(boxes.tolist(), *shape))))
+    rows = _best_first(found.instances, found.scores)
+    return MarkMatches(mark, found.scores, rows, Marks.of((name,), marks), found.boxes)
 
 
-def _by_words(
-    given: CheckInput, mark: UserMark, rejected: list[int], work: Work
-) -> tuple[Floats, dict[int, Region]]:
-    """A word turns up by chance anywhere, so the images are parted by how much of it they have."""
+def _by_words(given: CheckInput, name: str, mark: UserMark, work: Work) -> MarkMatches:
+    """Every patch of the words is in a region, but only images with enough of them are matches."""
     assert given.encoded
-    dataset, features = given.data.dataset, given.encoded.features
+    dataset, features, marks = given.data.dataset, given.encoded.features, []
     assert isinstance(features, Vocabulary)
-    amounts = np.sqrt(features.examples(given.encoded.counts)[:, mark.words].sum(axis=1))
-    scores = amounts / (amounts.max() or 1)
-    levels = np.rint(255 * scores).astype(np.uint8)
-    cut, _ = cv2.threshold(levels[None], 0, 1, cv2.THRESH_BINARY | cv2.THRESH_OTSU)
+    shares = features.examples(given.encoded.counts)
+    scores, is_match = word_amounts(shares, mark.words, given.data.split.train)
+    is_match[_rows_of(dataset, mark.accepted)] = True
     _, word_maps = features.encode_all(dataset.root, dataset.entries, work)
-    regions = {}
-    for row in np.setdiff1d(np.flatnonzero(levels > cut), rejected).tolist():
+    for row in np.setdiff1d(np.flatnonzero(scores), _rows_of(dataset, mark.rejected)).tolist():
         work.progress.check()
         covered = word_maps[row].paint(np.isin(word_maps[row].words, mark.words).astype(float)) > 0
         if covered.any():
-            regions[row] = Region.of(covered)
-    return scores, regions
+            marks.append(Mark(row, 0, Region.of(covered)))
+    rows = _best_first((each.image for each in marks if is_match[each.image]), scores)
+    traces = tuple(each.image for each in marks if not is_match[each.image])
+    return MarkMatches(mark, scores, rows, Marks.of((name,), marks, traces))
 
 
-def _box_mask(box: Sequence[float], rows: int, columns: int) -> Mask:
-    top, bottom, left, right = np.multiply(np.clip(box, 0, 1), [rows, rows, columns, columns])
+def _rows_of(dataset: Dataset, digests: Sequence[str]) -> list[int]:
+    return [row for row, entry in enumerate(dataset.entries) if entry.digest in digests]
+
+
+def _best_first(rows: Iterable[int], scores: Floats) -> Ints:
+    return np.array(sorted(rows, key=lambda row: -scores[row]), np.int64)
+
+
+def _boxes_mask(boxes: Iterable[Sequence[float]], rows: int, columns: int) -> Mask:
     mask = np.zeros((rows, columns), bool)
-    mask[int(top) : int(np.ceil(bottom)), int(left) : int(np.ceil(right))] = True
+    for box in boxes:
+        top, bottom, left, right = np.multiply(np.clip(box, 0, 1), [rows, rows, columns, columns])
+        mask[int(top) : int(np.ceil(bottom)), int(left) : int(np.ceil(right))] = True
     return mask

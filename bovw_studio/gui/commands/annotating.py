@@ -8,7 +8,7 @@ from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.backdrops import moving_words
 from bovw_studio.checks.columns import ATTRIBUTE
 from bovw_studio.checks.marks.example import Example
-from bovw_studio.checks.marks.pointing import rejecting, with_example, with_words
+from bovw_studio.checks.marks.pointing import correcting, name_for_words, with_example, with_words
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.gui.commands.base import Commands
 from bovw_studio.gui.document import Link
@@ -34,9 +34,24 @@ class Annotating(Commands):
     def mark_words(self, name: str, words: Sequence[int]) -> None:
         self._seek(name, with_words(self.document.given, name, words))
 
+    def test_words(self, words: Sequence[int]) -> None:
+        """Say that some words should not matter, which makes them a mark."""
+        self.mark_words(name_for_words(self.document.annotations, words), words)
+
+    def keep_in_subject(self, words: Sequence[int]) -> None:
+        assert self.document.study
+        key = self.document.study.encoded.words_key
+        known = self.document.annotations.moving(key, dict.fromkeys(words, True))
+        self.document.annotate("Put words in the subject", known)
+
     def reject(self, name: str, paths: Sequence[str]) -> None:
-        known = rejecting(self.document.given, name, paths)
+        known = correcting(self.document.given, name, reject=paths)
         self.document.annotate(f"Reject {counted(len(paths), 'match', 'matches')}", known)
+        self.studio.studying.audit()
+
+    def accept(self, name: str, paths: Sequence[str]) -> None:
+        known = correcting(self.document.given, name, accept=paths)
+        self.document.annotate(f"Accept {counted(len(paths), 'match', 'matches')}", known)
         self.studio.studying.audit()
 
     def remove_mark(self, name: str) -> None:

@@ -164,4 +164,4 @@ def _marked(study: Study, row: int, word: int) -> Image | None:
         image = study.read(row)
     except ImageError:
         return None
-    return outlined(image, where_it_falls(study, image, word))
+    return outlined(image, where_it_falls(study, image, [word]))

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 
 from bovw_studio.arrays import Image
 from bovw_studio.datasets.dataset import Entry
-from bovw_studio.errors import ImageError
+from bovw_studio.errors import ImageError, WeightsError
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import UNSURE
 from bovw_studio.gui.ui import passing_menu, tip
@@ -44,9 +44,10 @@ class Gallery(QListView):
     current_changed = Signal(int)
     opened = Signal(int)
 
-    def __init__(self, studio: Studio, name: str, picture_size: QSize) -> None:
+    def __init__(self, studio: Studio, name: str, picture_size: QSize, lines: int = 1) -> None:
+        """`lines` is the most that a caption has."""
         super().__init__()
-        self._studio, self.picture_size = studio, picture_size
+        self._studio, self.picture_size, self._lines = studio, picture_size, lines
         self.tile: Callable[[int], Tile] = lambda _: Tile("")
         self._load: Callable[[int], Image] | None = None
         self._pictures: OrderedDict[int, QImage] = OrderedDict()
@@ -84,6 +85,11 @@ class Gallery(QListView):
         return self.currentIndex().row() if self.currentIndex().isValid() else None
 
     @property
+    def tile_size(self) -> QSize:
+        caption = self._lines * self.fontMetrics().height()
+        return self.picture_size + QSize(2 * _PADDING, 2 * _PADDING + caption)
+
+    @property
     def selected_entries(self) -> list[Entry]:
         tiles = (self.tile(index.row()) for index in self.selectedIndexes())
         return [tile.entry for tile in tiles if tile.entry]
@@ -104,6 +110,10 @@ class Gallery(QListView):
     def clear(self, text: str = "") -> None:
         self.show_pictures([], [])
         self._empty_text = text
+
+    def fit_rows(self, rows: int) -> None:
+        """Be just tall enough for this many rows of tiles."""
+        self.setFixedHeight(rows * self.tile_size.height() + 2 * self.frameWidth() + 2)
 
     def extend_to(self, count: int) -> None:
         self._model.insertRows(self.count, count - self.count)
@@ -196,7 +206,7 @@ def _load(
         progress.check()
         try:
             pictures[at] = fitted(to_qimage(load(at)), size, ratio)
-        except ImageError:
+        except (ImageError, WeightsError):
             pictures[at] = QImage()
     return pictures
 
@@ -209,8 +219,7 @@ class _Painter(QStyledItemDelegate):
         self._gallery = gallery
 
     def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
-        caption = self._gallery.fontMetrics().height()
-        return self._gallery.picture_size + QSize(2 * _PADDING, 2 * _PADDING + caption)
+        return self._gallery.tile_size
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
         gallery, palette, centre = self._gallery, option.palette, Qt.AlignmentFlag.AlignCenter
@@ -228,8 +237,8 @@ class _Painter(QStyledItemDelegate):
             painter.drawRoundedRect(option.rect.adjusted(1, 1, -1, -1), 4, 4)
             ink = palette.highlightedText().color()
         painter.setPen(ink)
-        text = note or tile.caption
-        caption = option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideMiddle, inner.width())
+        lines, middle = (note or tile.caption).split("\n"), Qt.TextElideMode.ElideMiddle
+        caption = "\n".join(option.fontMetrics.elidedText(e, middle, inner.width()) for e in lines)
         painter.drawText(inner.adjusted(0, frame.height(), 0, 0), centre, caption)
         if picture is None or picture.isNull():
             painter.fillRect(frame, palette.window())

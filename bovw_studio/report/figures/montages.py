@@ -1,15 +1,18 @@
 """Grids of pictures: words and pixel templates."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from bovw_studio.arrays import Array, Bytes, Doubles, Image
 from bovw_studio.explain.painting import colours_of
+from bovw_studio.explain.telling import TITLE, TellingWords, in_context
 from bovw_studio.features.pixels import Pixels
 from bovw_studio.models.scorers import Gaussian, Linear
-from bovw_studio.report.figures.content import Montage
+from bovw_studio.report.figures.content import Montage, shortened
 from bovw_studio.study.study import Study
 
-_WORDS = 40
+_WORDS, _TELLING = 40, 15
 _TEMPLATE_TITLES = {
     "Mean": "Naive Bayes: each category's mean image",
     "Variance": "Naive Bayes: each pixel's variance (lighter is larger)",
@@ -22,6 +25,14 @@ def words_montage(title: str, mosaics: Bytes, importances: Doubles) -> Montage:
     words = np.argsort(-importances, kind="stable")[:_WORDS]
     captions = [f"Word {word}: {importances[word]:.1%}" for word in words]
     return Montage(title, list(mosaics[words]), captions, 8)
+
+
+def telling_montage(study: Study, found: Sequence[TellingWords]) -> Montage:
+    """Show the first few of these words in context, by category."""
+    shown = sorted(found[:_TELLING], key=lambda each: study.category_number(each.category))
+    pictures = [in_context(study, each.words, each.rows[0]) for each in shown]
+    captions = [f"{shortened(each.category, 12)}: {each.brief_figure}" for each in shown]
+    return Montage(TITLE, pictures, captions, 5)
 
 
 def template_montages(study: Study) -> dict[str, Montage]:

@@ -11,12 +11,21 @@ from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.backdrops import BACKDROP
 from bovw_studio.checks.marks.user_marks import MARK
 from bovw_studio.checks.results import CheckedDataset
+from bovw_studio.explain.telling import TellingWords, telling_words, unanswered
 from bovw_studio.gui import ui
 from bovw_studio.gui.commands.base import AUDIT, STUDY
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.audit.detail import AuditDetail, BaselineView
 from bovw_studio.gui.pages.audit.summary import SummaryView
-from bovw_studio.gui.pages.audit.tree import CUT_OUT, MEANS, SUMMARY, UNSEEN_MARK, AuditTree
+from bovw_studio.gui.pages.audit.telling import TellingCard
+from bovw_studio.gui.pages.audit.tree import (
+    CUT_OUT,
+    MEANS,
+    SUMMARY,
+    TELLING,
+    UNSEEN_MARK,
+    AuditTree,
+)
 from bovw_studio.gui.pages.page import AuditedPage, NextStep, split_option
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.ui import STRETCH, Notice, button, column, enable, holder, label, row, split
@@ -44,11 +53,12 @@ class AuditPage(AuditedPage):
         self._state: object = None
         self._ticks: dict[str, bool] = {}
         self._ticks_by_study: dict[str, dict[str, bool]] = {}
+        self._telling_words: list[TellingWords] | None = None
         self.tree = AuditTree()
         self.card = Card(studio, self.tree)
         self.summary, self.detail = SummaryView(studio), AuditDetail(studio)
-        self.baseline = BaselineView(studio)
-        self._views = ui.stack(self.summary, self.detail, self.baseline)
+        self.baseline, self.telling = BaselineView(studio), TellingCard(studio, is_brief=False)
+        self._views = ui.stack(self.summary, self.detail, self.baseline, self.telling)
         self.split = split_option()
         self.retrain = button(
             "Retrain without them…",
@@ -86,6 +96,9 @@ class AuditPage(AuditedPage):
 
     def show_study(self) -> None:
         self._checked, self._ticks = None, self._ticks_by_study.setdefault(self.study.key, {})
+        self._telling_words = None
+        self.tasks.cancel(TELLING)
+        self.tasks.soon(self._find_telling_words, last=True)  # The verdict is drawn first.
 
     def refresh(self) -> None:
         record, contents = self.document.record, self.document.contents
@@ -109,7 +122,11 @@ class AuditPage(AuditedPage):
         self.card.set_content(table)
         self.card.title.setText("Findings")
         summary = summarise(contents)
-        self.tree.fill(checked, audit, summary, known.expected, self._ticks)  # Before any task.
+        has_words = bool(record and record.study.settings.has_words)
+        # Before any task, since one that starts has the tree read.
+        self.tree.fill(checked, audit, summary, known.expected, self._ticks, has_words=has_words)
+        self.summary.telling.setVisible(has_words)
+        self._show_telling_words(self._telling_words)
         self.summary.show_summary(contents, summary, self.tree.subjects)
         self._select(subject if subject in self.tree.subjects else SUMMARY)
         self._enable_actions()
@@ -123,6 +140,18 @@ class AuditPage(AuditedPage):
         subjects = (*wanted, UNSEEN_MARK + link.title, SUMMARY)
         self._select(next(each for each in subjects if each in self.tree.subjects))
 
+    def _find_telling_words(self) -> None:
+        if (study := self._study) and study.settings.has_words:
+            job = partial(telling_words, study.design, study.encoded)
+            self.studio.studying.work(TELLING, None, job, self._show_telling_words)
+
+    def _show_telling_words(self, found: list[TellingWords] | None) -> None:
+        self._telling_words = found
+        if (study := self._study) and study.settings.has_words:
+            left = found and unanswered(found, self._known, study.encoded.words_key)
+            for card in (self.summary.telling, self.telling):
+                card.show_words(study, left)
+
     def _select(self, subject: str) -> None:
         self.tree.setCurrentItem(self.tree.subjects[subject])
 
@@ -134,6 +163,8 @@ class AuditPage(AuditedPage):
         shown: QWidget = self.detail
         if subject == SUMMARY:
             shown = self.summary
+        elif subject == TELLING:
+            shown = self.telling
         elif subject in results:
             self.detail.show_check(checked.data, results[subject])
         elif audit and subject in checked.checks.baselines:

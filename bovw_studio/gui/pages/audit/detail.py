@@ -16,6 +16,7 @@ from bovw_studio.checks.marks.user_marks import MARK
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.split_dataset import SplitDataset
+from bovw_studio.explain.painting import outlined
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.audit.tree import VERDICT_COLOURS
 from bovw_studio.gui.studio import Studio
@@ -53,22 +54,33 @@ class AuditDetail(Card):
             lambda: studio.annotating.expect_column(self._name),
             hint="Marks every finding about this column as expected.",
         )
-        self.reject = button("Not this mark", self._reject, hint="Rejects the selected matches.")
+        self.reject = button(
+            "Not this mark",
+            partial(self._correct, studio.annotating.reject),
+            hint="Rejects the selected matches.",
+        )
+        self.accept = button(
+            "It is this mark",
+            partial(self._correct, studio.annotating.accept),
+            hint="Accepts what is outlined in the selected images.",
+        )
         self.forget = button("Remove the mark", lambda: studio.annotating.remove_mark(self._name))
         self.review = button(
             "Decide in Review", lambda: studio.document.go(Link("Review", title=self._queue))
         )
-        left = self.review, self.which, self.reject, self.forget
+        left = self.review, self.which, self.reject, self.accept
         right = self.measurements, self.same_as_label, self.expect
-        self._tools, tools = (*left, *right), row(*left, STRETCH, *right)
+        self._tools, tools = (*left, *right, self.forget), row(*left, STRETCH, *right)
         texts = self.models, self.sentence
         body = column(*texts, tools, self.gallery, self.facts, grow=self.gallery)
-        super().__init__(studio, holder(body), self.verdict)
+        super().__init__(studio, holder(body), self.verdict, self.forget)
+        for tool in self._tools:  # All in one row, they would take the width from the tree.
+            tool.hide()
         self._subject = self._name = self._queue = ""
         self._sets: list[Callable[[], None]] = []
         self._open: Callable[[int], None] = lambda _: None
         self.gallery.opened.connect(lambda at: self._open(at))
-        self.gallery.selectionModel().selectionChanged.connect(self._enable_reject)
+        self.gallery.selectionModel().selectionChanged.connect(self._enable_corrections)
         self.which.currentIndexChanged.connect(lambda at: self._sets[at]())
         self.measurements.toggled.connect(self.facts.setVisible)
 
@@ -190,15 +202,26 @@ class AuditDetail(Card):
             show(study.design.evenly_shuffled)
             return
         ranked = np.argsort(-seen.scores, kind="stable")
+        # An image that scores nothing has no place to accept, unless a rejection took its score.
+        rejected = [each.digest in seen.mark.rejected for each in study.dataset.entries]
+        near = ranked[((seen.scores > 0) | rejected)[ranked] & ~np.isin(ranked, seen.rows)]
+
+        def outline(row: int) -> Image:
+            image = study.read(row)
+            return outlined(image, seen.nearest_place(row, image.shape[:2]), bold=True)
+
+        def show_set(rows: Ints) -> None:
+            self.accept.setVisible(rows is near)
+            self._show_examples(study, outline, f"Mark “{name}”", rows, scores=seen.scores)
+
         sets = {
             f"Matches, the best first ({len(seen.rows):,})": seen.rows,
             "Matches, the weakest first": seen.rows[::-1],
-            "Nearest that do not match": ranked[~np.isin(ranked, seen.rows)],
+            "Nearest that do not match": near,
         }
-        self._offer({text: partial(show, rows, scores=seen.scores) for text, rows in sets.items()})
+        self._offer({text: partial(show_set, rows) for text, rows in sets.items()})
         self.reject.show()
-        self.gallery.opens_on_click = False  # A click selects the matches to reject.
-        self._enable_reject()
+        self.gallery.opens_on_click = False  # A click selects the images to reject or accept.
 
     def _show_examples(
         self,
@@ -225,14 +248,14 @@ class AuditDetail(Card):
 
         self._open = lambda at: self.document.inspect(rows[max(0, at - first)], rows, title)
         self.gallery.show_tiles(first + len(rows), tile, picture, "There are none.")
-        self._enable_reject()
+        self._enable_corrections()
 
-    def _enable_reject(self) -> None:
-        self.reject.setEnabled(bool(self.gallery.selected_entries))
+    def _enable_corrections(self) -> None:
+        for each in (self.reject, self.accept):
+            each.setEnabled(bool(self.gallery.selected_entries))
 
-    def _reject(self) -> None:
-        paths = [entry.path for entry in self.gallery.selected_entries]
-        self.studio.annotating.reject(self._name, paths)
+    def _correct(self, correct: Callable[[str, Sequence[str]], None]) -> None:
+        correct(self._name, [entry.path for entry in self.gallery.selected_entries])
 
     def _show_rows(
         self, dataset: Dataset, rows: list[int], tile: Callable[[int], Tile], title: str

@@ -5,13 +5,15 @@ from functools import partial
 from itertools import zip_longest
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
 from bovw_studio.checks.summary_item import LEVELS, SummaryItem
+from bovw_studio.gui.pages.audit.telling import TellingCard
 from bovw_studio.gui.pages.audit.tree import LEVEL_COLOURS
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.ui import STRETCH, button, column, holder, label, row, scrolling
 from bovw_studio.gui.widgets.pictures import Strip
+from bovw_studio.gui.widgets.slot import Slot
 from bovw_studio.project.contents import Contents
 from bovw_studio.report.figures.audit_figures import item_montage
 from bovw_studio.report.figures.content import Montage
@@ -32,8 +34,13 @@ class SummaryView(QFrame):
         self.score = label(role="heading", wrap=True)
         self.level, self.sentence = label(role="title"), label(wrap=True)
         self.buttons: dict[str, QPushButton] = {}
-        self._area: QScrollArea = scrolling(column())
-        self.setLayout(column(self.level, self.sentence, self.score, self._area, grow=self._area))
+        self.telling = TellingCard(studio, is_brief=True)
+        # Only what lies round that card is made afresh, so an answer does not scroll it away.
+        self._above, self._below = Slot(), Slot()
+        area = scrolling(column(self._above, self.telling, self._below, STRETCH))
+        reveal = partial(area.ensureWidgetVisible, self.telling, 0, 0)
+        self.telling.gallery.clicked.connect(lambda: self._tasks.soon(reveal))
+        self.setLayout(column(self.level, self.sentence, self.score, area, grow=area))
 
     def show_summary(self, contents: Contents, summary: Summary, detailed: Collection[str]) -> None:
         """Show the summary, with a button for each item whose subject is among the `detailed`."""
@@ -47,7 +54,8 @@ class SummaryView(QFrame):
         ]
         above = _list("What the repair left", summary.after_repair)
         below = _list("Also checked", summary.checked) + _list("Not checked", summary.not_checked)
-        self._area.setWidget(holder(column(*above, *cards, *below, STRETCH)))
+        self._above.hold(*above, *cards)
+        self._below.hold(*below)
         subjects = [item.subject for item in summary.items[:_ILLUSTRATED]]
 
         def illustrate(montages: list[Montage]) -> None:

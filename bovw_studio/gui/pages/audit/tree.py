@@ -10,6 +10,7 @@ from bovw_studio.checks.backdrops import BACKDROP
 from bovw_studio.checks.marks.user_marks import MARK
 from bovw_studio.checks.results import CheckedDataset
 from bovw_studio.checks.summary_item import LEVELS, Level
+from bovw_studio.explain.telling import TITLE
 from bovw_studio.gui.theme import BAD, GOOD, UNSURE
 from bovw_studio.gui.ui import tip
 from bovw_studio.reliance.ablation_result import Verdict
@@ -20,6 +21,7 @@ from bovw_studio.report.sentences import VERDICTS
 from bovw_studio.report.summary import Summary
 
 SUMMARY, MEANS, CUT_OUT, UNSEEN_MARK = "summary", "means", "cut out", "unseen mark:"
+TELLING = "telling words"
 _OPEN_ROWS = 8
 """Groups start unfolded only while all fit on the first screen."""
 _CUTTING_OUT = "Repairs backdrops by painting all but the subject grey, in every category."
@@ -70,6 +72,8 @@ class AuditTree(QTreeWidget):
         summary: Summary,
         expected: Mapping[str, str],
         ticks: Mapping[str, bool],
+        *,
+        has_words: bool,
     ) -> None:
         """List the audit's subjects, with the `ticks` that the user has set in earlier audits."""
         with QSignalBlocker(self):
@@ -79,6 +83,8 @@ class AuditTree(QTreeWidget):
             self.setHeaderLabels(["Tick what to repair" if audit else "Check", "Images", "Verdict"])
             colour = LEVEL_COLOURS[summary.level]
             self.subjects[SUMMARY] = self._add(self, "Summary", "", LEVELS[summary.level], colour)
+            if has_words:
+                self.subjects[TELLING] = self._add(self, TITLE)
             if audit:
                 self._add_findings(audit, summary, expected)
             self._add_checks(checked)
@@ -99,7 +105,6 @@ class AuditTree(QTreeWidget):
             item = self.subjects[CUT_OUT] = self._add(
                 self, "Cut out the subjects, in every category"
             )
-            item.setFirstColumnSpanned(True)
             item.setToolTip(0, tip(_CUTTING_OUT))
             item.setCheckState(0, _UNTICKED)
         tested = {each.name for each in audit.checks.findings if each.kind == MARK.kind}
@@ -174,6 +179,8 @@ class AuditTree(QTreeWidget):
         item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         if colour:
             item.setForeground(2, QColor(colour))
+        item.setFirstColumnSpanned(not (share or verdict))
+        item.setToolTip(0, tip(name))
         if parent is self:
             font = self.font()
             font.setBold(True)
