@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from bovw_studio.arrays import Floats, Image, Ints, Mask, turns_within
+from bovw_studio.arrays import Floats, Image, Ints, Mask
 from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.marks.word_amounts import word_amounts
 from bovw_studio.datasets.regions import stretched
@@ -75,29 +75,31 @@ def telling_words(data: SplitDataset, encoded: EncodedDataset, work: Work) -> li
     labels, totals = data.dataset.labels, shares[train].sum(axis=0)
     groups = np.unique(data.split.groups * len(categories) + labels, return_inverse=True)[1]
     weights = train / np.bincount(groups, train).clip(min=1)[groups]
-    sizes, ranked = np.bincount(labels, weights), []
-    for words in _like_words(vocabulary):
+    sizes, sets = np.bincount(labels, weights), list(_like_words(vocabulary))
+    hits = np.empty((len(sets), len(categories)))
+    for counts, words in zip(hits, sets, strict=True):
         work.progress.check()
-        amounts, has_them = word_amounts(shares, words.tolist(), train)
-        hits = np.bincount(labels, weights * has_them)
-        own, others = hits / sizes.clip(min=1), (hits.sum() - hits) / (sizes.sum() - sizes)
-        stands_out = (hits.round(6) >= _MIN_GROUPS) & (own >= _MIN_RATIO * others)
-        gaps = np.where(stands_out, own - others, 0)
-        if gaps[at := int(gaps.argmax())] < _MIN_GAP:
-            continue
-        rows = np.flatnonzero(train & has_them & (labels == at))
-        found = TellingWords(
-            categories[at],
-            tuple(words[np.argsort(-totals[words], kind="stable")].tolist()),
-            float(own[at]),
-            float(others[at]),
-            _typical(rows, amounts, groups),
-        )
-        ranked.append((gaps[at] * _salience(vocabulary, words, totals), at, found))
-    ranked.sort(key=lambda each: -each[0])
-    owners = np.array([at for _, at, _ in ranked], np.int64)
-    turns = turns_within(owners)
-    return [ranked[at][2] for at in np.argsort(turns, kind="stable") if turns[at] < PER_CATEGORY]
+        counts[:] = np.bincount(labels, weights * word_amounts(shares, words.tolist(), train)[1])
+    own = hits / sizes.clip(min=1)
+    others = (hits.sum(axis=1, keepdims=True) - hits) / (sizes.sum() - sizes)
+    stands_out = (own >= _MIN_RATIO * others) & (own - others >= _MIN_GAP)
+    stands_out &= hits.round(6) >= _MIN_GROUPS
+    salience = np.array([_salience(vocabulary, words, totals) for words in sets])
+    scores = (own - others) * salience[:, None] * stands_out
+
+    def described(at: int, label: int) -> TellingWords:
+        words = sorted(sets[at].tolist(), key=lambda word: -totals[word])
+        amounts, has_them = word_amounts(shares, words, train)
+        rows = _typical(np.flatnonzero(train & has_them & (labels == label)), amounts, groups)
+        figures = float(own[at, label]), float(others[at, label])
+        return TellingWords(categories[label], tuple(words), *figures, rows)
+
+    return [
+        described(at, label)
+        for turn in np.argsort(-scores, axis=0, kind="stable")[:PER_CATEGORY].tolist()
+        for label, at in sorted(enumerate(turn), key=lambda pair: -scores[pair[1], pair[0]])
+        if scores[at, label] > 0
+    ]
 
 
 def unanswered(found: Sequence[TellingWords], known: Annotations, key: str) -> list[TellingWords]:
@@ -149,7 +151,8 @@ def _clusters(centres: Floats) -> list[Ints]:
 def _salience(vocabulary: Vocabulary, words: Ints, totals: Floats) -> float:
     if not isinstance(vocabulary, LearnedVocabulary):
         return 1
-    return min(_MOST_SALIENCE, float(np.average(vocabulary.salience[words], weights=totals[words])))
+    mean = vocabulary.salience[words] @ totals[words] / (totals[words].sum() or 1)
+    return min(_MOST_SALIENCE, float(mean))
 
 
 def _typical(rows: Ints, amounts: Floats, groups: Ints) -> tuple[int, ...]:

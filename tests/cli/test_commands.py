@@ -182,5 +182,6 @@ def test_words_lists_the_numbers_that_mark_and_subject_take(bovw):
     assert bovw("subject p.bovw --add", numbers[0]).code == 0
     found = bovw("mark p.bovw --name bars --json --words", numbers[1]).json
     assert set(second["images"]) <= {each["path"] for each in found["matches"]}
-    assert bovw("words p.bovw --json").json == rest
+    left = [each for each in rest if each["words"] not in (first["words"], second["words"])]
+    assert bovw("words p.bovw --json").json == left
     assert "no image “lost.png”" in bovw("mark p.bovw --name bars --accept lost.png").err

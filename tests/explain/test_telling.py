@@ -76,6 +76,12 @@ def test_categories_take_turns_and_what_draws_attention_comes_first(data, work):
     assert len(found) == PER_CATEGORY + 1
 
 
+def test_words_that_go_with_two_categories_are_listed_under_both(data, work):
+    planted = {3: [*rows_of(data, 0), *rows_of(data, 1)[:9]]}
+    found = telling_words(data, encoded(data, planted), work)
+    assert [(each.category, each.words) for each in found] == [("across", (3,)), ("down", (3,))]
+
+
 def test_a_crop_shows_the_words_outlined(project):
     study, first = current(project).study, project.telling_words()[0]
     row = study.dataset.positions[first["images"][0]]
@@ -85,7 +91,9 @@ def test_a_crop_shows_the_words_outlined(project):
 
 
 def test_either_answer_takes_words_off_the_list_and_is_saved(project, tmp_path):
-    first, second, *rest = found = project.telling_words()
+    found = project.telling_words()
+    first, second = found[:2]
+    rest = [each for each in found if each["words"] not in (first["words"], second["words"])]
     assert {each["category"] for each in found} == set(CATEGORIES)
     assert project.subject_words(add=first["words"]) == sorted(first["words"])
     project.mark(name="bars", words=second["words"])
@@ -93,7 +101,7 @@ def test_either_answer_takes_words_off_the_list_and_is_saved(project, tmp_path):
     project = bovw.load(tmp_path / "p.bovw")
     assert project.telling_words() == rest
     project.subject_words(remove=first["words"])
-    assert project.telling_words() == [first, *rest]
+    assert first in project.telling_words()
 
 
 def test_the_report_shows_them_and_pixels_have_none(project, tmp_path):
