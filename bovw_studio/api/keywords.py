@@ -52,6 +52,7 @@ class Reading(TypedDict, total=False):
     encoding: str | None
     groups_from_subfolders: bool | None
     skip_masks_and_blanks: bool | None
+    subtypes: bool | None
 
 
 class PresetChanges(TypedDict, total=False):

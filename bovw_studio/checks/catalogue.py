@@ -14,6 +14,7 @@ _CHECKS = (
     "copies:Duplicates",
     "copies:NearCopies",
     "groups:Groups",
+    "hidden_groups:HiddenGroups",
     "artifacts.survey:Survey",
     "baselines:BlindBaselines",
     "columns:Columns",

@@ -8,6 +8,7 @@ import numpy as np
 
 from bovw_studio.arrays import Bools, Doubles, require, within
 from bovw_studio.checks.check import Check, CheckInput, FlaggedImage
+from bovw_studio.checks.groups import SOME_POINTS
 from bovw_studio.checks.summary_item import SummaryItem
 from bovw_studio.datasets.copies.search import find_lookalikes
 from bovw_studio.datasets.copies.thumbnails import ICON_SIDE
@@ -159,18 +160,32 @@ class NearCopies(_SetsOfCopies):
         return leaked & split.test
 
     def summary_items(self, data: SplitDataset) -> Iterator[SummaryItem]:
-        if names := listed([named(name) for name in self.alike_categories]):
+        if (stake := self._stake(data)) >= SOME_POINTS:
             yield SummaryItem(
                 self.tag,
                 "caution",
                 "Mostly one scene",
-                f"Most images of {names} are near-copies of each other, as with one form or a fixed "
-                "camera. A split puts them on both sides.",
+                self._one_scene(data),
                 "That is as it should be if new images will show the same. If not, collect other scenes.",
                 "a category is mostly one scene",
+                stake=stake,
             )
 
+    def _stake(self, data: SplitDataset) -> float:
+        """No split can hold such a scene out, so all of its category's accuracy is in doubt."""
+        return len(self.alike_categories) / len(data.dataset.categories)
+
+    def _one_scene(self, data: SplitDataset) -> str:
+        names = listed([named(name) for name in self.alike_categories])
+        fact = f"Most images of {names} are near-copies, as with one form or a fixed camera."
+        if not data.dataset.has_labels:
+            return fact
+        points = f"{100 * self._stake(data):.1f} points of accuracy"
+        return f"Up to {points} rest on scenes that lie on both sides of the split. {fact}"
+
     def checked(self, data: SplitDataset) -> Iterator[str]:
+        if 0 < self._stake(data) < SOME_POINTS:
+            yield self._one_scene(data)
         if self.sets and not data.dataset.has_labels:
             yield f"{len(self.rows):,} images lie in {counted(len(self.sets), 'set')} of near-copies."
 

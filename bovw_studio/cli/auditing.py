@@ -75,6 +75,7 @@ def audit(
     encoding: options.Encoding = None,
     groups_from_subfolders: options.Groups = None,
     skip_masks_and_blanks: options.SkipMasks = None,
+    subtypes: options.Subtypes = None,
     study: options.StudyNumber = None,
     jobs: options.Jobs = None,
     cache_dir: options.CacheDir = None,

@@ -49,6 +49,12 @@ Groups = Annotated[
         None,
     ),
 ]
+Subtypes = Annotated[
+    bool | None,
+    _reading(
+        "--subtypes/--no-subtypes", "Hidden groups are subtypes, such as breeds: split them.", None
+    ),
+]
 SkipMasks = Annotated[
     bool | None,
     _reading("--skip-masks-and-blanks/--keep-masks-and-blanks", "Default: skip masks only.", None),

@@ -53,6 +53,7 @@ def run(
     encoding: options.Encoding = None,
     groups_from_subfolders: options.Groups = None,
     skip_masks_and_blanks: options.SkipMasks = None,
+    subtypes: options.Subtypes = None,
     jobs: options.Jobs = None,
     cache_dir: options.CacheDir = None,
     scheduler: options.Scheduler = None,

@@ -89,6 +89,13 @@ def is_no_label(heading: str) -> bool:
     return bool(_words_of(heading) & (_SOURCES | _BOXES | _IDENTIFIERS | _OF_THE_FILE))
 
 
+def may_hold_ids(heading: str) -> bool:
+    """Return whether a column may name groups, as it is not headed as a box, a label or a source."""
+    words = _words_of(heading)
+    is_attribute = words & (_SOURCES | _BOXES | _LABELS | _OF_THE_FILE | _OF_PEOPLE)
+    return bool(words & {"id", "uid", "session", "batch"} or not is_attribute)
+
+
 def _words_of(heading: str) -> set[str]:
     written = [word.lower() for word in _WORD.findall(heading)]
     return {*written, *(word.removesuffix("s") for word in written), "".join(written)}

@@ -35,6 +35,8 @@ class Choices:
     groups_from_subfolders: bool = False
     skip_masks_and_blanks: bool | None = None
     """None leaves out the masks, and keeps the blanks."""
+    subtypes: bool = False
+    """Whether what looks like hidden groups is subtypes, such as breeds, which a split may part."""
     verbatim: bool = False
     """Whether each label and group is exactly its cell, even "NA" or "a, b", as in a cleaned copy."""
 

@@ -41,7 +41,13 @@ class SplitDataset:
             for e in dataset.entries
             for text in (e.path, e.part or "", e.group or "", *e.cells)
         )
-        table = dataset.categories, dataset.labels, dataset.other_columns, texts
+        table = (
+            dataset.categories,
+            dataset.labels,
+            dataset.other_columns,
+            texts,
+            dataset.choices.subtypes,
+        )
         faulty = [each.path for each in dataset.skipped if each.fault]
         return content_key(dataset.images_key, table, faulty, self.split, self.seed)
 

@@ -68,20 +68,52 @@ def draw_split(
     seed: int,
     train_share: float = 0.5,
     train_per_class: int | None = None,
-    copies: Iterable[Sequence[int]] = (),
+    copies: Sequence[Sequence[int]] = (),
+    hidden: Sequence[Sequence[int]] = (),
     earlier: Placements | None = None,
 ) -> Split:
     """Honour the dataset's own split, or draw one that keeps groups and `copies` on one side.
 
-    Images stay where an `earlier` split put them, unless their group now lies on both its sides.
+    So it does the `hidden` groups, but for those of a category that they would leave with an empty
+    fold or no test images. Images stay where an `earlier` split put them, unless their group now
+    lies on both its sides.
     """
-    groups = group_numbers(dataset, copies)
+    labels, folds_needed = dataset.labels, min(FOLDS, train_per_class or FOLDS)
+    is_drawn = given_test_images(dataset) is None
+    while True:
+        grouped = {int(labels[row]) for rows in hidden for row in rows}
+        groups, least = (
+            group_numbers(dataset, [*copies, *hidden]),
+            dict.fromkeys(grouped, folds_needed),
+        )
+        split = _draw(dataset, groups, least, seed, train_share, train_per_class, earlier or {})
+        places = {label: {*split.folds[labels == label].tolist()} for label in grouped}
+        wrecked = {
+            label
+            for label, own in places.items()
+            if len(own - {TEST, UNUSED}) < folds_needed or (is_drawn and TEST not in own)
+        }
+        if not wrecked:
+            return split
+        hidden = [[row for row in rows if labels[row] not in wrecked] for rows in hidden]
+
+
+def _draw(
+    dataset: Dataset,
+    groups: Ints,
+    least_folds: Mapping[int, int],
+    seed: int,
+    train_share: float,
+    train_per_class: int | None,
+    earlier: Placements,
+) -> Split:
+    """`least_folds` says, by label, how many folds are filled even beyond the share."""
     given = given_test_images(dataset)
     folds = np.full(len(groups), UNUSED)
     if given is not None:
         folds[given] = TEST
     # A group that spans categories keeps the side and the fold that it got first.
-    placed = _placed_earlier(dataset, groups, given, earlier or {})
+    placed = _placed_earlier(dataset, groups, given, earlier)
     for label, name in enumerate(dataset.categories):
         # Seeded by name, so that leaving one category out does not reshuffle the others.
         random = np.random.default_rng([seed, *name.encode()])
@@ -95,9 +127,8 @@ def draw_split(
             wanted = train_per_class
         else:
             wanted = int(np.ceil(train_share * len(rows)))
-        _place(
-            {group: len(found) for group, found in members.items()}, wanted, given is None, placed
-        )
+        sizes = {group: len(found) for group, found in members.items()}
+        _place(sizes, wanted, least_folds.get(label, 1), given is None, placed)
         for group, found in members.items():
             spare = given is not None and placed[group] == TEST
             folds[found] = UNUSED if spare else placed[group]
@@ -136,7 +167,9 @@ def _placed_earlier(
     }
 
 
-def _place(sizes: dict[int, int], wanted: int, keep_one: bool, placed: dict[int, int]) -> None:
+def _place(
+    sizes: dict[int, int], wanted: int, least_folds: int, keep_one: bool, placed: dict[int, int]
+) -> None:
     """Put one category's groups into the emptiest fold until about `wanted` images train."""
     in_fold = [0] * FOLDS
     for group in sizes.keys() & placed.keys():
@@ -147,7 +180,8 @@ def _place(sizes: dict[int, int], wanted: int, keep_one: bool, placed: dict[int,
     for group in open_groups:
         last_chance = keep_one and not tests and group == open_groups[-1]
         training = sum(in_fold)
-        if training and (last_chance or training + sizes[group] / 2 >= wanted):
+        is_full = training + sizes[group] / 2 >= wanted and FOLDS - in_fold.count(0) >= least_folds
+        if training and (last_chance or is_full):
             placed[group], tests = TEST, True
         else:
             placed[group] = in_fold.index(min(in_fold))

@@ -15,6 +15,7 @@ from bovw_studio.wording import capitalised
 _AUTOMATIC = "Work it out"
 _NONE: dict[Role, str] = {"label": "None: use the folders", "split": "None", "group": "None"}
 _SKIPS = {None: "Masks", True: "Masks and blank images", False: "Nothing"}
+_HIDDEN = {False: "Keep each on one side", True: "They are subtypes, such as breeds"}
 _ENCODINGS = {
     "utf-8": "UTF-8",
     "cp1252": "Western European, as Excel saves it",
@@ -55,6 +56,8 @@ class ReadingForm(Dialog):
         self.columns = {role: Choice(f"{role.title()} column") for role in ROLES}
         self.skip = Choice("Leave out", _SKIPS.items())
         self.skip.setCurrentIndex(list(_SKIPS).index(choices.skip_masks_and_blanks))
+        self.subtypes = Choice("Hidden groups", _HIDDEN.items())
+        self.subtypes.setCurrentIndex(list(_HIDDEN).index(choices.subtypes))
         self.result_facts, self.remarks = FactList(), Notice()
         self._title, self.rows = label("Reading…", "heading", wrap=True), QTableView()
         self._cells = QStandardItemModel(self)
@@ -67,7 +70,7 @@ class ReadingForm(Dialog):
         self.use.setEnabled(False)
 
         form = QFormLayout()
-        for choice in (self.table, self.encoding, *self.columns.values(), self.skip):
+        for choice in (self.table, self.encoding, *self.columns.values(), self.skip, self.subtypes):
             form.addRow(choice.accessibleName(), choice)
             choice.currentIndexChanged.connect(self._change)
         rows = column(self._title, self.rows, grow=self.rows)
@@ -106,6 +109,7 @@ class ReadingForm(Dialog):
             table=self.table.currentData(),
             encoding=self.encoding.currentData(),
             skip_masks_and_blanks=self.skip.currentData(),
+            subtypes=self.subtypes.currentData(),
             **{f"{role}_column": choice.currentData() for role, choice in self.columns.items()},
         )
         self.use.setEnabled(False)

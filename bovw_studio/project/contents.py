@@ -10,6 +10,7 @@ from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.check import Check
 from bovw_studio.checks.marks.user_marks import marks_for
 from bovw_studio.checks.results import CheckedDataset
+from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.edits import Edits
@@ -104,12 +105,18 @@ class Contents:
     def numbered(self, number: int | None) -> Record | None:
         return next((record for record in self.records if record.number == number), None)
 
-    def placements(self, settings: Settings) -> ByPicture[int]:
-        """Where the studies with this kind of split have put each image. Another seed starts anew."""
+    def placements(self, settings: Settings, choices: Choices | None = None) -> ByPicture[int]:
+        """Where the studies with this kind of split have put each image. Another seed starts anew.
+
+        So does another answer on subtypes in the `choices`, which by default are the project's.
+        """
         places: ByPicture[int] = {}
+        kind = _kind_of_split(
+            settings, choices or (self.source.choices if self.source else Choices())
+        )
         for record in self.records:
             study, own = record.study, defaultdict[str, dict[str, int]](dict)
-            is_alike = _kind_of_split(study.settings) == _kind_of_split(settings)
+            is_alike = _kind_of_split(study.settings, study.source.choices) == kind
             if is_alike and record.repair_of is None and not _was_resplit(study):
                 folds = study.design.split.folds.tolist()
                 for entry, fold in zip(study.dataset.entries, folds, strict=True):
@@ -192,9 +199,9 @@ class Contents:
         return len(readings) > 1 or ours != theirs
 
 
-def _kind_of_split(settings: Settings) -> tuple[object, ...]:
+def _kind_of_split(settings: Settings, choices: Choices) -> tuple[object, ...]:
     share = settings.train_share, settings.train_per_class
-    return settings.seed, share, settings.rules.as_published
+    return settings.seed, share, settings.rules.as_published, choices.subtypes
 
 
 def _was_resplit(study: Study) -> bool:

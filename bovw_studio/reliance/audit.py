@@ -14,7 +14,13 @@ from bovw_studio.checks.results import CheckResults, run_checks
 from bovw_studio.errors import ModelError
 from bovw_studio.predictors.external_models import OnnxModel, OwnModel
 from bovw_studio.reliance.ablation_result import AblationResult
-from bovw_studio.reliance.leaks import NEGLIGIBLE_SHARE, Leak, measure_random_split
+from bovw_studio.reliance.leaks import (
+    NEGLIGIBLE_SHARE,
+    Inflation,
+    Leak,
+    hidden_groups_in,
+    measure_random_split,
+)
 from bovw_studio.reliance.suspects import Suspect, best_multiclass, find_suspects
 from bovw_studio.reliance.verdicts import Verdicts, judge_model
 from bovw_studio.storage.keys import content_key
@@ -51,8 +57,8 @@ class Audit:
     """By the id of each model that has been put to the test."""
     classifier: str
     """The model on show: the one that `cases` and `leak` are about."""
-    random_split: Leak | None = None
-    """For the study's first model, where the split keeps many copies together."""
+    random_split: Inflation | None = None
+    """For the study's first model, where the split keeps hidden groups or many copies together."""
 
     @cached_property
     def cases(self) -> tuple[Case, ...]:
@@ -71,6 +77,10 @@ class Audit:
         return self.verdicts[self.classifier].near_leak
 
     @property
+    def inflation(self) -> Inflation | None:
+        return self.verdicts[self.classifier].inflation
+
+    @property
     def suspects(self) -> tuple[Suspect, ...]:
         own = self.verdicts[self.classifier].suspects
         return self.study_suspects if own is None else own
@@ -78,6 +88,11 @@ class Audit:
     def leaks_near_copies(self, study: Study) -> bool:
         """Whether enough test images have only a near-copy in training to move the score."""
         images = self.near_leak.images - self.leak.images if self.near_leak else 0
+        return bool(images > NEGLIGIBLE_SHARE * study.design.split.test.sum())
+
+    def leaks_hidden_groups(self, study: Study) -> bool:
+        """Whether enough test images have their hidden group in training to move the score."""
+        images = hidden_groups_in(self.checks).leaked(study.design).sum()
         return bool(images > NEGLIGIBLE_SHARE * study.design.split.test.sum())
 
     def without_suspects(self, rows: Collection[int]) -> "Audit":
@@ -163,8 +178,7 @@ def run_audit(
     else:
         own = earlier.checks.results if earlier and not earlier.checks.missing else ()
         checks, verdicts = run_checks(given, work, [*shared, *own]), {}
-        sets = [*checks.duplicates.sets, *checks.near_copies.sets]
-        random_split = measure_random_split(study, sets, work)
+        random_split = measure_random_split(study, checks, work)
 
     for name in (each for each in models if each not in verdicts):
         if not (why := _why_it_cannot_run(study, name)):

@@ -1,21 +1,50 @@
-"""What copies and near-copies do to a model's score, or would do under a random split."""
+"""What copies and groups add to a model's score, or would add under a random split."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bovw_studio.arrays import Bools
-from bovw_studio.checks.copies import Copies
-from bovw_studio.datasets.splits import Split
+from bovw_studio.arrays import Bools, Bytes, Doubles, Ints
+from bovw_studio.checks.groups import SOME_POINTS, Groups
+from bovw_studio.checks.hidden_groups import HiddenGroups
+from bovw_studio.checks.results import CheckResults
+from bovw_studio.datasets.hidden_groups import sets_of
+from bovw_studio.datasets.split_dataset import SplitDataset
+from bovw_studio.datasets.splits import UNUSED, Split, draw_split, group_numbers
+from bovw_studio.evaluation.intervals import Interval, bootstrap_draws, gap_interval
 from bovw_studio.evaluation.precision import average_precision
 from bovw_studio.study.pipeline import inputs_of, train_and_measure
-from bovw_studio.study.study import Study
+from bovw_studio.study.study import Result, Study
 from bovw_studio.wording import counted
 from bovw_studio.work.workers import Work
 
 NEGLIGIBLE_SHARE = 0.01
 """Of the test images. Fewer cannot move the score by more than a point."""
+MIN_NEW_GROUPS = 20
+"""Where most test images are leaked, fewer new ones cannot show what a model does without."""
+
+
+@dataclass(frozen=True)
+class Inflation:
+    """A model's accuracy per class with all leaks, and without them."""
+
+    model: str
+    with_leak: float
+    without_leak: float
+    interval: Interval
+    """Of the size."""
+    is_resplit: bool
+    """Whether the model was trained again. Otherwise leaked test images were set against new ones."""
+
+    @property
+    def size(self) -> float:
+        return self.with_leak - self.without_leak
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the leaks add some points, and by more than chance."""
+        return self.size >= SOME_POINTS and self.interval[0] > 0
 
 
 @dataclass(frozen=True)
@@ -29,10 +58,10 @@ class Leak:
     accuracy_without: float | None = None
     """None where no test image is left."""
 
-    def sentence(self, what: str = "copy") -> str:
+    def sentence(self) -> str:
         if not self.images:
-            return f"No test image has a {what} among the training images."
-        fact = f"Training holds a {what} of {counted(self.images, 'test image')}."
+            return "No test image has a copy among the training images."
+        fact = f"Training holds a copy of {counted(self.images, 'test image')}."
         change = f"mean average precision goes from {self.map_with:.3f} to {self.map_without:.3f}"
         if self.accuracy_with is not None:
             if self.accuracy_without is None:
@@ -59,28 +88,171 @@ def measure_leak(study: Study, classifier: str, leaked: Bools) -> Leak:
     return Leak(int(leaked.sum()), *maps, float(right.mean()), without)
 
 
-def measure_random_split(study: Study, sets: Sequence[Copies], work: Work) -> Leak | None:
-    """Train the study's first model again, with the images of these sets dealt out to the sides one by one.
+def hidden_groups_in(checks: CheckResults) -> HiddenGroups:
+    """Return the result of that check, which is empty in an audit from before it."""
+    return checks.get(HiddenGroups) or HiddenGroups(())
+
+
+def leaked_images(data: SplitDataset, checks: CheckResults) -> dict[str, Bools]:
+    """Mark the leaked test images, by the tag of the check that knows of them."""
+    causes = checks.duplicates, checks.near_copies, Groups(), hidden_groups_in(checks)
+    return {each.tag: each.leaked(data) for each in causes}
+
+
+def leaked_share(data: SplitDataset, leaked: Mapping[str, Bools]) -> float:
+    """Return the mean share of a category's test images that leak: the most that leaks can add."""
+    counts = np.bincount(data.dataset.labels, np.any([*leaked.values()], axis=0))
+    return float(np.mean(counts[data.test_counts > 0] / data.test_counts[data.test_counts > 0]))
+
+
+def measure_inflation(
+    study: Study, classifier: str, checks: CheckResults, work: Work
+) -> Inflation | None:
+    """Measure what the leaks of a study's split add. None if there are none, or it cannot be told.
+
+    Where few test images are new, a model is trained again on a split without leaks: this one if
+    the study trained it, and otherwise the study's first.
+    """
+    design, by_cause = study.design, leaked_images(study.design, checks)
+    leaked, share = np.any([*by_cause.values()], axis=0), leaked_share(design, by_cause)
+    if not share or not study.results[classifier].measures.confusion:
+        return None
+    is_ours, groups = classifier in study.trained, _all_groups(design, checks)
+    has_enough = len(np.unique(groups[design.split.test & ~leaked])) >= MIN_NEW_GROUPS
+    can_compare = share <= 0.5 or (has_enough and not is_ours)
+    if can_compare and (found := _leaked_against_new(study, classifier, leaked, groups)):
+        return found
+    if share < SOME_POINTS or not (split := _grouped_split(design, checks)):
+        return None
+    model = classifier if is_ours else study.settings.first_model.id
+    with work.progress.titled("A split without leaks"):
+        honest = _retrained(study, model, split, work)
+    return _between(study, model, _answers(study, model), honest, groups)
+
+
+def measure_random_split(study: Study, checks: CheckResults, work: Work) -> Inflation | None:
+    """Train the study's first model again, with copies and hidden groups dealt out image by image.
 
     All other images stay where they are. None where the split is not one that kept the sets
     together, or where they are too few to matter.
     """
     design, labels = study.design, study.dataset.labels
-    rows = np.unique([row for each in sets for row in each.rows]).astype(np.int64)
+    sets = [*_copies(checks), *sets_of(hidden_groups_in(checks).groupings)]
+    rows = np.unique([row for each in sets for row in each]).astype(np.int64)
     is_ours = not (design.is_given or study.settings.rules.as_published)
-    if not is_ours or len(rows) <= 2 * NEGLIGIBLE_SHARE * len(labels):
+    is_few = len(rows) <= 2 * NEGLIGIBLE_SHARE * len(labels)
+    if not is_ours or (is_few and not hidden_groups_in(checks).groupings):
         return None
     folds, random = design.split.folds.copy(), np.random.default_rng(study.settings.seed)
     for label in np.unique(labels[rows]):
         own = rows[labels[rows] == label]
         folds[own] = random.permutation(folds[own])
-    split = Split(folds, design.split.groups)
-    crossing = {row for each in sets if split.train[[*each.rows]].any() for row in each.rows}
-
-    model, inputs = study.settings.first_model, inputs_of(design, study.features, work)
-    settings = replace(study.settings, final_fit=False)
+    split, model = Split(folds, design.split.groups), study.settings.first_model.id
     with work.progress.titled("A random split"):
-        leaky = train_and_measure(replace(design, split=split), inputs, settings, work, [model])
-    pair = leaky[model.id].measures, study.results[model.id].measures
-    accuracies = (each.confusion.accuracy if each.confusion else None for each in pair)
-    return Leak(int(split.test[[*crossing]].sum()), pair[0].map, pair[1].map, *accuracies)
+        leaky = _retrained(study, model, split, work)
+    return _between(study, model, leaky, _answers(study, model), split.groups)
+
+
+@dataclass(frozen=True, eq=False)
+class _Answers:
+    """For each image of a study, whether it tested a model, and whether that named it rightly."""
+
+    tested: Bools
+    right: Bools
+
+
+def _answers(study: Study, model: str) -> _Answers:
+    return _answers_of(study.results[model], study.design.split, study.dataset.labels)
+
+
+def _answers_of(result: Result, split: Split, labels: Ints) -> _Answers:
+    right = np.zeros(len(labels), bool)
+    right[split.test] = result.calibration.labels(result.scores[split.test]) == labels[split.test]
+    return _Answers(split.test, right)
+
+
+def _retrained(study: Study, model: str, split: Split, work: Work) -> _Answers:
+    design, settings = replace(study.design, split=split), replace(study.settings, final_fit=False)
+    inputs = inputs_of(study.design, study.features, work)
+    results = train_and_measure(design, inputs, settings, work, [settings.available[model]])
+    return _answers_of(results[model], split, study.dataset.labels)
+
+
+def _copies(checks: CheckResults) -> list[Sequence[int]]:
+    return [each.rows for each in (*checks.duplicates.sets, *checks.near_copies.sets)]
+
+
+def _all_groups(data: SplitDataset, checks: CheckResults) -> Ints:
+    """The split of preset `paper` knows of no copies and no hidden groups."""
+    hidden = sets_of(hidden_groups_in(checks).groupings)
+    return group_numbers(data.dataset, [*_copies(checks), *hidden])
+
+
+def _grouped_split(data: SplitDataset, checks: CheckResults) -> Split | None:
+    """Draw a split of the same shares with no leak, unless some category's groups are too few."""
+    entries = tuple(replace(entry, part=None) for entry in data.dataset.entries)
+    drawn = draw_split(
+        replace(data.dataset, entries=entries),
+        seed=data.seed,
+        train_share=1 - float(data.split.test.mean()),
+        copies=_copies(checks),
+        hidden=sets_of(hidden_groups_in(checks).groupings),
+    )
+    split = drawn.without(np.flatnonzero(data.split.folds == UNUSED))
+    new = SplitDataset(data.dataset, split, data.seed)
+    is_whole = new.train_counts.all() and new.test_counts[data.test_counts > 0].all()
+    return split if is_whole and not hidden_groups_in(checks).leaked(new).any() else None
+
+
+def _between(
+    study: Study, model: str, leaky: _Answers, honest: _Answers, groups: Ints
+) -> Inflation:
+    """Compare two splits. One bootstrap over all groups pairs the images that test in both."""
+    count = _Counter.of(study, groups)
+    with_leak, without = (_mean_share(count(e.right), count(e.tested)) for e in (leaky, honest))
+    sizes = with_leak - without
+    interval = gap_interval(float(sizes[0]), sizes[1:])
+    return Inflation(model, float(with_leak[0]), float(without[0]), interval, True)
+
+
+def _leaked_against_new(study: Study, model: str, leaked: Bools, groups: Ints) -> Inflation | None:
+    """Multiply the share of leaked test images by their lead over new ones of their category.
+
+    The categories' leads are pooled with Mantel-Haenszel weights. None if no category has both.
+    """
+    answers, count = _answers(study, model), _Counter.of(study, groups)
+    tested, right = count(answers.tested), count(answers.right)
+    old, old_right = count(leaked), count(answers.right & leaked)
+    new, new_right = tested - old, right - old_right
+    weights = (old * new / tested.clip(min=1)).sum(axis=0)
+    if not weights[0]:
+        return None
+    leads = ((old_right * new - new_right * old) / tested.clip(min=1)).sum(axis=0)
+    sizes = _mean_share(old, tested) * leads / np.where(weights, weights, 1)
+    score, size = float(_mean_share(right, tested)[0]), float(sizes[0])
+    without = float(np.clip(score - size, 0, 1))
+    return Inflation(model, score, without, gap_interval(size, sizes[1:]), False)
+
+
+@dataclass(frozen=True, eq=False)
+class _Counter:
+    """Counts images by category: first as they are, and then in each bootstrap sample."""
+
+    labels: Ints
+    draws: Bytes
+
+    @classmethod
+    def of(cls, study: Study, groups: Ints) -> "_Counter":
+        labels = study.dataset.labels
+        draws = bootstrap_draws(labels, groups, study.design.seed)
+        return cls(labels, np.insert(draws, 0, 1, axis=1))
+
+    def __call__(self, chosen: Bools) -> Doubles:
+        own = (chosen & (self.labels == label) for label in range(self.labels.max() + 1))
+        return np.array([self.draws[rows].sum(axis=0) for rows in own], np.float64)
+
+
+def _mean_share(parts: Doubles, wholes: Doubles) -> Doubles:
+    """Average over the categories that each sample holds."""
+    held = np.count_nonzero(wholes, axis=0).clip(min=1)
+    return np.asarray((parts / wholes.clip(min=1)).sum(axis=0) / held)

@@ -14,7 +14,7 @@ from bovw_studio.reliance.ablation import Ablation
 from bovw_studio.reliance.ablation_result import AblationResult
 from bovw_studio.reliance.background_swap import BackgroundSwaps, background_swap_test
 from bovw_studio.reliance.confounders import attribute_test
-from bovw_studio.reliance.leaks import Leak, measure_leak
+from bovw_studio.reliance.leaks import Inflation, Leak, measure_inflation, measure_leak
 from bovw_studio.reliance.occlusion import fixed_part_test, occlusion_test
 from bovw_studio.reliance.suspects import Suspect, find_suspects
 from bovw_studio.storage.keys import content_key
@@ -36,6 +36,8 @@ class Verdicts:
     near_leak: Leak | None = None
     failure: str = ""
     """The first error that a model of the user's gave in an experiment."""
+    inflation: Inflation | None = None
+    """What all leaks together add. None if there are none, or if that cannot be told."""
 
 
 def judge_model(
@@ -100,4 +102,5 @@ def judge_model(
         None if is_guessing else find_suspects(study, classifier),
         measure_leak(study, classifier, nearly | leaked) if (nearly & ~leaked).any() else None,
         failure,
+        measure_inflation(study, classifier, checks, work),
     )

@@ -13,6 +13,7 @@ from bovw_studio.datasets.describing import reading_of
 from bovw_studio.project.contents import Contents
 from bovw_studio.reliance.audit import Audit
 from bovw_studio.reliance.counter_examples import exceptions_to, typical_and_exceptions
+from bovw_studio.reliance.leaks import hidden_groups_in
 from bovw_studio.report.sentences import baseline_sentence, sentence, suspects_sentence
 from bovw_studio.report.summary import summarise
 from bovw_studio.report.summary_items import model_accuracy
@@ -22,7 +23,15 @@ from bovw_studio.study.subgroups import Breakdown, break_down
 
 Json = dict[str, Any]
 
-_LISTS = ("findings", "shifts", "near_copies", "alike_categories", "label_suspects", "outliers")
+_LISTS = (
+    "findings",
+    "shifts",
+    "near_copies",
+    "alike_categories",
+    "hidden_groups",
+    "label_suspects",
+    "outliers",
+)
 """These keys of an audit are there even where their check did not run."""
 
 
@@ -123,6 +132,19 @@ def _exceptions_summary(study: Study, audit: Audit, finding: Finding) -> Json:
     return summary
 
 
+def _hidden_groups_summary(study: Study, audit: Audit) -> list[Json]:
+    """All groupings share one pair of figures, since a split keeps all together or none."""
+    hidden, figures = hidden_groups_in(audit.checks), dict[str, Any]()
+    if found := audit.random_split or audit.inflation:
+        figures = {"accuracy_with": found.with_leak, "accuracy_without": found.without_leak}
+        figures |= {"interval": list(found.interval), "classifier": found.model}
+    elif accuracy := study.accuracies.get(audit.classifier):
+        side = "accuracy_with" if hidden.leaked(study.design).any() else "accuracy_without"
+        figures = {side: accuracy.per_class, "classifier": audit.classifier}
+    unknown = dict.fromkeys(("accuracy_with", "accuracy_without", "interval", "classifier"))
+    return [{"by": e.by, "groups": len(e.sets)} | unknown | figures for e in hidden.groupings]
+
+
 def audit_summary(contents: Contents) -> Json:
     """Return the current study's audit, or else the checks of a dataset without labels."""
     checked, summary = contents.checked_dataset, _plain(summarise(contents))
@@ -173,6 +195,7 @@ def _model_summary(study: Study, audit: Audit, known: Annotations) -> Json:
         ],
         "leak": asdict(audit.leak),
         "near_leak": asdict(audit.near_leak) if audit.near_leak else None,
+        "hidden_groups": _hidden_groups_summary(study, audit),
         "suspects_by": {
             "classifier": audit.label_checker,
             "sentence": suspects_sentence(study, audit),

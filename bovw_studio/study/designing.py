@@ -10,6 +10,7 @@ from bovw_studio.datasets.copies.lookalikes import Lookalikes
 from bovw_studio.datasets.copies.search import find_lookalikes
 from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.edits import Edits
+from bovw_studio.datasets.hidden_groups import find_hidden_groups, sets_of
 from bovw_studio.datasets.splits import FOLDS, TEST, Placements, Split, draw_split
 from bovw_studio.errors import DatasetError
 from bovw_studio.study.design import Design
@@ -44,12 +45,14 @@ def design_study(
     found = Lookalikes() if settings.rules.as_published else find_lookalikes(source, work)
     copies, scenes = found.copies_in(source, dataset), found.scenes_in(source, dataset)
     together = [*(each.rows for each in copies), *scenes.groups]
+    hidden = () if settings.rules.as_published else find_hidden_groups(source, dataset, work)
     split = draw_split(
         dataset,
         seed=settings.seed,
         train_share=settings.train_share,
         train_per_class=settings.train_per_class,
         copies=together,
+        hidden=sets_of(hidden),
         earlier=earlier,
     )
     design = Design(dataset, split, settings.seed, settings.rules.max_per_side)
@@ -60,9 +63,13 @@ def design_study(
             "Nearly all images are copies of each other, so any test image would have a copy in "
             "training, and its score would mean nothing. Add images that differ."
         )
-    if together:
-        counts = {"copies": (len(copies), "set"), "near-copies": (len(scenes.groups), "group")}
-        sets = listed([f"{counted(n, noun)} of {what}" for what, (n, noun) in counts.items() if n])
+    if together or hidden:
+        counts = {
+            "of copies": (len(copies), "set"),
+            "of near-copies": (len(scenes.groups), "group"),
+        }
+        counts |= {f"marked by {each.by}": (len(each.sets), "hidden group") for each in hidden}
+        sets = listed([f"{counted(n, noun)} {what}" for what, (n, noun) in counts.items() if n])
         notes.append(f"The {'folds keep' if brings_split else 'split keeps'} {sets} together.")
     if scenes.alike_categories:
         notes.append(

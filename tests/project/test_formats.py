@@ -68,6 +68,7 @@ def test_the_samples_hold_every_stored_class():
         *("Baseline", "BlindScore", "BlindInputs", "Backdrops", "Shift"),
         *("UserMark", "Example", "MarkMatches", "HidePart", "IsolateSubject", "Reweigh"),
         *("FaultyFiles", "NearCopies", "BlindBaselines", "Shifts", "Outliers"),
+        *("HiddenGroups", "Grouping", "Inflation"),
         *("CheckedDataset", "SplitDataset"),
     }
 

@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import QSettings
 
 from bovw_studio import operations
+from bovw_studio.datasets.choices import Choices
 from bovw_studio.features.dinov2 import weights
 from bovw_studio.features.learned_vocabulary import LearnedVocabulary
 from bovw_studio.gui import dialogs, jobs
@@ -39,12 +40,12 @@ class Studying(Commands):
         else:
             self.get_weights(partial(self.run, learned), partial(self.run, otherwise))
 
-    def run(self, settings: Settings, page: str = "Audit") -> None:
+    def run(self, settings: Settings, page: str = "Audit", choices: Choices | None = None) -> None:
         """Go to the verdict, show this page, and then train the other classifiers in the background."""
         document, dataset = self.document, self.document.dataset
         assert dataset
         if settings.rules.extractor is LearnedVocabulary and not weights.has_weights():
-            self.get_weights(partial(self.run, settings))
+            self.get_weights(partial(self.run, settings, page, choices))
             return
 
         def show() -> None:
@@ -54,10 +55,17 @@ class Studying(Commands):
             self.tasks.soon(self.train_pending, last=True)
 
         self.tasks.cancel(DATASET, AUDIT, CLASSIFIERS)
-        arguments = dataset.root, dataset.choices, settings
+        arguments = dataset.root, choices or dataset.choices, settings
         self.operate(STUDY, "Checking the dataset", operations.audit_dataset, *arguments, then=show)
         if not document.contents.checked_dataset:  # It tells what has been found so far.
             document.go(Link(page))
+
+    def answer_subtypes(self, subtypes: bool = True) -> None:
+        """Go to the verdict again, with hidden groups taken for subtypes, or for groups once more."""
+        study, dataset = self.document.study, self.document.dataset
+        assert study
+        assert dataset
+        self.run(study.settings, choices=replace(dataset.choices, subtypes=subtypes))
 
     def train_pending(self) -> None:
         if (study := self.document.study) and study.pending:

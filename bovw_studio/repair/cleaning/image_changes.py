@@ -11,6 +11,7 @@ from bovw_studio.arrays import Ints
 from bovw_studio.datasets.copies.search import find_lookalikes
 from bovw_studio.datasets.dataset import Dataset, Entry, Part
 from bovw_studio.datasets.edits import Edits
+from bovw_studio.datasets.hidden_groups import find_hidden_groups, sets_of
 from bovw_studio.datasets.oddities import stem_if_mask, stem_of
 from bovw_studio.datasets.reading import is_file
 from bovw_studio.datasets.splits import given_test_images, group_numbers
@@ -110,7 +111,8 @@ def split_without_leaks(
         in_study = None if row is None else study.design.side_of(row)
         return (entry.part if is_given else in_study) or "train"
 
-    groups = group_numbers(kept, find_lookalikes(source, work).kept_together(source, kept))
+    copies = find_lookalikes(source, work).kept_together(source, kept)
+    groups = group_numbers(kept, [*copies, *sets_of(find_hidden_groups(source, kept, work))])
     sides = without_leaks([*map(side_of, kept.entries)], kept.labels, groups)
 
     def moved(image: ImageChange) -> ImageChange:

@@ -183,7 +183,7 @@ def tables_in_copy(
     """
     is_packed, choices = not has_own_files(source), source.choices
     own = {} if is_packed else {path: read_file(source.root, path) for path in source.tables}
-    masks = Choices(skip_masks_and_blanks=choices.skip_masks_and_blanks)
+    masks = Choices(skip_masks_and_blanks=choices.skip_masks_and_blanks, subtypes=choices.subtypes)
     noted = masks if is_packed else choices
     note = {} if noted == Choices() else {NOTE: note_of(noted)}
     kept = [image.after for image in image_changes if image.after]
