@@ -15,7 +15,7 @@ LEAKY = "{side}/{label}/{clip}_{at}.png"
 
 
 def audited(root, **options):
-    return bovw.audit(root, preset="pixels", **options)
+    return bovw.audit(root, preset="pixels", pixel_side=6, **options)
 
 
 def item_on(subject, audit):

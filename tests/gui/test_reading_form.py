@@ -1,5 +1,7 @@
 import bovw_studio as bovw
 from bovw_studio.gui.reading_form import ReadingForm
+from bovw_studio.study.settings import Settings
+from tests.clips import write_clips
 from tests.datasets.forms import as_csv, pixels_of, png, put
 from tests.gui.user import column_of
 
@@ -52,3 +54,17 @@ def test_blank_images_are_left_out_with_one_choice(user, tmp_path):
     user.settle()
     assert column_of(user.page.skipped, 0) == ["a/0.png"]
     assert not user.page.warnings.isVisible()
+
+
+def test_the_answer_on_subtypes_gives_a_new_verdict_and_stands_in_the_form(user, tmp_path):
+    user.open(write_clips(tmp_path / "clips"))
+    studying = user.page.studio.studying
+    studying.run(Settings.from_preset("pixels", pixel_side=6))
+    user.settle()
+    assert user.document.audit.random_split
+    studying.answer_subtypes()
+    user.settle()
+    assert not user.document.audit.random_split
+    user.click(user.go("Dataset").change_reading)
+    user.settle()
+    assert user.window.findChild(ReadingForm).subtypes.currentData() is True

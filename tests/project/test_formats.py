@@ -141,8 +141,8 @@ def test_an_audit_that_lacks_a_check_says_so_until_it_is_brought_up_to_date(tmp_
 def test_an_audit_of_format_1_gives_no_all_clear():
     audit = bovw.load(FOLDER / "format-1-glyphs.bovw").audit()
     assert (audit["missing_checks"], audit["baselines"]) == (
-        ["near_copies", "baselines", "shifts"],
+        ["near_copies", "hidden_groups", "baselines", "shifts"],
         {},
     )
     assert audit["summary"]["level"] != "none_found"
-    assert "did not check: near-copies, blind baselines" in audit["summary"]["not_checked"][0]
+    assert "did not check: near-copies, hidden groups, blind" in audit["summary"]["not_checked"][0]
