@@ -42,8 +42,8 @@ def test_which_evidence_gives_which_level(size, interval, share, whose, level):
 
 
 def test_a_drawn_split_keeps_clips_together_and_says_what_a_random_one_would_claim(tmp_path):
-    report = audited(write_clips(tmp_path, clips=20))
-    audit, sides = report.to_dict(), {}
+    report = audited(write_clips(tmp_path / "data", clips=20), project=tmp_path / "clips.bovw")
+    audit, sides = bovw.load(tmp_path / "clips.bovw").audit(), {}
     for row in report.project.table():
         sides.setdefault(row["path"].rpartition("_")[0], set()).add(row["split"])
     assert {*map(len, sides.values())} == {1}

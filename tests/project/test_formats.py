@@ -6,6 +6,7 @@ import pytest
 
 import bovw_studio as bovw
 from bovw_studio.checks.results import CheckedDataset
+from bovw_studio.datasets.hidden_groups import Grouping
 from bovw_studio.datasets.retouches import Crop
 from bovw_studio.datasets.split_dataset import SplitDataset
 from bovw_studio.project.file import open_project, save_project
@@ -55,8 +56,10 @@ def test_every_earlier_format_has_a_step_and_samples():
 
 def test_the_samples_hold_every_stored_class():
     # Only the repairs of earlier releases crop, and test_auditing.py keeps checks with no study.
+    # test_leaks.py saves hidden groups.
     assert set(classes_in(tuple(contents_of(FORMAT)))) == stored_classes() - {
         Crop,
+        Grouping,
         CheckedDataset,
         SplitDataset,
     }
