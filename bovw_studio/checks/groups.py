@@ -42,7 +42,7 @@ class Groups(Check):
             (number, int(train[own].sum()), int(test[own].sum()))
             for number, own in enumerate(_crossing(data), 1)
         ]
-        about = "The split puts these groups on both sides. A name may be a patient's, so none is shown."
+        about = "These groups lie on both sides. A name may be a patient's, so none is shown."
         return Table(self.title, ["Group", "Training images", "Test images"], rows, about)
 
     def images(self, data: SplitDataset) -> list[FlaggedImage]:

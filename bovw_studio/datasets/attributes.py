@@ -90,7 +90,7 @@ def is_no_label(heading: str) -> bool:
 
 
 def may_hold_ids(heading: str) -> bool:
-    """Return whether a column may name groups, as it is not headed as a box, a label or a source."""
+    """Return whether a column may name groups, not being headed as a box, label or source."""
     words = _words_of(heading)
     is_attribute = words & (_SOURCES | _BOXES | _LABELS | _OF_THE_FILE | _OF_PEOPLE)
     return bool(words & {"id", "uid", "session", "batch"} or not is_attribute)

@@ -35,7 +35,7 @@ class Inflation:
     interval: Interval
     """Of the size."""
     is_resplit: bool
-    """Whether the model was trained again. Otherwise leaked test images were set against new ones."""
+    """Whether the model was trained again. If not, leaked images were set against new ones."""
 
     @property
     def size(self) -> float:
@@ -119,11 +119,12 @@ def measure_inflation(
         return None
     is_ours, groups = classifier in study.trained, _all_groups(design, checks)
     has_enough = len(np.unique(groups[design.split.test & ~leaked])) >= MIN_NEW_GROUPS
-    can_compare = share <= 0.5 or (has_enough and not is_ours)
-    if can_compare and (found := _leaked_against_new(study, classifier, leaked, groups)):
-        return found
-    if share < SOME_POINTS or not (split := _grouped_split(design, checks)):
-        return None
+    compared = None
+    if share <= 0.5 or has_enough:
+        compared = _leaked_against_new(study, classifier, leaked, groups)
+    retrains = (share > 0.5 and is_ours) or (not compared and share >= SOME_POINTS)
+    if not (retrains and (split := _grouped_split(design, checks))):
+        return compared
     model = classifier if is_ours else study.settings.first_model.id
     with work.progress.titled("A split without leaks"):
         honest = _retrained(study, model, split, work)
@@ -201,7 +202,8 @@ def _grouped_split(data: SplitDataset, checks: CheckResults) -> Split | None:
     split = drawn.without(np.flatnonzero(data.split.folds == UNUSED))
     new = SplitDataset(data.dataset, split, data.seed)
     is_whole = new.train_counts.all() and new.test_counts[data.test_counts > 0].all()
-    return split if is_whole and not hidden_groups_in(checks).leaked(new).any() else None
+    left = {HiddenGroups.tag: hidden_groups_in(checks).leaked(new)}
+    return split if is_whole and leaked_share(new, left) < SOME_POINTS else None
 
 
 def _between(

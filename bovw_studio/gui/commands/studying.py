@@ -61,7 +61,7 @@ class Studying(Commands):
             document.go(Link(page))
 
     def answer_subtypes(self, subtypes: bool = True) -> None:
-        """Go to the verdict again, with hidden groups taken for subtypes, or for groups once more."""
+        """Go to the verdict again, with hidden groups taken for subtypes, or not."""
         study, dataset = self.document.study, self.document.dataset
         assert study
         assert dataset
