@@ -53,7 +53,7 @@ def audit_dataset(
         if dataset.entries and not (dataset.has_labels or contents.records):
             checked = _check_without_labels(source, dataset, settings, work)
             return partial(replace, dataset=source, checked=checked)
-        earlier = contents.placements(settings)
+        earlier = contents.placements(settings, choices)
         design = pipeline.design_edited(source, settings, contents.decisions, earlier, work)
         work.progress.plan(audit_stages(design.dataset, settings, work.jobs))
         shared = run_checks(CheckInput(source, design), work, contents.checks_of(design)).results
@@ -71,7 +71,8 @@ def run_study(
     contents: Contents, root: Path, choices: Choices, settings: Settings, work: Work
 ) -> Change:
     """Add a study with all of its classifiers, and no audit."""
-    dataset, earlier = _listed(contents, root, choices, work), contents.placements(settings)
+    dataset = _listed(contents, root, choices, work)
+    earlier = contents.placements(settings, choices)
     study = pipeline.run_study(dataset, settings, work, contents.decisions, earlier)
     return partial(Contents.adding, study=study)
 

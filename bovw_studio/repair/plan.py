@@ -77,7 +77,9 @@ def is_default(case: Case, expected: Collection[str]) -> bool:
 def needs_new_split(study: Study, audit: Audit) -> bool:
     """Whether the dataset's own split leaks in ways that leaving out copies cannot mend."""
     return study.design.is_given and bool(
-        crossing_groups(study.design) or audit.leaks_near_copies(study)
+        crossing_groups(study.design)
+        or audit.leaks_near_copies(study)
+        or audit.leaks_hidden_groups(study)
     )
 
 

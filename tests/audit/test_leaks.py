@@ -117,3 +117,18 @@ def test_preset_paper_keeps_its_random_split(tmp_path):
     options = {"preset": "paper", "words": 8, "classifiers": "naive_bayes"}
     tables = (bovw.run(root, subtypes=answer, **options).table() for answer in (False, True))
     assert len({tuple(row["split"] for row in table) for table in tables}) == 1
+
+
+def test_another_answer_on_subtypes_draws_the_split_anew(tmp_path):
+    root, file = write_clips(tmp_path / "data", clips=20), tmp_path / "clips.bovw"
+    grouped, parted, again = (
+        audited(root, project=file, subtypes=answer).to_dict()["score"]["mean_class_accuracy"]
+        for answer in (False, True, False)
+    )
+    assert parted > grouped + 0.2
+    assert again == grouped
+
+
+def test_the_default_repair_mends_a_split_that_parts_hidden_groups(tmp_path):
+    project = audited(write_clips(tmp_path / "data", LEAKY, clips=20)).project
+    assert project.repair(tmp_path / "copy")["moved"]
