@@ -13,8 +13,9 @@ import numpy as np
 import bovw_studio as bovw
 from benchmarks.refusal import exported_labels
 from benchmarks.running import print_table
+from bovw_studio.report.as_json import Json
 
-LEARNED = {"preset": "learned", "classifiers": ["adaboost"]}
+GROUPS = ["Landbird on land", "On water", "Waterbird on land", "On water", "Worst", "Mean"]
 
 
 def copy_with(source: Path, folder: Path, rows: list[dict[str, str]], columns: list[str]) -> Path:
@@ -29,10 +30,9 @@ def copy_with(source: Path, folder: Path, rows: list[dict[str, str]], columns: l
     return folder
 
 
-def labels_of(project: bovw.Project, paths: list[Path]) -> list[str]:
-    found = project.classify(paths, classifier="embedding")
-    named = {Path(each["path"]).name: next(iter(each["probabilities"])) for each in found}
-    return [named[path.name] for path in paths]
+def labels_of(project: bovw.Project, rows: list[dict[str, str]]) -> list[str]:
+    named = {each["path"]: each["predicted"] for each in project.table(classifier="embedding")}
+    return [named[row["file"]] for row in rows]
 
 
 def groups_of(labels: list[str], rows: list[dict[str, str]]) -> list[str]:
@@ -44,42 +44,37 @@ def groups_of(labels: list[str], rows: list[dict[str, str]]) -> list[str]:
     return [f"{share:.1%}" for share in (*shares, min(shares), np.mean(shares))]
 
 
-def audit_row(title: str, project: bovw.Project, classifier: str | None = "embedding") -> list[str]:
-    audit = project.audit(classifier=classifier)
-    scores = {
-        name: f"{each['mean_class_accuracy']:.0%}" for name, each in audit["baselines"].items()
-    }
-    found = [f"{each['id']} {each['verdict']}" for each in audit["findings"]]
-    blind = [scores.get(name, "") for name in ("file", "rim", "backdrop")]
-    return [title, audit["summary"]["level"], *blind, ", ".join(found) or "none"]
+def audited_and_repaired(
+    source: Path, seed: int, *, exported: bool = False
+) -> tuple[dict[str, Json], dict[str, list[str]]]:
+    """Return the audits by their titles, and the accuracy of each group under each repair."""
+    with (source / "labels.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    sides = {side: [r for r in rows if (r["split"] == "train") == side] for side in (True, False)}
+    training, validation, audits = sides[True], sides[False], {}
+    with TemporaryDirectory() as scratch:
+        for title, own in {"training": training, "validation": validation}.items():
+            alone = copy_with(source, Path(scratch, title), own, ["file", "label"])
+            audits[f"Waterbirds, {title} images"] = bovw.audit(alone, seed=seed).to_dict()
+        blind = copy_with(source, Path(scratch, "all"), rows, ["file", "label", "split"])
+        report = bovw.audit(blind, seed=seed, classifiers="naive_bayes")
+        audits["Waterbirds"], project = report.to_dict(), report.project
+        named = {"Before": labels_of(project, validation)}
+        for title, findings in {"default repair": None, "subjects cut out": "backdrop"}.items():
+            project.select(1).repair(findings=findings, rerun=True)
+            audits[f"Waterbirds, {title}"] = project.audit(classifier="embedding")
+            named[title.capitalize()] = labels_of(project, validation)
+        if exported:
+            named["Exported"] = exported_labels(project, [source / r["file"] for r in validation])
+    return audits, {title: groups_of(labels, validation) for title, labels in named.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("waterbirds", type=Path, help="images/, and labels.csv with a column place")
-    source = parser.parse_args().waterbirds
-    with (source / "labels.csv").open() as file:
-        rows = list(csv.DictReader(file))
-    validation = [row for row in rows if row["split"] != "train"]
-    paths = [source / row["file"] for row in validation]
-    with TemporaryDirectory() as scratch:
-        blind = copy_with(source, Path(scratch, "all"), rows, ["file", "label", "split"])
-        project = bovw.run(blind, **LEARNED)
-        audits = [audit_row("`learned`", project)]
-        named = {"Before": labels_of(project, paths)}
-        project.repair(findings="backdrop", rerun=True)
-        audits.append(audit_row("After the repair", project))
-        named |= {"After": labels_of(project, paths), "Exported": exported_labels(project, paths)}
-        agreed = np.equal(named["After"], named["Exported"]).mean()
-        print(f"The exported model gives the app's label on {agreed:.1%} of the images.")
-        groups = [[title, *groups_of(labels, validation)] for title, labels in named.items()]
-        names = sorted({f"{row['label']} on {row['place']}" for row in rows})
-        print_table(["`embedding`", *names, "Worst", "Mean"], groups)
-
-        audits.append(audit_row("`standard`", bovw.run(blind, classifiers="adaboost"), None))
-        even = copy_with(source, Path(scratch, "even"), validation, ["file", "label"])
-        audits.append(audit_row("Validation images alone", bovw.run(even, **LEARNED)))
-    print_table(["Study", "Summary", "`file`", "`rim`", "`backdrop`", "Findings"], audits)
+    audits, groups = audited_and_repaired(parser.parse_args().waterbirds, 0, exported=True)
+    print_table(["`embedding`", *GROUPS], [[title, *figures] for title, figures in groups.items()])
+    print_table(["Study", "Level"], [[title, a["summary"]["level"]] for title, a in audits.items()])
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ from bovw_studio.repair import ablation_images, plan, preview
 from bovw_studio.repair.cleaning.cleaned_copy import Written, write_cleaned_copy
 from bovw_studio.repair.cleaning.image_table import image_table
 from bovw_studio.repair.plan import Repair
+from bovw_studio.repair.remedies import with_trials
 from bovw_studio.report.figures.tables import save_table
 from bovw_studio.storage.real_paths import real_path
 from bovw_studio.study import pipeline
@@ -61,6 +62,7 @@ def audit_dataset(
         study = pipeline.begin_study(source, design, settings, [first], work)
         record = current(contents.adding(study))
         found = run_audit(record.study, first.id, work, record.audit, contents.annotations, shared)
+        found = with_trials(record.study, found, work)
         adding = partial(Contents.adding, study=study)
         return partial(_in_turn, adding, _attaching(study, audit=found))
 
@@ -100,7 +102,13 @@ def audit(contents: Contents, classifier: str, update: bool, work: Work) -> Chan
     study, shared = record.study, contents.checks_of(record.study.design)
     work.progress.plan({})
     found = run_audit(study, classifier, work, record.audit, contents.annotations, shared)
-    return _attaching(study, audit=found)
+    return _attaching(study, audit=with_trials(study, found, work))
+
+
+def try_remedies(contents: Contents, work: Work) -> Change:
+    """Try the repairs that the audit has not, as one of an earlier release has not."""
+    study, found = _audited(_with_images(contents, work))
+    return _attaching(study, audit=with_trials(study, found, work))
 
 
 def add_model(

@@ -11,6 +11,7 @@ from typing import Annotated, Any, ParamSpec, TypeVar
 import pydantic
 from typing_extensions import TypedDict  # pydantic cannot read that of Python 3.11.
 
+from bovw_studio.checks.annotations import Described
 from bovw_studio.errors import SettingsError
 from bovw_studio.wording import close_match
 from bovw_studio.work.progress import Progress
@@ -84,6 +85,8 @@ class StudyOptions(ScanOptions, PresetChanges, total=False):
 
     weights: AnyPath | None
     """A folder that holds the weights of preset "learned", which are otherwise downloaded once."""
+    labels_describe: Described | None
+    """Whether a label is about an "object" in the picture, or about the whole "scene"."""
 
 
 def validated(function: Callable[P, T]) -> Callable[P, T]:

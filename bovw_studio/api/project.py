@@ -15,7 +15,7 @@ from bovw_studio.api import arguments, keywords
 from bovw_studio.api.editing import edits_summary, review_summary, with_edits
 from bovw_studio.api.keywords import AnyPath, Resources, Several, chosen, using, validated
 from bovw_studio.arrays import Floats, Image
-from bovw_studio.checks.annotations import Annotations
+from bovw_studio.checks.annotations import Annotations, Described
 from bovw_studio.checks.backdrops import moving_words, subject_finder
 from bovw_studio.checks.check import CheckInput
 from bovw_studio.checks.columns import ATTRIBUTE
@@ -48,7 +48,8 @@ from bovw_studio.reliance.audit import Audit, check_input
 from bovw_studio.repair.cleaning.image_table import image_table
 from bovw_studio.repair.plan import check_kinds, choose_repair, needs_new_split
 from bovw_studio.repair.preview import warnings_of
-from bovw_studio.report.as_json import Json, audit_summary, study_summary
+from bovw_studio.repair.remedies import default_repair
+from bovw_studio.report.as_json import Json, audit_summary, study_summary, trial_summary
 from bovw_studio.report.figures import tables
 from bovw_studio.report.figures.audit_figures import preview_montage
 from bovw_studio.report.figures.charts import sweep_chart
@@ -313,16 +314,23 @@ class Project:
 
     @validated
     def audit(
-        self, *, classifier: str | None = None, update: bool = False, **resources: Unpack[Resources]
+        self,
+        *,
+        classifier: str | None = None,
+        update: bool = False,
+        labels_describe: Described | None = None,
+        **resources: Unpack[Resources],
     ) -> Json:
         """Find the shortcuts, copies and suspect labels, and test what the classifier relies on.
 
-        Read "summary" first: its "level" is "shortcuts", "caution" or "none_found". The other keys
-        are "score", "baselines", "findings", "marks", "shifts", "duplicates", "leak", "outliers",
-        "label_suspects" and "classifier", which is the best by cross-validation unless one is
-        named. The project keeps the audit, with every model's verdicts. One that an earlier release
+        Read "summary" first: its "level" is "shortcuts", "inconclusive", "caution" or "none_found".
+        The other keys are "score", "baselines", "findings", "repairs", "hidden_groups", "marks",
+        "shifts", "duplicates", "leak", "outliers", "label_suspects" and "classifier", which is the
+        best by cross-validation unless one is named. `labels_describe` is "object" or "scene". The
+        project keeps that, and the audit with every model's verdicts. One that an earlier release
         saved is returned as it was, with its "missing_checks", unless `update` makes up for them.
         """
+        self._describe_labels(labels_describe)
         if not self._contents.checked or classifier:
             name = self._having(classifier, resources).choose_classifier(classifier)
             with self._working(resources) as work:
@@ -436,13 +444,13 @@ class Project:
         """Write a cleaned copy to `folder`, the experiments' `test_images`, or `rerun` as a new study.
 
         Look at a `preview` first: a figure of the images that change most. `findings` holds ids,
-        "KIND", "duplicates" and "suspects". The default is the duplicates, and each finding with a
-        region that the model relies on, less what is expected. Only "backdrop" cuts out subjects.
+        "KIND", "weights:ID", "duplicates" and "suspects". The default is the duplicates, and those of
+        the audit's "repairs" that are "default". Only "backdrop" cuts out subjects.
         Edits always apply, and `findings=[]` applies only those. With `split`, the copy gets a split
         that has no leaks. The default repair does so unasked if the dataset's own split leaks.
-        Returns the ids of the "findings" repaired, and "warnings"; with a copy, the images "written",
-        "retouched", "relabelled", "moved" and "left_out"; and with a rerun, its "study" number,
-        "results", "baselines" and "summary".
+        Returns the ids of the "findings" repaired and of the "weights", and "warnings"; with a preview,
+        its "trial"; with a copy, the images "written", "retouched", "relabelled", "moved" and
+        "left_out"; and with a rerun, its "study" number, "results", "baselines" and "summary".
         """
         study = self._record.study
         outputs = [Path(output) for output in (folder, test_images) if output]
@@ -458,7 +466,11 @@ class Project:
         check_kinds(findings or ())
         with self._working(resources) as work:
             audit = self._audit(work)
-            repair = choose_repair(audit, findings, self._contents.annotations.expected)
+            if findings is None:
+                self._apply(operations.try_remedies(self._contents, work))
+                repair = default_repair(self._audit(work), self._contents.annotations)
+            else:
+                repair = choose_repair(audit, findings)
             edits = self._contents.edits
             if not (repair or edits or split):
                 raise SettingsError("Choose at least one thing to repair.")
@@ -466,11 +478,19 @@ class Project:
                 split = findings is None and bool(folder) and needs_new_split(study, audit)
             require_images(study, work)
             warnings = warnings_of(study, audit, repair, changes_more=bool(edits or split))
-            done: Json = {"findings": list(repair.findings), "warnings": warnings}
+            done: Json = {
+                "findings": [*repair.findings],
+                "weights": [*repair.weights],
+                "warnings": warnings,
+            }
             if preview:
                 tried = operations.preview_repair(self._contents, repair, split, work)
+                done["trial"] = trial_summary(study, tried.trial)
                 if not tried.rows:
-                    raise SettingsError("This repair changes no image, so it has no preview.")
+                    figures = done["trial"]["sentence"] if tried.trial else ""
+                    raise SettingsError(
+                        f"This repair changes no image, so it has no preview. {figures}".strip()
+                    )
                 arguments.save_figure(preview_montage(study, tried), Path(preview))
             if test_images:
                 operations.write_test_images(self._contents, repair, Path(test_images), work)
@@ -633,6 +653,7 @@ class Project:
             root, choices = starting_point(root, choices)
         with using(options, root) as work:
             self._apply(operation(self._contents, root, choices, settings, work))
+        self._describe_labels(options.get("labels_describe"))
         return self
 
     def _having(self, classifier: str | None, resources: Resources | None = None) -> Study:
@@ -652,6 +673,10 @@ class Project:
 
     def _annotate(self, known: Annotations) -> None:
         self._contents = replace(self._contents, annotations=known)
+
+    def _describe_labels(self, described: Described | None) -> None:
+        if described:
+            self._annotate(replace(self._contents.annotations, labels_describe=described))
 
     def _working(self, resources: Resources) -> AbstractContextManager[Work]:
         return using(resources, self._source.root)

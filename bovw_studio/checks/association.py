@@ -23,8 +23,6 @@ class Candidate:
     """Of the mark or the attribute, for the kinds that a dataset can have several of."""
     category: int | None = None
     """The only category that it is about, if any."""
-    follows_groups: bool = False
-    """Whether a patient's images share it as a matter of course, and so count as one."""
     asked_about: tuple[int, ...] = ()
     """The categories in which it is a finding even if it goes with none, since the user asked."""
 

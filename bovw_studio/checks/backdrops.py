@@ -1,4 +1,4 @@
-"""Which category each image's backdrop suggests, to a model that never sees its subject.
+"""Each image parted in two: what its backdrop alone suggests, and what its subject alone does.
 
 Every token of the network has seen the whole image, so the subject is painted out on pixels.
 """
@@ -9,14 +9,18 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
-import cv2
 import numpy as np
 
-from bovw_studio.arrays import Array, Bools, Floats, Image, Ints, Mask, require, within
+from bovw_studio.arrays import Array, Bools, Floats, Image, Ints, Mask, require
 from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.artifacts.detector import MIN_J_OF_A_VALUE, Trait
 from bovw_studio.checks.association import Candidate
-from bovw_studio.checks.baselines import Baseline, Scoring, extra_trees, guesses, measure_guesses
+from bovw_studio.checks.baselines import (
+    Baseline,
+    Scoring,
+    guesses,
+    measure_guesses,
+)
 from bovw_studio.checks.check import Check, CheckInput
 from bovw_studio.checks.findings import Finding
 from bovw_studio.checks.intervention import Intervention, RepairStep
@@ -27,13 +31,14 @@ from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.retouches import HIDDEN_GREY
 from bovw_studio.datasets.split_dataset import SplitDataset
 from bovw_studio.errors import SettingsError
+from bovw_studio.features.dinov2.network import NetworkOutput, embedding_of, unit
 from bovw_studio.features.dinov2.shapes import CELLS, EMBEDDING
-from bovw_studio.features.learned_vocabulary import AT_EDGE, LearnedVocabulary
+from bovw_studio.features.dinov2.token_cache import reduce_tokens
+from bovw_studio.features.learned_vocabulary import LearnedVocabulary
 from bovw_studio.features.subjects import SubjectFinder, keeping, subject_box
 from bovw_studio.models.multiclass import ridge
 from bovw_studio.models.problem import Problem
 from bovw_studio.storage.keys import content_key
-from bovw_studio.wording import listed, named
 from bovw_studio.work.workers import Work, in_chunks
 
 BACKDROP = Kind(
@@ -41,19 +46,17 @@ BACKDROP = Kind(
     title="Backdrop",
     treatment="another category's backdrop behind them",
     repair="Keeps only the subject of every image, and gives more weight to the exceptions.",
-    advice="If what was taken for backdrop holds part of the subject, move its words in Inspect. "
-    "Otherwise collect each category on other backdrops, or try cutting out the subjects.",
-    # The experiment is sound, but where the subject ends is only the network's guess.
-    caveat=", unless part of the subject was taken for it",
+    has_baseline=True,
+    may_be_subject=True,
 )
+PARTING = "Finding the subjects"
 EMBEDDING_BACKDROPS = "Looking at backdrops"
+EMBEDDING_SUBJECTS = "Looking at subjects"
 MANY_WITHOUT_BACKDROP = 0.2
 MIN_BACKDROP = 0.1
 """The share of an image that its subject's box must leave, for it to have a backdrop."""
-MOST_MISSED = 2 / 3
-"""Of as many of a category's images as the box alone gets wrong."""
-MIN_AT_EDGE = 2 / 3
-"""How telling a backdrop must be at the image's edge, as a share of how telling it is further in."""
+MIN_LIKENESS = 0.75
+"""From this likeness on, pictures are the same all over, as a field or a sheet of steel is."""
 _PENALTY = 3.0
 _IMAGES_PER_CHUNK = 8
 
@@ -67,7 +70,7 @@ class IsolateSubject(Intervention):
 
     def treatment(self, given: CheckInput) -> SubjectFinder | None:
         finder = subject_finder(given)
-        return finder and replace(finder, subject_words=given.result(Backdrops).subject_words)
+        return finder and replace(finder, moved=given.result(Backdrops).moved)
 
     def steps(
         self, findings: Sequence[Finding], given: CheckInput, work: Work
@@ -75,13 +78,6 @@ class IsolateSubject(Intervention):
         for row, subject in enumerate(given.result(Backdrops).subjects):
             work.progress.check()
             yield RepairStep(row, keeping(subject), BACKDROP.kind)
-
-    def stratum(self, finding: Finding, given: CheckInput, labels: Ints) -> Bools:
-        return given.result(Backdrops).exceptions(labels)
-
-    def exceptions(self, finding: Finding, given: CheckInput) -> Ints:
-        rows = super().exceptions(finding, given)  # An image with no backdrop is neither way.
-        return rows[given.result(Backdrops).suggested[rows] >= 0]
 
     def warning(self, findings: Sequence[Finding], given: CheckInput) -> str:
         return (
@@ -99,16 +95,22 @@ class Backdrops(Check):
     kinds: ClassVar[tuple[Kind, ...]] = (BACKDROP,)
     needs_features: ClassVar[bool] = True
     when_inapplicable: ClassVar[str] = "Backdrops, which need the network of preset learned."
-    subject_words: Bools
-    """Of the vocabulary that parted the images."""
+    moved: dict[int, bool]
+    """The words whose side was given when the images were parted. Release 1.1.0 gave every word's."""
     subjects: Bools
     """(entries, CELLS, CELLS): the patches of each image's subject."""
     suggested: Ints
     """The category that each backdrop suggests, out of fold in training. -1 where there is none."""
     baseline: Baseline | None
     """None where too few images have a backdrop."""
-    unsegmented: tuple[int, ...] = ()
-    """The categories whose backdrop seems to tell them only because it holds some of the subject."""
+    by_subject: Ints | None = None
+    """The category that each subject suggests when it is cut out and enlarged, or -1.
+
+    This model is the control: an image that it names rightly is neither too hard nor mislabelled.
+    None in an audit of release 1.1.0.
+    """
+    likeness: float = 0.0
+    """How alike a typical training image's subject and backdrop look to the network, as a cosine."""
 
     def __post_init__(self) -> None:
         require(self.subjects.shape == (*self.suggested.shape, CELLS, CELLS), "subjects")
@@ -121,13 +123,15 @@ class Backdrops(Check):
 
     def is_current(self, given: CheckInput) -> bool:
         finder = subject_finder(given)
-        return bool(finder and np.array_equal(self.subject_words, finder.subject_words))
+        if finder and self.by_subject is None:
+            return finder.moved.items() <= self.moved.items()
+        return bool(finder and finder.moved == self.moved)
 
     def validate(self, data: SplitDataset) -> None:
         categories = len(data.dataset.categories)
         require(len(self.suggested) == len(data.dataset.entries), "backdrops")
         require(self.suggested.max() < categories, "backdrops")
-        require(within(np.array(self.unsegmented), categories), "backdrops")
+        require(self.by_subject is None or self.by_subject.shape == self.suggested.shape, "control")
 
     def baselines(self) -> dict[str, Baseline]:
         return {BACKDROP.kind: self.baseline} if self.baseline else {}
@@ -139,39 +143,19 @@ class Backdrops(Check):
     def not_checked(self, given: CheckInput) -> Iterator[str]:
         if not self.baseline:
             yield "Backdrops, since too few images have any beside their subject."
-        elif self.baseline.is_confounded:
-            yield "Backdrops, since the subject's place and shape alone tell the categories as well."
         elif (lacking := (self.suggested < 0).mean()) > MANY_WITHOUT_BACKDROP:
             yield f"The backdrops of {lacking:.0%} of the images, where none was told from the subject."
-        if names := listed([named(given.data.dataset.categories[at]) for at in self.unsegmented]):
-            found = f"Backdrops, where part of the subject seems to be taken for one: in {names}."
-            remedy = " Look in Inspect, and move those words to the subject."
-            yield found if given.cut_out_by else found + remedy
-
-    def is_mostly_unsegmented(self, categories: Sequence[str]) -> bool:
-        """Say whether so many backdrops hold some subject that the rest can be told by lacking it."""
-        return 2 * len(self.unsegmented) >= len(categories)
 
     def candidates(self, data: SplitDataset) -> Iterator[Candidate]:
-        """Return one for each category that its backdrop tells, unless that may be its subject."""
-        categories, baseline = data.dataset.categories, self.baseline
-        if not baseline or self.is_mostly_unsegmented(categories):
-            return
-        for at, name in enumerate(categories):
-            if _tells(baseline, name) and at not in self.unsegmented:
+        if self.baseline and self.baseline.is_above_chance:
+            for at in range(len(data.dataset.categories)):
                 phrase = "have a backdrop that suggests this category"
                 trait = Trait.where(self.suggested == at, phrase, MIN_J_OF_A_VALUE)
-                yield Candidate(
-                    BACKDROP.kind, trait, IsolateSubject(), category=at, follows_groups=True
-                )
-
-    def exceptions(self, labels: Ints) -> Bools:
-        """The images whose backdrop suggests another category than their own."""
-        return (self.suggested >= 0) & (self.suggested != labels)
+                yield Candidate(BACKDROP.kind, trait, IsolateSubject(), category=at)
 
 
 def subject_finder(given: CheckInput) -> SubjectFinder | None:
-    """Return what parts subject from backdrop, by the learned words and the user's moves of them.
+    """Return what parts subject from backdrop, by attention and by the user's moves of words.
 
     There is none without learned words. After a repair it is the repair's, which knows whole images.
     """
@@ -180,7 +164,7 @@ def subject_finder(given: CheckInput) -> SubjectFinder | None:
     if not (given.encoded and isinstance(given.encoded.features, LearnedVocabulary)):
         return None
     moved = given.annotations.moved_words.get(given.encoded.words_key, {})
-    return SubjectFinder.of(given.encoded.features, moved)
+    return SubjectFinder(given.encoded.features, moved)
 
 
 def moving_words(given: CheckInput, moved: dict[int, bool]) -> Annotations:
@@ -195,89 +179,26 @@ def moving_words(given: CheckInput, moved: dict[int, bool]) -> Annotations:
 
 
 def find_backdrops(data: SplitDataset, finder: SubjectFinder, work: Work) -> Backdrops:
-    """Paint out every image's subject, and train a model on what is left."""
-    root, entries = data.dataset.root, data.dataset.entries
-    _, word_maps = finder.vocabulary.encode_all(root, entries, work)
-    subjects = np.array([finder.patches(each.words) for each in word_maps])
-    suggested, baseline = _guess_from_backdrops(data, finder, subjects, work)
-    if baseline and baseline.is_confounded:
-        # The shape of what is hidden tells the category, so hide the same shapes in all of them.
-        evened = subjects | subjects[_of_other_categories(data)]
-        again = _guess_from_backdrops(data, finder, evened, work)
-        if again[1] and again[1].is_above_chance:
-            suggested, baseline = again
-    train = data.split.train
-    words = np.array([word_maps[row].words[0] for row in np.flatnonzero(train).tolist()])
-    fades = fades_at_edge(words, ~subjects[train], data.dataset.labels[train])
-    unsegmented = [
-        at
-        for at in np.flatnonzero(fades).tolist()
-        if baseline and _tells(baseline, data.dataset.categories[at])
-    ]
-    return Backdrops(finder.subject_words, subjects, suggested, baseline, tuple(unsegmented))
+    """Train one model on the images without their subjects, and one on the subjects alone."""
+    root, entries, vocabulary = data.dataset.root, data.dataset.entries, finder.vocabulary
+    bits = vocabulary.bits_here
+    parted = reduce_tokens(PARTING, partial(_parted, finder), root, entries, bits, work)
+    patches, likenesses = zip(*parted, strict=True)
+    pairs = list(zip(entries, patches, strict=True))
+    embed, chunks = partial(_embed, vocabulary, root, work), in_chunks(pairs, _IMAGES_PER_CHUNK)
+    around = np.concatenate(list(work.map(EMBEDDING_BACKDROPS, embed, chunks)), dtype=np.float32)
+    cut_out = [replace(e, retouches=(*e.retouches, keeping(own))) for e, own in pairs]
+    embeddings = reduce_tokens(EMBEDDING_SUBJECTS, _embedding, root, cut_out, bits, work)
+    alone = np.array(list(embeddings), np.float32)
 
-
-def _guess_from_backdrops(
-    data: SplitDataset, finder: SubjectFinder, hidden: Bools, work: Work
-) -> tuple[Ints, Baseline | None]:
-    """Guess each image's category with the box round its `hidden` patches painted out."""
-    root, entries = data.dataset.root, data.dataset.entries
-    embed = partial(_embed, finder.vocabulary, root, work)
-    chunks = in_chunks(list(zip(entries, hidden, strict=True)), _IMAGES_PER_CHUNK)
-    vectors = np.concatenate(list(work.map(EMBEDDING_BACKDROPS, embed, chunks)), dtype=np.float32)
-    seen, train = vectors.any(axis=1), data.split.train
+    fit, train = partial(_linear_model, len(data.dataset.categories), work), data.split.train
+    by_subject = guesses(data, fit, alone, np.flatnonzero(train), np.flatnonzero(~train), work)
+    seen = around.any(axis=1)
     rows, others = np.flatnonzero(seen & train), np.flatnonzero(seen & ~train)
-    fit = partial(_linear_model, len(data.dataset.categories), work)
-    suggested = guesses(data, fit, vectors, rows, others, work)
+    suggested = guesses(data, fit, around, rows, others, work)
+    likeness = float(np.median(np.array(likenesses)[rows])) if len(rows) else 1.0
     baseline = measure_guesses(data, suggested)
-    # A wide box on one category and a tall box on another would tell them apart on any backdrop.
-    boxes = np.array(list(map(_box_numbers, hidden)), np.float32)
-    by_box = guesses(data, partial(extra_trees, data), boxes, rows, others, work)
-    control = measure_guesses(data, by_box)
-    if baseline and control:
-        baseline = replace(baseline, control=control.held_out)
-    return suggested, baseline
-
-
-def _of_other_categories(data: SplitDataset) -> Ints:
-    """For each image, a training image of another category."""
-    labels, rows = data.dataset.labels, data.evenly_shuffled
-    random, partners = np.random.default_rng(data.seed), np.empty_like(labels)
-    for category in range(len(data.dataset.categories)):
-        own = labels == category
-        partners[own] = random.choice(rows[labels[rows] != category], own.sum())
-    return partners
-
-
-def fades_at_edge(words: Array, backdrop: Bools, labels: Ints) -> Bools:
-    """For each category, whether the words that tell its backdrops keep away from the image's edge.
-
-    A street or a lake goes on to the edge. Petals or a handle that were taken for backdrop do not.
-    `words` and `backdrop` are (images, CELLS, CELLS).
-    """
-    cells = np.broadcast_arrays(AT_EDGE.astype(np.int64), labels[:, None, None], words)
-    counts = np.zeros((2, labels.max() + 1, int(words.max()) + 1))
-    np.add.at(counts, tuple(each[backdrop] for each in cells), 1)
-
-    def shares(table: Array, axis: int) -> Array:
-        return table / table.sum(axis, keepdims=True).clip(min=1e-12)
-
-    # How far a word raises a category's probability above an even share.
-    telling = shares(shares(counts.sum(axis=0), 1), 0) - 1 / counts.shape[1]
-    further_in, edge = (shares(counts, 2) * telling).sum(axis=2)
-    return edge < MIN_AT_EDGE * further_in
-
-
-def _tells(baseline: Baseline, category: str) -> bool:
-    """Whether the baseline knows the category clearly better than its control does."""
-    by_box = baseline.control.per_category if baseline.control else {}
-    missed = 1 - baseline.held_out.per_category.get(category, 0)
-    return baseline.is_above_chance and missed <= MOST_MISSED * (1 - by_box.get(category, 0))
-
-
-def _box_numbers(subject: Mask) -> list[float]:
-    left, top, columns, rows = cv2.boundingRect(subject_box(subject, CELLS, CELLS).astype(np.uint8))
-    return [left, top, left + columns, top + rows, columns, rows, columns * rows, columns / rows]
+    return Backdrops(finder.moved, np.array(patches), suggested, baseline, by_subject, likeness)
 
 
 def without_subject(image: Image, subject: Mask) -> Image:
@@ -303,6 +224,17 @@ def _embed(
             key = content_key("backdrop", vocabulary.bits, entry.key, box)
             embedding[:] = work.cache.fetch(key, Array, partial(compute, entry, subject))
     return embeddings
+
+
+def _parted(finder: SubjectFinder, output: NetworkOutput, _: tuple[int, ...]) -> tuple[Mask, float]:
+    """An image's subject, and the cosine between the mean tokens inside and outside it."""
+    patches, tokens = finder.patches(output), unit(output.tokens[1:])
+    inside, outside = unit(np.array([patches.ravel(), ~patches.ravel()]) @ tokens)
+    return patches, float(inside @ outside)
+
+
+def _embedding(output: NetworkOutput, _: tuple[int, ...]) -> Array:
+    return embedding_of(output.tokens)
 
 
 def _linear_model(categories: int, work: Work, vectors: Floats, labels: Ints) -> Scoring:

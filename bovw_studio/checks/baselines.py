@@ -1,7 +1,7 @@
 """Blind baselines: models that cannot see the subject, and how well they name the category anyway.
 
 A list of known artifacts can never show that a dataset has no shortcut. One of these can show that
-it has one, whatever that is.
+something other than the subject gives the label away, whatever that is.
 """
 
 import math
@@ -12,7 +12,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from bovw_studio.arrays import Array, Doubles, Floats, Ints, require
+from bovw_studio.arrays import Array, Bytes, Doubles, Floats, Ints, require
 from bovw_studio.checks.artifacts.blind_inputs import CELLS, RIM, TAGS
 from bovw_studio.checks.artifacts.survey import Survey
 from bovw_studio.checks.association import independent_count
@@ -38,6 +38,8 @@ MIN_GAIN = 0.05
 
 Where only both sides together are above chance, each must gain this much outright.
 """
+MIN_TRANSFER = 0.5
+"""From this transfer on, the rim is more of what lies in the middle."""
 MAX_TRAINING = 6_000
 MAX_TEST = 10_000
 _TREES = 48
@@ -76,43 +78,36 @@ class BlindScore:
         return self.z > MIN_Z and self.gain > MIN_GAIN * (1 - self.chance)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Baseline:
     """The scores of one blind model, in training and in the test."""
 
     held_out: BlindScore
     """By cross-validation among the training images."""
     test: BlindScore
+    guessed: Ints | None = None
+    """Each entry's category by this model, or -1. None in an audit of release 1.1.0."""
     carried_by: tuple[str, ...] = ()
     """The inputs that tell the most by themselves, where it is above chance."""
-    control: BlindScore | None = None
-    """In training, of a model that sees only where the subject was hidden."""
-
-    @property
-    def is_confounded(self) -> bool:
-        """Whether the shape of what hides the subject explains it, so that it shows nothing."""
-        if not self.control or not (self.control.is_above_chance or self._is_high(self.control)):
-            return False
-        margin = max(2 * self.held_out.standard_error, self.held_out.gain / 4)
-        return self.held_out.gain - self.control.gain < margin
+    transfer: float | None = None
+    """The share of the rim's gain that holds in the middle of the image, if it has a gain."""
 
     @property
     def is_above_chance(self) -> bool:
         """On either side, or on both together."""
         sides = self.held_out, self.test
         together = self._pooled_z > MIN_Z and min(each.gain for each in sides) > MIN_GAIN
-        return (together or any(each.is_above_chance for each in sides)) and not self.is_confounded
+        return together or any(each.is_above_chance for each in sides)
 
     @property
     def is_doubtful(self) -> bool:
         """High, but on too few images or groups to rule out luck."""
         is_high = self._is_high(self.held_out) or self._is_high(self.test)
-        is_settled = self.is_above_chance or self.is_confounded
-        return is_high and self._pooled_z > DOUBTFUL_Z and not is_settled
+        return is_high and self._pooled_z > DOUBTFUL_Z and not self.is_above_chance
 
     @property
     def is_quiet(self) -> bool:
-        return not (self.is_above_chance or self.is_doubtful or self.is_confounded)
+        return not (self.is_above_chance or self.is_doubtful)
 
     @property
     def test_shares_it(self) -> bool:
@@ -122,10 +117,9 @@ class Baseline:
         """How much of the way it gets from chance to a model of this accuracy, up to all of it."""
         if not self.is_above_chance:
             return 0.0
-        sides = self.held_out, self.test
-        weaker = min(sides, key=lambda each: each.gain)
-        shown = [each for each in sides if each.is_above_chance] or [weaker]
-        return max(each.gain / max(accuracy - each.chance, each.gain) for each in shown)
+        # What only training shows can be learned all the same.
+        gain = max(self.held_out.gain, (self.held_out.gain + self.test.gain) / 2)
+        return gain / max(accuracy - self.held_out.chance, gain) if gain > 0 else 0.0
 
     @property
     def _pooled_z(self) -> float:
@@ -150,6 +144,10 @@ class BlindBaselines(Check):
 
     def validate(self, data: SplitDataset) -> None:
         require(self.by_id.keys() <= {"file", "rim"}, "baselines")
+
+    def lacking(self) -> dict[str, str]:
+        is_old = any(each.guessed is None for each in self.by_id.values())
+        return {"counter_examples": "Counter-examples"} if is_old else {}
 
     def baselines(self) -> dict[str, Baseline]:
         return self.by_id
@@ -179,6 +177,8 @@ def blind_baselines(data: SplitDataset, survey: Survey, work: Work) -> dict[str,
         work.progress.begin(f"Training a model that sees only the {name}")
         if baseline := _blind_baseline(data, inputs, work):
             found[name] = baseline
+    if (rim := found.get("rim")) and rim.is_above_chance:
+        found["rim"] = replace(rim, transfer=_transfer(data, survey, work))
     return found
 
 
@@ -195,14 +195,24 @@ def _blind_baseline(data: SplitDataset, inputs: dict[str, Floats], work: Work) -
 
 
 def guesses(
-    data: SplitDataset, fit: Fit, vectors: Floats, rows: Ints, test: Ints, work: Work
+    data: SplitDataset,
+    fit: Fit,
+    vectors: Floats,
+    rows: Ints,
+    test: Ints,
+    work: Work,
+    shown: Floats | None = None,
 ) -> Ints:
-    """Guess each entry's category, or -1: out of fold for `rows`, and by all folds for `test`."""
+    """Guess each entry's category, or -1: out of fold for `rows`, and by all folds for `test`.
+
+    The models train on `vectors`, and then name the images by those, or else by the `shown` ones.
+    """
     labels, folds = data.dataset.labels, data.split.folds[rows]
+    asked = vectors if shown is None else shown
 
     def run_fold(fold: int) -> tuple[Ints, Array]:
         training, held = rows[folds != fold], rows[folds == fold]
-        scores = fit(vectors[training], labels[training])(vectors[np.append(held, test)])
+        scores = fit(vectors[training], labels[training])(asked[np.append(held, test)])
         return held, scores
 
     usable = [
@@ -222,7 +232,22 @@ def measure_guesses(data: SplitDataset, guessed: Ints) -> Baseline | None:
     sides = [np.flatnonzero(side & (guessed >= 0)) for side in (data.split.train, data.split.test)]
     if any(len(np.unique(data.dataset.labels[side])) < 2 for side in sides):
         return None
-    return Baseline(_score(data, guessed, sides[0]), _score(data, guessed, sides[1]))
+    return Baseline(_score(data, guessed, sides[0]), _score(data, guessed, sides[1]), guessed)
+
+
+def _transfer(data: SplitDataset, survey: Survey, work: Work) -> float | None:
+    """Train on the colours of the rims, and return the share of the gain that holds on the middles.
+
+    It is near 1 for a forest, which is the same all over, and near 0 for a leaf on a table. There is
+    none where colours have no clear gain to keep.
+    """
+    assert survey.blind
+    assert survey.blind.middles is not None
+    rims, middles = map(_colour_statistics, (survey.blind.rims, survey.blind.middles))
+    fit, rows = partial(extra_trees, data), data.evenly_shuffled[:MAX_TRAINING]
+    answers = (guesses(data, fit, rims, rows, rows[:0], work, shown) for shown in (rims, middles))
+    own, moved = (_score(data, each, np.flatnonzero(each >= 0)) for each in answers)
+    return moved.gain / own.gain if own.is_above_chance else None
 
 
 def _score(data: SplitDataset, guessed: Ints, rows: Ints) -> BlindScore:
@@ -301,3 +326,11 @@ def _rim_inputs(survey: Survey) -> dict[str, Floats]:
     }
     rims = survey.blind.rims.astype(np.float32)
     return {name: rims[:, cells].reshape(len(rims), -1) for name, cells in sides.items()}
+
+
+def _colour_statistics(cells: Bytes) -> Floats:
+    """Describe (entries, cells, 3) colours whatever their order, by quantiles of tone and of tint."""
+    red, green, blue = np.moveaxis(cells.astype(np.float32), 2, 0)
+    channels = red + green + blue, red - green, blue - green
+    quantiles = np.quantile(channels, [0.1, 0.3, 0.5, 0.7, 0.9], axis=2)
+    return np.asarray(quantiles.reshape(-1, len(cells)).T, np.float32)

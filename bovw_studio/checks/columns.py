@@ -4,9 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
-from bovw_studio.arrays import Bools, Ints
 from bovw_studio.checks.artifacts.detector import MIN_J_OF_A_MARK, Trait
 from bovw_studio.checks.association import Candidate
 from bovw_studio.checks.check import Check, CheckInput
@@ -23,9 +20,8 @@ ATTRIBUTE = Kind(
     title="Attribute",
     treatment="the attribute the same on both sides",
     repair="Gives more weight to the exceptions in training. No image changes.",
-    advice="Judge the model by its worst group, and collect more exceptions. If the column is only "
-    "another name for the label, or causes it, mark the column as expected.",
-    reliance="the model's scores follow",  # It is compared and not changed, which shows no cause.
+    advice="Judge the model by its worst group. If the column is only another name for the label, "
+    "or causes it, mark the column as expected.",
 )
 
 
@@ -36,12 +32,10 @@ class Reweigh(Intervention):
     tag: ClassVar[str] = "reweigh"
     has_exceptions: ClassVar[bool] = True
 
-    def stratum(self, finding: Finding, given: CheckInput, labels: Ints) -> Bools:
-        return np.isin(np.arange(len(labels)), finding.carriers)
-
     def warning(self, findings: Sequence[Finding], given: CheckInput) -> str:
-        train = given.data.split.train
-        if names := [f.category for f in findings if not train[self.exceptions(f, given)].any()]:
+        trained = dict(zip(given.data.dataset.categories, given.data.train_counts, strict=True))
+        typical = {f.category: given.data.split.train[f.images].sum() for f in findings}
+        if names := [name for name, count in typical.items() if count == trained[name]]:
             return (
                 f"No training image of {listed(names)} breaks the pattern of “{findings[0].name}”, "
                 "so weights cannot help it. Collect some that do."
@@ -68,7 +62,7 @@ class Columns(Check):
                 special = {UNKNOWN: f"have no {name}", RARE: f"have a rare {name}"}
                 phrase = special.get(value, f"have {name} “{value}”")
                 trait = Trait.where(attribute.codes == code, phrase, MIN_J_OF_A_MARK)
-                yield Candidate(ATTRIBUTE.kind, trait, Reweigh(), name, follows_groups=True)
+                yield Candidate(ATTRIBUTE.kind, trait, Reweigh(), name)
 
     def not_checked(self, given: CheckInput) -> Iterator[str]:
         if not given.data.attributes.used:

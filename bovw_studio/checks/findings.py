@@ -68,6 +68,11 @@ class Finding:
         return f"{self.kind}:{self.name}" if self.name else self.kind
 
     @property
+    def cue(self) -> str:
+        """The id of the cue whose counter-examples its repair is for: its baseline's, or its own."""
+        return self.kind if self.definition.has_baseline else self.id
+
+    @property
     def carriers(self) -> Ints:
         """The entries of any category that have the trait."""
         return np.union1d(self.images, self.others)
@@ -153,7 +158,7 @@ def _test(
 ) -> Iterator[Finding]:
     trait, everywhere = candidate.trait, np.ones(len(labels), bool)
     count = partial(Tally.of, trait, labels, categories=len(categories))
-    groups = split.groups if split and candidate.follows_groups else np.arange(len(labels))
+    groups = split.groups if split else np.arange(len(labels))
     wanted = np.array([candidate.category in (None, at) for at in range(len(categories))])
     views = [(False, everywhere, wanted)]
     if split:

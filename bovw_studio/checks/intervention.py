@@ -5,9 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-import numpy as np
-
-from bovw_studio.arrays import Bools, Ints
 from bovw_studio.datasets.regions import Region
 from bovw_studio.datasets.retouches import Retouch
 from bovw_studio.features.subjects import SubjectFinder
@@ -62,16 +59,6 @@ class Intervention(ABC):
         if not isinstance(retouch, Retouch):
             return ()
         return (RepairStep(row, retouch, findings[0].cause_id) for row in rows)
-
-    def stratum(self, finding: "Finding", given: "CheckInput", labels: Ints) -> Bools | None:
-        """Return the images that are to weigh as much as the rest of their category, if any."""
-        return None
-
-    def exceptions(self, finding: "Finding", given: "CheckInput") -> Ints:
-        """Return the rows of the finding's category that break its pattern."""
-        dataset = given.data.dataset
-        own = np.flatnonzero(dataset.labels == dataset.categories.index(finding.category))
-        return np.setdiff1d(own, finding.images)
 
     def region_in(self, regions: "Regions", row: int) -> Region | None:
         """Return the part of an image that it hides, if it hides one."""

@@ -14,8 +14,8 @@ class Kind:
     """Completes "With ..., the model finds", as in "the frame hidden"."""
     repair: str
     """A sentence on what the repair does."""
-    advice: str = "Repair it and retrain, or mark it as expected if it belongs to the subject."
-    reliance: str = "the model relies on"
-    """What its experiment can show, as the start of a clause."""
-    caveat: str = ""
-    """What could still make that wrong, as a clause that starts with a comma."""
+    advice: str = "Mark it as expected if it belongs to the subject."
+    has_baseline: bool = False
+    """Whether its findings are what the blind baseline of the same name knows of each category."""
+    may_be_subject: bool = False
+    """Whether it is no fault where the labels describe the whole picture, as a forest's darkness."""

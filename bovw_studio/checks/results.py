@@ -7,19 +7,31 @@ from pathlib import Path
 
 import numpy as np
 
-from bovw_studio.arrays import require, within
+from bovw_studio.arrays import Bools, Ints, require, within
+from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.artifacts.marks import Regions
 from bovw_studio.checks.artifacts.survey import Survey
-from bovw_studio.checks.backdrops import BACKDROP, Backdrops, IsolateSubject
-from bovw_studio.checks.baselines import Baseline
+from bovw_studio.checks.backdrops import BACKDROP, MIN_LIKENESS, Backdrops, IsolateSubject
+from bovw_studio.checks.baselines import MIN_TRANSFER, Baseline
 from bovw_studio.checks.catalogue import all_checks
 from bovw_studio.checks.check import C, Check, CheckInput, regions_of
 from bovw_studio.checks.copies import Duplicates, NearCopies
 from bovw_studio.checks.findings import Finding, find_findings
 from bovw_studio.checks.marks.user_marks import MARK, MarkMatches, UserMarks
+from bovw_studio.datasets.copies.graphs import components
 from bovw_studio.datasets.split_dataset import SplitDataset
 from bovw_studio.wording import listed, uncapitalised
 from bovw_studio.work.workers import Work
+
+
+@dataclass(frozen=True, eq=False)
+class Cue:
+    """Something besides the subject by which images could be named: a baseline or a finding."""
+
+    applies: Bools
+    """The images that it says anything of."""
+    misleads: Bools
+    """Its counter-examples, which it would name wrongly."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +73,57 @@ class CheckResults:
     def regions(self) -> Regions:
         return regions_of(self.results)
 
+    def cues(self, data: SplitDataset, labels: Ints | None = None) -> dict[str, Cue]:
+        """Return each baseline and finding that goes with the labels, which may have been edited."""
+        labels, cues = data.dataset.labels if labels is None else labels, {}
+        for name, baseline in self.baselines.items():
+            # Near chance, the few images that a baseline names rightly are merely the easy ones.
+            if (guessed := baseline.guessed) is not None and baseline.is_above_chance:
+                cues[name] = Cue(guessed >= 0, (guessed >= 0) & (guessed != labels))
+        everywhere = np.ones(len(labels), bool)
+        for finding in (each for each in self.findings if each.is_associated):
+            is_own = labels == data.dataset.categories.index(finding.category)
+            has_trait = np.isin(np.arange(len(labels)), finding.carriers)
+            applies = cues[finding.cue].applies if finding.cue in cues else everywhere
+            cues[finding.id] = Cue(applies, applies & (is_own != has_trait))
+        return cues
+
+    @property
+    def rim_is_like_middle(self) -> bool:
+        rim = self.baselines.get("rim")
+        return bool(rim and (rim.transfer or 0) >= MIN_TRANSFER)
+
+    @property
+    def seem_scenes(self) -> bool:
+        """Whether the pictures are so alike all over that a label can only be about the whole."""
+        backdrops, rim = self.get(Backdrops), self.baselines.get("rim")
+        rim_differs = rim and rim.is_above_chance and not self.rim_is_like_middle
+        return bool(backdrops and backdrops.likeness >= MIN_LIKENESS and not rim_differs)
+
+    def excused(self, known: Annotations) -> set[str]:
+        """Return the ids of the cues that are no fault: those expected, and those of the subject.
+
+        The user's word on what the labels describe overrules what has been measured.
+        """
+        described, excused = known.labels_describe, set(known.expected)
+        if described == "scene" or (not described and self.seem_scenes):
+            excused |= {"rim", BACKDROP.kind}
+            excused |= {each.id for each in self.findings if each.definition.may_be_subject}
+        elif not described and self.rim_is_like_middle:
+            excused.add("rim")
+        return excused | {each.id for each in self.findings if each.cue in excused}
+
+    def exceptions(self, data: SplitDataset, finding: Finding) -> Ints:
+        """Return the rows of a finding's category that break its pattern."""
+        is_own = data.dataset.labels == data.dataset.categories.index(finding.category)
+        if (baseline := self.baselines.get(finding.cue)) and baseline.guessed is not None:
+            is_own &= baseline.guessed >= 0  # An image with no backdrop is neither way.
+        return np.setdiff1d(np.flatnonzero(is_own), finding.images)
+
+    def cases(self, data: SplitDataset) -> Ints:
+        """Number the independent cases: an image shares its number with its group and its copies."""
+        return _cases(data, self.results)
+
     @property
     def absent(self) -> list[type[Check]]:
         """The checks that did not exist yet when these ran."""
@@ -89,6 +152,8 @@ class CheckResults:
             each.validate(data)
         require(bool(survey) == data.dataset.has_labels, "survey")
         require(not self.baselines or (survey and survey.blind), "baselines")
+        for guessed in (each.guessed for each in self.baselines.values()):
+            require(guessed is None or guessed.shape == (count,), "baselines")
         require(len({finding.id for finding in self.findings}) == len(self.findings), "findings")
         for finding in self.findings:
             require(finding.category in data.dataset.categories, "finding")
@@ -136,9 +201,22 @@ def run_checks(given: CheckInput, work: Work, earlier: Iterable[Check] = ()) -> 
         given = replace(given, results=(*given.results, result))
 
     work.progress.begin("Comparing the categories")
-    candidates, split = given.candidates(), given.data.split
+    candidates, split = (
+        given.candidates(),
+        replace(given.data.split, groups=_cases(given.data, given.results)),
+    )
     findings = find_findings(candidates, dataset.labels, dataset.categories, split)
     causes = listed([*dict.fromkeys(uncapitalised(each.cause) for each in findings)])
     if causes and given.encoded:
         work.progress.announce(f"Some categories go with {causes}. The model is being tested.")
     return CheckResults(given.results, tuple(inapplicable), findings)
+
+
+def _cases(data: SplitDataset, results: Iterable[Check]) -> Ints:
+    """A split that is drawn as published knows nothing of copies, so they are joined here."""
+    groups = data.split.groups
+    sets = (
+        s.rows for each in results if isinstance(each, Duplicates | NearCopies) for s in each.sets
+    )
+    links = [(groups[row], groups[rows[0]]) for rows in sets for row in rows]
+    return components(np.array(links), int(groups.max()) + 1).astype(np.int64)[groups]

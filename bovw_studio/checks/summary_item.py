@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Level = Literal["shortcuts", "caution", "none_found"]
+Level = Literal["shortcuts", "inconclusive", "caution", "none_found"]
 LEVELS: dict[Level, str] = {
     "shortcuts": "Shortcuts found",
+    "inconclusive": "Inconclusive",
     "caution": "Take care",
     "none_found": "None found",
 }
@@ -28,5 +29,5 @@ class SummaryItem:
     """What the clause goes on to name. Items that share a clause are joined into one list."""
     stake: float = 0.0
     """The accuracy that it puts in doubt, as a share of 1. Within a level, the largest comes first."""
-    is_urgent: bool = True
-    """False for a finding that this model does without."""
+    figure: str = ""
+    """Completes "96% overall, but", as in "74% on the 57 images whose backdrop misleads"."""

@@ -33,6 +33,13 @@ class FailOn(StrEnum):
     CAUTION = "caution"
 
 
+class Described(StrEnum):
+    """What a label can be about."""
+
+    OBJECT = "object"
+    SCENE = "scene"
+
+
 def audit(
     context: Context,
     source: Annotated[
@@ -49,7 +56,16 @@ def audit(
         Path | None, Option(metavar="FILE.html", help="Also write the report.")
     ] = None,
     fail_on: Annotated[
-        FailOn | None, Option(help=f"Exit with {FAILED} at this level, or a graver one.")
+        FailOn | None,
+        Option(
+            help=f"Exit with {FAILED} at this level, or a graver one. inconclusive counts as caution."
+        ),
+    ] = None,
+    labels_describe: Annotated[
+        Described | None,
+        Option(
+            help="A thing in the picture, or the whole picture. Default: judged from the images."
+        ),
     ] = None,
     classifier: Annotated[
         str | None, Option(metavar="ID", help="Default: the first model, or a project's best.")
@@ -107,7 +123,10 @@ def audit(
             set_up |= {"name": _MODEL, "encoding": encoding or "utf-8"}
             for warning in project.add_model(model, **set_up, **resources)["set_up"]["warnings"]:
                 remark(f"Note on your model: {warning}")
-        found = project.audit(classifier=classifier or chosen, update=update, **resources)
+        described: Any = labels_describe and labels_describe.value
+        found = project.audit(
+            classifier=classifier or chosen, update=update, labels_describe=described, **resources
+        )
         tables = projects.tables(project, audit_only=True)
         # A dataset's user has seen no results yet, and so none of their notes.
         notes = project.results()["notes"] if path != source and project.studies() else ()
@@ -124,7 +143,8 @@ def audit(
     if missing := found["missing_checks"]:
         remark(f"Warning: This audit did not check {listed(missing, 99)}. Add --update to do so.")
     print_json(found) if as_json else _print_audit(found, tables)
-    if fail_on and found["summary"]["level"] in (FailOn.SHORTCUTS, fail_on):
+    failing = ("shortcuts", "inconclusive", "caution") if fail_on == FailOn.CAUTION else (fail_on,)
+    if found["summary"]["level"] in failing:
         raise Exit(FAILED)
 
 
@@ -139,9 +159,8 @@ def _project_in(path: Path, study: int | None) -> "bovw.Project | None":
 
 def print_summary(summary: dict[str, Any]) -> None:
     """Print the verdict, each cause for care with its advice, and what was and was not checked."""
-    say(
-        f"{summary['level'].replace('_', ' ').upper()}. {summary['sentence']}\n{summary['score']}\n"
-    )
+    level = summary["level"].replace("_", " ").upper()
+    say(f"{summary['score']}\n{level}. {summary['sentence']}\n")
     for number, item in enumerate(summary["points"], 1):
         say(f"{number}. {item['title']}. {item['text']}\n   Next: {item['advice']}\n")
     for key, title in _LISTS.items():

@@ -117,8 +117,8 @@ def repair(
         list[str] | None,
         Option(
             metavar="KIND[:CATEGORY],...",
-            help="Also: duplicates, suspects. backdrop cuts out the subjects of all images. "
-            "Default: duplicates, and the regions that the model relies on.",
+            help="Also: weights:ID, duplicates, suspects. backdrop cuts out the subjects of all images. "
+            "Default: duplicates, and the recommended weights and regions.",
         ),
     ] = None,
     test_images: Annotated[
@@ -171,13 +171,16 @@ def repair(
         return print_json(done)
     if rerun:
         tables = projects.tables(project)
-        print_table(tables.get("repair", tables["classifiers"]))
+        for name in ("repair-accuracy", "repair") if "repair" in tables else ("classifiers",):
+            print_table(tables[name])
         if "relabelled" in tables:
             print_table(tables["relabelled"], ROWS)
         print_summary(done["summary"])
         say(f"Saved study {projects.title(project)} in {path}.")
     if preview:
         say(f"Wrote {preview}, with some images before and after.")
+        if done["trial"]:
+            say(done["trial"]["sentence"])
     if test_images:
         say(f"Wrote the original, hidden, erased and planted test images to {test_images}.")
     if not output:

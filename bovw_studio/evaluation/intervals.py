@@ -61,9 +61,9 @@ def gap_interval(estimate: float, resampled: Doubles) -> Interval:
     return min(low, float(np.nanquantile(resampled, 0.025))), high
 
 
-def share_interval(share: float, count: int) -> Interval:
-    """Return Wilson's 95% interval for a share of `count` independent cases."""
-    spread = _Z**2 / count
+def share_interval(share: float, count: float, z: float = _Z) -> Interval:
+    """Return Wilson's interval for a share of `count` independent cases, by default at 95%."""
+    spread = z**2 / count
     centre = (share + spread / 2) / (1 + spread)
     radius = float(np.sqrt(spread * max(0, share * (1 - share)) + spread**2 / 4)) / (1 + spread)
     return max(0.0, min(share, centre - radius)), min(1.0, max(share, centre + radius))
@@ -77,3 +77,17 @@ def score_interval(estimate: float, resampled: Doubles, count: int) -> Interval:
     """
     ends = (*percentile_interval(estimate, resampled), *share_interval(estimate, count))
     return max(0.0, min(ends)), min(1.0, max(ends))
+
+
+def paired_interval(changes: Doubles, weights: Doubles, groups: Ints) -> Interval:
+    """Return the 95% interval of a weighted mean of changes, each -1, 0 or 1. A group is one case.
+
+    Half a case is added to the gains and to the losses (Agresti and Min, 2005), since a few images
+    that all stay the same do not prove that nothing has changed.
+    """
+    mean, by_group = (
+        float(weights @ changes),
+        np.bincount(groups, weights * (changes - weights @ changes)),
+    )
+    radius = _Z * float(np.sqrt(by_group @ by_group + 1 / len(np.unique(groups)) ** 2))
+    return mean - radius, mean + radius

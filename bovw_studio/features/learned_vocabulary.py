@@ -30,7 +30,6 @@ from bovw_studio.work.workers import Work, slices
 
 SAMPLING = "Running the network on a sample"
 MAX_SAMPLED_IMAGES = 2_000
-AT_EDGE = np.pad(np.zeros((CELLS - 2, CELLS - 2), bool), 1, constant_values=True)
 
 _GRID = StretchedGrid(CELLS)
 _NANOSECONDS_PER_IMAGE = 45e6
@@ -50,25 +49,28 @@ class LearnedMap(WordMap):
 
     vocabulary: "LearnedVocabulary"
     square: Image
-    known_tokens: network.Tokens | None
+    known_output: network.NetworkOutput | None
     """None where the square has been painted on, until a model asks for the embedding."""
 
     @cached_property
+    def output(self) -> network.NetworkOutput:
+        return self.known_output or self.vocabulary.output_of(self.square)
+
+    @property
     def tokens(self) -> network.Tokens:
-        known = self.known_tokens
-        return self.vocabulary.tokens_of(self.square) if known is None else known
+        return self.output.tokens
 
     @property
     def embedding(self) -> Array:
         return network.embedding_of(self.tokens)
 
     def hiding(self, mask: Mask) -> Self:
-        painted = replace(self, square=self._painted(mask), known_tokens=None)
+        painted = replace(self, square=self._painted(mask), known_output=None)
         words = self.vocabulary.assign(painted.tokens)
-        return replace(painted, words=words, known_tokens=painted.tokens)
+        return replace(painted, words=words, known_output=painted.output)
 
     def without(self, hidden: Bools) -> Self:
-        return replace(super().without(hidden), square=self._painted(hidden[0]), known_tokens=None)
+        return replace(super().without(hidden), square=self._painted(hidden[0]), known_output=None)
 
     def _painted(self, mask: Mask) -> Image:
         return np.where(stretched(mask, SIDE, SIDE)[..., None], np.uint8(HIDDEN_GREY), self.square)
@@ -89,12 +91,10 @@ class LearnedVocabulary(Vocabulary):
     """The precision of the network's products on the machine that learned the words."""
     salience: Floats
     """The mean attention that each word's patches got in training. An even spread is 1."""
-    outwardness: Floats
-    """How often each word lay at the edge of a training image. An even spread is 1."""
 
     def __post_init__(self) -> None:
         require(self.centres.shape[1:] == (WIDTH,) and len(self.centres), "words")
-        require(self.salience.shape == self.outwardness.shape == (len(self),), "salience")
+        require(self.salience.shape == (len(self),), "salience")
 
     @classmethod
     def fetch(cls, progress: Progress) -> None:
@@ -117,25 +117,27 @@ class LearnedVocabulary(Vocabulary):
 
         @cache
         def samples() -> tuple[Floats, Floats]:
-            """Tokens, and for each its attention and whether it lies at the edge."""
+            """Tokens, and the attention on each."""
             per_image = min(CELLS**2, -(-settings.samples // len(chosen)))
-            tokens, traits, outward = [], [], AT_EDGE.ravel() / AT_EDGE.mean()
+            tokens, attention = [], []
             for output in reduce_tokens(SAMPLING, _whole, root, chosen, bits, work):
                 patches = random.choice(CELLS**2, per_image, replace=False)
                 tokens.append(output.tokens[1 + patches])
-                traits.append([output.attention[patches], outward[patches]])
-            return network.unit(np.concatenate(tokens)), np.concatenate(traits, axis=1)
+                attention.append(output.attention[patches])
+            return network.unit(np.concatenate(tokens)), np.concatenate(attention)
 
         def learn(words: int) -> tuple[Floats, Floats]:
-            tokens, traits = samples()
+            tokens, attention = samples()
             centres = learn_directions(tokens, words, settings.seed, work, CLUSTERING)
-            return centres, _means_by_word(centres, tokens, traits)
+            return centres, _means_by_word(centres, tokens, attention)
 
         found = (
-            work.cache.fetch(content_key(key, n), tuple[Floats, Floats], partial(learn, n))
+            work.cache.fetch(
+                content_key(key, "salience", n), tuple[Floats, Floats], partial(learn, n)
+            )
             for n in sizes
         )
-        return [cls(centres, bits, *means) for centres, means in found]
+        return [cls(centres, bits, salience) for centres, salience in found]
 
     @classmethod
     def estimate(cls, workload: Workload, settings: FeatureSettings) -> dict[str, float]:
@@ -154,14 +156,14 @@ class LearnedVocabulary(Vocabulary):
 
     @classmethod
     def words_under_each(cls, vocabularies: Sequence[Self], image: Image) -> list[Array]:
-        tokens = vocabularies[0].tokens_of(network.squeezed(image))
+        tokens = vocabularies[0].output_of(network.squeezed(image)).tokens
         return [vocabulary.assign(tokens) for vocabulary in vocabularies]
 
     @classmethod
     def encode_under_each(
         cls, vocabularies: Sequence[Self], root: Path, entries: Sequence[Entry], work: Work
     ) -> list[tuple[Array, Sequence[WordMap]]]:
-        reduce, bits = partial(_studied_maps, vocabularies), vocabularies[0]._bits_here
+        reduce, bits = partial(_studied_maps, vocabularies), vocabularies[0].bits_here
         maps = reduce_tokens(EXTRACTING, reduce, root, entries, bits, work)
         return [with_counts(under_one) for under_one in zip(*maps, strict=True)]
 
@@ -178,15 +180,15 @@ class LearnedVocabulary(Vocabulary):
 
     def encode(self, image: Image) -> LearnedMap:
         square = network.squeezed(image)
-        tokens = self.tokens_of(square)
-        words = self.assign(tokens)
-        return LearnedMap(words, len(self), image.shape[:2], _GRID, self, square, tokens)
+        output = self.output_of(square)
+        words = self.assign(output.tokens)
+        return LearnedMap(words, len(self), image.shape[:2], _GRID, self, square, output)
 
     def embeddings(self, encoded: Sequence[Encoded]) -> Array:
         return np.array([each.embedding for each in cast(Sequence[Embedded], encoded)])
 
-    def tokens_of(self, square: Image) -> network.Tokens:
-        return network.network_output(square, self._bits_here).tokens
+    def output_of(self, square: Image) -> network.NetworkOutput:
+        return network.network_output(square, self.bits_here)
 
     def assign(self, tokens: network.Tokens) -> Array:
         """The nearest word to each patch token."""
@@ -194,7 +196,7 @@ class LearnedVocabulary(Vocabulary):
         return words.astype(np.min_scalar_type(len(self))).reshape(1, CELLS, CELLS)
 
     @property
-    def _bits_here(self) -> network.Bits:
+    def bits_here(self) -> network.Bits:
         return max(self.bits, network.best_bits())
 
 
@@ -202,11 +204,11 @@ def _whole(output: network.NetworkOutput, _: tuple[int, ...]) -> network.Network
     return output
 
 
-def _means_by_word(centres: Floats, tokens: Floats, traits: Floats) -> Floats:
+def _means_by_word(centres: Floats, tokens: Floats, values: Floats) -> Floats:
     parts = [(tokens[part] @ centres.T).argmax(axis=1) for part in slices(len(tokens), 4_096)]
     words, size = np.concatenate(parts), len(centres)
     patches = np.bincount(words, minlength=size).clip(min=1)
-    return np.array([np.bincount(words, each, size) / patches for each in traits], np.float32)
+    return (np.bincount(words, values, size) / patches).astype(np.float32)
 
 
 def _studied_maps(

@@ -9,31 +9,35 @@ from bovw_studio.arrays import Array
 from bovw_studio.datasets.retouches import HIDDEN_GREY, SUBJECT_MARGIN
 from bovw_studio.features.dinov2.graph import Graph, Transformer
 from bovw_studio.features.dinov2.shapes import CELLS, INPUT, SIDE
-from bovw_studio.features.learned_vocabulary import AT_EDGE
-from bovw_studio.features.subjects import MIN_PATCHES, MIN_PIECE, OUTLINE, SubjectFinder
+from bovw_studio.features.subjects import MIN_PATCHES, MIN_PIECE, OUTLINE, SHARPNESS, SubjectFinder
 
 ZOOM = 2
 INPUT_SIDE = ZOOM * SIDE
 """More than the network takes, since a small subject is enlarged."""
 
 _PATCHES = CELLS**2
+_AT_EDGE = np.pad(np.zeros((CELLS - 2, CELLS - 2), bool), 1, constant_values=True)
 _ZERO, _ONE = np.array(0.0), np.array(1.0)
 
 
 def subject_alone(network: Transformer, finder: SubjectFinder) -> str:
     """Add nodes that lead from the graph's input to the image that the network is to classify."""
     add = network.add
-    tokens = network.patch_tokens(network.tokens(_shrunk(add, INPUT)))
-    likeness = add("MatMul", tokens, finder.vocabulary.centres.T)
-    words = add("ArgMax", likeness, axis=2, keepdims=0)
-    patches = tidied(add, add("Gather", finder.subject_words.astype(float), words))
+    tokens = add("LpNormalization", network.patch_tokens(network.tokens(_shrunk(add, INPUT))))
+    cosines = add("MatMul", tokens, add("Transpose", tokens, perm=[0, 2, 1]))
+    weights = add("Softmax", add("Mul", cosines, np.array(SHARPNESS)))
+    attention = add("Mul", network.class_attention(), np.array(float(_PATCHES)))
+    salience = add("ReduceSum", add("Mul", weights, attention), np.array([2]), keepdims=0)
+    words = add("ArgMax", add("MatMul", tokens, finder.vocabulary.centres.T), axis=2, keepdims=0)
+    is_salient = add("Greater", add("Add", salience, add("Gather", finder.bonuses, words)), _ONE)
+    patches = tidied(add, add("Where", is_salient, _ONE, _ZERO))
     return _shrunk(add, enlarged(add, INPUT, patches))
 
 
 def tidied(add: Graph, patches: str) -> str:
-    """Add the nodes of `SubjectFinder.patches`. Masks are zeros and ones, shaped (1, CELLS²)."""
+    """Add the nodes of `subjects.tidied`. Masks are zeros and ones, shaped (1, CELLS²)."""
     backdrop = _pieces(add, add("Sub", _ONE, patches), reach=1)
-    outside = add("Min", add("MatMul", AT_EDGE.reshape(1, -1).astype(float), backdrop), _ONE)
+    outside = add("Min", add("MatMul", _AT_EDGE.reshape(1, -1).astype(float), backdrop), _ONE)
     pieces = _pieces(add, add("Sub", _ONE, outside), reach=1.5)
     sizes = add("ReduceSum", pieces, np.array([0]))
     largest = add("ReduceMax", sizes)

@@ -1,25 +1,24 @@
-"""Parting an image into its subject and its backdrop, by the learned words that lie on each."""
+"""Parting an image into its subject and its backdrop, by where the network's attention lies."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import cv2
 import numpy as np
 from scipy import ndimage
+from scipy.special import softmax
 
-from bovw_studio.arrays import Array, Bools, Image, Mask, require
+from bovw_studio.arrays import Bools, Floats, Image, Mask, require
 from bovw_studio.datasets.decoding import scale_down
 from bovw_studio.datasets.regions import MAX_SIDE, Region
 from bovw_studio.datasets.retouches import KeepSubject
+from bovw_studio.features.dinov2.network import NetworkOutput, unit
+from bovw_studio.features.dinov2.shapes import CELLS
 from bovw_studio.features.learned_vocabulary import LearnedVocabulary
 
-MIN_SALIENCE = 1.25
-"""Few words lie between 1 and 1.5: the network either dwells on a thing or passes over it."""
-MAX_OUTWARDNESS = 0.3
-"""The network passes over petals and a laptop's screen. Unlike a backdrop, they shun the edge."""
-MAX_LIKENESS = 0.8
-"""An even ground gets words by place. Its inner ones are this like those at the edge, by cosine."""
+SHARPNESS = 12.0
+"""Attention is averaged among like patches, with weights of exp(SHARPNESS × their cosine)."""
 MIN_PATCHES = 3
 MIN_PIECE = 0.25
 """A piece this large, beside the largest, is part of the subject. A smaller one is a stray."""
@@ -29,42 +28,53 @@ OUTLINE = 0.05
 
 @dataclass(frozen=True, eq=False)
 class SubjectFinder:
-    """Finds an image's subject, from which of a vocabulary's words are taken to lie on subjects."""
+    """Finds an image's subject: the patches that draw more than an even share of attention."""
 
     tag: ClassVar[str] = "subject_finder"
 
     vocabulary: LearnedVocabulary
-    subject_words: Bools
+    moved: dict[int, bool]
+    """The words that are of the subject (true) or of the backdrop, whatever attention they draw."""
 
     def __post_init__(self) -> None:
-        require(self.subject_words.shape == (len(self.vocabulary),), "subject words")
+        require(all(0 <= word < len(self.vocabulary) for word in self.moved), "subject words")
 
-    @classmethod
-    def of(cls, vocabulary: LearnedVocabulary, moved: Mapping[int, bool]) -> "SubjectFinder":
-        """Propose the subject's words. `moved` overrules that, with true for the subject."""
-        salient = vocabulary.salience > MIN_SALIENCE
-        outer = vocabulary.centres[vocabulary.outwardness > 1]
-        likeness = (vocabulary.centres @ outer.T).max(axis=1, initial=-1)
-        shuns_edge = (vocabulary.outwardness < MAX_OUTWARDNESS) & (likeness < MAX_LIKENESS)
-        proposed = (salient | shuns_edge).tolist()
-        return cls(vocabulary, np.array([moved.get(*pair) for pair in enumerate(proposed)]))
+    @cached_property
+    def bonuses(self) -> Floats:
+        """What each word adds to a patch's salience, which is enough to settle it for a moved one."""
+        bonuses = np.zeros(len(self.vocabulary), np.float32)
+        bonuses[list(self.moved)] = np.where(list(self.moved.values()), CELLS**2, -(CELLS**2))
+        return bonuses
 
-    def patches(self, words: Array) -> Mask:
-        """The subject's patches, from those of a word map.
+    @property
+    def subject_words(self) -> Bools:
+        """Which words usually lie on the subject."""
+        return self.vocabulary.salience + self.bonuses > 1
 
-        Where none is found, all are: an image must not pass for its own backdrop.
-        """
-        filled = ndimage.binary_fill_holes(self.subject_words[words[0]])
-        pieces, _ = ndimage.label(filled, np.ones((3, 3)))
-        sizes = np.bincount(pieces.ravel(), minlength=2)[1:]
-        if sizes.max() < MIN_PATCHES:
-            return np.ones_like(filled)
-        return np.append(False, sizes >= MIN_PIECE * sizes.max())[pieces]
+    def patches(self, output: NetworkOutput) -> Mask:
+        """Return the subject's patches, from the network's pass over an image."""
+        tokens = unit(output.tokens[1:])
+        salience = softmax(SHARPNESS * tokens @ tokens.T, axis=1) @ output.attention
+        (words,) = self.vocabulary.assign(output.tokens)
+        return tidied(salience.reshape(words.shape) + self.bonuses[words] > 1)
 
     def apply(self, image: Image) -> Image:
         """The subject alone, as a repair has left the training images."""
-        words = self.vocabulary.encode(scale_down(image, self.vocabulary.max_side)).words
-        return keeping(self.patches(words)).apply(image)
+        output = self.vocabulary.encode(scale_down(image, self.vocabulary.max_side)).output
+        return keeping(self.patches(output)).apply(image)
+
+
+def tidied(patches: Mask) -> Mask:
+    """Fill a subject's holes, and drop its strays.
+
+    Where nothing is left, all is subject: an image must not pass for its own backdrop.
+    """
+    filled = ndimage.binary_fill_holes(patches)
+    pieces, _ = ndimage.label(filled, np.ones((3, 3)))
+    sizes = np.bincount(pieces.ravel(), minlength=2)[1:]
+    if sizes.max() < MIN_PATCHES:
+        return np.ones_like(filled)
+    return np.append(False, sizes >= MIN_PIECE * sizes.max())[pieces]
 
 
 def subject_mask(patches: Mask, rows: int, columns: int) -> Mask:

@@ -62,6 +62,17 @@ def tune(fit: Fitter, problem: Problem, grid: Grid, fixed: Parameters | None = N
     return Tuned(final, chosen, scores, mean_cv_scores, candidates)
 
 
+def out_of_fold_labels(
+    fit: Fitter, problem: Problem, parameters: Parameters, shown: Floats
+) -> Ints:
+    """Name each row of `shown` by a multi-class model of the other folds, or else give -1."""
+    labels = np.full(len(shown), -1)
+    for rows, held in _usable_folds(problem):
+        (scorer,) = _fit(fit, problem, rows, [parameters])
+        labels[held] = scorer.score(shown[held], problem.vectors).argmax(axis=1)
+    return labels
+
+
 def fits_needed(problem: Problem, grid: Grid) -> int:
     """Estimate how many steps of progress `tune` reports for a multi-class problem."""
     sizes = [len(held) for _, held in _usable_folds(problem)]

@@ -143,12 +143,15 @@ def _from_2_to_3(members: Members) -> None:
     for record, study in zip(contents["records"], studies, strict=True):
         design = study["design"]
         design["is_repaired"] = any(note.startswith("Repaired: ") for note in design["notes"])
+        for step in design.get("treatment", ()):
+            if step["type"] == "subject_finder":
+                _subject_words_from_2(step, members)
         for result in study["results"].values():
             if result["source"]["type"] != "trained":  # It was measured on its own training images.
                 result["measures"]["held_out_map"] = None
         if audit := record["audit"]:
             marks += [seen["mark"] for seen in audit.get("sightings", {}).values()]
-            _audit_from_2(audit, study)
+            _audit_from_2(audit, study, members)
     digests = {
         e["path"]: e["digest"] for study in studies[::-1] for e in study["source"]["entries"]
     }
@@ -156,14 +159,33 @@ def _from_2_to_3(members: Members) -> None:
         mark["rejected"] = sorted({digests[path] for path in mark["rejected"] if path in digests})
 
 
-def _audit_from_2(audit: Json, study: Json) -> None:
+def _subject_words_from_2(holder: Json, members: Members) -> None:
+    """Words alone found the subject, which they still do where each one's side is given."""
+    holder["moved"] = dict(enumerate(members.arrays[holder.pop("subject_words")].tolist()))
+
+
+def _answers_from_2(ablation: Json) -> None:
+    """Only the change in recall was kept. Its interval is the widest that the two ends allow."""
+    if recall := ablation.get("recall"):
+        before, after, control = recall["before"], recall["after"], ablation.get("control_recall")
+        usual = max(0, control["before"]["value"] - control["after"]["value"]) if control else 0
+        ends = [before["interval"][at] - after["interval"][1 - at] - usual for at in (0, 1)]
+        ablation["answers_lost"] = {
+            "value": before["value"] - after["value"] - usual,
+            "interval": ends,
+        }
+
+
+def _audit_from_2(audit: Json, study: Json, members: Members) -> None:
     survey, matches = audit["survey"], audit.get("sightings", {})
     for name, seen in matches.items():
         seen["regions"] = survey["marks"].pop(f"mark:{name}")
     baselines, alike = audit.get("baselines", {}), audit.get("alike_categories")
     if backdrops := audit.get("backdrops"):
-        backdrops["unsegmented"] = backdrops["unparted"]
         backdrops["baseline"] = baselines.pop("backdrop", None)
+        if backdrops["baseline"]:
+            backdrops["baseline"]["guessed"] = backdrops["suggested"]
+        _subject_words_from_2(backdrops, members)
     results = {
         "duplicates": {"sets": audit["copies"]},
         "near_copies": {"sets": audit.get("near_copies"), "alike_categories": alike},
@@ -189,6 +211,8 @@ def _audit_from_2(audit: Json, study: Json) -> None:
     }
     for verdicts in audit["verdicts"].values():
         verdicts["ablations"] = verdicts.pop("proofs")
+        for ablation in verdicts["ablations"].values():
+            _answers_from_2(ablation)
     multiclass = {
         name: result["measures"]["held_out_map"]
         for name, result in study["results"].items()

@@ -10,6 +10,8 @@ Verdict = Literal["relied_on", "not_relied_on", "undecided"]
 
 MARGIN = 0.1
 """The share of its lead that a model must lose, beyond the control's loss, to rely on a finding."""
+MIN_ANSWERS = 0.1
+"""The share of its answers that it must lose likewise, for that to matter to its score."""
 MIN_IMAGES = 5
 
 
@@ -47,6 +49,15 @@ class AblationResult:
     """On negatives, as they are and with the artifact planted."""
     heat_share: float | None = None
     area_share: float | None = None
+    answers_lost: Estimate | None = None
+    """The fall in recall and the rise in false alarms together, less the control's."""
+
+    @property
+    def changes_answers(self) -> bool:
+        """Whether the model relies on the finding for its answers, and not only for its scores."""
+        lost = self.answers_lost
+        is_clear = lost is not None and lost.value >= MIN_ANSWERS and lost.interval[0] > 0
+        return self.verdict == "relied_on" and is_clear
 
     def __post_init__(self) -> None:
         require(self.heat_share is None or self.area_share is not None, "ablation")

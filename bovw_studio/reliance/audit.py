@@ -1,7 +1,7 @@
 """The whole audit of a study: the results of the checks, and each model's verdicts on them."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -14,6 +14,7 @@ from bovw_studio.checks.results import CheckResults, run_checks
 from bovw_studio.errors import ModelError
 from bovw_studio.predictors.external_models import OnnxModel, OwnModel
 from bovw_studio.reliance.ablation_result import AblationResult
+from bovw_studio.reliance.counter_examples import CounterExamples
 from bovw_studio.reliance.leaks import (
     NEGLIGIBLE_SHARE,
     Inflation,
@@ -21,6 +22,7 @@ from bovw_studio.reliance.leaks import (
     hidden_groups_in,
     measure_random_split,
 )
+from bovw_studio.reliance.repair_trial import RepairTrial
 from bovw_studio.reliance.suspects import Suspect, best_multiclass, find_suspects
 from bovw_studio.reliance.verdicts import Verdicts, judge_model
 from bovw_studio.storage.keys import content_key
@@ -59,6 +61,8 @@ class Audit:
     """The model on show: the one that `cases` and `leak` are about."""
     random_split: Inflation | None = None
     """For the study's first model, where the split keeps hidden groups or many copies together."""
+    trials: dict[str, RepairTrial | None] = field(default_factory=dict)
+    """By the id of each remedy that has been tried. None where training has no image for it."""
 
     @cached_property
     def cases(self) -> tuple[Case, ...]:
@@ -84,6 +88,26 @@ class Audit:
     def suspects(self) -> tuple[Suspect, ...]:
         own = self.verdicts[self.classifier].suspects
         return self.study_suspects if own is None else own
+
+    @property
+    def counter_examples(self) -> dict[str, CounterExamples]:
+        return self.verdicts[self.classifier].counter_examples
+
+    def convictions(self, known: Annotations) -> set[str]:
+        """The ids of the cues that the score of the model on show depends on, and should not."""
+        convicted = self.verdicts[self.classifier].convictions - self.checks.excused(known)
+        if self.checks.rim_is_like_middle and not known.labels_describe:
+            # A dark forest and a photo taken at night look the same here. Only the user can tell.
+            findings = (each for each in self.checks.findings if not each.definition.has_baseline)
+            convicted -= {each.id for each in findings if each.definition.may_be_subject}
+        return convicted
+
+    def cost(self, case: Case) -> float:
+        """The accuracy that the model loses where a finding is taken away, or else misleads."""
+        if case.evidence.changes_answers and case.evidence.answers_lost:
+            return case.evidence.answers_lost.value
+        found = self.counter_examples.get(case.finding.id)
+        return found.gap.value if found else 0.0
 
     def leaks_near_copies(self, study: Study) -> bool:
         """Whether enough test images have only a near-copy in training to move the score."""
@@ -146,6 +170,11 @@ class Audit:
         ids = {finding.id for finding in self.checks.findings}
         for name, verdicts in self.verdicts.items():
             require(name in study.results and verdicts.ablations.keys() == ids, "verdicts")
+            for found in verdicts.counter_examples.values():
+                require(within(found.rows, len(study.dataset.entries)), "counter-examples")
+                require(within(found.named, len(study.categories)), "counter-examples")
+        models = {trial.model for trial in self.trials.values() if trial}
+        require(models <= study.trained.keys(), "trials")
 
 
 def check_input(
@@ -174,10 +203,10 @@ def run_audit(
     given, verdicts = check_input(study, known), dict(earlier.verdicts) if earlier else {}
     models = dict.fromkeys([*verdicts, *_models_to_test(study, classifier)])
     if earlier and earlier.checks.is_complete and earlier.checks.is_current(given):
-        checks, random_split = earlier.checks, earlier.random_split
+        checks, random_split, trials = earlier.checks, earlier.random_split, earlier.trials
     else:
         own = earlier.checks.results if earlier and not earlier.checks.missing else ()
-        checks, verdicts = run_checks(given, work, [*shared, *own]), {}
+        checks, verdicts, trials = run_checks(given, work, [*shared, *own]), {}, {}
         random_split = measure_random_split(study, checks, work)
 
     for name in (each for each in models if each not in verdicts):
@@ -189,7 +218,8 @@ def run_audit(
         elif name == classifier:
             raise ModelError(f"{name} cannot be tested: {why}. Add the model again.")
     checker = best_multiclass(study)
-    return Audit(checks, find_suspects(study, checker), checker, verdicts, classifier, random_split)
+    suspects = find_suspects(study, checker)
+    return Audit(checks, suspects, checker, verdicts, classifier, random_split, trials)
 
 
 def _models_to_test(study: Study, classifier: str) -> list[str]:

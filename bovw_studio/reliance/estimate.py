@@ -4,7 +4,7 @@ As in `study/estimate.py`, the constants are processor times on a 2020s server c
 """
 
 from bovw_studio.checks.artifacts.survey import SURVEYING
-from bovw_studio.checks.backdrops import EMBEDDING_BACKDROPS
+from bovw_studio.checks.backdrops import EMBEDDING_BACKDROPS, EMBEDDING_SUBJECTS
 from bovw_studio.datasets.copies.thumbnails import ICON_SIDE
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.reliance.verdicts import TESTING
@@ -29,7 +29,7 @@ def audit_stages(dataset: Dataset, settings: Settings, jobs: int) -> dict[str, f
     stages = {SURVEYING: (per_photo * photos + per_icon * (images - photos)) / jobs}
     stages |= estimate_stages(dataset, settings, [settings.first_model], jobs)
     if "embedding" in settings.available:
-        stages[EMBEDDING_BACKDROPS] = one_pass
+        stages |= dict.fromkeys((EMBEDDING_BACKDROPS, EMBEDDING_SUBJECTS), one_pass)
     views = min(_MOST_VIEWS, _VIEWS_PER_CATEGORY * len(dataset.categories), 3 * images)
     return stages | {TESTING: one_pass * views / images}
 
@@ -38,9 +38,9 @@ def estimate_audit(dataset: Dataset, settings: Settings, jobs: int) -> tuple[flo
     """Guess the least and the most seconds from a cold cache to the verdict."""
     stages = audit_stages(dataset, settings, jobs)
     usual = _SECONDS_BESIDE + _SECONDS_TO_SEEK_COPIES * _count_photos(dataset) / jobs
-    # A dataset with no findings needs no experiment, and one with many may need a second pass.
+    # A dataset with no findings needs no experiment, and one with many needs trials of repairs too.
     least = sum(stages.values()) - stages[TESTING]
-    most = sum(stages.values()) + stages.get(EMBEDDING_BACKDROPS, stages[TESTING])
+    most = sum(stages.values()) + stages[TESTING]
     return usual + least, _SLOWEST * (usual + most)
 
 

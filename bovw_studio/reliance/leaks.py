@@ -168,7 +168,7 @@ def _answers(study: Study, model: str) -> _Answers:
 
 def _answers_of(result: Result, split: Split, labels: Ints) -> _Answers:
     right = np.zeros(len(labels), bool)
-    right[split.test] = result.calibration.labels(result.scores[split.test]) == labels[split.test]
+    right[split.test] = result.labels(split.test) == labels[split.test]
     return _Answers(split.test, right)
 
 

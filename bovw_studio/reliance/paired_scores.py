@@ -71,6 +71,14 @@ class PairedScores:
         return gap / (self.scores[0].std() or 1)
 
     @property
+    def answers_lost(self) -> Doubles:
+        """The fall in recall plus the rise in false alarms, which is the fall in Youden's J."""
+        before, after = self.mean(self.accepted, self.positive) - self.mean(
+            self.accepted, ~self.positive
+        )
+        return before - after
+
+    @property
     def has_lead(self) -> bool:
         return bool(np.quantile(self.leads[0], 0.025) > 0)
 
@@ -80,6 +88,7 @@ def result_of(outcome: PairedScores, controls: list[PairedScores], seed: int) ->
     loss = pooled_loss([outcome], seed)
     control_loss = loss_of_any(controls, seed) if controls else np.zeros_like(loss)
     excess = estimate_of(loss - np.maximum(control_loss, 0))
+    answers_of_controls = sum(each.answers_lost for each in controls) / max(1, len(controls))
     return AblationResult(
         verdict_of(excess),
         images=len(outcome.sample.positives),
@@ -89,6 +98,7 @@ def result_of(outcome: PairedScores, controls: list[PairedScores], seed: int) ->
         control_loss=estimate_of(control_loss) if controls else None,
         control_recall=_recall_change(controls) if controls else None,
         excess_loss=excess,
+        answers_lost=estimate_of(outcome.answers_lost - np.maximum(answers_of_controls, 0)),
     )
 
 

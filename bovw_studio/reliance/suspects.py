@@ -1,5 +1,6 @@
 """Images whose label a model disagrees with."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,12 @@ from bovw_studio.work.workers import slices
 
 STRONG_ODDS = 20
 """A suspect is strong where the model finds its suggestion this much likelier than the label."""
+GOOD_JUDGE = 0.85
+"""The accuracy under which most of a model's doubts are its own mistakes, however sure it is."""
+MANY = 0.02
+"""Of all images. A few wrong labels turn up in any dataset."""
+MIN_TYPICAL = 1 / 3
+"""Of a good judge's suspects. Of its own mistakes a quarter at most are typical, and of flips half."""
 _IMAGES_AT_ONCE = 2_048
 
 
@@ -22,6 +29,8 @@ class Suspect:
     probability: float
     """Of the suggested category."""
     label_probability: float
+    is_typical: bool = False
+    """Whether the model is surer of it than of a quarter of the images that it names rightly."""
 
     @property
     def is_strong(self) -> bool:
@@ -47,11 +56,33 @@ def find_suspects(study: Study, classifier: str | None = None) -> tuple[Suspect,
         is_judged &= np.isin(study.categories, list(result.set_up.labels))[labels]
     rows = np.flatnonzero((suggested != labels) & is_judged)
     own, other = probabilities[rows, labels[rows]], probabilities[rows, suggested[rows]]
+    second, first = np.partition(np.nan_to_num(probabilities), -2, axis=1)[:, -2:].T
+    doubts = second / first.clip(min=1e-12)
+    is_typical = doubts <= np.quantile(
+        doubts[is_judged & (suggested == labels)].tolist() or 0, 0.75
+    )
     suspects = [
-        Suspect(row, study.categories[suggested[row]], float(other[at]), float(own[at]))
+        Suspect(
+            row,
+            study.categories[suggested[row]],
+            float(other[at]),
+            float(own[at]),
+            bool(is_typical[row]),
+        )
         for at, row in enumerate(rows.tolist())
     ]
     return tuple(suspects[at] for at in np.lexsort((-other, own)))
+
+
+def likely_wrong_labels(suspects: Sequence[Suspect], images: int) -> int:
+    """Count the typical suspects, or return 0 if the judge's own mistakes could explain them.
+
+    Those lie near the boundary between two categories, and a wrong label may lie anywhere.
+    """
+    typical = sum(each.is_typical for each in suspects)
+    is_good_judge = len(suspects) <= (1 - GOOD_JUDGE) * images
+    are_many = typical > max(1, MANY * images) and typical >= MIN_TYPICAL * len(suspects)
+    return typical if is_good_judge and are_many else 0
 
 
 def out_of_fold_probabilities(study: Study, classifier: str) -> Doubles:

@@ -1,10 +1,9 @@
 """What the results of the checks mean for one model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
-from bovw_studio.checks.backdrops import Backdrops, IsolateSubject
 from bovw_studio.checks.columns import Reweigh
 from bovw_studio.checks.findings import Finding
 from bovw_studio.checks.marks.user_marks import HidePart
@@ -12,8 +11,8 @@ from bovw_studio.checks.results import CheckResults
 from bovw_studio.errors import ModelError
 from bovw_studio.reliance.ablation import Ablation
 from bovw_studio.reliance.ablation_result import AblationResult
-from bovw_studio.reliance.background_swap import BackgroundSwaps, background_swap_test
 from bovw_studio.reliance.confounders import attribute_test
+from bovw_studio.reliance.counter_examples import CounterExamples, find_counter_examples
 from bovw_studio.reliance.leaks import Inflation, Leak, measure_inflation, measure_leak
 from bovw_studio.reliance.occlusion import fixed_part_test, occlusion_test
 from bovw_studio.reliance.suspects import Suspect, find_suspects
@@ -22,6 +21,7 @@ from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
 
 TESTING = "Testing what the model relies on"
+_NO_COUNTER_EXAMPLES = AblationResult("undecided", "no held-out image breaks the pattern")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +38,14 @@ class Verdicts:
     """The first error that a model of the user's gave in an experiment."""
     inflation: Inflation | None = None
     """What all leaks together add. None if there are none, or if that cannot be told."""
+    counter_examples: dict[str, CounterExamples] = field(default_factory=dict)
+    """By the id of each baseline and finding that has some."""
+
+    @property
+    def convictions(self) -> set[str]:
+        """The ids of the cues that its answers were shown to depend on."""
+        by_gap = {cue for cue, each in self.counter_examples.items() if each.verdict == "relied_on"}
+        return by_gap | {cue for cue, each in self.ablations.items() if each.changes_answers}
 
 
 def judge_model(
@@ -55,17 +63,13 @@ def judge_model(
     images = study.dataset.images_key, study.dataset.labels, design.split, design.background
     # A trained model's times differ from run to run, and its scores stand for the rest of it.
     model = study.features, result.scores, None if classifier in study.trained else result.source
-    key = content_key("ablation", images, model, study.settings.seed)
+    key = content_key("ablation with answers", images, model, study.settings.seed)
     is_guessing = bool(result.set_up and result.set_up.is_near_chance)
     ablation = Ablation(study, regions, study.predictor(classifier).encode, work.progress)
-    backdrops = checks.get(Backdrops)
-    swaps = backdrops and BackgroundSwaps(ablation, backdrops)
+    counter_examples = find_counter_examples(study, classifier, checks)
 
     def experiment(finding: Finding) -> AblationResult:
         match finding.intervention:
-            case IsolateSubject():
-                assert swaps
-                return background_swap_test(swaps, classifier, finding)
             case HidePart() as part:
                 return fixed_part_test(ablation, classifier, finding, part)
             case Reweigh():
@@ -75,11 +79,12 @@ def judge_model(
     def remembered(finding: Finding) -> AblationResult | ModelError:
         if is_guessing:
             return AblationResult("undecided", "the model is not clearly better than guessing")
+        if finding.definition.has_baseline:  # No experiment can change a backdrop and nothing else.
+            found = counter_examples.get(finding.id)
+            return AblationResult(found.verdict) if found else _NO_COUNTER_EXAMPLES
         if evidence := settled(finding):
             return evidence
-        hidden = (
-            backdrops if finding.intervention.has_exceptions else regions.marks.get(finding.marks)
-        )
+        hidden = regions.marks.get(finding.marks)
         marked = [*map(regions.marked, regions.marks)] if finding.marks else None  # For controls.
         # The p-value changes with the number of checks, and the experiment does not.
         own_key = content_key(key, replace(finding, p_value=1.0), hidden, marked)
@@ -103,4 +108,5 @@ def judge_model(
         measure_leak(study, classifier, nearly | leaked) if (nearly & ~leaked).any() else None,
         failure,
         measure_inflation(study, classifier, checks, work),
+        counter_examples,
     )

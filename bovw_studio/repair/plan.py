@@ -1,12 +1,12 @@
 """Repairs: which images to retouch and which to leave out, and the study that then results."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bovw_studio.arrays import Ints
+from bovw_studio.arrays import Bools, Ints
 from bovw_studio.checks.artifacts.marks import union
 from bovw_studio.checks.catalogue import all_kinds
 from bovw_studio.checks.check import CheckInput
@@ -20,7 +20,7 @@ from bovw_studio.datasets.regions import Region
 from bovw_studio.datasets.retouches import KeepSubject, Mirror, PaintOver, Recompress, Stretch
 from bovw_studio.errors import SettingsError
 from bovw_studio.features.subjects import SubjectFinder
-from bovw_studio.reliance.audit import Audit, Case, check_input
+from bovw_studio.reliance.audit import Audit, check_input
 from bovw_studio.repair.review import open_copies, open_suspects
 from bovw_studio.study.design import Treatment
 from bovw_studio.study.designing import edited
@@ -31,7 +31,7 @@ from bovw_studio.wording import counted, listed, uncapitalised
 from bovw_studio.work.workers import Work
 
 DUPLICATES = Duplicates.tag
-SUSPECTS = "suspects"
+SUSPECTS, WEIGHTS = "suspects", "weights"
 # Regions are of the image as it was audited, so whatever moves its pixels comes after painting.
 # Compression comes last, as it does in the file that is written. Any other retouch ranks 0.
 _RANKS = {PaintOver: -3, Mirror: -2, KeepSubject: -1, SubjectFinder: -1, Recompress: 1}
@@ -45,9 +45,11 @@ class Repair:
     """Their ids."""
     duplicates: bool = False
     suspects: bool = False
+    weights: tuple[str, ...] = ()
+    """The ids of the baselines and findings whose counter-examples are to weigh more in training."""
 
     def __bool__(self) -> bool:
-        return bool(self.findings or self.duplicates or self.suspects)
+        return bool(self.findings or self.duplicates or self.suspects or self.weights)
 
     def chosen(self, audit: Audit) -> list[Finding]:
         by_id = {finding.id: finding for finding in audit.checks.findings}
@@ -55,23 +57,18 @@ class Repair:
 
     def summary(self, audit: Audit) -> str:
         parts = [f"{uncapitalised(each.cause)} in {each.category}" for each in self.chosen(audit)]
+        parts += [f"weights against {name}" for name in self.weights]
         others = {DUPLICATES: self.duplicates, "suspect labels": self.suspects}
         return listed([*parts, *filter(others.get, others)], 4)
 
 
 def check_kinds(wanted: Iterable[str]) -> None:
     """Refuse what can be refused without waiting for an audit."""
-    known = [*all_kinds(), DUPLICATES, SUSPECTS]
+    known = [*all_kinds(), WEIGHTS, DUPLICATES, SUSPECTS]
     for word in wanted:
         if word.partition(":")[0] not in known:
             choices = listed(known, len(known))
             raise SettingsError(f"There is no kind of finding “{word}”. Choose from {choices}.")
-
-
-def is_default(case: Case, expected: Collection[str]) -> bool:
-    """Whether a finding is repaired unasked: it has a region, and the model relies on it."""
-    is_local = case.finding.intervention.is_local
-    return is_local and case.evidence.verdict == "relied_on" and case.finding.id not in expected
 
 
 def needs_new_split(study: Study, audit: Audit) -> bool:
@@ -83,26 +80,30 @@ def needs_new_split(study: Study, audit: Audit) -> bool:
     )
 
 
-def choose_repair(
-    audit: Audit, wanted: Iterable[str] | None = None, expected: Collection[str] = ()
-) -> Repair:
-    """A repair from kinds, ids and other words, such as "frame", "rotation:minaret" and "duplicates".
-
-    By default, the findings that `is_default` picks, and the duplicates.
-    """
-    found = [case.finding for case in audit.cases]
-    if wanted is None:
-        usual = (case.finding.id for case in audit.cases if is_default(case, expected))
-        return Repair(tuple(usual), duplicates=True)
-    words, chosen = list(wanted), []
+def choose_repair(audit: Audit, wanted: Iterable[str]) -> Repair:
+    """Make a repair of words such as "frame", "rotation:minaret", "weights:rim" and "duplicates"."""
+    words, findings, weights = list(wanted), [], []
     check_kinds(words)
     for word in [word for word in words if word not in (DUPLICATES, SUSPECTS)]:
-        matches = [each.id for each in found if word in _names_of(each)]
-        if not matches:
-            known = listed([finding.id for finding in found], 8) or "nothing"
-            raise SettingsError(f"The audit has no finding “{word}”. It found {known}.")
-        chosen += matches
-    return Repair(tuple(dict.fromkeys(chosen)), DUPLICATES in words, SUSPECTS in words)
+        kind, _, cue = word.partition(":")
+        if kind != WEIGHTS:
+            findings += _findings_named(audit, word)
+        elif cue not in audit.checks.baselines:
+            weights += _findings_named(audit, cue or word)
+        elif audit.checks.baselines[cue].is_above_chance:
+            weights.append(cue)
+        else:
+            raise SettingsError(f"The {cue} alone does not beat guessing, so weights cannot help.")
+    unique = tuple(dict.fromkeys(findings)), tuple(dict.fromkeys(weights))
+    return Repair(unique[0], DUPLICATES in words, SUSPECTS in words, unique[1])
+
+
+def _findings_named(audit: Audit, word: str) -> list[str]:
+    found = [case.finding for case in audit.cases]
+    if matches := [each.id for each in found if word in _names_of(each)]:
+        return matches
+    known = listed([finding.id for finding in found], 8) or "nothing"
+    raise SettingsError(f"The audit has no finding “{word}”. It found {known}.")
 
 
 def _names_of(finding: Finding) -> list[str]:
@@ -169,7 +170,9 @@ def retrain(study: Study, audit: Audit, repair: Repair, edits: Edits, work: Work
     dataset = replace(study.dataset, entries=plan.entries)
     findings, notes = repair.chosen(audit), [note]
     given = check_input(study, audit=audit)
-    strata = _strata(study, given, findings, edits)
+    numbers = {name: at for at, name in enumerate(study.categories)}
+    relabelled = [numbers.get(edits.category_of(each), -1) for each in study.dataset.entries]
+    strata = strata_of(study, audit, repair, np.array(relabelled))
     if strata is not design.strata:
         notes.append("In training, a category's exceptions weigh as much as its typical images.")
     design = replace(
@@ -184,16 +187,30 @@ def retrain(study: Study, audit: Audit, repair: Repair, edits: Edits, work: Work
     return run_design(study.source, edited(design, study.source, edits), study.settings, work)
 
 
-def _strata(study: Study, given: CheckInput, findings: list[Finding], edits: Edits) -> Ints | None:
-    """Number each combination of the traits that are to count evenly, earlier ones too."""
-    numbers, earlier = {name: at for at, name in enumerate(study.categories)}, study.design.strata
-    labels = np.array([numbers.get(edits.category_of(each), -1) for each in study.dataset.entries])
-    strata = (each.intervention.stratum(each, given, labels) for each in findings)
-    traits = [each for each in strata if each is not None]
+def strata_of(study: Study, audit: Audit, repair: Repair, labels: Ints) -> Ints | None:
+    """Number each combination of the cues that are to count evenly, an earlier repair's too."""
+    cues, earlier = audit.checks.cues(study.design, labels), study.design.strata
+    traits = [cue.misleads for name, cue in cues.items() if name in _weighted(audit, repair)]
     if not traits:
         return earlier
     table = np.column_stack(traits if earlier is None else [*traits, earlier])
     return np.unique(table, axis=0, return_inverse=True)[1].ravel().astype(np.int64)
+
+
+def without_cues(study: Study, audit: Audit, repair: Repair) -> Bools:
+    """Return the images on which no repaired cue could help a model. A repair must not harm them."""
+    cues, helped = audit.checks.cues(study.design), np.zeros(len(study.dataset.entries), bool)
+    for finding in (each for each in audit.checks.findings if each.id in repair.findings):
+        helped[finding.images] = True
+    for cue in (cues[name] for name in _weighted(audit, repair) if name in cues):
+        helped |= cue.applies & ~cue.misleads
+    return ~helped
+
+
+def _weighted(audit: Audit, repair: Repair) -> set[str]:
+    """The ids of the cues that a repair weighs. Cutting out the subjects weighs the backdrop's."""
+    chosen = (each for each in audit.checks.findings if each.id in repair.findings)
+    return {*repair.weights, *(each.cue for each in chosen if each.intervention.has_exceptions)}
 
 
 def by_cause(findings: Iterable[Finding]) -> list[list[Finding]]:

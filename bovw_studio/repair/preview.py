@@ -11,7 +11,9 @@ from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.retouches import KeepSubject, PaintOver, Retouch
 from bovw_studio.reliance.audit import Audit, check_input
+from bovw_studio.reliance.repair_trial import RepairTrial
 from bovw_studio.repair.plan import Repair, by_cause, steps_of, with_steps
+from bovw_studio.repair.trials import try_repair
 from bovw_studio.study.study import Study
 from bovw_studio.wording import listed
 from bovw_studio.work.workers import Work
@@ -31,6 +33,8 @@ class Preview:
     """What the repair takes besides the artifact, or why it will not help."""
     changed: int
     """How many images the repair changes."""
+    trial: RepairTrial | None
+    """None if it repairs no cue, or if no training image could show what it does."""
 
 
 def preview_repair(
@@ -50,6 +54,7 @@ def preview_repair(
         [read_image(root, after[row], _SIDE) for row in rows],
         warnings_of(study, audit, repair, changes_more=changes_more),
         len(after),
+        try_repair(study, audit, repair, work),
     )
 
 
@@ -92,7 +97,12 @@ def _worst_of_each(ranked: Ints, labels: Ints) -> list[int]:
 
 def _nothing_to_do(audit: Audit, repair: Repair) -> list[str]:
     has_suspects = repair.suspects and any(each.is_strong for each in audit.suspects)
-    if repair.findings or has_suspects or (repair.duplicates and audit.checks.duplicates.sets):
+    if (
+        repair.findings
+        or repair.weights
+        or has_suspects
+        or (repair.duplicates and audit.checks.duplicates.sets)
+    ):
         return []
     kinds = listed(list(dict.fromkeys(finding.kind for finding in audit.checks.findings)), 9)
     remedy = f" These kinds of finding are repaired only if named: {kinds}." if kinds else ""

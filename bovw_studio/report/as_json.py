@@ -12,19 +12,20 @@ from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.describing import reading_of
 from bovw_studio.project.contents import Contents
 from bovw_studio.reliance.audit import Audit
-from bovw_studio.reliance.counter_examples import exceptions_to, typical_and_exceptions
 from bovw_studio.reliance.leaks import hidden_groups_in
-from bovw_studio.report.sentences import baseline_sentence, sentence, suspects_sentence
+from bovw_studio.reliance.repair_trial import RepairTrial
+from bovw_studio.repair.remedies import Remedy, remedies
+from bovw_studio.report import sentences
 from bovw_studio.report.summary import summarise
-from bovw_studio.report.summary_items import model_accuracy
 from bovw_studio.study.presets import suggested_preset
 from bovw_studio.study.study import Study
-from bovw_studio.study.subgroups import Breakdown, break_down
+from bovw_studio.study.subgroups import Breakdown, Subgroup, break_down
 
 Json = dict[str, Any]
 
 _LISTS = (
     "findings",
+    "repairs",
     "shifts",
     "near_copies",
     "alike_categories",
@@ -114,22 +115,61 @@ def _baseline_summary(name: str, baseline: Baseline, model: float, known: Annota
     return _plain(baseline.held_out) | {
         "is_above_chance": baseline.is_above_chance,
         "test": _plain(baseline.test),
-        "control": baseline.control and _plain(baseline.control),
+        "transfer": baseline.transfer,
         "test_shares_it": baseline.test_shares_it if baseline.is_above_chance else None,
         "carried_by": list(baseline.carried_by),
         "model": model,
         "expected": known.expected.get(name),
-        "sentence": baseline_sentence(name, baseline, model),
+        "sentence": sentences.baseline_sentence(name, baseline, model),
+    }
+
+
+def _counter_examples(study: Study, audit: Audit, cue: str) -> Json:
+    if not (found := audit.counter_examples.get(cue)):
+        return {"counter_examples": None}
+    return {
+        "counter_examples": {
+            "images": len(found.rows),
+            "accuracy": found.accuracy,
+            "rest_accuracy": found.rest_accuracy,
+            "gap": found.gap.value,
+            "interval": list(found.gap.interval()),
+            "plain_gap": found.plain.value,
+            "has_control": found.controlled is not None,
+            "verdict": found.verdict,
+            "paths": [study.dataset.entries[row].path for row in found.rows],
+        }
     }
 
 
 def _exceptions_summary(study: Study, audit: Audit, finding: Finding) -> Json:
-    sides = typical_and_exceptions(study, audit, finding)
-    summary: Json = {"accuracy": {side.value: _plain(side) for side in sides}}
+    """The accuracy on the category's test images that follow the pattern, and on those that do not."""
+    split, exceptions = study.design.split, audit.checks.exceptions(study.design, finding)
+    summary: Json = {"accuracy": {}}
+    for name, rows in {"typical": finding.images, "exceptions": exceptions}.items():
+        if len(tested := rows[split.test[rows]]):
+            right = study.results[audit.classifier].labels(tested) == study.dataset.labels[tested]
+            side = Subgroup.of(name, finding.category, right, split.groups[tested])
+            summary["accuracy"][name] = _plain(side)
     if finding.intervention.has_exceptions:
-        rows = exceptions_to(study, audit, finding)
-        summary["exceptions"] = [study.dataset.entries[row].path for row in rows]
+        summary["exceptions"] = [study.dataset.entries[row].path for row in exceptions]
     return summary
+
+
+def _remedy_summary(study: Study, audit: Audit, remedy: Remedy) -> Json:
+    return {
+        "id": remedy.id,
+        "title": sentences.remedy_title(audit, remedy),
+        "changes_pixels": remedy.changes_pixels,
+        "recommended": remedy.is_recommended,
+        "default": remedy.is_default,
+        "trial": trial_summary(study, remedy.trial),
+    }
+
+
+def trial_summary(study: Study, trial: RepairTrial | None) -> Json | None:
+    """Return a repair's trial: its accuracies "where_misled" and "overall", each before and after."""
+    return _plain(trial) | {"sentence": sentences.trial_sentence(study, trial)} if trial else None
 
 
 def _hidden_groups_summary(study: Study, audit: Audit) -> list[Json]:
@@ -151,7 +191,9 @@ def audit_summary(contents: Contents) -> Json:
     assert checked
     summary["points"] = summary.pop("items")
     found: Json = {"summary": summary, "missing_checks": list(checked.checks.missing)}
-    found |= dict.fromkeys(("score", "classifier", "leak", "near_leak", "suspects_by"))
+    found |= dict.fromkeys(
+        ("score", "classifier", "labels_describe", "leak", "near_leak", "suspects_by")
+    )
     found |= {key: {} for key in ("baselines", "marks")} | {key: [] for key in _LISTS}
     for result in checked.checks.results:
         found |= result.as_json(checked.data)
@@ -161,7 +203,7 @@ def audit_summary(contents: Contents) -> Json:
 
 
 def _model_summary(study: Study, audit: Audit, known: Annotations) -> Json:
-    entries, model = study.dataset.entries, model_accuracy(study, audit)
+    entries, model = study.dataset.entries, sentences.model_accuracy(study, audit)
     score = None
     if accuracy := study.accuracies.get(audit.classifier):
         ends, images = list(accuracy.per_class_interval), int(study.design.test_counts.sum())
@@ -170,6 +212,7 @@ def _model_summary(study: Study, audit: Audit, known: Annotations) -> Json:
         "score": score,
         "baselines": {
             name: _baseline_summary(name, baseline, model, known)
+            | _counter_examples(study, audit, name)
             for name, baseline in audit.checks.baselines.items()
         },
         "classifier": audit.classifier,
@@ -185,20 +228,24 @@ def _model_summary(study: Study, audit: Audit, known: Annotations) -> Json:
                     name: verdicts.ablations[case.finding.id].verdict
                     for name, verdicts in audit.verdicts.items()
                 },
-                "sentence": sentence(case.finding, case.evidence),
+                "sentence": sentences.sentence(case.finding, case.evidence),
                 "images": [entries[row].path for row in case.finding.images],
                 "name": case.finding.name or None,
                 "expected": known.expected.get(case.finding.id),
+                "changes_answers": case.evidence.changes_answers,
                 **_exceptions_summary(study, audit, case.finding),
+                **_counter_examples(study, audit, case.finding.id),
             }
             for case in audit.cases
         ],
+        "repairs": [_remedy_summary(study, audit, each) for each in remedies(audit, known)],
+        "labels_describe": known.labels_describe,
         "leak": asdict(audit.leak),
         "near_leak": asdict(audit.near_leak) if audit.near_leak else None,
         "hidden_groups": _hidden_groups_summary(study, audit),
         "suspects_by": {
             "classifier": audit.label_checker,
-            "sentence": suspects_sentence(study, audit),
+            "sentence": sentences.suspects_sentence(study, audit),
         },
         "label_suspects": [
             {

@@ -24,7 +24,6 @@ from bovw_studio.report.figures import (
     tables,
 )
 from bovw_studio.report.figures.content import Drawing, Panels
-from bovw_studio.report.summary_items import model_accuracy
 from bovw_studio.study.study import Study
 from bovw_studio.study.subgroups import break_down
 from bovw_studio.table import Table
@@ -180,7 +179,7 @@ def _audit(contents: Contents, record: Record) -> list[ReportItem]:
             f"finding-{case.finding.id.replace(':', '-')}",
             partial(audit_figures.finding_montage, study, audit, case.finding),
             f"{sentences.VERDICTS[case.evidence.verdict]} ({study.classifier(audit.classifier).name}). "
-            + sentences.explained(case.finding, case.evidence)
+            + sentences.explained(audit, case)
             + sentences.expectation(expected, case.finding.id)
             + f" {sentences.side_by_side(study, audit, case.finding)}".rstrip(),
             tuple(sentences.details(case.finding, case.evidence)),
@@ -189,6 +188,8 @@ def _audit(contents: Contents, record: Record) -> list[ReportItem]:
     ]
     if len(audit.verdicts) > 1:
         found.append(_ready(_AUDIT, "verdicts", external_tables.verdicts_table(study, audit)))
+    if (repairs := tables.remedies_table(study, audit, contents.annotations)).rows:
+        found.append(_ready(_AUDIT, "repairs", repairs))
     return [
         *_baselines(study, audit, expected),
         *found,
@@ -218,7 +219,7 @@ def _telling_words(contents: Contents, record: Record, work: Work) -> Iterator[R
 def _baselines(study: Study, audit: Audit, expected: Mapping[str, str]) -> Iterator[ReportItem]:
     if not (names := list(audit.checks.baselines)):
         return
-    model, show = model_accuracy(study, audit), partial(_ready, _AUDIT)
+    model, show = sentences.model_accuracy(study, audit), partial(_ready, _AUDIT)
     yield show("baselines", subgroups.baselines_chart(study, audit, names))
     yield show("baselines", subgroups.baselines_table(study, audit), in_report=False)
     for name, baseline in audit.checks.baselines.items():
@@ -226,6 +227,10 @@ def _baselines(study: Study, audit: Audit, expected: Mapping[str, str]) -> Itera
         text = sentences.baseline_sentence(name, baseline, model)
         text += sentences.expectation(expected, name)
         yield ReportItem(_AUDIT, f"baseline-{name}", montage, text)
+        if name in audit.counter_examples:
+            montage = partial(audit_figures.counter_examples_montage, study, audit, name)
+            text = sentences.counter_examples_sentence(audit, name)
+            yield ReportItem(_AUDIT, f"counter-examples-{name}", montage, text)
     yield show("baselines-per-category", subgroups.baseline_categories_table(study, audit, names))
 
 

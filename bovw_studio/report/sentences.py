@@ -2,18 +2,26 @@
 
 from collections.abc import Mapping
 
+from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.baselines import DOUBTFUL_Z, SEES, Baseline
 from bovw_studio.checks.findings import Finding
 from bovw_studio.checks.marks.user_marks import HidePart
 from bovw_studio.checks.results import CheckResults
-from bovw_studio.reliance.ablation_result import MARGIN, AblationResult, Change, Estimate, Verdict
-from bovw_studio.reliance.audit import Audit
-from bovw_studio.reliance.counter_examples import typical_and_exceptions
+from bovw_studio.reliance.ablation_result import (
+    MARGIN,
+    MIN_ANSWERS,
+    AblationResult,
+    Change,
+    Estimate,
+    Verdict,
+)
+from bovw_studio.reliance.audit import Audit, Case
+from bovw_studio.reliance.repair_trial import RepairTrial
+from bovw_studio.reliance.suspects import GOOD_JUDGE
+from bovw_studio.repair.remedies import Remedy, remedies
 from bovw_studio.study.study import Study
-from bovw_studio.wording import counted, listed, named
+from bovw_studio.wording import counted, listed, named, uncapitalised
 
-GOOD_JUDGE = 0.85
-"""The accuracy under which most of a model's doubts are its own mistakes, however sure it is."""
 VERDICTS: dict[Verdict, str] = {
     "relied_on": "Relied on",
     "not_relied_on": "Not relied on",
@@ -31,11 +39,17 @@ def fact(finding: Finding) -> str:
         f"{finding.prevalence:.0%} of {name} {images} {finding.trait}, "
         f"against {finding.elsewhere:.0%} elsewhere."
     )
-    return shares if finding.is_associated else f"{shares} It goes with no category."
+    return (
+        shares
+        if finding.is_associated
+        else f"{shares} That is too weak a link to be a finding by itself."
+    )
 
 
 def sentence(finding: Finding, evidence: AblationResult) -> str:
     """Say what was found, what the experiment on it showed, and what follows."""
+    if not (evidence.excess_loss or evidence.obstacle):  # Its counter-examples are the evidence.
+        return fact(finding)
     if not evidence.excess_loss:
         return f"{fact(finding)} It could not be tested: {evidence.obstacle}."
     owed = f"{min(1, evidence.excess_loss.value):.0%}"
@@ -53,19 +67,18 @@ def sentence(finding: Finding, evidence: AblationResult) -> str:
         if evidence.verdict == "relied_on":
             conclusion = f"About {owed} of its lead over other images follows this attribute."
         return f"{fact(finding)} {compared} {conclusion}"
-    before, after = f"{evidence.recall.before.value:.0%}", f"{evidence.recall.after.value:.0%}"
-    finds = f"finds {after} of them " + ("as before" if before == after else f"instead of {before}")
-    return f"{fact(finding)} With {finding.definition.treatment}, the model {finds}. {conclusion}"
+    return f"{fact(finding)} {treated_sentence(finding, evidence)} {conclusion}"
 
 
-def explained(finding: Finding, evidence: AblationResult) -> str:
-    """Return the finding's sentence, with a line on each term of ours that it uses."""
+def explained(audit: Audit, case: Case) -> str:
+    """Return all the evidence on a finding, with a line on each term of ours that it uses."""
+    finding, evidence = case.finding, case.evidence
     lines = [sentence(finding, evidence)]
     if evidence.excess_loss and evidence.verdict != "undecided":
         lines.append("Its lead is how far it scores these images above the others.")
     if evidence.verdict == "not_relied_on" and _has_control(finding, evidence):
         lines.append("The control is the same change, made to images that lack this.")
-    return " ".join(lines)
+    return " ".join([*lines, counter_examples_sentence(audit, finding.id)]).strip()
 
 
 def _has_control(finding: Finding, evidence: AblationResult) -> bool:
@@ -113,15 +126,110 @@ def side_by_side(study: Study, audit: Audit, finding: Finding) -> str:
     return " ".join(parts) if len(audit.verdicts) > 1 else ""
 
 
-def exceptions_sentence(study: Study, audit: Audit, finding: Finding) -> str:
-    """How the model does on a category's test images with and without a backdrop or an attribute."""
-    nouns = {"typical": "typical image", "exceptions": "exception"}
-    parts = [
-        f"{side.accuracy:.0%} of the {counted(side.images, nouns[side.value])} "
-        f"({side.interval[0]:.0%} to {side.interval[1]:.0%})"
-        for side in typical_and_exceptions(study, audit, finding)
-    ]
-    return f"In the test, it is right on {' and on '.join(parts)}." if parts else ""
+def model_accuracy(study: Study, audit: Audit) -> float:
+    """Return the test accuracy per class. A binary model of 1.0.0 has none, and gets the best."""
+    return study.accuracies.get(audit.classifier, study.most_accurate).per_class
+
+
+def misled_figure(audit: Audit, cue: str) -> str:
+    """Say how the model does on a cue's counter-examples, as in "74% on the 57 images whose ..."."""
+    found = audit.counter_examples[cue]
+    sort = f"whose {cue} suggests another category" if cue in SEES else "that break this pattern"
+    if finding := next((each for each in audit.checks.findings if each.id == cue), None):
+        sort = f"where the {uncapitalised(finding.cause)} misleads about {named(finding.category)}"
+    return f"{found.accuracy:.0%} on the {counted(len(found.rows), 'image')} {sort}"
+
+
+def counter_examples_sentence(audit: Audit, cue: str) -> str:
+    """Say how the model does where a cue misleads, or nothing if it has no counter-examples."""
+    if not (found := audit.counter_examples.get(cue)):
+        return ""
+    plain = (
+        f"The model gets {misled_figure(audit, cue)}, and {found.rest_accuracy:.0%} on the rest."
+    )
+    if found.controlled:
+        low, high = (100 * end for end in found.controlled.interval())
+        gap = f"{100 * found.controlled.value:z.0f} points ({low:z.0f} to {high:z.0f})"
+        return f"{plain} Among images whose subject alone shows the label, the gap is {gap}."
+    if found.is_wide:
+        return f"{plain} Hard or mislabelled images could explain that. Preset learned can tell."
+    return plain
+
+
+def treated_sentence(finding: Finding, evidence: AblationResult) -> str:
+    """Say what an experiment did to the model's answers."""
+    assert evidence.recall
+    before, after = f"{evidence.recall.before.value:.0%}", f"{evidence.recall.after.value:.0%}"
+    finds = f"finds {after} of them " + ("as before" if before == after else f"instead of {before}")
+    if _raises_false_alarms(evidence):
+        finds += ", and takes other images for them"
+    return f"With {finding.definition.treatment}, the model {finds}."
+
+
+def treated_figure(finding: Finding, evidence: AblationResult) -> str:
+    """Give the cost of an experiment that changed answers, to follow "96% overall, but"."""
+    assert evidence.recall
+    assert evidence.answers_lost
+    name, treatment = named(finding.category), finding.definition.treatment
+    if _raises_false_alarms(evidence):
+        return f"{100 * evidence.answers_lost.value:.0f} points less at telling {name} with {treatment}"
+    return f"{evidence.recall.after.value:.0%} on {name} with {treatment}"
+
+
+def _raises_false_alarms(evidence: AblationResult) -> bool:
+    """Whether the answers that an experiment changed are mostly those on the other categories."""
+    if not (evidence.changes_answers and evidence.recall and evidence.answers_lost):
+        return False
+    return (
+        evidence.recall.before.value - evidence.recall.after.value < evidence.answers_lost.value / 2
+    )
+
+
+def why_not_convicted(finding: Finding, evidence: AblationResult) -> str:
+    """Say why a finding calls for care, though it is no shortcut of this model."""
+    if evidence.changes_answers:
+        return f"{treated_sentence(finding, evidence)} But this may belong to the subject."
+    if evidence.verdict == "relied_on":
+        return "The model's scores lean on it, though it was not shown to change the answers."
+    if evidence.verdict == "not_relied_on":
+        return "This model does without it, but another could cheat by it."
+    why = f", since {evidence.obstacle}" if evidence.obstacle else ""
+    return f"Whether this model relies on it is undecided{why}."
+
+
+def cause_name(audit: Audit, remedy: Remedy) -> str:
+    """Name what a remedy is for, as in "the rim" and "the mark “ruler”"."""
+    causes = {each.cause_id: uncapitalised(each.cause) for each in audit.checks.findings}
+    return f"the {causes.get(remedy.cause, remedy.cause)}"
+
+
+def remedies_sentence(study: Study, audit: Audit, known: Annotations, cause: str) -> str:
+    """Give the trial of each repair of a cause, and say which are recommended."""
+    return " ".join(
+        f"{'Recommended' if each.is_recommended else 'Not recommended'}: "
+        f"{uncapitalised(remedy_title(audit, each))}. {trial_sentence(study, each.trial)}"
+        for each in remedies(audit, known)
+        if each.cause == cause and (each.trial or each.changes_pixels)
+    )
+
+
+def remedy_title(audit: Audit, remedy: Remedy) -> str:
+    """Name a remedy as something to do."""
+    cause = cause_name(audit, remedy)
+    if not remedy.changes_pixels:
+        return f"Give more weight to the images where {cause} misleads"
+    return "Cut out the subjects" if remedy.cause in SEES else f"Repair {cause}"
+
+
+def trial_sentence(study: Study, trial: RepairTrial | None) -> str:
+    """Give both figures of a repair's trial: where the cue misleads, and on all images."""
+    if not trial:
+        return "It could not be tried, since no training image breaks the pattern."
+    misled, overall = (f"from {a:.0%} to {b:.0%}" for a, b in (trial.where_misled, trial.overall))
+    return (
+        f"Tried within the training images, that takes {study.classifier(trial.model).name} "
+        f"{misled} on the {trial.misled:,} that it is meant for, and {overall} on all."
+    )
 
 
 def baseline_sentence(name: str, baseline: Baseline, model: float) -> str:
@@ -132,11 +240,6 @@ def baseline_sentence(name: str, baseline: Baseline, model: float) -> str:
         f"time, where guessing gives {held_out.chance:.0%} and the real model {model:.0%}."
     )
     on_test = f"{test.mean_class_accuracy:.0%}"
-    if baseline.control and baseline.is_confounded:
-        return (
-            f"{right} The place and shape of the grey box alone give "
-            f"{baseline.control.mean_class_accuracy:.0%}, so this says nothing about backdrops."
-        )
     if baseline.is_doubtful:
         return f"{right} On the test images it gets {on_test}. With so few, that could be luck."
     if not baseline.is_above_chance:
@@ -181,6 +284,9 @@ def details(finding: Finding, evidence: AblationResult) -> list[tuple[str, str]]
         "Lead lost (how far they score above other images)": _estimate(evidence.loss),
         "Lead lost by the control": _estimate(evidence.control_loss),
         f"{excess} (relied on above {MARGIN:.0%})": _estimate(evidence.excess_loss),
+        f"Answers lost, less the control's (a shortcut from {MIN_ANSWERS:.0%})": _estimate(
+            evidence.answers_lost
+        ),
         "Test images with the trait": evidence.images and str(evidence.images),
     }
     return [(label, value) for label, value in rows.items() if isinstance(value, str)]

@@ -1,11 +1,12 @@
 """The audit's answer: whether the score can be trusted, why, what to do, and what is not known."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import get_args
 
-import numpy as np
-
+from bovw_studio.arrays import Bools
+from bovw_studio.checks.annotations import Annotations, Described
 from bovw_studio.checks.catalogue import all_checks
 from bovw_studio.checks.check import CheckInput
 from bovw_studio.checks.marks.user_marks import MARK
@@ -13,11 +14,12 @@ from bovw_studio.checks.results import CheckedDataset, CheckResults
 from bovw_studio.checks.summary_item import LEVELS, Level, SummaryItem
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.reliance.audit import Audit, Case, check_input
-from bovw_studio.repair.effect import repair_effect
-from bovw_studio.repair.plan import SUSPECTS
+from bovw_studio.repair.plan import SUSPECTS, without_cues
+from bovw_studio.report.cue_items import cue_items, cues_checked, matters
 from bovw_studio.report.leak_items import leaks_checked
 from bovw_studio.report.sentences import missing_checks, score_sentence
-from bovw_studio.report.summary_items import matters, model_items
+from bovw_studio.report.summary_items import model_items
+from bovw_studio.study.comparison import AccuracyChange, accuracy_changes
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted, listed, named, uncapitalised
 
@@ -37,6 +39,8 @@ class Summary:
     not_checked: tuple[str, ...]
     after_repair: tuple[str, ...] = ()
     """What became of the accuracy, the findings and each blind baseline."""
+    depends_on_labels: bool = False
+    """Whether it might change with the user's word on what the labels describe."""
 
 
 def summarise(contents: Contents) -> Summary:
@@ -48,19 +52,20 @@ def summarise(contents: Contents) -> Summary:
     study, audit = record.study, record.audit
     assert audit
     given, results = check_input(study, known), audit.checks.results
-    items = [*model_items(study, audit, known.expected)]
+    items = [*model_items(study, audit, known)]
     items += [item for each in results for item in each.summary_items(study.design)]
-    items.sort(key=lambda item: (list(LEVELS).index(item.level), not item.is_urgent, -item.stake))
+    items.sort(key=lambda item: (list(LEVELS).index(item.level), -item.stake))
     gaps = what_it_lacks(given, audit.checks)
     level = items[0].level if items else "caution" if gaps else "none_found"
-    checked = _checked(study, audit, known.expected, {item.subject for item in items})
+    checked = _checked(study, audit, known, {item.subject for item in items})
     summary = Summary(
         level,
-        _sentence(level, items) + _if_guessing(study, audit),
+        _figures(study, audit, items) + _sentence(level, items),
         score_sentence(study, audit.classifier),
         tuple(items),
         (*checked, *(line for each in results for line in each.checked(study.design))),
         (*gaps, *_models_not_checked(study, audit), *_not_checked(given, audit.checks)),
+        depends_on_labels=_depends_on_labels(study, audit, known),
     )
     original = contents.numbered(record.repair_of)
     return _with_repair(summary, original, record) if original else summary
@@ -91,10 +96,27 @@ def _of_checks(checked: CheckedDataset) -> Summary:
     )
 
 
+def _depends_on_labels(study: Study, audit: Audit, known: Annotations) -> bool:
+    answers = (replace(known, labels_describe=each) for each in get_args(Described))
+    as_object, as_scene = (
+        [(i.subject, i.level) for i in cue_items(study, audit, a)] for a in answers
+    )
+    return as_object != as_scene
+
+
+def _figures(study: Study, audit: Audit, items: list[SummaryItem]) -> str:
+    """Set the score beside what it falls to under the gravest item, if that has been measured."""
+    if not (items and items[0].figure and audit.classifier in study.accuracies):
+        return ""
+    return f"{study.accuracies[audit.classifier].per_class:.0%} overall, but {items[0].figure}. "
+
+
 def _sentence(level: Level, items: list[SummaryItem]) -> str:
     because = _because(item for item in items if item.level == level)
     if level == "shortcuts":
         return f"This score may not hold on new images: {because}."
+    if level == "inconclusive":
+        return f"These checks cannot judge this score: {because}."
     if level == "caution":
         return f"Read this score with care: {because or 'the audit is not complete'}."
     return "These checks found no shortcut. That does not prove that there is none."
@@ -112,36 +134,36 @@ def _with_repair(summary: Summary, original: Record, record: Record) -> Summary:
     """Add what became of the original study. A repair that did harm says so first."""
     if not (record.repair and record.audit and original.audit):
         return summary
-    repaired = [f for f in original.audit.checks.findings if f.id in record.repair.findings]
-    effect = repair_effect(original.study, record.study, repaired, record.model)
-    lines = tuple(_after_repair(record.audit.checks, original.audit.checks))
-    if not (effect and effect.is_worse):
-        return replace(summary, after_repair=(effect.sentence(), *lines) if effect else lines)
+    untouched = without_cues(original.study, original.audit, record.repair)
+    among = {"test image": None, "test image without the cue": untouched}
+    changes = [_change(original, record, rows) for rows in among.values()]
+    effects = [
+        f"On {counted(each.images, noun, noun.replace('image', 'images'))}, accuracy went {each.figures}."
+        for noun, each in zip(among, changes, strict=True)
+        if each and (noun == "test image" or each != changes[0])
+    ]
+    lines = (*effects, *_after_repair(record.audit.checks, original.audit.checks))
+    if not (changes[1] and changes[1].is_worse):
+        return replace(summary, after_repair=lines)
     worse, is_clear = "The repair made the model worse", summary.level == "none_found"
     advice = "Keep the study from before the repair, or repair less."
-    sentence = f"{worse} on images without the artifact."
+    sentence = f"{worse} on images without the cue."
     if is_clear:
         summary = replace(summary, level="caution", sentence=sentence)
     else:
         summary = replace(summary, sentence=f"{sentence} {summary.sentence}")
-    item = SummaryItem("repair", "caution", worse, effect.sentence(), advice, "")
+    item = SummaryItem("repair", "caution", worse, effects[-1], advice, "")
     return replace(summary, items=(item, *summary.items), after_repair=lines)
 
 
-def _if_guessing(study: Study, audit: Audit) -> str:
-    """A model that has learned nothing relies on nothing, which is no comfort."""
-    accuracy = study.accuracies.get(audit.classifier)
-    chance = 1 / np.count_nonzero(study.design.test_counts)
-    if accuracy and accuracy.per_class_interval[0] <= chance:
-        return f" The model itself is not clearly above guessing, at {accuracy.per_class:.0%} per class."
-    return ""
+def _change(original: Record, record: Record, among: Bools | None) -> AccuracyChange | None:
+    """Of the model on show, or of the first if the two studies do not both have that."""
+    changes = accuracy_changes(original.study, record.study, among)
+    return changes.get(record.model) or changes.get(record.study.settings.first_model.id)
 
 
-def _checked(
-    study: Study, audit: Audit, expected: Mapping[str, str], raised: set[str]
-) -> Iterator[str]:
-    if quiet := [name for name, baseline in audit.checks.baselines.items() if baseline.is_quiet]:
-        yield f"Blind baselines that are not clearly above chance: {listed(quiet)}."
+def _checked(study: Study, audit: Audit, known: Annotations, raised: set[str]) -> Iterator[str]:
+    yield from cues_checked(study, audit, known, raised)
     if not any(case.finding.is_associated for case in audit.cases):
         yield "None of the traits that were checked goes with a category."
     for name, seen in audit.checks.mark_matches.items():
@@ -158,10 +180,11 @@ def _checked(
     yield from leaks_checked(study, audit, raised)
     if SUSPECTS not in raised:
         strong = sum(suspect.is_strong for suspect in audit.suspects)
-        yield f"Strongly suspect labels: {strong:,} of {len(study.dataset.entries):,}."
+        own = " The model's own mistakes could explain them." if strong else ""
+        yield f"Strongly suspect labels: {strong:,} of {len(study.dataset.entries):,}.{own}"
     titles = {each.id: f"{each.cause} in {named(each.category)}" for each in audit.checks.findings}
     titles |= {name: f"The {name} alone" for name in audit.checks.baselines}
-    for subject, reason in expected.items():
+    for subject, reason in known.expected.items():
         if subject in titles:
             yield f"{titles[subject]} is expected: {reason}"
 
@@ -215,9 +238,7 @@ def _after_repair(after: CheckResults, before: CheckResults) -> Iterator[str]:
         figures = (
             f"{was}, and now {now.mean_class_accuracy:.0%}, where guessing gives {now.chance:.0%}."
         )
-        if new.is_confounded:
-            yield f"{figures} The shape of the subject's box explains that."
-        elif old.is_above_chance and old.held_out.gain > 0:
+        if old.is_above_chance and old.held_out.gain > 0:
             share = max(0, now.gain) / old.held_out.gain
             yield f"{figures} {share:.0%} of its gain over guessing is left."
         elif new.is_above_chance:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from bovw_studio.arrays import Array, Floats, Image, Ints, require
+from bovw_studio.arrays import Array, Bools, Floats, Image, Ints, require
 from bovw_studio.datasets.attributes import Attributes
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.reading import read_image
@@ -41,6 +41,10 @@ class Result:
     measures: Measures
     set_up: SetUp | None = None
     """Of a model that the user added."""
+
+    def labels(self, rows: Ints | Bools) -> Ints:
+        """The category that it gives each of these images."""
+        return self.calibration.labels(self.scores[rows])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -159,8 +163,7 @@ class Study:
 
     def test_labels(self, name: str) -> Ints:
         """The category that a model gives each test image, in the order of their rows."""
-        result = self.results[name]
-        return result.calibration.labels(result.scores[self.design.split.test])
+        return self.results[name].labels(self.design.split.test)
 
     def predictor(self, name: str, *, final: bool = False) -> Predictor:
         """The model that was measured, or with `final` its fit to all images if there is one."""

@@ -5,16 +5,17 @@ import onnxruntime
 import pytest
 
 import bovw_studio as bovw
-from bovw_studio.checks.backdrops import Backdrops, fades_at_edge, without_subject
+from bovw_studio.checks.backdrops import Backdrops, without_subject
 from bovw_studio.datasets.decoding import decode_image, resized
 from bovw_studio.datasets.retouches import Desaturate
 from bovw_studio.errors import SettingsError
+from bovw_studio.features.dinov2.network import NetworkOutput
 from bovw_studio.features.learned_vocabulary import LearnedVocabulary
-from bovw_studio.features.subjects import SubjectFinder, keeping
+from bovw_studio.features.subjects import SubjectFinder, keeping, tidied
 from bovw_studio.report.figures.audit_figures import baseline_montage
 from bovw_studio.study.classify import working_image
 from bovw_studio.study.onnx_export import check_exportable
-from tests.audit.scenes import creature_on, write_creatures
+from tests.audit.scenes import write_creatures
 from tests.small_projects import current, save_image
 
 LEARNED = {"preset": "learned", "words": 24, "classifiers": "logistic"}
@@ -29,35 +30,31 @@ def saved(tmp_path_factory, with_weights):
     return folder / "p.bovw"
 
 
-def words_with(salience, outwardness, directions=None):
-    centres = np.eye(384, dtype=np.float32)[list(directions or range(len(salience)))]
-    return LearnedVocabulary(centres, 32, np.float32(salience), np.float32(outwardness))
+def output_with(attention):
+    """Each patch is one of two words, by whether it is attended to at all."""
+    words = np.append(0, attention.ravel() > 0).astype(int)
+    return NetworkOutput(127 * np.eye(384, dtype=np.int8)[words], attention.ravel())
 
 
-def test_a_word_that_shuns_the_edge_is_of_the_subject_though_the_network_passes_over_it():
-    vocabulary = words_with(salience=[0.5, 0.5, 3], outwardness=[1, 0.1, 1])
-    assert SubjectFinder.of(vocabulary, {}).subject_words.tolist() == [False, True, True]
+WORDS = LearnedVocabulary(np.eye(2, 384, dtype=np.float32), 32, np.float32([0, 3]))
 
 
-def test_the_inner_words_of_an_even_ground_stay_backdrop():
-    vocabulary = words_with([0.5, 0.5, 3], outwardness=[4, 0.1, 0], directions=[0, 0, 1])
-    assert SubjectFinder.of(vocabulary, {}).subject_words.tolist() == [False, False, True]
-
-
-def test_the_words_of_a_backdrop_lie_further_out_than_those_of_a_subject(saved):
-    words = current(bovw.load(saved)).study.features
-    salient = words.salience > 1.25
-    assert np.median(words.outwardness[salient]) < 0.3 < 1 < words.outwardness[~salient].max()
+def test_attention_is_shared_among_like_patches_and_a_moved_word_overrules_it():
+    attention = np.zeros((16, 16), np.float32)
+    attention[4:9, 4:9], attention[4, 4] = 0.01, 250  # The network looks at the eye alone.
+    output = output_with(attention)
+    np.testing.assert_array_equal(SubjectFinder(WORDS, {}).patches(output), attention > 0)
+    assert SubjectFinder(WORDS, {0: True}).patches(output).all()
+    assert SubjectFinder(WORDS, {0: True, 1: False}).subject_words.tolist() == [True, False]
 
 
 def test_a_subject_has_its_holes_filled_and_its_strays_dropped():
-    vocabulary = words_with(salience=[0.5, 3], outwardness=[1, 1])
-    words = np.zeros((1, 16, 16), int)
-    words[0, 4:9, 4:9] = words[0, 14, 14] = 1
-    words[0, 6, 6] = 0
-    patches = SubjectFinder.of(vocabulary, {}).patches(words)
+    salient = np.zeros((16, 16), bool)
+    salient[4:9, 4:9] = salient[14, 14] = True
+    salient[6, 6] = False
+    patches = tidied(salient)
     assert (patches[4:9, 4:9].all(), patches.sum()) == (True, 25)
-    assert SubjectFinder.of(vocabulary, {1: False}).patches(words).all()
+    assert tidied(np.zeros_like(salient)).all()
 
     image = np.zeros((160, 320, 3), np.uint8)
     image[40:90, 80:180] = 255
@@ -143,38 +140,3 @@ def test_the_next_audit_follows_words_that_the_user_moved(saved):
     assert current(project).audit.checks.get(Backdrops).subjects.all()
     assert "backdrop" not in [each["kind"] for each in audit["findings"]]
     assert "Backdrops, since too few images have any" in str(audit["summary"]["not_checked"])
-
-
-def test_subjects_in_other_places_on_one_backdrop_are_no_finding(tmp_path, with_weights):
-    rng = np.random.default_rng(0)
-    for kind, number in np.ndindex(2, 24):
-        image = np.roll(creature_on(0, kind, rng), 44 * kind - 22, axis=0)
-        save_image(image, tmp_path / "placed" / str(kind) / f"{number}.png")
-    audit = bovw.run(tmp_path / "placed", **LEARNED).audit()
-    assert audit["baselines"]["backdrop"]["mean_class_accuracy"] > 0.8
-    assert "backdrop" not in str([audit["findings"], audit["summary"]["points"]])
-    assert "place and shape alone" in str(audit["summary"]["not_checked"])
-
-
-def test_a_piece_of_the_subject_is_told_from_a_backdrop_that_reaches_the_edge():
-    petal, water, labels = 8, 9, np.repeat(np.arange(3), 20)
-    random = np.random.default_rng(0)
-    words = random.integers(0, 8, (len(labels), 16, 16))
-    words[labels == 0, 3:13, 3:13] = petal
-    words[labels == 1, 8:] = water
-    backdrop = np.ones(words.shape, bool)
-    backdrop[:, 6:10, 6:10] = False
-    assert fades_at_edge(words, backdrop, labels)[:2].tolist() == [True, False]
-
-
-def test_a_subject_that_was_partly_missed_is_not_checked_and_not_accused(saved, monkeypatch):
-    monkeypatch.setattr(
-        "bovw_studio.checks.backdrops.fades_at_edge", lambda *_: np.array([True, False])
-    )
-    project = bovw.load(saved)
-    project.subject_words(remove=project.subject_words()[:1])
-    audit = project.audit()
-    assert "backdrop" not in {finding["kind"] for finding in audit["findings"]}
-    (point,) = (each for each in audit["summary"]["points"] if each["subject"] == "backdrop")
-    assert point["level"] == "caution"
-    assert any("part of the subject" in line for line in audit["summary"]["not_checked"])

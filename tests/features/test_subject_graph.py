@@ -9,14 +9,12 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from bovw_studio.features import subjects
 from bovw_studio.features.dinov2.graph import Graph
 from bovw_studio.features.dinov2.shapes import CELLS, INPUT
-from bovw_studio.features.learned_vocabulary import LearnedVocabulary
 from bovw_studio.features.subject_graph import INPUT_SIDE, enlarged, tidied
-from bovw_studio.features.subjects import SubjectFinder, keeping
+from bovw_studio.features.subjects import keeping
 
-WORDS = LearnedVocabulary(np.eye(2, 384, dtype=np.float32), 32, np.ones(2), np.ones(2))
-FINDER = SubjectFinder(WORDS, np.array([False, True]))
 SNAKE = np.zeros((CELLS, CELLS), bool)
 SNAKE[::2] = SNAKE[1::4, -1] = SNAKE[3::4, 0] = True
 
@@ -41,7 +39,7 @@ def scattered(seed, share):
 @example(~SNAKE)
 def test_holes_and_strays_are_tidied_alike(mask):
     (found,) = tidying().run(None, {INPUT: np.tile(np.float32(mask), (1, 3, 1, 1))})
-    np.testing.assert_array_equal(found.reshape(mask.shape), FINDER.patches(np.uint8(mask)[None]))
+    np.testing.assert_array_equal(found.reshape(mask.shape), subjects.tidied(mask))
 
 
 @pytest.mark.parametrize("box", [np.s_[3:6, 4:12], np.s_[:9, 13:], np.s_[:, :]])

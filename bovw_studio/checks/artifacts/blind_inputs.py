@@ -16,6 +16,8 @@ from bovw_studio.datasets.retouches import HIDDEN_GREY, Desaturate
 CELLS = 10
 """Along each side of the thumbnail whose outermost cells are the rim."""
 RIM = np.pad(np.zeros((CELLS - 2, CELLS - 2), bool), 1, constant_values=True)
+MIDDLE = np.pad(np.ones((CELLS - 4, CELLS - 4), bool), 2)
+"""As many cells as the rim has."""
 TAGS = ("colour channels", "camera", "software")
 
 Tags = tuple[str, str, str]
@@ -30,17 +32,20 @@ class BlindInputs:
     tags: Ints
     """(entries, TAGS): indices into `texts`."""
     texts: tuple[str, ...]
+    middles: Bytes | None = None
+    """Shaped like the rims. None in a survey of release 1.1.0."""
 
     def __post_init__(self) -> None:
         require(self.rims.shape[1:] == (RIM.sum(), 3), "rims")
+        require(self.middles is None or self.middles.shape == self.rims.shape, "rims")
         require(self.tags.shape == (len(self.rims), len(TAGS)), "tags")
         require(within(self.tags, len(self.texts)), "tags")
 
     @classmethod
-    def of(cls, rims: Sequence[Bytes], tags: Sequence[Tags]) -> "BlindInputs":
+    def of(cls, thumbnails: Bytes, tags: Sequence[Tags]) -> "BlindInputs":
         texts, codes = np.unique(np.array(tags), return_inverse=True)
         table = codes.reshape(-1, len(TAGS)).astype(np.int64)
-        return cls(np.array(rims), table, tuple(texts.tolist()))
+        return cls(thumbnails[:, RIM], table, tuple(texts.tolist()), thumbnails[:, MIDDLE])
 
     def tags_of(self, row: int) -> list[str]:
         return [self.texts[code] for code in self.tags[row]]
@@ -52,10 +57,9 @@ class BlindInputs:
         return cells
 
 
-def rim_of(image: Image) -> Bytes:
-    """Return the mean colours of the cells along an image's edge, shaped (cells, 3)."""
-    cells = cv2.resize(image, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
-    return np.asarray(cells[RIM], np.uint8)
+def thumbnail_of(image: Image) -> Bytes:
+    """Return the mean colours of an image's cells, shaped (CELLS, CELLS, 3)."""
+    return np.asarray(cv2.resize(image, (CELLS, CELLS), interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def read_tags(root: Path, entry: Entry) -> Tags:

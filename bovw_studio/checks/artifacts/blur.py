@@ -52,6 +52,7 @@ BLUR = detector.TraitDetector(
     title="Sharpness",
     treatment="all images softened",
     repair="Softens every image of the dataset.",
+    may_be_subject=True,
     fields=("sharpness",),
     measure=_measure,
     describe=_describe,

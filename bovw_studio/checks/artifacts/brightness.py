@@ -26,6 +26,7 @@ BRIGHTNESS = TraitDetector(
     title="Brightness",
     treatment="all images equally bright",
     repair="Brings every image of the dataset to the same brightness.",
+    may_be_subject=True,
     fields=("brightness",),
     measure=lambda given: (cv2.mean(given.grey, given.picture)[0] / 255,),
     describe=lambda reading: ("Brightness", f"{reading['brightness']:.0%}"),

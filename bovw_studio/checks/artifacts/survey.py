@@ -11,7 +11,7 @@ import numpy as np
 
 from bovw_studio.arrays import Bytes, Floats, require, within
 from bovw_studio.checks.artifacts import DETECTORS, REGION_DETECTORS, TRAIT_DETECTORS
-from bovw_studio.checks.artifacts.blind_inputs import BlindInputs, Tags, read_tags, rim_of
+from bovw_studio.checks.artifacts.blind_inputs import BlindInputs, Tags, read_tags, thumbnail_of
 from bovw_studio.checks.artifacts.borders import find_border
 from bovw_studio.checks.artifacts.detector import WORKING_SIDE, DetectorInput, Readings, Search
 from bovw_studio.checks.artifacts.hide_region import HideRegion
@@ -111,7 +111,7 @@ class _Seen:
     """Shaped (entries, fields)."""
     marks: list[tuple[str, Mark]]
     squares: Bytes
-    rims: list[Bytes]
+    thumbnails: list[Bytes]
     tags: list[Tags]
 
 
@@ -120,7 +120,7 @@ def survey_images(dataset: Dataset, work: Work) -> Survey:
 
     Its labels only choose which images are averaged, and which an overlay is learned from.
     """
-    key = content_key("survey with rims", list(DETECTORS), dataset.images_key, dataset.labels)
+    key = content_key("survey with thumbnails", list(DETECTORS), dataset.images_key, dataset.labels)
     with helped_with(dataset, work) as helped:
         return work.cache.fetch(key, Survey, lambda: _survey(dataset, helped))
 
@@ -131,14 +131,14 @@ def _survey(dataset: Dataset, work: Work) -> Survey:
     chunks = in_chunks(list(enumerate(dataset.entries)), _IMAGES_PER_CHUNK)
     tables: dict[str, list[Floats]] = {kind: [] for kind in TRAIT_DETECTORS}
     marks: dict[str, list[Mark]] = {kind: [] for kind in searches}
-    rims, tags = list[Bytes](), list[Tags]()
+    thumbnails, tags = list[Bytes](), list[Tags]()
     totals = np.zeros((len(dataset.categories), MEAN_SIDE, MEAN_SIDE, 3), np.uint32)
     for chunk, seen in zip(chunks, work.map(SURVEYING, look, chunks), strict=True):
         for kind, values in seen.readings.items():
             tables[kind].append(values)
         for kind, mark in seen.marks:
             marks[kind].append(mark)
-        rims += seen.rims
+        thumbnails += seen.thumbnails
         tags += seen.tags
         for (index, _), square in zip(chunk, seen.squares, strict=True):
             totals[dataset.labels[index]] += square
@@ -151,14 +151,14 @@ def _survey(dataset: Dataset, work: Work) -> Survey:
         },
         marks={kind: Marks.of(searches[kind].variants, found) for kind, found in marks.items()},
         mean_images=(totals // counts).astype(np.uint8),
-        blind=BlindInputs.of(rims, tags),
+        blind=BlindInputs.of(np.array(thumbnails), tags),
     )
 
 
 def _look_at(root: Path, searches: dict[str, Search], chunk: Sequence[tuple[int, Entry]]) -> _Seen:
     readings: dict[str, list[Sequence[float]]] = {kind: [] for kind in TRAIT_DETECTORS}
     marks: list[tuple[str, Mark]] = []
-    squares, rims = [], []
+    squares, thumbnails = [], []
     for index, entry in chunk:
         image = read_image(root, entry, WORKING_SIDE)
         given = DetectorInput.of(root, entry, image, find_border(image))
@@ -167,6 +167,8 @@ def _look_at(root: Path, searches: dict[str, Search], chunk: Sequence[tuple[int,
         for kind, detector in TRAIT_DETECTORS.items():
             readings[kind].append(detector.measure(given))
         squares.append(cv2.resize(image, (MEAN_SIDE, MEAN_SIDE)))
-        rims.append(rim_of(image))
+        thumbnails.append(thumbnail_of(image))
     arrays = {kind: np.array(values, np.float32) for kind, values in readings.items()}
-    return _Seen(arrays, marks, np.array(squares), rims, [read_tags(root, e) for _, e in chunk])
+    return _Seen(
+        arrays, marks, np.array(squares), thumbnails, [read_tags(root, e) for _, e in chunk]
+    )

@@ -1,10 +1,11 @@
 """Telling the audit what the user knows. Each step is kept in the project, and can be undone."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from PySide6.QtWidgets import QInputDialog
 
-from bovw_studio.checks.annotations import Annotations
+from bovw_studio.checks.annotations import Annotations, Described
 from bovw_studio.checks.backdrops import moving_words
 from bovw_studio.checks.columns import ATTRIBUTE
 from bovw_studio.checks.marks.example import Example
@@ -63,6 +64,10 @@ class Annotating(Commands):
         self.document.annotate(f"Move word {word}", known)
         side = "subject" if to_subject else "backdrop"
         self.say(f"Word {word} is now {side} in every image. Update the audit when done.")
+
+    def describe_labels(self, described: Described | None) -> None:
+        known = replace(self.document.annotations, labels_describe=described)
+        self.document.annotate("Say what the labels describe", known)
 
     def toggle_expected(self, subject: str) -> None:
         known = self.document.annotations

@@ -16,6 +16,8 @@ from bovw_studio.explain.deletion import DeletionCurve
 from bovw_studio.explain.heatmaps import Explainer, HeatMap
 from bovw_studio.explain.painting import outlined, spotlit
 from bovw_studio.explain.words import words_at
+from bovw_studio.features.dinov2.shapes import CELLS
+from bovw_studio.features.learned_vocabulary import LearnedMap
 from bovw_studio.features.subjects import subject_mask
 from bovw_studio.features.word_map import WordMap
 from bovw_studio.gui import ui
@@ -107,8 +109,8 @@ class MarkingView(Card):
             return
         image, word_map = shown.image, shown.word_map
         finder = subject_finder(check_input(shown.study, self.document.annotations))
-        if self._parts_subject and finder and word_map:
-            patches = finder.patches(word_map.words)
+        if self._parts_subject and finder and isinstance(word_map, LearnedMap):
+            patches = finder.patches(word_map.output)
             image = spotlit(image, subject_mask(patches, *image.shape[:2]))
             whole = "\n\nNo backdrop was told apart here, so all counts as subject."
             self.hint.setText(_SUBJECT_HINT + whole if patches.all() else _SUBJECT_HINT)
@@ -131,8 +133,10 @@ class MarkingView(Card):
         rows, columns = shown.word_map.image_shape
         word = words_at(shown.word_map, down * rows, across * columns)[0]
         finder = subject_finder(check_input(shown.study, self.document.annotations))
-        if self._parts_subject and finder:
-            self.studio.annotating.move_word(word, to_subject=not finder.subject_words[word])
+        if self._parts_subject and finder and isinstance(shown.word_map, LearnedMap):
+            spot = tuple(min(int(share * CELLS), CELLS - 1) for share in (down, across))
+            is_subject = finder.moved.get(word, finder.patches(shown.word_map.output)[spot])
+            self.studio.annotating.move_word(word, to_subject=not is_subject)
             return
         self.words = sorted(set(self.words) ^ {word})
         self.picture.clear_box()

@@ -98,6 +98,8 @@ def write_cleaned_copy(
     if lost := decisions.lost_in(source):
         warnings.append(describe_lost(lost))
     images = len(listing.entries) - len(listing.positions.keys() & others)
+    if repair.weights:
+        warnings.append("Weights change no file. Retrain, and the table of images then lists them.")
     return _counted(image_changes, images, warnings)
 
 

@@ -22,7 +22,6 @@ from bovw_studio.errors import ImageError
 from bovw_studio.explain.painting import outlined
 from bovw_studio.project.contents import Contents
 from bovw_studio.reliance.audit import Audit
-from bovw_studio.reliance.counter_examples import exceptions_to
 from bovw_studio.repair.plan import SUSPECTS
 from bovw_studio.repair.preview import Preview
 from bovw_studio.report.figures.content import Montage
@@ -53,6 +52,29 @@ def baseline_montage(study: Study, audit: Audit, name: str) -> Montage:
     """Show what a blind baseline saw of the categories that it knows best."""
     pictures = _of_baseline(study, audit, name, 10)
     return _montage(f"What the {name} baseline was allowed to see", pictures, 5)
+
+
+def counter_examples_montage(study: Study, audit: Audit, cue: str, count: int = 10) -> Montage:
+    """Show images on which a cue misleads, led by those that cost the model an answer."""
+    images = counter_example_images(study, audit, cue)[:count]
+    return _montage("Where it misleads", _of_rows(study.dataset, images), min(count, 5))
+
+
+def counter_example_images(study: Study, audit: Audit, cue: str) -> list[FlaggedImage]:
+    """Return a cue's counter-examples, each with its label and with any other that the model gave."""
+    found, names = audit.counter_examples[cue], study.categories
+    return [
+        FlaggedImage(
+            row, names[own] if own == said else f"{names[own]} → {names[said]}", own != said
+        )
+        for row, own, said in zip(
+            *(
+                each.tolist()
+                for each in (found.rows, study.dataset.labels[found.rows], found.named)
+            ),
+            strict=True,
+        )
+    ]
 
 
 def check_montage(data: SplitDataset, result: Check) -> Montage:
@@ -93,6 +115,9 @@ def item_montage(contents: Contents, subject: str) -> Montage:
     dataset, flagged = checked.data.dataset, list[FlaggedImage]()
     if record and (audit := record.audit):
         findings = {finding.id: finding for finding in audit.checks.findings}
+        found = audit.counter_examples.get(subject)
+        if found and found.verdict == "relied_on":
+            return counter_examples_montage(record.study, audit, subject, _EXAMPLES)
         if subject in findings:
             return _montage("", _of_finding(record.study, audit, findings[subject]), _EXAMPLES)
         if subject in audit.checks.baselines:
@@ -153,7 +178,7 @@ def _of_baseline(study: Study, audit: Audit, name: str, count: int) -> Pictures:
 def _of_finding(study: Study, audit: Audit, finding: Finding) -> Pictures:
     show = partial(example, study, audit, finding)
     if finding.intervention.has_exceptions:
-        rare = _some(exceptions_to(study, audit, finding), _EXAMPLES // 2)
+        rare = _some(audit.checks.exceptions(study.design, finding), _EXAMPLES // 2)
         usual = _some(finding.images, _EXAMPLES - len(rare))
         pictures: Pictures = [
             ("Exception" if row in rare else "Typical", show, row) for row in usual + rare

@@ -17,7 +17,7 @@ from bovw_studio.report.figures.content import (
     Series,
     shortened,
 )
-from bovw_studio.report.summary_items import model_accuracy
+from bovw_studio.report.sentences import model_accuracy
 from bovw_studio.study.study import Study
 from bovw_studio.study.subgroups import Breakdown, Subgroup, break_down
 from bovw_studio.table import Cell, Table
@@ -87,9 +87,6 @@ def baselines_chart(study: Study, audit: Audit, names: Sequence[str]) -> Chart:
             colour = WARNING if baseline.is_above_chance and score.z > DOUBTFUL_Z else NEUTRAL
             label = f"Only the {name}, on {side} images"
             bars.append((label, score.mean_class_accuracy, score.interval, colour))
-        if box := baseline.control:
-            label = "Only the grey box's shape"
-            bars.append((label, box.mean_class_accuracy, box.interval, NEUTRAL))
     chance = audit.checks.baselines[names[0]].held_out.chance
     bars.append(("Guessing", chance, (chance, chance), NEUTRAL))
     return _bars("Models that cannot see the subject", bars, "Lines are 95% intervals.")

@@ -7,18 +7,21 @@ from statistics import mode
 
 import numpy as np
 
+from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.results import CheckedDataset
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.identity import follow
 from bovw_studio.models.problem import Parameters
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.reliance.audit import Audit
+from bovw_studio.repair.remedies import remedies
 from bovw_studio.report import sentences
 from bovw_studio.report.figures import external_tables, subgroups
 from bovw_studio.report.figures.charts import featured_matrices, marked_name
 from bovw_studio.report.figures.content import ConfusionMatrix
 from bovw_studio.storage.tables import write_csv
 from bovw_studio.study.classify import Prediction
+from bovw_studio.study.comparison import AccuracyChange, accuracy_changes
 from bovw_studio.study.study import Study
 from bovw_studio.study.subgroups import break_down
 from bovw_studio.study.sweep import Sweep
@@ -42,6 +45,7 @@ def audit_tables(contents: Contents) -> dict[str, Table]:
         found["findings"] = findings_table(record.study, audit, contents.annotations.expected)
         if len(audit.verdicts) > 1:
             found["verdicts"] = external_tables.verdicts_table(record.study, audit)
+        found["repairs"] = remedies_table(record.study, audit, contents.annotations)
         found["label-suspects"] = suspects_table(record.study, audit)
     return found | (check_tables(checked) if (checked := contents.checked_dataset) else {})
 
@@ -75,7 +79,12 @@ def repair_tables(contents: Contents, record: Record, titles: Sequence[str]) -> 
     """Compare a repaired study with its original. Any other study has no such tables."""
     if not (original := contents.numbered(record.repair_of)):
         return {}
-    change = {"repair": map_comparison_table(original.study, record.study, titles)}
+    change = {
+        "repair-accuracy": accuracy_comparison_table(
+            record.study, accuracy_changes(original.study, record.study), titles
+        ),
+        "repair": map_comparison_table(original.study, record.study, titles),
+    }
     relabelled = relabelled_table(original.study, record.study, titles)
     return change | {"relabelled": relabelled} if relabelled.rows else change
 
@@ -196,6 +205,25 @@ def settings_table(study: Study) -> Table:
     return Table("Settings and versions", ["Setting", "Value"], list(facts.items()))
 
 
+def accuracy_comparison_table(
+    after: Study, by_model: Mapping[str, AccuracyChange], titles: Sequence[str]
+) -> Table:
+    """Compare each model's accuracy per class in two studies, on the test images that both have."""
+    changes = by_model.values()
+    rows = [
+        [*_difference(after.classifier(each.model).name, each.before, each.after), *each.interval]
+        for each in changes
+    ]
+    shared = counted(max((each.images for each in changes), default=0), "test image")
+    caption = (
+        f"On the {shared} that both studies have, under this one's labels. Low and High bound the "
+        "95% interval of the change."
+    )
+    return Table(
+        "Accuracy per class", ["Classifier", *titles, "Change", "Low", "High"], rows, caption
+    )
+
+
 def map_comparison_table(before: Study, after: Study, titles: Sequence[str]) -> Table:
     """Compare two studies' mAPs, and say whether their test images are the same."""
     maps = [{n: r.measures.map for n, r in study.results.items()} for study in (before, after)]
@@ -242,6 +270,19 @@ def findings_table(study: Study, audit: Audit, expected: Mapping[str, str]) -> T
     return Table(
         "Findings", columns, rows, f"{about} {sentences.missing_checks(audit.checks)}".strip()
     )
+
+
+def remedies_table(study: Study, audit: Audit, known: Annotations) -> Table:
+    """List the repairs that were tried for what the audited model relies on."""
+    rows = [
+        (
+            each.id,
+            "yes" if each.is_recommended else "no",
+            f"{sentences.remedy_title(audit, each)}. {sentences.trial_sentence(study, each.trial)}",
+        )
+        for each in remedies(audit, known)
+    ]
+    return Table("Repairs", ["Repair", "Recommended", "In words"], rows)
 
 
 def suspects_table(study: Study, audit: Audit) -> Table:

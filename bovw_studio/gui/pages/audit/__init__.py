@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialogButtonBox, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from bovw_studio import operations
 from bovw_studio.checks.annotations import Annotations
@@ -15,7 +15,9 @@ from bovw_studio.explain.telling import TellingWords, telling_words, unanswered
 from bovw_studio.gui import ui
 from bovw_studio.gui.commands.base import AUDIT, STUDY
 from bovw_studio.gui.document import Link
-from bovw_studio.gui.pages.audit.detail import AuditDetail, BaselineView
+from bovw_studio.gui.pages.audit.baseline import BaselineView
+from bovw_studio.gui.pages.audit.detail import AuditDetail
+from bovw_studio.gui.pages.audit.preview import PreviewDialog
 from bovw_studio.gui.pages.audit.summary import SummaryView
 from bovw_studio.gui.pages.audit.telling import TellingCard
 from bovw_studio.gui.pages.audit.tree import (
@@ -30,16 +32,11 @@ from bovw_studio.gui.pages.page import AuditedPage, NextStep, split_option
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.ui import STRETCH, Notice, button, column, enable, holder, label, row, split
 from bovw_studio.gui.widgets.card import Card
-from bovw_studio.gui.widgets.pictures import Strip
 from bovw_studio.reliance.audit import Audit
 from bovw_studio.repair.plan import SUSPECTS, Repair, needs_new_split
 from bovw_studio.repair.preview import Preview
 from bovw_studio.report.figures import tables
-from bovw_studio.report.figures.audit_figures import preview_montage
 from bovw_studio.report.summary import summarise, what_it_lacks
-from bovw_studio.study.study import Study
-
-_SIDE, _ROWS_IN_SIGHT = 160, 2.3
 
 
 class AuditPage(AuditedPage):
@@ -124,7 +121,7 @@ class AuditPage(AuditedPage):
         summary = summarise(contents)
         has_words = bool(record and record.study.settings.has_words)
         # Before any task, since one that starts has the tree read.
-        self.tree.fill(checked, audit, summary, known.expected, self._ticks, has_words=has_words)
+        self.tree.fill(checked, audit, summary, known, self._ticks, has_words=has_words)
         self.summary.telling.setVisible(has_words)
         self._show_telling_words(self._telling_words)
         self.summary.show_summary(contents, summary, self.tree.subjects)
@@ -159,6 +156,10 @@ class AuditPage(AuditedPage):
         subject, audit, checked = self.tree.current, self._audit, self._checked
         if subject is None or checked is None:
             return
+        if remedy := self.tree.weights.get(subject):
+            subject = remedy.repair.weights[0]
+        elif subject == CUT_OUT:
+            subject = BACKDROP.kind
         results = {each.tag: each for each in checked.checks.results}
         shown: QWidget = self.detail
         if subject == SUMMARY:
@@ -168,7 +169,7 @@ class AuditPage(AuditedPage):
         elif subject in results:
             self.detail.show_check(checked.data, results[subject])
         elif audit and subject in checked.checks.baselines:
-            self.baseline.show_baseline(self.study, audit, subject, self._known.expected)
+            self.baseline.show_baseline(self.study, audit, subject, self._known)
             shown = self.baseline
         elif audit:
             self._show_of_model(subject, audit)
@@ -176,10 +177,8 @@ class AuditPage(AuditedPage):
 
     def _show_of_model(self, subject: str, audit: Audit) -> None:
         cases = {case.finding.id: case for case in audit.cases}
-        if subject == CUT_OUT:
-            subject = next(key for key, case in cases.items() if case.finding.kind == BACKDROP.kind)
         if subject in cases:
-            self.detail.show_case(self.study, audit, cases[subject], self._known.expected)
+            self.detail.show_case(self.study, audit, cases[subject], self._known)
         elif subject == SUSPECTS:
             self.detail.show_suspects(self.study, audit)
         elif subject == MEANS:
@@ -201,7 +200,7 @@ class AuditPage(AuditedPage):
                 self.studio.studying.say("The audit has changed meanwhile. Look, and try again.")
 
         def ask(preview: Preview) -> None:
-            if not (preview.rows or preview.warnings):
+            if not (preview.rows or preview.warnings or preview.trial):
                 proceed()
                 return
             dialog = PreviewDialog(self, record.study, preview, action)
@@ -220,34 +219,10 @@ class AuditPage(AuditedPage):
 
     def _enable_actions(self) -> None:
         repair = self.tree.repair() if self._audit else Repair()
-        count = len(repair.findings) + repair.duplicates + repair.suspects
+        count = len(repair.findings) + len(repair.weights) + repair.duplicates + repair.suspects
         self.ticked.setText(f"{count} ticked" if count else "Tick what to repair.")
         enable(self.retrain, bool(repair) and not self.tasks.is_busy(STUDY), otherwise=self.tree)
         self.write_copy.setEnabled(bool(repair or self.document.edits or self.split.isChecked()))
         chosen = repair.chosen(self._audit) if self._audit else []
         self.write_tests.setEnabled(any(finding.marks for finding in chosen))
         enable(self.update_button, not self.tasks.is_busy(AUDIT), otherwise=self.tree)
-
-
-class PreviewDialog(ui.Dialog):
-    """Lets the user go on with a repair or cancel it, having seen what it changes most."""
-
-    def __init__(self, parent: QWidget, study: Study, preview: Preview, action: str) -> None:
-        super().__init__(parent, "Before and after the repair")
-        montage = preview_montage(study, preview)
-        self.strip = Strip(montage.columns, -(-len(montage.pictures) // montage.columns), _SIDE)
-        self.strip.show_pictures(montage.pictures, montage.captions)
-        warnings = Notice()
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.go_on = buttons.addButton(action, QDialogButtonBox.ButtonRole.AcceptRole)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        question = label("Can each category still be told by what it should be?", "heading")
-        area = ui.scrolling(column(self.strip))
-        width = self.strip.width() + area.verticalScrollBar().sizeHint().width() + 8
-        height = min(self.strip.height() + 8, round(_ROWS_IN_SIGHT * (_SIDE + 24)))
-        area.setMinimumSize(width, height)
-        pictures = [question, label(f"{montage.title}.", "quiet"), area] if preview.rows else []
-        buttons.setMinimumWidth(2 * _SIDE)  # On the dialog, it would let the pictures be cut off.
-        self.setLayout(column(*pictures, warnings, buttons, margin=12))
-        warnings.say("\n\n".join(preview.warnings))

@@ -6,11 +6,12 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox
 
 from bovw_studio.arrays import Floats, Image, Ints
+from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.artifacts.detector import WORKING_SIDE
-from bovw_studio.checks.check import Check
+from bovw_studio.checks.check import Check, FlaggedImage
 from bovw_studio.checks.columns import ATTRIBUTE
 from bovw_studio.checks.marks.user_marks import MARK
 from bovw_studio.datasets.dataset import Dataset
@@ -21,17 +22,13 @@ from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.audit.tree import VERDICT_COLOURS
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import BAD
-from bovw_studio.gui.ui import STRETCH, Choice, FactList, button, column, holder, label, row, split
+from bovw_studio.gui.ui import STRETCH, Choice, FactList, button, column, holder, label, row
 from bovw_studio.gui.widgets.card import Card
-from bovw_studio.gui.widgets.chart_view import ChartView
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
-from bovw_studio.gui.widgets.table_view import TableView
 from bovw_studio.reliance.audit import Audit, Case
-from bovw_studio.reliance.counter_examples import exceptions_to
 from bovw_studio.repair.plan import DUPLICATES
 from bovw_studio.report import sentences
-from bovw_studio.report.figures import audit_figures, subgroups, tables
-from bovw_studio.report.summary_items import model_accuracy
+from bovw_studio.report.figures import audit_figures, tables
 from bovw_studio.study.study import Study
 from bovw_studio.table import cell_text
 
@@ -84,24 +81,23 @@ class AuditDetail(Card):
         self.which.currentIndexChanged.connect(lambda at: self._sets[at]())
         self.measurements.toggled.connect(self.facts.setVisible)
 
-    def show_case(
-        self, study: Study, audit: Audit, case: Case, expected: Mapping[str, str]
-    ) -> None:
-        finding, verdict = case.finding, case.evidence.verdict
-        parts = [sentences.explained(finding, case.evidence)]
-        if finding.intervention.has_exceptions or audit.classifier in study.set_ups:
-            parts.append(sentences.exceptions_sentence(study, audit, finding))
-        text = " ".join(parts) + sentences.expectation(expected, finding.id)
+    def show_case(self, study: Study, audit: Audit, case: Case, known: Annotations) -> None:
+        finding, verdict, expected = case.finding, case.evidence.verdict, known.expected
+        text = sentences.explained(audit, case) + sentences.expectation(expected, finding.id)
         self._describe(text, sentences.details(finding, case.evidence))
         self.models.setText(sentences.side_by_side(study, audit, finding))
         self.models.setVisible(bool(self.models.text()))
         self._subject, self._name = finding.id, finding.name
         self.same_as_label.setVisible(finding.kind == ATTRIBUTE.kind and finding.id not in expected)
-        self.expect.setText(_expect_text(finding.id in expected))
+        self.expect.setText(expect_text(finding.id in expected))
         self.expect.show()
         self.verdict.setText(sentences.VERDICTS[verdict])
         self.verdict.setStyleSheet(f"color: {VERDICT_COLOURS[verdict]}")
-        repair, title = f"Repair: {finding.definition.repair}", audit_figures.finding_title(finding)
+        tried = sentences.remedies_sentence(study, audit, known, finding.cause_id)
+        repair, title = (
+            f"Repair: {finding.definition.repair} {tried}",
+            audit_figures.finding_title(finding),
+        )
         self.set_content(None, repair)
         self.title.setText(title)
         self.tasks.start(
@@ -111,15 +107,21 @@ class AuditDetail(Card):
         )
         example = partial(audit_figures.example, study, audit, finding)
         show = partial(self._show_examples, study, example, title)
-        if finding.intervention.has_exceptions:
-            exceptions = exceptions_to(study, audit, finding)
-            sets = {"Typical images": finding.images, "Exceptions": exceptions}
-            self._offer({f"{name} ({len(s):,})": partial(show, s) for name, s in sets.items()})
-        elif finding.kind == MARK.kind:
+        if finding.kind == MARK.kind:
             self._show_matches(study, audit, finding.name, show)
-        else:
-            category = study.category_number(finding.category)
-            show(finding.images, audit.checks.survey.mean_images[category])
+            return
+        mean = audit.checks.survey.mean_images[study.category_number(finding.category)]
+        typical = partial(
+            show, finding.images, None if finding.intervention.has_exceptions else mean
+        )
+        sets: dict[str, Callable[[], None]] = {f"Typical images ({len(finding.images):,})": typical}
+        if len(exceptions := audit.checks.exceptions(study.design, finding)):
+            sets[f"Exceptions ({len(exceptions):,})"] = partial(show, exceptions)
+        if finding.id in audit.counter_examples:
+            images = audit_figures.counter_example_images(study, audit, finding.id)
+            misleading = partial(self._show_flagged, study.dataset, images, title)
+            sets[f"Where it misleads ({len(images):,})"] = misleading
+        self._offer(sets)
 
     def show_unseen_mark(self, study: Study, audit: Audit, name: str) -> None:
         self._describe("It was found in no image. Draw a closer box round another example of it.")
@@ -138,11 +140,7 @@ class AuditDetail(Card):
         self._describe("\n".join(filter(None, [table.caption, *lines])))
         self.set_content(replace(table, caption=""))
 
-        def tile(at: int) -> Tile:
-            entry = dataset.entries[images[at].row]
-            return Tile(images[at].caption, entry.path, BAD if images[at].is_grave else None, entry)
-
-        self._show_rows(dataset, [each.row for each in images], tile, result.title)
+        self._show_flagged(dataset, images, result.title)
         if result.tag == DUPLICATES and self.document.audit:
             self._offer_review("Copies")
 
@@ -190,7 +188,7 @@ class AuditDetail(Card):
     def _offer(self, sets: Mapping[str, Callable[[], None]]) -> None:
         self._sets = list(sets.values())
         self.which.offer(enumerate(sets))
-        self.which.show()
+        self.which.setVisible(len(sets) > 1)
         self._sets[0]()
 
     def _show_matches(
@@ -257,6 +255,10 @@ class AuditDetail(Card):
     def _correct(self, correct: Callable[[str, Sequence[str]], None]) -> None:
         correct(self._name, [entry.path for entry in self.gallery.selected_entries])
 
+    def _show_flagged(self, dataset: Dataset, images: list[FlaggedImage], title: str) -> None:
+        tile = partial(flagged_tile, dataset, images)
+        self._show_rows(dataset, [each.row for each in images], tile, title)
+
     def _show_rows(
         self, dataset: Dataset, rows: list[int], tile: Callable[[int], Tile], title: str
     ) -> None:
@@ -267,47 +269,12 @@ class AuditDetail(Card):
         self.gallery.show_tiles(len(rows), tile, load, "There are no pictures to show.")
 
 
-class BaselineView(QWidget):
-    """Shows what a blind baseline saw, and how it did beside chance and the model."""
-
-    def __init__(self, studio: Studio) -> None:
-        super().__init__()
-        self._tasks, self._name, self._rows = studio.tasks, "", list[int]()
-        self.sentence = label(wrap=True)
-        self.gallery = Gallery(studio, "What it saw", QSize(92, 92))
-        self.expect = button("", lambda: studio.annotating.toggle_expected(self._name))
-        body = holder(column(self.sentence, self.gallery, grow=self.gallery))
-        self.card = Card(studio, body, self.expect)
-        self.chart, self.table = ChartView(studio), TableView(studio)
-        below = split((self.chart, 450), (self.table, 320))
-        self.gallery.opened.connect(lambda at: studio.document.inspect(self._rows[at]))
-        self.setLayout(column(split((self.card, 340), (below, 230), vertical=True)))
-
-    def show_baseline(
-        self, study: Study, audit: Audit, name: str, expected: Mapping[str, str]
-    ) -> None:
-        self._name, entries = name, study.dataset.entries
-        rows = self._rows = study.design.evenly_shuffled.tolist()
-        baseline = audit.checks.baselines[name]
-        sentence = sentences.baseline_sentence(name, baseline, model_accuracy(study, audit))
-        self.sentence.setText(sentence + sentences.expectation(expected, name))
-        self.expect.setText(_expect_text(name in expected))
-        self.expect.setVisible(baseline.is_above_chance or baseline.is_doubtful or name in expected)
-        self.card.set_content(None)
-        self.card.title.setText(f"What the {name} baseline was allowed to see")
-        self._tasks.start(
-            self,
-            lambda _: audit_figures.baseline_montage(study, audit, name),
-            self.card.set_content,
-        )
-        self.gallery.show_tiles(
-            len(rows),
-            lambda at: Tile(entries[rows[at]].category, entries[rows[at]].path),
-            lambda at: audit_figures.blind_view(study, audit, name, rows[at]),
-        )
-        self.chart.show_chart(subgroups.baselines_chart(study, audit, [name]))
-        self.table.show_table(subgroups.baseline_categories_table(study, audit, [name]))
+def flagged_tile(dataset: Dataset, images: Sequence[FlaggedImage], at: int) -> Tile:
+    """Return the tile of one of some flagged images, which is red if the flag is grave."""
+    entry = dataset.entries[images[at].row]
+    return Tile(images[at].caption, entry.path, BAD if images[at].is_grave else None, entry)
 
 
-def _expect_text(is_expected: bool) -> str:
+def expect_text(is_expected: bool) -> str:
+    """Return the text of the button that makes a subject expected, or takes that back."""
     return "No longer expected" if is_expected else "This is expected…"

@@ -7,11 +7,12 @@ from itertools import zip_longest
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
+from bovw_studio.checks.hidden_groups import HiddenGroups
 from bovw_studio.checks.summary_item import LEVELS, SummaryItem
 from bovw_studio.gui.pages.audit.telling import TellingCard
 from bovw_studio.gui.pages.audit.tree import LEVEL_COLOURS
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.ui import STRETCH, button, column, holder, label, row, scrolling
+from bovw_studio.gui.ui import STRETCH, Choice, button, column, holder, label, row, scrolling
 from bovw_studio.gui.widgets.pictures import Strip
 from bovw_studio.gui.widgets.slot import Slot
 from bovw_studio.project.contents import Contents
@@ -20,6 +21,11 @@ from bovw_studio.report.figures.content import Montage
 from bovw_studio.report.summary import Summary
 
 _ILLUSTRATED = 4
+_ANSWERS = {
+    None: "Judge it from the images",
+    "object": "A thing in the picture, such as a bird or a lesion",
+    "scene": "The whole picture, such as a forest or a texture",
+}
 
 
 class SummaryView(QFrame):
@@ -31,16 +37,25 @@ class SummaryView(QFrame):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._tasks, self._document = studio.tasks, studio.document
+        self._answer_subtypes = studio.studying.answer_subtypes
         self.score = label(role="heading", wrap=True)
         self.level, self.sentence = label(role="title"), label(wrap=True)
         self.buttons: dict[str, QPushButton] = {}
+        self.subtypes: QPushButton | None = None
+        self.described = Choice("What the labels describe", _ANSWERS.items())
+        self.described.currentIndexChanged.connect(
+            lambda: studio.annotating.describe_labels(self.described.currentData())
+        )
+        self._question = holder(row(label("What do the labels describe?"), self.described, STRETCH))
         self.telling = TellingCard(studio, is_brief=True)
         # Only what lies round that card is made afresh, so an answer does not scroll it away.
         self._above, self._below = Slot(), Slot()
         area = scrolling(column(self._above, self.telling, self._below, STRETCH))
         reveal = partial(area.ensureWidgetVisible, self.telling, 0, 0)
         self.telling.gallery.clicked.connect(lambda: self._tasks.soon(reveal))
-        self.setLayout(column(self.level, self.sentence, self.score, area, grow=area))
+        self.setLayout(
+            column(self.score, self.level, self.sentence, self._question, area, grow=area)
+        )
 
     def show_summary(self, contents: Contents, summary: Summary, detailed: Collection[str]) -> None:
         """Show the summary, with a button for each item whose subject is among the `detailed`."""
@@ -48,6 +63,9 @@ class SummaryView(QFrame):
         self.level.setStyleSheet(f"color: {LEVEL_COLOURS[summary.level]}")
         self.sentence.setText(summary.sentence)
         self.score.setText(summary.score)
+        self.described.choose(contents.annotations.labels_describe)
+        self._question.setVisible(summary.depends_on_labels)
+        self.subtypes = None
         self.buttons, strips = {}, [Strip() for _ in summary.items[:_ILLUSTRATED]]
         cards = [
             self._card(item, strip, detailed) for item, strip in zip_longest(summary.items, strips)
@@ -74,6 +92,10 @@ class SummaryView(QFrame):
         title.setStyleSheet(f"color: {LEVEL_COLOURS[item.level]}")
         title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         heading = row(title, grow=title)
+        if item.subject == HiddenGroups.tag:
+            hint = "They are kinds of the category, such as breeds. The study is run again without them."
+            self.subtypes = button("They are subtypes", self._answer_subtypes, hint=hint)
+            heading.addWidget(self.subtypes)
         if item.subject in detailed:
             self.buttons[item.subject] = button("Details", partial(self.opened.emit, item.subject))
             heading.addWidget(self.buttons[item.subject])

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
+from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.backdrops import BACKDROP
 from bovw_studio.checks.marks.user_marks import MARK
 from bovw_studio.checks.results import CheckedDataset
@@ -15,9 +16,10 @@ from bovw_studio.gui.theme import BAD, GOOD, UNSURE
 from bovw_studio.gui.ui import tip
 from bovw_studio.reliance.ablation_result import Verdict
 from bovw_studio.reliance.audit import Audit, Case
-from bovw_studio.repair.plan import DUPLICATES, SUSPECTS, Repair, is_default
+from bovw_studio.repair.plan import DUPLICATES, SUSPECTS, Repair
+from bovw_studio.repair.remedies import Remedy, remedies
 from bovw_studio.report.figures.content import NEUTRAL
-from bovw_studio.report.sentences import VERDICTS
+from bovw_studio.report.sentences import VERDICTS, cause_name
 from bovw_studio.report.summary import Summary
 
 SUMMARY, MEANS, CUT_OUT, UNSEEN_MARK = "summary", "means", "cut out", "unseen mark:"
@@ -32,7 +34,12 @@ _TICKED, _UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 # Finding nothing is grey, since it is no all-clear.
 VERDICT_COLOURS: dict[Verdict, str] = {"relied_on": BAD, "not_relied_on": GOOD, "undecided": UNSURE}
-LEVEL_COLOURS: dict[Level, str] = {"shortcuts": BAD, "caution": UNSURE, "none_found": NEUTRAL}
+LEVEL_COLOURS: dict[Level, str] = {
+    "shortcuts": BAD,
+    "inconclusive": UNSURE,
+    "caution": UNSURE,
+    "none_found": NEUTRAL,
+}
 
 
 class AuditTree(QTreeWidget):
@@ -44,6 +51,8 @@ class AuditTree(QTreeWidget):
         """By the id of a finding or a baseline, or by one of the fixed names."""
         self._findings: list[str] = []
         self._backdrops: list[str] = []
+        self.weights: dict[str, Remedy] = {}
+        """The remedies that have a row of their own, by its subject."""
         self.setFrameShape(QTreeWidget.Shape.NoFrame)
         self.setColumnCount(3)
         self.setAccessibleName("Findings")
@@ -63,14 +72,17 @@ class AuditTree(QTreeWidget):
         ticked = {key for key, item in self.subjects.items() if item.checkState(0) == _TICKED}
         ticked.update(self._backdrops if CUT_OUT in ticked else ())
         findings = tuple(each for each in self._findings if each in ticked)
-        return Repair(findings, DUPLICATES in ticked, SUSPECTS in ticked)
+        weights = (
+            cue for key in ticked & self.weights.keys() for cue in self.weights[key].repair.weights
+        )
+        return Repair(findings, DUPLICATES in ticked, SUSPECTS in ticked, tuple(sorted(weights)))
 
     def fill(
         self,
         checked: CheckedDataset,
         audit: Audit | None,
         summary: Summary,
-        expected: Mapping[str, str],
+        known: Annotations,
         ticks: Mapping[str, bool],
         *,
         has_words: bool,
@@ -78,7 +90,7 @@ class AuditTree(QTreeWidget):
         """List the audit's subjects, with the `ticks` that the user has set in earlier audits."""
         with QSignalBlocker(self):
             self.clear()
-            self.subjects = {}
+            self.subjects, self.weights = {}, {}
             self._findings = [case.finding.id for case in audit.cases] if audit else []
             self.setHeaderLabels(["Tick what to repair" if audit else "Check", "Images", "Verdict"])
             colour = LEVEL_COLOURS[summary.level]
@@ -86,30 +98,43 @@ class AuditTree(QTreeWidget):
             if has_words:
                 self.subjects[TELLING] = self._add(self, TITLE)
             if audit:
-                self._add_findings(audit, summary, expected)
+                self._add_findings(audit, summary, known)
             self._add_checks(checked)
             if audit:
                 self._add_others(audit)
             for subject in ticks.keys() & self.subjects.keys():
                 self.subjects[subject].setCheckState(0, _TICKED if ticks[subject] else _UNTICKED)
 
-    def _add_findings(self, audit: Audit, summary: Summary, expected: Mapping[str, str]) -> None:
-        self._add_baselines(audit, summary, expected)
-        room = _OPEN_ROWS
+    def _add_findings(self, audit: Audit, summary: Summary, known: Annotations) -> None:
+        self._add_baselines(audit, summary, known.expected)
+        room, tried = _OPEN_ROWS, remedies(audit, known)
+        usual = {name for each in tried if each.is_default for name in each.repair.findings}
         for cause, cases in audit.by_cause().items():
-            group = self._add_cause(cause, cases, expected)
+            group = self._add_cause(cause, cases, known.expected, usual)
             group.setExpanded(len(cases) <= room or room == _OPEN_ROWS)
             room -= len(cases)
-        self._backdrops = [each.id for each in audit.checks.findings if each.kind == BACKDROP.kind]
-        if self._backdrops:
-            item = self.subjects[CUT_OUT] = self._add(
-                self, "Cut out the subjects, in every category"
-            )
-            item.setToolTip(0, tip(_CUTTING_OUT))
-            item.setCheckState(0, _UNTICKED)
+        self._add_remedies(audit, tried)
         tested = {each.name for each in audit.checks.findings if each.kind == MARK.kind}
         for name in (each for each in audit.checks.mark_matches if each not in tested):
             self.subjects[UNSEEN_MARK + name] = self._add(self, f"Mark “{name}”", "0")
+
+    def _add_remedies(self, audit: Audit, tried: list[Remedy]) -> None:
+        """Add the repairs that belong to no one finding: weights, and cutting out the subjects."""
+        self.weights = {each.id: each for each in tried if each.repair.weights and each.trial}
+        for subject, remedy in self.weights.items():
+            self._add_remedy(subject, f"Weights against {cause_name(audit, remedy)}", remedy)
+        self._backdrops = [each.id for each in audit.checks.findings if each.kind == BACKDROP.kind]
+        if self._backdrops:
+            cutting = next((each for each in tried if each.id == BACKDROP.kind), None)
+            self._add_remedy(CUT_OUT, "Cut out the subjects", cutting).setToolTip(
+                0, tip(_CUTTING_OUT)
+            )
+
+    def _add_remedy(self, subject: str, title: str, remedy: Remedy | None) -> QTreeWidgetItem:
+        advice = ("Recommended", GOOD) if remedy and remedy.is_recommended else ("", None)
+        item = self.subjects[subject] = self._add(self, title, "", *advice)
+        item.setCheckState(0, _TICKED if remedy and remedy.is_default else _UNTICKED)
+        return item
 
     def _add_baselines(self, audit: Audit, summary: Summary, expected: Mapping[str, str]) -> None:
         if not audit.checks.baselines:
@@ -119,15 +144,17 @@ class AuditTree(QTreeWidget):
         for name, baseline in audit.checks.baselines.items():
             right = f"{baseline.held_out.mean_class_accuracy:.0%} right"
             verdict = "Above chance" if baseline.is_above_chance else "Near chance"
-            if baseline.is_doubtful or baseline.is_confounded:
+            if baseline.is_doubtful:
                 verdict = VERDICTS["undecided"]
+            if levels.get(name) == "shortcuts":
+                verdict = VERDICTS["relied_on"]
             colour = LEVEL_COLOURS[levels[name]] if name in levels else None
             verdict = _EXPECTED if name in expected else verdict
             self.subjects[name] = self._add(group, f"The {name} alone", right, verdict, colour)
         group.setExpanded(True)
 
     def _add_cause(
-        self, cause: str, cases: list[Case], expected: Mapping[str, str]
+        self, cause: str, cases: list[Case], expected: Mapping[str, str], usual: set[str]
     ) -> QTreeWidgetItem:
         verdicts = [case.evidence.verdict for case in cases if case.finding.id not in expected]
         counts = (f"{verdicts.count(v)} {VERDICTS[v].lower()}" for v in _GRAVEST if v in verdicts)
@@ -144,7 +171,7 @@ class AuditTree(QTreeWidget):
             item = self._add(group, finding.category, f"{finding.prevalence:.0%}", *judged)
             item.setToolTip(0, tip(f"{finding.category} images {finding.trait}"))
             if can_tick:
-                item.setCheckState(0, _TICKED if is_default(case, expected) else _UNTICKED)
+                item.setCheckState(0, _TICKED if finding.id in usual else _UNTICKED)
             self.subjects[finding.id] = item
         return group
 

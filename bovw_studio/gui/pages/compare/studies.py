@@ -9,9 +9,11 @@ from bovw_studio.gui.ui import STRETCH, Choice, button, column, enable, holder, 
 from bovw_studio.gui.widgets.chart_view import ChartView
 from bovw_studio.gui.widgets.table_view import TableView
 from bovw_studio.report.figures import charts, tables
+from bovw_studio.study.comparison import accuracy_changes
 from bovw_studio.study.study import Study
 from bovw_studio.study.sweep import DEFAULT_SIZES
 from bovw_studio.table import Table
+from bovw_studio.wording import counted
 
 _SWEEP = (
     "Would more words help? A sweep plots each classifier's mAP against the size of the vocabulary."
@@ -67,9 +69,11 @@ class StudiesTab(Tab):
         self.about = label(role="quiet", wrap=True)
         self._controls = holder(row(label("Compare this study with"), self.other, STRETCH))
         self.relabelled = TableView(self.studio)
-        left = split((self.maps, 340), (self.relabelled, 200), vertical=True)
-        self._results = split((left, 560), (self.aps, 620))
-        below = holder(column(self._results))
+        self.accuracies, self.change = TableView(self.studio), label(role="heading", wrap=True)
+        left = split((self.accuracies, 300), (self.maps, 240), vertical=True)
+        right = split((self.aps, 340), (self.relabelled, 200), vertical=True)
+        self._results = split((left, 620), (right, 560))
+        below = holder(column(self.change, self._results, grow=self._results))
         self.setLayout(column(self._controls, self.about, below, grow=below))
         self.other.currentIndexChanged.connect(self._compare)
         self.aps.activated.connect(self._open)
@@ -93,12 +97,19 @@ class StudiesTab(Tab):
 
     def _compare(self) -> None:
         other = self.document.contents.numbered(self.other.currentData())
+        self.change.setVisible(bool(other))
         if not other:
             return
         before, after = other.study, self.study
         titles = [f"Study {other.number}", f"Study {self.record.number} (this)"]
         if other.number == self.record.repair_of:
             titles = ["Before repair", "After"]
+        changes = accuracy_changes(before, after)
+        if change := changes.get(self.model):
+            name, shared = after.classifier(self.model).name, counted(change.images, "test image")
+            self.change.setText(f"On the same {shared}, {name}'s accuracy went {change.figures}.")
+        self.change.setVisible(bool(change))
+        self.accuracies.show_table(tables.accuracy_comparison_table(after, changes, titles))
         self.maps.show_table(tables.map_comparison_table(before, after, titles))
         relabelled = tables.relabelled_table(before, after, titles)
         self.relabelled.show_table(relabelled)

@@ -8,11 +8,12 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QCheckBox, QPushButton
 
 from bovw_studio.datasets.edits import Edits
+from bovw_studio.gui.commands.base import STUDY
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.page import AuditedPage, split_option
 from bovw_studio.gui.pages.review.item import ItemGrid, ItemView
 from bovw_studio.gui.studio import Studio
-from bovw_studio.gui.ui import STRETCH, Choice, button, column, label, row, stack
+from bovw_studio.gui.ui import STRETCH, Choice, button, column, enable, label, row, stack
 from bovw_studio.reliance.audit import Audit
 from bovw_studio.repair import review
 from bovw_studio.repair.plan import Repair
@@ -52,10 +53,17 @@ class ReviewPage(AuditedPage):
         self.write_copy = button(
             "Write a cleaned copy…",
             lambda: studio.exporting.save_copy(Repair(), split=self.split.isChecked()),
-            role="primary",
             hint="A new folder with your decisions. The Audit page writes one with repairs too.",
         )
-        top = row(self.queue, self.left, self.as_grid, STRETCH, self.write_copy, self.split)
+        self.retrain = button(
+            "Retrain",
+            lambda: studio.studying.retrain(Repair()),
+            role="primary",
+            hint="Adds a study with your decisions, and compares the two on the same test images.",
+        )
+        top = row(
+            self.queue, self.left, self.as_grid, STRETCH, self.retrain, self.write_copy, self.split
+        )
         keys = row(STRETCH, *(self.keys[key] for key in "KRLXOISU"), STRETCH)
         body = column(top, self.about, self._views, keys, grow=self._views)
         self.set_body(body, focus=self._views)
@@ -67,6 +75,7 @@ class ReviewPage(AuditedPage):
         self.as_grid.toggled.connect(self._show_and_focus)
         self.grid.opened.connect(self._open)
         self.grid.selectionModel().selectionChanged.connect(self._enable_keys)
+        self.tasks.changed.connect(self._enable_retrain)
 
     def refresh(self) -> None:
         audit, study = self.document.audit, self.study
@@ -126,6 +135,16 @@ class ReviewPage(AuditedPage):
         self._views.setCurrentWidget(view)
         self._views.setFocusProxy(view)
         self._enable_keys()
+        self._enable_retrain()
+
+    def _enable_retrain(self) -> None:
+        edits = self.document.edits
+        changes_images = edits.labels or edits.excluded or edits.excluded_categories
+        enable(
+            self.retrain,
+            bool(changes_images) and not self.tasks.is_busy(STUDY),
+            otherwise=self._views,
+        )
 
     def _show_and_focus(self) -> None:
         self._show()
