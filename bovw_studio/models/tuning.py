@@ -63,13 +63,14 @@ def tune(fit: Fitter, problem: Problem, grid: Grid, fixed: Parameters | None = N
 
 
 def out_of_fold_labels(
-    fit: Fitter, problem: Problem, parameters: Parameters, shown: Floats
+    fit: Fitter, problem: Problem, parameters: Parameters, shown: Floats, of: Ints
 ) -> Ints:
-    """Name each row of `shown` by a multi-class model of the other folds, or else give -1."""
+    """Name each `shown` vector by a multi-class model that never saw the row that it is `of`, or -1."""
     labels = np.full(len(shown), -1)
     for rows, held in _usable_folds(problem):
         (scorer,) = _fit(fit, problem, rows, [parameters])
-        labels[held] = scorer.score(shown[held], problem.vectors).argmax(axis=1)
+        asked = np.isin(of, held)
+        labels[asked] = scorer.score(shown[asked], problem.vectors).argmax(axis=1)
     return labels
 
 

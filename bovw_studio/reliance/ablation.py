@@ -94,9 +94,7 @@ class Ablation:
     def planted(self, finding: Finding, row: int) -> Image:
         """An image with a donor's artifact pasted on."""
         self.progress.check()
-        image, donor = self.study.read(row), _donor(finding, row)
-        artifact = cv2.resize(self.study.read(donor), image.shape[1::-1])
-        return np.where(self.mask(finding, donor, image.shape)[..., None], artifact, image)
+        return planted(self.study, self.regions, finding, row)
 
     def _region(self, finding: Finding, row: int) -> Region:
         # Hiding leaves a patch, which would give the marked images away if only they had one.
@@ -108,6 +106,17 @@ class Ablation:
         self.progress.check()
         image = retouched(self.study.read(row), retouches, self.study.features.max_side)
         return self.view_of(row, image)
+
+
+def planted(study: Study, regions: Regions, finding: Finding, row: int) -> Image:
+    """Return an image with the artifact of one of the finding's images pasted on."""
+    image, donor = study.read(row), _donor(finding, row)
+    artifact, region = (
+        cv2.resize(study.read(donor), image.shape[1::-1]),
+        regions.region(finding.marks, donor),
+    )
+    assert region
+    return np.where(region.mask(*image.shape[:2])[..., None], artifact, image)
 
 
 def _views_that_fit(encode: Encoder, side: int) -> int:

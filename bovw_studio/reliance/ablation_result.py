@@ -53,11 +53,30 @@ class AblationResult:
     """The fall in recall and the rise in false alarms together, less the control's."""
 
     @property
+    def loses_answers(self) -> bool:
+        """Whether the model clearly names fewer images rightly without the finding."""
+        lost = self.answers_lost
+        return lost is not None and lost.value >= MIN_ANSWERS and lost.interval[0] > 0
+
+    @property
+    def is_fooled_by_planting(self) -> bool:
+        """Whether the artifact clearly makes the model take other images for the category."""
+        if not self.false_alarms:
+            return False
+        before, after = self.false_alarms.before, self.false_alarms.after
+        return after.value - before.value >= MIN_ANSWERS and after.value > before.interval[1]
+
+    @property
     def changes_answers(self) -> bool:
         """Whether the model relies on the finding for its answers, and not only for its scores."""
-        lost = self.answers_lost
-        is_clear = lost is not None and lost.value >= MIN_ANSWERS and lost.interval[0] > 0
-        return self.verdict == "relied_on" and is_clear
+        return self.verdict == "relied_on" and (self.loses_answers or self.is_fooled_by_planting)
+
+    @property
+    def cost(self) -> float:
+        """The larger of the shares of answers that removing and planting the artifact turn wrong."""
+        alarms = self.false_alarms
+        planted = alarms.after.value - alarms.before.value if alarms else 0.0
+        return max(planted, self.answers_lost.value if self.answers_lost else 0.0)
 
     def __post_init__(self) -> None:
         require(self.heat_share is None or self.area_share is not None, "ablation")

@@ -104,8 +104,8 @@ class Audit:
 
     def cost(self, case: Case) -> float:
         """The accuracy that the model loses where a finding is taken away, or else misleads."""
-        if case.evidence.changes_answers and case.evidence.answers_lost:
-            return case.evidence.answers_lost.value
+        if case.evidence.changes_answers:
+            return case.evidence.cost
         found = self.counter_examples.get(case.finding.id)
         return found.gap.value if found else 0.0
 

@@ -9,14 +9,18 @@ import numpy as np
 from bovw_studio.arrays import Doubles, Ints
 from bovw_studio.checks.findings import Finding
 from bovw_studio.reliance.ablation import TestSample
-from bovw_studio.reliance.ablation_result import MIN_IMAGES, AblationResult
+from bovw_studio.reliance.ablation_result import MIN_IMAGES, AblationResult, Estimate
+from bovw_studio.reliance.counter_examples import CounterExamples
 from bovw_studio.reliance.paired_scores import NO_LEAD, PairedScores, estimate_of, verdict_of
 from bovw_studio.study.study import Study
 
 _IMAGES_PER_CELL = 400
+_WRONG_LABELS = 0.05
 
 
-def attribute_test(study: Study, classifier: str, finding: Finding) -> AblationResult:
+def attribute_test(
+    study: Study, classifier: str, finding: Finding, found: CounterExamples | None
+) -> AblationResult:
     """Measure how much of the lead is lost when both sides are alike in the attribute."""
     category, groups = study.category_number(finding.category), study.design.split.groups
     rows = np.random.default_rng(study.settings.seed).permutation(study.design.test_rows(category))
@@ -53,4 +57,14 @@ def attribute_test(study: Study, classifier: str, finding: Finding) -> AblationR
         return NO_LEAD
     after = np.mean([lead(*pair) for pair in alike], axis=0)
     loss = estimate_of(1 - after / np.maximum(before, before[0] / 100))
-    return AblationResult(verdict_of(loss), images=len(own_with), excess_loss=loss)
+    answers = _beyond_wrong_labels(found) if found and not found.controlled else None
+    return AblationResult(
+        verdict_of(loss), images=len(own_with), excess_loss=loss, answers_lost=answers
+    )
+
+
+def _beyond_wrong_labels(found: CounterExamples) -> Estimate:
+    """With no control, suppose that many labels are wrong, and that each made a counter-example."""
+    allowance = _WRONG_LABELS / found.share
+    low, high = found.plain.interval(found.error)
+    return Estimate(found.plain.value - allowance, (low - allowance, high - allowance))

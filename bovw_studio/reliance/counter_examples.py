@@ -34,6 +34,8 @@ class CounterExamples:
     """The most telling first: those that the model names wrongly and the control rightly."""
     named: Ints
     """The category that the model gives each."""
+    share: float
+    """Of the held-out images that the cue says anything of."""
     accuracy: float
     rest_accuracy: float
     """On the other held-out images of the categories that have counter-examples."""
@@ -45,7 +47,7 @@ class CounterExamples:
 
     def __post_init__(self) -> None:
         require(self.rows.ndim == 1 and self.rows.shape == self.named.shape, "counter-examples")
-        require(0 < self.error < 1, "counter-examples")
+        require(0 < self.error < 1 and self.share > 0, "counter-examples")
 
     @property
     def gap(self) -> Gap:
@@ -103,7 +105,14 @@ class Answers:
         accuracy, of_rest = (float(self.right[each].mean()) for each in (rows, rest))
         controlled = self._gap(cue, judged & is_solvable)
         return CounterExamples(
-            rows, self.named[rows], accuracy, of_rest, plain, controlled, _ERROR / rivals
+            rows,
+            self.named[rows],
+            len(rows) / int(judged.sum()),
+            accuracy,
+            of_rest,
+            plain,
+            controlled,
+            _ERROR / rivals,
         )
 
     def _gap(self, cue: Cue, among: Bools) -> Gap | None:

@@ -15,7 +15,7 @@ class RepairTrial:
 
     model: str
     misled: int
-    """How many training images the cue misleads on. For a region, they are seen without it."""
+    """How many training images the cue misleads on. A region is taken away or pasted on."""
     where_misled: tuple[float, float]
     overall: tuple[float, float]
     """On all of the training images, with each category counting equally."""

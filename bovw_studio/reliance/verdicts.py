@@ -73,7 +73,7 @@ def judge_model(
             case HidePart() as part:
                 return fixed_part_test(ablation, classifier, finding, part)
             case Reweigh():
-                return attribute_test(study, classifier, finding)
+                return attribute_test(study, classifier, finding, counter_examples.get(finding.id))
         return occlusion_test(ablation, classifier, finding)
 
     def remembered(finding: Finding) -> AblationResult | ModelError:
@@ -84,7 +84,7 @@ def judge_model(
             return AblationResult(found.verdict) if found else _NO_COUNTER_EXAMPLES
         if evidence := settled(finding):
             return evidence
-        hidden = regions.marks.get(finding.marks)
+        hidden = regions.marks.get(finding.marks) or counter_examples.get(finding.id)
         marked = [*map(regions.marked, regions.marks)] if finding.marks else None  # For controls.
         # The p-value changes with the number of checks, and the experiment does not.
         own_key = content_key(key, replace(finding, p_value=1.0), hidden, marked)

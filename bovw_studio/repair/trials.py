@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 
 from bovw_studio.arrays import Bools, Floats, Ints
 from bovw_studio.checks.findings import Finding
 from bovw_studio.datasets.dataset import Entry
-from bovw_studio.features.vectors import Inputs
+from bovw_studio.features.vectors import Inputs, vectors_of
 from bovw_studio.models.problem import Problem
 from bovw_studio.models.tuning import out_of_fold_labels, tune
+from bovw_studio.reliance.ablation import planted
+from bovw_studio.reliance.ablation_result import MIN_IMAGES
 from bovw_studio.reliance.audit import Audit, check_input
 from bovw_studio.reliance.repair_trial import RepairTrial
 from bovw_studio.repair.plan import Repair, steps_of, strata_of, with_steps
@@ -21,22 +24,27 @@ from bovw_studio.study.training import grid_for
 from bovw_studio.work.workers import Work
 
 MAX_IMAGES = 4_000
+_PLANTED = 100
 
 
 def try_repair(study: Study, audit: Audit, repair: Repair, work: Work) -> RepairTrial | None:
     """Train the study's first model with and without a repair, and compare them out of fold.
 
-    A region can be taken away exactly, so both models are shown the images without it. Any other cue
-    is judged on its counter-examples, and there is no trial if training has none.
+    A region misleads where its category lacks it, and where another has it, so both models are shown
+    images with it taken away or pasted on. Any other cue is judged on its counter-examples, and there
+    is no trial if training has too few.
     """
     design, model = study.design, study.settings.first_model
     rows = np.sort(design.evenly_shuffled[:MAX_IMAGES])
     named = [f for f in audit.checks.findings if f.id in (*repair.findings, *repair.weights)]
     local, chosen = [f for f in named if f.intervention.is_local], repair.chosen(audit)
-    misled = _misled(study, audit, repair, local)[rows]
-    if not misled.any():
-        return None
     weighted = replace(design, strata=strata_of(study, audit, repair, study.dataset.labels))
+    misled = _misled(study, audit, repair, local)[rows]
+    weighs_some = (
+        weighted.strata is not None and (weighted.weights > design.weights).sum() >= MIN_IMAGES
+    )
+    if misled.sum() < MIN_IMAGES or not (chosen or weighs_some):
+        return None
     # The plain model trains on the first and is shown the second. The last two are the repaired one's.
     views = [
         _retouched(study, audit, each, rows, work) for each in ([], local, chosen, chosen or local)
@@ -44,23 +52,48 @@ def try_repair(study: Study, audit: Audit, repair: Repair, work: Work) -> Repair
 
     def compute() -> RepairTrial:
         plain, bare, repaired, shown = _vectors(study, views, work)
-        before = _right(study, design, rows, plain, bare, work)
-        after = _right(study, weighted, rows, repaired, shown, work)
-        labels, cases = study.dataset.labels[rows], audit.checks.cases(design)[rows]
-        changes = np.bincount(cases, misled * (after.astype(int) - before))
+        pasted = dict(_planted(study, audit, local, rows[~misled], work))
+        extra = np.searchsorted(rows, list(pasted)).astype(np.int64)
+        cases = np.append(np.arange(len(rows)), extra)
+        is_misled = np.append(misled, np.ones(len(extra), bool))
+        before, after = (
+            _right(study, each, rows, vectors, np.vstack([asked, *pasted.values()]), cases, work)
+            for each, vectors, asked in ((design, plain, bare), (weighted, repaired, shown))
+        )
+        labels, groups = study.dataset.labels[rows], audit.checks.cases(design)[rows[cases]]
+        changes = np.bincount(groups, is_misled * (after.astype(int) - before))
         return RepairTrial(
             model.id,
-            int(misled.sum()),
-            (float(before[misled].mean()), float(after[misled].mean())),
-            (_per_class(before, labels), _per_class(after, labels)),
+            int(is_misled.sum()),
+            (float(before[is_misled].mean()), float(after[is_misled].mean())),
+            (_per_class(before[: len(rows)], labels), _per_class(after[: len(rows)], labels)),
             int((changes > 0).sum()),
             int((changes < 0).sum()),
         )
 
     images = [[entry.key for entry in each] for each in views]
-    key = content_key("repair trial", study.key, images, weighted.strata, misled)
+    key = content_key("trial of a repair", study.key, images, weighted.strata, misled)
     with work.progress.titled("Trying a repair"):
         return work.cache.fetch(key, RepairTrial, compute)
+
+
+def _planted(
+    study: Study, audit: Audit, findings: Sequence[Finding], rows: Ints, work: Work
+) -> Iterator[tuple[int, Floats]]:
+    """Yield some of these rows, each with its vector when a training image's artifact is pasted on."""
+    train = study.design.split.train
+    donors = [
+        replace(f, images=f.images[train[f.images]])
+        for f in findings
+        if f.marks and train[f.images].any()
+    ]
+
+    def vector(job: tuple[int, Finding]) -> tuple[int, Floats]:
+        view = study.features.encode(planted(study, audit.checks.regions, job[1], job[0]))
+        return job[0], vectors_of(study.settings.first_model.reads, [view])
+
+    chosen = np.random.default_rng(study.settings.seed).permutation(rows)[:_PLANTED].tolist()
+    yield from work.map("Pasting the artifact", vector, [*zip(chosen, cycle(donors))], local=True)
 
 
 def _misled(study: Study, audit: Audit, repair: Repair, local: Sequence[Finding]) -> Bools:
@@ -90,9 +123,9 @@ def _vectors(study: Study, views: Sequence[Sequence[Entry]], work: Work) -> Iter
 
 
 def _right(
-    study: Study, design: Design, rows: Ints, vectors: Floats, shown: Floats, work: Work
+    study: Study, design: Design, rows: Ints, vectors: Floats, shown: Floats, of: Ints, work: Work
 ) -> Bools:
-    """Which of the `shown` images are named rightly by the models of the other folds' `vectors`."""
+    """Which of the `shown` vectors are named rightly out of fold. Each is `of` one of the `rows`."""
     model, labels = study.settings.first_model, study.dataset.labels[rows]
     weights = None if design.strata is None else design.weights[rows]
     problem = Problem(vectors, labels, design.split.folds[rows], design.seed, work, weights)
@@ -100,7 +133,7 @@ def _right(
     parameters = study.trained[model.id].parameters[0]
     if design.strata is not study.design.strata:  # Weights call for a stiffer model.
         parameters = tune(model.fit, problem, grid_for(model, study.settings)).parameters
-    return out_of_fold_labels(model.fit, problem, parameters, shown) == labels
+    return out_of_fold_labels(model.fit, problem, parameters, shown, of) == labels[of]
 
 
 def _per_class(right: Bools, labels: Ints) -> float:

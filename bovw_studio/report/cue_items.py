@@ -52,8 +52,9 @@ def cues_checked(study: Study, audit: Audit, known: Annotations, raised: set[str
             why = "The labels describe the whole picture, so that is no fault"
             if not known.labels_describe:
                 why = "It looks like the middle of the picture, and so seems to be part of the subject"
-        figures = sentences.counter_examples_sentence(audit, name)
-        yield f"{_alone(name, baselines[name])} {why}. {figures}".strip()
+        found = name in audit.counter_examples
+        figure = f" The model gets {sentences.misled_figure(audit, name)}." if found else ""
+        yield f"{_alone(name, baselines[name])} {why}.{figure}"
     excused = audit.checks.excused(known) - known.expected.keys()
     of_scene = [
         f"{uncapitalised(case.finding.cause)} in {named(case.finding.category)}"
@@ -135,7 +136,7 @@ def _of_cause(
     kind, where = first.definition, listed([named(case.finding.category) for case in shown], 3)
     figure, advice = "", [_remedy(study, audit, known, first.cause_id), kind.advice]
     lines = [sentences.fact(first), sentences.counter_examples_sentence(audit, first.id)]
-    if guilty and evidence.changes_answers:
+    if guilty and evidence.changes_answers and evidence.recall:
         figure = sentences.treated_figure(first, evidence)
         lines[1] = sentences.treated_sentence(first, evidence)
     elif guilty:

@@ -16,6 +16,7 @@ from bovw_studio.reliance.ablation_result import (
     Verdict,
 )
 from bovw_studio.reliance.audit import Audit, Case
+from bovw_studio.reliance.counter_examples import MIN_MISTAKES
 from bovw_studio.reliance.repair_trial import RepairTrial
 from bovw_studio.reliance.suspects import GOOD_JUDGE
 from bovw_studio.repair.remedies import Remedy, remedies
@@ -144,6 +145,8 @@ def counter_examples_sentence(audit: Audit, cue: str) -> str:
     """Say how the model does where a cue misleads, or nothing if it has no counter-examples."""
     if not (found := audit.counter_examples.get(cue)):
         return ""
+    if len(found.rows) < MIN_MISTAKES:
+        return f"It misleads on only {counted(len(found.rows), 'held-out image')}."
     plain = (
         f"The model gets {misled_figure(audit, cue)}, and {found.rest_accuracy:.0%} on the rest."
     )
@@ -152,7 +155,9 @@ def counter_examples_sentence(audit: Audit, cue: str) -> str:
         gap = f"{100 * found.controlled.value:z.0f} points ({low:z.0f} to {high:z.0f})"
         return f"{plain} Among images whose subject alone shows the label, the gap is {gap}."
     if found.is_wide:
-        return f"{plain} Hard or mislabelled images could explain that. Preset learned can tell."
+        return (
+            f"{plain} Hard or mislabelled images may explain some of that. Preset learned can tell."
+        )
     return plain
 
 
@@ -163,22 +168,30 @@ def treated_sentence(finding: Finding, evidence: AblationResult) -> str:
     finds = f"finds {after} of them " + ("as before" if before == after else f"instead of {before}")
     if _raises_false_alarms(evidence):
         finds += ", and takes other images for them"
-    return f"With {finding.definition.treatment}, the model {finds}."
+    sentence = f"With {finding.definition.treatment}, the model {finds}."
+    if evidence.is_fooled_by_planting and (alarms := evidence.false_alarms):
+        sentence += (
+            f" Pasted on other images, it makes the model take {alarms.after.value:.0%} of those for "
+            f"{named(finding.category)}, instead of {alarms.before.value:.0%}."
+        )
+    return sentence
 
 
 def treated_figure(finding: Finding, evidence: AblationResult) -> str:
     """Give the cost of an experiment that changed answers, to follow "96% overall, but"."""
     assert evidence.recall
-    assert evidence.answers_lost
     name, treatment = named(finding.category), finding.definition.treatment
+    if not evidence.loses_answers and evidence.false_alarms:
+        share, cause = evidence.false_alarms.after.value, uncapitalised(finding.cause)
+        return f"{share:.0%} of other images pass for {name} with its {cause} pasted on"
     if _raises_false_alarms(evidence):
-        return f"{100 * evidence.answers_lost.value:.0f} points less at telling {name} with {treatment}"
+        return f"{100 * evidence.cost:.0f} points less at telling {name} with {treatment}"
     return f"{evidence.recall.after.value:.0%} on {name} with {treatment}"
 
 
 def _raises_false_alarms(evidence: AblationResult) -> bool:
-    """Whether the answers that an experiment changed are mostly those on the other categories."""
-    if not (evidence.changes_answers and evidence.recall and evidence.answers_lost):
+    """Whether the answers that an experiment turned wrong are mostly those on other categories."""
+    if not (evidence.loses_answers and evidence.recall and evidence.answers_lost):
         return False
     return (
         evidence.recall.before.value - evidence.recall.after.value < evidence.answers_lost.value / 2
@@ -187,7 +200,7 @@ def _raises_false_alarms(evidence: AblationResult) -> bool:
 
 def why_not_convicted(finding: Finding, evidence: AblationResult) -> str:
     """Say why a finding calls for care, though it is no shortcut of this model."""
-    if evidence.changes_answers:
+    if evidence.changes_answers and evidence.recall:
         return f"{treated_sentence(finding, evidence)} But this may belong to the subject."
     if evidence.verdict == "relied_on":
         return "The model's scores lean on it, though it was not shown to change the answers."

@@ -26,7 +26,7 @@ def design_of(labels=LABELS, groups=ROWS):
 
 def candidates(present):
     trait = Trait.where(present, "have it", 0.3)
-    return [Candidate("attribute", trait, Reweigh(), "it", follows_groups=True)]
+    return [Candidate("attribute", trait, Reweigh(), "it")]
 
 
 @given(st.lists(st.integers(1, 40), min_size=4, max_size=4))

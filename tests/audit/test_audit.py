@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import bovw_studio as bovw
+from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.artifacts.survey import survey_images
 from bovw_studio.checks.findings import find_findings
 from bovw_studio.datasets.checking import check_dataset
@@ -17,6 +18,7 @@ from bovw_studio.reliance.audit import run_audit
 from bovw_studio.repair.ablation_images import write_test_images
 from bovw_studio.repair.cleaning.cleaned_copy import write_cleaned_copy
 from bovw_studio.repair.plan import choose_repair
+from bovw_studio.repair.remedies import default_repair, with_trials
 from bovw_studio.report.sentences import details, sentence
 from bovw_studio.report.summary import summarise
 from bovw_studio.work.workers import working
@@ -59,7 +61,8 @@ def test_the_summary_names_all_that_the_model_relies_on_in_one_clause(demo_study
 def test_a_cleaned_copy_is_a_dataset_without_the_artifacts(demo_study, audit, work, tmp_path):
     root, folder = demo_study.dataset.root, tmp_path / "clean"
     originals = tree_digest(root)
-    counts = write_cleaned_copy(demo_study, audit, choose_repair(audit), Decisions(), folder, work)
+    repair = default_repair(with_trials(demo_study, audit, work), Annotations())
+    counts = write_cleaned_copy(demo_study, audit, repair, Decisions(), folder, work)
     assert tree_digest(root) == originals
 
     copy = check_dataset(list_dataset(folder, work.progress), work)
@@ -96,7 +99,6 @@ def test_test_images_are_written_as_they_are_hidden_and_planted(demo_study, audi
 
 
 def test_a_repair_is_chosen_by_kind_and_category(audit):
-    assert set(choose_repair(audit).findings) == set(map(":".join, PLANTED))
     chosen = choose_repair(audit, ["rotation:house", "rotation", "suspects"])
     assert chosen.summary(audit) == "corner wedges in house and suspect labels"
     with pytest.raises(SettingsError, match=r"no finding “frame:car”\. It found frame:fish"):

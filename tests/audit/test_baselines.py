@@ -58,7 +58,7 @@ def test_a_baseline_finds_a_shortcut_and_names_what_carried_it(tmp_path, flaw, n
     ]
     assert baseline["interval"][0] > 0.8 > baseline["chance"] == 0.5
     assert (baseline["carried_by"], baseline["test_shares_it"]) == (carriers, True)
-    assert audit["summary"]["level"] == "shortcuts"
+    assert audit["summary"]["level"] == "caution"
 
 
 def test_it_says_where_the_test_images_do_not_share_the_shortcut(tmp_path):
@@ -77,8 +77,8 @@ def test_with_nothing_found_the_summary_says_what_was_not_checked_and_never_clea
 def test_the_summary_says_if_the_model_has_learned_nothing(tmp_path):
     for number in range(60):
         save_image(scene(number, 20, 20), tmp_path / "dataset" / "ab"[number % 2] / f"{number}.png")
-    sentence = bovw.run(tmp_path / "dataset", **PIXELS).audit()["summary"]["sentence"]
-    assert "The model itself is not clearly above guessing" in sentence
+    summary = bovw.run(tmp_path / "dataset", **PIXELS).audit()["summary"]
+    assert (summary["level"], summary["points"][0]["subject"]) == ("inconclusive", "near_chance")
 
 
 def test_what_is_expected_leaves_the_summary_and_stays_in_the_project(tmp_path):
@@ -98,7 +98,7 @@ def test_what_is_expected_leaves_the_summary_and_stays_in_the_project(tmp_path):
         "One camera each",
     )
     project.expect("file", None)
-    assert project.audit()["summary"]["level"] == "shortcuts"
+    assert project.audit()["summary"]["level"] == "caution"
 
 
 def test_after_a_repair_the_baselines_say_how_much_is_left(tmp_path):
@@ -111,7 +111,7 @@ def test_after_a_repair_the_baselines_say_how_much_is_left(tmp_path):
     *_, file, rim = done["summary"]["after_repair"]
     assert "was right 100% of the time, and now 50%" in file
     assert rim.endswith("of its gain over guessing is left.")
-    assert done["summary"]["level"] == "shortcuts"
+    assert done["summary"]["level"] == "caution"
 
 
 def test_patients_who_each_have_a_size_of_their_own_are_no_shortcut(tmp_path, work):
@@ -143,8 +143,8 @@ def test_labels_that_mean_nothing_give_no_baseline_above_chance(tmp_path, work):
         assert [each.is_above_chance for each in baselines.values()] == [False, False]
 
 
-@pytest.mark.parametrize(("patients", "level"), [(20, "shortcuts"), (8, "caution")])
-def test_a_perfect_baseline_on_a_few_patients_is_never_passed_over(tmp_path, patients, level):
+@pytest.mark.parametrize("patients", [20, 8])
+def test_a_perfect_baseline_on_a_few_patients_is_never_passed_over(tmp_path, patients):
     for number in range(80):
         patient = number % patients
         image, options = scene(number, 40, 50), with_camera(None)[1] if patient % 2 else {}
@@ -152,7 +152,7 @@ def test_a_perfect_baseline_on_a_few_patients_is_never_passed_over(tmp_path, pat
             image, tmp_path / "d" / "ab"[patient % 2] / str(patient) / f"{number}.jpg", **options
         )
     summary = bovw.run(tmp_path / "d", **PIXELS, groups_from_subfolders=True).audit()["summary"]
-    assert (summary["level"], summary["points"][0]["subject"]) == (level, "file")
+    assert [each["subject"] for each in summary["points"][:2]] == ["too_few", "file"]
 
 
 def test_the_forest_is_scikit_learns_and_leaves_the_warning_filters_alone(demo_study, monkeypatch):

@@ -55,7 +55,7 @@ def test_a_repair_that_hurts_the_model_says_so_first(tmp_path):
         save_image(image.clip(0, 255).astype("u1"), tmp_path / f"{'abc'[number % 3]}/{number}.png")
     summary = bovw.run(tmp_path, **QUICK).repair(findings="greyscale", rerun=True)["summary"]
     assert summary["sentence"].startswith("The repair made the model worse")
-    assert (summary["points"][0]["subject"], summary["level"]) == ("repair", "caution")
+    assert (summary["points"][0]["subject"], summary["points"][0]["level"]) == ("repair", "caution")
 
 
 def test_a_finding_that_the_model_does_without_is_not_repaired_unasked(tmp_path):

@@ -71,7 +71,7 @@ def test_the_samples_hold_every_stored_class():
         *("Baseline", "BlindScore", "BlindInputs", "Backdrops", "Shift"),
         *("UserMark", "Example", "MarkMatches", "HidePart", "IsolateSubject", "Reweigh"),
         *("FaultyFiles", "NearCopies", "BlindBaselines", "Shifts", "Outliers"),
-        *("HiddenGroups", "Grouping", "Inflation"),
+        *("HiddenGroups", "Grouping", "Inflation", "CounterExamples", "Gap", "RepairTrial"),
         *("CheckedDataset", "SplitDataset"),
     }
 
