@@ -449,7 +449,7 @@ class Project:
         Edits always apply, and `findings=[]` applies only those. With `split`, the copy gets a split
         that has no leaks. The default repair does so unasked if the dataset's own split leaks.
         Returns the ids of the "findings" repaired and of the "weights", and "warnings"; with a preview,
-        its "trial"; with a copy, the images "written", "retouched", "relabelled", "moved" and
+        its "trial" and the images "previewed"; with a copy, the images "written", "retouched", "relabelled", "moved" and
         "left_out"; and with a rerun, its "study" number, "results", "baselines" and "summary".
         """
         study = self._record.study
@@ -485,13 +485,11 @@ class Project:
             }
             if preview:
                 tried = operations.preview_repair(self._contents, repair, split, work)
-                done["trial"] = trial_summary(study, tried.trial)
-                if not tried.rows:
-                    figures = done["trial"]["sentence"] if tried.trial else ""
-                    raise SettingsError(
-                        f"This repair changes no image, so it has no preview. {figures}".strip()
-                    )
-                arguments.save_figure(preview_montage(study, tried), Path(preview))
+                done |= {"trial": trial_summary(study, tried.trial), "previewed": len(tried.rows)}
+                if tried.rows:
+                    arguments.save_figure(preview_montage(study, tried), Path(preview))
+                elif not tried.trial:
+                    raise SettingsError("This repair changes no image, so it has no preview.")
             if test_images:
                 operations.write_test_images(self._contents, repair, Path(test_images), work)
             if folder:

@@ -118,6 +118,11 @@ class Backdrops(Check):
 
     @classmethod
     def run(cls, given: CheckInput, work: Work) -> "Backdrops | None":
+        if given.cut_out_by:  # All is subject by now, and the model is its own control.
+            none = np.full(len(given.data.dataset.entries), -1)
+            return cls(
+                given.cut_out_by.moved, np.ones((len(none), CELLS, CELLS), bool), none, None, none
+            )
         finder = subject_finder(given)
         return find_backdrops(given.data, finder, work) if finder else None
 

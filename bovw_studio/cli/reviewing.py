@@ -178,7 +178,8 @@ def repair(
         print_summary(done["summary"])
         say(f"Saved study {projects.title(project)} in {path}.")
     if preview:
-        say(f"Wrote {preview}, with some images before and after.")
+        drawn = f"Wrote {preview}, with some images before and after."
+        say(drawn if done["previewed"] else "This repair changes no image, so nothing was drawn.")
         if done["trial"]:
             say(done["trial"]["sentence"])
     if test_images:

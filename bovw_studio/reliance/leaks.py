@@ -12,6 +12,7 @@ from bovw_studio.checks.results import CheckResults
 from bovw_studio.datasets.hidden_groups import sets_of
 from bovw_studio.datasets.split_dataset import SplitDataset
 from bovw_studio.datasets.splits import UNUSED, Split, draw_split, group_numbers
+from bovw_studio.evaluation.gaps import stratified_gap
 from bovw_studio.evaluation.intervals import Interval, bootstrap_draws, gap_interval
 from bovw_studio.evaluation.precision import average_precision
 from bovw_studio.study.pipeline import inputs_of, train_and_measure
@@ -121,7 +122,7 @@ def measure_inflation(
     has_enough = len(np.unique(groups[design.split.test & ~leaked])) >= MIN_NEW_GROUPS
     compared = None
     if share <= 0.5 or has_enough:
-        compared = _leaked_against_new(study, classifier, leaked, groups)
+        compared = _leaked_against_new(study, classifier, leaked, share, groups)
     retrains = (share > 0.5 and is_ours) or (not compared and share >= SOME_POINTS)
     if not (retrains and (split := _grouped_split(design, checks))):
         return compared
@@ -210,51 +211,33 @@ def _between(
     study: Study, model: str, leaky: _Answers, honest: _Answers, groups: Ints
 ) -> Inflation:
     """Compare two splits. One bootstrap over all groups pairs the images that test in both."""
-    count = _Counter.of(study, groups)
-    with_leak, without = (_mean_share(count(e.right), count(e.tested)) for e in (leaky, honest))
+    labels = study.dataset.labels
+    draws = np.insert(bootstrap_draws(labels, groups, study.design.seed), 0, 1, axis=1)
+    with_leak, without = (_per_class(each, labels, draws) for each in (leaky, honest))
     sizes = with_leak - without
     interval = gap_interval(float(sizes[0]), sizes[1:])
     return Inflation(model, float(with_leak[0]), float(without[0]), interval, True)
 
 
-def _leaked_against_new(study: Study, model: str, leaked: Bools, groups: Ints) -> Inflation | None:
-    """Multiply the share of leaked test images by their lead over new ones of their category.
-
-    The categories' leads are pooled with Mantel-Haenszel weights. None if no category has both.
-    """
-    answers, count = _answers(study, model), _Counter.of(study, groups)
-    tested, right = count(answers.tested), count(answers.right)
-    old, old_right = count(leaked), count(answers.right & leaked)
-    new, new_right = tested - old, right - old_right
-    weights = (old * new / tested.clip(min=1)).sum(axis=0)
-    if not weights[0]:
+def _leaked_against_new(
+    study: Study, model: str, leaked: Bools, share: float, groups: Ints
+) -> Inflation | None:
+    """Multiply the `share` of leaked test images by their lead over new ones of their category."""
+    test, labels = study.design.split.test, study.dataset.labels
+    right = study.test_labels(model) == labels[test]
+    if not (lead := stratified_gap(right, ~leaked[test], labels[test], groups[test])):
         return None
-    leads = ((old_right * new - new_right * old) / tested.clip(min=1)).sum(axis=0)
-    sizes = _mean_share(old, tested) * leads / np.where(weights, weights, 1)
-    score, size = float(_mean_share(right, tested)[0]), float(sizes[0])
-    without = float(np.clip(score - size, 0, 1))
-    return Inflation(model, score, without, gap_interval(size, sizes[1:]), False)
+    score, (low, high) = study.accuracies[model].per_class, lead.interval()
+    without = float(np.clip(score - share * lead.value, 0, 1))
+    return Inflation(model, score, without, (share * low, share * high), False)
 
 
-@dataclass(frozen=True, eq=False)
-class _Counter:
-    """Counts images by category: first as they are, and then in each bootstrap sample."""
-
-    labels: Ints
-    draws: Bytes
-
-    @classmethod
-    def of(cls, study: Study, groups: Ints) -> "_Counter":
-        labels = study.dataset.labels
-        draws = bootstrap_draws(labels, groups, study.design.seed)
-        return cls(labels, np.insert(draws, 0, 1, axis=1))
-
-    def __call__(self, chosen: Bools) -> Doubles:
-        own = (chosen & (self.labels == label) for label in range(self.labels.max() + 1))
-        return np.array([self.draws[rows].sum(axis=0) for rows in own], np.float64)
-
-
-def _mean_share(parts: Doubles, wholes: Doubles) -> Doubles:
-    """Average over the categories that each sample holds."""
-    held = np.count_nonzero(wholes, axis=0).clip(min=1)
-    return np.asarray((parts / wholes.clip(min=1)).sum(axis=0) / held)
+def _per_class(answers: _Answers, labels: Ints, draws: Bytes) -> Doubles:
+    """The accuracy in each column of `draws`, as a mean over the categories that it holds."""
+    right, tested = (
+        np.array([draws[chosen & (labels == label)].sum(axis=0) for label in np.unique(labels)])
+        for chosen in (answers.right, answers.tested)
+    )
+    return np.asarray(
+        (right / tested.clip(min=1)).sum(axis=0) / np.count_nonzero(tested, axis=0).clip(min=1)
+    )

@@ -74,15 +74,19 @@ def find_suspects(study: Study, classifier: str | None = None) -> tuple[Suspect,
     return tuple(suspects[at] for at in np.lexsort((-other, own)))
 
 
+def is_good_judge(suspects: Sequence[Suspect], images: int) -> bool:
+    """Say whether a model agrees with enough labels for its doubts to be told from its mistakes."""
+    return len(suspects) <= (1 - GOOD_JUDGE) * images
+
+
 def likely_wrong_labels(suspects: Sequence[Suspect], images: int) -> int:
     """Count the typical suspects, or return 0 if the judge's own mistakes could explain them.
 
     Those lie near the boundary between two categories, and a wrong label may lie anywhere.
     """
     typical = sum(each.is_typical for each in suspects)
-    is_good_judge = len(suspects) <= (1 - GOOD_JUDGE) * images
     are_many = typical > max(1, MANY * images) and typical >= MIN_TYPICAL * len(suspects)
-    return typical if is_good_judge and are_many else 0
+    return typical if is_good_judge(suspects, images) and are_many else 0
 
 
 def out_of_fold_probabilities(study: Study, classifier: str) -> Doubles:

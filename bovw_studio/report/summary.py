@@ -14,6 +14,7 @@ from bovw_studio.checks.results import CheckedDataset, CheckResults
 from bovw_studio.checks.summary_item import LEVELS, Level, SummaryItem
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.reliance.audit import Audit, Case, check_input
+from bovw_studio.reliance.suspects import is_good_judge
 from bovw_studio.repair.plan import SUSPECTS, without_cues
 from bovw_studio.report.cue_items import cue_items, cues_checked, matters
 from bovw_studio.report.leak_items import leaks_checked
@@ -213,6 +214,8 @@ def _models_not_checked(study: Study, audit: Audit) -> Iterator[str]:
             yield f"What {name} relies on, which has not been tested."
         if not set_up.split:
             yield f"Whether {name} was trained on the test images. Its figures are honest only if not."
+    if not is_good_judge(audit.study_suspects, len(study.dataset.entries)):
+        yield "Wrong labels, since the study's best model makes too many mistakes to tell them from."
     if audit.label_checker in study.set_ups:
         yield (
             f"The labels of images that {audit.classifier} was trained on, or has no score for. "

@@ -5,13 +5,17 @@ import onnxruntime
 import pytest
 
 import bovw_studio as bovw
+from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.backdrops import Backdrops, without_subject
 from bovw_studio.datasets.decoding import decode_image, resized
 from bovw_studio.datasets.retouches import Desaturate
 from bovw_studio.errors import SettingsError
+from bovw_studio.evaluation.gaps import Gap
 from bovw_studio.features.dinov2.network import NetworkOutput
 from bovw_studio.features.learned_vocabulary import LearnedVocabulary
 from bovw_studio.features.subjects import SubjectFinder, keeping, tidied
+from bovw_studio.reliance.repair_trial import RepairTrial
+from bovw_studio.repair.remedies import default_repair, remedies
 from bovw_studio.report.figures.audit_figures import baseline_montage
 from bovw_studio.study.classify import working_image
 from bovw_studio.study.onnx_export import check_exportable
@@ -65,11 +69,11 @@ def test_a_subject_has_its_holes_filled_and_its_strays_dropped():
     assert (kept[:20] == 128).all()
 
 
-def test_a_backdrop_is_found_with_its_exceptions_and_proved(saved):
+def test_a_backdrop_is_found_with_its_exceptions(saved):
     audit = bovw.load(saved).audit(classifier="embedding")
     (finding,) = [each for each in audit["findings"] if each["id"] == "backdrop:hare"]
     assert finding["exceptions"] == [f"hare/{number:02}.png" for number in range(4)]
-    assert finding["verdict"] == "relied_on"
+    assert audit["baselines"]["backdrop"]["counter_examples"]["images"] == 8
     assert audit["baselines"]["backdrop"]["is_above_chance"]
 
 
@@ -93,12 +97,20 @@ def test_a_backdrop_that_goes_with_nothing_is_no_finding(tmp_path, with_weights)
     assert "backdrop" not in [each["kind"] for each in audit["findings"]]
 
 
-def test_subjects_are_not_cut_out_unasked(saved, tmp_path):
-    project = bovw.load(saved)
-    assert "relied_on" in [
-        each["verdict"] for each in project.audit(classifier="embedding")["findings"]
+def test_cutting_out_subjects_may_be_recommended_and_is_never_the_default(saved):
+    audit = current(bovw.load(saved)).audit
+    verdicts = audit.verdicts["embedding"]
+    gap = Gap(1, 100, 0.2, 30)
+    convicting = replace(verdicts.counter_examples["backdrop"], plain=gap, controlled=gap)
+    audit = replace(
+        audit,
+        verdicts={"embedding": replace(verdicts, counter_examples={"backdrop": convicting})},
+        trials={"backdrop": RepairTrial("embedding", 30, (0.2, 0.9), (0.9, 0.9), 21, 0)},
+    )
+    assert [each.id for each in remedies(audit, Annotations()) if each.is_recommended] == [
+        "backdrop"
     ]
-    assert project.repair(tmp_path / "copy")["retouched"] == 0
+    assert not default_repair(audit, Annotations()).findings
 
 
 def test_the_repair_treats_new_images_alike_also_when_exported(saved, tmp_path, monkeypatch):

@@ -4,10 +4,14 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from bovw_studio.gui.pages.audit import PreviewDialog
+import bovw_studio as bovw
+from bovw_studio.gui.pages.audit.preview import PreviewDialog
 from bovw_studio.gui.widgets.pictures import Strip
 from bovw_studio.project.file import open_project, save_project
 from bovw_studio.report.summary import summarise
+from tests.audit.scenes import write_clinics
+from tests.audit.test_levels import PIXELS, write
+from tests.clips import write_clips
 
 
 @pytest.fixture
@@ -145,3 +149,46 @@ def test_an_older_audit_says_what_it_lacks_and_is_brought_up_to_date(user, messy
     user.settle()
     assert not page.notice.isVisible()
     assert not user.document.audit.checks.missing
+
+
+def opened(user, root, **options):
+    bovw.audit(root, project=root.with_suffix(".bovw"), **PIXELS | options)
+    user.open(root.with_suffix(".bovw"))
+    return user.go("Audit")
+
+
+def test_the_question_on_the_labels_changes_the_level_until_it_is_undone(user, tmp_path):
+    page = opened(user, write(tmp_path / "footed", rim=0.9))
+    assert page.summary.level.text() == "Take care"
+    user.choose(page.summary.described, "scene")
+    assert page.summary.level.text() == "None found"
+    user.press("Ctrl+Z")
+    assert (page.summary.level.text(), page.summary.described.currentData()) == ("Take care", None)
+
+
+def test_a_baseline_shows_where_it_misleads(user, tmp_path):
+    page = opened(user, write(tmp_path / "footed", rim=0.8))
+    select(user, page, "rim")
+    user.choose(page.baseline.which, 1)
+    assert page.baseline.gallery.count == len(user.document.audit.counter_examples["rim"].rows) > 5
+
+
+def test_recommended_weights_are_ticked_and_show_both_figures_beforehand(user, tmp_path):
+    page = opened(user, write_clinics(tmp_path / "clinics", 900), pixel_side=12)
+    assert not page.summary.described.isVisible()
+    user.click(page.retrain)
+    user.settle()
+    dialog = user.window.findChild(PreviewDialog)
+    (trial,) = user.document.audit.trials.values()
+    assert f"to {trial.where_misled[1]:.0%} on the {trial.misled}" in dialog.trial.text()
+    user.click(dialog.go_on)
+    user.settle()
+    assert user.document.study.design.strata is not None
+
+
+def test_hidden_groups_can_be_answered_to_be_subtypes(user, tmp_path):
+    page = opened(user, write_clips(tmp_path / "clips", clips=20))
+    user.click(page.summary.subtypes)
+    user.settle()
+    assert user.document.study.source.choices.subtypes
+    assert page.summary.subtypes is None

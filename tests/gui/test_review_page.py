@@ -97,3 +97,18 @@ def test_the_key_i_opens_the_item_in_inspect(user, page):
     user.settle()
     assert path.endswith(user.page.diagnostics.name.text())
     assert user.page.heat.heat_maps
+
+
+def test_retrain_takes_the_decisions_and_gives_the_change_in_accuracy(user, page):
+    assert not page.retrain.isEnabled()
+    for key in "RRR":
+        user.press(key)
+    user.click(page.retrain)
+    user.settle()
+    study = user.document.study
+    assert {study.dataset.entries[study.dataset.positions[path]].category for path in WRONG} == {
+        "down"
+    }
+    tested = study.design.split.test.sum()
+    assert f"On the same {tested} test images" in user.reads()
+    assert "points (95% interval" in user.reads()

@@ -6,7 +6,7 @@ import pytest
 
 from tests.released.surface import surface
 
-BREAKS = "(groups.from.subfolders|repair', '-*split)', 'default|add-model.*held_out_map"
+BREAKS = "(groups.from.subfolders|repair', '-*split)', 'default|add-model.*held_out_map|baselines.*control"
 """Each is in the changelog, with its upgrade step."""
 RELEASES = sorted(Path(__file__).parent.glob("*.json"))
 
