@@ -449,8 +449,9 @@ class Project:
         Edits always apply, and `findings=[]` applies only those. With `split`, the copy gets a split
         that has no leaks. The default repair does so unasked if the dataset's own split leaks.
         Returns the ids of the "findings" repaired and of the "weights", and "warnings"; with a preview,
-        its "trial" and the images "previewed"; with a copy, the images "written", "retouched", "relabelled", "moved" and
-        "left_out"; and with a rerun, its "study" number, "results", "baselines" and "summary".
+        its "trial" and the images "previewed"; with a copy, the images "written", "retouched",
+        "relabelled", "moved" and "left_out"; and with a rerun, its "study" number, "results",
+        "baselines" and "summary".
         """
         study = self._record.study
         outputs = [Path(output) for output in (folder, test_images) if output]

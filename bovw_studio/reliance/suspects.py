@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import bdtrc
 
 from bovw_studio.arrays import Doubles
 from bovw_studio.study.study import Study
@@ -15,8 +16,8 @@ GOOD_JUDGE = 0.85
 """The accuracy under which most of a model's doubts are its own mistakes, however sure it is."""
 MANY = 0.02
 """Of all images. A few wrong labels turn up in any dataset."""
-MIN_TYPICAL = 1 / 3
-"""Of a good judge's suspects. Of its own mistakes a quarter at most are typical, and of flips half."""
+OWN_TYPICAL = 0.3
+"""At most this share of a good judge's own mistakes are typical. Of flipped labels, most are."""
 _IMAGES_AT_ONCE = 2_048
 
 
@@ -85,7 +86,8 @@ def likely_wrong_labels(suspects: Sequence[Suspect], images: int) -> int:
     Those lie near the boundary between two categories, and a wrong label may lie anywhere.
     """
     typical = sum(each.is_typical for each in suspects)
-    are_many = typical > max(1, MANY * images) and typical >= MIN_TYPICAL * len(suspects)
+    chance = bdtrc(typical - 1, len(suspects), OWN_TYPICAL)
+    are_many = typical > max(1, MANY * images) and chance < 0.05
     return typical if is_good_judge(suspects, images) and are_many else 0
 
 

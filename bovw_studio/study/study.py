@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from bovw_studio.arrays import Array, Bools, Floats, Image, Ints, require
+from bovw_studio.arrays import Array, Bools, Floats, Image, Ints, require, within
 from bovw_studio.datasets.attributes import Attributes
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.reading import read_image
@@ -71,6 +71,7 @@ class Study:
     def __post_init__(self) -> None:
         images, categories = len(self.dataset.entries), len(self.categories)
         require(self.counts.shape == (images, len(self.features)), "counts")
+        require(within(self.design.split.groups, len(self.source.entries)), "groups")
         shape = (images, EMBEDDING) if "embedding" in self.features.reads else None
         require(getattr(self.embeddings, "shape", None) == shape, "embeddings")
         require(isinstance(self.features, self.settings.rules.extractor), "features")

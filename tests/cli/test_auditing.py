@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import bovw_studio
+from tests.audit.test_levels import PIXELS, write
 from tests.project.formats.make import FOLDER
 from tests.small_projects import QUICK, current, save_image, tree_digest, write_stripes
 
@@ -32,10 +33,13 @@ def test_the_exit_code_follows_the_level(bovw):
         return [bovw(f"audit {project} --fail-on {level}").code for level in levels]
 
     assert codes(shutil.copy(FOLDER / "format-2-repairs.bovw", "flawed.bovw")) == [3, 3]
+    assert bovw("audit p.bovw --json").json["summary"]["level"] == "inconclusive"
     assert codes("p.bovw") == [0, 3]
-    for subject in ("rim", "frame:across"):
-        bovw(f"expect p.bovw {subject} --reason Fine")
-    assert codes("p.bovw") == [0, 0]
+    footed = write(Path("footed"), rim=0.9)
+    bovw_studio.audit(footed, project="f.bovw", **PIXELS)
+    assert codes("f.bovw") == [0, 3]
+    bovw("audit f.bovw --labels-describe scene")
+    assert codes("f.bovw") == [0, 0]
 
 
 def test_without_weights_or_a_network_it_names_the_preset_that_needs_neither(bovw, monkeypatch):

@@ -48,7 +48,7 @@ def encoded(data, planted, salience=None):
     counts, ones = np.zeros((len(data.dataset.entries), WORDS), np.uint32), np.ones(WORDS)
     for word, rows in planted.items():
         counts[rows, word] = 5
-    vocabulary = LearnedVocabulary(centres, 32, ones if salience is None else salience, ones)
+    vocabulary = LearnedVocabulary(centres, 32, ones if salience is None else salience)
     return EncodedDataset(vocabulary, counts)
 
 

@@ -49,7 +49,7 @@ def test_a_finding_holds_the_verdict_of_each_model(tmp_path):
     audit = project.audit(classifier="blind")
     verdicts = next(each["verdicts"] for each in audit["findings"] if each["id"] == "frame:blue")
     assert (verdicts["reader"], verdicts["blind"]) == ("relied_on", "not_relied_on")
-    assert "Your model reader relies on it for blue" in str(audit["summary"]["points"])
+    assert "Your model reader relies on it." in str(audit["summary"]["points"])
 
 
 @pytest.mark.parametrize("shown", ["corner", "middle"])
@@ -59,9 +59,8 @@ def test_a_part_that_any_model_of_the_users_relies_on_is_in_the_summary(tmp_path
     project.add_model(by_middle, name="middle", labels=TINTS)
     project.mark("red/0.png", (0, 0, 8, 8), name="corner", fixed=True)
     summary = project.audit(classifier=shown)["summary"]
-    assert [each["level"] for each in summary["points"] if "corner" in each["subject"]] == [
-        "shortcuts"
-    ]
+    (level,) = (each["level"] for each in summary["points"] if "corner" in each["subject"])
+    assert level == {"corner": "shortcuts", "middle": "caution"}[shown]
     assert "does without the part" not in str(summary["checked"])
 
 

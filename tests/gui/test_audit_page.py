@@ -174,7 +174,8 @@ def test_a_baseline_shows_where_it_misleads(user, tmp_path):
 
 
 def test_recommended_weights_are_ticked_and_show_both_figures_beforehand(user, tmp_path):
-    page = opened(user, write_clinics(tmp_path / "clinics", 900), pixel_side=12)
+    root = write_clinics(tmp_path / "clinics", 900)
+    page = opened(user, root, pixel_side=12, classifiers="logistic")
     assert not page.summary.described.isVisible()
     user.click(page.retrain)
     user.settle()

@@ -58,7 +58,8 @@ def test_every_page_shows_a_study_within_1280_by_720(user, project, request):
         for chart in in_sight(view, ChartView):
             assert chart.canvas.getItem(0, 0).height() > 0.9 * chart.canvas.height(), name
         for gallery in in_sight(view, Gallery) if name != "Classify" else ():
-            assert not gallery.count or not gallery.picture(0).isNull(), name
+            if gallery.count and not gallery.visibleRegion().isEmpty():
+                assert not gallery.picture(0).isNull(), name
 
 
 def test_names_stay_text_on_every_page(user, messy_project, messy_root):

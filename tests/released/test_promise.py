@@ -6,7 +6,10 @@ import pytest
 
 from tests.released.surface import surface
 
-BREAKS = "(groups.from.subfolders|repair', '-*split)', 'default|add-model.*held_out_map|baselines.*control"
+BREAKS = (
+    "(groups.from.subfolders|repair', '-*split)', 'default|add-model.*held_out_map"
+    "|baselines.*control|is_urgent"
+)
 """Each is in the changelog, with its upgrade step."""
 RELEASES = sorted(Path(__file__).parent.glob("*.json"))
 

@@ -7,8 +7,10 @@ import pytest
 from tests.project.formats.make import FOLDER, numbers_of, reports_of
 
 SAMPLE_FILES = sorted(FOLDER.glob("format-*.bovw"))
-_JUDGEMENTS = ("missing_checks", "summary", "headline", "ties_with_most_accurate")
+_JUDGEMENTS = ("missing_checks", "summary", "headline", "sentence", "ties_with_most_accurate")
 """They are not stored, and change with each new check or better test."""
+_GONE = "control"
+"""The changelog says so."""
 
 
 def check_sample(sample, path, scratch):
@@ -28,7 +30,7 @@ def _assert_includes(found, expected, place=""):
             # Release 1.1.0 measured this on images that the model may have been trained on.
             expected = expected | {"held_out_map": None}
         for key, value in expected.items():
-            if key not in _JUDGEMENTS:
+            if key not in (*_JUDGEMENTS, _GONE):
                 _assert_includes(found[key], value, f"{place}/{key}")
     elif isinstance(expected, list):
         for at, pair in enumerate(zip(found, expected, strict=True)):
