@@ -19,9 +19,10 @@ from transformers import AutoModel
 from benchmarks.running import print_table
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.reading import read_image
-from bovw_studio.features.dinov2.network import run_network, squeezed, unit
+from bovw_studio.features.dinov2.network import run_network, squeezed
 from bovw_studio.features.dinov2.token_cache import WORKING_SIDE
-from bovw_studio.features.dinov2.weights import download_weights
+from bovw_studio.features.networks.runtime import unit
+from bovw_studio.features.networks.weights import DINOV2
 from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import in_chunks, working
 
@@ -34,7 +35,7 @@ def main() -> None:
     parser.add_argument("dataset", type=Path)
     dataset = list_dataset(parser.parse_args().dataset, Progress())
     entries = dataset.entries[:: max(1, len(dataset.entries) // IMAGES)][:IMAGES]
-    download_weights(Progress())
+    DINOV2.download(Progress())
     torch.set_num_threads(joblib.cpu_count())
     model = AutoModel.from_pretrained("facebook/dinov2-small").eval()
 

@@ -17,8 +17,10 @@ from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.split_dataset import SplitDataset
 from bovw_studio.errors import SettingsError
+from bovw_studio.explore.naming import with_words
 from bovw_studio.external import add
 from bovw_studio.features.encoded_dataset import EncodedDataset
+from bovw_studio.features.networks.weights import SIGLIP
 from bovw_studio.project.added_models import with_model
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.reliance.audit import Audit, run_audit
@@ -111,6 +113,20 @@ def try_remedies(contents: Contents, work: Work) -> Change:
     return _attaching(study, audit=with_trials(study, found, work))
 
 
+def lacks_words(contents: Contents) -> bool:
+    """Say whether the text network is here, and has yet to name the audit's slices and findings."""
+    found = contents.current and contents.current.audit
+    phrases = contents.annotations.phrases
+    return bool(found and found.named_with != phrases and SIGLIP.is_here)
+
+
+def find_words(contents: Contents, work: Work) -> Change:
+    """Name the audit's slices and findings. It follows the verdict, which needs no names."""
+    study, found = _audited(current(contents))
+    named = with_words(study, found, contents.annotations.phrases, work)
+    return _attaching(study, audit=named)
+
+
 def add_model(
     contents: Contents,
     model: add.Source,
@@ -181,7 +197,8 @@ def _listed(contents: Contents, root: Path, choices: Choices, work: Work) -> Dat
         )
     if contents.source:
         require_root(contents.source)
-    return list_dataset(root, work.progress, choices)
+    listing = list_dataset(root, work.progress, choices)
+    return listing.with_added(contents.edits.added)
 
 
 def _check_without_labels(

@@ -11,7 +11,8 @@ from sklearn.datasets import load_digits
 from bovw_studio.datasets.demo import make_demo
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.errors import WeightsError
-from bovw_studio.features.dinov2.weights import FILE, download_weights
+from bovw_studio.features.networks import runtime
+from bovw_studio.features.networks.weights import DINOV2, SIGLIP
 from bovw_studio.storage.cache import Cache
 from bovw_studio.study.pipeline import run_study
 from bovw_studio.study.settings import Settings
@@ -43,15 +44,28 @@ def private_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def real_weights(request, tmp_path_factory):
-    """A folder with the network's own weights, which are downloaded only once."""
+    """A folder with the network's own weights."""
+    return _weights_in(tmp_path_factory.mktemp("weights"), DINOV2, request)
+
+
+@pytest.fixture
+def with_text_weights(request, monkeypatch, tmp_path):
+    monkeypatch.setenv("BOVW_WEIGHTS_DIR", str(tmp_path / "weights"))
+    yield _weights_in(SIGLIP.folder, SIGLIP, request)
+    runtime._session.cache_clear()
+    shutil.rmtree(SIGLIP.folder)
+
+
+def _weights_in(folder, weights, request):
+    """They are downloaded only once, and copied, or graphs of earlier code would lie beside them."""
     try:
-        kept = download_weights(Progress(), request.config.cache.mkdir("dinov2-small"))
+        kept = weights.download(Progress(), request.config.cache.mkdir(weights.id))
     except WeightsError as error:
         if os.environ.get("BOVW_TEST_WEIGHTS") == "required":
             raise
         pytest.skip(str(error))
-    # A copy, or graphs that earlier code assembled would lie beside them.
-    return Path(shutil.copy(kept / FILE, tmp_path_factory.mktemp("weights"))).parent
+    weights.install(kept, folder)
+    return folder
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ from bovw_studio.datasets.discovery import list_dataset, starting_point
 from bovw_studio.datasets.downloads import SAMPLES, download_sample
 from bovw_studio.datasets.reading import files_of
 from bovw_studio.errors import DatasetError, SettingsError
-from bovw_studio.features.dinov2 import weights
+from bovw_studio.features.networks.weights import NETWORKS
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import (
     Saved,
@@ -87,22 +87,22 @@ def load(path: AnyPath) -> Project:
 
 
 def download(name: str, folder: AnyPath | None = None, *, progress: Progress | None = None) -> Json:
-    """Fetch the dataset "caltech101" or "mnist", or the weights "dinov2-small", unless already there.
+    """Fetch the dataset "caltech101" or "mnist", or the weights "dinov2-small" or "siglip-base".
 
-    It goes into `folder`, or the user's data folder. Returns its "path", its "name", the "credit"
-    for it, and the "preset" that uses it.
+    It goes into `folder`, or the user's data folder, unless it is there already. Returns its "path",
+    its "name", the "credit" for it, and the "preset" that uses it.
     """
     progress, place = progress or Progress(), None if folder is None else Path(folder)
     samples = {sample.id: sample for sample in SAMPLES}
-    if name == weights.ID:
-        path = weights.download_weights(progress, place)
-        preset, title, credit = "learned", weights.NAME, weights.CREDIT
+    if weights := NETWORKS.get(name):
+        path = weights.download(progress, place)
+        preset, title, credit = "learned", weights.name, weights.credit
     elif sample := samples.get(name):
         path = download_sample(sample, progress, place)
         preset, title, credit = sample.preset, sample.name, sample.credit
     else:
-        known = f"{', '.join(samples)} or {weights.ID}"
-        raise SettingsError(f"There is no download “{name}”. Choose {known}.")
+        known = ", ".join([*samples, *NETWORKS])
+        raise SettingsError(f"There is no download “{name}”. Choose one of {known}.")
     return {"path": str(path), "preset": preset, "name": title, "credit": credit}
 
 

@@ -13,7 +13,7 @@ from bovw_studio.checks.check import CheckInput
 from bovw_studio.checks.marks.example import Example
 from bovw_studio.checks.marks.pointing import correcting, with_example, with_words
 from bovw_studio.checks.marks.user_marks import MarkMatches, marks_for
-from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.decoding import decode_image
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.errors import ImageError, OutputError, SettingsError
@@ -93,6 +93,11 @@ def _known_path(dataset: Dataset, image: AnyPath) -> str:
     return path
 
 
+def entries_named(dataset: Dataset, images: Iterable[AnyPath]) -> list[Entry]:
+    """Return the entries of some images, which must all be the dataset's."""
+    return [dataset.entries[dataset.positions[_known_path(dataset, each)]] for each in images]
+
+
 def path_within(dataset: Dataset, image: AnyPath) -> str | None:
     """Return an image's path within the dataset, or None if it is from elsewhere."""
     given, root = Path(image), dataset.root
@@ -100,7 +105,7 @@ def path_within(dataset: Dataset, image: AnyPath) -> str | None:
         path = file.relative_to(folder).as_posix() if file.is_relative_to(folder) else None
         if path in dataset.positions:
             return path
-    is_entry = not given.exists() and given.as_posix() in dataset.positions
+    is_entry = (given.is_absolute() or not given.exists()) and given.as_posix() in dataset.positions
     return given.as_posix() if is_entry else None
 
 

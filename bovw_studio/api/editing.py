@@ -23,10 +23,11 @@ def with_edits(
     edits, given = decisions.on(source), {name: list(paths) for name, paths in lists.items()}
     categories, restored = given.pop("exclude_categories"), set(given.pop("restore"))
     paths = set(relabel).union(*given.values())
-    known = {*source.counts, *edits.labels.values(), *edits.excluded_categories}
+    known = {*edits.categories_in(source), *edits.excluded_categories}
     unknown = paths - source.positions.keys()
     unknown |= {*categories} - known
-    unknown |= restored - {*source.positions, *known, *decisions.lost_in(source)}
+    added = (entry.path for entry in edits.added)
+    unknown |= restored - {*source.positions, *known, *added, *decisions.lost_in(source)}
     if unknown:
         raise SettingsError(f"The dataset has no image or category “{min(unknown)}”.")
     _check_unchanged(source, paths)
@@ -56,13 +57,14 @@ def _check_unchanged(source: Dataset, paths: Iterable[str]) -> None:
 
 
 def edits_summary(edits: Edits) -> Json:
-    """Return the edits under the keywords of `Project.edit`."""
+    """Return the edits under the keywords of `Project.edit`, and the images "added"."""
     return {
         "exclude": list(edits.excluded),
         "exclude_categories": list(edits.excluded_categories),
         "relabel": dict(edits.labels),
         "keep_labels": list(edits.kept_labels),
         "keep_copies": list(edits.kept_copies),
+        "added": {entry.path: entry.category for entry in edits.added},
     }
 
 

@@ -84,7 +84,7 @@ class StudyOptions(ScanOptions, PresetChanges, total=False):
     """The keywords of `run` and `audit`."""
 
     weights: AnyPath | None
-    """A folder that holds the weights of preset "learned", which are otherwise downloaded once."""
+    """A folder that `download` has put a network's weights in. They are copied, for good."""
     labels_describe: Described | None
     """Whether a label is about an "object" in the picture, or about the whole "scene"."""
 

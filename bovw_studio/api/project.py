@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, Literal, Unpack
 
 import numpy as np
+from pydantic import PositiveInt
 
 from bovw_studio import operations
-from bovw_studio.api import arguments, keywords
+from bovw_studio.api import arguments, exploring, keywords
 from bovw_studio.api.editing import edits_summary, review_summary, with_edits
 from bovw_studio.api.keywords import AnyPath, Resources, Several, chosen, using, validated
 from bovw_studio.arrays import Floats, Image
@@ -29,12 +30,13 @@ from bovw_studio.datasets.discovery import starting_point
 from bovw_studio.datasets.names import tidy
 from bovw_studio.datasets.reading import files_of
 from bovw_studio.datasets.walking import find_images
-from bovw_studio.errors import DatasetError, SettingsError, WeightsError
+from bovw_studio.errors import DatasetError, ImageError, SettingsError, WeightsError
 from bovw_studio.explain import heatmaps
 from bovw_studio.explain.heatmaps import UPPER_QUARTILE
 from bovw_studio.explain.telling import open_questions
+from bovw_studio.explore.naming import describe
 from bovw_studio.external.labels import read_labels
-from bovw_studio.features.dinov2.weights import install_weights
+from bovw_studio.features.networks.weights import weights_in
 from bovw_studio.project.added_models import state_of, without_model
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.project.file import (
@@ -45,6 +47,7 @@ from bovw_studio.project.file import (
     save_project,
 )
 from bovw_studio.reliance.audit import Audit, check_input
+from bovw_studio.repair import adding
 from bovw_studio.repair.cleaning.image_table import image_table
 from bovw_studio.repair.plan import check_kinds, choose_repair, needs_new_split
 from bovw_studio.repair.preview import warnings_of
@@ -57,12 +60,14 @@ from bovw_studio.report.headline import headline
 from bovw_studio.storage.destinations import check_not_input
 from bovw_studio.storage.real_paths import real_path
 from bovw_studio.study import classify
+from bovw_studio.study.classify import Prediction
 from bovw_studio.study.freshness import find_again, read_again, require_images
 from bovw_studio.study.onnx_export import export_model
 from bovw_studio.study.set_up import Overrules
 from bovw_studio.study.settings import Settings
 from bovw_studio.study.study import Study
 from bovw_studio.study.sweep import DEFAULT_SIZES
+from bovw_studio.table import Table
 from bovw_studio.typed_lists import labels_or_file
 from bovw_studio.wording import close_match, listed
 from bovw_studio.work.workers import Work
@@ -294,23 +299,119 @@ class Project:
         """Label files, and the images in folders. `save_to` also writes the labels as CSV.
 
         Each image gets its "path", "label", "probabilities" and "note". The label is None where the
-        model is not sure or the file is unreadable, and the note then says which.
+        model is not sure or the file is unreadable, and the note then says which. A "novelty" above 1
+        is unlike anything in training. "label_next" ranks the images from 1 by their worth as labels.
         """
-        study = self._having(classifier, resources)
-        name = study.choose_classifier(classifier, classify.default_classifier(study))
-        labeller = classify.Labeller(study, name)
-        given = [images] if isinstance(images, str | PathLike) else images
+        self._having(classifier, resources)
         with using(resources) as work:
-            paths = find_images([Path(path) for path in given], work.progress)
-            if save_to is not None:
-                self._check_output(Path(save_to), paths)
-            found = [each for some in labeller.label_files(paths, work) for each in some]
+            _, found = self._predict(images, classifier, save_to, work)
         if save_to is not None and (len(found) > 1 or any(each.probabilities for each in found)):
             tables.save_table(tables.predictions_table(found), Path(save_to))
-        return [
-            {"path": p.path, "label": p.label, "probabilities": p.probabilities, "note": p.note}
-            for p in found
-        ]
+        return exploring.predictions_summary(found)
+
+    @validated
+    def drift(
+        self,
+        images: AnyPath | Several[AnyPath],
+        *,
+        classifier: str | None = None,
+        **resources: Unpack[Resources],
+    ) -> Json:
+        """Say whether 20 or more new images, as a whole, differ from the test images.
+
+        Returns "has_drifted" and a "sentence". "novel", "mix", "looks" and "separability" say how.
+        """
+        self._having(classifier, resources)
+        with using(resources) as work:
+            name, found = self._predict(images, classifier, None, work)
+            return exploring.drift_summary(self._record.study, name, found, work)
+
+    @validated
+    def add_images(
+        self,
+        labels: AnyPath | dict[AnyPath, str],
+        *,
+        encoding: str = "utf-8",
+        **resources: Unpack[Resources],
+    ) -> Json:
+        """Add images from outside the dataset to the training side of the next run, repair or copy.
+
+        `labels` maps each file to its category, or names a table with the columns path and label.
+        The files stay where they are. Returns the paths "added", the "new_categories", and the reason
+        for each image "refused", such as its being a copy of a test image.
+        """
+        study, edits = self._record.study, self._contents.edits
+        if isinstance(labels, dict):
+            given = {Path(path): label for path, label in labels.items()}
+        else:
+            given = adding.read_new_labels(Path(labels), study.source.categories, encoding)
+        with self._working(resources) as work:
+            found = adding.without_leaks(
+                study, edits, adding.admit(study, edits, given, work), work
+            )
+        decisions = self._contents.decisions.updated(study.source, edits.adding(found.entries))
+        self._contents = replace(self._contents, decisions=decisions)
+        new = sorted(
+            {entry.category for entry in found.entries} - edits.categories_in(study.source)
+        )
+        added = [entry.path for entry in found.entries]
+        return {"added": added, "new_categories": new, "refused": found.refused}
+
+    @validated
+    def search(
+        self,
+        text: str | None = None,
+        *,
+        like: AnyPath | None = None,
+        top: PositiveInt = 20,
+        **resources: Unpack[Resources],
+    ) -> list[Json]:
+        """Find the images that fit an English text, or that are `like` an image, the best first.
+
+        Each has its "path" and a "score". A text needs `download("siglip-base")`.
+        """
+        if (text is None) == (like is None):
+            raise SettingsError("Give either a text, or an image that the others should be like.")
+        if like is not None:
+            return exploring.by_example(self._record.study, Path(like), top)
+        with self._working(resources) as work:
+            return exploring.by_text(self._record.study, str(text), top, work)
+
+    @validated
+    def map(self, save_to: AnyPath | None = None, **resources: Unpack[Resources]) -> list[Json]:
+        """Each image's "path", "label" and "novelty", and its "x" and "y" on the map, from 0 to 1."""
+        if save_to is not None:
+            self._check_output(Path(save_to))
+        with self._working(resources) as work:
+            rows = exploring.map_rows(self._record.study, work)
+        if save_to is not None:
+            cells = [list(row.values()) for row in rows]
+            tables.save_table(Table("Map", list(rows[0]), cells), Path(save_to))
+        return rows
+
+    @validated
+    def name_images(self, name: str, images: Several[AnyPath]) -> None:
+        """Name some of the dataset's images, or with none forget the name.
+
+        The next audit tests them as an attribute, and gives their accuracy under "selections".
+        """
+        digests = (entry.digest for entry in arguments.entries_named(self._source, images))
+        self._annotate(self._contents.annotations.with_selection(name, digests))
+
+    @validated
+    def describe(self, images: Several[AnyPath], **resources: Unpack[Resources]) -> list[str]:
+        """The phrases that set some of the dataset's images apart from the rest of their categories."""
+        dataset = self._record.study.dataset
+        chosen = arguments.entries_named(dataset, images)
+        with self._working(resources) as work:
+            return [*describe(dataset, chosen, self._contents.annotations.phrases, work)]
+
+    @validated
+    def phrases(self, *, add: Several[str] = (), remove: Several[str] = ()) -> list[str]:
+        """Your own phrases for naming images, after these changes. Each completes "a photo of"."""
+        known, gone = self._contents.annotations, set(remove)
+        self._annotate(known.with_phrases(p for p in (*known.phrases, *add) if p not in gone))
+        return list(self._contents.annotations.phrases)
 
     @validated
     def audit(
@@ -324,8 +425,8 @@ class Project:
         """Find the shortcuts, copies and suspect labels, and test what the classifier relies on.
 
         Read "summary" first: its "level" is "shortcuts", "inconclusive", "caution" or "none_found".
-        The other keys are "score", "baselines", "findings", "repairs", "hidden_groups", "marks",
-        "shifts", "duplicates", "leak", "outliers", "label_suspects" and "classifier", which is the
+        The other keys are "score", "baselines", "findings", "slices", "repairs", "hidden_groups",
+        "marks", "shifts", "duplicates", "leak", "outliers", "label_suspects" and "classifier": the
         best by cross-validation unless one is named. `labels_describe` is "object" or "scene". The
         project keeps that, and the audit with every model's verdicts. One that an earlier release
         saved is returned as it was, with its "missing_checks", unless `update` makes up for them.
@@ -335,6 +436,7 @@ class Project:
             name = self._having(classifier, resources).choose_classifier(classifier)
             with self._working(resources) as work:
                 self._audit(work, name, update=update)
+                self._find_words(work)
         return audit_summary(self._contents)
 
     @validated
@@ -644,7 +746,7 @@ class Project:
         """Run an operation that begins with a dataset and settings."""
         settings = Settings.from_preset(preset, **chosen(options, keywords.PresetChanges))
         if weights := options.get("weights"):
-            install_weights(Path(weights))
+            weights_in(Path(weights)).install(Path(weights))
         source = self._contents.source
         root, reading = Path(dataset), chosen(options, keywords.Reading)
         choices = replace(source.choices if source else Choices(), **reading)
@@ -652,8 +754,30 @@ class Project:
             root, choices = starting_point(root, choices)
         with using(options, root) as work:
             self._apply(operation(self._contents, root, choices, settings, work))
+            self._find_words(work)
         self._describe_labels(options.get("labels_describe"))
         return self
+
+    def _find_words(self, work: Work) -> None:
+        if operations.lacks_words(self._contents):
+            with suppress(ImageError):  # A saved audit can be read without its dataset.
+                self._apply(operations.find_words(self._contents, work))
+
+    def _predict(
+        self,
+        images: AnyPath | Iterable[AnyPath],
+        classifier: str | None,
+        save_to: AnyPath | None,
+        work: Work,
+    ) -> tuple[str, list[Prediction]]:
+        study = self._record.study
+        name = study.choose_classifier(classifier, classify.default_classifier(study))
+        labeller = classify.Labeller(study, name)
+        given = [images] if isinstance(images, str | PathLike) else images
+        paths = find_images([Path(path) for path in given], work.progress)
+        if save_to is not None:
+            self._check_output(Path(save_to), paths)
+        return name, [each for some in labeller.label_files(paths, work) for each in some]
 
     def _having(self, classifier: str | None, resources: Resources | None = None) -> Study:
         """Return the current study, after training its pending classifiers if this is one."""
@@ -698,6 +822,8 @@ class Report:
         self.sentence: str = found["summary"]["sentence"]
         self.score: Json | None = found["score"]
         """The "mean_class_accuracy", its "interval" and the test "images". None without labels."""
+        self.slices: list[Json] = found["slices"]
+        """Where the model is weak, the worst first."""
 
     def __repr__(self) -> str:
         return f"<Report: {self.level}. {self.sentence}>"

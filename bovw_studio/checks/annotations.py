@@ -6,6 +6,9 @@ from typing import Literal
 
 from bovw_studio.arrays import require
 from bovw_studio.checks.marks.example import Example
+from bovw_studio.errors import SettingsError
+
+MAX_NAME = 40
 
 Described = Literal["object", "scene"]
 """What a label is about: a thing in the picture, or the whole picture."""
@@ -43,6 +46,21 @@ class Annotations:
     """By a study's `words_key`: the words that were moved to the subject (true) or the backdrop."""
     labels_describe: Described | None = None
     """None leaves it to the audit to measure whether the rim is part of the subject."""
+    selections: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The digests of some images that are tested as an attribute, by the name that they were given."""
+    phrases: tuple[str, ...] = ()
+    """The user's own, with which slices, findings and selections may be named too."""
+
+    def with_selection(self, name: str, digests: Iterable[str]) -> "Annotations":
+        """Return a copy with these images under this name, or with none, without the name."""
+        if not (name.strip() == name and name.isprintable() and 0 < len(name) <= MAX_NAME):
+            raise SettingsError(f"Give the images a name of 1 to {MAX_NAME} characters.")
+        named = self.selections | {name: tuple(sorted(set(digests)))}
+        return replace(self, selections={each: kept for each, kept in named.items() if kept})
+
+    def with_phrases(self, phrases: Iterable[str]) -> "Annotations":
+        tidied = (" ".join(each.split()) for each in phrases)
+        return replace(self, phrases=tuple(dict.fromkeys(filter(None, tidied))))
 
     def with_mark(self, name: str, mark: UserMark | None) -> "Annotations":
         """Return a copy with this mark under this name, or with None, without the mark."""

@@ -31,10 +31,11 @@ from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.retouches import HIDDEN_GREY
 from bovw_studio.datasets.split_dataset import SplitDataset
 from bovw_studio.errors import SettingsError
-from bovw_studio.features.dinov2.network import NetworkOutput, embedding_of, unit
+from bovw_studio.features.dinov2.network import NetworkOutput, embedding_of
 from bovw_studio.features.dinov2.shapes import CELLS, EMBEDDING
 from bovw_studio.features.dinov2.token_cache import reduce_tokens
 from bovw_studio.features.learned_vocabulary import LearnedVocabulary
+from bovw_studio.features.networks.runtime import unit
 from bovw_studio.features.subjects import SubjectFinder, keeping, subject_box
 from bovw_studio.models.multiclass import ridge
 from bovw_studio.models.problem import Problem

@@ -1,7 +1,7 @@
 """The columns of a label table, such as a hospital or a date, as traits that may go with a label."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from bovw_studio.checks.artifacts.detector import MIN_J_OF_A_MARK, Trait
@@ -45,15 +45,20 @@ class Reweigh(Intervention):
 
 @dataclass(frozen=True)
 class Columns(Check):
-    """It offers each value of a column as a trait, and stores nothing, as the dataset has them."""
+    """It offers each value of a column as a trait, and so each set of images that the user named."""
 
     tag: ClassVar[str] = "columns"
     title: ClassVar[str] = "Columns that follow the label exactly"
     kinds: ClassVar[tuple[Kind, ...]] = (ATTRIBUTE,)
 
+    selections: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
     @classmethod
     def run(cls, given: CheckInput, work: Work) -> "Columns":
-        return cls()
+        return cls(given.annotations.selections)
+
+    def is_current(self, given: CheckInput) -> bool:
+        return self.selections == given.annotations.selections
 
     def candidates(self, data: SplitDataset) -> Iterator[Candidate]:
         for attribute in data.attributes.used:
@@ -63,6 +68,9 @@ class Columns(Check):
                 phrase = special.get(value, f"have {name} “{value}”")
                 trait = Trait.where(attribute.codes == code, phrase, MIN_J_OF_A_MARK)
                 yield Candidate(ATTRIBUTE.kind, trait, Reweigh(), name)
+        for name, digests in self.selections.items():
+            trait = Trait.where(data.dataset.among(digests), f"are in “{name}”", MIN_J_OF_A_MARK)
+            yield Candidate(ATTRIBUTE.kind, trait, Reweigh(), name)
 
     def not_checked(self, given: CheckInput) -> Iterator[str]:
         if not given.data.attributes.used:

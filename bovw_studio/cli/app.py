@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from bovw_studio.cli import annotating, auditing, datasets, models, reviewing, studies
+from bovw_studio.cli import annotating, auditing, datasets, exploring, models, reviewing, studies
 from bovw_studio.cli.console import remark, say, tolerate_any_encoding, warnings_as_remarks
 from bovw_studio.errors import BovwError, ImageError
 from bovw_studio.version import __version__
@@ -58,6 +58,13 @@ for _command in (
     studies.results,
     models.explain,
     models.classify,
+    exploring.drift,
+    exploring.add_images,
+    exploring.search,
+    exploring.map,
+    exploring.describe,
+    exploring.phrases,
+    exploring.name_images,
     annotating.words,
     annotating.mark,
     annotating.expect,

@@ -20,7 +20,7 @@ FAILED = 3
 
 _MODEL = "mine"
 _LISTS = {
-    "after_repair": "What the repair left",
+    "after_repair": "Before and after",
     "checked": "Also checked",
     "not_checked": "Not checked",
 }
@@ -163,6 +163,9 @@ def print_summary(summary: dict[str, Any]) -> None:
     say(f"{summary['score']}\n{level}. {summary['sentence']}\n")
     for number, item in enumerate(summary["points"], 1):
         say(f"{number}. {item['title']}. {item['text']}\n   Next: {item['advice']}\n")
+    if summary["slices"]:
+        lines = (f"{item['title']}. {item['text']}" for item in summary["slices"])
+        say("\n- ".join(["Where the model is weak:", *lines]) + "\n")
     for key, title in _LISTS.items():
         if summary[key]:
             say("\n- ".join([f"{title}:", *summary[key]]) + "\n")

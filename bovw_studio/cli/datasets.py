@@ -70,7 +70,7 @@ def download(
     ] = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Download the dataset of a published study, or the weights of preset learned."""
+    """Download the dataset of a published study, or a network's weights."""
     with progress_bar() as progress:
         sample = bovw.download(name, output, progress=progress)
     if as_json:

@@ -82,7 +82,8 @@ def edit(
     return say(
         f"The project excludes {counted(sizes['exclude'], 'image')} and "
         f"{counted(sizes['exclude_categories'], 'category', 'categories')}, relabels "
-        f"{sizes['relabel']:,}, and keeps {sizes['keep_labels'] + sizes['keep_copies']:,}."
+        f"{sizes['relabel']:,}, adds {sizes['added']:,}, and keeps "
+        f"{sizes['keep_labels'] + sizes['keep_copies']:,}."
     )
 
 

@@ -43,7 +43,7 @@ def run(
         bool, Option("--final-fit", help="Also fit to all images, for classify and export-model.")
     ] = False,
     weights: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Preset learned's weights, with no network.")
+        Path | None, Option(metavar="FOLDER", help="Weights that were downloaded elsewhere.")
     ] = None,
     table: options.TableName = None,
     file_column: options.FileColumn = None,

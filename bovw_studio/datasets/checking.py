@@ -1,7 +1,8 @@
 """Reading every image once, to learn its digest and shape or why it cannot be used."""
 
+import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +13,7 @@ import numpy as np
 
 from bovw_studio.datasets.containers.packs import locate, packed_images
 from bovw_studio.datasets.containers.remembering import stamp_of
-from bovw_studio.datasets.dataset import Dataset, Entry, Skipped
+from bovw_studio.datasets.dataset import Dataset, Entry, Skipped, is_added
 from bovw_studio.datasets.decoding import ImageFacts, examine_array, examine_file, reading_from
 from bovw_studio.datasets.oddities import with_oddities_noted
 from bovw_studio.datasets.patients import grouped_by_patient
@@ -62,6 +63,11 @@ def check_dataset(dataset: Dataset, work: Work) -> Dataset:
         work.progress.check()
         outcomes |= _check_arrays(file_of(dataset.root, pack), paths)
 
+    for entry in dataset.added:  # Its label was given to one picture, and not to a path.
+        outcome = outcomes[entry.path]
+        if not isinstance(outcome, Skipped) and entry.digest not in ("", outcome[0]):
+            outcomes[entry.path] = Skipped.after(ChangedImageError(entry.path))
+
     entries, facts = [], {}
     for entry in dataset.entries:
         if not isinstance(outcome := outcomes[entry.path], Skipped):
@@ -77,6 +83,18 @@ def check_dataset(dataset: Dataset, work: Work) -> Dataset:
     return checked.with_range_of(entry for entry in checked.entries if entry.part != "test")
 
 
+def added_path(file: Path) -> str:
+    """Return the path by which a project knows a file from outside its dataset."""
+    return Path(os.path.abspath(file)).as_posix()  # noqa: PTH100  # Links are kept, for their names.
+
+
+def check_added(labels: Mapping[Path, str], root: Path, work: Work) -> Dataset:
+    """Check some labelled files from outside a dataset, and return them as one of their own."""
+    by_path = {added_path(file): label for file, label in labels.items()}
+    entries = tuple(Entry(path, label) for path, label in by_path.items())
+    return check_dataset(Dataset(root, entries), work)
+
+
 def changes_since(then: Dataset, now: Dataset) -> Changes:
     """What became of the images. Content is compared only where both datasets are checked."""
     kept = [
@@ -84,12 +102,15 @@ def changes_since(then: Dataset, now: Dataset) -> Changes:
         for new in now.entries
         if new.path in then.positions
     ]
+    # A listing of the folder knows nothing of the images that were added from elsewhere.
+    failed = {each.path for each in now.skipped}
+    gone = (path for path in then.positions if path not in now.positions)
     return Changes(
-        added=tuple(path for path in now.positions if path not in then.positions),
+        added=tuple(p for p in now.positions if p not in then.positions and not is_added(p)),
         changed=tuple(
             new.path for old, new in kept if old.digest and new.digest and old.digest != new.digest
         ),
-        removed=tuple(path for path in then.positions if path not in now.positions),
+        removed=tuple(path for path in gone if path in failed or not is_added(path)),
         relabelled=tuple(
             new.path
             for old, new in kept
@@ -127,7 +148,7 @@ def _check_files(root: Path, paths: Sequence[str], work: Work) -> dict[str, _Out
 
 def _stamp(root: Path, path: str) -> str:
     with suppress(OSError):
-        return stamp_of(f"{root}/{path}")
+        return stamp_of(os.path.join(root, path))  # noqa: PTH118  # A Path is slower.
     with suppress(OSError):
         return stamp_of(file_of(root, path))
     return ""

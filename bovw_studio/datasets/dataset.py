@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from bovw_studio.arrays import Ints
+from bovw_studio.arrays import Bools, Ints
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.pixels.ranges import Range, Rendering
 from bovw_studio.datasets.retouches import Recompress, Retouch
@@ -37,7 +37,10 @@ class Entry:
     """One labelled image, which need not be a file of its own."""
 
     path: str
-    """Relative to the dataset, with "/". One of many in a file is "FILE#NUMBER"."""
+    """Relative to the dataset, with "/". One of many in a file is "FILE#NUMBER".
+
+    That of an image which the user added from elsewhere is absolute.
+    """
     category: str
     part: Part | None = None
     """Its side of the split, where the dataset brings one."""
@@ -60,6 +63,10 @@ class Entry:
         """Equal for two entries only if their pixels are."""
         steps = (*self.retouches, *(self.rendering.ranges if self.rendering else ()))
         return self.digest + (content_key(steps) if steps else "")
+
+    @property
+    def is_added(self) -> bool:
+        return is_added(self.path)
 
     @property
     def recompressed_to(self) -> int | None:
@@ -161,6 +168,29 @@ class Dataset:
         """The category whose name says that it holds none of the others' objects."""
         return next(filter(_BACKGROUND_NAME.fullmatch, self.categories), None)
 
+    @cached_property
+    def added(self) -> tuple[Entry, ...]:
+        """The images that the user added from outside its folder."""
+        return tuple(entry for entry in self.entries if entry.is_added)
+
+    def among(self, digests: Iterable[str]) -> Bools:
+        """Mark the entries that hold one of these pictures."""
+        wanted = set(digests)
+        return np.array([entry.digest in wanted for entry in self.entries], bool)
+
+    def with_added(self, added: Iterable[Entry]) -> "Dataset":
+        """Return the dataset with these images from outside, in place of any that it had."""
+        if not (added := tuple(added)) and not self.added:
+            return self
+        own = [entry for entry in self.entries if not entry.is_added]
+        part: Part | None = "train" if any(entry.part for entry in own) else None
+        cells = ("",) * len(self.other_columns)
+        fitted = (
+            replace(e, part=part, cells=cells, rendering=self.rendering if e.extent else None)
+            for e in added
+        )
+        return replace(self, entries=(*own, *fitted))
+
     def skipping(self, reasons: Mapping[str, str]) -> "Dataset":
         """Return the dataset without these paths, each of which is left out for its reason."""
         return self.without(starmap(Skipped, reasons.items()))
@@ -198,6 +228,11 @@ _AS_ROW = attrgetter(*(each.name for each in fields(Entry)))
 
 def _of_rows(root: Path, rows: list[tuple[Any, ...]], *rest: Any) -> Dataset:
     return Dataset(root, tuple(starmap(Entry, rows)), *rest)
+
+
+def is_added(path: str) -> bool:
+    """Say whether an entry's path is absolute, on any system."""
+    return path.startswith("/") or path[1:3] == ":/"
 
 
 def natural_order(name: str) -> str:

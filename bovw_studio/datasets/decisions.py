@@ -3,7 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
-from bovw_studio.datasets.dataset import Dataset, natural_order
+from bovw_studio.arrays import require
+from bovw_studio.datasets.dataset import Dataset, Entry, is_added, natural_order
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.datasets.identity import UNKNOWN, ByPicture, follow
 
@@ -32,9 +33,13 @@ class Decisions:
     excluded_categories: tuple[str, ...] = ()
     sketches: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Of each category that a decision names, so that a renamed one is found again."""
+    added: tuple[Entry, ...] = ()
+
+    def __post_init__(self) -> None:
+        require(all(entry.is_added and entry.digest for entry in self.added), "added images")
 
     def __bool__(self) -> bool:
-        return bool(self.pictures or self.excluded_categories)
+        return bool(self.pictures or self.excluded_categories or self.added)
 
     def on(self, dataset: Dataset) -> Edits:
         """Return the decisions as edits, in the paths and category names that this dataset has."""
@@ -49,6 +54,7 @@ class Decisions:
             {path: renamed.get(each.label, each.label) for path, each in found if each.label},
             tuple(path for path, each in found if each.keeps_label),
             tuple(path for path, each in found if each.keeps_copy),
+            tuple(replace(e, category=renamed.get(e.category, e.category)) for e in self.added),
         )
 
     def updated(self, dataset: Dataset, edits: Edits) -> "Decisions":
@@ -62,10 +68,10 @@ class Decisions:
             for twin in dataset.paths_by_digest.get(digest, ()):
                 own.setdefault(twin, Decision())
         labels = {each.label for own in pictures.values() for each in own.values()}
-        named = labels.union(edits.excluded_categories)
+        named = labels.union(edits.excluded_categories, (entry.category for entry in edits.added))
         sketches = self.sketches | dataset.sketches
         kept = {name: sketch for name, sketch in sketches.items() if name in named}
-        return Decisions(pictures, edits.excluded_categories, kept)
+        return Decisions(pictures, edits.excluded_categories, kept, edits.added)
 
     def pinned(self, dataset: Dataset) -> "Decisions":
         """Tie the decisions that were made before the dataset's check to their pictures' digests."""
@@ -79,7 +85,8 @@ class Decisions:
             return []
         edits = self.on(dataset)
         present = {*dataset.categories, *edits.labels.values()}
-        paths = (path for own in self._absent_from(dataset).values() for path in own)
+        absent = self._absent_from(dataset).values()
+        paths = (path for own in absent for path in own if not is_added(path))
         categories = (name for name in edits.excluded_categories if name not in present)
         return sorted({*paths, *categories}, key=natural_order)
 

@@ -21,10 +21,12 @@ class Edits:
     """Paths of images whose suspect label the user found right."""
     kept_copies: tuple[str, ...] = ()
     """Paths of images that stay, though they are copies."""
+    added: tuple[Entry, ...] = ()
+    """Checked images from outside the dataset's folder, which join its training side."""
 
     def __len__(self) -> int:
         """Count the changes to the dataset. Keeping an image is not a change."""
-        return len(self.excluded) + len(self.excluded_categories) + len(self.labels)
+        return sum(map(len, (self.excluded, self.excluded_categories, self.labels, self.added)))
 
     def excluding(self, paths: Iterable[str], *, exclude: bool = True) -> "Edits":
         return replace(self, excluded=_toggled(self.excluded, paths, exclude))
@@ -44,6 +46,11 @@ class Edits:
             kept_copies=_toggled(self.kept_copies, copies, True),
         )
 
+    def adding(self, entries: Collection[Entry]) -> "Edits":
+        """Add images, whatever was decided about them before."""
+        others = self.restoring({entry.path for entry in entries})
+        return replace(others, added=(*others.added, *entries))
+
     def restoring(self, paths: Collection[str]) -> "Edits":
         """Drop every decision about these images."""
         return Edits(
@@ -52,6 +59,7 @@ class Edits:
             {path: name for path, name in self.labels.items() if path not in paths},
             _toggled(self.kept_labels, paths, False),
             _toggled(self.kept_copies, paths, False),
+            tuple(entry for entry in self.added if entry.path not in paths),
         )
 
     def excludes(self, entry: Entry) -> bool:
@@ -60,6 +68,10 @@ class Edits:
     @cached_property
     def _excluded(self) -> frozenset[str]:
         return frozenset(self.excluded)
+
+    def categories_in(self, dataset: Dataset) -> set[str]:
+        """Return the dataset's categories, and the new ones that these edits name."""
+        return {*dataset.categories, *self.labels.values(), *(e.category for e in self.added)}
 
     def category_of(self, entry: Entry) -> str:
         return self.labels.get(entry.path, entry.category)

@@ -2,6 +2,7 @@
 
 import errno
 import io
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -13,7 +14,7 @@ from bovw_studio.errors import DatasetError
 def open_file(root: Path, path: str) -> BinaryIO:
     """Open a file under `root`, which is a folder, an archive or a pack. Raises OSError."""
     with suppress(FileNotFoundError, NotADirectoryError):  # The usual case, with one system call.
-        return open(f"{root}/{path}", "rb")  # noqa: PTH123
+        return open(os.path.join(root, path), "rb")  # noqa: PTH118, PTH123
     file, member = find_file(root, path)
     if not member:
         return file.open("rb")

@@ -80,14 +80,14 @@ class Explainer:
     def is_slow(self) -> bool:
         return self._predictor.is_slow_to_explain
 
-    def explain(self, image: Image) -> HeatMap:
-        """The heat-map of an image at the working size."""
-        *_, last = self.explain_in_steps(image)
+    def explain(self, source: Image | int) -> HeatMap:
+        """The heat-map of an image at the working size, or of a row, whose tokens may be cached."""
+        *_, last = self.explain_in_steps(source)
         return last
 
-    def explain_in_steps(self, image: Image) -> Iterator[HeatMap]:
+    def explain_in_steps(self, source: Image | int) -> Iterator[HeatMap]:
         """A slow model gives a coarse map first, and then ever sharper ones."""
-        view = self._predictor.encode(image)
+        image, view = self._seen(source)
         seen, score = view.picture(image), float(self._predictor.score([view], self.category)[0])
         about = self.method, self._model, self._subject, score, view
         if self.method == "importance":
@@ -156,8 +156,16 @@ class Explainer:
         rows = self.study.design.evenly_shuffled
         for row in rows[self.study.dataset.labels[rows] == self.category][:most]:
             with suppress(ImageError):
-                image = self.study.read(row)
-                yield image, self._predictor.encode(image)
+                yield self._seen(row)
+
+    def _seen(self, source: Image | int) -> tuple[Image, View]:
+        if isinstance(source, np.ndarray):
+            return source, self._predictor.encode(source)
+        study, image = self.study, self.study.read(source)
+        if self._predictor.encode != study.features.encode:
+            return image, self._predictor.encode(image)
+        entry = study.dataset.entries[source]
+        return image, study.features.encode_entry(study.dataset.root, entry, image)
 
 
 def _robust_peak(heat: Floats) -> float:

@@ -115,6 +115,10 @@ class Extractor(ABC):
     def comparable(self, counts: Array) -> Floats:
         """Counts as vectors between which Euclidean distance makes sense."""
 
+    def encode_entry(self, root: Path, entry: Entry, image: Image) -> Encoded:
+        """The same as `encode`, for an entry that has been read, and whose features may be cached."""
+        return self.encode(image)
+
     def embeddings(self, encoded: Sequence[Encoded]) -> Array | None:
         """A vector for each image that says more than its counts do, where the features have one."""
         return None

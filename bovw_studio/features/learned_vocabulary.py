@@ -16,14 +16,16 @@ from bovw_studio.datasets.retouches import HIDDEN_GREY
 from bovw_studio.features.clustering import learn_directions
 from bovw_studio.features.dinov2 import network
 from bovw_studio.features.dinov2.shapes import CELLS, SIDE, WIDTH
-from bovw_studio.features.dinov2.token_cache import WORKING_SIDE, reduce_tokens
-from bovw_studio.features.dinov2.weights import download_weights, has_weights
+from bovw_studio.features.dinov2.token_cache import WORKING_SIDE, output_of_entry, reduce_tokens
 from bovw_studio.features.extractor import FeatureSettings, Reads, Workload
 from bovw_studio.features.grid import PatchGrid, StretchedGrid
+from bovw_studio.features.networks.runtime import Bits, best_bits, unit
+from bovw_studio.features.networks.weights import DINOV2
 from bovw_studio.features.vectors import Embedded
 from bovw_studio.features.view import Encoded
 from bovw_studio.features.vocabulary import CLUSTERING, EXTRACTING, Vocabulary, with_counts
 from bovw_studio.features.word_map import WordMap
+from bovw_studio.storage.cache import Cache
 from bovw_studio.storage.keys import content_key
 from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import Work, slices
@@ -87,7 +89,7 @@ class LearnedVocabulary(Vocabulary):
 
     centres: Floats
     """(words, WIDTH), of unit length."""
-    bits: network.Bits
+    bits: Bits
     """The precision of the network's products on the machine that learned the words."""
     salience: Floats
     """The mean attention that each word's patches got in training. An even spread is 1."""
@@ -98,8 +100,8 @@ class LearnedVocabulary(Vocabulary):
 
     @classmethod
     def fetch(cls, progress: Progress) -> None:
-        if not has_weights():
-            download_weights(progress)
+        if not DINOV2.is_here:
+            DINOV2.download(progress)
 
     @classmethod
     def learn_sizes(
@@ -110,7 +112,7 @@ class LearnedVocabulary(Vocabulary):
         sizes: Sequence[int],
         work: Work,
     ) -> list[Self]:
-        bits, random = network.best_bits(), np.random.default_rng(settings.seed)
+        bits, random = best_bits(), np.random.default_rng(settings.seed)
         chosen = [training[at] for at in random.permutation(len(training))[:MAX_SAMPLED_IMAGES]]
         images = [each.key for each in chosen]
         key = content_key(cls.tag, bits, images, settings.samples, settings.seed)
@@ -124,7 +126,7 @@ class LearnedVocabulary(Vocabulary):
                 patches = random.choice(CELLS**2, per_image, replace=False)
                 tokens.append(output.tokens[1 + patches])
                 attention.append(output.attention[patches])
-            return network.unit(np.concatenate(tokens)), np.concatenate(attention)
+            return unit(np.concatenate(tokens)), np.concatenate(attention)
 
         def learn(words: int) -> tuple[Floats, Floats]:
             tokens, attention = samples()
@@ -179,9 +181,13 @@ class LearnedVocabulary(Vocabulary):
         return _GRID
 
     def encode(self, image: Image) -> LearnedMap:
-        square = network.squeezed(image)
-        output = self.output_of(square)
-        words = self.assign(output.tokens)
+        return self._map_of(image, self.output_of(network.squeezed(image)))
+
+    def encode_entry(self, root: Path, entry: Entry, image: Image) -> LearnedMap:
+        return self._map_of(image, output_of_entry(root, entry, self.bits_here, Cache())[0])
+
+    def _map_of(self, image: Image, output: network.NetworkOutput) -> LearnedMap:
+        words, square = self.assign(output.tokens), network.squeezed(image)
         return LearnedMap(words, len(self), image.shape[:2], _GRID, self, square, output)
 
     def embeddings(self, encoded: Sequence[Encoded]) -> Array:
@@ -196,8 +202,8 @@ class LearnedVocabulary(Vocabulary):
         return words.astype(np.min_scalar_type(len(self))).reshape(1, CELLS, CELLS)
 
     @property
-    def bits_here(self) -> network.Bits:
-        return max(self.bits, network.best_bits())
+    def bits_here(self) -> Bits:
+        return max(self.bits, best_bits())
 
 
 def _whole(output: network.NetworkOutput, _: tuple[int, ...]) -> network.NetworkOutput:

@@ -7,8 +7,9 @@ import numpy as np
 
 from bovw_studio.arrays import Array
 from bovw_studio.datasets.retouches import HIDDEN_GREY, SUBJECT_MARGIN
-from bovw_studio.features.dinov2.graph import Graph, Transformer
+from bovw_studio.features.dinov2.graph import Transformer
 from bovw_studio.features.dinov2.shapes import CELLS, INPUT, SIDE
+from bovw_studio.features.networks.graph import Graph
 from bovw_studio.features.subjects import MIN_PATCHES, MIN_PIECE, OUTLINE, SHARPNESS, SubjectFinder
 
 ZOOM = 2

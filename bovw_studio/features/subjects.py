@@ -13,9 +13,10 @@ from bovw_studio.arrays import Bools, Floats, Image, Mask, require
 from bovw_studio.datasets.decoding import scale_down
 from bovw_studio.datasets.regions import MAX_SIDE, Region
 from bovw_studio.datasets.retouches import KeepSubject
-from bovw_studio.features.dinov2.network import NetworkOutput, unit
+from bovw_studio.features.dinov2.network import NetworkOutput
 from bovw_studio.features.dinov2.shapes import CELLS
 from bovw_studio.features.learned_vocabulary import LearnedVocabulary
+from bovw_studio.features.networks.runtime import unit
 
 SHARPNESS = 12.0
 """Attention is averaged among like patches, with weights of exp(SHARPNESS × their cosine)."""

@@ -18,7 +18,7 @@ from bovw_studio.datasets.preview import ReadingPreview, preview_reading
 from bovw_studio.datasets.reading import files_of
 from bovw_studio.external.add import MAX_NAME
 from bovw_studio.external.labels import read_labels
-from bovw_studio.features.dinov2.weights import download_weights, install_weights
+from bovw_studio.features.networks.weights import Weights
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import Saved, save_project
 from bovw_studio.report.figures.tables import predictions_table, save_table
@@ -87,12 +87,12 @@ def download(sample: Sample, folder: Path, work: Work) -> Path:
     return download_sample(sample, work.progress, folder)
 
 
-def get_weights(source: Path | None, folder: Path, work: Work) -> None:
-    """Copy the network's weights from `source` into a folder, or else download them."""
+def get_weights(weights: Weights, source: Path | None, folder: Path, work: Work) -> None:
+    """Copy a network's weights from `source` into a folder, or else download them."""
     if source:
-        install_weights(source, folder)
+        weights.install(source, folder)
     else:
-        download_weights(work.progress, folder)
+        weights.download(work.progress, folder)
 
 
 def add_model(contents: Contents, request: Request, work: Work) -> operations.Change:

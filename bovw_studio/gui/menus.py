@@ -79,9 +79,13 @@ class Menus:
         redo.setShortcuts(Keys.Redo)
         self.edit.addActions([undo, redo])
         clear = _add(self.edit, "&Clear all edits", studio.editing.clear)
+        forget = _add(
+            self.edit, "&Forget the named selections", studio.annotating.forget_selections
+        )
 
         run = _add(self.study, "Check this data&set", workspace.check, "Ctrl+R")
         _add(self.study, "Get the &network's weights…", studio.studying.get_weights)
+        _add(self.study, "Get the network for &words…", studio.studying.get_text_network)
         need_dataset += [
             _add(self.study, "&Check the folder again", studio.opening.check_again, Keys.Refresh),
             _add(self.study, "Change the rea&ding…", studio.opening.change_reading),
@@ -89,6 +93,7 @@ class Menus:
         ]
         need_study = [
             _add(self.study, "&Audit", studio.studying.audit),
+            _add(self.study, "Your own &phrases…", studio.annotating.edit_phrases),
             _add(self.study, "Add &your model…", studio.adding.choose),
             _add(self.study, "Re&move this study…", studio.studying.remove_current),
         ]
@@ -102,6 +107,7 @@ class Menus:
             for action in need_dataset:
                 action.setEnabled(document.root is not None)
             clear.setEnabled(bool(document.contents.decisions))
+            forget.setEnabled(bool(document.study and document.annotations.selections))
 
         document.changed.connect(enable)
         enable()

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QMainWindow
 
+from bovw_studio.gui.batch import Batch
 from bovw_studio.gui.commands.adding import Adding
 from bovw_studio.gui.commands.annotating import Annotating
 from bovw_studio.gui.commands.editing import Editing
@@ -22,4 +23,4 @@ class Studio:
         self.opening, self.saving, self.recovering = Opening(self), Saving(self), Recovering(self)
         self.studying, self.adding = Studying(self), Adding(self)
         self.editing, self.annotating = Editing(self), Annotating(self)
-        self.exporting = Exporting(self)
+        self.exporting, self.batch = Exporting(self), Batch(window, tasks)

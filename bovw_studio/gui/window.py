@@ -33,6 +33,7 @@ _ICONS = {
     "Start": "home-outline",
     "Dataset": "folder-multiple-image",
     "Audit": "shield-search",
+    "Explore": "compass-outline",
     "Compare": "chart-scatter-plot",
     "Inspect": "image-search-outline",
     "Words": "view-grid-outline",
@@ -119,7 +120,7 @@ class Window(QMainWindow):
             self._when_loaded(lambda workspace: workspace.take_dropped(paths[0]))
         else:
             sources = dropped_images(event.mimeData())
-            self._when_loaded(lambda workspace: workspace.classify(sources))
+            self._when_loaded(lambda workspace: workspace.take_images(sources, self.page_name))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """Waiting for tasks would freeze the window, and leaving them running would crash it."""
@@ -137,7 +138,9 @@ class Window(QMainWindow):
 
     def _is_to_open(self, path: Path) -> bool:
         """Tell whether a drop is a project, a dataset or a model, and not images to classify."""
-        is_dataset = path.is_dir() and self.page_name != "Classify"
+        has_study = self.workspace and self.workspace.studio.document.study
+        takes_folders = self.page_name == "Classify" or (self.page_name == "Explore" and has_study)
+        is_dataset = path.is_dir() and not takes_folders
         return is_dataset or path.suffix.lower() in OPENED_SUFFIXES
 
     def _bring_up(self, page: QWidget) -> None:

@@ -5,16 +5,17 @@ from pathlib import Path
 from typing import cast
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from bovw_studio.datasets.tables.sources import TABLE_SUFFIXES
+from bovw_studio.gui.batch import Source
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.header import Header
 from bovw_studio.gui.pages.audit import AuditPage
 from bovw_studio.gui.pages.classify import ClassifyPage
 from bovw_studio.gui.pages.compare import ComparePage
 from bovw_studio.gui.pages.dataset import DatasetPage
+from bovw_studio.gui.pages.explore import ExplorePage
 from bovw_studio.gui.pages.inspect import InspectPage
 from bovw_studio.gui.pages.page import Page
 from bovw_studio.gui.pages.review import ReviewPage
@@ -27,6 +28,7 @@ _PAUSE_MS = 150
 PAGES: dict[str, type[Page]] = {
     "Dataset": DatasetPage,
     "Audit": AuditPage,
+    "Explore": ExplorePage,
     "Compare": ComparePage,
     "Inspect": InspectPage,
     "Words": WordsPage,
@@ -75,6 +77,8 @@ class Workspace:
         else:
             self.studio.opening.open(path)
 
-    def classify(self, sources: Sequence[Path | QImage]) -> None:
-        self.studio.document.go(Link("Classify"))
-        cast(ClassifyPage, self.page("Classify")).add(sources)
+    def take_images(self, sources: Sequence[Source], page: str) -> None:
+        """Label new images, and show them in Explore if that is the page in sight."""
+        page = page if page == "Explore" else "Classify"
+        self.studio.document.go(Link(page))
+        cast(ClassifyPage | ExplorePage, self.page(page)).add(sources)

@@ -7,9 +7,9 @@ from typing import cast
 import numpy as np
 
 from bovw_studio.arrays import Doubles, Floats
-from bovw_studio.features.dinov2.network import unit
 from bovw_studio.features.extractor import Extractor
 from bovw_studio.features.learned_vocabulary import LearnedMap
+from bovw_studio.features.networks.runtime import unit
 from bovw_studio.features.vectors import vectors_of
 from bovw_studio.features.view import Encoded, View
 from bovw_studio.features.word_map import WordMap, histograms

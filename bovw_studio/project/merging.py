@@ -108,7 +108,9 @@ def _merge_audits(ours: Audit, theirs: Audit | None) -> Audit:
         return ours
     found = [(c.findings, c.mark_matches, c.get(Backdrops)) for c in (ours.checks, theirs.checks)]
     if content_key(found[0]) == content_key(found[1]):
-        return replace(ours, verdicts=theirs.verdicts | ours.verdicts)
+        return replace(
+            ours, verdicts=theirs.verdicts | ours.verdicts, trials=theirs.trials | ours.trials
+        )
     return min(ours, theirs, key=lambda audit: len(audit.checks.missing))
 
 
@@ -121,6 +123,11 @@ def _merge_decisions(base: Decisions, ours: Decisions, theirs: Decisions) -> Dec
         {digest: files for digest, files in pictures.items() if any(files.values())},
         _merge_sets(base.excluded_categories, ours.excluded_categories, theirs.excluded_categories),
         theirs.sketches | ours.sketches,
+        tuple(
+            _merge_items(
+                *({e.path: e for e in each.added} for each in (base, ours, theirs))
+            ).values()
+        ),
     )
 
 
@@ -143,7 +150,9 @@ def _merge_annotations(base: Annotations, ours: Annotations, theirs: Annotations
         marks[name] = _merge_marks(base.marks.get(name), ours.marks[name], theirs.marks[name])
     expected = _merge_items(base.expected, ours.expected, theirs.expected)
     latest = theirs if ours.labels_describe == base.labels_describe else ours
-    return Annotations(marks, expected, moved, latest.labels_describe)
+    selections = _merge_items(base.selections, ours.selections, theirs.selections)
+    phrases = _merge_sets(base.phrases, ours.phrases, theirs.phrases)
+    return Annotations(marks, expected, moved, latest.labels_describe, selections, phrases)
 
 
 def _merge_marks(base: UserMark | None, ours: UserMark, theirs: UserMark) -> UserMark:

@@ -23,6 +23,7 @@ from bovw_studio.reliance.leaks import (
     measure_random_split,
 )
 from bovw_studio.reliance.repair_trial import RepairTrial
+from bovw_studio.reliance.slices import Slice
 from bovw_studio.reliance.suspects import Suspect, best_multiclass, find_suspects
 from bovw_studio.reliance.verdicts import Verdicts, judge_model
 from bovw_studio.storage.keys import content_key
@@ -63,6 +64,10 @@ class Audit:
     """For the study's first model, where the split keeps hidden groups or many copies together."""
     trials: dict[str, RepairTrial | None] = field(default_factory=dict)
     """By the id of each remedy that has been tried. None where training has no image for it."""
+    finding_words: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """What sets a finding's images apart from the rest of their category, by its id."""
+    named_with: tuple[str, ...] | None = None
+    """The user's own phrases when its slices and findings got their words. None until they have."""
 
     @cached_property
     def cases(self) -> tuple[Case, ...]:
@@ -92,6 +97,10 @@ class Audit:
     @property
     def counter_examples(self) -> dict[str, CounterExamples]:
         return self.verdicts[self.classifier].counter_examples
+
+    @property
+    def slices(self) -> tuple[Slice, ...]:
+        return self.verdicts[self.classifier].slices or ()
 
     def convictions(self, known: Annotations) -> set[str]:
         """The ids of the cues that the score of the model on show depends on, and should not."""
@@ -173,6 +182,10 @@ class Audit:
             for found in verdicts.counter_examples.values():
                 require(within(found.rows, len(study.dataset.entries)), "counter-examples")
                 require(within(found.named, len(study.categories)), "counter-examples")
+            for weak in verdicts.slices or ():
+                require(
+                    within(np.append(weak.rows, weak.rest), len(study.dataset.entries)), "slice"
+                )
         models = {trial.model for trial in self.trials.values() if trial}
         require(models <= study.trained.keys(), "trials")
 
@@ -209,16 +222,16 @@ def run_audit(
         checks, verdicts, trials = run_checks(given, work, [*shared, *own]), {}, {}
         random_split = measure_random_split(study, checks, work)
 
-    for name in (each for each in models if each not in verdicts):
-        if not (why := _why_it_cannot_run(study, name)):
-            verdicts[name] = judge_model(study, name, checks, work)
-        elif earlier and name in earlier.verdicts:
-            kept = partial(_kept, earlier, name, why)
-            verdicts[name] = judge_model(study, name, checks, work, kept)
-        elif name == classifier:
-            raise ModelError(f"{name} cannot be tested: {why}. Add the model again.")
     checker = best_multiclass(study)
     suspects = find_suspects(study, checker)
+    for name in (each for each in models if each not in verdicts):
+        if not (why := _why_it_cannot_run(study, name)):
+            verdicts[name] = judge_model(study, name, checks, suspects, work)
+        elif earlier and name in earlier.verdicts:
+            kept = partial(_kept, earlier, name, why)
+            verdicts[name] = judge_model(study, name, checks, suspects, work, kept)
+        elif name == classifier:
+            raise ModelError(f"{name} cannot be tested: {why}. Add the model again.")
     return Audit(checks, suspects, checker, verdicts, classifier, random_split, trials)
 
 

@@ -138,10 +138,10 @@ def held_out_answers(study: Study, classifier: str) -> Ints:
 
 
 def find_counter_examples(
-    study: Study, classifier: str, checks: CheckResults
+    study: Study, answers: Answers, checks: CheckResults
 ) -> dict[str, CounterExamples]:
     """Measure a model on the counter-examples of every cue that has some, by the cue's id."""
-    answers, cues = Answers.of(study, classifier, checks), checks.cues(study.design)
+    cues = checks.cues(study.design)
     baselines = cues.keys() & checks.baselines.keys()
     found = {
         name: answers.counter_examples(cue, len(baselines if name in baselines else cues))

@@ -1,6 +1,6 @@
 """What the results of the checks mean for one model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -12,9 +12,10 @@ from bovw_studio.errors import ModelError
 from bovw_studio.reliance.ablation import Ablation
 from bovw_studio.reliance.ablation_result import AblationResult
 from bovw_studio.reliance.confounders import attribute_test
-from bovw_studio.reliance.counter_examples import CounterExamples, find_counter_examples
+from bovw_studio.reliance.counter_examples import Answers, CounterExamples, find_counter_examples
 from bovw_studio.reliance.leaks import Inflation, Leak, measure_inflation, measure_leak
 from bovw_studio.reliance.occlusion import fixed_part_test, occlusion_test
+from bovw_studio.reliance.slices import Slice, find_slices
 from bovw_studio.reliance.suspects import Suspect, find_suspects
 from bovw_studio.storage.keys import content_key
 from bovw_studio.study.study import Study
@@ -40,6 +41,8 @@ class Verdicts:
     """What all leaks together add. None if there are none, or if that cannot be told."""
     counter_examples: dict[str, CounterExamples] = field(default_factory=dict)
     """By the id of each baseline and finding that has some."""
+    slices: tuple[Slice, ...] | None = None
+    """None in an audit of a release that did not seek them."""
 
     @property
     def convictions(self) -> set[str]:
@@ -52,6 +55,7 @@ def judge_model(
     study: Study,
     classifier: str,
     checks: CheckResults,
+    study_suspects: Sequence[Suspect],
     work: Work,
     settled: Callable[[Finding], AblationResult | None] = lambda _: None,
 ) -> Verdicts:
@@ -66,7 +70,8 @@ def judge_model(
     key = content_key("ablation with answers", images, model, study.settings.seed)
     is_guessing = bool(result.set_up and result.set_up.is_near_chance)
     ablation = Ablation(study, regions, study.predictor(classifier).encode, work.progress)
-    counter_examples = find_counter_examples(study, classifier, checks)
+    answers = Answers.of(study, classifier, checks)
+    counter_examples = find_counter_examples(study, answers, checks)
 
     def experiment(finding: Finding) -> AblationResult:
         match finding.intervention:
@@ -109,4 +114,5 @@ def judge_model(
         failure,
         measure_inflation(study, classifier, checks, work),
         counter_examples,
+        () if is_guessing else find_slices(study, answers, study_suspects, work),
     )

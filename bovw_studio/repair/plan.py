@@ -16,13 +16,15 @@ from bovw_studio.checks.groups import crossing_groups
 from bovw_studio.checks.intervention import RepairStep
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.edits import Edits
+from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.regions import Region
 from bovw_studio.datasets.retouches import KeepSubject, Mirror, PaintOver, Recompress, Stretch
 from bovw_studio.errors import SettingsError
-from bovw_studio.features.subjects import SubjectFinder
+from bovw_studio.features.subjects import SubjectFinder, keeping
 from bovw_studio.reliance.audit import Audit, check_input
 from bovw_studio.repair.review import open_copies, open_suspects
-from bovw_studio.study.design import Treatment
+from bovw_studio.study.added_images import with_added
+from bovw_studio.study.design import Design, Treatment
 from bovw_studio.study.designing import edited
 from bovw_studio.study.freshness import read_again, require_labels
 from bovw_studio.study.pipeline import run_design
@@ -162,13 +164,13 @@ def retrain(study: Study, audit: Audit, repair: Repair, edits: Edits, work: Work
     lost = np.bincount(labels[dropped[train[dropped]]], minlength=len(study.categories))
     # A category that would lose all its training images keeps them.
     split = design.split.without(dropped[(lost < design.train_counts)[labels[dropped]]])
-    what = repair.summary(audit) or "nothing"
+    what = repair.summary(audit)
     note = (
         f"Repaired: {what}. {counted(len(plan.changes), 'image')} retouched, and "
         f"{train.sum() - split.train.sum():,} left out of training."
     )
     dataset = replace(study.dataset, entries=plan.entries)
-    findings, notes = repair.chosen(audit), [note]
+    findings, notes = repair.chosen(audit), [note] if repair else []
     given = check_input(study, audit=audit)
     numbers = {name: at for at, name in enumerate(study.categories)}
     relabelled = [numbers.get(edits.category_of(each), -1) for each in study.dataset.entries]
@@ -184,7 +186,22 @@ def retrain(study: Study, audit: Audit, repair: Repair, edits: Edits, work: Work
         treatment=(*design.treatment, *treatment_of(given, findings)),
         is_repaired=True,
     )
-    return run_design(study.source, edited(design, study.source, edits), study.settings, work)
+    source = study.source.with_added(edits.added)
+    design = edited(design, source, edits)
+    new = [e for e in edits.apply(source).added if e.path not in design.dataset.positions]
+    design = with_added(design, [_treated(design, each, work) for each in new], source, work)
+    return run_design(source, design, study.settings, work)
+
+
+def _treated(design: Design, entry: Entry, work: Work) -> Entry:
+    """Give an added image the retouches that a repair gave to all the others."""
+    for step in design.treatment:
+        work.progress.check()
+        if isinstance(step, SubjectFinder):
+            image = read_image(design.dataset.root, entry, step.vocabulary.max_side)
+            step = keeping(step.patches(step.vocabulary.encode(image).output))
+        entry = with_steps(entry, [RepairStep(0, step, "")])
+    return entry
 
 
 def strata_of(study: Study, audit: Audit, repair: Repair, labels: Ints) -> Ints | None:

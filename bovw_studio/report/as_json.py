@@ -10,6 +10,7 @@ from bovw_studio.checks.baselines import Baseline
 from bovw_studio.checks.findings import Finding
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.describing import reading_of
+from bovw_studio.explore.collection import selection_tallies
 from bovw_studio.project.contents import Contents
 from bovw_studio.reliance.audit import Audit
 from bovw_studio.reliance.leaks import hidden_groups_in
@@ -32,6 +33,8 @@ _LISTS = (
     "hidden_groups",
     "label_suspects",
     "outliers",
+    "slices",
+    "selections",
 )
 """These keys of an audit are there even where their check did not run."""
 
@@ -232,6 +235,7 @@ def _model_summary(study: Study, audit: Audit, known: Annotations) -> Json:
                 "images": [entries[row].path for row in case.finding.images],
                 "name": case.finding.name or None,
                 "expected": known.expected.get(case.finding.id),
+                "words": list(audit.finding_words.get(case.finding.id, ())),
                 "changes_answers": case.evidence.changes_answers,
                 **_exceptions_summary(study, audit, case.finding),
                 **_counter_examples(study, audit, case.finding.id),
@@ -239,6 +243,29 @@ def _model_summary(study: Study, audit: Audit, known: Annotations) -> Json:
             for case in audit.cases
         ],
         "repairs": [_remedy_summary(study, audit, each) for each in remedies(audit, known)],
+        "slices": [
+            {
+                "category": each.category,
+                "images": [entries[row].path for row in each.rows],
+                "accuracy": each.accuracy,
+                "rest_accuracy": each.rest_accuracy,
+                "words": list(each.words),
+                "taken_for": each.taken_for,
+                "has_wrong_labels": each.has_wrong_labels,
+            }
+            for each in audit.slices
+        ],
+        "selections": [
+            {
+                "name": n,
+                "images": own.images,
+                "accuracy": own.accuracy,
+                "rest_accuracy": rest.accuracy,
+            }
+            for n, (own, rest) in selection_tallies(
+                study, audit.classifier, known.selections
+            ).items()
+        ],
         "labels_describe": known.labels_describe,
         "leak": asdict(audit.leak),
         "near_leak": asdict(audit.near_leak) if audit.near_leak else None,

@@ -136,7 +136,7 @@ def _write_report(contents: Contents, made: list[_Made], path: Path, work: Work)
     template = jinja2.Template(asset(REPORT).read_text("utf-8"), autoescape=True, trim_blocks=True)
     record, checked = contents.current, contents.checked_dataset
     summary = summarise(contents) if checked else None
-    illustrated = summary.items[:_ILLUSTRATED] if summary else ()
+    illustrated = (*summary.items[:_ILLUSTRATED], *summary.slices[:_ILLUSTRATED]) if summary else ()
     html = template.render(
         dataset=record.study.dataset if record else contents.source,
         record=record,

@@ -12,13 +12,16 @@ from bovw_studio.explain.heatmaps import DEFAULT_CLASSIFIER, Explainer
 from bovw_studio.explain.painting import DEFAULT_OPACITY
 from bovw_studio.explain.telling import open_questions
 from bovw_studio.explain.words import word_mosaics
+from bovw_studio.explore.naming import MOST_NAMED
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.reliance.audit import Audit
 from bovw_studio.report import sentences
+from bovw_studio.report.explore_sentences import slice_item
 from bovw_studio.report.figures import (
     audit_figures,
     charts,
     external_tables,
+    mistakes,
     montages,
     subgroups,
     tables,
@@ -27,6 +30,7 @@ from bovw_studio.report.figures.content import Drawing, Panels
 from bovw_studio.study.study import Study
 from bovw_studio.study.subgroups import break_down
 from bovw_studio.table import Table
+from bovw_studio.wording import counted
 from bovw_studio.work.workers import Work
 
 ILLUSTRATED_FINDINGS = 8
@@ -50,18 +54,20 @@ class ReportItem:
 
 
 def report_items(contents: Contents, work: Work) -> list[ReportItem]:
-    """List all that there is to show: the audit, its one model, and then the comparison."""
+    """List all that there is to show: one model's weaknesses, the edits, the evidence, the rest."""
     checks = [*_checks(checked)] if (checked := contents.checked_dataset) else []
     if not (record := contents.current):
         return checks
     study, featured = record.study, _featured(record)
     return [
+        *_weaknesses(record, work),
+        *_model(record, featured),
+        *_changes(contents, record),
         *_audit(contents, record),
         *_telling_words(contents, record, work),
         *checks,
-        *_model(record, featured),
         *_external_models(study, record.model, featured),
-        *_comparison(contents, record),
+        *_comparison(record),
         *_heat_maps(record, featured, work),
         _ready("Details", "categories", tables.category_table(study)),
         _ready("Details", "hyperparameters", tables.parameter_table(study), in_report=False),
@@ -83,10 +89,35 @@ def _checks(checked: CheckedDataset) -> Iterator[ReportItem]:
         yield ReportItem(_AUDIT, "outliers", montage)
 
 
+def _weaknesses(record: Record, work: Work) -> Iterator[ReportItem]:
+    study, model = record.study, record.model
+    for number, found in enumerate(record.audit.slices[:MOST_NAMED] if record.audit else (), 1):
+        montage = partial(audit_figures.slice_montage, study, found)
+        yield ReportItem("Weak slices", f"slice-{number}", montage, slice_item(number, found).text)
+    if model in study.accuracies and len(rows := mistakes.surest_mistakes(study, model)):
+        montage = partial(mistakes.mistakes_montage, study, model, rows, work.progress)
+        text = (
+            f"The model names {counted(len(rows), 'test image')} wrongly. In a heat-map, red speaks for "
+            "its wrong answer, and blue against it."
+        )
+        yield ReportItem(_section_of(record), "mistakes", montage, text)
+
+
+def _changes(contents: Contents, record: Record) -> Iterator[ReportItem]:
+    if edits := contents.edits:
+        yield _ready("Your edits", "edits", mistakes.edits_table(record.study.source, edits))
+    for name, table in tables.repair_tables(contents, record, ["Before", "After"]).items():
+        yield _ready("Before and after", name, table)
+
+
+def _section_of(record: Record) -> str:
+    return f"The model: {record.study.classifier(record.model).name}"
+
+
 def _model(record: Record, featured: list[int]) -> Iterator[ReportItem]:
     """List where the report's model is wrong, and what it looked at."""
     study, model = record.study, record.model
-    section = f"The model: {study.classifier(model).name}"
+    section = _section_of(record)
     if model in study.accuracies:
         breakdowns = [break_down(study, model, each) for each in study.attributes.used]
         for each in breakdowns:
@@ -131,7 +162,7 @@ def _heat_maps(record: Record, featured: list[int], work: Work) -> Iterator[Repo
         yield ReportItem(section, "words", partial(_words, study, work), in_report=is_paper)
 
 
-def _comparison(contents: Contents, record: Record) -> list[ReportItem]:
+def _comparison(record: Record) -> list[ReportItem]:
     study = record.study
     show = partial(_ready, COMPARISON, in_report=len(study.results) > 1)
     flagged = record.audit.relied_on() if record.audit else ()
@@ -152,8 +183,7 @@ def _comparison(contents: Contents, record: Record) -> list[ReportItem]:
     if record.sweep:
         found.append(show("sweep", charts.sweep_chart(study, record.sweep)))
         found.append(show("sweep", tables.sweep_table(study, record.sweep)))
-    repaired = tables.repair_tables(contents, record, ["Before repair", "After"])
-    return found + [_ready(COMPARISON, name, table) for name, table in repaired.items()]
+    return found
 
 
 def _external_models(study: Study, subject: str, featured: list[int]) -> Iterator[ReportItem]:
@@ -248,7 +278,7 @@ def _best_example(explainer: Explainer) -> Panels:
     study, category = explainer.study, explainer.category
     rows = np.flatnonzero(study.design.split.test & (study.dataset.labels == category))
     scores = study.results[explainer.classifier].scores[rows, category]
-    return Panels(explainer.explain(study.read(rows[scores.argmax()])), DEFAULT_OPACITY)
+    return Panels(explainer.explain(rows[scores.argmax()]), DEFAULT_OPACITY)
 
 
 def _words(study: Study, work: Work) -> Drawing:

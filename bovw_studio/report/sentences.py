@@ -20,6 +20,7 @@ from bovw_studio.reliance.counter_examples import MIN_MISTAKES
 from bovw_studio.reliance.repair_trial import RepairTrial
 from bovw_studio.reliance.suspects import GOOD_JUDGE
 from bovw_studio.repair.remedies import Remedy, remedies
+from bovw_studio.report.explore_sentences import any_of
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted, listed, named, uncapitalised
 
@@ -79,6 +80,8 @@ def explained(audit: Audit, case: Case) -> str:
         lines.append("Its lead is how far it scores these images above the others.")
     if evidence.verdict == "not_relied_on" and _has_control(finding, evidence):
         lines.append("The control is the same change, made to images that lack this.")
+    if words := audit.finding_words.get(finding.id):
+        lines.append(f"More than the category's other images, these show {any_of(words)}.")
     return " ".join([*lines, counter_examples_sentence(audit, finding.id)]).strip()
 
 

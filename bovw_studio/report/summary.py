@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import get_args
 
 from bovw_studio.arrays import Bools
@@ -12,11 +13,13 @@ from bovw_studio.checks.check import CheckInput
 from bovw_studio.checks.marks.user_marks import MARK
 from bovw_studio.checks.results import CheckedDataset, CheckResults
 from bovw_studio.checks.summary_item import LEVELS, Level, SummaryItem
+from bovw_studio.explore.collection import selection_tallies
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.reliance.audit import Audit, Case, check_input
 from bovw_studio.reliance.suspects import is_good_judge
 from bovw_studio.repair.plan import SUSPECTS, without_cues
 from bovw_studio.report.cue_items import cue_items, cues_checked, matters
+from bovw_studio.report.explore_sentences import selection_sentence, slice_item
 from bovw_studio.report.leak_items import leaks_checked
 from bovw_studio.report.sentences import missing_checks, score_sentence
 from bovw_studio.report.summary_items import model_items
@@ -42,6 +45,8 @@ class Summary:
     """What became of the accuracy, the findings and each blind baseline."""
     depends_on_labels: bool = False
     """Whether it might change with the user's word on what the labels describe."""
+    slices: tuple[SummaryItem, ...] = ()
+    """Where the model is weak. That is no shortcut, and has no say in the level."""
 
 
 def summarise(contents: Contents) -> Summary:
@@ -67,6 +72,7 @@ def summarise(contents: Contents) -> Summary:
         (*checked, *(line for each in results for line in each.checked(study.design))),
         (*gaps, *_models_not_checked(study, audit), *_not_checked(given, audit.checks)),
         depends_on_labels=_depends_on_labels(study, audit, known),
+        slices=tuple(starmap(slice_item, enumerate(audit.slices, 1))),
     )
     original = contents.numbered(record.repair_of)
     return _with_repair(summary, original, record) if original else summary
@@ -74,7 +80,11 @@ def summarise(contents: Contents) -> Summary:
 
 def what_it_lacks(given: CheckInput, checks: CheckResults) -> list[str]:
     """Say why an audit should be brought up to date, if it should."""
-    behind = "" if checks.is_current(given) else "Marks or words have changed since this audit."
+    behind = (
+        ""
+        if checks.is_current(given)
+        else "Marks, words or selections have changed since this audit."
+    )
     return list(filter(None, [missing_checks(checks), behind]))
 
 
@@ -133,7 +143,7 @@ def _because(items: Iterable[SummaryItem]) -> str:
 
 def _with_repair(summary: Summary, original: Record, record: Record) -> Summary:
     """Add what became of the original study. A repair that did harm says so first."""
-    if not (record.repair and record.audit and original.audit):
+    if record.repair is None or not (record.audit and original.audit):
         return summary
     untouched = without_cues(original.study, original.audit, record.repair)
     among = {"test image": None, "test image without the cue": untouched}
@@ -179,6 +189,10 @@ def _checked(study: Study, audit: Audit, known: Annotations, raised: set[str]) -
         elif all(case.evidence.verdict == "not_relied_on" for case in cases):
             yield f"The model does without the part “{name}”."
     yield from leaks_checked(study, audit, raised)
+    if audit.verdicts[audit.classifier].slices == ():
+        yield "No kind of image was found on which the model is clearly weaker than on its category."
+    for name, tallies in selection_tallies(study, audit.classifier, known.selections).items():
+        yield f"Your selection “{name}” has {selection_sentence(*tallies)}"
     if SUSPECTS not in raised:
         strong = sum(suspect.is_strong for suspect in audit.suspects)
         own = " The model's own mistakes could explain them." if strong else ""
@@ -214,6 +228,10 @@ def _models_not_checked(study: Study, audit: Audit) -> Iterator[str]:
             yield f"What {name} relies on, which has not been tested."
         if not set_up.split:
             yield f"Whether {name} was trained on the test images. Its figures are honest only if not."
+    if audit.verdicts[audit.classifier].slices is None:
+        yield "Weak slices, which the version that made this audit did not look for."
+    elif audit.slices and audit.named_with is None:
+        yield "What the weak slices show, in words. That needs the network siglip-base."
     if not is_good_judge(audit.study_suspects, len(study.dataset.entries)):
         yield "Wrong labels, since the study's best model makes too many mistakes to tell them from."
     if audit.label_checker in study.set_ups:

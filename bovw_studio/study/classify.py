@@ -3,37 +3,75 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
+import cv2
 import numpy as np
 
-from bovw_studio.arrays import Doubles, Image
-from bovw_studio.datasets.decoding import decode_image, scale_down
+from bovw_studio.arrays import Doubles, Floats, Image
+from bovw_studio.datasets.decoding import decode_image, reading_from, resized, scale_down
+from bovw_studio.datasets.reading import digest_of
 from bovw_studio.datasets.retouches import SUBJECT_ZOOM, retouched
 from bovw_studio.errors import ImageError
 from bovw_studio.features.subjects import SubjectFinder
-from bovw_studio.study.novelty import NoveltyScore, is_blank
+from bovw_studio.study.novelty import NoveltyScore, is_blank, vectors_of_new
 from bovw_studio.study.study import Study
+from bovw_studio.wording import named
 from bovw_studio.work.workers import Work, in_chunks
 
+Doubt = Literal["unreadable", "blank", "novel", "between", "unconvincing"]
+
 _IMAGES_PER_CHUNK = 8
+_LOOK_SIDE = 160
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Prediction:
     """What a model makes of one image from outside the study."""
 
     path: str
-    label: str | None
-    """None where the model is not sure, or the file could not be read."""
     probabilities: dict[str, float]
     """Of every category, the likeliest first."""
-    reason: str = ""
-    """Why there is no label."""
+    doubt: Doubt | None
+    """Why it gets no label."""
+    fault: str = ""
+    """Why the file cannot be read. The fields below are of one that can."""
+    novelty: float | None = None
+    """Above 1, it is unlike anything in training."""
+    vector: Floats | None = None
+    look: Floats | None = None
+    """As `look_of` gives it."""
+    digest: str = ""
+
+    @property
+    def label(self) -> str | None:
+        return None if self.doubt else next(iter(self.probabilities))
+
+    @property
+    def state(self) -> str:
+        return "" if not self.doubt else "unreadable" if self.fault else "not sure"
+
+    @property
+    def reason(self) -> str:
+        return {
+            None: "",
+            "unreadable": self.fault,
+            "blank": "it is blank",
+            "novel": "it is unlike anything in training",
+            "between": f"it lies between {' and '.join(map(named, list(self.probabilities)[:2]))}",
+            "unconvincing": "no category is convincing",
+        }[self.doubt]
 
     @property
     def note(self) -> str:
-        state = "not sure" if self.probabilities else "unreadable"
-        return f"{state}: {self.reason}" if self.reason else ""
+        return self.reason and f"{self.state}: {self.reason}"
+
+    @property
+    def caption(self) -> str:
+        """Its label, or in a few words why it has none."""
+        if self.doubt == "between":
+            return " or ".join(list(self.probabilities)[:2]) + "?"
+        return "unlike training" if self.doubt == "novel" else self.label or self.state
 
 
 def default_classifier(study: Study) -> str:
@@ -65,15 +103,6 @@ class Labeller:
         self._calibration = study.results[classifier].calibration
         self._novelty = NoveltyScore(study)
 
-    def label(self, paths: Sequence[str], images: Sequence[Image]) -> list[Prediction]:
-        """A prediction for each image, as `working_image` gives it."""
-        features, encode = self._study.features, self._predictor.encode
-        encoded = [features.encode(image) for image in images]
-        views = encoded if encode == features.encode else [encode(image) for image in images]
-        probabilities = self._calibration.probabilities(self._predictor.scores(views))
-        blank, strange = map(is_blank, images, encoded), self._novelty.strange(encoded)
-        return list(map(self._prediction, paths, probabilities, blank, strange))
-
     def label_files(self, paths: Sequence[Path], work: Work) -> Iterator[list[Prediction]]:
         """Predictions in order, a few at a time. An unreadable file gets a note, and no more."""
         work.progress.begin("Classifying", len(paths))
@@ -82,25 +111,39 @@ class Labeller:
             yield predictions
 
     def _label_chunk(self, paths: Sequence[Path]) -> list[Prediction]:
-        images, found = {}, {}
-        for path in paths:
-            try:
-                images[str(path)] = working_image(self._study, path)
-            except ImageError as error:
-                found[str(path)] = Prediction(str(path), None, {}, error.reason)
-        if images:
-            found |= zip(images, self.label(list(images), list(images.values())), strict=True)
-        return [found[str(path)] for path in paths]
+        return [*map(self._label_file, paths)]
 
-    def _prediction(
-        self, path: str, probabilities: Doubles, blank: bool, strange: bool
-    ) -> Prediction:
+    def _label_file(self, path: Path) -> Prediction:
+        study, encode = self._study, self._predictor.encode
+        try:
+            image = working_image(study, path)
+            with reading_from(str(path)):
+                digest = digest_of(path.read_bytes())
+        except ImageError as error:
+            return Prediction(str(path), {}, "unreadable", error.reason)
+        encoded = study.features.encode(image)
+        view = encoded if encode == study.features.encode else encode(image)
+        (probabilities,) = self._calibration.probabilities(self._predictor.scores([view]))
         order = np.argsort(-probabilities, kind="stable")
-        ranked = {self._study.categories[at]: float(probabilities[at]) for at in order}
-        if blank or strange:
-            doubt = "it is blank" if blank else "it is unlike the training images"
-            return Prediction(path, None, ranked, doubt)
-        # Convincing is halfway from a guess to certainty.
-        if probabilities.max() < (1 + 1 / len(ranked)) / 2:
-            return Prediction(path, None, ranked, "no category is convincing")
-        return Prediction(path, next(iter(ranked)), ranked)
+        ranked = {study.categories[at]: float(probabilities[at]) for at in order}
+        vectors = vectors_of_new(study, [encoded])
+        novelty = float(self._novelty.of_vectors(vectors)[0])
+        doubt = "blank" if is_blank(image, encoded) else _doubt(probabilities[order], novelty)
+        return Prediction(str(path), ranked, doubt, "", novelty, vectors[0], look_of(image), digest)
+
+
+def look_of(image: Image) -> Floats:
+    """Measure an image's brightness, colourfulness and sharpness, at one size for all."""
+    small = resized(image, _LOOK_SIDE, _LOOK_SIDE)
+    grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
+    detail = cv2.Laplacian(grey, cv2.CV_32F).std() / max(float(grey.std()), 1)
+    return np.array([grey.mean(), np.ptp(small, axis=2).mean(), detail], np.float32)
+
+
+def _doubt(descending: Doubles, novelty: float) -> Doubt | None:
+    convincing = (1 + 1 / len(descending)) / 2  # Halfway from a guess to certainty.
+    if novelty > 1:
+        return "novel"
+    if descending[0] >= convincing:
+        return None
+    return "between" if descending[:2].sum() >= convincing else "unconvincing"

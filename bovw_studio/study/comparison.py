@@ -12,7 +12,7 @@ from bovw_studio.study.study import Study
 
 @dataclass(frozen=True)
 class AccuracyChange:
-    """A model's accuracy per class in two studies, under the later one's labels."""
+    """A model's accuracy per class in two studies, on test images whose label is the same in both."""
 
     model: str
     images: int
@@ -43,16 +43,15 @@ def accuracy_changes(
     `among` chooses some of the earlier study's images. There is no change without shared test images.
     """
     moved, tested = follow(before.dataset.paths_by_digest, after.dataset), before.design.split.test
-    pairs = [
-        (row, after.dataset.positions[path])
-        for row in np.flatnonzero(tested if among is None else tested & among).tolist()
-        if (
-            path := moved.get(
-                (before.dataset.entries[row].digest, before.dataset.entries[row].path)
-            )
-        )
-    ]
-    if not (pairs := [pair for pair in pairs if after.design.split.test[pair[1]]]):
+    pairs = []
+    for row in np.flatnonzero(tested if among is None else tested & among).tolist():
+        entry = before.dataset.entries[row]
+        at = after.dataset.positions.get(moved.get((entry.digest, entry.path), ""))
+        # A label that was corrected after a look at the model's answers flatters that model.
+        is_alike = at is not None and after.dataset.entries[at].category == entry.category
+        if is_alike and after.design.split.test[at]:
+            pairs.append((row, at))
+    if not pairs:
         return {}
     old, new = np.array(pairs).T
     labels, groups = after.dataset.labels[new], after.design.split.groups[new]

@@ -13,12 +13,12 @@ from bovw_studio.datasets.edits import Edits
 from bovw_studio.datasets.hidden_groups import find_hidden_groups, sets_of
 from bovw_studio.datasets.splits import FOLDS, TEST, Placements, Split, draw_split
 from bovw_studio.errors import DatasetError
+from bovw_studio.study.added_images import MIN_IMAGES, with_added
 from bovw_studio.study.design import Design
 from bovw_studio.study.settings import Settings
 from bovw_studio.wording import close_match, counted, listed
 from bovw_studio.work.workers import Work
 
-MIN_IMAGES = 3
 FEW_TEST_IMAGES = 10
 
 
@@ -37,6 +37,8 @@ def design_study(
     `of_given_split` is the note that says where a split came from, if the entries name their sides.
     """
     background, source, notes = settings.background_in(dataset), source or dataset, []
+    # The others are split as if these did not exist, so adding images changes no test image.
+    added, dataset = dataset.added, dataset.with_added(())
     if small := [name for name, count in dataset.counts.items() if count < MIN_IMAGES]:
         notes.append(f"Left out, with fewer than {MIN_IMAGES} images: {listed(small)}.")
         dataset = _without(dataset, small)
@@ -79,7 +81,8 @@ def design_study(
     if moved := 0 if brings_split else _count_moved(design, earlier or {}):
         notes.append(f"{counted(moved, 'image')} changed sides, to lie beside a copy or its group.")
     _check_spelling(design)
-    design = _settled(design, background, notes)
+    design = with_added(_settled(design, background, notes), added, source, work)
+    notes += design.notes
     return replace(
         design,
         dataset=design.dataset.with_range_of(design.training_entries),
@@ -89,10 +92,12 @@ def design_study(
 
 def edited(design: Design, source: Dataset, edits: Edits) -> Design:
     """The design with its images as the edits now have them. None changes sides."""
-    originals = (source.entries[source.positions[path]] for path in design.dataset.positions)
+    originals = {path: source.entries[row] for path, row in source.positions.items()}
     entries = tuple(
         replace(entry, category=edits.category_of(original))
-        for entry, original in zip(design.dataset.entries, originals, strict=True)
+        for entry in design.dataset.entries
+        # An added image may have been taken back, or have given way to another at its path.
+        if (original := originals.get(entry.path)) and original.digest == entry.digest
         if not edits.excludes(original)
     )
     if entries == design.dataset.entries:
@@ -148,7 +153,8 @@ def _with_entries(design: Design, entries: Sequence[Entry]) -> Design:
     dataset, strata = replace(design.dataset, entries=tuple(entries)), design.strata
     if strata is not None:
         strata = np.unique(strata[kept], return_inverse=True)[1]
-    split = Split(design.split.folds[kept], design.split.groups[kept])
+    groups = np.unique(design.split.groups[kept], return_inverse=True)[1]
+    split = Split(design.split.folds[kept], groups)
     return replace(design, dataset=dataset, split=split, strata=strata, background=None)
 
 

@@ -4,15 +4,16 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from bovw_studio.arrays import Bools, Floats, Image, Ints
+from bovw_studio.arrays import Floats, Image, Ints
 from bovw_studio.features.dinov2.shapes import WIDTH
 from bovw_studio.features.view import Encoded
 from bovw_studio.models.distances import distances
 from bovw_studio.study.study import Study
+from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import slices
 
 _REFERENCES = 4_000
-_JUDGED_PER_FOLD = 500
+_IMAGES_AT_ONCE = 2_000
 _RIDGE = 0.3
 _BLANK = 6
 """Grey levels. Compression leaves this much in a picture of one colour."""
@@ -22,7 +23,7 @@ Strangeness = Callable[[Floats], Floats]
 
 
 class NoveltyScore:
-    """An image is strange if nearly all training images are less so, each judged out of fold."""
+    """How unlike the training images one is. Above 1, nearly all of those are less so, out of fold."""
 
     def __init__(self, study: Study) -> None:
         rows = study.design.evenly_shuffled[:_REFERENCES]
@@ -32,15 +33,26 @@ class NoveltyScore:
         # Folds keep groups and copies together, which would otherwise vouch for each other.
         folds = study.design.split.folds[rows]
         folds = folds if np.ptp(folds) else np.arange(len(rows)) % 2
-        held_out = []
+        self._held_out = np.empty(len(rows), np.float32)
         for own in (folds == at for at in np.unique(folds)):
-            held_out.append(measure(vectors[~own], labels[~own])(vectors[own][:_JUDGED_PER_FOLD]))
-        usual = np.quantile(np.concatenate(held_out), kept, method="higher")
-        self._study, self._strangeness = study, measure(vectors, labels)
-        self._most = study.features.tolerance * usual
+            self._held_out[own] = measure(vectors[~own], labels[~own])(vectors[own])
+        usual = np.quantile(self._held_out, kept, method="higher")
+        self._study, self._rows, self._strangeness = study, rows, measure(vectors, labels)
+        self._most = max(study.features.tolerance * float(usual), 1e-6)
 
-    def strange(self, encoded: Sequence[Encoded]) -> Bools:
-        return self._strangeness(_of_images(self._study, encoded)) > self._most
+    def of_vectors(self, vectors: Floats) -> Floats:
+        return (self._strangeness(vectors) / self._most).clip(min=0)
+
+    def of_study(self, progress: Progress) -> Floats:
+        """Score every image of the study. One that serves as a reference is judged out of fold."""
+        rows = np.arange(len(self._study.dataset.entries))
+        found = np.empty(len(rows), np.float32)
+        progress.begin("Measuring novelty", len(rows))
+        for part in slices(len(rows), _IMAGES_AT_ONCE):
+            found[part] = self.of_vectors(self._study.encoded.vectors(rows[part]))
+            progress.advance(len(found[part]))
+        found[self._rows] = (self._held_out / self._most).clip(min=0)
+        return found
 
 
 def _by_distance(references: Floats, _: Ints) -> Strangeness:
@@ -67,17 +79,16 @@ def is_blank(image: Image, encoded: Encoded) -> bool:
     return np.ptp(image, axis=(0, 1)).max() <= _BLANK or not encoded.present.any()
 
 
-def similar_images(study: Study, image: Image, count: int) -> Ints:
-    """The rows of the training images most like this one, the nearest first."""
-    rows = np.flatnonzero(study.design.split.train)
-    own = _of_images(study, [study.features.encode(image)])
-    gaps = [
-        _gaps(own, study.encoded.vectors(rows[part]))[0] for part in slices(len(rows), _REFERENCES)
-    ]
-    return rows[np.argsort(np.concatenate(gaps), kind="stable")[:count]]
+def nearest_images(study: Study, vector: Floats, among: Ints) -> tuple[Ints, Floats]:
+    """Rank some of the study's rows by their distance from a vector, and return those too."""
+    parts = (among[part] for part in slices(len(among), _IMAGES_AT_ONCE))
+    gaps = np.concatenate([_gaps(vector[None], study.encoded.vectors(rows))[0] for rows in parts])
+    order = np.argsort(gaps, kind="stable")
+    return among[order], gaps[order]
 
 
-def _of_images(study: Study, encoded: Sequence[Encoded]) -> Floats:
+def vectors_of_new(study: Study, encoded: Sequence[Encoded]) -> Floats:
+    """Return images from outside the study in the space of `study.encoded.vectors`."""
     embeddings = study.features.embeddings(encoded)
     if embeddings is None:
         return study.features.comparable(np.array([each.counts() for each in encoded]))

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from bovw_studio.errors import SettingsError
-from bovw_studio.features.dinov2.shapes import INPUT, SIDE
-from bovw_studio.features.dinov2.weights import CREDIT, NAME, load_weights, weights_folder
+from bovw_studio.features.dinov2.shapes import INPUT, SIDE, WIDTH
+from bovw_studio.features.networks.weights import DINOV2
 from bovw_studio.models.scorers import Linear
 from bovw_studio.storage.files import replacing
 from bovw_studio.study.study import Study
@@ -47,7 +47,8 @@ def export_model(study: Study, classifier: str, path: Path) -> int:
     """
     from onnx import helper  # It loads slowly, and most studies need none of it.
 
-    from bovw_studio.features.dinov2.graph import Graph, Transformer
+    from bovw_studio.features.dinov2.graph import Transformer
+    from bovw_studio.features.networks.graph import Graph, Layers
     from bovw_studio.features.subject_graph import INPUT_SIDE, subject_alone
 
     check_exportable(study, classifier)
@@ -56,18 +57,18 @@ def export_model(study: Study, classifier: str, path: Path) -> int:
     assert isinstance(scorer, Linear)
 
     add = Graph()
-    network = Transformer(add, load_weights(weights_folder()))
+    network = Transformer(Layers(add, DINOV2.load(), WIDTH))
     finder = study.design.subject_finder
     image, side = (subject_alone(network, finder), INPUT_SIDE) if finder else (INPUT, SIDE)
     tokens = add("LpNormalization", network.tokens(image))
     patches = network.patch_tokens(tokens)
     mean = add("LpNormalization", add("ReduceMean", patches, axes=[1], keepdims=0))
     embedding = add("Concat", add("Gather", tokens, np.array(0), axis=1), mean, axis=1)
-    scores = network.linear(embedding, scorer.weights.T, scorer.bias)
+    scores = network.layers.linear(embedding, scorer.weights.T, scorer.bias)
     logits = add("Asinh", add("Add", add("Mul", scores, calibration.slopes), calibration.offsets))
     add("Softmax", add("Mul", logits, np.array(calibration.sharpness)), output=OUTPUT)
 
-    model = add.model({OUTPUT: (1, len(study.categories))}, side)
+    model = add.model({INPUT: (1, 3, side, side)}, {OUTPUT: (1, len(study.categories))})
     model.producer_name, model.producer_version = "BoVW Studio", __version__
     about = {
         "labels": json.dumps(study.categories),
@@ -75,7 +76,7 @@ def export_model(study: Study, classifier: str, path: Path) -> int:
         "scale": "unit",
         "channels": "rgb",
         "fit": "squeeze",
-        "network": f"{NAME} ({CREDIT})",
+        "network": f"{DINOV2.name} ({DINOV2.credit})",
     }
     if trained.final:
         tested = compress(study.dataset.entries, study.design.split.test)

@@ -10,8 +10,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from bovw_studio.features import subjects
-from bovw_studio.features.dinov2.graph import Graph
 from bovw_studio.features.dinov2.shapes import CELLS, INPUT
+from bovw_studio.features.networks.graph import Graph
 from bovw_studio.features.subject_graph import INPUT_SIDE, enlarged, tidied
 from bovw_studio.features.subjects import keeping
 
@@ -20,7 +20,8 @@ SNAKE[::2] = SNAKE[1::4, -1] = SNAKE[3::4, 0] = True
 
 
 def session_of(add, outputs, side):
-    return onnxruntime.InferenceSession(add.model(outputs, side).SerializeToString())
+    model = add.model({INPUT: (1, 3, side, side)}, outputs)
+    return onnxruntime.InferenceSession(model.SerializeToString())
 
 
 @cache

@@ -11,7 +11,7 @@ from huggingface_hub import constants
 
 import bovw_studio as bovw
 from bovw_studio.errors import CancelledError, WeightsError
-from bovw_studio.features.dinov2 import weights
+from bovw_studio.features.networks.weights import DINOV2, SIGLIP, TENSORS
 from bovw_studio.work.progress import Progress
 from tests.small_projects import QUICK, write_stripes
 
@@ -51,7 +51,9 @@ def server(monkeypatch, tmp_path):
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("BOVW_WEIGHTS_DIR", str(tmp_path / "weights"))
-        monkeypatch.setattr(weights, "SHA256", hashlib.sha256(CONTENT).hexdigest())
+        for digests in (DINOV2.digests, SIGLIP.digests):
+            for name in digests:
+                monkeypatch.setitem(digests, name, hashlib.sha256(CONTENT).hexdigest())
         thread = threading.Thread(target=server.serve_forever, args=[0.01])
         thread.start()
         yield server
@@ -64,9 +66,9 @@ def test_they_are_fetched_once_at_the_pinned_revision_with_a_word(server, caplog
         bovw.download("dinov2-small")
     ((asked, _),) = server.requests
     assert asked.startswith("/facebook/dinov2-small/resolve/ed25f3a")
-    assert weights.read_weights(weights.weights_folder()) == CONTENT
+    assert (DINOV2.folder / TENSORS).read_bytes() == CONTENT
     assert caplog.text.count("Downloading DINOv2-small (88 MB") == 1
-    assert [path.name for path in weights.weights_folder().iterdir()] == [weights.FILE]
+    assert [path.name for path in DINOV2.folder.iterdir()] == [TENSORS]
 
 
 def test_the_server_gets_the_token_and_no_telemetry(server):
@@ -81,14 +83,14 @@ def test_a_dropped_download_resumes(server):
     server.most = 3 * 2**16
     bovw.download("dinov2-small")
     assert [start for _, start in server.requests] == [0, server.most]
-    assert weights.read_weights(weights.weights_folder()) == CONTENT
+    assert (DINOV2.folder / TENSORS).read_bytes() == CONTENT
 
 
 def test_it_reports_progress_and_a_cancel_leaves_nothing():
     progress = Progress(lambda status: status.fraction and progress.cancel())
     with pytest.raises(CancelledError):
         bovw.download("dinov2-small", progress=progress)
-    assert not list(weights.weights_folder().iterdir())
+    assert not list(DINOV2.folder.iterdir())
 
 
 def test_offline_mode_asks_no_server(server, monkeypatch):
@@ -113,7 +115,7 @@ def test_a_bad_download_names_its_cause_and_leaves_nothing(server, monkeypatch, 
     vars(server).update(fault)
     with pytest.raises(bovw.BovwError, match=cause):
         bovw.download("dinov2-small")
-    assert not list(weights.weights_folder().iterdir())
+    assert not list(DINOV2.folder.iterdir())
 
 
 def test_with_no_network_learned_says_how_to_get_them_and_others_work(monkeypatch, tmp_path):
@@ -133,9 +135,15 @@ def test_with_no_network_learned_says_how_to_get_them_and_others_work(monkeypatc
 def test_they_are_carried_in_a_folder_and_checked_there(tmp_path):
     folder = tmp_path / "stick"
     bovw.download("dinov2-small", folder)
-    assert not weights.has_weights()
-    weights.install_weights(folder)
-    assert weights.has_weights()
-    (folder / weights.FILE).write_bytes(b"Something else.")
+    assert not DINOV2.is_here
+    DINOV2.install(folder)
+    assert DINOV2.is_here
+    (folder / TENSORS).write_bytes(b"Something else.")
     with pytest.raises(bovw.BovwError, match="digest is wrong"):
         bovw.run(tmp_path, preset="learned", weights=folder)
+
+
+def test_the_second_network_comes_with_its_pieces_and_leaves_the_first_alone(server):
+    bovw.download("siglip-base")
+    assert [path.split("/")[-1] for path, _ in server.requests] == list(SIGLIP.digests)
+    assert (SIGLIP.is_here, DINOV2.is_here) == (True, False)

@@ -76,10 +76,10 @@ def test_another_model_classifies_the_same_images_again(user, demo_project, fish
     user.files = [[fish]]
     user.click(page.open_button)
     user.settle()
-    before = page.items[0].prediction
+    before = page.batch.predictions[0]
     user.choose_model("naive_bayes")
-    (item,) = page.items
-    assert item.prediction.probabilities != before.probabilities
+    (after,) = page.batch.predictions
+    assert after.probabilities != before.probabilities
     assert page.detail.heat.heat_maps[0].model == "Naive Bayes"
 
 
@@ -87,7 +87,7 @@ def test_a_drop_before_any_model_says_what_to_do_and_is_kept(user, messy_project
     user.open(shutil.copy(fish, tmp_path))
     assert "There is no model yet" in user.reads()
     user.open(messy_project)
-    assert len(user.go("Classify").items) == 1
+    assert len(user.go("Classify").batch.predictions) == 1
 
 
 def test_a_dark_digit_on_white_paper_is_read(user, digits_project, digits_study, tmp_path):

@@ -9,8 +9,10 @@ from distributed import LocalCluster
 
 import bovw_studio as bovw
 from bovw_studio.explain.heatmaps import Explainer
-from bovw_studio.features.dinov2 import graph, network
-from bovw_studio.features.dinov2.network import run_network, squeezed, unit
+from bovw_studio.features.dinov2 import network
+from bovw_studio.features.dinov2.network import run_network, squeezed
+from bovw_studio.features.networks import graph, runtime
+from bovw_studio.features.networks.runtime import unit
 from bovw_studio.storage.keys import content_key
 from tests.audit.scenes import scene
 from tests.small_projects import QUICK, current, save_image, write_stripes
@@ -44,20 +46,20 @@ def passes(monkeypatch):
 def test_the_graph_gives_the_makers_tokens_and_8_bits_nearly_do():
     np.testing.assert_allclose(run_network(PROBE, 32)[0][0, :6], CLASS_TOKEN, atol=2e-3)
     square = squeezed(scene(0))
-    exact, fast = (unit(run_network(square, bits)[0]) for bits in (32, network.best_bits()))
+    exact, fast = (unit(run_network(square, bits)[0]) for bits in (32, runtime.best_bits()))
     assert (exact * fast).sum(axis=1).mean() > 0.9
 
 
 def test_a_processor_whose_sums_saturate_gets_32_bits(monkeypatch, tmp_path):
     monkeypatch.setenv("BOVW_WEIGHTS_DIR", str(tmp_path))
-    linear = graph.QuantisedTransformer.linear
+    linear = graph.QuantisedLayers.linear
 
     def saturating(self, *arguments):
         return self.add("Min", linear(self, *arguments), np.array(113.0))
 
-    monkeypatch.setattr(graph.QuantisedTransformer, "linear", saturating)
-    monkeypatch.setattr(network, "adds_bytes_exactly", network.adds_bytes_exactly.__wrapped__)
-    assert network.best_bits() == 32
+    monkeypatch.setattr(graph.QuantisedLayers, "linear", saturating)
+    monkeypatch.setattr(runtime, "adds_bytes_exactly", runtime.adds_bytes_exactly.__wrapped__)
+    assert runtime.best_bits() == 32
 
 
 def test_every_model_names_images_and_embedding_is_the_default(project, root):
@@ -115,7 +117,7 @@ def test_it_is_audited_repaired_and_exported(root, tmp_path):
 def test_an_unrelated_picture_is_refused_with_the_reason(project, tmp_path):
     save_image(scene(0), tmp_path / "scene.png")
     (found,) = project.classify(tmp_path)
-    assert (found["label"], found["note"]) == (None, "not sure: it is unlike the training images")
+    assert (found["label"], found["note"]) == (None, "not sure: it is unlike anything in training")
 
 
 def test_without_weights_a_project_shows_its_results_and_says_what_else_needs(

@@ -2,9 +2,8 @@
 
 SIDE = 224
 """The side of the square that an image is squeezed to, in pixels."""
-PATCH = 14
-CELLS = SIDE // PATCH
-"""Patches along each side."""
+CELLS = 16
+"""Patches along each side, of 14 pixels each."""
 WIDTH = 384
 """Numbers in a token."""
 EMBEDDING = 2 * WIDTH

@@ -8,8 +8,10 @@ from typing import TypeVar
 
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.reading import read_image
-from bovw_studio.features.dinov2.network import Bits, NetworkOutput, network_output, squeezed
+from bovw_studio.features.dinov2.network import NetworkOutput, network_output, squeezed
 from bovw_studio.features.dinov2.shapes import SIDE
+from bovw_studio.features.networks.runtime import Bits
+from bovw_studio.storage.cache import Cache
 from bovw_studio.storage.keys import content_key
 from bovw_studio.work.workers import Work, in_chunks
 
@@ -40,13 +42,21 @@ def reduce_tokens(
 def _reduce_chunk(
     reduce: Reduce[T], root: Path, bits: Bits, work: Work, chunk: Sequence[Entry]
 ) -> list[T]:
-    def compute(entry: Entry) -> tuple[NetworkOutput, tuple[int, ...]]:
+    results = []
+    for entry in chunk:
+        work.progress.check()
+        results.append(reduce(*output_of_entry(root, entry, bits, work.cache)))
+    return results
+
+
+def output_of_entry(
+    root: Path, entry: Entry, bits: Bits, cache: Cache
+) -> tuple[NetworkOutput, tuple[int, ...]]:
+    """Return the network's pass over an image, and the image's shape at the working size."""
+
+    def compute() -> tuple[NetworkOutput, tuple[int, ...]]:
         image = read_image(root, entry, WORKING_SIDE)
         return network_output(squeezed(image), bits), image.shape[:2]
 
-    results, kind = [], tuple[NetworkOutput, tuple[int, ...]]
-    for entry in chunk:
-        work.progress.check()
-        key = content_key("dinov2-small output", bits, entry.key)
-        results.append(reduce(*work.cache.fetch(key, kind, partial(compute, entry))))
-    return results
+    key = content_key("dinov2-small output", bits, entry.key)
+    return cache.fetch(key, tuple[NetworkOutput, tuple[int, ...]], compute)

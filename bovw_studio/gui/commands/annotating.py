@@ -69,6 +69,40 @@ class Annotating(Commands):
         known = replace(self.document.annotations, labels_describe=described)
         self.document.annotate("Say what the labels describe", known)
 
+    def name_images(self, digests: Sequence[str]) -> None:
+        """Ask for a name for some images, and test them as an attribute."""
+        prompt = "What do these images have in common? The audit will test it as an attribute."
+        name, accepted = QInputDialog.getText(self.window, "Name and test", prompt)
+        if accepted:
+            known = self.document.annotations.with_selection(name.strip(), digests)
+            self.document.annotate("Name a selection", known)
+            self.studio.studying.audit(then=lambda: self._show_selection(name.strip()))
+
+    def forget_selections(self) -> None:
+        self.document.annotate(
+            "Forget selections", replace(self.document.annotations, selections={})
+        )
+        self.studio.studying.audit()
+
+    def _show_selection(self, name: str) -> None:
+        findings = self.document.audit.checks.findings if self.document.audit else ()
+        if any((each.kind, each.name) == (ATTRIBUTE.kind, name) for each in findings):
+            self.document.go(Link("Audit", title=name))
+        else:
+            self.say(
+                f"“{name}” does not go with any category, so it is no shortcut. It is now a filter."
+            )
+
+    def edit_phrases(self) -> None:
+        known = self.document.annotations
+        prompt = "Your phrases for naming images, one on a line. Each completes “a photo of”."
+        text, accepted = QInputDialog.getMultiLineText(
+            self.window, "Phrases", prompt, "\n".join(known.phrases)
+        )
+        if accepted:
+            self.document.annotate("Change the phrases", known.with_phrases(text.splitlines()))
+            self.studio.studying.find_words()
+
     def toggle_expected(self, subject: str) -> None:
         known = self.document.annotations
         if subject in known.expected:

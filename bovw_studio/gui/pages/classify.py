@@ -1,21 +1,23 @@
 """Dropped images, their labels and the reasons."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QSize
-from PySide6.QtGui import QImage, QKeySequence, QShortcut
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QLabel, QProgressBar, QPushButton, QWidget
 
 from bovw_studio.arrays import Image
-from bovw_studio.datasets.decoding import decode_image, scale_down
+from bovw_studio.datasets.decoding import decode_image
 from bovw_studio.datasets.formats import EXTENSIONS
-from bovw_studio.datasets.walking import find_images
 from bovw_studio.errors import ImageError, ModelError
 from bovw_studio.explain.heatmaps import Explainer, HeatMap
+from bovw_studio.explore.collection import NEW
 from bovw_studio.gui import dialogs
+from bovw_studio.gui.batch import Source
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.dropping import dropped_images
 from bovw_studio.gui.pages.page import NextStep, Page
@@ -24,14 +26,12 @@ from bovw_studio.gui.theme import BAD, UNSURE
 from bovw_studio.gui.ui import STRETCH, button, column, enable, holder, label, menu_text, row, split
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.heat_view import HeatView
-from bovw_studio.gui.widgets.pictures import from_qimage
 from bovw_studio.report.figures.content import shortened
-from bovw_studio.study.classify import Labeller, Prediction, default_classifier, working_image
-from bovw_studio.study.novelty import similar_images
+from bovw_studio.study.classify import Prediction, working_image
+from bovw_studio.study.novelty import nearest_images
 from bovw_studio.study.study import Study
 from bovw_studio.wording import capitalised, counted
 from bovw_studio.work.progress import Progress
-from bovw_studio.work.workers import Work
 
 _INVITATION = "Drop images or folders here,\nor paste an image."
 _CAUTION = (
@@ -43,25 +43,15 @@ _CHOICES = 4
 _SIMILAR = 7
 
 
-@dataclass(frozen=True, eq=False)
-class _Item:
-    """Pairs a prediction with the file or the pasted picture that it is about."""
-
-    source: Path | Image
-    prediction: Prediction
-
-
 class ClassifyPage(Page):
-    """Labels the images that the user brings, and does so again when the model changes."""
+    """Shows each new image's label, and the reasons for it."""
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
-        self.items: list[_Item] = []
-        self._unsure = self._unreadable = 0
-        self._queue: list[Path | QImage] = []
-        """What has been given, but not yet handed to a task."""
-        self._given: list[Path | QImage] = []
-        self._classifier = ""
+        self.batch = studio.batch
+        self._counts = Counter[str]()
+        self._first_unseen = 0
+
         self.gallery = Gallery(studio, "Classified images", QSize(96, 72))
         self.stand_in = label(role="quiet")
         self.detail, self.summary = ClassifyDetail(studio), label(role="quiet")
@@ -70,18 +60,28 @@ class ClassifyPage(Page):
         )
         self.paste_button = button("Paste", self.paste, symbol="content-paste")
         QShortcut(QKeySequence.StandardKey.Paste, self).activated.connect(self.paste)
+        self.explore_button = button(
+            "Explore",
+            partial(self.document.go, Link("Explore", title=NEW)),
+            hint="Shows them on the map, where they can be sorted, corrected and added to training.",
+        )
         self.export_button = button("Export CSV…", self._export, symbol="tray-arrow-down")
-        self.clear_button = button("Clear", self._clear)
-        buttons = self.open_button, self.paste_button, self.export_button, self.clear_button
+        self.clear_button = button("Clear", self.batch.clear)
+        buttons = self.open_button, self.paste_button, self.explore_button, self.export_button
         parts = split((self.gallery, 340), (self.detail, 840))
-        top = row(*buttons, self.summary, STRETCH, self.stand_in)
+        top = row(*buttons, self.clear_button, self.summary, STRETCH, self.stand_in)
         self.caution = label(_CAUTION, "quiet")
         self.set_body(column(top, parts, self.caution, grow=parts), focus=self.gallery)
+
         self.gallery.current_changed.connect(self._show_item)
+        self.batch.restarted.connect(self._start_over)
+        self.batch.grew.connect(self._extend)
+        self.batch.finished.connect(self._finished)
+        self._start_over()
 
     def next_step(self) -> NextStep | None:
         step = super().next_step()
-        if step and self._given:
+        if step and self.batch.given:
             text = f"There is no model yet. {step.text} What you dropped is kept for then."
             return step._replace(text=text)
         return step
@@ -90,21 +90,22 @@ class ClassifyPage(Page):
         self.caution.setVisible(self.study.embeddings is None)
 
     def show_models(self) -> None:
-        if not self.has_new_subject:
-            return
-        study = self.study
-        absence = study.predictor(self.model).absence
-        self._classifier = default_classifier(study) if absence else self.model
-        name = study.classifier(self._classifier).name
+        self.batch.follow(self.study, self.model)
+        absence = self.study.predictor(self.model).absence
+        name = self.study.classifier(self.batch.classifier).name
         self.stand_in.setText(f"{name} stands in, since {absence}." if absence else "")
-        self._start_over()
 
-    def add(self, sources: Sequence[Path | QImage]) -> None:
-        self._given += sources
-        self._queue += sources
+    def refresh(self) -> None:
+        self._extend()
+
+    def follow(self, link: Link) -> None:
+        if link.row is not None:
+            self.gallery.select(link.row)
+
+    def add(self, sources: Sequence[Source]) -> None:
+        self._first_unseen = len(self.batch.predictions)
+        self.batch.add(sources)
         self.catch_up(even_hidden=True)
-        if self.document.study:
-            self._work_through_queue()
 
     def paste(self) -> None:
         data = QApplication.clipboard().mimeData()  # None on some systems, while it is empty.
@@ -119,63 +120,34 @@ class ClassifyPage(Page):
         self.add(dialogs.choose_files(self, "Classify images", kinds))
 
     def _export(self) -> None:
-        self.studio.exporting.save_labels([item.prediction for item in self.items])
-
-    def _clear(self) -> None:
-        self._given = []
-        self._start_over()
+        self.studio.exporting.save_labels(list(self.batch.predictions))
 
     def _start_over(self) -> None:
-        self.tasks.cancel(self)
-        items: list[_Item] = []
-        self.items, self._queue = items, list(self._given)
-        self.gallery.show_tiles(0, partial(_tile, items), partial(_thumbnail, items), _INVITATION)
-        self._unsure = self._unreadable = 0
+        found = self.batch.predictions
+        self.gallery.show_tiles(0, partial(_tile, found), partial(_thumbnail, found), _INVITATION)
+        self._counts, self._first_unseen = Counter(), 0
         self.detail.clear()
-        self._count()
-        self._work_through_queue()
+        self._extend()
 
-    def _work_through_queue(self) -> None:
-        if not self._queue or self.tasks.is_busy(self):
-            return
-        sources, self._queue = self._queue, []
-        study, name = self.study, self._classifier
-        receive = partial(self._receive, self.items, len(self.items))
+    def _extend(self) -> None:
+        found = self.batch.predictions
+        self._counts.update(each.state for each in found[self.gallery.count :])
+        self.gallery.extend_to(len(found))
+        is_in_sight = self._study and self._study is self.document.study
+        if is_in_sight and 0 <= self._first_unseen < len(found):
+            self.gallery.select(self._first_unseen)
+            self._first_unseen = -1
+        parts = [f"{count:,} {what}" for what, count in sorted(self._counts.items()) if what]
+        self.summary.setText(", ".join([counted(len(found), "image"), *parts]) if found else "")
+        for each in (self.explore_button, self.export_button, self.clear_button):
+            enable(each, bool(found), otherwise=self.gallery)
 
-        def classify(progress: Progress) -> None:
-            for batch in _classify(study, name, sources, progress):
-                self.tasks.post(partial(receive, batch))
-
-        self.tasks.start(self, classify, self._finished, title="Classifying")
-
-    def _finished(self, _: None) -> None:
-        if not self.items:
+    def _finished(self) -> None:
+        if self.batch.given and not self.batch.predictions:
             self.summary.setText("No images were found there.")
-        self._work_through_queue()
-
-    def _receive(self, items: list[_Item], first: int, batch: list[_Item]) -> None:
-        if items is not self.items:  # The model or the study has changed meanwhile.
-            return
-        items += batch
-        unlabelled = [item.prediction for item in batch if item.prediction.label is None]
-        self._unsure += sum(bool(each.probabilities) for each in unlabelled)
-        self._unreadable += sum(not each.probabilities for each in unlabelled)
-        self.gallery.extend_to(len(items))
-        if len(items) == first + len(batch):
-            self.gallery.select(first)
-        self._count()
-
-    def _count(self) -> None:
-        counts = {"not sure": self._unsure, "unreadable": self._unreadable}
-        parts = [counted(len(self.items), "image")]
-        parts += [f"{count:,} {what}" for what, count in counts.items() if count]
-        self.summary.setText(", ".join(parts) if self.items else "")
-        self.export_button.setEnabled(bool(self.items))
-        enable(self.clear_button, bool(self.items), otherwise=self.gallery)
 
     def _show_item(self, at: int) -> None:
-        item = self.items[at]
-        self.detail.show_prediction(self.study, self._classifier, item.source, item.prediction)
+        self.detail.show_prediction(self.study, self.batch.classifier, self.batch.predictions[at])
 
 
 class ClassifyDetail(QWidget):
@@ -184,7 +156,7 @@ class ClassifyDetail(QWidget):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._document, self._tasks = studio.document, studio.tasks
-        self._shown: tuple[Study, str, Path | Image, list[str]] | None = None
+        self._shown: tuple[Study, str, Prediction] | None = None
         self._category, self._similar = 0, list[int]()
         self.label, self.note = label(role="title", wrap=True), label(role="quiet", wrap=True)
         self.choices: list[tuple[QWidget, QPushButton, QProgressBar]] = []
@@ -215,12 +187,10 @@ class ClassifyDetail(QWidget):
         self.heat.show_message("")
         self.hide()
 
-    def show_prediction(
-        self, study: Study, classifier: str, source: Path | Image, found: Prediction
-    ) -> None:
+    def show_prediction(self, study: Study, classifier: str, found: Prediction) -> None:
         self.show()
         ranked = list(found.probabilities.items())[:_CHOICES]
-        self._shown = study, classifier, source, [name for name, _ in ranked]
+        self._shown = study, classifier, found
         self.label.setText(found.label or ("Not sure" if ranked else "Unreadable"))
         self.note.setText(f"{Path(found.path).name}\n{capitalised(found.reason)}")
         for at, (line, name, bar) in enumerate(self.choices):
@@ -235,7 +205,8 @@ class ClassifyDetail(QWidget):
 
     def _explain(self, choice: int) -> None:
         assert self._shown
-        study, classifier, source, names = self._shown
+        study, classifier, found = self._shown
+        names = list(found.probabilities)
         for at, (_, name, _) in enumerate(self.choices):
             name.setChecked(at == choice)
         predictor = study.predictor(classifier)
@@ -248,9 +219,11 @@ class ClassifyDetail(QWidget):
         explainer = Explainer(study, classifier, self._category, "evidence", final=True)
 
         def explain(progress: Progress) -> tuple[HeatMap, list[int]]:
-            image = working_image(study, source)
-            (heat_map,) = self.heat.sharpen([explainer], lambda: image, progress)
-            return heat_map, similar_images(study, image, _SIMILAR).tolist()
+            assert found.vector is not None
+            image = working_image(study, Path(found.path))
+            (heat_map,) = self.heat.sharpen([explainer], image, progress)
+            rows, _ = nearest_images(study, found.vector, np.flatnonzero(study.design.split.train))
+            return heat_map, rows[:_SIMILAR].tolist()
 
         title = "Hiding regions" if explainer.is_slow else None
         show = partial(self._show_reasons, study)
@@ -281,28 +254,13 @@ def _show_share(text: QLabel, thousandths: int) -> None:
     text.setText(f"{thousandths / 1_000:.0%}")
 
 
-def _classify(
-    study: Study, classifier: str, sources: Sequence[Path | QImage], progress: Progress
-) -> Iterator[list[_Item]]:
-    labeller = Labeller(study, classifier)
-    for picture in (source for source in sources if isinstance(source, QImage)):
-        image = scale_down(from_qimage(picture), study.features.max_side)
-        yield [_Item(image, *labeller.label(["Pasted image"], [working_image(study, image)]))]
-    paths = find_images([source for source in sources if isinstance(source, Path)], progress)
-    for predictions in labeller.label_files(paths, Work(progress)):
-        yield [_Item(Path(prediction.path), prediction) for prediction in predictions]
-
-
-def _tile(items: list[_Item], at: int) -> Tile:
-    prediction = items[at].prediction
+def _tile(found: list[Prediction], at: int) -> Tile:
+    prediction = found[at]
     hint = f"{prediction.path}\n{prediction.note}".strip()
-    if not prediction.probabilities:
+    if prediction.fault:
         return Tile(Path(prediction.path).name, hint, BAD)
-    if prediction.label is None:
-        return Tile("not sure", hint, UNSURE)
-    return Tile(prediction.label, hint)
+    return Tile(prediction.caption, hint, UNSURE if prediction.doubt else None)
 
 
-def _thumbnail(items: list[_Item], at: int) -> Image:
-    source = items[at].source
-    return decode_image(source, _THUMBNAIL_SIDE) if isinstance(source, Path) else source
+def _thumbnail(found: list[Prediction], at: int) -> Image:
+    return decode_image(Path(found[at].path), _THUMBNAIL_SIDE)

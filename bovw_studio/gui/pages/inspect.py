@@ -30,6 +30,7 @@ from bovw_studio.gui.ui import STRETCH, Choice, column, holder, label, row, spli
 from bovw_studio.gui.widgets.category_list import CategoryList
 from bovw_studio.gui.widgets.gallery import Gallery, Tile
 from bovw_studio.gui.widgets.heat_view import HeatView
+from bovw_studio.reliance.counter_examples import held_out_answers
 from bovw_studio.report.figures.content import shortened
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted
@@ -167,7 +168,7 @@ class InspectPage(Page):
         if outcome != _LINKED:
             rows = browse(study, name, category, outcome, test=test).tolist()
         scores = study.results[name].scores[:, category]
-        yes = accepted(study, name, category)
+        yes, named = accepted(study, name, category), held_out_answers(study, name)
         labels, entries = study.dataset.labels, study.dataset.entries
 
         def tile(at: int) -> Tile:
@@ -175,7 +176,9 @@ class InspectPage(Page):
             entry, own = entries[row], labels[row] == category
             if np.isnan(scores[row]):
                 return Tile(entry.category, entry.path, entry=entry)
-            right, score = yes[row] == own, score_text(scores[row])
+            # A binary model may accept an image that another category's model then wins.
+            is_misnamed = named[row] not in (-1, labels[row])
+            right, score = yes[row] == own and not is_misnamed, score_text(scores[row])
             caption = f"{'✓' if right else '✗'} {score if own else entry.category}"
             return Tile(caption, f"{entry.path}\nScore {score}", GOOD if right else BAD, entry)
 
@@ -259,7 +262,7 @@ class InspectPage(Page):
             self.heat.show_message("Choose another set of images below.")
         else:
             title = "Hiding regions" if any(each.is_slow for each in explainers) else None
-            start(partial(self.heat.sharpen, explainers, partial(study.read, row)), title=title)
+            start(partial(self.heat.sharpen, explainers, row), title=title)
 
     def _show_heat(self, heat_maps: list[HeatMap]) -> None:
         self.heat.show_heat(*heat_maps)
@@ -282,10 +285,10 @@ class InspectPage(Page):
 def _thumbnail(
     study: Study, rows: Sequence[int], explainer: Explainer | None, opacity: float, at: int
 ) -> Image:
-    image = study.read(rows[at])
     with suppress(ModelError, WeightsError):  # The large view says why there is no heat.
-        return overlaid(explainer.explain(image), opacity) if explainer else image
-    return image
+        if explainer:
+            return overlaid(explainer.explain(rows[at]), opacity)
+    return study.read(rows[at])
 
 
 def _slider(value: float, hint: str) -> QSlider:

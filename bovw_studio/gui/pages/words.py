@@ -10,8 +10,8 @@ from bovw_studio.errors import ImageError
 from bovw_studio.explain.heatmaps import Explainer
 from bovw_studio.explain.painting import outlined
 from bovw_studio.explain.words import where_it_falls, word_frequencies, word_mosaics
-from bovw_studio.features.dinov2.weights import has_weights
 from bovw_studio.features.learned_vocabulary import LearnedVocabulary
+from bovw_studio.features.networks.weights import DINOV2
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.page import NO_WEIGHTS, NextStep, Page
 from bovw_studio.gui.studio import Studio
@@ -63,7 +63,7 @@ class WordsPage(Page):
         study = self.document.study
         if study and study.settings.has_words and self.document.missing_because:
             return NextStep("Words are shown as patches of training images. Locate the dataset.")
-        if study and isinstance(study.features, LearnedVocabulary) and not has_weights():
+        if study and isinstance(study.features, LearnedVocabulary) and not DINOV2.is_here:
             return NextStep(NO_WEIGHTS)
         return super().next_step()
 

@@ -5,14 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 from PySide6 import QtCore, QtGui
 from PySide6.QtCore import QEvent, QModelIndex, QRect, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
-from bovw_studio.arrays import Image
+from bovw_studio.arrays import Image, Ints
 from bovw_studio.datasets.dataset import Entry
-from bovw_studio.errors import ImageError, WeightsError
+from bovw_studio.errors import ImageError, ModelError, WeightsError
+from bovw_studio.gui.document import Link
 from bovw_studio.gui.studio import Studio
 from bovw_studio.gui.theme import UNSURE
 from bovw_studio.gui.ui import passing_menu, tip
@@ -55,6 +57,7 @@ class Gallery(QListView):
         self._empty_text = ""
         self.opens_on_click = True
         """Otherwise a click only selects, as it does with Ctrl or Shift, and a double click opens."""
+        self.opens_in_explore = True
         # Qt lays out every item. A model in Python would be called for each of them.
         self._model = QtCore.QStringListModel(self)
         self.setModel(self._model)
@@ -90,8 +93,16 @@ class Gallery(QListView):
         return self.picture_size + QSize(2 * _PADDING, 2 * _PADDING + caption)
 
     @property
+    def selected(self) -> Ints:
+        """The positions of the selected tiles, in order."""
+        runs = [
+            np.arange(e.top(), e.bottom() + 1) for e in self.selectionModel().selection().toList()
+        ]
+        return np.unique(np.concatenate(runs)) if runs else np.arange(0)
+
+    @property
     def selected_entries(self) -> list[Entry]:
-        tiles = (self.tile(index.row()) for index in self.selectedIndexes())
+        tiles = (self.tile(at) for at in self.selected.tolist())
         return [tile.entry for tile in tiles if tile.entry]
 
     def show_tiles(
@@ -116,7 +127,8 @@ class Gallery(QListView):
         self.setFixedHeight(rows * self.tile_size.height() + 2 * self.frameWidth() + 2)
 
     def extend_to(self, count: int) -> None:
-        self._model.insertRows(self.count, count - self.count)
+        if count > self.count:
+            self._model.insertRows(self.count, count - self.count)
 
     def reload(self, load: Callable[[int], Image]) -> None:
         self._load = load
@@ -126,6 +138,15 @@ class Gallery(QListView):
 
     def select(self, at: int) -> None:
         self.setCurrentIndex(self._model.index(at))
+
+    def explore(self, title: str = "") -> None:
+        """Open those of its images that the current study has in Explore."""
+        document = self._studio.document
+        assert document.study
+        entries = filter(None, (self.tile(at).entry for at in range(self.count)))
+        rows = (document.study.dataset.positions.get(entry.path) for entry in entries)
+        found = [row for row in dict.fromkeys(rows) if row is not None]
+        document.go(Link("Explore", rows=found, title=title or self.accessibleName()))
 
     def picture(self, at: int) -> QImage | None:
         """Return a thumbnail: None until it is loaded, and a null image if it cannot be."""
@@ -155,6 +176,9 @@ class Gallery(QListView):
         if entries := self.selected_entries:
             menu = passing_menu(self)
             self._studio.editing.fill_menu(menu, entries)
+            if self._studio.document.study and self.opens_in_explore:
+                menu.addSeparator()
+                menu.addAction("Open all in Explore", self.explore)
             menu.popup(event.globalPos())
         else:
             event.ignore()
@@ -206,7 +230,7 @@ def _load(
         progress.check()
         try:
             pictures[at] = fitted(to_qimage(load(at)), size, ratio)
-        except (ImageError, WeightsError):
+        except (ImageError, ModelError, WeightsError):
             pictures[at] = QImage()
     return pictures
 

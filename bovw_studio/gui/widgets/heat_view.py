@@ -1,6 +1,6 @@
 """The three panels of a heat-map, with linked zoom and a legend."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain
@@ -82,7 +82,7 @@ class HeatView(Card):
         self._stack.setCurrentIndex(1)
 
     def sharpen(
-        self, explainers: Sequence[Explainer], read: Callable[[], Image], progress: Progress
+        self, explainers: Sequence[Explainer], source: Image | int, progress: Progress
     ) -> list[HeatMap]:
         """Compute an image's heat-maps in a task, showing a slow model's coarse ones meanwhile."""
 
@@ -91,8 +91,7 @@ class HeatView(Card):
                 progress.check()
                 self.show_heat(*coarse)
 
-        image = read()
-        steps = [each.explain_in_steps(image) for each in explainers]
+        steps = [each.explain_in_steps(source) for each in explainers]
         heat_maps = [next(each) for each in steps]
         slow = [at for at, each in enumerate(explainers) if each.is_slow]
         progress.begin("Sharpening the heat-map", len(slow) * STEPS)

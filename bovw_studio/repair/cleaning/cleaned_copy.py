@@ -74,11 +74,12 @@ def write_cleaned_copy(
     check_outside(folder, root)
     with new_folder(folder) as target:
         listing, found = list_again(study.source, work), list_files(root, work.progress)
+        listing = listing.with_added(decisions.on(study.source).added)
         source = check_dataset(listing, work)
         require_labels(study, source)
         edits = decisions.on(source)
         plan = plan_repair(study, audit, repair, edits, work)
-        image_changes = plan_image_changes(source, study, plan, edits)
+        image_changes = plan_image_changes(source, study, plan, edits, work)
         if split:
             image_changes = split_without_leaks(image_changes, source, study, work)
         others = other_files(source, found, image_changes)

@@ -18,6 +18,7 @@ from bovw_studio.datasets.splits import given_test_images, group_numbers
 from bovw_studio.datasets.walking import Listing
 from bovw_studio.errors import DatasetError
 from bovw_studio.repair.plan import Plan
+from bovw_studio.study.added_images import copies_of_test_images
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
 
@@ -37,14 +38,20 @@ class ImageChange:
 
 
 def plan_image_changes(
-    source: Dataset, study: Study, plan: Plan, edits: Edits
+    source: Dataset, study: Study, plan: Plan, edits: Edits, work: Work
 ) -> list[ImageChange]:
     """Decide on every image that the dataset holds now, whether or not the study used it."""
     given = given_test_images(source)
     is_test = np.zeros(len(source.entries), bool) if given is None else given
     dropped = plan.dropped if given is None else plan.dropped | plan.leaks
     is_repaired, image_changes = any(entry.retouches for entry in plan.entries), []
+    new = [entry for entry in source.added if entry.path not in study.dataset.positions]
+    leaks = copies_of_test_images(study.design, new, source, work) if new else {}
     for entry, tests in zip(source.entries, is_test.tolist(), strict=True):
+        if entry.path in leaks:
+            why = f"left out: it shows the test image {leaks[entry.path]}"
+            image_changes.append(ImageChange(entry, None, (why,)))
+            continue
         row = study.dataset.positions.get(entry.path, -1)
         # A test set that the dataset brings is a benchmark. Only the user takes images from it.
         if edits.excludes(entry) or (row in dropped and not tests):
@@ -62,6 +69,7 @@ def plan_image_changes(
         if retouches:  # They were worked out on the study's pixels.
             after = replace(after, rendering=plan.entries[row].rendering)
         changes = {
+            "added by you": entry.is_added,
             f"repaired: {plan.changes.get(row, 'earlier')}": bool(retouches),
             f"relabelled from {entry.category}": after.category != entry.category,
             "not repaired, as it is not part of the study": is_repaired and row < 0,

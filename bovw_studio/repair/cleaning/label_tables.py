@@ -43,7 +43,7 @@ def can_rewrite(tables: Sequence[LabelTable], image_changes: Sequence[ImageChang
         return not has_columns or needed <= set(map(frame.title, roles.labels))
 
     listed = {path for table in tables for path in table.by_image}
-    changed = (before for before, after in kept if moves or before.category != after.category)
+    changed = (b for b, after in kept if moves or b.is_added or b.category != after.category)
     return all(map(has_room, tables)) and all(entry.path in listed for entry in changed)
 
 

@@ -18,7 +18,7 @@ def check_label(name: str, dataset: Dataset, edits: Edits) -> None:
 def _obstacle(name: str, dataset: Dataset, edits: Edits) -> str:
     if not name or name != tidy(name) or not name.isprintable():
         return "give the name of a category, without stray spaces or control characters"
-    for other in sorted({*dataset.categories, *edits.labels.values()} - {name}):
+    for other in sorted(edits.categories_in(dataset) - {name}):
         is_one_number = len(set(categories_of([name, other]).values())) == 1
         if is_one_number or name.casefold() == other.casefold():
             return f"it would be read as “{other}”. Give that, or a name that differs more"

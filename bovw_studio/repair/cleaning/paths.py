@@ -10,9 +10,12 @@ from bovw_studio.datasets.layouts import Folder
 from bovw_studio.datasets.names import are_batches, part_named, tidy
 from bovw_studio.datasets.reading import is_file
 from bovw_studio.datasets.walking import is_junk
-from bovw_studio.repair.cleaning.image_changes import ImageChange
+from bovw_studio.repair.cleaning.image_changes import ImageChange, has_own_files
 from bovw_studio.repair.cleaning.image_files import name_of
 from bovw_studio.storage.names import FileNames, fits
+
+_ADDED = "added"
+"""The folder for added images, where no folder names a category."""
 
 
 def paths_in_copy(
@@ -52,14 +55,15 @@ class _Layout:
     """Which of the folders above an image name its category and its side, as the user spells them."""
 
     def __init__(self, source: Dataset) -> None:
-        self._has_table = bool(source.tables)
+        self._has_table, self._is_in_files = bool(source.tables), has_own_files(source)
+        self._own = source.with_added(()).entries
         depths = defaultdict[Part | None, Counter[int]](Counter)
-        for entry in source.entries:
+        for entry in self._own:
             depths[entry.part].update(_depths_of_category(entry))
         self._depth = {part: each.most_common(1)[0][0] for part, each in depths.items() if each}
         self._heads: dict[tuple[Part | None, str], Folder] = {}
         """The folders down to the last that names a side or a category."""
-        for entry in source.entries:
+        for entry in self._own:
             if head := self._head_of(entry):
                 self._heads.setdefault((entry.part, entry.category), head)
         self._spellings = {name: head[self._depth[p]] for (p, name), head in self._heads.items()}
@@ -69,7 +73,12 @@ class _Layout:
         self._new_name = cache(lambda name: names.give(f"_{name}" if is_junk(name) else name))
 
     def folder_of(self, before: Entry, after: Entry) -> Folder:
-        if not is_file(before):  # Folders take the place of a pack.
+        if before.is_added and self._heads:
+            like = next(each for each in self._own if self._head_of(each))
+            return self._head_for(after.part, after.category, like)
+        if before.is_added and self._is_in_files:
+            return (_ADDED,)
+        if before.is_added or not is_file(before):  # Folders take the place of a pack.
             return (*filter(None, [after.part]), self._new_name(after.category))
         folder, head = _folder(before), self._head_of(before)
         part = before.part if self._has_table else after.part  # A table gets a column for the side.

@@ -22,8 +22,10 @@ from bovw_studio.errors import ImageError
 from bovw_studio.explain.painting import outlined
 from bovw_studio.project.contents import Contents
 from bovw_studio.reliance.audit import Audit
+from bovw_studio.reliance.slices import Slice
 from bovw_studio.repair.plan import SUSPECTS
 from bovw_studio.repair.preview import Preview
+from bovw_studio.report.explore_sentences import SLICE, slice_title
 from bovw_studio.report.figures.content import Montage
 from bovw_studio.study.study import Study
 
@@ -77,6 +79,15 @@ def counter_example_images(study: Study, audit: Audit, cue: str) -> list[Flagged
     ]
 
 
+def slice_montage(study: Study, found: Slice, count: int = 10) -> Montage:
+    """Show a slice's most typical mistakes, and then its other images."""
+    images = [
+        FlaggedImage(row, "wrong" if at < found.mistakes else "right")
+        for at, row in enumerate(found.rows[:count].tolist())
+    ]
+    return _montage(slice_title(found), _of_rows(study.dataset, images), min(count, 5))
+
+
 def check_montage(data: SplitDataset, result: Check) -> Montage:
     """Return the first images that a check has flagged."""
     return _montage(result.title, _of_rows(data.dataset, result.images(data)[:20]), 5)
@@ -114,6 +125,10 @@ def item_montage(contents: Contents, subject: str) -> Montage:
     assert checked
     dataset, flagged = checked.data.dataset, list[FlaggedImage]()
     if record and (audit := record.audit):
+        if subject.startswith(SLICE):
+            return slice_montage(
+                record.study, audit.slices[int(subject[len(SLICE) :]) - 1], _EXAMPLES
+            )
         findings = {finding.id: finding for finding in audit.checks.findings}
         found = audit.counter_examples.get(subject)
         if found and found.verdict == "relied_on":

@@ -11,6 +11,7 @@ from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.results import CheckedDataset
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.identity import follow
+from bovw_studio.explore.label_next import label_next
 from bovw_studio.models.problem import Parameters
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.reliance.audit import Audit
@@ -216,7 +217,7 @@ def accuracy_comparison_table(
     ]
     shared = counted(max((each.images for each in changes), default=0), "test image")
     caption = (
-        f"On the {shared} that both studies have, under this one's labels. Low and High bound the "
+        f"On the {shared} that both studies have under the same label. Low and High bound the "
         "95% interval of the change."
     )
     return Table(
@@ -300,12 +301,13 @@ def predictions_table(predictions: Sequence[Prediction]) -> Table:
     """List each classified image with its label and its likeliest categories."""
     top = min(_CHOICES, max((len(each.probabilities) for each in predictions), default=0))
     rows = []
-    for prediction in predictions:
+    for prediction, rank in zip(predictions, label_next(predictions), strict=True):
         ranked = [cell for pair in list(prediction.probabilities.items())[:top] for cell in pair]
         blanks = [None] * (2 * top - len(ranked))
-        rows.append([prediction.path, prediction.label, *ranked, *blanks, prediction.note])
+        last = prediction.note, prediction.novelty, rank
+        rows.append([prediction.path, prediction.label, *ranked, *blanks, *last])
     columns = [f"{what} {at + 1}" for at in range(top) for what in ("Choice", "Probability")]
-    return Table("Labels", ["Image", "Label", *columns, "Note"], rows)
+    return Table("Labels", ["Image", "Label", *columns, "Note", "Novelty", "Rank to label"], rows)
 
 
 def _parameters(parameters: Parameters) -> str:

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 from bovw_studio import operations
 from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.backdrops import BACKDROP
-from bovw_studio.checks.marks.user_marks import MARK
 from bovw_studio.checks.results import CheckedDataset
 from bovw_studio.explain.telling import TellingWords, telling_words, unanswered
 from bovw_studio.gui import ui
@@ -129,11 +128,10 @@ class AuditPage(AuditedPage):
         self._enable_actions()
 
     def follow(self, link: Link) -> None:
-        """Go to a category's most harmful finding, the mark that the title names, or the summary."""
+        """Go to a category's most harmful finding, one of the name in the title, or the summary."""
         name = None if link.category is None else self.study.categories[link.category]
         findings = (case.finding for case in self._audit.cases) if self._audit else ()
-        mark = MARK.kind, link.title
-        wanted = [f.id for f in findings if f.category == name or (f.kind, f.name) == mark]
+        wanted = [f.id for f in findings if f.category == name or (f.name and f.name == link.title)]
         subjects = (*wanted, UNSEEN_MARK + link.title, SUMMARY)
         self._select(next(each for each in subjects if each in self.tree.subjects))
 

@@ -65,7 +65,8 @@ class AuditDetail(Card):
         self.review = button(
             "Decide in Review", lambda: studio.document.go(Link("Review", title=self._queue))
         )
-        left = self.review, self.which, self.reject, self.accept
+        self.explore = button("Explore", lambda: self.gallery.explore(self.title.text()))
+        left = self.review, self.which, self.explore, self.reject, self.accept
         right = self.measurements, self.same_as_label, self.expect
         self._tools, tools = (*left, *right, self.forget), row(*left, STRETCH, *right)
         texts = self.models, self.sentence
@@ -91,6 +92,7 @@ class AuditDetail(Card):
         self.same_as_label.setVisible(finding.kind == ATTRIBUTE.kind and finding.id not in expected)
         self.expect.setText(expect_text(finding.id in expected))
         self.expect.show()
+        self.explore.setVisible(finding.kind != MARK.kind)  # A mark's own tools take the room.
         self.verdict.setText(sentences.VERDICTS[verdict])
         self.verdict.setStyleSheet(f"color: {VERDICT_COLOURS[verdict]}")
         tried = sentences.remedies_sentence(study, audit, known, finding.cause_id)
@@ -141,6 +143,7 @@ class AuditDetail(Card):
         self.set_content(replace(table, caption=""))
 
         self._show_flagged(dataset, images, result.title)
+        self.explore.setVisible(bool(images and self.document.study))
         if result.tag == DUPLICATES and self.document.audit:
             self._offer_review("Copies")
 
@@ -151,6 +154,7 @@ class AuditDetail(Card):
     def show_suspects(self, study: Study, audit: Audit) -> None:
         self._describe(f"{sentences.suspects_sentence(study, audit)} The surest are red.")
         self._offer_review("Suspect labels")
+        self.explore.setVisible(bool(audit.suspects))
         table = tables.suspects_table(study, audit)
         self.set_content(table, "Repair: Leaves the red ones out of training.")
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from functools import partial
-from itertools import zip_longest
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
 from bovw_studio.checks.hidden_groups import HiddenGroups
 from bovw_studio.checks.summary_item import LEVELS, SummaryItem
+from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.audit.telling import TellingCard
 from bovw_studio.gui.pages.audit.tree import LEVEL_COLOURS
 from bovw_studio.gui.studio import Studio
@@ -16,11 +16,12 @@ from bovw_studio.gui.ui import STRETCH, Choice, button, column, holder, label, r
 from bovw_studio.gui.widgets.pictures import Strip
 from bovw_studio.gui.widgets.slot import Slot
 from bovw_studio.project.contents import Contents
+from bovw_studio.report.explore_sentences import SLICE
 from bovw_studio.report.figures.audit_figures import item_montage
 from bovw_studio.report.figures.content import Montage
 from bovw_studio.report.summary import Summary
 
-_ILLUSTRATED = 4
+_ILLUSTRATED, _SLICES = 4, 8
 _ANSWERS = {
     None: "Judge it from the images",
     "object": "A thing in the picture, such as a bird or a lesion",
@@ -66,23 +67,25 @@ class SummaryView(QFrame):
         self.described.choose(contents.annotations.labels_describe)
         self._question.setVisible(summary.depends_on_labels)
         self.subtypes = None
-        self.buttons, strips = {}, [Strip() for _ in summary.items[:_ILLUSTRATED]]
-        cards = [
-            self._card(item, strip, detailed) for item, strip in zip_longest(summary.items, strips)
-        ]
-        above = _list("What the repair left", summary.after_repair)
+        self.buttons = {}
+        illustrated = [*summary.items[:_ILLUSTRATED], *summary.slices[:_ILLUSTRATED]]
+        strips = {item.subject: Strip() for item in illustrated}
+        cards = [self._card(item, strips.get(item.subject), detailed) for item in summary.items]
+        if summary.slices:
+            cards.append(label("Where the model is weak", "heading"))
+            cards += [self._card(e, strips.get(e.subject), ()) for e in summary.slices[:_SLICES]]
+        above = _list("Before and after", summary.after_repair)
         below = _list("Also checked", summary.checked) + _list("Not checked", summary.not_checked)
         self._above.hold(*above, *cards)
         self._below.hold(*below)
-        subjects = [item.subject for item in summary.items[:_ILLUSTRATED]]
 
         def illustrate(montages: list[Montage]) -> None:
-            for strip, montage in zip(strips, montages, strict=True):
+            for strip, montage in zip(strips.values(), montages, strict=True):
                 strip.show_pictures(montage.pictures, montage.captions)
                 strip.setVisible(bool(montage.pictures))
                 strip.clicked.connect(partial(self._inspect, montage.rows))
 
-        self._tasks.start(self, lambda _: [item_montage(contents, s) for s in subjects], illustrate)
+        self._tasks.start(self, lambda _: [item_montage(contents, s) for s in strips], illustrate)
 
     def _inspect(self, rows: Sequence[int], at: int) -> None:
         self._document.inspect(rows[at], rows, "From the summary")
@@ -96,6 +99,11 @@ class SummaryView(QFrame):
             hint = "They are kinds of the category, such as breeds. The study is run again without them."
             self.subtypes = button("They are subtypes", self._answer_subtypes, hint=hint)
             heading.addWidget(self.subtypes)
+        if item.subject.startswith(SLICE):
+            explore = partial(self._document.go, Link("Explore", title=item.subject))
+            self.buttons[item.subject] = button("Explore", explore)
+            heading.addWidget(self.buttons[item.subject])
+            title.setStyleSheet("")
         if item.subject in detailed:
             self.buttons[item.subject] = button("Details", partial(self.opened.emit, item.subject))
             heading.addWidget(self.buttons[item.subject])

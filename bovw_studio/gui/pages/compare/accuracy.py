@@ -30,20 +30,20 @@ class ConfusionTab(Tab):
         self.pairs.show_table(tables.confused_pairs_table(self._shown), fill=True)
 
     def _open_cell(self, true: int, predicted: int) -> None:
-        self._open({(true, predicted)}, predicted, self._shown.name_cell(true, predicted))
+        self._open({(true, predicted)}, self._shown.name_cell(true, predicted))
 
     def _open_pair(self, pair: int, _: int) -> None:
         a, b, _ = self._shown.confusion.confused_pairs(pair + 1)[pair]
         names = self.study.categories
-        self._open({(a, b), (b, a)}, a, f"{names[a]} and {names[b]}, confused")
+        self._open({(a, b), (b, a)}, f"{names[a]} and {names[b]}, confused")
 
-    def _open(self, cells: set[tuple[int, int]], category: int, title: str) -> None:
+    def _open(self, cells: set[tuple[int, int]], title: str) -> None:
         study = self.study
         test = np.flatnonzero(study.design.split.test)
         true, predicted = study.dataset.labels[test], study.test_labels(self.model)
         inside = np.any([(true == a) & (predicted == b) for a, b in cells], axis=0)
         if rows := test[inside].tolist():
-            self.document.go(Link("Inspect", category, self.model, rows, title))
+            self.document.go(Link("Explore", rows=rows, title=title))
 
 
 class AccuracyTab(Tab):
@@ -122,4 +122,4 @@ class AttributesTab(Tab):
         if group.category is not None:
             chosen &= study.dataset.labels == study.category_number(group.category)
         rows, title = np.flatnonzero(chosen).tolist(), subgroups.group_name(group)
-        self.document.inspect(rows[0], rows, title)
+        self.document.go(Link("Explore", rows=rows, title=title))

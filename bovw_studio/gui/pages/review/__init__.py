@@ -138,11 +138,9 @@ class ReviewPage(AuditedPage):
         self._enable_retrain()
 
     def _enable_retrain(self) -> None:
-        edits = self.document.edits
-        changes_images = edits.labels or edits.excluded or edits.excluded_categories
         enable(
             self.retrain,
-            bool(changes_images) and not self.tasks.is_busy(STUDY),
+            bool(self.document.edits) and not self.tasks.is_busy(STUDY),
             otherwise=self._views,
         )
 

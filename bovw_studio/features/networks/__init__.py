@@ -1,0 +1,1 @@
+"""What the networks share: their weights, their graphs and the runtime that runs those."""
