@@ -17,6 +17,10 @@ _STOPS: dict[Method, tuple[str, ...]] = {
     "importance": ("ffffff", "fdc45a", "f0682a", "b3123c", "4a0637"),
     "evidence": ("123f86", "5aa0d8", "ffffff", "f4924e", "a3111f"),
 }
+_GLOW = 0.6
+"""How much of the heat's colour is added where the image is too dark to be tinted."""
+_SOFTNESS = 0.5
+"""The blur's standard deviation, in the sides of a part."""
 _OUTLINE = (255, 45, 190)
 
 
@@ -30,7 +34,7 @@ def colour_ramp(method: Method) -> Bytes:
 
 def coloured(heat_map: HeatMap) -> Image:
     """Return the heat alone as an RGB image."""
-    return colours_of(heat_map.heat / heat_map.scale, heat_map.method)
+    return colours_of(_smoothed(heat_map) / heat_map.scale, heat_map.method)
 
 
 def colours_of(strength: Array, method: Method) -> Image:
@@ -40,10 +44,23 @@ def colours_of(strength: Array, method: Method) -> Image:
 
 
 def overlaid(heat_map: HeatMap, opacity: float = DEFAULT_OPACITY) -> Image:
-    """Lay the heat over the image, which is greyed and lightened so that heat shows on black."""
-    grey = 90 + 0.62 * cv2.cvtColor(heat_map.image, cv2.COLOR_RGB2GRAY)[..., None]
-    alpha = opacity * np.clip(3 * np.abs(heat_map.heat) / heat_map.scale, 0, 1)[..., None]
-    return np.rint(grey + alpha * (coloured(heat_map) - grey)).astype(np.uint8)
+    """Tint the image with the heat, as ink would, so that its detail shows through the hottest part.
+
+    The image is greyed, or its own colours would pass for heat, and lightened so that heat shows on black.
+    """
+    grey = 85 + cv2.cvtColor(heat_map.image, cv2.COLOR_RGB2GRAY)[..., None] * (170 / 255)
+    ink = coloured(heat_map) / 255
+    tinted = grey * ink + (255 - grey) * _GLOW * (ink - ink.min(axis=2, keepdims=True))
+    return np.rint(grey + opacity * (tinted - grey)).astype(np.uint8)
+
+
+def _smoothed(heat_map: HeatMap) -> Array:
+    """Round off the steps between the view's parts. Only the drawing changes, and no value."""
+    parts = heat_map.view.present.shape[-2:] if heat_map.view else heat_map.heat.shape
+    down, across = np.divide(heat_map.heat.shape, parts) if len(parts) == 2 else (1, 1)
+    if max(down, across) < 2:
+        return heat_map.heat
+    return cv2.GaussianBlur(heat_map.heat, (0, 0), _SOFTNESS * across, sigmaY=_SOFTNESS * down)
 
 
 def outlined(image: Image, mask: Mask, *, bold: bool = False, tint: float = 0.22) -> Image:

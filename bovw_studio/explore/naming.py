@@ -1,12 +1,12 @@
 """Saying in words what sets some images apart from others, by SigLIP and a list of phrases."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import mannwhitneyu
 
 from bovw_studio.arrays import Floats, Ints
 from bovw_studio.assets import asset
@@ -22,11 +22,10 @@ MOST_NAMED = 8
 """Of a model's slices, and of the findings."""
 
 _MOST_WORDS = 3
-_RESAMPLES, _LEADERS, _HOLDS = 200, 6, 0.8
-"""A phrase holds if it is among so many leaders in this share of the resamples."""
-_ERROR = 0.05
-_FITTING = 0.15
-"""A phrase must also be in this share of those that fit best. Being less unfit describes nothing."""
+_FITTING = 0.2
+"""Only this share of the phrases, those that fit best, can be a name. Being less unfit says nothing."""
+_RESAMPLES, _HOLDS, _LEADERS, _MIN_LEAD = 200, 0.8, 5, 0.015
+"""In this share of the resamples, a name is among so many leaders, and leads by this cosine."""
 
 
 def as_caption(phrase: str) -> str:
@@ -81,11 +80,12 @@ def telling_phrases(chosen: Floats, rest: Floats) -> Ints:
         for each in (chosen, rest)
     ]
     leads = means[0] - means[1]
-    holds = (np.argsort(np.argsort(-leads)) < _LEADERS).mean(axis=0) >= _HOLDS
-    is_clear = mannwhitneyu(chosen, rest, alternative="greater").pvalue < _ERROR / count
-    fits = np.argsort(np.argsort(-chosen.mean(axis=0))) < _FITTING * count
-    order = np.argsort(-leads.mean(axis=0))
-    return order[(holds & is_clear & fits)[order]][:_MOST_WORDS]
+    leads -= leads.mean(axis=1, keepdims=True)  # Some images lie nearer to every phrase.
+    fitting = np.argsort(-chosen.mean(axis=0))[: math.ceil(_FITTING * count)]
+    fitting = fitting[np.argsort(-leads[:, fitting].mean(axis=0))]
+    is_leading = np.argsort(np.argsort(-leads[:, fitting])) < _LEADERS
+    holds = (is_leading & (leads[:, fitting] >= _MIN_LEAD)).mean(axis=0) >= _HOLDS
+    return fitting[holds][:_MOST_WORDS]
 
 
 def describe(

@@ -9,11 +9,11 @@ import numpy as np
 from scipy import ndimage
 from scipy.special import softmax
 
-from bovw_studio.arrays import Bools, Floats, Image, Mask, require
+from bovw_studio.arrays import Array, Bools, Floats, Image, Mask, require
 from bovw_studio.datasets.decoding import scale_down
 from bovw_studio.datasets.regions import MAX_SIDE, Region
 from bovw_studio.datasets.retouches import KeepSubject
-from bovw_studio.features.dinov2.network import NetworkOutput
+from bovw_studio.features.dinov2.network import NetworkOutput, Tokens
 from bovw_studio.features.dinov2.shapes import CELLS
 from bovw_studio.features.learned_vocabulary import LearnedVocabulary
 from bovw_studio.features.networks.runtime import unit
@@ -54,8 +54,7 @@ class SubjectFinder:
 
     def patches(self, output: NetworkOutput) -> Mask:
         """Return the subject's patches, from the network's pass over an image."""
-        tokens = unit(output.tokens[1:])
-        salience = softmax(SHARPNESS * tokens @ tokens.T, axis=1) @ output.attention
+        salience = among_like_patches(output.tokens, output.attention)
         (words,) = self.vocabulary.assign(output.tokens)
         return tidied(salience.reshape(words.shape) + self.bonuses[words] > 1)
 
@@ -63,6 +62,12 @@ class SubjectFinder:
         """The subject alone, as a repair has left the training images."""
         output = self.vocabulary.encode(scale_down(image, self.vocabulary.max_side)).output
         return keeping(self.patches(output)).apply(image)
+
+
+def among_like_patches(tokens: Tokens, values: Array) -> Array:
+    """Average a value of each patch among the patches that look alike, which takes out its noise."""
+    patches = unit(tokens[1:])
+    return softmax(SHARPNESS * patches @ patches.T, axis=1) @ values
 
 
 def tidied(patches: Mask) -> Mask:

@@ -10,6 +10,7 @@ from bovw_studio.arrays import Doubles, Floats
 from bovw_studio.features.extractor import Extractor
 from bovw_studio.features.learned_vocabulary import LearnedMap
 from bovw_studio.features.networks.runtime import unit
+from bovw_studio.features.subjects import among_like_patches
 from bovw_studio.features.vectors import vectors_of
 from bovw_studio.features.view import Encoded, View
 from bovw_studio.features.word_map import WordMap, histograms
@@ -77,13 +78,16 @@ class TrainedPredictor(Predictor):
 def _of_embedding(weights: Doubles, image: LearnedMap) -> Doubles:
     """A class activation map (Zhou et al., 2016): the model's weights, applied to each patch token.
 
-    That is exact for the mean token's half of the embedding. The class token has no such parts,
-    but lies in the same space, so its weights are applied likewise.
+    That is exact for the mean token's half of the embedding. The class token has no such parts, but
+    lies in the same space and gathers the patches by attention. So a patch counts by the mean of an
+    even share and its attention: attention alone would hide a backdrop that the model goes by.
     """
     patches = unit(image.tokens[1:])
     of_class, of_mean = weights.reshape(2, -1)
     direction = of_class + of_mean / np.linalg.norm(patches.mean(axis=0))
-    return (patches @ direction / len(patches)).astype(np.float64).reshape(image.words.shape)
+    beyond_usual = (patches - image.vocabulary.centres.mean(axis=0)) @ direction
+    evidence = beyond_usual * (1 + image.output.attention) / (2 * len(patches))
+    return among_like_patches(image.tokens, evidence).astype(np.float64).reshape(image.words.shape)
 
 
 def _of_pyramid(weights: Doubles, image: WordMap) -> Doubles:

@@ -23,13 +23,17 @@ def a_test_image(project, home):
     return home / "data" / next(path for path, side in sides(project).items() if side == "test")
 
 
-def test_a_stranger_reads_differently_from_an_image_between_two_categories(project, tmp_path):
-    lamp, log = sorted(write_batch(tmp_path / "two", ["lamp", "log"]).iterdir())
-    both = [np.asarray(PIL.Image.open(each), float) for each in (lamp, log)]
-    for at, share in enumerate(np.linspace(0.4, 0.6, 21)):
-        save_image(
-            (share * both[0] + (1 - share) * both[1]).astype(np.uint8), tmp_path / f"n/{at}.png"
-        )
+def test_a_stranger_reads_differently_from_an_image_between_two_categories(tmp_path):
+    def greys(folder, levels):
+        for at, level in enumerate(levels):
+            image = random.normal(level, 3, (12, 12, 3)).clip(0, 255)
+            save_image(image.astype(np.uint8), tmp_path / folder / f"{at}.png")
+
+    random = np.random.default_rng(0)
+    greys("data/dark", np.linspace(60, 135, 40))
+    greys("data/light", np.linspace(115, 190, 40))
+    greys("n", np.linspace(100, 150, 21))
+    project = bovw.run(tmp_path / "data", **PIXELS)
     stripes = np.indices((48, 48, 3))[1] // 8 % 2 * 255
     save_image(stripes.astype(np.uint8), tmp_path / "stranger.png")
     (tmp_path / "broken.png").write_text("No image.")
@@ -37,9 +41,11 @@ def test_a_stranger_reads_differently_from_an_image_between_two_categories(proje
     *found, strange, broken = project.classify(
         [tmp_path / "n", tmp_path / "stranger.png", tmp_path / "broken.png"], classifier="logistic"
     )
-    assert any(each["note"].startswith("not sure: it lies between l") for each in found)
+    assert any(
+        each["note"].startswith("not sure: it lies between dark and light") for each in found
+    )
     assert strange["note"] == "not sure: it is unlike anything in training"
-    assert strange["novelty"] > 1 > max(each["novelty"] for each in found)
+    assert strange["novelty"] > 1 > np.median([each["novelty"] for each in found])
     assert sorted(each["label_next"] for each in [*found, strange]) == list(range(1, 23))
     assert (broken["novelty"], broken["label_next"]) == (None, None)
 

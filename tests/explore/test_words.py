@@ -15,7 +15,7 @@ COLOURS = {"red": (220, 20, 20), "blue": (20, 40, 220), "green": (20, 170, 40)}
 def fits(seed, lead=0.0):
     table = np.random.default_rng(seed).normal(size=(30, 200))
     table[:, 7] += lead
-    return table
+    return table / 50
 
 
 def test_a_phrase_that_fits_better_is_given_and_no_noise_beside_it():
@@ -42,7 +42,7 @@ def test_without_the_network_a_search_says_how_to_get_it_and_fetches_nothing(pro
 
 def test_the_real_network_finds_images_and_names_them(with_text_weights, tmp_path, monkeypatch):
     monkeypatch.setattr(naming, "MOST_IMAGES", 10)
-    others = ["a dog", "a beach", "text", "food", "something green", "something blue", "a car"]
+    others = ["a dog", "a beach", "food", "something green", "something blue"]
     monkeypatch.setattr(naming, "our_phrases", lambda: others)
     random, paths = np.random.default_rng(0), []
     for number in range(72):
@@ -61,7 +61,7 @@ def test_the_real_network_finds_images_and_names_them(with_text_weights, tmp_pat
     project = bovw.run(tmp_path / "data", preset="paper", words=10, classifiers="naive_bayes")
 
     assert all(".green" in each["path"] for each in project.search("A green circle!", top=10))
-    assert project.describe(paths[:16]) == []
+    assert project.describe(paths[16:56]) == ["something blue"]
     project.phrases(add="something red")
     assert project.describe(paths[:16]) == ["something red"]
 
