@@ -109,8 +109,7 @@ def lay_out(points: Floats, work: Work) -> Floats:
         places = TSNE(perplexity=perplexity, max_iter=600, random_state=0).fit_transform(
             points + noise
         )
-        places -= (places.min(axis=0) + places.max(axis=0)) / 2
-        return (0.5 + places / np.ptp(places, axis=0).max()).astype(np.float32)
+        return ((places - places.min(axis=0)) / np.ptp(places, axis=0)).astype(np.float32)
 
     work.progress.begin("Laying out the map")
-    return work.cache.fetch(content_key("map", points), Floats, compute)
+    return work.cache.fetch(content_key("map in the unit square", points), Floats, compute)

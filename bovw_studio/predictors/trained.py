@@ -78,16 +78,18 @@ class TrainedPredictor(Predictor):
 def _of_embedding(weights: Doubles, image: LearnedMap) -> Doubles:
     """A class activation map (Zhou et al., 2016): the model's weights, applied to each patch token.
 
-    That is exact for the mean token's half of the embedding. The class token has no such parts, but
-    lies in the same space and gathers the patches by attention. So a patch counts by the mean of an
-    even share and its attention: attention alone would hide a backdrop that the model goes by.
+    The mean token takes every patch evenly, and is set against the usual patch. The class token has
+    no such parts, but gathers patches by attention, and so is set against the usual patch of a subject.
+    Both count, since attention alone would hide a backdrop that the model goes by.
     """
-    patches = unit(image.tokens[1:])
+    patches, words = unit(image.tokens[1:]), image.vocabulary
     of_class, of_mean = weights.reshape(2, -1)
     direction = of_class + of_mean / np.linalg.norm(patches.mean(axis=0))
-    beyond_usual = (patches - image.vocabulary.centres.mean(axis=0)) @ direction
-    evidence = beyond_usual * (1 + image.output.attention) / (2 * len(patches))
-    return among_like_patches(image.tokens, evidence).astype(np.float64).reshape(image.words.shape)
+    own, usual = patches @ direction, words.centres @ direction
+    of_subjects = usual[words.salience >= min(1, words.salience.max())]
+    evidence = own - usual.mean() + image.output.attention * (own - of_subjects.mean())
+    smooth = among_like_patches(image.tokens, evidence / (2 * len(patches)))
+    return smooth.astype(np.float64).reshape(image.words.shape)
 
 
 def _of_pyramid(weights: Doubles, image: WordMap) -> Doubles:

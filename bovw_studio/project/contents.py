@@ -48,8 +48,8 @@ class Record:
 
     @property
     def title(self) -> str:
-        if self.repair:
-            return f"{self.number}. Repair of {self.repair_of}"
+        if self.repair is not None:
+            return f"{self.number}. {'Repair' if self.repair else 'Retraining'} of {self.repair_of}"
         settings = self.study.settings
         size = f", {settings.words:,} words" if settings.has_words else ""
         seed = f", seed {settings.seed}" if settings.seed else ""

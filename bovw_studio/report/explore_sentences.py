@@ -48,9 +48,9 @@ def selection_sentence(chosen: Tally, rest: Tally) -> str:
     size = counted(chosen.images, "image")
     if chosen.accuracy is None:
         return f"{size}."
-    of = "them" if chosen.judged == chosen.images else f"the {chosen.judged:,} that can be scored"
-    others = "" if rest.accuracy is None else f", and on {rest.accuracy:.0%} of the rest"
-    return f"{size}. The model is right on {chosen.accuracy:.0%} of {of}{others}."
+    of = "" if chosen.judged == chosen.images else f", {chosen.judged:,} of them scored"
+    others = "" if rest.accuracy is None else f", against {rest.accuracy:.0%} of the rest"
+    return f"{size}{of}: {chosen.accuracy:.0%} right{others}."
 
 
 def words_sentence(words: Sequence[str]) -> str:

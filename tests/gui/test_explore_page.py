@@ -49,7 +49,7 @@ def test_a_slice_opens_from_the_summary_and_is_relabelled_and_undone(user, page)
     assert user.page is page
     assert all(are_odd(page))
     assert set(captions(page.gallery)) == {"✗ lamp → log"}
-    assert "right on 0% of them, and on 100% of the rest" in page.about.text()
+    assert "0% right, against 100% of the rest" in page.about.text()
 
     user.answers = ["log"]
     press(user, page.buttons.relabel)

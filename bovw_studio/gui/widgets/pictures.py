@@ -85,7 +85,7 @@ class Strip(QWidget):
         self._columns, self._side = columns, side
         self.pictures: list[QImage] = []
         self.captions: Sequence[str] = ()
-        self._cell = QSize(side + 4, side + self.fontMetrics().height() + 4)
+        self._cell = QSize(side + 4, side + 2 * self.fontMetrics().height() + 4)
         self.setFixedSize(columns * self._cell.width(), rows * self._cell.height())
 
     def show_pictures(self, pictures: Sequence[Image], captions: Sequence[str]) -> None:
@@ -102,9 +102,12 @@ class Strip(QWidget):
                 down, across = divmod(at, self._columns)
                 frame = QRect(across * self._cell.width(), down * self._cell.height(), side, side)
                 draw_centred(painter, frame, picture)
-                below = QRect(frame.left(), frame.bottom() + 2, side, metrics.height())
-                text = metrics.elidedText(caption, Qt.TextElideMode.ElideMiddle, side)
-                painter.drawText(below, Qt.AlignmentFlag.AlignCenter, text)
+                below = QRect(frame.left(), frame.bottom() + 2, side, 2 * metrics.height())
+                lines = caption.replace(" → ", "\n→ ", 1).split("\n")
+                text = "\n".join(
+                    metrics.elidedText(e, Qt.TextElideMode.ElideMiddle, side) for e in lines
+                )
+                painter.drawText(below, Qt.AlignmentFlag.AlignHCenter, text)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         place, cell = event.position().toPoint(), self._cell

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from bovw_studio.checks.hidden_groups import HiddenGroups
 from bovw_studio.checks.summary_item import LEVELS, SummaryItem
@@ -91,9 +91,8 @@ class SummaryView(QFrame):
         self._document.inspect(rows[at], rows, "From the summary")
 
     def _card(self, item: SummaryItem, strip: Strip | None, detailed: Collection[str]) -> QWidget:
-        title = label(item.title, "heading")
+        title = label(item.title, "heading", wrap=True)
         title.setStyleSheet(f"color: {LEVEL_COLOURS[item.level]}")
-        title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         heading = row(title, grow=title)
         if item.subject == HiddenGroups.tag:
             hint = "They are kinds of the category, such as breeds. The study is run again without them."

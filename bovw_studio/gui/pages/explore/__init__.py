@@ -43,6 +43,7 @@ _BEST = 60
 """A search ranks every image, and shows so many of those that pass the filters."""
 _FIRST_ORDERS = {MISTAKES: "Surest mistakes first", NEW: "Best to label next"}
 _DRIFT = "drift"
+_OUT_OF_FOLD = "Training images count too, each named by a model that never saw it."
 
 
 class ExplorePage(Page):
@@ -244,11 +245,13 @@ class ExplorePage(Page):
                 len(rows), self.gallery.tile, self._pictures(), empty or "There are none."
             )
         self._follow_picks()
-        found = self._slices.get(self._wanted)
-        item = found and slice_item(0, found)
-        self._say(
-            f"{item.text} {item.advice}" if item else self._drift if self._wanted == NEW else ""
-        )
+        if found := self._slices.get(self._wanted):
+            item = slice_item(0, found)
+            self._say(f"{item.title} in the rest of its category. {item.advice}")
+        elif self._wanted == ALL and self.model in self.study.trained:
+            self._say(_OUT_OF_FOLD)
+        else:
+            self._say(self._drift if self._wanted == NEW else "")
 
     def _follow_picks(self) -> None:
         if collection := self.collection:

@@ -138,8 +138,9 @@ class MapView(QWidget):
         return 0 < len(self.places) == len(self._codes) == len(self._chosen)
 
     @property
-    def _scale(self) -> float:
-        return self._zoom * (min(self.width(), self.height()) - 2 * _MARGIN)
+    def _scale(self) -> Floats:
+        """The map is stretched to fill the view, since only its neighbourhoods mean anything."""
+        return 2 * self._zoom * (self._middle - _MARGIN)
 
     @property
     def _middle(self) -> Floats:
