@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.utils.extmath import randomized_svd
 
 from bovw_studio.arrays import Floats, Ints, in_turns
 from bovw_studio.models.distances import distances
@@ -40,7 +41,10 @@ class ReducedSpace:
         landmarks = np.sort(rows[in_turns(study.dataset.labels[rows])][:_LANDMARKS])
         sample = study.encoded.vectors(landmarks)
         mean = sample.mean(axis=0)
-        components = np.linalg.svd(sample - mean, full_matrices=False).Vh[:_DIMENSIONS].T
+        # A whole decomposition would hold the GIL, and with it the window.
+        components = randomized_svd(sample - mean, min(_DIMENSIONS, *sample.shape), random_state=0)[
+            2
+        ].T
         progress.begin("Comparing the images", len(rows))
         points = np.empty((len(rows), components.shape[1]), np.float32)
         for part in (rows[each] for each in slices(len(rows), _IMAGES_AT_ONCE)):
@@ -106,7 +110,7 @@ def lay_out(points: Floats, work: Work) -> Floats:
         # Identical images, or features of one dimension, would leave it nothing to start from.
         noise = np.random.default_rng(0).normal(0, 1e-5, (len(points), max(2, points.shape[1])))
         perplexity = min(30, (len(points) - 1) / 3)
-        places = TSNE(perplexity=perplexity, max_iter=600, random_state=0).fit_transform(
+        places = TSNE(perplexity=perplexity, max_iter=500, angle=0.7, random_state=0).fit_transform(
             points + noise
         )
         return ((places - places.min(axis=0)) / np.ptp(places, axis=0)).astype(np.float32)

@@ -42,7 +42,7 @@ class MapCard(QFrame):
     """Lays out a study's map in the background, and shows a collection on it."""
 
     measured = Signal()
-    """The `space` and the `novelty` are known."""
+    """The `novelty` is known."""
     value_chosen = Signal(str, int)
     """A facet, and the code that the user has clicked in the legend."""
 
@@ -90,11 +90,8 @@ class MapCard(QFrame):
         assert study
 
         def draw(progress: Progress) -> None:
-            space, novelty = (
-                ReducedSpace.of(study, progress),
-                NoveltyScore(study).of_study(progress),
-            )
-            post(partial(self._take_measures, study, space, novelty))
+            space = ReducedSpace.of(study, progress)
+            post(partial(self._take_space, study, space))
             job = partial(with_work, partial(lay_out, space.landmark_points), None, "")
             image_map = ImageMap(space, workers.run(job, progress))
             for places in image_map.filling_in(progress):
@@ -102,6 +99,9 @@ class MapCard(QFrame):
 
         self.again.hide()
         self.view.message = "The map is being drawn."
+        self._tasks.start(
+            NoveltyScore, lambda p: NoveltyScore(study).of_study(p), self._take_novelty
+        )
         self._tasks.start(self, draw, title="Drawing the map")
         self._tasks.when_free(self, self._offer_again)
 
@@ -110,10 +110,13 @@ class MapCard(QFrame):
         self.again.setVisible(not len(self._places) or bool(np.isnan(self._places).any()))
         self.view.update()
 
-    def _take_measures(self, study: Study, space: ReducedSpace, novelty: Floats) -> None:
+    def _take_space(self, study: Study, space: ReducedSpace) -> None:
         if study is self._study:
-            self.space, self.novelty = space, novelty
-            self.measured.emit()
+            self.space = space
+
+    def _take_novelty(self, novelty: Floats) -> None:
+        self.novelty = novelty
+        self.measured.emit()
 
     def _take_places(self, study: Study, image_map: ImageMap, places: Floats) -> None:
         if study is self._study:
@@ -134,7 +137,7 @@ class MapCard(QFrame):
 
         if collection and collection.batch and image_map:
             rows = np.arange(collection.first_new, len(collection))
-            self._tasks.start(self.view, lambda _: image_map.place(collection.vectors(rows)), take)
+            self._tasks.start(ImageMap, lambda _: image_map.place(collection.vectors(rows)), take)
 
     def _show_places(self) -> None:
         if len(self._places):
