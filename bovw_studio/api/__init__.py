@@ -1,19 +1,34 @@
 """The public Python API. Results are plain data, with the keys of the command line's JSON."""
 
+import logging
 from contextlib import suppress
+from dataclasses import replace
+from os import PathLike
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack, cast
 
 from bovw_studio import operations
-from bovw_studio.api import keywords
-from bovw_studio.api.keywords import AnyPath, Resources, StudyOptions, chosen, validated
-from bovw_studio.api.project import Operation, Project, Report
+from bovw_studio.api import arguments, keywords
+from bovw_studio.api.keywords import (
+    AnyPath,
+    AuditOptions,
+    Resources,
+    Several,
+    StudyOptions,
+    chosen,
+    validated,
+)
+from bovw_studio.api.project import Operation, Project
+from bovw_studio.api.report import Report
 from bovw_studio.datasets.checking import check_dataset
-from bovw_studio.datasets.choices import Choices
+from bovw_studio.datasets.choices import ROLES, Choices, Role
 from bovw_studio.datasets.discovery import list_dataset, starting_point
 from bovw_studio.datasets.downloads import SAMPLES, download_sample
+from bovw_studio.datasets.in_memory.columns import Column, ImageColumns, columns_of
+from bovw_studio.datasets.in_memory.staging import Staged, stage
 from bovw_studio.datasets.reading import files_of
 from bovw_studio.errors import DatasetError, SettingsError
+from bovw_studio.external.callables import Transform, live_model
 from bovw_studio.features.networks.weights import NETWORKS
 from bovw_studio.project.contents import Contents
 from bovw_studio.project.file import (
@@ -30,6 +45,11 @@ from bovw_studio.storage.real_paths import real_path
 from bovw_studio.work.progress import Progress
 
 __all__ = ["Project", "Report", "audit", "download", "load", "run", "scan"]
+
+YOURS = "mine"
+"""The name of the model that `audit` is given."""
+
+log = logging.getLogger(__name__)
 
 
 @validated
@@ -50,23 +70,62 @@ def scan(dataset: AnyPath, **options: Unpack[keywords.ScanOptions]) -> Json:
 
 @validated
 def audit(
-    dataset: AnyPath,
+    dataset: Any,
+    labels: Any = None,
     *,
+    split: Any = None,
+    groups: Any = None,
+    pred_probs: Any = None,
+    model: Any = None,
+    transform: Transform | None = None,
+    classes: AnyPath | Several[Any] | None = None,
     preset: str = "learned",
     project: AnyPath | None = None,
-    **options: Unpack[StudyOptions],
+    **options: Unpack[AuditOptions],
 ) -> Report:
     """Say whether a score on this dataset can be trusted, and return the report.
 
-    It checks the dataset, trains one model and tests that. Preset "standard" needs no download.
-    Images without labels get the checks that need none. The arguments are those of `run`.
+    `dataset` is a folder or a file, as for `scan`; a pandas or Polars frame with the columns path and
+    label; a sequence of paths, arrays or PIL images; or a dataset of torchvision or Hugging Face.
+    `labels`, `split` and `groups` each have a value for every image, or name a frame's column.
+
+    The model is our own unless you give one. `pred_probs` are held-out scores, shaped (images,
+    categories), whose columns follow `classes` or else `sorted(labels)`. `model` is whatever
+    `Project.add_model` takes, with its `transform`, and `classes` names its outputs.
+
+    Preset "standard" needs no download. Images without labels get the checks that need none.
     """
-    return Report(_in_project(project, operations.audit_dataset, dataset, preset, options))
+    set_up = chosen(options, keywords.ModelOptions)
+    if model is None and (transform or set_up or (classes is not None and pred_probs is None)):
+        name = "transform" if transform else next(iter(set_up), "classes")
+        raise SettingsError(f"The argument “{name}” needs the argument “model”.")
+    if model is not None and pred_probs is not None:
+        raise SettingsError("Give either “model” or “pred_probs”, and not both.")
+    if model is not None and not isinstance(model, str | PathLike):
+        live_model(model, transform)  # It refuses now what it would refuse after the checks.
+
+    columns = _columns(dataset, {"label": labels, "split": split, "group": groups}, options)
+    scores = None if pred_probs is None else arguments.held_out_scores(pred_probs, classes, columns)
+    staged = _staged(columns, options)
+    if scores and staged:
+        model, classes = replace(scores, paths=staged.paths), None
+    found = _in_project(project, operations.audit_dataset, staged or dataset, preset, options)
+    if model is not None:
+        resources, encoding = chosen(options, Resources), options.get("encoding") or "utf-8"
+        set_up |= {"transform": transform, "labels": classes, "encoding": encoding}
+        for warning in found.add_model(model, name=YOURS, **set_up, **resources)["set_up"][
+            "warnings"
+        ]:
+            log.warning("Note on your model: %s", warning)
+        found.audit(classifier=YOURS, **resources)
+        if project is not None:
+            found.save(project)
+    return Report(found)
 
 
 @validated
 def run(
-    dataset: AnyPath,
+    dataset: Any,
     *,
     preset: str = "standard",
     project: AnyPath | None = None,
@@ -74,11 +133,12 @@ def run(
 ) -> Project:
     """Run a study, and return its project. The options are those of `Project.run`.
 
-    Without `project`, it is the first study of a new, unsaved project. With it, the study is added
-    to that file and saved, even if the dataset has moved. Any file there that is no project of this
-    dataset is kept as a `.bak`.
+    `dataset` is any that `audit` takes and that holds its own labels. Without `project`, this is the
+    first study of a new, unsaved project. With it, the study is added to that file and saved, even if
+    the dataset has moved. Any file there that is no project of this dataset is kept as a `.bak`.
     """
-    return _in_project(project, operations.run_study, dataset, preset, options)
+    staged = _staged(_columns(dataset, {}, options), options)
+    return _in_project(project, operations.run_study, staged or dataset, preset, options)
 
 
 def load(path: AnyPath) -> Project:
@@ -106,10 +166,39 @@ def download(name: str, folder: AnyPath | None = None, *, progress: Progress | N
     return {"path": str(path), "preset": preset, "name": title, "credit": credit}
 
 
+def _columns(dataset: Any, given: dict[Role, Column], options: StudyOptions) -> ImageColumns | None:
+    """Read images that a program holds, using up the options that name columns. None for a path."""
+    given = {role: column for role, column in given.items() if column is not None}
+    if isinstance(dataset, str | PathLike):
+        if given:
+            raise SettingsError(
+                "The arguments “labels”, “split” and “groups” go with a frame or a list of images. For a "
+                "folder, name a table's columns with “label_column”, “split_column” and “group_column”."
+            )
+        return None
+    named = {role: options.pop(f"{role}_column", None) for role in ROLES}  # type: ignore[misc]
+    return columns_of(dataset, cast(dict[Role, Column], named) | given)
+
+
+def _staged(columns: ImageColumns | None, options: StudyOptions) -> Staged | None:
+    return stage(columns, options.get("progress") or Progress()) if columns else None
+
+
 def _in_project(
-    file: AnyPath | None, operation: Operation, dataset: AnyPath, preset: str, options: StudyOptions
+    file: AnyPath | None,
+    operation: Operation,
+    dataset: AnyPath | Staged,
+    preset: str,
+    options: StudyOptions,
 ) -> Project:
     """Do some work on a dataset in a new project, or in the one that a file holds, and save it there."""
+    if isinstance(dataset, Staged):
+        if file is not None:
+            check_destination(Path(file), dataset.root)
+        root = dataset.root if file is None else dataset.kept_beside(Path(file))
+        found = _in_project(file, operation, root, preset, options)
+        found._staged = dataset
+        return found
     if file is None:
         return Project()._study(operation, dataset, preset, options)
     path, (root, _) = Path(file), starting_point(Path(dataset), Choices())

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +16,13 @@ from bovw_studio.checks.marks.pointing import correcting, with_example, with_wor
 from bovw_studio.checks.marks.user_marks import MarkMatches, marks_for
 from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.decoding import decode_image
+from bovw_studio.datasets.in_memory.columns import ImageColumns, cell_of
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.errors import ImageError, OutputError, SettingsError
 from bovw_studio.explain.heatmaps import HeatMap
 from bovw_studio.explain.painting import DEFAULT_OPACITY
+from bovw_studio.external.from_table import Predictions
+from bovw_studio.predictors.readout import are_numbers
 from bovw_studio.report.figures.content import Drawing, Panels
 from bovw_studio.storage.destinations import check_outside
 from bovw_studio.storage.files import replacing
@@ -26,6 +30,7 @@ from bovw_studio.storage.folders import check_vacant
 from bovw_studio.storage.real_paths import real_path
 from bovw_studio.study import classify
 from bovw_studio.study.study import Study
+from bovw_studio.wording import listed
 
 _HEAT_MAP_SUFFIXES = (".png", ".svg", ".pdf", ".npy")
 
@@ -91,6 +96,47 @@ def _known_path(dataset: Dataset, image: AnyPath) -> str:
     if not (path := path_within(dataset, image)):
         raise SettingsError(f"The dataset has no image “{image}”.")
     return path
+
+
+def held_out_scores(pred_probs: Any, classes: Any, columns: ImageColumns | None) -> Predictions:
+    """Check the argument `pred_probs` against the images. The result has no paths yet."""
+    if not (columns and any(columns.labels)):
+        raise SettingsError(
+            "The argument “pred_probs” has a row for each image, so it needs a list or a frame of "
+            "images with their “labels”. For a folder, give a table of predictions as “model”."
+        )
+    try:
+        scores = np.array(
+            pred_probs.tolist() if hasattr(pred_probs, "detach") else pred_probs, float
+        )
+    except (ValueError, TypeError) as error:
+        raise SettingsError(
+            f"The argument “pred_probs” is no array of numbers: {error}."
+        ) from error
+    headings = [str(each) for each in getattr(pred_probs, "columns", ())]
+    names = columns.sorted_labels
+    if classes is not None:
+        names = [cell_of(each) for each in classes] if isinstance(classes, list) else []
+    elif set(headings) >= set(columns.labels) - {""}:
+        names = headings
+    count, is_binary = (
+        columns.count,
+        len(names) == 2 and scores.shape in ((columns.count,), (columns.count, 1)),
+    )
+    if scores.shape != (count, len(names)) and not is_binary:
+        hint = " It seems to be transposed." if scores.shape == (len(names), count) else ""
+        raise SettingsError(
+            f"The argument “pred_probs” is shaped {scores.shape}, and there are {count:,} images and "
+            f"{len(names):,} classes ({listed(names)}).{hint} “classes” names its columns."
+        )
+    scores = scores.reshape(count, -1)
+    if not (usable := are_numbers(scores)).all():
+        raise SettingsError(
+            f"The argument “pred_probs” has NaN or infinity in row {usable.argmin()}."
+        )
+    if lacking := sorted(set(columns.labels) - {"", *names}):
+        raise SettingsError(f"The argument “classes” lacks the labels {listed(lacking)}.")
+    return Predictions([], scores, tuple(names), names[-scores.shape[1] :])
 
 
 def entries_named(dataset: Dataset, images: Iterable[AnyPath]) -> list[Entry]:

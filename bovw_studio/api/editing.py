@@ -24,18 +24,19 @@ def with_edits(
     categories, restored = given.pop("exclude_categories"), set(given.pop("restore"))
     paths = set(relabel).union(*given.values())
     known = {*edits.categories_in(source), *edits.excluded_categories}
-    unknown = paths - source.positions.keys()
+    added = {entry.path for entry in edits.added}
+    unknown = paths - source.positions.keys() - added
     unknown |= {*categories} - known
-    added = (entry.path for entry in edits.added)
     unknown |= restored - {*source.positions, *known, *added, *decisions.lost_in(source)}
     if unknown:
         raise SettingsError(f"The dataset has no image or category “{min(unknown)}”.")
-    _check_unchanged(source, paths)
+    _check_unchanged(source, paths - added)
 
     edits = edits.restoring(restored)
     for name in {*categories} | (restored & known):
         edits = edits.excluding_category(name, exclude=name in categories)
-    edits = edits.keeping(labels=given["keep_labels"], copies=given["keep_copies"])
+    labels, copies = (source.positions.keys() & given[n] for n in ("keep_labels", "keep_copies"))
+    edits = edits.keeping(labels=labels, copies=copies)
     edits = replace(edits.excluding(given["exclude"]), labels=edits.labels | dict(relabel))
     for name in set(relabel.values()):
         check_label(name, source, edits)

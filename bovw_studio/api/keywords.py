@@ -89,6 +89,24 @@ class StudyOptions(ScanOptions, PresetChanges, total=False):
     """Whether a label is about an "object" in the picture, or about the whole "scene"."""
 
 
+class ModelOptions(TypedDict, total=False):
+    """How the user's model is fed and read, as in `Project.add_model`."""
+
+    keep_order: bool | None
+    scale: str | None
+    channels: str | None
+    fit: str | None
+    side: int | None
+    mean: Several[float] | None
+    std: Several[float] | None
+    output: str | None
+
+
+@pydantic.with_config(_CONFIG)
+class AuditOptions(StudyOptions, ModelOptions, total=False):
+    """The further keywords of `audit`."""
+
+
 def validated(function: Callable[P, T]) -> Callable[P, T]:
     """Hold a call's arguments to its annotations, and make plain Python values of NumPy's."""
     checked = pydantic.validate_call(config=_CONFIG)(function)
@@ -100,7 +118,7 @@ def validated(function: Callable[P, T]) -> Callable[P, T]:
         except pydantic.ValidationError as error:
             fault, names = error.errors()[0], [*inspect.signature(function).parameters]
             name = place if isinstance(place := fault["loc"][0], str) else names[place]
-            known = [*names, *StudyOptions.__annotations__]
+            known = [*names, *AuditOptions.__annotations__]
             why = close_match(name, known) if name not in known else f"{fault['msg']}."
             message = f"{function.__name__} cannot take the argument “{name}”. {why}".strip()
             raise SettingsError(message) from error

@@ -22,11 +22,11 @@ from bovw_studio.checks.check import CheckInput
 from bovw_studio.checks.columns import ATTRIBUTE
 from bovw_studio.checks.marks.pointing import check_words
 from bovw_studio.checks.marks.user_marks import seek
-from bovw_studio.checks.summary_item import Level
 from bovw_studio.datasets.checking import changes_since
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.discovery import starting_point
+from bovw_studio.datasets.in_memory.staging import Staged
 from bovw_studio.datasets.names import tidy
 from bovw_studio.datasets.reading import files_of
 from bovw_studio.datasets.walking import find_images
@@ -35,6 +35,9 @@ from bovw_studio.explain import heatmaps
 from bovw_studio.explain.heatmaps import UPPER_QUARTILE
 from bovw_studio.explain.telling import open_questions
 from bovw_studio.explore.naming import describe
+from bovw_studio.external import add
+from bovw_studio.external.callables import Transform, live_model
+from bovw_studio.external.from_table import Predictions
 from bovw_studio.external.labels import read_labels
 from bovw_studio.features.networks.weights import weights_in
 from bovw_studio.project.added_models import state_of, without_model
@@ -83,6 +86,8 @@ class Project:
         self._saved: Saved | None = None
         self._files: dict[Path, Saved] = {}
         """Each file that it was read from or saved to, as that was then."""
+        self._staged: Staged | None = None
+        """Where the images lie, if they were given in a call and not as a folder."""
 
     @classmethod
     def _of(cls, saved: Saved) -> "Project":
@@ -121,10 +126,12 @@ class Project:
         If the project was loaded from that file or saved to it, and another program has saved there
         since, the file and this project end up with the work of both. A new study may then get
         another number. Any other file there is kept as a `.bak`, unless it is a project of this
-        dataset with no edits or marks.
+        dataset with no edits or marks. Images that were given in a call go to a folder beside it.
         """
         file, root = Path(path), self._source.root
         check_destination(file, root)
+        if self._staged and root == self._staged.root:
+            self._contents = self._contents.moved_to(root := self._staged.kept_beside(file))
         since = self._files.get(real_path(file))
         if not since and file.is_file() and not can_be_made_again(file, root):
             check_not_input(file, files_of(self._source))
@@ -663,34 +670,52 @@ class Project:
     @validated
     def add_model(
         self,
-        model: AnyPath | Callable[[Any], Any],
+        model: Any,
         *,
         name: str,
+        transform: Transform | None = None,
         labels: AnyPath | Several[Any] | None = None,
         keep_order: bool = False,
         scale: str | None = None,
         channels: str | None = None,
         fit: str | None = None,
         side: int | None = None,
+        mean: Several[float] | None = None,
+        std: Several[float] | None = None,
+        output: str | None = None,
         split: AnyPath | None = None,
         encoding: str = "utf-8",
         **resources: Unpack[Resources],
     ) -> Json:
-        """Add an .onnx file, a table of predictions or a function. `name` is then a classifier.
+        """Add an .onnx file, a table of predictions or a model in memory. `name` is then a classifier.
 
-        A function gets a batch of uint8 RGB images, and gives a row of scores for each. `labels`
-        lists the model's outputs, or names a file that does. Whatever is left out is chosen by
-        accuracy on training images. `split` is a table or a list of the images that the model was
-        trained on. If that holds test images, the model goes into a new study, which tests on others.
-
+        A PyTorch module needs its `transform`, from a PIL image to its input. An estimator or a
+        function may have one too, and otherwise gets a batch of the original uint8 RGB images. `labels`
+        lists the model's outputs, or names a file that does. What neither you nor the model's files
+        state is chosen by accuracy on training images. `mean` and `std` are on the scale of 0 to 1,
+        and `output` names a graph's output or a table's column. `split` is a table or a list of the
+        images that the model was trained on. If that holds test images, the model goes into a new study.
         Returns the "name", the "study" number, and the model's figures as `results` gives them. Read
         the "warnings" of its "set_up". A second call with the same name replaces the model.
         """
-        source = Path(model) if isinstance(model, str | PathLike) else model
+        source: add.Source = model
+        if isinstance(model, str | PathLike):
+            if transform:
+                raise SettingsError(
+                    "The argument “transform” is for a model in memory, not a file."
+                )
+            source = Path(model)
+        elif not isinstance(model, Predictions):
+            source = live_model(model, transform)
         typed = labels_or_file(labels) if isinstance(labels, str) else labels
         names = read_labels(Path(typed)) if isinstance(typed, PathLike) else typed or ()
-        outputs = tuple(tidy(str(each)) for each in names)
-        given = Overrules(outputs, keep_order, scale, channels, fit, side, encoding)
+        outputs, normal = (
+            tuple(tidy(str(each)) for each in names),
+            (tuple(mean or ()), tuple(std or ())),
+        )
+        given = Overrules(
+            outputs, keep_order, scale, channels, fit, side, encoding, *normal, output or ""
+        )
         with self._working(resources) as work:
             trained_on = Path(split) if split else None
             self._apply(operations.add_model(self._contents, source, name, given, trained_on, work))
@@ -810,24 +835,3 @@ class Project:
         self._apply(operations.audit(self._contents, name, update, work))
         assert self._record.audit
         return self._record.audit
-
-
-class Report:
-    """The verdict on a dataset, and the project that holds all the work behind it."""
-
-    def __init__(self, project: Project) -> None:
-        self.project, self._contents = project, project._contents
-        found = self.to_dict()
-        self.level: Level = found["summary"]["level"]
-        self.sentence: str = found["summary"]["sentence"]
-        self.score: Json | None = found["score"]
-        """The "mean_class_accuracy", its "interval" and the test "images". None without labels."""
-        self.slices: list[Json] = found["slices"]
-        """Where the model is weak, the worst first."""
-
-    def __repr__(self) -> str:
-        return f"<Report: {self.level}. {self.sentence}>"
-
-    def to_dict(self) -> Json:
-        """Return every figure, as `bovw audit --json` prints them."""
-        return audit_summary(self._contents)

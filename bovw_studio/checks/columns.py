@@ -4,13 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+import numpy as np
+
+from bovw_studio.arrays import Bools
 from bovw_studio.checks.artifacts.detector import MIN_J_OF_A_MARK, Trait
 from bovw_studio.checks.association import Candidate
 from bovw_studio.checks.check import Check, CheckInput
 from bovw_studio.checks.findings import Finding
 from bovw_studio.checks.intervention import Intervention
 from bovw_studio.checks.kind import Kind
-from bovw_studio.datasets.attributes import RARE, UNKNOWN
+from bovw_studio.datasets.attributes import MIN_IMAGES, RARE, UNKNOWN
+from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.split_dataset import SplitDataset
 from bovw_studio.wording import listed
 from bovw_studio.work.workers import Work
@@ -69,11 +73,18 @@ class Columns(Check):
                 trait = Trait.where(attribute.codes == code, phrase, MIN_J_OF_A_MARK)
                 yield Candidate(ATTRIBUTE.kind, trait, Reweigh(), name)
         for name, digests in self.selections.items():
-            trait = Trait.where(data.dataset.among(digests), f"are in “{name}”", MIN_J_OF_A_MARK)
-            yield Candidate(ATTRIBUTE.kind, trait, Reweigh(), name)
+            if spans_categories(data.dataset, chosen := data.dataset.among(digests)):
+                trait = Trait.where(chosen, f"are in “{name}”", MIN_J_OF_A_MARK)
+                yield Candidate(ATTRIBUTE.kind, trait, Reweigh(), name)
 
     def not_checked(self, given: CheckInput) -> Iterator[str]:
         if not given.data.attributes.used:
             yield "Hospitals, devices, dates and the like. Add them as columns of a label table."
         for name, why in given.data.attributes.left_out.items():
             yield f"The column “{name}”, as {why}."
+
+
+def spans_categories(dataset: Dataset, chosen: Bools) -> bool:
+    """Say whether a selection can be tested. Part of one category goes with it, whatever it shows."""
+    counts = np.bincount(dataset.labels[chosen], minlength=1)
+    return bool(counts.sum() - counts.max() >= MIN_IMAGES)

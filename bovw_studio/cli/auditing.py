@@ -46,8 +46,9 @@ def audit(
         Path,
         Argument(metavar="DATASET|PROJECT", help="A folder, table or container, or a .bovw file."),
     ],
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="PROJECT", help="Keep the work on a dataset.")
+    keep_in: Annotated[
+        Path | None,
+        Option("--project", "-o", metavar="PROJECT", help="Keep the work on a dataset."),
     ] = None,
     preset: Annotated[
         str | None, Option(help="For a dataset. Default: learned. standard needs no download.")
@@ -82,6 +83,9 @@ def audit(
     channels: options.Channels = None,
     fit: options.Fit = None,
     side: options.Side = None,
+    mean: options.Mean = None,
+    std: options.Std = None,
+    output: options.Head = None,
     split: options.ModelSplit = None,
     table: options.TableName = None,
     file_column: options.FileColumn = None,
@@ -100,11 +104,13 @@ def audit(
 ) -> None:
     """Say whether the score can be trusted: shortcuts, blind baselines, copies, suspect labels."""
     reading, set_up = options.reading_in(context), options.set_up_in(context)
+    if output and output.lower().endswith(".bovw"):
+        raise BadParameter("--output names an output of your model. Give the project with -o.")
     if not model and any(set_up.values()):
         raise BadParameter("The options for your own model need --model.")
-    project, path, chosen = _project_in(source, study), output, None
+    project, path, chosen = _project_in(source, study), keep_in, None
     if project:
-        if output or preset or any(value is not None for value in reading.values()):
+        if keep_in or preset or any(value is not None for value in reading.values()):
             raise BadParameter("-o, --preset and the options for reading are for a dataset.")
         path = source
     elif study is not None:
@@ -116,7 +122,7 @@ def audit(
     with options.resources_in(context) as resources:
         if not project:
             preset = preset or "learned"
-            first = bovw.audit(source, preset=preset, project=output, **reading, **resources)
+            first = bovw.audit(source, preset=preset, project=keep_in, **reading, **resources)
             project, chosen = first.project, first.to_dict()["classifier"]
         if model:
             chosen = _MODEL

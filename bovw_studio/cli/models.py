@@ -26,6 +26,9 @@ def add_model(
     channels: options.Channels = None,
     fit: options.Fit = None,
     side: options.Side = None,
+    mean: options.Mean = None,
+    std: options.Std = None,
+    output: options.Head = None,
     split: options.ModelSplit = None,
     encoding: Annotated[str, Option(metavar="NAME", help="Of its tables.")] = "utf-8",
     study: options.StudyNumber = None,
@@ -33,7 +36,7 @@ def add_model(
     cache_dir: options.CacheDir = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Put your own model to the same tests. What you leave out is chosen by accuracy."""
+    """Put your own model to the same tests. What you leave out comes from its files, or by accuracy."""
     opened = projects.opened(project, study)
     before = opened.results()["study"]
     with options.resources_in(context) as resources:

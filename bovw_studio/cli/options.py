@@ -75,6 +75,12 @@ Scale = Annotated[str | None, _own_model("--scale", "unit, imagenet, signed, byt
 Channels = Annotated[str | None, _own_model("--channels", "rgb or bgr.")]
 Fit = Annotated[str | None, _own_model("--fit", "squeeze or crop.")]
 Side = Annotated[int | None, _own_model("--side", "Where the graph leaves it free.", "PX")]
+Mean = Annotated[str | None, _own_model("--mean", "Of its normalisation, from 0 to 1.", "R,G,B")]
+Std = Annotated[str | None, _own_model("--std", "Likewise.", "R,G,B")]
+Head = Annotated[
+    str | None,
+    _own_model("--output", "The graph's output, or the table's column, to read.", "NAME"),
+]
 ModelSplit = Annotated[
     Path | None, _own_model("--split", "A table or list of what it was trained on.", "FILE")
 ]
@@ -94,7 +100,8 @@ def reading_in(context: Context) -> dict[str, Any]:
 
 def set_up_in(context: Context) -> dict[str, Any]:
     """The values of a command's options for the user's model, by their names in the API."""
-    return _values_in(context, _OWN_MODEL)
+    values = _values_in(context, _OWN_MODEL)
+    return values | {name: comma_separated(values[name], float) for name in ("mean", "std")}
 
 
 @contextmanager

@@ -95,22 +95,32 @@ def check_added(labels: Mapping[Path, str], root: Path, work: Work) -> Dataset:
     return check_dataset(Dataset(root, entries), work)
 
 
+def with_checked(source: Dataset, added: Sequence[Entry], work: Work) -> Dataset:
+    """Return a checked dataset with those added images that are still there, and the others skipped."""
+    found = (
+        check_dataset(Dataset(source.root, tuple(added)), work)
+        if added
+        else Dataset(source.root, ())
+    )
+    own = tuple(each for each in source.skipped if not is_added(each.path))
+    source = source if own == source.skipped else replace(source, skipped=own)
+    return source.with_added(found.entries).without(found.skipped)
+
+
 def changes_since(then: Dataset, now: Dataset) -> Changes:
     """What became of the images. Content is compared only where both datasets are checked."""
+    then, now = then.with_added(()), now.with_added(())  # They are no part of the folder.
     kept = [
         (then.entries[then.positions[new.path]], new)
         for new in now.entries
         if new.path in then.positions
     ]
-    # A listing of the folder knows nothing of the images that were added from elsewhere.
-    failed = {each.path for each in now.skipped}
-    gone = (path for path in then.positions if path not in now.positions)
     return Changes(
-        added=tuple(p for p in now.positions if p not in then.positions and not is_added(p)),
+        added=tuple(path for path in now.positions if path not in then.positions),
         changed=tuple(
             new.path for old, new in kept if old.digest and new.digest and old.digest != new.digest
         ),
-        removed=tuple(path for path in gone if path in failed or not is_added(path)),
+        removed=tuple(path for path in then.positions if path not in now.positions),
         relabelled=tuple(
             new.path
             for old, new in kept

@@ -59,7 +59,7 @@ class Decisions:
 
     def updated(self, dataset: Dataset, edits: Edits) -> "Decisions":
         """Put these edits in place of `on(dataset)`, and keep the decisions on absent pictures."""
-        pictures = self._absent_from(dataset)
+        pictures, edits = self._absent_from(dataset), edits.settled()
         for path, decision in _by_path(edits).items():
             digest = dataset.entries[dataset.positions[path]].digest
             pictures.setdefault(digest, {})[path] = decision

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from bovw_studio.datasets.dataset import Dataset, Entry
+from bovw_studio.datasets.dataset import Dataset, Entry, is_added
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,9 @@ class Edits:
         )
 
     def adding(self, entries: Collection[Entry]) -> "Edits":
-        """Add images, whatever was decided about them before."""
-        others = self.restoring({entry.path for entry in entries})
+        """Add images, in place of any that were added with the same path or the same picture."""
+        digests = {entry.digest for entry in entries}
+        others = self.restoring({e.path for e in (*entries, *self.added) if e.digest in digests})
         return replace(others, added=(*others.added, *entries))
 
     def restoring(self, paths: Collection[str]) -> "Edits":
@@ -63,6 +64,8 @@ class Edits:
         )
 
     def excludes(self, entry: Entry) -> bool:
+        if entry.is_added and entry.path not in self._added_labels:
+            return True
         return entry.path in self._excluded or self.category_of(entry) in self.excluded_categories
 
     @cached_property
@@ -74,7 +77,25 @@ class Edits:
         return {*dataset.categories, *self.labels.values(), *(e.category for e in self.added)}
 
     def category_of(self, entry: Entry) -> str:
-        return self.labels.get(entry.path, entry.category)
+        return self.labels.get(entry.path) or self._added_labels.get(entry.path, entry.category)
+
+    @cached_property
+    def _added_labels(self) -> dict[str, str]:
+        return {entry.path: entry.category for entry in self.added}
+
+    def settled(self) -> "Edits":
+        """Apply the edits of added images to those themselves, since only some studies have them."""
+        added = (
+            replace(e, category=self.category_of(e))
+            for e in self.added
+            if e.path not in self._excluded
+        )
+        return replace(
+            self,
+            excluded=tuple(path for path in self.excluded if not is_added(path)),
+            labels={path: name for path, name in self.labels.items() if not is_added(path)},
+            added=tuple(added),
+        )
 
     def apply(self, dataset: Dataset) -> Dataset:
         if not self:

@@ -183,7 +183,7 @@ class Collection:
         return near[np.argsort(np.square(self.vectors(near) - vector).sum(axis=1), kind="stable")]
 
     def table(self, rows: Ints, edits: Edits) -> Table:
-        """List some images with the user's labels, in a form that `add-images` can read."""
+        """List some images, with the labels as the user's edits leave them."""
         added = {entry.path: entry.category for entry in edits.added}
         facets = {name: each for name, each in self.facets.items() if name not in (LABEL, NOVELTY)}
 

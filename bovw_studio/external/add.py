@@ -1,18 +1,21 @@
 """Adding a user's model to a study, whether it is an ONNX file, a table or a function."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import cast
 from uuid import uuid4
 
 import numpy as np
 
+from bovw_studio.arrays import Doubles
 from bovw_studio.datasets.tables.sources import TABLE_SUFFIXES
 from bovw_studio.errors import ModelError, SettingsError
+from bovw_studio.external.callables import LiveModel
 from bovw_studio.external.fitting import Fitted, common_size
 from bovw_studio.external.from_onnx import CHANNEL_ORDERS, FITS, fit_onnx
-from bovw_studio.external.from_table import fit_table, read_predictions
+from bovw_studio.external.from_table import Predictions, fit_table, read_predictions
 from bovw_studio.external.image_table import read_image_table
 from bovw_studio.external.labels import GIVEN, name_outputs
 from bovw_studio.external.search import Preprocessing, search, training_sample
@@ -27,7 +30,7 @@ from bovw_studio.study.study import Study
 from bovw_studio.wording import counted, listed
 from bovw_studio.work.workers import Work
 
-Source = Path | Callable[[Any], Any]
+Source = Path | LiveModel | Predictions
 
 MAX_NAME = 40
 
@@ -36,7 +39,8 @@ _COLOURS = ("#EE3377", "#33BBEE", "#EE7733", "#009988")
 
 def needs_images(source: Source) -> bool:
     """Tell whether the source is a model that must be run, and not a table of predictions."""
-    return not (isinstance(source, Path) and source.suffix.lower() in TABLE_SUFFIXES)
+    is_table = isinstance(source, Path) and source.suffix.lower() in TABLE_SUFFIXES
+    return not (is_table or isinstance(source, Predictions))
 
 
 def _check_request(study: Study, source: Source, name: str, given: Overrules) -> None:
@@ -57,10 +61,24 @@ def _check_request(study: Study, source: Source, name: str, given: Overrules) ->
         )
     if isinstance(source, Path) and not source.is_file():
         raise ModelError(f"There is no file {source}.")
-    if not is_onnx and (given.scale or given.channels or given.fit):
+    if not is_onnx and (given.scale or given.channels or given.fit or given.mean):
         raise SettingsError(
-            "The scale, the channels and the fit are those of an ONNX file's input."
+            "The scale, mean, std, channels and fit are those of an ONNX file's input."
         )
+    if given.output and not isinstance(source, Path):
+        raise SettingsError("The output is that of an ONNX file, or a column of a table.")
+    _check_normal(given)
+
+
+def _check_normal(given: Overrules) -> None:
+    if bool(given.mean) != bool(given.std) or (given.mean and given.scale):
+        raise SettingsError("Give the mean and the std together, and no scale beside them.")
+    for name, values, least in (("mean", given.mean, 0), ("std", given.std, 1e-6)):
+        if len(values) not in (0, 1, 3) or not all(least <= value <= 1 for value in values):
+            raise SettingsError(
+                f"The {name} is one number, or three for red, green and blue, on the scale of 0 to 1. "
+                "Divide any on the scale of bytes by 255."
+            )
 
 
 def add_model(
@@ -76,21 +94,30 @@ def add_model(
     info = _info(study, name)
     own_split = read_image_table(split, study.source, given.encoding) if split else None
     unseen = unseen_by(study, own_split) if own_split else np.ones(len(study.dataset.entries), bool)
+    all_are_tests = not own_split and all(
+        e.part in ("test", "validation") for e in study.source.entries
+    )
+    all_are_tests &= len({entry.part for entry in study.source.entries}) == 1
+    found = source if isinstance(source, Predictions) else None
     if isinstance(source, Path) and not needs_images(source):
         table = read_image_table(source, study.source, given.encoding)
-        found = read_predictions(table, study.categories, given.labels)
+        found = read_predictions(source.absolute(), table, study, given)
         if not own_split and any(line.part for line in table.lines):
             split, unseen = source, unseen_by(study, table)
-        study = tested_on(study, among(study, found.paths) & unseen, name, work)
-        fitted = fit_table(study, source.absolute(), table, found, info, given, work)
+    if found:
+        all_are_tests |= not found.source
+        unseen &= among(study, found.paths)
     else:
         require_images(study, work)
-        study = tested_on(study, unseen, name, work)
-        if isinstance(source, Path):
-            fitted = fit_onnx(study, source.absolute(), info, given, work)
-        else:
-            fitted = _fit_function(study, source, info, given, work)
-    set_up = fitted.set_up(study, given, split)
+    paths = list(compress(study.dataset.positions, unseen))
+    study = tested_on(study, unseen, name, work)
+    if found:
+        fitted = fit_table(study, found, info, given, work)
+    elif isinstance(source, LiveModel):
+        fitted = _fit_function(study, source, info, given, work)
+    else:
+        fitted = fit_onnx(study, cast(Path, source).absolute(), info, given, work)
+    set_up = replace(fitted.set_up(study, given, split), all_are_tests=all_are_tests and not split)
     if own_split and own_split.unmatched:
         rows = counted(len(own_split.unmatched), "row")
         warning = (
@@ -98,7 +125,8 @@ def add_model(
             "they are this dataset's under other names, the model may have seen test images."
         )
         set_up = replace(set_up, warnings=(*set_up.warnings, warning))
-    return with_predictor(study, fitted.predictor, fitted.scores, work, set_up)
+    held_out = among(study, paths) if set_up.is_held_out else None
+    return with_predictor(study, fitted.predictor, fitted.scores, work, set_up, held_out)
 
 
 def _info(study: Study, name: str) -> ClassifierInfo:
@@ -110,12 +138,18 @@ def _info(study: Study, name: str) -> ClassifierInfo:
 
 
 def _fit_function(
-    study: Study, call: Callable[[Any], Any], info: ClassifierInfo, given: Overrules, work: Work
+    study: Study, live: LiveModel, info: ClassifierInfo, given: Overrules, work: Work
 ) -> Fitted:
-    function = Function(call, (given.side, given.side) if given.side else common_size(study))
-    plain = Preprocessing({}, lambda rows: function.outputs([study.read(row) for row in rows]))
-    width = plain.run(study.design.evenly_shuffled[:2].tolist()).shape[1]
-    naming = name_outputs(function.name, width, {GIVEN: given.labels}, study.categories)
+    size = None if live.takes_list else common_size(study)
+    function = Function(live.name, live.call, (given.side, given.side) if given.side else size)
+
+    def run(rows: Sequence[int]) -> Doubles:
+        return function.outputs([study.read_at(row, None) for row in rows])
+
+    plain = Preprocessing({}, run, gives_logits=live.gives_logits)
+    width = run(study.design.evenly_shuffled[:2].tolist()).shape[1]
+    found = {GIVEN: given.labels, "the model": live.labels}
+    naming = name_outputs(function.name, width, found, study.categories)
     sample = training_sample(study, naming)
     trial = search(study, [plain], naming, sample, work.progress, keep_order=given.keep_order)
     readout = trial.chosen.readout

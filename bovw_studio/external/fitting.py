@@ -113,8 +113,8 @@ class Fitted:
 
 
 def common_size(study: Study) -> tuple[int, int] | None:
-    """Return the rows and columns at the working size, if all of the study's images share them."""
+    """Return the rows and columns of the original images, if all of the study's share them."""
     if len({(entry.rows, entry.columns) for entry in study.dataset.entries}) > 1:
         return None
-    rows, columns = study.read(0).shape[:2]
+    rows, columns = study.read_at(0, None).shape[:2]
     return rows, columns

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +30,11 @@ _AROUND_LABEL = (
 )
 _PREDICTED = (
     r"(y|model)?(preds?|predicted|predictions?|hat)(label|class|category)?(name|id|idx|index)?"
-    r"|(label|class)pred(icted)?|top1|choice1|output|guess"
+    r"|(label|class)pred(icted)?|top1|output|guess|answer"
+)
+_IS_SCORE, _IS_ANSWER = (
+    "prob|score|conf|logit|^p[\\W_]*\\d",
+    "label|class|pred|top|choice|guess|category",
 )
 _BARE_LABEL = 2.0
 """The odds that stand for a label with no score: too low to call any image strongly suspect."""
@@ -48,23 +52,23 @@ class Predictions:
     columns: list[str]
     """The headings of those that were read."""
     has_scores: bool = True
+    name: str = "pred_probs"
+    source: str = ""
+    """The table's path. Without one, they were given in a call, and are all held out."""
+    unmatched: Sequence[str] = ()
 
 
 def fit_table(
-    study: Study,
-    path: Path,
-    table: ImageTable,
-    found: Predictions,
-    info: ClassifierInfo,
-    given: Overrules,
-    work: Work,
+    study: Study, found: Predictions, info: ClassifierInfo, given: Overrules, work: Work
 ) -> Fitted:
-    """Match a table's predictions to the study's images and categories, and score them."""
-    outputs = _by_row(study, table, found)
+    """Match some predictions to the study's images and categories, and score them."""
+    outputs = _by_row(study, found)
     has_row = ~np.isnan(outputs[:, 0])
     sources = {"the table": found.labels} if found.labels else {GIVEN: given.labels}
-    naming = name_outputs(table.name, outputs.shape[1], sources, study.categories)
-    readout = Readout(kind_of(found.outputs), naming.orders[0], len(study.categories))
+    naming = name_outputs(found.name, outputs.shape[1], sources, study.categories)
+    are_logits = all("logit" in each.lower() for each in found.columns)
+    kind = kind_of(found.outputs, said_to_be_logits=are_logits)
+    readout = Readout(kind, naming.orders[0], len(study.categories))
     sample, trial = training_sample(study, naming, has_row), None
     if np.isin(naming.known, study.dataset.labels[sample]).all():
         lookup = Preprocessing({}, lambda rows: outputs[list(rows)])
@@ -80,29 +84,90 @@ def fit_table(
     is_certain = not found.has_scores or np.isin(found.outputs, (0, 1)).all()
     if is_certain and (scores.argmax(axis=1) == study.dataset.labels)[has_row].all():
         warnings.append("It is never wrong. Check that this column is not the true labels.")
-    if table.unmatched:
-        count = counted(len(table.unmatched), "row")
-        warnings.append(f"Left out {count} with no image here, such as {table.unmatched[0]}.")
-    model = ScoresOnly(info)
-    return Fitted("table", str(path), model, scores, naming, readout, trial, choices, warnings)
+    if found.unmatched:
+        count = counted(len(found.unmatched), "row")
+        warnings.append(f"Left out {count} with no image here, such as {found.unmatched[0]}.")
+    model, source = ScoresOnly(info), found.source or found.name
+    return Fitted("table", source, model, scores, naming, readout, trial, choices, warnings)
 
 
-def _by_row(study: Study, table: ImageTable, found: Predictions) -> Doubles:
+def _by_row(study: Study, found: Predictions) -> Doubles:
     """Arrange the outputs by the study's rows, with NaN for an image that the table lacks."""
     outputs = np.full((len(study.dataset.entries), found.outputs.shape[1]), np.nan)
     for path, own in zip(found.paths, found.outputs, strict=True):
         if (row := study.dataset.positions.get(path)) is None:
             continue
         if not np.isnan(outputs[row, 0]) and not np.array_equal(outputs[row], own):
-            raise ModelError(f"{table.name} has two different predictions for {path}. Keep one.")
+            raise ModelError(f"{found.name} has two different predictions for {path}. Keep one.")
         outputs[row] = own
     return outputs
 
 
-def read_predictions(
-    table: ImageTable, categories: Sequence[str], given: Sequence[str]
-) -> Predictions:
-    """Find and read the columns of predictions. `given` are the user's labels for numbered ones."""
+def read_predictions(path: Path, table: ImageTable, study: Study, given: Overrules) -> Predictions:
+    """Find and read the columns of predictions. Where a column could mean two things, ask."""
+    if given.output:
+        if not (chosen := [at for at in table.free if table.header[at] == given.output]):
+            headings = listed([table.header[at] for at in table.free], 12)
+            raise ModelError(f"{table.name} has no column “{given.output}”. It has {headings}.")
+        found = _from_column(table, chosen[0], _confidences(table)[:1], study, given)
+    else:
+        found = _ranked(table, study.categories) or _unranked(table, study, given)
+    return replace(found, name=table.name, source=str(path), unmatched=table.unmatched)
+
+
+def _ranked(table: ImageTable, categories: Sequence[str]) -> Predictions | None:
+    """Read pairs such as label_1 and score_1. What their scores leave is shared among the other labels."""
+    ranks = {at: re.findall(r"\d+", table.header[at]) for at in table.free}
+    ranks = {at: own for at, own in ranks.items() if len(own) == 1}
+    scores = {
+        int(r[0]): at for at, r in ranks.items() if re.search(_IS_SCORE, table.header[at], re.I)
+    }
+    answers = {int(r[0]): at for at, r in ranks.items() if at not in scores.values()}
+    lines = [
+        line for line in table.lines if answers and value_of(line.cells[answers[min(answers)]])
+    ]
+    firsts = {line.cells[answers[min(answers)]] for line in lines}
+    are_named = set(match_labels(sorted(firsts), categories)) - {NO_CATEGORY}
+    are_numbered = all(cell.isdecimal() and int(cell) < len(categories) for cell in firsts)
+    is_answer = answers and re.search(_IS_ANSWER, table.header[answers[min(answers)]], re.I)
+    if not (lines and is_answer and (are_named or are_numbered)):
+        return None
+    columns = [(answers[rank], scores.get(rank)) for rank in sorted(answers)]
+    if any(score is None for _, score in columns):
+        return _chosen_labels(
+            table, columns[0][0], [at for at in [columns[0][1]] if at is not None], categories, ()
+        )
+
+    said = sorted({line.cells[at] for line in lines for at, _ in columns if line.cells[at]})
+    known = [str(at) for at in range(len(categories))] if not are_named else list(categories)
+    places = dict(zip(said, match_labels(said, known), strict=True))
+    strangers = [name for name in said if places[name] == NO_CATEGORY]
+    places |= {name: len(known) + at for at, name in enumerate(strangers)}
+    outputs = np.full((len(lines), len(known) + len(strangers)), np.nan)
+    for row, line in zip(outputs, lines, strict=True):
+        for answer, score in reversed(columns):
+            if line.cells[answer] and score is not None:
+                row[places[line.cells[answer]]] = _number(table, line, score)
+    headings = [table.header[at] for pair in columns for at in pair if at is not None]
+    labels = (*known, *strangers) if are_named else ()
+    return Predictions(
+        [line.path for line in lines], _completed(outputs, headings), labels, headings
+    )
+
+
+def _completed(outputs: Doubles, headings: Sequence[str]) -> Doubles:
+    """Give each label that a ranking leaves out less than any that it lists."""
+    is_missing, least = np.isnan(outputs), np.nanmin(outputs, axis=1, keepdims=True)
+    totals = np.nansum(outputs, axis=1, keepdims=True)
+    if any("logit" in each.lower() for each in headings) or least.min() < 0 or totals.max() > 102:
+        return np.where(is_missing, least - 1, outputs)
+    whole = 100 if totals.max() > 1.02 else 1
+    rest = (whole - totals).clip(min=0) / is_missing.sum(axis=1, keepdims=True).clip(min=1)
+    return np.where(is_missing, np.minimum(rest, 0.99 * least), outputs) / whole
+
+
+def _unranked(table: ImageTable, study: Study, given: Overrules) -> Predictions:
+    categories = study.categories
     named = {at: _label_in(table.header[at], categories) for at in table.free}
     matched = match_labels(list(named.values()), categories)
     ours = [at for at, found in zip(named, matched, strict=True) if found != NO_CATEGORY]
@@ -118,30 +183,75 @@ def read_predictions(
         our_forms = {form[at] for at in ours} - {""}
         columns = [at for at in named if at in ours or form[at] in our_forms]
         return _scores(table, columns, tuple(named[at] for at in columns))
-    if len(numbered) > 1 and not _headed(table, "choice1"):
+    if len(numbered) > 1:
         return _scores(table, numbered, ())
-    if len(ours) == 1 and len(categories) == 2 and not _headed(table, "choice1"):
+    if len(ours) == 1 and len(categories) == 2:
         return _scores(table, ours, (named[ours[0]],))
-    return _one_column(table, categories, given)
+    return _one_column(table, study, given)
 
 
-def _one_column(table: ImageTable, categories: Sequence[str], given: Sequence[str]) -> Predictions:
-    predicted, scores = _headed(table, _PREDICTED), _headed(table, f"{_SCORE}1?")
+def _one_column(table: ImageTable, study: Study, given: Overrules) -> Predictions:
+    """A column headed “label” is the truth if it says what the dataset says, and else the answer."""
+    predicted, scores = _headed(table, _PREDICTED), _confidences(table)
     labelled = [at for at in columns_headed(table.header, "label") if at in table.free]
-    # Beside a score with two categories, a column headed "label" is the truth.
-    lone = scores if len(categories) == 2 else []
-    only = table.free if len(table.free) == 1 else []
-    if not (columns := predicted or lone or labelled or only):
+    truths = [at for at in labelled if _is_truth(table, at, study)]
+    answers = predicted or [at for at in labelled if at not in truths]
+    lone = scores if len(study.categories) == 2 else []
+    only = table.free if len(table.free) == 1 and not truths else []
+    if columns := answers or lone or only:
+        return _from_column(table, columns[0], scores[:1] if answers else [], study, given)
+    if truths:
+        heading = table.header[truths[0]]
         raise ModelError(
-            f"{table.name} has no column of predictions. Head one “prediction”, or head a column of "
-            f"scores with each category's name: {listed(categories)}."
+            f"The column “{heading}” of {table.name} says just what the dataset's labels say, so it could "
+            f'be the truth or the answer. If it is the model\'s answer, give --output "{heading}".'
         )
-    cells = [line.cells[columns[0]] for line in table.lines]
-    if any(re.fullmatch(r"[-+]?\d*[.,]\d*[1-9]\d*(e[-+]?\d+)?%?", cell, re.I) for cell in cells):
-        is_category = match_labels(sorted(set(cells)), categories)
-        if NO_CATEGORY in is_category:
-            return _scores(table, columns[:1], ())
-    return _chosen_labels(table, columns[0], scores[:1] if predicted else [], categories, given)
+    raise ModelError(
+        f"{table.name} has no column of predictions. Name it with --output, or head a column of "
+        f"scores with each category's name: {listed(study.categories)}."
+    )
+
+
+def _from_column(
+    table: ImageTable, column: int, confidence: list[int], study: Study, given: Overrules
+) -> Predictions:
+    categories, cells = study.categories, [line.cells[column] for line in table.lines]
+    is_fraction = any(
+        re.fullmatch(r"[-+]?\d*[.,]\d*[1-9]\d*(e[-+]?\d+)?%?", c, re.I) for c in cells
+    )
+    if not (is_fraction and NO_CATEGORY in match_labels(sorted(set(cells)), categories)):
+        others = [at for at in confidence if at != column]
+        return _chosen_labels(table, column, others, categories, given.labels)
+    heading = table.header[column]
+    named = (_label_in(heading, categories),)
+    if len(categories) == 2 and NO_CATEGORY not in match_labels(named, categories):
+        return _scores(table, [column], named)
+    if categories == ("0", "1") and not given.labels:
+        return _scores(table, [column], ("1",))
+    if len(categories) == 2 and not (given.labels or given.keep_order):
+        raise ModelError(
+            f"The score “{heading}” in {table.name} could be that of {categories[0]} or of "
+            f"{categories[1]}. Name the category that a high score stands for, with --labels."
+        )
+    return _scores(table, [column], ())
+
+
+def _confidences(table: ImageTable) -> list[int]:
+    return _headed(table, f"(?:max|top|pred(?:iction)?)?{_SCORE}(?:score)?1?")
+
+
+def _is_truth(table: ImageTable, column: int, study: Study) -> bool:
+    """Say whether a column's values go one to one with the dataset's labels, under their names or numbers."""
+    source = study.source
+    pairs = {
+        (line.cells[column], source.entries[source.positions[line.path]].category)
+        for line in table.lines
+    }
+    cells, labels = zip(*sorted(pairs), strict=True)
+    meant = match_labels(cells, source.categories)
+    if NO_CATEGORY in meant:
+        return len(pairs) == len(set(cells)) == len(set(labels))
+    return [source.categories[at] for at in meant] == list(labels)
 
 
 def _scores(table: ImageTable, columns: list[int], labels: tuple[str, ...]) -> Predictions:

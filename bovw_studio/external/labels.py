@@ -10,16 +10,51 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import yaml
 
 from bovw_studio.arrays import Ints
 from bovw_studio.datasets.names import tidy
 from bovw_studio.errors import ModelError
+from bovw_studio.external.stated import folder_of_configs
 from bovw_studio.predictors.readout import NO_CATEGORY
 from bovw_studio.wording import close_match, counted, listed
 
-_KEYS = ("labels", "names", "classes", "class_names", "id2label", "label_names", "categories")
+_KEYS = (
+    "labels",
+    "names",
+    "classes",
+    "class_names",
+    "id2label",
+    "label_names",
+    "categories",
+    "label2id",
+    "class_to_idx",
+    "class_indices",
+)
 _OWN_FILES = ("{}.labels.txt", "{}_labels.txt", "{}.txt", "{}.json")
-_SHARED_FILES = ("labels.txt", "classes.txt", "labels.json", "classes.json", "config.json")
+_SHARED_FILES = (
+    *(
+        "labels.txt",
+        "classes.txt",
+        "class_names.txt",
+        "labelmap.txt",
+        "imagenet_classes.txt",
+        "synset.txt",
+    ),
+    *("labels.json", "classes.json", "class_names.json", "label_map.json", "class_indices.json"),
+    *(
+        "class_to_idx.json",
+        "imagenet_class_index.json",
+        "config.json",
+        "metadata.yaml",
+        "data.yaml",
+    ),
+)
+_NUMBERED = (
+    r"(?P<number>\d+)\s*[\s,;:]\s*(?P<name>.+)",
+    r"(?P<name>.+?)\s*[,;:\t]\s*(?P<number>\d+)",
+)
+_ONE_SHORT = " That is one short: if an output is for the background, list it too, in its place."
 
 GIVEN = "you"
 
@@ -32,18 +67,29 @@ def read_labels(path: Path) -> tuple[str, ...]:
         raise ModelError(f"Cannot read the labels in {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise ModelError(f"{path} is not UTF-8 text. Save the labels as that.") from error
-    if labels := parse_labels(text):
+    try:
+        labels = (
+            _listed_in(yaml.safe_load(text))
+            if path.suffix in (".yaml", ".yml")
+            else parse_labels(text)
+        )
+    except yaml.YAMLError as error:
+        raise ModelError(
+            f"{path} is not valid YAML. Put one label on each line instead."
+        ) from error
+    if labels:
         return labels
     raise ModelError(f"{path} lists no labels. Put one on each line, in the model's order.")
 
 
 def labels_beside(model: Path) -> dict[str, tuple[str, ...]]:
     """Return the labels in the files next to a model, by file name and the likeliest first."""
-    found = {}
-    for pattern in (*_OWN_FILES, *_SHARED_FILES):
+    found: dict[str, tuple[str, ...]] = {}
+    own = (model.with_name(pattern.format(model.stem)) for pattern in _OWN_FILES)
+    folders = dict.fromkeys([model.absolute().parent, folder_of_configs(model)])
+    for path in (*own, *(folder / name for folder in folders for name in _SHARED_FILES)):
         with suppress(ModelError):
-            path = model.with_name(pattern.format(model.stem))
-            found[path.name] = read_labels(path)
+            found.setdefault(path.name, read_labels(path))
     return found
 
 
@@ -59,8 +105,24 @@ def parse_labels(text: str) -> tuple[str, ...]:
             with suppress(ValueError, SyntaxError):
                 return _listed_in(parse(text))
     lines = [line for line in text.splitlines() if line.strip()]
+    if numbered := _by_number(lines) or (_has_heading(lines) and _by_number(lines[1:])):
+        return numbered
     cells = next(csv.reader(lines, skipinitialspace=True)) if len(lines) == 1 else lines
     return tuple(filter(None, map(tidy, cells)))
+
+
+def _has_heading(lines: Sequence[str]) -> bool:
+    return bool(lines and re.search(r"\w\s*[,;\t]\s*\w", lines[0]))
+
+
+def _by_number(lines: Sequence[str]) -> tuple[str, ...]:
+    """Read lines such as "2,cat" or "cat: 2" in the order of their numbers, from 0 or 1."""
+    for pattern in _NUMBERED if lines[1:] else ():
+        pairs = [re.fullmatch(pattern, line.strip()) for line in lines]
+        names = {int(each["number"]): tidy(each["name"].strip("\"' ")) for each in pairs if each}
+        if names.keys() in ({*range(len(lines))}, {*range(1, len(lines) + 1)}):
+            return tuple(names[number] for number in sorted(names))
+    return ()
 
 
 def _listed_in(data: object) -> tuple[str, ...]:
@@ -138,7 +200,7 @@ def name_outputs(
     model: str, width: int, found: Mapping[str, Sequence[str]], categories: Sequence[str]
 ) -> OutputNaming:
     """Label a model's `width` outputs from `found`, whose most trusted source comes first."""
-    count, unmatched = max(2, width), []
+    count, unmatched, misfits = max(2, width), [], {}
     for source, labels in found.items():
         if width == 1 and len(labels) == 1 and len(categories) == 2:
             (positive,) = match_labels(labels, categories)
@@ -157,8 +219,16 @@ def name_outputs(
         elif labels and source == GIVEN:
             raise ModelError(
                 f"{model} needs {count:,} labels, one for each of its outputs, and you gave "
-                f"{len(labels):,}."
+                f"{len(labels):,}.{_ONE_SHORT if len(labels) == count - 1 else ''}"
             )
+        elif len(set(match_labels(labels, categories)) - {NO_CATEGORY}) >= 2:
+            misfits[source] = len(labels)
+    for source, length in misfits.items():
+        background = _ONE_SHORT if length == count - 1 else ""
+        raise ModelError(
+            f"{model} has {count:,} outputs, and {source} lists {length:,} labels.{background} Give a "
+            "label for each output, in their order."
+        )
     if count == len(categories):
         numbers = [f"output {at}" for at in range(count)] if width > 1 else ["low", "high"]
         return OutputNaming(tuple([*unmatched, numbers][0]), tuple(usual_orders(categories)), "")

@@ -24,6 +24,8 @@ from bovw_studio.work.workers import in_chunks
 
 MIN_GAIN = 0.1
 """A model is near chance unless it gets this share of the way from there to perfect."""
+LAST_RESORT = 0.15
+"""The penalty of a preprocessing that is taken only where it clearly wins."""
 _ROUNDS = {1: 99, 3: 8, 6: 4}
 """Each round's images, as a multiple of the first's, and the most preprocessings that take part."""
 _CLEARLY_BEHIND = 2.5
@@ -31,6 +33,7 @@ _SATURATION_PENALTY = 0.03
 """Too large a scale may keep a model right, and makes it certain of everything, which blanks its
 heat-maps."""
 _RENAMING_PENALTY = 0.05
+_COMPARED, _AGREES = 128, 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +45,7 @@ class Preprocessing:
     """Returns the model's outputs for these rows of the study."""
     penalty: float = 0.0
     """The margin by which it must win, where it is unusual."""
+    gives_logits: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +136,38 @@ def search(
     return SetUpTrial(orders[0], sorted(others, key=lambda each: -each.accuracy))
 
 
+def undecided_rivals(study: Study, trial: SetUpTrial, progress: Progress) -> dict[Candidate, float]:
+    """Return the preprocessings that tie with the chosen one and yet answer differently, and how often.
+
+    Their answers are compared on test images, whose labels are not looked at.
+    """
+    chosen, random = trial.chosen, np.random.default_rng(0)
+    tied = [
+        each
+        for each in trial.others
+        if each.preprocessing is not chosen.preprocessing and len(each.right) == len(chosen.right)
+        if each.right.sum() >= chosen.right.sum() and each.preprocessing.penalty < LAST_RESORT
+    ]
+    rows = random.permutation(np.flatnonzero(study.design.split.test))
+    chunks = in_chunks(
+        rows[chosen.readout.known[study.dataset.labels[rows]]][:_COMPARED].tolist(), BATCH
+    )
+    if not (tied and chunks):
+        return {}
+    progress.begin("Comparing set-ups that tie", len(tied) + 1)
+
+    def answers(candidate: Candidate) -> Ints:
+        outputs = np.concatenate([*map(candidate.preprocessing.run, chunks)])
+        progress.advance()
+        return candidate.readout.scores(np.nan_to_num(outputs)).argmax(axis=1)
+
+    ours = answers(chosen)
+    differences = {each: answers(each) != ours for each in tied}
+    return {
+        e: float(d.mean()) for e, d in differences.items() if d.sum() > max(1, _AGREES * len(d))
+    }
+
+
 def is_near_chance(right: Bools, labels: Ints) -> bool:
     """Tell whether accuracy per class is not clearly above that of guessing."""
     counts = np.bincount(labels)
@@ -147,7 +183,8 @@ def _candidates(
     """Score the usual orders of labels and a rearranged one, best first. NaN outputs give none."""
     if not are_numbers(outputs).all():
         return []
-    labels, kind, count = study.dataset.labels[rows], kind_of(outputs), len(study.categories)
+    labels, count = study.dataset.labels[rows], len(study.categories)
+    kind = kind_of(outputs, said_to_be_logits=preprocessing.gives_logits)
 
     def candidate(
         order: tuple[int, ...], meant: Ints, shares: Doubles, penalty: float

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
 from bovw_studio.datasets.walking import find_images
+from bovw_studio.gui.document import Document
 from bovw_studio.gui.tasks import Tasks
 from bovw_studio.study.classify import Labeller, Prediction, default_classifier
 from bovw_studio.study.study import Study
@@ -26,8 +27,10 @@ class Batch(QObject):
     grew = Signal()
     finished = Signal()
 
-    def __init__(self, parent: QObject, tasks: Tasks) -> None:
-        super().__init__(parent)
+    def __init__(self, document: Document, tasks: Tasks) -> None:
+        super().__init__(document)
+        self._document, self._times_reset = document, document.times_reset
+        document.changed.connect(self._leave_project)
         self.predictions: list[Prediction] = []
         self.classifier = ""
         """The header's model, or the one that stands in for it if that cannot be run."""
@@ -58,6 +61,14 @@ class Batch(QObject):
     def is_pasted(self, file: Path) -> bool:
         """Say whether a file only holds a pasted picture, and will go when the window closes."""
         return bool(self._pasted and file.is_relative_to(self._pasted.name))
+
+    def _leave_project(self) -> None:
+        """The images go with their project. Those that came before any model are kept for the first."""
+        if self._times_reset != self._document.times_reset:
+            self._times_reset = self._document.times_reset
+            if self._study:
+                self._study, self._subject = None, object()
+                self.clear()
 
     def _start_over(self) -> None:
         self._tasks.cancel(self)

@@ -53,6 +53,12 @@ class ModelForm(Dialog):
         self.side.setSpecialValueText("As its graph says")
         self.side.setValue(given.side or 0)
 
+        self.mean, self.std = (
+            _field(n, ", ".join(map(str, v)), "R, G, B from 0 to 1")
+            for n, v in (("Mean", given.mean), ("Deviation", given.std))
+        )
+        self.output = _field("Output or column", given.output, "Only where there are several")
+
         form = QFormLayout()
         form.addRow("Name", self.name)
         form.addRow("Labels", self._with_chooser(self.labels, "Labels (*.txt *.json)"))
@@ -60,7 +66,8 @@ class ModelForm(Dialog):
         form.addRow("Its split", self._with_chooser(self.split, "Tables (*.csv *.tsv *.txt)"))
         self.encoding = encoding_choice(given.encoding)
         form.addRow("Tables' encoding", self.encoding)
-        for control in (self.scale, self.channels, self.fit, self.side):
+        form.addRow(self.output.accessibleName(), self.output)
+        for control in (self.scale, self.mean, self.std, self.channels, self.fit, self.side):
             form.addRow(control.accessibleName(), control)
             form.setRowVisible(control, needs_images(request.path))
         self.problem = Notice()
@@ -81,7 +88,19 @@ class ModelForm(Dialog):
 
     def _submit(self) -> None:
         labels, split = labels_or_file(self.labels.text().strip()), self.split.text().strip()
+        try:
+            mean, std = (
+                tuple(map(float, e.text().replace(",", " ").split())) for e in (self.mean, self.std)
+            )
+        except ValueError:
+            self.problem.say(
+                "Give the mean and the deviation as numbers, such as 0.485, 0.456, 0.406."
+            )
+            return
         given = Overrules(
+            mean=mean,
+            std=std,
+            output=self.output.text().strip(),
             labels=() if isinstance(labels, Path) else labels,
             keep_order=self.keep_order.isChecked(),
             scale=self.scale.currentData() or None,
@@ -96,9 +115,15 @@ class ModelForm(Dialog):
 
 
 def _choice(name: str, options: dict[str, str], chosen: str | None) -> Choice:
-    choice = Choice(name, [("", "Choose by accuracy"), *options.items()])
+    choice = Choice(name, [("", "As its files say, or by accuracy"), *options.items()])
     choice.choose(chosen or "")
     return choice
+
+
+def _field(name: str, text: str, placeholder: str) -> QLineEdit:
+    field = QLineEdit(text, placeholderText=placeholder)
+    field.setAccessibleName(name)
+    return field
 
 
 def _as_row(labels: tuple[str, ...]) -> str:

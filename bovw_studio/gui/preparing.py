@@ -56,7 +56,7 @@ def prepare_contents(contents: Contents) -> None:
         study = record.study
         prepare_dataset(study.source)
         prepare_dataset(study.dataset)
-        _ = study.key, study.encoded.words_key, study.accuracies, study.attributes
+        _ = study.key, study.encoded.words_key, study.headline_scores, study.attributes
         _spare_collector(len(record.audit.suspects) if record.audit else 0)
     if contents.dataset:
         prepare_dataset(contents.dataset)

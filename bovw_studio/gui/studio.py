@@ -23,4 +23,4 @@ class Studio:
         self.opening, self.saving, self.recovering = Opening(self), Saving(self), Recovering(self)
         self.studying, self.adding = Studying(self), Adding(self)
         self.editing, self.annotating = Editing(self), Annotating(self)
-        self.exporting, self.batch = Exporting(self), Batch(window, tasks)
+        self.exporting, self.batch = Exporting(self), Batch(self.document, tasks)

@@ -30,6 +30,8 @@ BATCH = 16
 class OwnModel(ImagePredictor):
     """A user's model that can be run, whose outputs are checked and read as log-odds."""
 
+    takes_originals: ClassVar[bool] = True
+
     described_as: ClassifierInfo
     readout: Readout
 
@@ -117,10 +119,10 @@ class OnnxModel(OwnModel):
 class Function:
     """A user's callable. It is called by one thread at a time, and need not expect more."""
 
-    def __init__(self, call: Callable[[Any], Any], size: tuple[int, int] | None) -> None:
+    def __init__(self, name: str, call: Callable[[Any], Any], size: tuple[int, int] | None) -> None:
         """With a `size` in rows and columns it gets one array, and otherwise a list of them."""
         self._call, self._size, self._lock = call, size, threading.Lock()
-        self.name = getattr(call, "__name__", type(call).__name__)
+        self.name = name
 
     def outputs(self, images: Sequence[Image]) -> Doubles:
         size = self._size

@@ -18,6 +18,8 @@ class Predictor(ABC):
 
     tag: ClassVar[str]
     """Names the class in project files, for good. A stored predictor is a frozen dataclass."""
+    takes_originals: ClassVar[bool] = False
+    """Whether it resizes an image itself, and so is fed the original and not the working size."""
 
     @property
     @abstractmethod

@@ -65,9 +65,14 @@ class Readout:
         return np.array(self.categories)[:, None] == np.arange(self.count)
 
 
-def kind_of(outputs: Doubles) -> Kind:
-    """Tell probabilities from logits by whether all (images, outputs) values lie in [0, 1]."""
+def kind_of(outputs: Doubles, *, said_to_be_logits: bool = False) -> Kind:
+    """Tell probabilities from logits by whether all (images, outputs) values lie in [0, 1].
+
+    Logits may do so too, so the model's word counts, unless each row sums to 1.
+    """
     are_shares = outputs.min() >= -_ROUNDING and outputs.max() <= 1 + _ROUNDING
+    if said_to_be_logits:
+        are_shares &= np.allclose(outputs.sum(axis=1), 1, atol=10 * _ROUNDING)
     if outputs.shape[1] == 1:
         return "sigmoid" if are_shares else "logit"
     return "probabilities" if are_shares else "logits"

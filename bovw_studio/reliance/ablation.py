@@ -22,6 +22,8 @@ from bovw_studio.work.progress import Progress
 
 MAX_POSITIVES = 60
 MAX_NEGATIVES = 150
+MAX_SIDE = 1_024
+"""Of the images in the experiments on a model that takes originals. Painting larger ones is slow."""
 
 _REMEMBERED_BYTES = 2**29
 _REMEMBERED_VIEWS = 8_000
@@ -43,12 +45,21 @@ class TestSample:
 class Ablation:
     """Encodes test images, plain and treated, and remembers them: findings share their negatives."""
 
-    def __init__(self, study: Study, regions: Regions, encode: Encoder, progress: Progress) -> None:
+    def __init__(
+        self,
+        study: Study,
+        regions: Regions,
+        encode: Encoder,
+        progress: Progress,
+        side: int | None = None,
+    ) -> None:
+        """The images are read at this `side`, or else at the working size."""
         self.study, self.regions, self.encode, self.progress = study, regions, encode, progress
+        self._side = side or study.features.max_side
         random = np.random.default_rng(study.settings.seed)
         self._test_order = random.permutation(np.flatnonzero(study.design.split.test))
         self._marked = cache(regions.marked)
-        self._view = lru_cache(_views_that_fit(encode, study.features.max_side))(self._encode)
+        self._view = lru_cache(_views_that_fit(self.encode, self._side))(self._encode)
 
     def sample(
         self, category: int, eligible: Ints, most_positives: int = MAX_POSITIVES
@@ -84,7 +95,7 @@ class Ablation:
         """An image with the region of `mask` cropped away or painted over."""
         assert isinstance(finding.intervention, HideRegion)
         self.progress.check()
-        image, region = self.study.read(row), self._region(finding, row)
+        image, region = self.study.read_at(row, self._side), self._region(finding, row)
         return finding.intervention.erasure(image, region).apply(image)
 
     def mask(self, finding: Finding, row: int, shape: tuple[int, ...]) -> Mask:
@@ -94,7 +105,7 @@ class Ablation:
     def planted(self, finding: Finding, row: int) -> Image:
         """An image with a donor's artifact pasted on."""
         self.progress.check()
-        return planted(self.study, self.regions, finding, row)
+        return planted(self.study, self.regions, finding, row, self._side)
 
     def _region(self, finding: Finding, row: int) -> Region:
         # Hiding leaves a patch, which would give the marked images away if only they had one.
@@ -104,15 +115,18 @@ class Ablation:
 
     def _encode(self, row: int, *retouches: Retouch) -> View:
         self.progress.check()
-        image = retouched(self.study.read(row), retouches, self.study.features.max_side)
+        image = retouched(self.study.read_at(row, self._side), retouches, self._side)
         return self.view_of(row, image)
 
 
-def planted(study: Study, regions: Regions, finding: Finding, row: int) -> Image:
+def planted(
+    study: Study, regions: Regions, finding: Finding, row: int, side: int | None = None
+) -> Image:
     """Return an image with the artifact of one of the finding's images pasted on."""
-    image, donor = study.read(row), _donor(finding, row)
+    side = side or study.features.max_side
+    image, donor = study.read_at(row, side), _donor(finding, row)
     artifact, region = (
-        cv2.resize(study.read(donor), image.shape[1::-1]),
+        cv2.resize(study.read_at(donor, side), image.shape[1::-1]),
         regions.region(finding.marks, donor),
     )
     assert region

@@ -129,7 +129,7 @@ def held_out_answers(study: Study, classifier: str) -> Ints:
     The study's own models answer out of fold in training. A model of the user's may have seen those.
     """
     result, design = study.results[classifier], study.design
-    is_held_out = design.split.test.copy()
+    is_held_out = study.scored_rows(classifier).copy()
     if result.set_up:
         is_held_out &= np.isin(study.categories, list(result.set_up.labels))[study.dataset.labels]
     elif classifier in study.trained:

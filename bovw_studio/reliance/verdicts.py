@@ -9,7 +9,7 @@ from bovw_studio.checks.findings import Finding
 from bovw_studio.checks.marks.user_marks import HidePart
 from bovw_studio.checks.results import CheckResults
 from bovw_studio.errors import ModelError
-from bovw_studio.reliance.ablation import Ablation
+from bovw_studio.reliance.ablation import MAX_SIDE, Ablation
 from bovw_studio.reliance.ablation_result import AblationResult
 from bovw_studio.reliance.confounders import attribute_test
 from bovw_studio.reliance.counter_examples import Answers, CounterExamples, find_counter_examples
@@ -69,7 +69,9 @@ def judge_model(
     model = study.features, result.scores, None if classifier in study.trained else result.source
     key = content_key("ablation with answers", images, model, study.settings.seed)
     is_guessing = bool(result.set_up and result.set_up.is_near_chance)
-    ablation = Ablation(study, regions, study.predictor(classifier).encode, work.progress)
+    predictor = study.predictor(classifier)
+    side = MAX_SIDE if predictor.takes_originals else None
+    ablation = Ablation(study, regions, predictor.encode, work.progress, side)
     answers = Answers.of(study, classifier, checks)
     counter_examples = find_counter_examples(study, answers, checks)
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from bovw_studio.checks.copies import Duplicates
 from bovw_studio.checks.findings import Finding
 from bovw_studio.checks.groups import crossing_groups
 from bovw_studio.checks.intervention import RepairStep
+from bovw_studio.datasets.checking import with_checked
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.datasets.reading import read_image
@@ -24,7 +26,7 @@ from bovw_studio.features.subjects import SubjectFinder, keeping
 from bovw_studio.reliance.audit import Audit, check_input
 from bovw_studio.repair.review import open_copies, open_suspects
 from bovw_studio.study.added_images import with_added
-from bovw_studio.study.design import Design, Treatment
+from bovw_studio.study.design import Treatment
 from bovw_studio.study.designing import edited
 from bovw_studio.study.freshness import read_again, require_labels
 from bovw_studio.study.pipeline import run_design
@@ -125,6 +127,8 @@ class Plan:
     """For each row to leave out, why."""
     leaks: dict[int, str]
     """Likewise for copies under another label, which must go only because of their side."""
+    added: tuple[Entry, ...]
+    """The added images that the study does not have yet, with the retouches that all others get."""
 
 
 def plan_repair(study: Study, audit: Audit, repair: Repair, edits: Edits, work: Work) -> Plan:
@@ -133,7 +137,8 @@ def plan_repair(study: Study, audit: Audit, repair: Repair, edits: Edits, work: 
     What the user has decided in `edits` overrules the repair of suspects and duplicates.
     """
     entries = list(study.dataset.entries)
-    steps = steps_of(check_input(study, audit=audit), repair.chosen(audit), work)
+    given = check_input(study, audit=audit)
+    steps = steps_of(given, repair.chosen(audit), work)
     for row, own in steps.items():
         entries[row] = with_steps(entries[row], own)
     changes = {row: ", ".join(step.purpose for step in own) for row, own in steps.items()}
@@ -150,7 +155,11 @@ def plan_repair(study: Study, audit: Audit, repair: Repair, edits: Edits, work: 
             leaks[pair.row] = why
         else:
             labels_kept.add(labelled)  # Which label is right is for the user to say.
-    return Plan(tuple(entries), changes, dropped, leaks)
+    treatment = *study.design.treatment, *treatment_of(given, repair.chosen(audit))
+    known = {(entry.path, entry.digest) for entry in study.dataset.added}
+    new = (e for e in edits.added if (e.path, e.digest) not in known and not edits.excludes(e))
+    added = tuple(_treated(study.dataset.root, entry, treatment, work) for entry in new)
+    return Plan(tuple(entries), changes, dropped, leaks, added)
 
 
 def retrain(study: Study, audit: Audit, repair: Repair, edits: Edits, work: Work) -> Study:
@@ -158,6 +167,8 @@ def retrain(study: Study, audit: Audit, repair: Repair, edits: Edits, work: Work
     if not (repair or edits):
         raise SettingsError("Choose at least one thing to repair.")
     require_labels(study, read_again(study.source, work))
+    source = with_checked(study.source, edits.added, work)
+    edits = replace(edits, added=source.added)
     plan, design = plan_repair(study, audit, repair, edits, work), study.design
     dropped = np.array([*plan.dropped, *plan.leaks], np.int64)
     labels, train = study.dataset.labels, design.split.train
@@ -186,19 +197,15 @@ def retrain(study: Study, audit: Audit, repair: Repair, edits: Edits, work: Work
         treatment=(*design.treatment, *treatment_of(given, findings)),
         is_repaired=True,
     )
-    source = study.source.with_added(edits.added)
-    design = edited(design, source, edits)
-    new = [e for e in edits.apply(source).added if e.path not in design.dataset.positions]
-    design = with_added(design, [_treated(design, each, work) for each in new], source, work)
+    design = with_added(edited(design, source, edits), plan.added, source, work)
     return run_design(source, design, study.settings, work)
 
 
-def _treated(design: Design, entry: Entry, work: Work) -> Entry:
-    """Give an added image the retouches that a repair gave to all the others."""
-    for step in design.treatment:
+def _treated(root: Path, entry: Entry, treatment: Sequence[Treatment], work: Work) -> Entry:
+    for step in treatment:
         work.progress.check()
         if isinstance(step, SubjectFinder):
-            image = read_image(design.dataset.root, entry, step.vocabulary.max_side)
+            image = read_image(root, entry, step.vocabulary.max_side)
             step = keeping(step.patches(step.vocabulary.encode(image).output))
         entry = with_steps(entry, [RepairStep(0, step, "")])
     return entry

@@ -208,8 +208,11 @@ def audit_summary(contents: Contents) -> Json:
 def _model_summary(study: Study, audit: Audit, known: Annotations) -> Json:
     entries, model = study.dataset.entries, sentences.model_accuracy(study, audit)
     score = None
-    if accuracy := study.accuracies.get(audit.classifier):
-        ends, images = list(accuracy.per_class_interval), int(study.design.test_counts.sum())
+    if accuracy := study.headline_scores.get(audit.classifier):
+        ends, images = (
+            list(accuracy.per_class_interval),
+            int(study.scored_rows(audit.classifier).sum()),
+        )
         score = {"mean_class_accuracy": accuracy.per_class, "interval": ends, "images": images}
     return {
         "score": score,

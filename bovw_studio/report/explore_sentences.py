@@ -1,11 +1,16 @@
 """Slices, selections and drift in words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from bovw_studio.checks.annotations import Annotations
+from bovw_studio.checks.columns import spans_categories
 from bovw_studio.checks.summary_item import SummaryItem
-from bovw_studio.explore.collection import Tally
+from bovw_studio.datasets.dataset import is_added
+from bovw_studio.datasets.edits import Edits
+from bovw_studio.explore.collection import Tally, selection_tallies
 from bovw_studio.explore.drift import MIN_IMAGES, Drift
 from bovw_studio.reliance.slices import Slice
+from bovw_studio.study.study import Study
 from bovw_studio.wording import counted, listed, named
 
 SLICE = "slice:"
@@ -83,3 +88,34 @@ def drift_sentence(drift: Drift) -> str:
             f"{drift.separability:.0%} of pairs."
         )
     return " ".join(lines)
+
+
+def named_selections(study: Study, model: str, known: Annotations) -> dict[str, str]:
+    """Give the model's accuracy on each selection that the user has named, by that name."""
+    sentences = {}
+    for name, tallies in selection_tallies(study, model, known.selections).items():
+        is_tested = spans_categories(study.dataset, study.dataset.among(known.selections[name]))
+        why = (
+            ""
+            if is_tested
+            else " It is nearly all of one category, so it cannot be tested as a shortcut."
+        )
+        sentences[name] = f"Your selection “{name}” has {selection_sentence(*tallies)}{why}"
+    return sentences
+
+
+def retraining_lines(before: Study, after: Study, edits: Edits) -> Iterator[str]:
+    """Say what a retraining could not use, and which of the user's models it leaves as they were."""
+    wanted = len(after.source.added) + sum(is_added(each.path) for each in after.source.skipped)
+    if used := len(after.dataset.added):
+        yield f"Training has {counted(used, 'image')} that you added."
+    if wanted > used:
+        yield f"It leaves out {counted(wanted - used, 'added image')}. The study's notes say why."
+    own = edits.apply(after.source).with_added(())
+    tested = set(after.categories)
+    if absent := sum(
+        e.category in tested and e.path not in after.dataset.positions for e in own.entries
+    ):
+        yield f"It lacks {counted(absent, 'image')} that an earlier study left out, until a new run."
+    if yours := list(before.set_ups):
+        yield f"It does not retrain {listed(yours)}. Train that on a cleaned copy, and add it again."

@@ -86,6 +86,18 @@ def export_report(contents: Contents, path: Path, work: Work) -> None:
     _write_report(contents, list(_make(wanted, work)), path, work)
 
 
+def summary_html(contents: Contents) -> str:
+    """Return the verdict with its pictures, as HTML that can stand in the report or in a notebook."""
+    summary = summarise(contents)
+    illustrated = *summary.items[:_ILLUSTRATED], *summary.slices[:_ILLUSTRATED]
+    pictures = {each.subject: _thumbnails(contents, each) for each in illustrated}
+    return _template("summary.html").render(summary=summary, levels=LEVELS, pictures=pictures)
+
+
+def _template(name: str) -> jinja2.Template:
+    return jinja2.Template(asset(name).read_text("utf-8"), autoescape=True, trim_blocks=True)
+
+
 def _caution(source: Dataset, work: Work) -> str:
     try:
         changes = changes_since(source, read_again(source, work))
@@ -133,11 +145,8 @@ def _write_report(contents: Contents, made: list[_Made], path: Path, work: Work)
             item["source"] = f"data:image/{media};base64,{data}"
         sections.setdefault(report_item.section, []).append(item)
         work.progress.advance()
-    template = jinja2.Template(asset(REPORT).read_text("utf-8"), autoescape=True, trim_blocks=True)
     record, checked = contents.current, contents.checked_dataset
-    summary = summarise(contents) if checked else None
-    illustrated = (*summary.items[:_ILLUSTRATED], *summary.slices[:_ILLUSTRATED]) if summary else ()
-    html = template.render(
+    html = _template(REPORT).render(
         dataset=record.study.dataset if record else contents.source,
         record=record,
         study=record and record.study,
@@ -145,9 +154,7 @@ def _write_report(contents: Contents, made: list[_Made], path: Path, work: Work)
         comparison=COMPARISON,
         headline=record and headline(record.study),
         caution=caution,
-        summary=summary,
-        levels=LEVELS,
-        pictures={each.subject: _thumbnails(contents, each) for each in illustrated},
+        summary=checked and summary_html(contents),
         sections=sections,
         cell_text=cell_text,
         most_rows=_REPORT_ROWS,

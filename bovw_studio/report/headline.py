@@ -36,7 +36,7 @@ def of_own_model(study: Study, name: str) -> str:
         return f"{right}, which is not clearly better than guessing: check its set-up."
     known, every = len(set_up.labels), len(study.categories)
     partly = f", knowing {known:,} of the {every:,} categories" if known < every else ""
-    honest = "" if set_up.split else " That holds only if it never saw the test images."
+    honest = "" if set_up.is_held_out else " That holds only if it never saw the test images."
     return f"{right}{partly}, {place} {title}.{honest}"
 
 

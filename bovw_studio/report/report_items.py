@@ -97,7 +97,7 @@ def _weaknesses(record: Record, work: Work) -> Iterator[ReportItem]:
     if model in study.accuracies and len(rows := mistakes.surest_mistakes(study, model)):
         montage = partial(mistakes.mistakes_montage, study, model, rows, work.progress)
         text = (
-            f"The model names {counted(len(rows), 'test image')} wrongly. In a heat-map, red speaks for "
+            f"The model names {counted(len(rows), 'held-out image')} wrongly. In a heat-map, red speaks for "
             "its wrong answer, and blue against it."
         )
         yield ReportItem(_section_of(record), "mistakes", montage, text)

@@ -91,14 +91,23 @@ def _has_control(finding: Finding, evidence: AblationResult) -> bool:
 
 def score_sentence(study: Study, model: str) -> str:
     """Say how often a model is right. A binary model of format 1 has only its mAP."""
-    name, tested = study.classifier(model).name, int(study.design.test_counts.sum())
-    if not (accuracy := study.accuracies.get(model)):
+    name, rows = study.classifier(model).name, study.scored_rows(model)
+    if not (accuracy := study.headline_scores.get(model)):
         return f"{name} has a mAP of {study.results[model].measures.map:.3f}."
-    low, high = accuracy.per_class_interval
+    (low, high), set_up = accuracy.per_class_interval, study.set_ups.get(model)
+    images = f"the {counted(int(rows.sum()), 'test image')}"
+    if rows.all():
+        images = f"all {len(rows):,} images"
+    elif set_up and (rows != study.design.split.test).any():
+        images = f"the {rows.sum():,} images that its split holds out"
+    elif set_up and not set_up.split:
+        images += (
+            " of the dataset's own split" if study.design.is_given else " that were drawn here"
+        )
     return (
-        f"{name} is right on {accuracy.per_class:.1%} of the {counted(tested, 'test image')}, with "
-        f"each category counting equally. The 95% interval runs from {low:.1%} to {high:.1%}."
-    )
+        f"{name} is right on {accuracy.per_class:.1%} of {images}, with each category counting "
+        f"equally. The 95% interval runs from {low:.1%} to {high:.1%}. {set_up.provenance if set_up else ''}"
+    ).strip()
 
 
 def suspects_sentence(study: Study, audit: Audit) -> str:
@@ -132,7 +141,7 @@ def side_by_side(study: Study, audit: Audit, finding: Finding) -> str:
 
 def model_accuracy(study: Study, audit: Audit) -> float:
     """Return the test accuracy per class. A binary model of 1.0.0 has none, and gets the best."""
-    return study.accuracies.get(audit.classifier, study.most_accurate).per_class
+    return study.headline_scores.get(audit.classifier, study.most_accurate).per_class
 
 
 def misled_figure(audit: Audit, cue: str) -> str:

@@ -13,13 +13,17 @@ from bovw_studio.checks.check import CheckInput
 from bovw_studio.checks.marks.user_marks import MARK
 from bovw_studio.checks.results import CheckedDataset, CheckResults
 from bovw_studio.checks.summary_item import LEVELS, Level, SummaryItem
-from bovw_studio.explore.collection import selection_tallies
+from bovw_studio.datasets.edits import Edits
 from bovw_studio.project.contents import Contents, Record
 from bovw_studio.reliance.audit import Audit, Case, check_input
 from bovw_studio.reliance.suspects import is_good_judge
 from bovw_studio.repair.plan import SUSPECTS, without_cues
 from bovw_studio.report.cue_items import cue_items, cues_checked, matters
-from bovw_studio.report.explore_sentences import selection_sentence, slice_item
+from bovw_studio.report.explore_sentences import (
+    named_selections,
+    retraining_lines,
+    slice_item,
+)
 from bovw_studio.report.leak_items import leaks_checked
 from bovw_studio.report.sentences import missing_checks, score_sentence
 from bovw_studio.report.summary_items import model_items
@@ -75,7 +79,7 @@ def summarise(contents: Contents) -> Summary:
         slices=tuple(starmap(slice_item, enumerate(audit.slices, 1))),
     )
     original = contents.numbered(record.repair_of)
-    return _with_repair(summary, original, record) if original else summary
+    return _with_repair(summary, original, record, contents.edits) if original else summary
 
 
 def what_it_lacks(given: CheckInput, checks: CheckResults) -> list[str]:
@@ -119,7 +123,9 @@ def _figures(study: Study, audit: Audit, items: list[SummaryItem]) -> str:
     """Set the score beside what it falls to under the gravest item, if that has been measured."""
     if not (items and items[0].figure and audit.classifier in study.accuracies):
         return ""
-    return f"{study.accuracies[audit.classifier].per_class:.0%} overall, but {items[0].figure}. "
+    return (
+        f"{study.headline_scores[audit.classifier].per_class:.0%} overall, but {items[0].figure}. "
+    )
 
 
 def _sentence(level: Level, items: list[SummaryItem]) -> str:
@@ -141,7 +147,7 @@ def _because(items: Iterable[SummaryItem]) -> str:
     return "; ".join(clauses if len(clauses) <= 3 else [*clauses[:3], "and more"])
 
 
-def _with_repair(summary: Summary, original: Record, record: Record) -> Summary:
+def _with_repair(summary: Summary, original: Record, record: Record, edits: Edits) -> Summary:
     """Add what became of the original study. A repair that did harm says so first."""
     if record.repair is None or not (record.audit and original.audit):
         return summary
@@ -149,11 +155,13 @@ def _with_repair(summary: Summary, original: Record, record: Record) -> Summary:
     among = {"test image": None, "test image without the cue": untouched}
     changes = [_change(original, record, rows) for rows in among.values()]
     effects = [
-        f"On {counted(each.images, noun, noun.replace('image', 'images'))}, accuracy went {each.figures}."
+        f"On {counted(each.images, noun, noun.replace('image', 'images'))}, the accuracy of "
+        f"{record.study.classifier(each.model).name} went {each.figures}."
         for noun, each in zip(among, changes, strict=True)
         if each and (noun == "test image" or each != changes[0])
     ]
-    lines = (*effects, *_after_repair(record.audit.checks, original.audit.checks))
+    limits = retraining_lines(original.study, record.study, edits)
+    lines = (*effects, *limits, *_after_repair(record.audit.checks, original.audit.checks))
     if not (changes[1] and changes[1].is_worse):
         return replace(summary, after_repair=lines)
     worse, is_clear = "The repair made the model worse", summary.level == "none_found"
@@ -191,8 +199,7 @@ def _checked(study: Study, audit: Audit, known: Annotations, raised: set[str]) -
     yield from leaks_checked(study, audit, raised)
     if audit.verdicts[audit.classifier].slices == ():
         yield "No kind of image was found on which the model is clearly weaker than on its category."
-    for name, tallies in selection_tallies(study, audit.classifier, known.selections).items():
-        yield f"Your selection “{name}” has {selection_sentence(*tallies)}"
+    yield from named_selections(study, audit.classifier, known).values()
     if SUSPECTS not in raised:
         strong = sum(suspect.is_strong for suspect in audit.suspects)
         own = " The model's own mistakes could explain them." if strong else ""
@@ -226,7 +233,7 @@ def _models_not_checked(study: Study, audit: Audit) -> Iterator[str]:
             yield f"What {name} relies on in the pixels, which takes the model and not its table."
         elif name not in audit.verdicts:
             yield f"What {name} relies on, which has not been tested."
-        if not set_up.split:
+        if not set_up.is_held_out:
             yield f"Whether {name} was trained on the test images. Its figures are honest only if not."
     if audit.verdicts[audit.classifier].slices is None:
         yield "Weak slices, which the version that made this audit did not look for."

@@ -35,9 +35,10 @@ def model_items(study: Study, audit: Audit, known: Annotations) -> list[SummaryI
 
 def _too_little(study: Study, audit: Audit) -> Iterator[SummaryItem]:
     """A model that has learned nothing relies on nothing, and a few images show nothing."""
-    design, accuracy = study.design, study.accuracies.get(audit.classifier)
-    counts = design.test_counts[design.test_counts > 0]
-    cases = len(np.unique(audit.checks.cases(design)[design.split.test]))
+    design, accuracy = study.design, study.headline_scores.get(audit.classifier)
+    scored = study.scored_rows(audit.classifier)
+    counts = np.unique(study.dataset.labels[scored], return_counts=True)[1]
+    cases = len(np.unique(audit.checks.cases(design)[scored]))
     if cases < MIN_CASES or np.median(counts) < MIN_PER_CATEGORY:
         alike = f", which are worth {cases:,} independent ones" if cases < counts.sum() else ""
         yield SummaryItem(

@@ -81,18 +81,21 @@ def default_classifier(study: Study) -> str:
 
 def working_image(study: Study, source: Path | Image) -> Image:
     """A file or an array, as the study's models are to see it."""
-    side, treatment = study.features.max_side, study.design.treatment
-    detail = side * (SUBJECT_ZOOM if study.design.subject_finder else 1)
+    return study.features.prepare(_repaired(study, source, study.features.max_side))
+
+
+def _repaired(study: Study, source: Path | Image, side: int | None) -> Image:
+    detail = side and side * (SUBJECT_ZOOM if study.design.subject_finder else 1)
     if isinstance(source, Path):
         source = decode_image(source, detail, study.dataset.rendering)
     image = scale_down(source, detail)
-    for step in treatment:
+    for step in study.design.treatment:
         image = (
             step.apply(image)
             if isinstance(step, SubjectFinder)
             else retouched(image, (step,), side)
         )
-    return study.features.prepare(scale_down(image, side))
+    return scale_down(image, side)
 
 
 class Labeller:
@@ -117,12 +120,13 @@ class Labeller:
         study, encode = self._study, self._predictor.encode
         try:
             image = working_image(study, path)
+            fed = _repaired(study, path, None) if self._predictor.takes_originals else image
             with reading_from(str(path)):
                 digest = digest_of(path.read_bytes())
         except ImageError as error:
             return Prediction(str(path), {}, "unreadable", error.reason)
         encoded = study.features.encode(image)
-        view = encoded if encode == study.features.encode else encode(image)
+        view = encoded if encode == study.features.encode else encode(fed)
         (probabilities,) = self._calibration.probabilities(self._predictor.scores([view]))
         order = np.argsort(-probabilities, kind="stable")
         ranked = {study.categories[at]: float(probabilities[at]) for at in order}

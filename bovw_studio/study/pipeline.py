@@ -82,7 +82,8 @@ def design_edited(
     if (dataset := edits.apply(source)).has_labels:
         settings.rules.extractor.fetch(work.progress)
     design = design_study(dataset, settings, work, source, places)
-    notes = [f"It includes {counted(len(edits), 'edit')} to the dataset."] if edits else []
+    count = len(edits) - len(edits.added)
+    notes = [f"It includes {counted(count, 'edit')} to the dataset."] if count else []
     if lost := decisions.lost_in(source):
         notes.append(describe_lost(lost))
     return replace(design, notes=(*notes, *design.notes))

@@ -10,7 +10,7 @@ Origin = Literal["onnx", "table", "function"]
 
 @dataclass(frozen=True)
 class Overrules:
-    """What the user has said of a model. Whatever is left out is chosen by accuracy."""
+    """What the user has said of a model. What is left out comes from its files, or by accuracy."""
 
     labels: tuple[str, ...] = ()
     keep_order: bool = False
@@ -20,6 +20,11 @@ class Overrules:
     side: int | None = None
     encoding: str = "utf-8"
     """Of its tables."""
+    mean: tuple[float, ...] = ()
+    std: tuple[float, ...] = ()
+    """Both are for red, green and blue on the scale of 0 to 1, or one number for all three."""
+    output: str = ""
+    """The name of a graph's output, or the heading of a table's column."""
 
 
 @dataclass(frozen=True)
@@ -68,11 +73,29 @@ class SetUp:
     """The file that says which images it was trained on, if the user gave one."""
     warnings: tuple[str, ...] = ()
     better_order: BetterOrder | None = None
+    all_are_tests: bool = False
+    """Whether the dataset or the call says that every image is held out."""
+
+    @property
+    def is_held_out(self) -> bool:
+        return bool(self.split or self.all_are_tests)
+
+    @property
+    def provenance(self) -> str:
+        """Say whether the model is known not to have seen the images that it was scored on."""
+        if self.is_held_out:
+            how = (
+                "They were given as held out, so"
+                if self.all_are_tests
+                else "By the split that you gave,"
+            )
+            return f"{how} it never saw them."
+        return "It is not known whether it was trained on them."
 
     @property
     def caveat(self) -> str:
-        if self.split:
-            return "By the split that you gave, it never saw this study's test images."
+        if self.is_held_out:
+            return "By what you gave, it never saw this study's test images."
         return (
             "Its figures are honest only if it never saw this study's test images. "
             "If it was trained on this dataset, give its split."

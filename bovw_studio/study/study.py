@@ -11,7 +11,7 @@ from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.split_dataset import SplitDataset
 from bovw_studio.errors import SettingsError
 from bovw_studio.evaluation.accuracy import Accuracy
-from bovw_studio.evaluation.intervals import SAMPLES, Interval, gap_interval
+from bovw_studio.evaluation.intervals import SAMPLES, Interval, bootstrap_draws, gap_interval
 from bovw_studio.features.dinov2.shapes import EMBEDDING
 from bovw_studio.features.encoded_dataset import EncodedDataset
 from bovw_studio.features.extractor import Extractor
@@ -41,6 +41,8 @@ class Result:
     measures: Measures
     set_up: SetUp | None = None
     """Of a model that the user added."""
+    unseen: Bools | None = None
+    """The images that such a model is known not to have been trained on, on either side of the split."""
 
     def labels(self, rows: Ints | Bools) -> Ints:
         """The category that it gives each of these images."""
@@ -87,6 +89,7 @@ class Study:
             measures, line = result.measures, result.calibration
             require(self.classifier(name).id == name, "results")
             require(result.scores.shape == (images, categories), "scores")
+            require(result.unseen is None or result.unseen.shape == (images,), "unseen images")
             require(line.slopes.shape == line.offsets.shape == (categories,), "calibration")
             require(list(measures.ap) == list(measures.ap_intervals) == tested, "measures")
             require(measures.resampled_map.shape == (SAMPLES,), "bootstrap")
@@ -158,6 +161,24 @@ class Study:
         }
         return dict(sorted(found.items(), key=lambda pair: -pair[1].per_class))
 
+    def scored_rows(self, name: str) -> Bools:
+        """The images behind a model's score: the test images, and any others that it never saw."""
+        unseen = self.results[name].unseen
+        return self.design.split.test if unseen is None else self.design.split.test | unseen
+
+    @cached_property
+    def headline_scores(self) -> dict[str, Accuracy]:
+        """Like `accuracies`, which pair the models on the test images, but on all of `scored_rows`."""
+        found = dict(self.accuracies)
+        for name in (each for each in found if self.results[each].unseen is not None):
+            rows = self.scored_rows(name)
+            labels, groups = self.dataset.labels[rows], self.design.split.groups[rows]
+            draws = bootstrap_draws(labels, groups, self.design.seed)
+            found[name] = Accuracy.of(
+                self.results[name].labels(rows) == labels, labels, groups, draws
+            )
+        return found
+
     @property
     def most_accurate(self) -> Accuracy:
         return next(iter(self.accuracies.values()))
@@ -220,7 +241,11 @@ class Study:
 
     def read(self, row: int) -> Image:
         """One of the study's images at the working size."""
-        return read_image(self.dataset.root, self.dataset.entries[row], self.features.max_side)
+        return self.read_at(row, self.features.max_side)
+
+    def read_at(self, row: int, max_side: int | None) -> Image:
+        """One of the study's images at no more than this size, or with None at its own."""
+        return read_image(self.dataset.root, self.dataset.entries[row], max_side)
 
     def moved_to(self, root: Path) -> "Study":
         """The same study, with its dataset in another folder."""

@@ -1,5 +1,6 @@
 import csv
 import shutil
+from pathlib import Path
 
 import numpy as np
 import PIL.Image
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 import bovw_studio as bovw
 from bovw_studio.explore.label_next import labelling_order
+from tests.clips import write_clips
 from tests.explore.scenes import PIXELS, write_batch, write_lamps
 from tests.small_projects import current, save_image, tree_digest
 
@@ -97,7 +99,7 @@ def test_a_corrected_table_joins_training_and_the_copy_and_no_test_image_changes
     found = project.add_images(home / "t.csv")
     assert (len(found["added"]), found["new_categories"]) == (6, [])
     assert [why.split()[:3] for _, why in sorted(found["refused"].items())] == [
-        ["it", "shows", "the"],
+        ["it", "would", "give"],
         ["the", "project", "already"],
     ]
     project.save(home / "p.bovw")
@@ -182,3 +184,53 @@ def test_a_gain_is_not_measured_on_corrected_test_labels(project, home):
     project.edit(relabel={f"{image.parent.name}/{image.name}": "log"})
     (line, *_) = project.repair(findings=[], rerun=True)["summary"]["after_repair"]
     assert line.startswith("On 89 test images")
+
+
+def test_more_frames_of_a_held_out_clip_are_refused(tmp_path):
+    root = write_clips(tmp_path / "clips", clips=20)
+    (new := tmp_path / "new").mkdir()
+    lasts = {
+        file.name.rsplit("_", 1)[0] + file.parent.name: file for file in sorted(root.glob("*/*"))
+    }
+    labels = {
+        Path(shutil.move(f, new / f"{f.stem}{at + 10}{f.suffix}")): f.parent.name
+        for at, f in enumerate(lasts.values())
+    }
+    project = bovw.audit(root, **PIXELS).project
+    side_of_clip = {path.rsplit("_", 1)[0]: side for path, side in sides(project).items()}
+    found = project.add_images(labels)
+    expected = [
+        f.as_posix()
+        for f, name in labels.items()
+        if side_of_clip[f"{name}/{f.name.rsplit('_', 1)[0]}"] == "train"
+    ]
+    assert sorted(found["added"]) == sorted(expected)
+    assert len(found["refused"]) > 10
+
+
+def test_edits_of_added_images_hold_in_every_study_and_a_moved_batch_is_found_again(project, home):
+    first, second, third = sorted(write_batch(home / "new", ["lamp"] * 3).iterdir())
+    project.add_images(dict.fromkeys([first, second, third], "lamp"))
+    project.edit(relabel={first.as_posix(): "log"})
+    project.repair(findings=[], rerun=True)
+    project.edit(exclude=second.as_posix())
+    assert project.select(1).edits()["added"] == {first.as_posix(): "log", third.as_posix(): "lamp"}
+
+    moved = (home / "new").rename(home / "moved")
+    found = project.select(2).repair(home / "clean", findings=[], rerun=True)
+    assert first.as_posix() in str(found["warnings"])
+    assert "It leaves out 2 added images" in str(found["summary"]["after_repair"])
+    project.add_images({moved / first.name: "log", moved / third.name: "lamp"})
+    project.repair(findings=[], rerun=True)
+    assert [Path(e.path).parent for e in current(project).study.dataset.added] == [moved] * 2
+
+
+def test_a_file_within_the_dataset_or_an_ambiguous_path_is_refused(project, home, monkeypatch):
+    (inside,) = write_batch(home / "data/lamp/later", ["lamp"]).iterdir()
+    assert "dataset's folder" in project.add_images({inside: "lamp"})["refused"][inside.as_posix()]
+    monkeypatch.chdir(write_batch(home / "here", ["lamp"]))
+    (write_batch(home / "there", ["lamp"], seed=4) / "t.csv").write_text(
+        "path,label\nlamp 0.png,lamp"
+    )
+    with pytest.raises(bovw.BovwError, match="could mean"):
+        project.add_images(home / "there/t.csv")

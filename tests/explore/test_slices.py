@@ -38,6 +38,10 @@ def test_a_slice_of_wrong_labels_is_called_that(tmp_path):
     assert "their labels may be wrong" in report.to_dict()["summary"]["slices"][0]["text"]
 
 
+def attributes_in(audit):
+    return [each["id"] for each in audit["findings"] if each["kind"] == "attribute"]
+
+
 def test_named_images_are_measured_and_tested_as_an_attribute(project, home):
     usual = [f"lamp/{f.name}" for f in (home / "data/lamp").iterdir() if ".odd" not in f.name]
     project.name_images("upright", usual)
@@ -46,7 +50,10 @@ def test_named_images_are_measured_and_tested_as_an_attribute(project, home):
     (measured,) = audit["selections"]
     assert (measured["images"], measured["accuracy"]) == (len(usual), 1)
     assert measured["rest_accuracy"] < 0.9
-    assert "attribute:upright:lamp" in [each["id"] for each in audit["findings"]]
+    assert not attributes_in(audit), "Part of one category must not pass for a shortcut."
+
+    project.name_images("upright", [*usual, *sorted((home / "data/log").iterdir())[:10]])
+    assert attributes_in(project.audit()) == ["attribute:upright:lamp"]
 
     project.name_images("upright", [])
     assert project.audit(classifier="mine")["selections"] == []

@@ -22,7 +22,20 @@ def name_of(at, number):
     return TINTS[guess(at, number)]
 
 
+def ranked(at, number, ranks=3):
+    names = np.roll(TINTS, -guess(at, number))
+    return ",".join(
+        f"{name},{share}" for name, share in zip(names[:ranks], (0.7, 0.2, 0.1), strict=False)
+    )
+
+
 FORMS = {
+    "file,label_1,score_1,label_2,score_2,label_3,score_3": lambda path, *i: f"{path},{ranked(*i)}",
+    "file,label,top1,top1_prob,top2,top2_prob": lambda path, *i: (
+        f"{path},{TINTS[i[0]]},{ranked(*i, 2)}"
+    ),
+    "file,pred_1,pred_2": lambda path, *i: f"{path},{guess(*i)},{(guess(*i) + 1) % 3}",
+    "file,label,confidence": lambda path, *i: f"{path},{name_of(*i)},0.8",
     "file,prediction": lambda path, *i: f"{path},{name_of(*i)}",
     "": lambda path, *i: f"{path},{name_of(*i)}",
     "path,y_true,y_pred": lambda path, *i: f"/home/me/data/{path},{i[0]},{guess(*i)}",
@@ -98,3 +111,23 @@ def test_a_confidence_may_always_be_that_of_the_second_of_two_labels(tmp_path):
     (tmp_path / "t.csv").write_text("\n".join(lines))
     added = project.add_model(tmp_path / "t.csv", name="t")
     assert added["accuracy"] < added["map"] == 1
+
+
+def test_a_column_that_could_be_the_truth_is_asked_about(project, tmp_path):
+    file = table(tmp_path, "file,class", lambda path, at, _: f"{path},{TINTS[at]}")
+    with pytest.raises(ModelError, match="the truth or the answer"):
+        project.add_model(file, name="t")
+    assert project.add_model(file, name="t", output="class")["accuracy"] == 1
+
+
+def test_a_score_that_could_be_of_either_class_is_asked_about(tmp_path):
+    project = bovw.run(write_tints(tmp_path / "data", 12, TINTS[:2]), **QUICK)
+    lines = [
+        f"{name}-{n}.png,{name},{0.9 - 0.8 * at:.1f}"
+        for at, name in enumerate(TINTS[:2])
+        for n in range(12)
+    ]
+    (tmp_path / "t.csv").write_text("\n".join(["file,label,score", *lines]))
+    with pytest.raises(ModelError, match="could be that of blue or of green"):
+        project.add_model(tmp_path / "t.csv", name="t")
+    assert project.add_model(tmp_path / "t.csv", name="t", labels="blue")["accuracy"] == 1

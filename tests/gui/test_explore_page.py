@@ -91,13 +91,12 @@ def test_a_dot_is_picked_finds_its_like_and_is_excluded(user, page):
     assert user.window.page_name == "Inspect"
 
 
-def test_a_named_selection_becomes_a_filter_and_a_finding(user, page):
-    lamps = user.document.study.dataset.labels[page.rows] == 0
-    lasso(user, page.map.view, page.rows[lamps & ~np.array(are_odd(page))])
+def test_a_named_selection_is_measured_and_becomes_a_filter(user, page):
+    lasso(user, page.map.view, page.rows[are_odd(page)])
     user.answers = ["<b>upright"]
     press(user, page.buttons.name)
-    assert user.page.tree.current == "attribute:<b>upright:lamp"
-    assert "Selection “<b>upright”" in user.go("Explore").collection.facets
+    assert "0% right, against 100% of the rest" in user.status
+    assert "Selection “<b>upright”" in page.collection.facets
 
 
 def test_a_dropped_folder_is_mapped_added_and_trained_on(user, page, tmp_path):
@@ -124,6 +123,10 @@ def test_a_dropped_folder_is_mapped_added_and_trained_on(user, page, tmp_path):
     assert "under the same label" in user.reads()
     assert len(user.go("Explore").collection.batch) == 24 - added
     assert tree_digest(tmp_path / "home/data") == before
+
+    user.answers = [Button.Discard]
+    user.open(tmp_path / "home/p.bovw")
+    assert not user.go("Explore").collection.batch
 
 
 def test_heat_maps_come_on_request_from_a_model_that_has_them(user, page):

@@ -13,6 +13,7 @@ from bovw_studio.checks.marks.pointing import correcting, name_for_words, with_e
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.gui.commands.base import Commands
 from bovw_studio.gui.document import Link
+from bovw_studio.report.explore_sentences import named_selections
 from bovw_studio.wording import counted
 
 
@@ -88,9 +89,11 @@ class Annotating(Commands):
         findings = self.document.audit.checks.findings if self.document.audit else ()
         if any((each.kind, each.name) == (ATTRIBUTE.kind, name) for each in findings):
             self.document.go(Link("Audit", title=name))
-        else:
+        elif study := self.document.study:
             self.say(
-                f"“{name}” does not go with any category, so it is no shortcut. It is now a filter."
+                named_selections(study, self.document.model, self.document.annotations).get(
+                    name, ""
+                )
             )
 
     def edit_phrases(self) -> None:

@@ -90,7 +90,7 @@ class Editing(Commands):
 
     def add_images(self, labels: Mapping[Path, str]) -> None:
         """Add new images to the training side. Retraining leaves out any that show a test image."""
-        study, edits = self.document.study, self.document.edits
+        study, edits, opened = self.document.study, self.document.edits, self.document.times_reset
         assert study
         if any(map(self.studio.batch.is_pasted, labels)):
             raise SettingsError(
@@ -98,9 +98,12 @@ class Editing(Commands):
             )
 
         def add(found: Admission) -> None:
-            if found.entries and self.document.study and self.document.study.key == study.key:
+            if found.entries and self.document.study and self.document.times_reset == opened:
                 images, now = counted(len(found.entries), "image"), self.document.edits
-                self._apply(f"Add {images}", study.source, now.adding(found.entries))
+                self.document.edit(
+                    f"Add {images}", self.document.study.source, now.adding(found.entries)
+                )
+                self.say(f"Added {images}. Retrain to use them.")
             if lines := [f"{Path(path).name}: {why}" for path, why in found.refused.items()]:
                 dialogs.inform(self.window, f"Not added: {listed(lines, 8)}.")
 

@@ -13,6 +13,7 @@ from bovw_studio.errors import ModelError
 from bovw_studio.predictors.onnx_files.signature import OnnxFile
 from bovw_studio.storage.real_paths import real_path
 
+_LINEAR = ("Gemm", "MatMul", "Conv")
 _POOLS = ("GlobalAveragePool", "AveragePool", "ReduceMean")
 _RESHAPES = ("Identity", "Dropout", "Flatten", "Reshape", "Squeeze", "Unsqueeze", "Cast")
 _AFTER_LINEAR = (*_RESHAPES, "Softmax", "LogSoftmax", "Sigmoid")
@@ -75,7 +76,7 @@ def find_head(model: onnx.ModelProto, output: str, folder: Path) -> Head | None:
         return node
 
     linear = maker(output, _AFTER_LINEAR)
-    if not linear or linear.op_type not in ("Gemm", "MatMul", "Conv"):
+    if not linear or linear.op_type not in _LINEAR:
         return None
     pool = maker(linear.input[0], _RESHAPES)
     if not pool or pool.op_type not in _POOLS or linear.input[1] not in constants:
@@ -85,6 +86,18 @@ def find_head(model: onnx.ModelProto, output: str, folder: Path) -> Head | None:
     weights = weights.reshape(len(weights), -1) * options.get("alpha", 1)
     is_transposed = linear.op_type == "Conv" or options.get("transB")
     return Head(pool.input[0], pool.output[0], weights.T if is_transposed else weights)
+
+
+def ends_linearly(model: onnx.ModelProto, output: str) -> bool:
+    """Say whether an output comes straight from a linear layer, with no softmax or sigmoid after it."""
+    makers = {name: node for node in model.graph.node for name in node.output}
+    constants, node = (
+        {tensor.name: tensor for tensor in model.graph.initializer},
+        makers.get(output),
+    )
+    while node and (node.op_type in (*_RESHAPES, *_POOLS) or _adds_bias(node, constants)):
+        node = makers.get(next(each for each in node.input if each not in constants))
+    return bool(node and node.op_type in _LINEAR)
 
 
 def _adds_bias(node: onnx.NodeProto, constants: dict[str, onnx.TensorProto]) -> bool:

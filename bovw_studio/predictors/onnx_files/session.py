@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cached_property, lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,15 @@ from onnxruntime import InferenceSession
 
 from bovw_studio.arrays import Array, Doubles, Image
 from bovw_studio.errors import ModelError
-from bovw_studio.predictors.onnx_files.graph import Head, find_head, labels_in, read_graph
+from bovw_studio.predictors.onnx_files.graph import (
+    Head,
+    ends_linearly,
+    find_head,
+    labels_in,
+    read_graph,
+)
 from bovw_studio.predictors.onnx_files.input_spec import InputSpec
-from bovw_studio.predictors.onnx_files.signature import OnnxFile, Signature
+from bovw_studio.predictors.onnx_files.signature import NAMES_SCORES, OnnxFile, Output, Signature
 from bovw_studio.wording import listed
 from bovw_studio.work.workers import in_chunks
 
@@ -47,10 +53,12 @@ class Session:
         self._runtime = _start(path, str(path))
         metadata = {each.key: each.value for each in graph.metadata_props}
         self._input = _image_input(path.name, self._runtime.get_inputs())
-        self._output = _scores_output(path.name, self._runtime.get_outputs())
+        names = _score_outputs(path.name, self._runtime.get_outputs())
+        outputs = tuple(Output(n, "logit" in n.lower() or ends_linearly(graph, n)) for n in names)
+        self._tapped = cache(self._tap)
         shape = tuple(n if isinstance(n, int) and n > 0 else None for n in self._input.shape)
         takes_bytes = self._input.type == "tensor(uint8)"
-        self.signature = Signature(found, shape, takes_bytes, metadata, labels_in(graph))
+        self.signature = Signature(found, shape, takes_bytes, metadata, outputs, labels_in(graph))
 
     def outputs(self, spec: InputSpec, images: Sequence[Image]) -> Doubles:
         """Return (images, outputs). A free batch holds one image, which no other can then sway."""
@@ -63,9 +71,9 @@ class Session:
 
         There are none unless the graph ends in the mean over a map of features, and a linear layer.
         """
-        if not self._tapped:
+        if not (tapped := self._tapped(self._output_for(spec))):
             return None
-        head, runtime = self._tapped
+        head, runtime = tapped
         features, pooled = self._run(runtime, [head.features, head.pooled], spec, [image])
         if features.ndim != 4 or pooled[0].size != len(head.weights):
             return None
@@ -77,20 +85,22 @@ class Session:
                 return shares if shares[0].size > 1 else None
         return None
 
-    @cached_property
-    def _tapped(self) -> tuple[Head, InferenceSession] | None:
+    def _output_for(self, spec: InputSpec) -> str:
+        return spec.output or self.signature.outputs[0].name
+
+    def _tap(self, output: str) -> tuple[Head, InferenceSession] | None:
         """Start a second session, which also outputs the features before the pooling."""
         graph, _ = read_graph(self._path)
-        if not (head := find_head(graph, self._output, self._path.parent)):
+        if not (head := find_head(graph, output, self._path.parent)):
             return None
-        given = {output.name for output in graph.graph.output}
+        given = {each.name for each in graph.graph.output}
         graph.graph.output.extend(
             onnx.ValueInfoProto(name=name) for name in {head.features, head.pooled} - given
         )
         return head, _start(self._path, graph.SerializeToString())
 
     def _outputs(self, spec: InputSpec, images: Sequence[Image]) -> Doubles:
-        (found,) = self._run(self._runtime, [self._output], spec, images)
+        (found,) = self._run(self._runtime, [self._output_for(spec)], spec, images)
         if isinstance(found, list):  # scikit-learn gives a dictionary for each image.
             # ONNX Runtime sorts its keys, so go by the order of the labels.
             keys = sorted(found[0], key=lambda key: self.signature.labels.index(str(key)))
@@ -163,8 +173,8 @@ def _image_input(file: str, inputs: Sequence[Any]) -> Any:
     return inputs[0]
 
 
-def _scores_output(file: str, outputs: Sequence[Any]) -> str:
-    """Beside scores, a graph may give its label, or the wider features that they come from."""
+def _score_outputs(file: str, outputs: Sequence[Any]) -> list[str]:
+    """The likeliest first. Beside scores, a graph may give its label, or the features behind them."""
     if boxes := [each.name for each in outputs if "box" in each.name.lower()]:
         raise ModelError(f"{file} seems to be a detector: it gives {boxes[0]}. {_ONLY_CLASSIFIERS}")
     numeric = [each for each in outputs if each.type.startswith(_SCORE_TYPES)]
@@ -177,8 +187,9 @@ def _scores_output(file: str, outputs: Sequence[Any]) -> str:
     flat = [each for each in numeric if len(widths(each)) <= 1]
     if not flat:
         raise _not_a_classifier(file, numeric[0].shape)
-    named = [each for each in flat if re.search("prob|logit|score", each.name, re.IGNORECASE)]
-    return min(named or flat, key=widths).name
+    return [
+        e.name for e in sorted(flat, key=lambda e: (not NAMES_SCORES.search(e.name), widths(e)))
+    ]
 
 
 def _not_a_classifier(file: str, shape: Sequence[object]) -> ModelError:

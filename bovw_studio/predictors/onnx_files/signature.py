@@ -1,11 +1,13 @@
 """What an ONNX file says about itself, and what tells it from any other."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 State = Literal["ready", "changed", "gone"]
+NAMES_SCORES = re.compile("prob|logit|score", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,15 @@ class OnnxFile:
 
 
 @dataclass(frozen=True)
+class Output:
+    """One of a graph's outputs that could hold a score for each label."""
+
+    name: str
+    gives_logits: bool
+    """By its name, or since a linear layer ends it."""
+
+
+@dataclass(frozen=True)
 class Signature:
     """What a loaded ONNX file says about its input and its labels."""
 
@@ -52,5 +63,6 @@ class Signature:
     """The shape of the input, with None for a free axis."""
     takes_bytes: bool
     metadata: dict[str, str]
+    outputs: tuple[Output, ...]
     labels: tuple[str, ...] = ()
     """Those that the graph itself holds, as scikit-learn's does."""

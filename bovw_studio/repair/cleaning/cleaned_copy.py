@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -33,6 +33,7 @@ from bovw_studio.storage.destinations import check_outside
 from bovw_studio.storage.folders import new_folder
 from bovw_studio.storage.names import FileNames
 from bovw_studio.storage.tables import write_csv
+from bovw_studio.study.added_images import lost_note
 from bovw_studio.study.freshness import list_again, require_labels
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted, describe_lost, listed
@@ -77,7 +78,7 @@ def write_cleaned_copy(
         listing = listing.with_added(decisions.on(study.source).added)
         source = check_dataset(listing, work)
         require_labels(study, source)
-        edits = decisions.on(source)
+        edits = replace(decisions.on(source), added=source.added)
         plan = plan_repair(study, audit, repair, edits, work)
         image_changes = plan_image_changes(source, study, plan, edits, work)
         if split:
@@ -98,6 +99,7 @@ def write_cleaned_copy(
     warnings = [*tables.warnings, *_of_formats(image_changes, paths), *_of_masks(source, paths)]
     if lost := decisions.lost_in(source):
         warnings.append(describe_lost(lost))
+    warnings += filter(None, [lost_note(source)])
     images = len(listing.entries) - len(listing.positions.keys() & others)
     if repair.weights:
         warnings.append("Weights change no file. Retrain, and the table of images then lists them.")

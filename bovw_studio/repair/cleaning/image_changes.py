@@ -18,7 +18,7 @@ from bovw_studio.datasets.splits import given_test_images, group_numbers
 from bovw_studio.datasets.walking import Listing
 from bovw_studio.errors import DatasetError
 from bovw_studio.repair.plan import Plan
-from bovw_studio.study.added_images import copies_of_test_images
+from bovw_studio.study.added_images import leaks_among
 from bovw_studio.study.study import Study
 from bovw_studio.work.workers import Work
 
@@ -45,12 +45,18 @@ def plan_image_changes(
     is_test = np.zeros(len(source.entries), bool) if given is None else given
     dropped = plan.dropped if given is None else plan.dropped | plan.leaks
     is_repaired, image_changes = any(entry.retouches for entry in plan.entries), []
-    new = [entry for entry in source.added if entry.path not in study.dataset.positions]
-    leaks = copies_of_test_images(study.design, new, source, work) if new else {}
+    new, leaks = (
+        {e.path: e for e in plan.added},
+        leaks_among(study.design, plan.added, source, work),
+    )
     for entry, tests in zip(source.entries, is_test.tolist(), strict=True):
         if entry.path in leaks:
-            why = f"left out: it shows the test image {leaks[entry.path]}"
+            why = f"left out: it would give away the held-out image {leaks[entry.path]}"
             image_changes.append(ImageChange(entry, None, (why,)))
+            continue
+        if entry.path in new:
+            after = replace(entry, retouches=new[entry.path].retouches)
+            image_changes.append(ImageChange(entry, after, ("added by you",)))
             continue
         row = study.dataset.positions.get(entry.path, -1)
         # A test set that the dataset brings is a benchmark. Only the user takes images from it.
@@ -124,6 +130,12 @@ def split_without_leaks(
     sides = without_leaks([*map(side_of, kept.entries)], kept.labels, groups)
 
     def moved(image: ImageChange) -> ImageChange:
+        if (
+            image.after
+            and image.after.is_added
+            and sides[kept.positions[image.after.path]] != "train"
+        ):
+            return ImageChange(image.before, None, ("left out: its group is held out",))
         if not image.after or (side := sides[kept.positions[image.after.path]]) == image.after.part:
             return image
         change = f"moved from {image.after.part} to {side}" if is_given else f"put in {side}"

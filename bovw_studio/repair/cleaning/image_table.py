@@ -45,7 +45,7 @@ def image_table(study: Study, audit: Audit | None, edits: Edits, classifier: str
 def _of_model(study: Study, classifier: str, edits: Edits) -> dict[str, Column]:
     probabilities = out_of_fold_probabilities(study, classifier)
     # A model from outside may have been trained on any image but the test images.
-    is_held_out = study.design.split.test | (classifier in study.trained)
+    is_held_out = study.scored_rows(classifier) | (classifier in study.trained)
     rows = np.flatnonzero(is_held_out & ~np.isnan(probabilities[:, 0])).tolist()
     best, surest = probabilities.argmax(axis=1), probabilities.max(axis=1).round(6).tolist()
     settled = settled_rows(study, edits)

@@ -11,7 +11,15 @@ from bovw_studio.study.study import Study
 from bovw_studio.table import Cell, Table
 from bovw_studio.wording import listed
 
-_TITLES = {"labels_from": "Labels from", "heat_maps": "Heat-maps by", "output": "It gives"}
+_TITLES = {
+    "labels_from": "Labels from",
+    "heat_maps": "Heat-maps by",
+    "output": "It gives",
+    "input_from": "Input as stated in",
+    "head": "Output read",
+    "crop_share": "Share kept by the crop",
+    "std": "Deviation",
+}
 _WORDS = {
     "scale": {name: f"{name}: {words}" for name, words in SCALES.items()},
     "labels_from": {"order": "the order of the categories"},
@@ -24,7 +32,8 @@ def set_up_facts(study: Study, name: str) -> list[tuple[str, str]]:
     facts = [("Function" if set_up.origin == "function" else "File", PurePath(set_up.source).name)]
     for key, value in set_up.choices.items():
         words = _WORDS.get(key, {}).get(value, value)  # type: ignore[attr-defined]
-        yours = " (your choice)" if getattr(set_up.overrules, key, None) else ""
+        option = {"head": "output", "output": ""}.get(key, key)
+        yours = " (your choice)" if getattr(set_up.overrules, option, None) else ""
         facts.append((_TITLES.get(key, key.capitalize()), words + yours))
     return facts
 
@@ -43,7 +52,9 @@ def set_up_table(study: Study, name: str) -> Table:
 def alternatives_table(study: Study, name: str) -> Table:
     """List each set-up that was tried for an added model, with its accuracy."""
     tried = study.set_ups[name].alternatives
-    keys = dict.fromkeys(key for each in tried for key in each.choices)
+    keys = (
+        [key for key in tried[0].choices if all(key in e.choices for e in tried)] if tried else []
+    )
     varied = [key for key in keys if len({each.choices[key] for each in tried}) > 1]
     rows: list[list[Cell]] = [
         ["" if at else "chosen", *(each.choices[key] for key in varied), each.accuracy, each.images]

@@ -21,7 +21,7 @@ _SHOWN, _SHOWN_WHERE_SLOW = 12, 3
 
 def surest_mistakes(study: Study, model: str) -> Ints:
     """Return the test images that a model names wrongly: each category's surest, then its next."""
-    result, rows = study.results[model], np.flatnonzero(study.design.split.test)
+    result, rows = study.results[model], np.flatnonzero(study.scored_rows(model))
     if result.set_up:
         rows = rows[
             np.isin(study.categories, list(result.set_up.labels))[study.dataset.labels[rows]]

@@ -8,6 +8,7 @@ from bovw_studio.gui.pages.compare.tab import Tab
 from bovw_studio.gui.ui import STRETCH, Choice, button, column, enable, holder, label, row, split
 from bovw_studio.gui.widgets.chart_view import ChartView
 from bovw_studio.gui.widgets.table_view import TableView
+from bovw_studio.report.explore_sentences import retraining_lines
 from bovw_studio.report.figures import charts, tables
 from bovw_studio.study.comparison import accuracy_changes
 from bovw_studio.study.study import Study
@@ -90,8 +91,10 @@ class StudiesTab(Tab):
         self._controls.setVisible(bool(records))
         self._results.setVisible(bool(records))
         alone = "Run again with other settings, or retrain after a repair, to compare studies here."
-        repaired = self.study.notes[0] if self.record.repair else ""
-        self.about.setText(repaired if records else alone)
+        lines = [self.study.notes[0]] if self.record.repair else []
+        if original := self.document.contents.numbered(self.record.repair_of):
+            lines += retraining_lines(original.study, self.study, self.document.edits)
+        self.about.setText(" ".join(lines) if records else alone)
         self.about.setVisible(bool(self.about.text()))
         self._compare()
 
@@ -103,7 +106,7 @@ class StudiesTab(Tab):
         before, after = other.study, self.study
         titles = [f"Study {other.number}", f"Study {self.record.number} (this)"]
         if other.number == self.record.repair_of:
-            titles = ["Before repair", "After"]
+            titles = ["Before", "After"]
         changes = accuracy_changes(before, after)
         if change := changes.get(self.model):
             name, shared = after.classifier(self.model).name, counted(change.images, "test image")

@@ -56,6 +56,7 @@ class ExplorePage(Page):
         """The selection, in the gallery's order."""
         self._wanted, self._other, self._other_title = ALL, self.rows, ""
         self._is_ranked, self._drift, self._added = False, "", dict[str, str]()
+        self._awaits_batch = False
         self._known: tuple[object, ...] = ()
 
         self.set_choice, self.order = Choice("Which images"), Choice("Order")
@@ -69,6 +70,9 @@ class ExplorePage(Page):
             symbol="image-plus-outline",
             hint="Puts a folder of new images on the map. You can also drop it here.",
         )
+        self.clear_button = button(
+            "Clear", studio.batch.clear, hint="Takes the new images off the map."
+        )
         self.map = MapCard(studio)
         self.map.view.hint_of = lambda at: self._tile_of(at).hint
         self.about, self.note = label(role="heading", wrap=True), label(role="quiet", wrap=True)
@@ -77,7 +81,14 @@ class ExplorePage(Page):
         self.gallery.opens_on_click = self.gallery.opens_in_explore = False
         self.buttons = SelectionActions(studio, self._find_like)
 
-        top = row(self.set_choice, self.filters, self.search, self.open_button, grow=self.filters)
+        top = row(
+            self.set_choice,
+            self.filters,
+            self.search,
+            self.open_button,
+            self.clear_button,
+            grow=self.filters,
+        )
         heading = row(self.about, self.order, self.heat, grow=self.about)
         right = holder(column(heading, self.note, self.gallery, grow=self.gallery, gap=4))
         parts = split((self.map, 455), (right, 725))
@@ -107,15 +118,16 @@ class ExplorePage(Page):
         self.map.show_study(self.study)
 
     def show_models(self) -> None:
+        self.studio.batch.follow(self.study, self.model)
         if self.has_new_subject:
             self._known = ()
             self._wanted = ALL if self._wanted.startswith(SLICE) else self._wanted
-            self.studio.batch.follow(self.study, self.model)
 
     def refresh(self) -> None:
         self._added.clear()
         self._added |= {entry.path: entry.category for entry in self.document.edits.added}
         self.buttons.enable_retrain()
+        self.clear_button.setVisible(bool(self.studio.batch.given))
         if (known := (self.document.annotations.selections,)) != self._known:
             self._known = known
             self._collect()
@@ -129,7 +141,7 @@ class ExplorePage(Page):
             self._choose(link.title)
 
     def add(self, sources: Sequence[Source]) -> None:
-        self._wanted = NEW
+        self._wanted, self._awaits_batch = NEW, True
         self.filters.clear()
         self.studio.batch.add(sources)
 
@@ -162,7 +174,8 @@ class ExplorePage(Page):
 
     def _take(self, collection: Collection) -> None:
         before, self.collection = self.collection, collection
-        gains_new = bool(collection.batch) and not (before and before.batch)
+        gains_new = bool(collection.batch) and (self._awaits_batch or not (before and before.batch))
+        self._awaits_batch &= not collection.batch
         self.buttons.setEnabled(True)
         self.heat.setEnabled(tiles.can_paint(collection))
         self.filters.offer(collection.facets)
@@ -173,13 +186,22 @@ class ExplorePage(Page):
         self.order.offer([(None, "As listed"), *((n, n) for n in collection.orders)], order)
         self._offer_sets()
         self._select()
-        if collection.batch and not self._drift:
+        if self.studio.batch.predictions and not (
+            self._drift or self.tasks.is_busy(self.studio.batch)
+        ):
             name = self.studio.batch.classifier
             measure = partial(measure_drift, collection.study, name, collection.batch)
             self.tasks.start(_DRIFT, measure, self._take_drift)
 
     def _take_drift(self, drift: Drift) -> None:
-        self._drift = drift_sentence(drift)
+        found = self.studio.batch.predictions
+        unreadable = sum(bool(each.fault) for each in found)
+        others = {
+            "cannot be read": unreadable,
+            "are in the study already": len(found) - unreadable - drift.images,
+        }
+        lines = (f" Of the files, {count:,} {what}." for what, count in others.items() if count)
+        self._drift = drift_sentence(drift) + "".join(lines)
         if self._wanted == NEW:
             self._say(self._drift)
 

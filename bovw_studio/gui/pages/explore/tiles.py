@@ -23,6 +23,8 @@ def tile_of(collection: Collection, added: Mapping[str, str], row: int) -> Tile:
     if row >= collection.first_new:
         new = collection.batch[row - collection.first_new]
         hint = f"{new.path}{answer}\n{new.note}".strip()
+        if entry.path in added and entry.path in collection.study.source.positions:
+            return Tile("added, but left out", f"{hint}\nThe study's notes say why.", BAD)
         if entry.path in added:
             return Tile(f"+ {added[entry.path]}", hint, GOOD)
         return Tile(f"new: {new.caption}", hint, UNSURE if new.doubt else None)

@@ -1,0 +1,1 @@
+"""Datasets that a program holds: data frames, arrays, and those of torchvision and Hugging Face."""
