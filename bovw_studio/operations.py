@@ -197,7 +197,7 @@ def _listed(contents: Contents, root: Path, choices: Choices, work: Work) -> Dat
         )
     if contents.source:
         require_root(contents.source)
-    listing = list_dataset(root, work.progress, choices)
+    listing = list_dataset(root, work.progress, choices, asks=not contents.source)
     return listing.with_added(contents.edits.added)
 
 

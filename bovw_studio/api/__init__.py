@@ -22,11 +22,12 @@ from bovw_studio.api.project import Operation, Project
 from bovw_studio.api.report import Report
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.choices import ROLES, Choices, Role
-from bovw_studio.datasets.discovery import list_dataset, starting_point
+from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.downloads import SAMPLES, download_sample
 from bovw_studio.datasets.in_memory.columns import Column, ImageColumns, columns_of
 from bovw_studio.datasets.in_memory.staging import Staged, stage
 from bovw_studio.datasets.reading import files_of
+from bovw_studio.datasets.starting_point import starting_point
 from bovw_studio.errors import DatasetError, SettingsError
 from bovw_studio.external.callables import Transform, live_model
 from bovw_studio.features.networks.weights import NETWORKS
@@ -56,7 +57,7 @@ log = logging.getLogger(__name__)
 def scan(dataset: AnyPath, **options: Unpack[keywords.ScanOptions]) -> Json:
     """Read every image of a dataset, and count what can and cannot be used.
 
-    `dataset` is a folder, a table of labels, or a .zip, .parquet or .npz file. The keywords are those
+    `dataset` is a folder, a table of labels, or a container such as a .zip. The keywords are those
     of `Reading` and `Resources`. Returns "classes" (images per category), "skipped" (paths and
     reasons), "layout", "reading" (where each fact came from), "warnings", "background" and
     "suggested_preset".

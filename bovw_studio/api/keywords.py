@@ -51,6 +51,10 @@ class Reading(TypedDict, total=False):
     split_column: str | None
     group_column: str | None
     encoding: str | None
+    labels_from_names: bool | None
+    label_depth: int | None
+    target: str | None
+    crop_boxes: bool | None
     groups_from_subfolders: bool | None
     skip_masks_and_blanks: bool | None
     subtypes: bool | None

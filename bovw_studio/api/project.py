@@ -25,14 +25,15 @@ from bovw_studio.checks.marks.user_marks import seek
 from bovw_studio.datasets.checking import changes_since
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.dataset import Dataset
-from bovw_studio.datasets.discovery import starting_point
 from bovw_studio.datasets.in_memory.staging import Staged
 from bovw_studio.datasets.names import tidy
 from bovw_studio.datasets.reading import files_of
+from bovw_studio.datasets.starting_point import starting_point
 from bovw_studio.datasets.walking import find_images
 from bovw_studio.errors import DatasetError, ImageError, SettingsError, WeightsError
 from bovw_studio.explain import heatmaps
 from bovw_studio.explain.heatmaps import UPPER_QUARTILE
+from bovw_studio.explain.on_subject import on_subject_table
 from bovw_studio.explain.telling import open_questions
 from bovw_studio.explore.naming import describe
 from bovw_studio.external import add
@@ -51,7 +52,7 @@ from bovw_studio.project.file import (
 )
 from bovw_studio.reliance.audit import Audit, check_input
 from bovw_studio.repair import adding
-from bovw_studio.repair.cleaning.image_table import image_table
+from bovw_studio.repair.cleaning.image_table import corrections_table, image_table
 from bovw_studio.repair.plan import check_kinds, choose_repair, needs_new_split
 from bovw_studio.repair.preview import warnings_of
 from bovw_studio.repair.remedies import default_repair
@@ -227,6 +228,30 @@ class Project:
             self._check_output(Path(save_to))
             tables.save_table(found, Path(save_to))
         return [dict(zip(found.columns, row, strict=True)) for row in found.rows]
+
+    def corrections(self, save_to: AnyPath | None = None) -> list[Json]:
+        """Your edits, each with its "source", "box", "old_label" and "new_label", and the same as CSV.
+
+        A box is its left, top, right and bottom, or None for a whole image. An exclusion has no new label.
+        """
+        found = corrections_table(self._source, self._contents.edits)
+        if save_to is not None:
+            self._check_output(Path(save_to))
+            tables.save_table(found, Path(save_to))
+        return [dict(zip(found.columns, row, strict=True)) for row in found.rows]
+
+    @validated
+    def heat_on_subject(self, **resources: Unpack[Resources]) -> dict[str, Json]:
+        """For each model, the share of its "heat" that lies on the dataset's boxes or masks.
+
+        Each also has the subjects' share of the "area", and the number of test "images" measured.
+        """
+        with self._working(resources) as work:
+            require_images(self._record.study, work)
+            rows = on_subject_table(self._record.study, work).rows
+        return {
+            str(row[0]): dict(zip(("heat", "area", "images"), row[2:], strict=True)) for row in rows
+        }
 
     def results(self) -> Json:
         """The study's figures: "classifiers" holds each model's "map", "ap" and their intervals.

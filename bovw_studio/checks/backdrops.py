@@ -6,6 +6,7 @@ Every token of the network has seen the whole image, so the subject is painted o
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import ClassVar
 
@@ -27,6 +28,7 @@ from bovw_studio.checks.intervention import Intervention, RepairStep
 from bovw_studio.checks.kind import Kind
 from bovw_studio.checks.marks.pointing import check_words
 from bovw_studio.datasets.dataset import Entry
+from bovw_studio.datasets.given_subjects import given_subject
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.retouches import HIDDEN_GREY
 from bovw_studio.datasets.split_dataset import SplitDataset
@@ -81,6 +83,11 @@ class IsolateSubject(Intervention):
             yield RepairStep(row, keeping(subject), BACKDROP.kind)
 
     def warning(self, findings: Sequence[Finding], given: CheckInput) -> str:
+        if any(entry.has_subject for entry in given.data.dataset.entries):
+            return (
+                "Every image loses all but its boxes or its mask. A new image has none, and keeps what "
+                "the network takes for its subject, so it may fare worse than the test images."
+            )
         return (
             "Every image of every category loses all but what the network takes for its subject. "
             "Check that what is kept is what the label is about."
@@ -189,7 +196,9 @@ def find_backdrops(data: SplitDataset, finder: SubjectFinder, work: Work) -> Bac
     root, entries, vocabulary = data.dataset.root, data.dataset.entries, finder.vocabulary
     bits = vocabulary.bits_here
     parted = reduce_tokens(PARTING, partial(_parted, finder), root, entries, bits, work)
-    patches, likenesses = zip(*parted, strict=True)
+    guessed, likenesses = zip(*parted, strict=True)
+    given = given_patches(data, work)
+    patches = [guess if own is None else own for guess, own in zip(guessed, given, strict=True)]
     pairs = list(zip(entries, patches, strict=True))
     embed, chunks = partial(_embed, vocabulary, root, work), in_chunks(pairs, _IMAGES_PER_CHUNK)
     around = np.concatenate(list(work.map(EMBEDDING_BACKDROPS, embed, chunks)), dtype=np.float32)
@@ -203,8 +212,22 @@ def find_backdrops(data: SplitDataset, finder: SubjectFinder, work: Work) -> Bac
     rows, others = np.flatnonzero(seen & train), np.flatnonzero(seen & ~train)
     suggested = guesses(data, fit, around, rows, others, work)
     likeness = float(np.median(np.array(likenesses)[rows])) if len(rows) else 1.0
+    likeness = 0.0 if any(own is not None for own in given) else likeness  # They show objects.
     baseline = measure_guesses(data, suggested)
     return Backdrops(finder.moved, np.array(patches), suggested, baseline, by_subject, likeness)
+
+
+def given_patches(data: SplitDataset, work: Work) -> list[Mask | None]:
+    """Return each subject that the dataset's boxes or masks give, which overrules any guess.
+
+    An image whose mask is empty borrows another's, or having no grey box would give its label away.
+    """
+    found: list[Mask | None] = []
+    for entry in data.dataset.entries:
+        work.progress.check()
+        found.append(given_subject(data.dataset.root, entry, (CELLS, CELLS)))
+    others = cycle(own for own in found if own is not None and own.any())
+    return [own if own is None or own.any() else next(others, None) for own in found]
 
 
 def without_subject(image: Image, subject: Mask) -> Image:

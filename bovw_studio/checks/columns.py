@@ -13,7 +13,7 @@ from bovw_studio.checks.check import Check, CheckInput
 from bovw_studio.checks.findings import Finding
 from bovw_studio.checks.intervention import Intervention
 from bovw_studio.checks.kind import Kind
-from bovw_studio.datasets.attributes import MIN_IMAGES, RARE, UNKNOWN
+from bovw_studio.datasets.attributes import ABSENT, MIN_IMAGES, PRESENT, RARE, UNKNOWN
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.split_dataset import SplitDataset
 from bovw_studio.wording import listed
@@ -69,6 +69,7 @@ class Columns(Check):
             name = attribute.name
             for code, value in enumerate(attribute.values):
                 special = {UNKNOWN: f"have no {name}", RARE: f"have a rare {name}"}
+                special |= {PRESENT: f"have the label “{name}”", ABSENT: f"lack the label “{name}”"}
                 phrase = special.get(value, f"have {name} “{value}”")
                 trait = Trait.where(attribute.codes == code, phrase, MIN_J_OF_A_MARK)
                 yield Candidate(ATTRIBUTE.kind, trait, Reweigh(), name)

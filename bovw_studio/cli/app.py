@@ -56,6 +56,7 @@ for _command in (
     datasets.scan,
     studies.run,
     studies.results,
+    studies.on_subject,
     models.explain,
     models.classify,
     exploring.drift,

@@ -17,7 +17,7 @@ DatasetArgument = Annotated[
     Path,
     Argument(
         metavar="DATASET",
-        help="A folder of labelled images, a table of labels, or a .zip, .parquet or .npz.",
+        help="A folder of labelled images, a table of labels, or a .zip, .tar, .parquet, .npz or .h5.",
     ),
 ]
 ProjectArgument = Annotated[Path, Argument(metavar="PROJECT", help="A .bovw file.")]
@@ -31,7 +31,9 @@ def _reading(name: str, text: str, metavar: str | None = "COLUMN") -> Any:
     return Option(name, metavar=metavar, help=text, rich_help_panel=_READING)
 
 
-TableName = Annotated[str | None, _reading("--table", "The one table to use, or none.", "PATH")]
+TableName = Annotated[
+    str | None, _reading("--table", "The one table to use, wherever it lies, or none.", "PATH")
+]
 FileColumn = Annotated[str | None, _reading("--file-column", "Its heading, or its number from 1.")]
 LabelColumn = Annotated[
     str | None, _reading("--label-column", "Several, as A,B,C, are one-hot. none: the folders.")
@@ -40,7 +42,23 @@ SplitColumn = Annotated[str | None, _reading("--split-column", "Or none.")]
 GroupColumn = Annotated[
     str | None, _reading("--group-column", "Images that stay on one side of the split, or none.")
 ]
-Encoding = Annotated[str | None, _reading("--encoding", "Of tables. Default: utf-8.", "NAME")]
+Encoding = Annotated[
+    str | None, _reading("--encoding", "Of tables and zips. Default: utf-8.", "NAME")
+]
+LabelsFromNames = Annotated[
+    bool | None,
+    _reading("--labels-from-names/--no-labels-from-names", "As in cat_12.jpg.", None),
+]
+LabelDepth = Annotated[
+    int | None,
+    _reading("--label-depth", "The level of folders that holds the labels, from 1.", "N"),
+]
+Target = Annotated[
+    str | None, _reading("--target", "Study this label against the rest, or none.", "LABEL")
+]
+CropBoxes = Annotated[
+    bool | None, _reading("--crop-boxes/--no-crop-boxes", "Make each box an image.", None)
+]
 Groups = Annotated[
     bool | None,
     _reading(

@@ -91,12 +91,17 @@ def table(
     project: options.ProjectArgument,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE.csv")],
     classifier: Classifier = None,
+    corrections: Annotated[
+        bool, Option("--corrections", help="Only your edits: source, box, old and new label.")
+    ] = False,
     study: options.StudyNumber = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Write a row for each image, with your edits, its side and group, and its prediction."""
     opened = projects.opened(project, study)
-    rows = opened.table(output, classifier=classifier)
+    rows = (
+        opened.corrections(output) if corrections else opened.table(output, classifier=classifier)
+    )
     projects.keep(opened, project, study)
     if as_json:
         return print_json({"path": str(output), "rows": len(rows)})

@@ -8,6 +8,7 @@ from typer import Context, Option
 import bovw_studio as bovw
 from bovw_studio.cli import options, projects
 from bovw_studio.cli.console import print_json, print_table, remark, say
+from bovw_studio.table import Table
 from bovw_studio.wording import counted
 
 
@@ -51,6 +52,10 @@ def run(
     split_column: options.SplitColumn = None,
     group_column: options.GroupColumn = None,
     encoding: options.Encoding = None,
+    labels_from_names: options.LabelsFromNames = None,
+    label_depth: options.LabelDepth = None,
+    target: options.Target = None,
+    crop_boxes: options.CropBoxes = None,
     groups_from_subfolders: options.Groups = None,
     skip_masks_and_blanks: options.SkipMasks = None,
     subtypes: options.Subtypes = None,
@@ -83,6 +88,22 @@ def results(
     """Print a study's results."""
     project = projects.opened(path, study)
     _print_results(project, as_json, stale=projects.warn_of_changes(project, context))
+
+
+def on_subject(
+    context: Context,
+    path: options.ProjectArgument,
+    study: options.StudyNumber = None,
+    jobs: options.Jobs = None,
+    cache_dir: options.CacheDir = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Print the share of each model's heat that lies on the dataset's boxes or masks."""
+    with options.resources_in(context) as resources:
+        found = projects.opened(path, study).heat_on_subject(**resources)
+    rows = [(name, *own.values()) for name, own in found.items()]
+    table = Table("Heat on the subject", ["Model", "Heat", "Area", "Images"], rows)
+    print_json(found) if as_json else print_table(table)
 
 
 def sweep(

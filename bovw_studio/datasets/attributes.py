@@ -21,6 +21,8 @@ MAX_PLAIN_NUMBERS = 10
 
 UNKNOWN = "(none)"
 RARE = "(others)"
+PRESENT, ABSENT = "(present)", "(absent)"
+"""The values of a column that stands for one of an image's other labels."""
 
 _DATE_FORMATS = ("%Y-%m-%d", "%Y%m%d", "%d-%m-%Y", "%m-%d-%Y")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
@@ -67,7 +69,7 @@ def attributes_of(dataset: Dataset) -> Attributes:
     used, left_out = [], {}
     for at, name in enumerate(dataset.other_columns):
         cells = [entry.cells[at] for entry in dataset.entries]
-        words = _words_of(name)
+        words = set() if set(cells) <= {PRESENT, ABSENT, ""} else _words_of(name)
         shown, order = _ranges(cells, words) or _as_written(cells)
         attribute = _coded(name, shown, order)
         if _identifies_people(words):

@@ -11,14 +11,16 @@ from typing import TypeAlias
 
 import numpy as np
 
+from bovw_studio.datasets.boxes import BadBoxError, crop_path, source_of
 from bovw_studio.datasets.containers.packs import locate, packed_images
 from bovw_studio.datasets.containers.remembering import stamp_of
 from bovw_studio.datasets.dataset import Dataset, Entry, Skipped, is_added
 from bovw_studio.datasets.decoding import ImageFacts, examine_array, examine_file, reading_from
+from bovw_studio.datasets.describing import describe_bad_annotations
 from bovw_studio.datasets.oddities import with_oddities_noted
 from bovw_studio.datasets.patients import grouped_by_patient
 from bovw_studio.datasets.pixels.ranges import Rendering
-from bovw_studio.datasets.reading import digest_of, file_of, is_array, opened
+from bovw_studio.datasets.reading import digest_of, digest_of_crop, file_of, is_array, opened
 from bovw_studio.errors import ChangedImageError, ImageError
 from bovw_studio.storage.keys import content_key
 from bovw_studio.work.workers import Work, in_chunks
@@ -56,7 +58,7 @@ class _Known:
 def check_dataset(dataset: Dataset, work: Work) -> Dataset:
     """Fill in what only the files can tell, and move those that cannot be read to `skipped`."""
     arrays, files = defaultdict[str, list[str]](list), list[str]()
-    for path in dataset.positions:
+    for path in dict.fromkeys(map(source_of, dataset.positions)):
         (arrays[locate(path)[0]] if is_array(path) else files).append(path)
     outcomes = _check_files(dataset.root, files, work)
     for pack, paths in arrays.items():
@@ -68,19 +70,38 @@ def check_dataset(dataset: Dataset, work: Work) -> Dataset:
         if not isinstance(outcome, Skipped) and entry.digest not in ("", outcome[0]):
             outcomes[entry.path] = Skipped.after(ChangedImageError(entry.path))
 
-    entries, facts = [], {}
+    entries, facts, faults, bad_boxes = [], {}, [], list[Skipped]()
     for entry in dataset.entries:
-        if not isinstance(outcome := outcomes[entry.path], Skipped):
-            digest, own = outcome
-            facts[entry.path], labelled = own, (entry.path, entry.category, entry.part, entry.group)
-            entries.append(
-                Entry(*labelled, digest, own.rows, own.columns, (), entry.cells, own.extent)
-            )
-    faults = [outcome for outcome in outcomes.values() if isinstance(outcome, Skipped)]
+        if isinstance(outcome := outcomes[source_of(entry.path)], Skipped):
+            faults.append(replace(outcome, path=entry.path))
+        elif found := _checked(entry, *outcome, bad_boxes):
+            entries.append(found)
+            facts[entry.path] = outcome[1]
     checked = replace(dataset, entries=tuple(entries), rendering=Rendering()).without(faults)
+    checked = checked.without(bad_boxes).warning(*describe_bad_annotations(bad_boxes))
     checked = grouped_by_patient(with_oddities_noted(checked, facts), facts)
     # For showing and comparing images. A study learns its own range, from its training images.
     return checked.with_range_of(entry for entry in checked.entries if entry.part != "test")
+
+
+def _checked(entry: Entry, digest: str, facts: ImageFacts, bad: list[Skipped]) -> Entry | None:
+    """Fill in an entry, and add its unusable boxes to `bad`. None if it is itself such a box."""
+    shape, boxes = (facts.rows, facts.columns), []
+    for box in entry.boxes:
+        try:
+            boxes.append(box.fitted(*shape))
+        except BadBoxError as error:
+            bad.append(Skipped(crop_path(source_of(entry.path), box.number), f"the box {error}"))
+    if entry.crop:
+        if not boxes:
+            return None
+        down, across = boxes[0].window(*shape)
+        digest = digest_of_crop(digest, boxes[0])
+        shape = down.stop - down.start, across.stop - across.start
+    labelled = entry.path, entry.category, entry.part, entry.group
+    return Entry(
+        *labelled, digest, *shape, (), entry.cells, facts.extent, None, (*boxes,), entry.masks
+    )
 
 
 def added_path(file: Path) -> str:

@@ -14,7 +14,7 @@ Role = Literal["file", "label", "split", "group"]
 ROLES: tuple[Role, ...] = ("file", "label", "split", "group")
 
 NONE = "none"
-"""In place of a table or a column: use none."""
+"""In place of a table, a column or a target: use none."""
 NOTE = ".bovw-reading.json"
 """Holds the choices under which a cleaned copy reads as its original did."""
 
@@ -24,7 +24,7 @@ class Choices:
     """The user's options for reading a dataset. An empty one is worked out from the files."""
 
     table: str = ""
-    """The path of the one table or container to read, within the dataset."""
+    """The path of the one table or container to read: within the dataset, or else absolute."""
     file_column: str = ""
     """A heading or, in a table without, a number from 1. So are the other columns."""
     label_column: str = ""
@@ -32,6 +32,13 @@ class Choices:
     split_column: str = ""
     group_column: str = ""
     encoding: str = "utf-8"
+    """Of text tables, and of the names in a zip that does not state its own."""
+    labels_from_names: bool = False
+    label_depth: int = 0
+    """The level of folders that names the categories, from 1."""
+    target: str = ""
+    """The one label to study against the rest."""
+    crop_boxes: bool = False
     groups_from_subfolders: bool = False
     skip_masks_and_blanks: bool | None = None
     """None leaves out the masks, and keeps the blanks."""
@@ -42,6 +49,17 @@ class Choices:
 
     def __post_init__(self) -> None:
         codec_named(self.encoding)
+        if self.label_depth < 0:
+            raise SettingsError("The label depth counts folders from 1, the topmost.")
+
+    @property
+    def has_target(self) -> bool:
+        return self.target not in ("", NONE)
+
+    @property
+    def has_labels_in_paths(self) -> bool:
+        """Whether the user has said where in each image's path its label stands."""
+        return self.labels_from_names or bool(self.label_depth)
 
     @property
     def columns(self) -> dict[Role, str]:

@@ -14,6 +14,7 @@ from typing import Any, Literal
 import numpy as np
 
 from bovw_studio.arrays import Bools, Ints
+from bovw_studio.datasets.boxes import Box, source_of
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.pixels.ranges import Range, Rendering
 from bovw_studio.datasets.retouches import Recompress, Retouch
@@ -37,7 +38,7 @@ class Entry:
     """One labelled image, which need not be a file of its own."""
 
     path: str
-    """Relative to the dataset, with "/". One of many in a file is "FILE#NUMBER".
+    """Relative to the dataset, with "/". One of many in a file is "FILE#NUMBER", or "FILE#boxNUMBER".
 
     That of an image which the user added from elsewhere is absolute.
     """
@@ -57,6 +58,19 @@ class Entry:
     """Of its values, if it is deep."""
     rendering: Rendering | None = None
     """The dataset's, where that makes a difference to this image."""
+    boxes: tuple[Box, ...] = ()
+    masks: tuple[str, ...] = ()
+    """The paths of the files that show where its subject is."""
+
+    @property
+    def crop(self) -> Box | None:
+        """The box that it is, where each box of the dataset is taken as an image."""
+        return self.boxes[0] if self.boxes and source_of(self.path) != self.path else None
+
+    @property
+    def has_subject(self) -> bool:
+        """Whether the dataset says where in it the subject lies."""
+        return bool(self.boxes or self.masks) and not self.crop
 
     @property
     def key(self) -> str:
@@ -111,6 +125,10 @@ class Dataset:
     rendering: Rendering = field(default_factory=Rendering)
     listed_twice: int = 0
     """How many held-out images its list of training images names too."""
+    labels_on_offer: tuple[str, ...] = ()
+    """Where an image may have several labels, or none: all of them, the commonest first."""
+    with_several_labels: int = 0
+    """How many images were left out for that."""
 
     @property
     def is_checked(self) -> bool:
@@ -190,6 +208,16 @@ class Dataset:
             for e in added
         )
         return replace(self, entries=(*own, *fitted))
+
+    def with_columns(self, columns: Mapping[str, Mapping[str, str]]) -> "Dataset":
+        """Return the dataset with more columns, each of which has a value by path."""
+        if not (new := {n: own for n, own in columns.items() if n not in self.other_columns}):
+            return self
+        entries = (
+            replace(e, cells=(*e.cells, *(own.get(e.path, "") for own in new.values())))
+            for e in self.entries
+        )
+        return replace(self, entries=tuple(entries), other_columns=(*self.other_columns, *new))
 
     def skipping(self, reasons: Mapping[str, str]) -> "Dataset":
         """Return the dataset without these paths, each of which is left out for its reason."""

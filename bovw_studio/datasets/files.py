@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from bovw_studio.datasets.containers.archives import SUFFIX, archive_at, is_archive
+from bovw_studio.datasets.containers.archives import SUFFIXES, archive_at, is_archive
 from bovw_studio.errors import DatasetError
 
 
@@ -38,7 +38,7 @@ def find_file(root: Path, path: str) -> tuple[Path, str]:
         return root, path if is_archive(root.name) else ""
     names = path.split("/")
     for depth in range(1, len(names)):
-        for suffix in (SUFFIX, SUFFIX.upper()):
+        for suffix in (*SUFFIXES, *map(str.upper, SUFFIXES)):
             if (archive := root / ("/".join(names[:depth]) + suffix)).is_file():
                 return archive, "/".join(names[depth:])
     return own, ""

@@ -14,12 +14,17 @@ _PARTS: dict[Part, str] = {
     "test": "test|testing|t10k|eval|evaluation|holdout",
 }
 _AFTER_PART = r"([\W_]*(set|data|dataset|image|img|label|split|dir|folder)s?)?[\W_\d]*"
-_MASK = r"(masks?|segs?|segmentations?|gt|ground[_ -]?truth|labels?|annotations?|trimaps?)"
+_MASK = r"(masks?|segs?|segmentation(s|class|object)?|gt|ground[_ -]?truth|labels?|annotations?|trimaps?)"
 _MASK_FOLDER = re.compile(rf"(.*[_ -])?{_MASK}", re.IGNORECASE)
 MASK_IN_NAME = re.compile(rf"^{_MASK}[_. -]+|[_. -]*{_MASK}([_. -]*\d+)?$", re.IGNORECASE)
 _BATCH = re.compile(
     r"(.*[\W_])?(parts?|batch|shard|chunk|fold(er)?|vol(ume)?|dis[ck]|images?|imgs?|data|upload|archive)"
     r"[\W_]*\d+",
+    re.IGNORECASE,
+)
+_SOURCE = re.compile(
+    r"(.*[\W_])?(set|day|week|session|patient|subject|case|video|scan|site|cam(era)?)[\W_]*\d+|"
+    r"\d{4}[-_.]\d\d([-_.]\d\d)?",
     re.IGNORECASE,
 )
 
@@ -41,6 +46,11 @@ def part_in_path(path: str) -> Part | None:
 def are_batches(folders: Iterable[str]) -> bool:
     """Return whether folders only divide the files up, as images_part_1 and images_part_2 do."""
     return all(map(_BATCH.fullmatch, folders))
+
+
+def are_sources(folders: Collection[str]) -> bool:
+    """Return whether folders say where images came from, as batches, days and patients do."""
+    return are_batches(folders) or all(map(_SOURCE.fullmatch, folders))
 
 
 def in_mask_folder(path: str) -> bool:

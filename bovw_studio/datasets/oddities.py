@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from bovw_studio.datasets.dataset import Dataset, Skipped
 from bovw_studio.datasets.decoding import ImageFacts
 from bovw_studio.datasets.names import MASK_IN_NAME, in_mask_folder
 from bovw_studio.wording import counted
+
+MASK = "a mask of another image"
 
 
 def with_oddities_noted(dataset: Dataset, facts: Mapping[str, ImageFacts]) -> Dataset:
@@ -19,20 +22,32 @@ def with_oddities_noted(dataset: Dataset, facts: Mapping[str, ImageFacts]) -> Da
             noted[own.note].append(path)
     warnings = [f"In {_some(paths)}, there are {note}." for note, paths in noted.items()]
     skips = dataset.choices.skip_masks_and_blanks
-    unused = [Skipped(path, "a mask of another image", "mask") for path in masks]
+    unused = [Skipped(path, MASK, "mask") for path in masks]
     if skips:
         unused += [Skipped(path, "blank", "blank") for path in blanks]
     if skips is None and masks:
         warnings.append(
-            f"Left out as masks: {_some(masks)}. To use them, change the reading "
-            "(--keep-masks-and-blanks)."
+            f"Left out as masks, which show where the subjects are: {_some(masks)}. To study them as "
+            "images, change the reading (--keep-masks-and-blanks)."
         )
     if skips is None and blanks:
         warnings.append(
             f"There is nothing to see in {_some(blanks)}, which is blank. To leave out blanks, "
             "change the reading (--skip-masks-and-blanks)."
         )
-    return dataset.without([] if skips is False else unused).warning(*warnings)
+    dataset = dataset.without([] if skips is False else unused).warning(*warnings)
+    return _without_false_masks(dataset)
+
+
+def _without_false_masks(dataset: Dataset) -> Dataset:
+    """A file that is still an image of the dataset is no other's mask, whatever it is called."""
+    if not any(entry.masks for entry in dataset.entries):
+        return dataset
+    entries = (
+        replace(entry, masks=tuple(path for path in entry.masks if path not in dataset.positions))
+        for entry in dataset.entries
+    )
+    return replace(dataset, entries=tuple(entries))
 
 
 def _masks(facts: Mapping[str, ImageFacts]) -> dict[str, None]:

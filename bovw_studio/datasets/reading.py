@@ -2,24 +2,30 @@
 
 import hashlib
 import io
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
 import PIL.Image
+from cachetools import LRUCache, cached
 
 from bovw_studio.arrays import Array, Image
+from bovw_studio.datasets.boxes import BadBoxError, Box, source_of
 from bovw_studio.datasets.containers.packs import holds_arrays, locate, packed_images
+from bovw_studio.datasets.containers.remembering import stamp_of
 from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.decoding import decode_array, decode_file, reading_from, scale_down
 from bovw_studio.datasets.files import find_file, open_file
 from bovw_studio.datasets.formats import FORMATS, scientific_format
+from bovw_studio.datasets.pixels.ranges import Rendering
 from bovw_studio.datasets.retouches import SUBJECT_ZOOM, KeepSubject, retouched
-from bovw_studio.errors import ChangedImageError
+from bovw_studio.errors import ChangedImageError, ImageError
 from bovw_studio.work.workers import Work
 
 _IMAGES_WORTH_HELPERS = 1_000
+_SOURCE_BYTES = 2**28
 
 
 def read_image(root: Path, entry: Entry, max_side: int | None = None) -> Image:
@@ -32,6 +38,8 @@ def read_image(root: Path, entry: Entry, max_side: int | None = None) -> Image:
 
 
 def _read_original(root: Path, entry: Entry, max_side: int | None) -> Image:
+    if entry.crop:
+        return scale_down(_read_crop(root, entry, entry.crop), max_side)
     if is_array(entry.path):
         values = read_packed(root, entry.path)
         assert not isinstance(values, bytes)
@@ -43,9 +51,31 @@ def _read_original(root: Path, entry: Entry, max_side: int | None) -> Image:
         return decode_file(file, entry.path, max_side, entry.rendering)
 
 
+def _read_crop(root: Path, entry: Entry, box: Box) -> Image:
+    source = source_of(entry.path)
+    with reading_from(entry.path):
+        digest, image = _source(root, source, stamp_of(file_of(root, source)), entry.rendering)
+    try:  # The window shows a box before the check has fitted it.
+        box = box if entry.digest else box.fitted(*image.shape[:2])
+    except BadBoxError as error:
+        raise ImageError(entry.path, f"it {error}") from error
+    if entry.digest not in ("", digest_of_crop(digest, box)):
+        raise ChangedImageError(entry.path)
+    return image[box.window(*image.shape[:2])].copy()
+
+
+@cached(LRUCache(_SOURCE_BYTES, lambda found: found[1].nbytes), condition=threading.Condition())
+def _source(root: Path, path: str, _stamp: str, rendering: Rendering | None) -> tuple[str, Image]:
+    """An image's digest and pixels, kept since its other boxes come next."""
+    with opened(root, path) as file:
+        image = decode_file(file, path, None, rendering)
+        file.seek(0)
+        return digest_of(file.read()), image
+
+
 def read_bytes(root: Path, entry: Entry) -> bytes | None:
     """The entry's image file, verified as in `read_image`. None where it is bare pixels."""
-    if is_array(entry.path):
+    if is_array(entry.path) or entry.crop:
         return None
     with opened(root, entry.path) as file:
         data = file.read()
@@ -57,8 +87,9 @@ def read_bytes(root: Path, entry: Entry) -> bytes | None:
 def opened(root: Path, path: str) -> Iterator[BinaryIO]:
     """An image file: on disk, in an archive, or in a pack."""
     with reading_from(path):
-        data = None if locate(path)[1] is None else read_packed(root, path)
-        with io.BytesIO(data) if isinstance(data, bytes) else open_file(root, path) as file:
+        name, number = locate(path)
+        data = None if number is None else read_packed(root, path)
+        with io.BytesIO(data) if isinstance(data, bytes) else open_file(root, name) as file:
             yield file
 
 
@@ -85,7 +116,7 @@ def is_array(path: str) -> bool:
 
 def is_file(entry: Entry) -> bool:
     """Whether the image has a file of its own, in a folder or an archive."""
-    return locate(entry.path)[1] is None
+    return locate(entry.path)[1] is None and not entry.crop
 
 
 def helped_with(dataset: Dataset, work: Work) -> AbstractContextManager[Work]:
@@ -102,14 +133,20 @@ def file_of(root: Path, path: str) -> Path:
 
 
 def files_of(dataset: Dataset) -> Iterator[Path]:
-    """The files that hold the images. A link may lead outside the dataset's folder."""
+    """The files that hold the images and the labels. Some may lie outside the dataset's folder."""
     paths = dict.fromkeys(locate(entry.path)[0] for entry in dataset.entries)
+    paths |= dict.fromkeys(dataset.tables)
     return (file_of(dataset.root, path) for path in paths)
 
 
 def digest_of(content: bytes | Array) -> str:
     """Return the short hash by which a picture is known, wherever it lies."""
     return hashlib.sha256(content if isinstance(content, bytes) else content.data).hexdigest()[:16]
+
+
+def digest_of_crop(source: str, box: Box) -> str:
+    """Return the digest of a fitted box, from that of its image. Its label and number play no part."""
+    return digest_of(f"{source} {box.edges} {box.width:.0f} {box.height:.0f}".encode())
 
 
 def read_packed(root: Path, path: str) -> bytes | Array:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from bovw_studio.datasets.containers.archives import SUFFIX, archive_at, is_archive
+from bovw_studio.datasets.containers.archives import archive_at, is_archive
 from bovw_studio.datasets.dataset import Skipped, natural_order
 from bovw_studio.datasets.files import open_file
 from bovw_studio.datasets.formats import may_be_image
@@ -26,6 +26,8 @@ class Listing:
     images: list[str] = field(default_factory=list)
     others: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    unreadable_names: str = ""
+    """An archive whose names are in another encoding than the one that was given."""
 
     @property
     def is_unpacked(self) -> bool:
@@ -33,18 +35,22 @@ class Listing:
         return len(self.images) > _LOOSE_PICTURES or len({*map(posixpath.dirname, self.images)}) > 1
 
 
-def list_files(root: Path, progress: Progress) -> Listing:
+def list_files(root: Path, progress: Progress, encoding: str = "utf-8") -> Listing:
     """List a dataset's files, and those in its archives where the images are not unpacked."""
     listing = Listing(others=[root.name]) if root.is_file() else walk(root, progress)
     is_unpacked = listing.is_unpacked
-    for path in list(filter(is_archive, listing.others)):
+    archives = list(filter(is_archive, listing.others))
+    for path in archives:
         listing.others.remove(path)
-        folder = path[: -len(SUFFIX)]
+        folder = path.rpartition(".")[0]
         if is_unpacked or (root / folder).exists():
             reason = "an archive beside unpacked files; open it by itself to use it"
             listing.skipped.append(Skipped(path, reason))
         else:
-            _list_archive(root, path, "" if root.is_file() else f"{folder}/", listing, progress)
+            _list_archive(root, path, encoding, listing, progress)
+    if archives:
+        listing.images.sort(key=natural_order)
+        listing.others.sort(key=natural_order)
     return listing
 
 
@@ -121,16 +127,17 @@ def _list_folder(
     return sorted(subfolders)
 
 
-def _list_archive(root: Path, path: str, prefix: str, listing: Listing, progress: Progress) -> None:
+def _list_archive(root: Path, path: str, encoding: str, into: Listing, progress: Progress) -> None:
     archive = archive_at(root if root.is_file() else root / path)
-    for name in archive.members:
+    prefix = "" if root.is_file() else path.rpartition(".")[0] + "/"
+    members = archive.members(encoding)
+    for name in members.readable:
         progress.check()
         if not any(map(is_junk, name.split("/"))):
             is_image = may_be_image(name, partial(open_file, root, prefix + name))
-            (listing.images if is_image else listing.others).append(prefix + name)
-    listing.skipped += (Skipped(prefix + name, why) for name, why in archive.refused.items())
-    listing.images.sort(key=natural_order)
-    listing.others.sort(key=natural_order)
+            (into.images if is_image else into.others).append(prefix + name)
+    into.skipped += (Skipped(prefix + name, why) for name, why in members.refused.items())
+    into.unreadable_names = path if members.are_garbled else into.unreadable_names
 
 
 def is_junk(name: str) -> bool:

@@ -78,6 +78,7 @@ class Collection:
     facets: dict[str, Facet]
     orders: dict[str, Ints]
     """Every row in each order that is on offer, by its title."""
+    has_subjects: bool
 
     @classmethod
     def of(
@@ -125,7 +126,10 @@ class Collection:
             )
         keys |= {f"By {uncapitalised(n)}": f.codes for n, f in facets.items() if n != NOVELTY}
         orders = {title: np.argsort(key, kind="stable") for title, key in keys.items()}
-        return cls(study, model, batch, labels, named, confidence, novelty, facets, orders)
+        subjects = any(entry.has_subject for entry in study.dataset.entries)
+        return cls(
+            study, model, batch, labels, named, confidence, novelty, facets, orders, subjects
+        )
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QImage
 # Spelled out, since the window must appear before the readers are imported.
 DATASET_SUFFIXES = (
     *(".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xlsb", ".xls"),
-    *(".ods", ".zip", ".parquet", ".npz"),
+    *(".ods", ".xml", ".yaml", ".yml", ".zip", ".tar", ".parquet", ".npz", ".h5", ".hdf5"),
 )
 OPENED_SUFFIXES = (".bovw", ".onnx", *DATASET_SUFFIXES)
 

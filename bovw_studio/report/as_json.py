@@ -49,6 +49,7 @@ def dataset_summary(dataset: Dataset) -> Json:
         "sides": dict(Counter(entry.part for entry in dataset.entries if entry.part)),
         "groups": len({entry.group for entry in dataset.entries} - {None}),
         "tables": list(dataset.tables),
+        "targets": list(dataset.labels_on_offer),
         "warnings": list(dataset.warnings),
         "background": dataset.likely_background,
         "suggested_preset": suggested_preset(dataset),

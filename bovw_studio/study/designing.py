@@ -11,6 +11,7 @@ from bovw_studio.datasets.copies.search import find_lookalikes
 from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.datasets.hidden_groups import find_hidden_groups, sets_of
+from bovw_studio.datasets.questions import names_on_offer
 from bovw_studio.datasets.splits import FOLDS, TEST, Placements, Split, draw_split
 from bovw_studio.errors import DatasetError
 from bovw_studio.study.added_images import MIN_IMAGES, with_added
@@ -166,7 +167,8 @@ def _check_two_categories(dataset: Dataset, notes: list[str]) -> None:
     if len(dataset.categories) < 2:
         found = f"only “{dataset.categories[0]}” is" if dataset.categories else "none is"
         need = f"A study needs two categories of at least {MIN_IMAGES} images, and {found} usable."
-        raise DatasetError(" ".join([need, *notes, "Give each category a subfolder of images."]))
+        remedy = next(names_on_offer(dataset), "Give each category a subfolder of images.")
+        raise DatasetError(" ".join([need, *notes, remedy]))
 
 
 def _cautions(design: Design, settings: Settings, of_given_split: str) -> list[str]:

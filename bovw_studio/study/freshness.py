@@ -20,7 +20,7 @@ def read_again(dataset: Dataset, work: Work) -> Dataset:
 def list_again(dataset: Dataset, work: Work) -> Dataset:
     """List the dataset's folder as it is now, read in the same way, without opening images."""
     require_root(dataset)
-    return list_dataset(dataset.root, work.progress, dataset.choices)
+    return list_dataset(dataset.root, work.progress, dataset.choices, asks=False)
 
 
 def require_root(dataset: Dataset) -> None:

@@ -105,9 +105,7 @@ def test_several_labels_or_none_make_no_category(read, several):
 
 def test_a_label_that_is_made_of_other_labels_is_asked_about(read):
     names = ["tiger", "shark", "tiger shark", "tench, Tinca"] * 6
-    with pytest.raises(
-        ChoiceError, match=r"“tiger shark” in meta\.csv could be one label or several"
-    ):
+    with pytest.raises(ChoiceError, match=r"“tiger shark” could be one label or several"):
         read({"label": names})
     assert labels(read({"label": names}, label_column="label")) == names
 
@@ -276,11 +274,13 @@ def test_label_studios_export_is_read(tmp_path):
     assert labels(list_dataset(tmp_path, Progress())) == KINDS
 
 
-def test_batches_are_seen_through_or_else_named_in_a_warning(tmp_path):
+def test_batches_are_seen_through_or_else_asked_about(tmp_path):
     inner = dict.fromkeys(map("{}/{}".format, BY_BATCH, PATHS), "")
     assert labels(list_dataset(put(tmp_path / "a", inner), Progress())) == KINDS
     flat = dict.fromkeys(map("{}/{}".format, BY_BATCH, FILES), "")
-    assert "look like batches" in list_dataset(put(tmp_path / "b", flat), Progress()).warnings[0]
+    with pytest.raises(ChoiceError, match=r"where the images came from.*--label-depth 1"):
+        list_dataset(put(tmp_path / "b", flat), Progress())
+    assert list_dataset(tmp_path / "b", Progress(), Choices(label_depth=1)).has_labels
 
 
 def test_a_group_that_repeats_a_few_folders_is_asked_about(read):

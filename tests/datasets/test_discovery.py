@@ -166,7 +166,7 @@ def test_a_name_that_is_not_text_is_skipped_printably(tmp_path):
     ("paths", "opened", "message"),
     [
         ([], "nowhere", "does not exist"),
-        (["set.tar"], "set.tar", "is a file, not a folder"),
+        (["set.rar"], "set.rar", "is a file, not a folder"),
         (["cat/notes.txt"], ".", "holds no images"),
     ],
 )

@@ -129,7 +129,8 @@ def test_of_two_heads_the_one_that_fits_is_taken_and_else_it_asks(project, tmp_p
     with pytest.raises(ModelError, match=r"“z” \(3 wide\) and “y”.*--output"):
         project.add_model(file, name="m", **given)
     right, wrong = (choices_of(project, file, output=name, **given)["accuracy"] for name in "yz")
-    assert right == 1 and wrong < 0.5
+    assert right == 1
+    assert wrong < 0.5
 
 
 def pooling_model(path, weights, bias):

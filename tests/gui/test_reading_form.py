@@ -1,7 +1,10 @@
 import bovw_studio as bovw
+from bovw_studio.explain.on_subject import heat_on_subjects
 from bovw_studio.gui.reading_form import ReadingForm
 from bovw_studio.study.settings import Settings
+from bovw_studio.work.workers import working
 from tests.clips import write_clips
+from tests.datasets.detections import MIXED, SINGLE, yolo
 from tests.datasets.forms import as_csv, pixels_of, png, put
 from tests.gui.user import column_of
 
@@ -68,3 +71,52 @@ def test_the_answer_on_subtypes_gives_a_new_verdict_and_stands_in_the_form(user,
     user.click(user.go("Dataset").change_reading)
     user.settle()
     assert user.window.findChild(ReadingForm).subtypes.currentData() is True
+
+
+def use(user, form):
+    user.settle()
+    user.click(form.use)
+    user.settle()
+    return column_of(user.page.categories, 0)[1:]
+
+
+def test_several_labels_are_offered_as_targets_or_as_boxes(user, tmp_path):
+    user.open(put(tmp_path / "set", yolo(MIXED)))
+    form = user.window.findChild(ReadingForm)
+    assert not form.use.isEnabled()
+    user.choose(form.crop, True)
+    user.settle()
+    assert form.rows.model().item(0, 0).text() == "images/0.png#box1"
+    user.choose(form.crop, False)
+    user.settle()
+    user.choose(form.target, "cat")
+    assert use(user, form) == ["cat", "not cat"]
+
+
+def test_a_level_of_folders_is_chosen_with_a_preview(user, tmp_path):
+    paths = (f"{'ab'[n % 2]}/{'xy'[n // 4]}/{n}.png" for n in range(8))
+    user.open(put(tmp_path / "set", {path: png(pixels_of(n)) for n, path in enumerate(paths)}))
+    form = user.window.findChild(ReadingForm)
+    assert form.rows.model().item(0, 1).text() == "a"
+    user.choose(form.level, 2)
+    assert use(user, form) == ["x", "y"]
+
+
+def test_heat_on_the_given_subject_is_compared_and_sorts_explore(user, tmp_path):
+    root = put(tmp_path / "set", yolo(SINGLE))
+    project = bovw.run(root, project=tmp_path / "p.bovw", preset="pixels")
+    user.open(tmp_path / "p.bovw")
+    tab = user.go_to_tab("On the subject")
+    user.settle()
+    expected = project.heat_on_subject()
+    assert {row[0]: row[2] for row in tab.table.content.rows} == {
+        n: e["heat"] for n, e in expected.items()
+    }
+    page = user.go("Explore")
+    user.choose(page.order, "Least heat on the subject first")
+    user.settle()
+    with working() as work:
+        shares = heat_on_subjects(
+            user.document.study, user.document.model, page.rows.tolist(), work
+        )
+    assert shares[:, 0].tolist() == sorted(shares[:, 0])

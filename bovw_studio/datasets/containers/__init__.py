@@ -1,1 +1,1 @@
-"""Files that hold many images: zip archives, and packs of numbered images."""
+"""Files that hold many images: archives, and packs of numbered images."""

@@ -1,15 +1,18 @@
 """Parquet, as Hugging Face distributes it: a column of image files, and class names in the schema."""
 
+import hashlib
 import json
+import os
+import shutil
 import threading
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from cachetools import LRUCache, cached
+from tempfile import TemporaryFile, gettempdir
+from typing import IO, Any
 
 from bovw_studio.datasets.containers.remembering import refusing_damage, remembering, stamp_of
 from bovw_studio.errors import DatasetError
@@ -19,9 +22,11 @@ MAX_ROWS = 2_000_000
 MAX_GROUP_BYTES = 2**30
 """Of one row group unpacked, which is the least that can be read. Identical images count once."""
 
+MAX_UNPACKED_BYTES = 8 * 2**30
+"""Of all the row groups that wait in a temporary file."""
 _ROWS_PER_BATCH = 16
-_BYTES_PER_ROW = 8
-"""What a list spends on each reference to an image."""
+_RowGroup = tuple[Path, str, str, int]
+"""A file and its stamp, the column of images, and the group's number."""
 
 
 class ParquetFile:
@@ -34,9 +39,10 @@ class ParquetFile:
             schema = file.schema_arrow
             self._starts = [0, *accumulate(group.num_rows for group in groups)]
             largest = max((group.total_byte_size for group in groups), default=0)
-        if len(self) > MAX_ROWS or largest > MAX_GROUP_BYTES:
-            raise _too_large(path)
-        self._binary = [field.name for field in schema if _holds_bytes(field.type)]
+            if len(self) > MAX_ROWS or largest > MAX_GROUP_BYTES:
+                raise _too_large(path)
+            binary = (field.name for field in schema if _holds_bytes(field.type))
+            self._binary = [name for name in binary if not _has_only_paths(file, name)]
         self._others = [name for name in schema.names if name not in self._binary]
 
     @property
@@ -48,10 +54,8 @@ class ParquetFile:
 
     def __getitem__(self, number: int) -> bytes:
         group = bisect_right(self._starts, number) - 1
-        images = _row_group(self._path, self._stamp, self._image_column(), group).images
-        if images is None:
-            raise _too_large(self._path)
-        return images[number - self._starts[group]]
+        key = self._path, self._stamp, self._image_column(), group
+        return _UNPACKED.image(key, number - self._starts[group])
 
     def rows(self) -> list[list[object]]:
         """Return a header and each row's other cells, with class names in place of numbers."""
@@ -61,7 +65,7 @@ class ParquetFile:
             table = file.read(self._others, use_threads=False).to_pydict()
             info = json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
             features = info.get("info", {}).get("features", {})
-            columns = [_named(table[name], features.get(name)) for name in self._others]
+            columns = [_named([*map(_path_in, table[n])], features.get(n)) for n in self._others]
         return [[*self._others], *([each[at] for each in columns] for at in range(len(self)))]
 
     def _image_column(self) -> str:
@@ -79,28 +83,56 @@ def parquet_at(path: Path) -> ParquetFile:
     return ParquetFile(path)
 
 
-class _RowGroup(NamedTuple):
-    """The images of one row group, and the bytes that they take in the cache."""
+class _Unpacked:
+    """Row groups in one temporary file, since Parquet can give no less than a whole one.
 
-    images: list[bytes] | None
-    """None where they are past the limit. That is cached too, or each image would find it anew."""
-    size: int
-
-
-@cached(LRUCache(MAX_GROUP_BYTES, lambda group: group.size), condition=threading.Condition())
-def _row_group(path: Path, _stamp: str, column: str, group: int) -> _RowGroup:
-    """Decode a row group's images a few at a time, and keep one copy of each.
-
-    The metadata gives only the encoded size, and an encoding may store a repeated image once.
+    Each is decoded once and in order, however shuffled the images are asked for, and takes no memory.
     """
-    images, distinct, size = [], dict[bytes, bytes](), 0
-    with _opened(path) as file:
-        for image in _images_in(file, column, group):
-            size += _BYTES_PER_ROW + (0 if image in distinct else len(image))
-            if size > MAX_GROUP_BYTES:
-                return _RowGroup(None, _BYTES_PER_ROW)
-            images.append(distinct.setdefault(image, image))
-    return _RowGroup(images, size)
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._places: dict[_RowGroup, list[tuple[int, int]] | None] = {}
+        """The start and the size of each image. None for a row group that is past the limit."""
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        return TemporaryFile()
+
+    def image(self, group: _RowGroup, number: int) -> bytes:
+        with self._lock:
+            if group not in self._places:
+                self._places[group] = self._unpack(group)
+            if (places := self._places[group]) is None:
+                raise _too_large(group[0])
+            start, size = places[number]
+            self._file.seek(start)
+            return self._file.read(size)
+
+    def _unpack(self, group: _RowGroup) -> list[tuple[int, int]] | None:
+        """The metadata gives only the encoded size, and an encoding may store a repeated image once."""
+        first = self._file.seek(0, os.SEEK_END)
+        if first > min(MAX_UNPACKED_BYTES, shutil.disk_usage(gettempdir()).free):
+            self._places.clear()
+            first = self._file.seek(self._file.truncate(0))
+        (path, _, column, number), places, distinct = group, [], dict[bytes, tuple[int, int]]()
+        with _opened(path) as file:
+            for image in _images_in(file, column, number):
+                if (digest := hashlib.sha256(image).digest()) not in distinct:
+                    distinct[digest] = self._file.tell(), self._file.write(image)
+                if self._file.tell() - first > MAX_GROUP_BYTES:
+                    return None
+                places.append(distinct[digest])
+        return places
+
+
+_UNPACKED = _Unpacked()
+
+
+def _has_only_paths(file: Any, column: str) -> bool:
+    """Hugging Face writes an image that stays a file as a path with no bytes."""
+    first = next(file.iter_batches(1, columns=[column], use_threads=False), None)
+    cell = first[column][0].as_py() if first else None
+    return isinstance(cell, dict) and not cell["bytes"] and bool(cell.get("path"))
 
 
 def _images_in(file: Any, column: str, group: int) -> Iterator[bytes]:
@@ -142,6 +174,10 @@ def _holds_bytes(kind: Any) -> bool:
         return kind.get_field_index("bytes") >= 0
     values = kind.value_type if types.is_dictionary(kind) else kind
     return types.is_binary(values) or types.is_large_binary(values)
+
+
+def _path_in(cell: Any) -> Any:
+    return cell.get("path") if isinstance(cell, dict) else cell
 
 
 def _named(cells: list[Any], feature: Any) -> list[Any]:

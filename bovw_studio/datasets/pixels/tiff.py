@@ -11,6 +11,8 @@ from bovw_studio.arrays import Array, Bytes
 from bovw_studio.datasets.pixels.raster import Raster, UnusableError, check_size
 
 _PLAIN_VALUES = (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
+_EVERYDAY = ("NONE", "LZW", "JPEG", "OJPEG", "DEFLATE", "ADOBE_DEFLATE", "PACKBITS")
+"""The compressions that every build of Pillow has. imagecodecs has many more."""
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 _MOST_BANDS = 32
 _MOST_HALF_CLEAR = 0.2
@@ -26,10 +28,16 @@ def read_tiff(file: BinaryIO) -> Raster | None:
     with tifffile.TiffFile(file) as tiff:
         page = tiff.pages.first
         colours = 3 if page.photometric == PHOTOMETRIC.RGB else 1
+        is_everyday = getattr(page.compression, "name", "") in _EVERYDAY
+        if not is_everyday and page.photometric == PHOTOMETRIC.PALETTE:
+            assert page.colormap is not None
+            palette = page.colormap.T >> (8 if page.colormap.max() > 255 else 0)
+            return Raster(palette.astype(np.uint8)[_bands_of(page)[..., 0]])
         if page.bitspersample < 8 or page.photometric not in _PLAIN_VALUES:
             return None
         paged = _bands_in_pages(tiff)
-        if paged is None and page.dtype == np.uint8 and page.samplesperpixel == colours:
+        is_plain = page.dtype == np.uint8 and page.samplesperpixel == colours
+        if paged is None and is_plain and is_everyday:
             return None
         if page.dtype is None or page.dtype.kind not in "uif":
             raise UnusableError("its values are not real numbers")

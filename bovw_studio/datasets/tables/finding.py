@@ -2,32 +2,38 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from bovw_studio.datasets.choices import NONE
 from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.tables.class_lists import as_class_lists
 from bovw_studio.datasets.tables.file_index import FileIndex, is_number
 from bovw_studio.datasets.tables.frame import Frame, frame_of
 from bovw_studio.datasets.tables.headings import columns_headed
 from bovw_studio.datasets.tables.joining import joined
+from bovw_studio.datasets.tables.label_source import names_categories
 from bovw_studio.datasets.tables.sheet import UnreadableTableError
+from bovw_studio.datasets.tables.sidecars import sidecar_sheets
 from bovw_studio.datasets.tables.sources import TABLE_SUFFIXES, XML, read_sheets
 from bovw_studio.datasets.walking import Listing
 from bovw_studio.errors import ChoiceError
 from bovw_studio.work.progress import Progress
 
-CHANGES = "changes"
+CHANGES, CORRECTIONS = "changes", "changes-to-boxes"
 SUPERSEDED = "superseded tables"
 """A cleaned copy keeps in this folder the tables that its labels.csv replaces."""
 MOST_TABLES = 500
 WITHOUT_TABLES = "To use only the folders, choose none as the table (--table)."
 
 _NO_LABELS = re.compile(
-    rf"{CHANGES}(-\d+)?\.csv|{SUPERSEDED}/.*|(.*/)?[^/]*(submission|prediction|boxes\.txt|licen[cs]e|readme|credits)[^/]*",
+    rf"({CHANGES}|{CORRECTIONS})(-\d+)?\.csv|{SUPERSEDED}/.*|"
+    r"(.*/)?[^/]*(submission|prediction|boxes\.txt|licen[cs]e|readme|credits)[^/]*",
     re.IGNORECASE,
 )
 """Predictions, a competition's sample submission, boxes and credits are no labels."""
 _ENOUGH_MENTIONS = 10
+_RIVAL = "an annotation of images that another set annotates too"
 
 
 @dataclass
@@ -41,6 +47,7 @@ class FoundTables:
     """By path, what is wrong with a table that may have been meant to label the images."""
     strangers: dict[str, str] = field(default_factory=dict)
     """Likewise for one that has labels, but names none of the images."""
+    remarks: list[str] = field(default_factory=list)
     untried: int = 0
 
 
@@ -63,12 +70,15 @@ def find_tables(
 ) -> FoundTables:
     """Read the tables. Raises ChoiceError for one that names the images and is not understood."""
     root, choices = by_folders.root, by_folders.choices
-    paths = candidate_tables(listing)
-    chosen = [] if choices.table == NONE else [choices.table] if choices.table else paths
+    sidecars = [] if choices.table == NONE else [*sidecar_sheets(root, listing, choices, progress)]
+    taken = {path for sheet in sidecars for path in (sheet.path, *sheet.files)}
+    taken |= {fault.path for sheet in sidecars for fault in sheet.faults}
+    paths = [choices.table] if choices.table else candidate_tables(listing)
+    chosen = [] if choices.table == NONE else [path for path in paths if path not in taken]
     found = FoundTables(untried=len(chosen[MOST_TABLES:]))
     every = [path for path in listing.others if path.lower().endswith(TABLE_SUFFIXES)]
-    found.unused = dict.fromkeys(every, "a table that was not chosen")
-    frames = []
+    found.unused = dict.fromkeys(set(every) - taken, "a table that was not chosen")
+    frames = [frame_of(sheet, index, choices) for sheet in sidecars]
     for path in chosen[:MOST_TABLES]:
         progress.check()
         found.unused[path] = "a table that labels none of the images"
@@ -94,7 +104,33 @@ def find_tables(
                 f"{frame.sheet.path} names none of the images in its folder or below. Give it a "
                 "header row with the columns file and label, and optionally split and group."
             )
+    _drop_rival_annotations(found, index)
+    if not choices.columns.get("label") and (
+        choices.has_target or not names_categories(by_folders)
+    ):
+        found.frames = as_class_lists(found.frames, index)
     return found
+
+
+def _drop_rival_annotations(found: FoundTables, index: FileIndex) -> None:
+    """Images may be annotated twice, as for detection and for segmentation. The fullest set is used."""
+    sets, images = defaultdict[str, list[Frame]](list), defaultdict[str, set[str]](set)
+    for frame in (each for each in found.frames if each.annotations):
+        sets[key := frame.sheet.path if frame.sheet.files else frame.folder].append(frame)
+        rows = (each for each in frame.annotations.images if not each.is_assumed)  # type: ignore[union-attr]
+        images[key].update(path for row in rows for path in index.find(row.file, frame.folder)[:1])
+    covered: set[str] = set()
+    for key in sorted(sets, key=lambda key: -len(images[key])):
+        if 2 * len(images[key] & covered) <= len(images[key]):
+            covered |= images[key]
+            continue
+        for frame in sets[key]:
+            found.frames.remove(frame)
+            found.unused |= dict.fromkeys(frame.sheet.files or [frame.sheet.path], _RIVAL)
+        found.remarks.append(
+            f"The annotations of {sets[key][0].sheet.path} are not used, since others cover as many "
+            "of the same images. To use them, choose that as the table (--table)."
+        )
 
 
 def _labels_folders(frame: Frame, index: FileIndex, by_folders: Dataset) -> bool:
@@ -117,8 +153,8 @@ def _mentions_images(error: UnreadableTableError, index: FileIndex) -> bool:
 
 def _is_about_images(frame: Frame, index: FileIndex) -> bool:
     """Prose may mention an image or two, and any column of numbers may match a few by chance."""
-    if frame.file is None:
-        return False
+    if frame.file is None or frame.sheet.files:
+        return bool(frame.sheet.files)
     cells = frame.columns[frame.file]
     named = [cell for cell in cells if cell and index.has_name(cell)]
     if all(map(is_number, named)):

@@ -7,9 +7,10 @@ from functools import cached_property
 from itertools import islice, zip_longest
 
 from bovw_studio.datasets.choices import Choices
-from bovw_studio.datasets.dataset import Part
+from bovw_studio.datasets.dataset import Part, is_added
 from bovw_studio.datasets.formats import EXTENSIONS
 from bovw_studio.datasets.names import part_in_path, part_named, tidy
+from bovw_studio.datasets.tables.annotated import AnnotationSheet
 from bovw_studio.datasets.tables.file_index import FileIndex, is_number
 from bovw_studio.datasets.tables.headings import columns_headed, count_roles
 from bovw_studio.datasets.tables.sheet import Sheet, UnreadableTableError, check_size
@@ -38,11 +39,18 @@ class Frame:
 
     @property
     def folder(self) -> str:
-        return posixpath.dirname(self.sheet.path)
+        """Within the dataset. A table that lies elsewhere counts as lying at the top."""
+        return "" if is_added(self.sheet.path) else posixpath.dirname(self.sheet.path)
+
+    @property
+    def annotations(self) -> AnnotationSheet | None:
+        return self.sheet if isinstance(self.sheet, AnnotationSheet) else None
 
     @cached_property
     def side(self) -> Part | None:
         """Return the side of the split that its name gives, as "train.csv" and "val/labels.csv" do."""
+        if self.sheet.files:  # Its path is that of a list of names.
+            return None
         for name in (self.sheet.tab, posixpath.splitext(posixpath.basename(self.sheet.path))[0]):
             words = re.split(r"[\W_]+", TRAIN_AND_VALIDATION.sub("train", name))
             sides = set(filter(None, map(part_named, words)))
@@ -81,6 +89,8 @@ def headed(sheet: Sheet, index: FileIndex) -> Frame:
 def frame_of(sheet: Sheet, index: FileIndex, choices: Choices) -> Frame:
     """Frame a sheet and find its file column. Raises ChoiceError if that or its rows are in doubt."""
     frame = headed(sheet, index)
+    if frame.annotations:
+        return replace(frame, file=0)
     _check_quotes(sheet, index)
     chosen = frame.column_called(choices.file_column) if choices.file_column else None
     file = _file_column(frame, index) if chosen is None else chosen

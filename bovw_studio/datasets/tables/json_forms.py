@@ -2,10 +2,12 @@
 
 import json
 import re
-from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
+from bovw_studio.datasets.dataset import Skipped
 from bovw_studio.datasets.names import part_named
+from bovw_studio.datasets.tables.annotated import Annotated, AnnotationSheet
 from bovw_studio.datasets.tables.headings import ANNOTATION, columns_headed, count_roles
 from bovw_studio.datasets.tables.sheet import Sheet, UnreadableTableError, check_size
 
@@ -28,6 +30,8 @@ def json_sheet(path: str, text: str) -> Sheet:
         where = f" on line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
         raise UnreadableTableError(f"{path} is not valid JSON{where}. Mend it.", text) from error
     try:
+        if isinstance(value, dict) and value.keys() >= {"images", "annotations", "categories"}:
+            return _coco_sheet(path, value)
         records = _records(value)
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
         records = []
@@ -50,8 +54,6 @@ def _records(value: Any) -> list[Record]:
             return [{_FILE: file, ANNOTATION: label} for file, *_, label in value]
         case [str(), *_]:
             return [{_FILE: file} for file in value]
-        case {"images": [dict(), *_], "annotations": list(), "categories": list()}:
-            return _of_coco(value)
         case {"labels": dict() as labels, "classes": list() | None as names}:  # FiftyOne.
             return [{_FILE: file, "label": _named(own, names)} for file, own in labels.items()]
         case {"columns": list() as header, "data": list() as rows}:
@@ -95,12 +97,32 @@ def _as_columns(value: Record) -> list[Record]:
     return [dict(zip(value, (own[row] for own in columns), strict=True)) for row in columns[0]]
 
 
-def _of_coco(value: Record) -> list[Record]:
+def _coco_sheet(path: str, value: Record) -> AnnotationSheet:
+    """An annotation with no box is a tag, as in COCO Camera Traps. An outline counts by its box."""
     names = {each["id"]: each["name"] for each in value["categories"]}
-    labels = defaultdict[Any, dict[str, None]](dict)
-    for each in value["annotations"]:
-        labels[each["image_id"]][names[each["category_id"]]] = None
-    return [_flat(each) | {ANNOTATION: [*labels[each["id"]]]} for each in value["images"]]
+    images, strays = {}, []
+    for each in map(_flat, value["images"]):
+        images[each["id"]] = Annotated(str(each.pop("file_name")), fields=each)
+    for at, annotation in enumerate(value["annotations"], 1):
+        if not (image := images.get(annotation.get("image_id"))):
+            strays.append(
+                Skipped(f"{path}#{at}", "an annotation whose image the file does not list")
+            )
+            continue
+        for thing in annotation.get("segments_info", [annotation]):
+            if (number := thing.get("category_id")) not in names:
+                image.add_fault(f"its category {number} is not listed in {path}")
+            elif thing.get("bbox"):
+                size = map(image.fields.get, ("width", "height"))
+                image.add_box(names[number], _edges(thing["bbox"]), size)
+            else:
+                image.tags.append(str(names[number]))
+    return AnnotationSheet.of(path, [*images.values()], faults=strays)
+
+
+def _edges(bbox: Any) -> Iterator[float]:
+    left, top, width, height = map(float, bbox)
+    yield from (left, top, left + width, top + height)
 
 
 def _of_label_studio(task: Record) -> Record:

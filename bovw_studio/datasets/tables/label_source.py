@@ -1,25 +1,18 @@
 """Whether the tables or the folders give the labels. Where both could, the user must say."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from bovw_studio.datasets.choices import NONE, Choices
 from bovw_studio.datasets.dataset import Dataset
-from bovw_studio.datasets.names import are_batches, categories_of, in_mask_folder
+from bovw_studio.datasets.names import are_sources, categories_of, in_mask_folder
 from bovw_studio.datasets.tables.file_index import FileIndex
 from bovw_studio.datasets.tables.frame import Frame
+from bovw_studio.datasets.tables.label_cells import flag_columns
 from bovw_studio.datasets.tables.label_table import LabelTable, label_table
 from bovw_studio.datasets.tables.roles import are_one_to_one, roles_in
 from bovw_studio.errors import ChoiceError
 from bovw_studio.wording import close_match, listed
-
-_SOURCE = re.compile(
-    r"(.*[\W_])?(set|day|week|session|patient|subject|case|video|scan|site|cam(era)?)[\W_]*\d+|"
-    r"\d{4}[-_.]\d\d([-_.]\d\d)?",
-    re.IGNORECASE,
-)
-"""Such folders say where images came from, and only now and then what they show."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +28,10 @@ class LabelSource:
 def names_categories(by_folders: Dataset) -> bool:
     """Return whether the folders can be categories. Batches, such as images_part_1, cannot."""
     names = by_folders.categories
-    if "images" in map(str.lower, names) and any(in_mask_folder(f"{name}/") for name in names):
+    has_images = any(name.lower().endswith("images") for name in names)
+    if has_images and any(in_mask_folder(f"{name}/") for name in names):
         return False
-    return len(names) > 1 and not (are_batches(names) or all(map(_SOURCE.fullmatch, names)))
+    return len(names) > 1 and not are_sources(names)
 
 
 def choose_label_source(
@@ -58,17 +52,35 @@ def choose_label_source(
     # A test.csv that hides its labels may still have one other column.
     if any(each.roles.basis != "list" for each in tables if each.roles.labels):
         tables = [_without_labels(each) if each.roles.basis == "list" else each for each in tables]
-    is_chosen = bool(choices.table or choices.label_column)
+    tables = _without_box_labels(tables, has_categories=bool(categories), choices=choices)
+    is_chosen = bool(choices.table or choices.label_column or choices.crop_boxes)
+    is_chosen |= choices.has_target and choices.target not in categories
     if any(each.roles.labels for each in tables) and (is_chosen or not categories):
         return LabelSource(tables)
     if categories:
         return _beside_folders(by_folders, tables, folders)
     frame = max(frames, key=lambda each: len(each.lines))
     titles = listed(frame.titles, 12)
+    has_flags = flag_columns(frame, range(len(frame.header)))
+    target = ", or a column of yes and no to study against the rest (--target)" if has_flags else ""
     raise ChoiceError(
         f"{frame.sheet.name} has no column that is clearly the label. Its columns are {titles}. "
-        "Choose the label column (--label-column), or none to use the folders."
+        f"Choose the label column (--label-column), or none to use the folders{target}."
     )
+
+
+def _without_box_labels(
+    tables: list[LabelTable], *, has_categories: bool, choices: Choices
+) -> list[LabelTable]:
+    """Boxes only show the subject where another table labels the images, or all say "object"."""
+    boxed = [each for each in tables if each.frame.annotations and each.roles.basis == "likely"]
+    labels = {label for table in boxed for row in table.rows for label in row.labels}
+    others = [each for each in tables if each.roles.labels and each not in boxed]
+    are_wanted = choices.target in labels or (choices.crop_boxes and len(labels) > 1)
+    unused = (
+        others if are_wanted else boxed if others or (has_categories and len(labels) < 2) else []
+    )
+    return [_without_labels(each) if each in unused else each for each in tables]
 
 
 def _beside_folders(

@@ -8,6 +8,7 @@ from typing import get_args
 
 import numpy as np
 
+from bovw_studio.datasets.boxes import Box
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.dataset import Part
 from bovw_studio.datasets.names import in_mask_folder, part_in_path, part_named, tidy
@@ -34,6 +35,9 @@ class Row:
     labels: Labels
     part: Part | None
     group: str | None
+    boxes: Sequence[Box] = ()
+    is_complete: bool = False
+    """Whether it is known to lack the target, unless that is among its labels."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +62,12 @@ class LabelTable:
         """The columns with no role. A repeated heading is told apart by its column's number."""
         frame, roles, others = self.frame, self.roles, {}
         for at, heading in enumerate(map(tidy, frame.header)):
-            if heading and at not in (frame.file, *roles.labels, roles.split, roles.group):
+            is_annotation = frame.annotations and at == 1
+            if (
+                heading
+                and not is_annotation
+                and at not in (frame.file, *roles.labels, roles.split, roles.group)
+            ):
                 name = f"{heading} ({at + 1})" if heading in others else heading
                 others[name] = frame.columns[at]
         return others
@@ -66,6 +75,8 @@ class LabelTable:
     def describe(self, columns: Sequence[int]) -> str:
         """Name columns for the user, as in: the column "dx"."""
         titles = [self.frame.title(at) for at in columns]
+        if (sheet := self.frame.annotations) and columns[0] < 2:
+            return "the images" if not columns[0] else "the tags" if sheet.has_tags else "the boxes"
         if len(titles) > 1:
             return f"the one-hot columns {listed(titles, 3)}"
         has_heading = self.frame.header[columns[0]]
@@ -82,9 +93,11 @@ def label_table(frame: Frame, roles: Roles, index: FileIndex, choices: Choices) 
     groups = nothing if roles.group is None else [*map(group_in, frame.columns[roles.group])]
     # One row that names a missing file must not borrow another. A table from elsewhere may.
     has_moved = not any(index.find(file, frame.folder) for file in files if file)
-    cells = zip(frame.lines, files, _labels(frame, roles, choices), parts, groups, strict=True)
+    every = _labels(frame, roles, choices)
+    complete = _are_complete(frame, roles, every, choices)
+    cells = zip(frame.lines, files, every, parts, groups, complete, strict=True)
     rows, own_folder = [], frame.folder
-    for line, file, labels, part, group in cells:
+    for line, file, labels, part, group, is_complete in cells:
         is_foreign = has_moved or file.startswith(("/", "\\")) or ":" in file
         find = index.find_moved if is_foreign else index.find
         images, folders = find(file, own_folder) if file else [], (*labels[:1], group)
@@ -94,7 +107,8 @@ def label_table(frame: Frame, roles: Roles, index: FileIndex, choices: Choices) 
             images = narrowed(next(filter(None, nearby), images), folders, part or frame.side)
         if 1 < len(images) <= _FEW_NAMESAKES:
             images = _one_version(images)
-        rows.append(Row(line, file, images, labels, part, group))
+        boxes = frame.annotations.images[line - 1].boxes if frame.annotations else ()
+        rows.append(Row(line, file, images, labels, part, group, boxes, is_complete))
     return LabelTable(frame, roles, rows)
 
 
@@ -139,16 +153,25 @@ def _labels(frame: Frame, roles: Roles, choices: Choices) -> list[Labels]:
     (at,) = roles.labels
     if choices.verbatim:
         return [(cell,) if cell else () for cell in frame.columns[at]]
-    labels = labels_in(frame.columns[at])
-    names = {name for own in labels for name in own}
-    doubtful = [name for name in names if " " in name and names.issuperset(name.split())]
-    if doubtful and not choices.label_column:
-        raise ChoiceError(
-            f"“{min(doubtful)}” in {frame.sheet.name} could be one label or several. If it is one, "
-            f"choose “{frame.title(at)}” as the label column (--label-column). If it is several, "
-            "put “;” between them."
-        )
-    return labels
+    if frame.annotations and at == 1:
+        return [*map(frame.annotations.labels, frame.lines)]
+    return labels_in(frame.columns[at], choices)
+
+
+def _are_complete(frame: Frame, roles: Roles, labels: list[Labels], choices: Choices) -> list[bool]:
+    """An empty cell may be a label that nobody has given yet, so it is not taken for a no."""
+    if not (choices.has_target and roles.labels):
+        return [False] * len(labels)
+    if frame.annotations and roles.labels == (1,):
+        return [not frame.annotations.images[line - 1].faults for line in frame.lines]
+    if not roles.is_one_hot:
+        cells = frame.columns[roles.labels[0]]
+        return [bool(own) or cell == "[]" for own, cell in zip(labels, cells, strict=True)]
+    wanted = tidy(choices.target).casefold()
+    at = next((at for at in roles.labels if frame.title(at).casefold() == wanted), roles.labels[0])
+    cells, flags = frame.columns[at], flags_in(frame.columns[at]) or []
+    has_only_ticks = all(flag or not value_of(c) for c, flag in zip(cells, flags, strict=True))
+    return [has_only_ticks or bool(value_of(cell)) for cell in cells]
 
 
 def _parts(frame: Frame, at: int) -> list[Part | None]:

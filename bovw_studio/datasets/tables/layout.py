@@ -4,12 +4,19 @@ import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import starmap
 from typing import TypeVar
 
+from bovw_studio.datasets.boxes import Box
+from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.dataset import FOLDERS, SUBFOLDERS, Dataset, Entry, Part, Skipped
+from bovw_studio.datasets.describing import describe_bad_annotations
 from bovw_studio.datasets.names import categories_of, part_in_path, part_named, tidy
+from bovw_studio.datasets.oddities import stem_if_mask
+from bovw_studio.datasets.several_labels import against_the_rest, cropped
 from bovw_studio.datasets.tables.frame import TRAIN_AND_VALIDATION
 from bovw_studio.datasets.tables.headings import value_of
+from bovw_studio.datasets.tables.label_cells import Labels
 from bovw_studio.datasets.tables.label_source import LabelSource
 from bovw_studio.datasets.tables.label_table import LabelTable, Row
 from bovw_studio.wording import counted, listed
@@ -20,6 +27,7 @@ _Rows = list[tuple[LabelTable, Row]]
 
 _HELD_OUT_FIRST = ("test", "validation", "train")
 """An image that two lists hold is kept out of training."""
+_SEVERAL = "several labels"
 
 
 class _UnsettledError(Exception):
@@ -43,16 +51,20 @@ def from_tables(by_folders: Dataset, source: LabelSource, images: Iterable[str])
     names, strays = listed([table.name for table in labelling]), len(reasons)
     folder_reasons = {item.path: item.reason for item in by_folders.skipped}
     others, entries, unsettled = _other_columns(tables), [], Counter[str]()
+    choices, every = by_folders.choices, dict[str, Labels]()
     for path in images:
         try:
-            if path in of_folders or any(table.roles.labels for table, _ in rows[path]):
-                category, part, group = _settle(rows[path], spelling, lists, of_folders.get(path))
+            if (base := of_folders.get(path)) or any(table.roles.labels for table, _ in rows[path]):
+                own = (base.category,) if base else _labels(rows[path], spelling, choices)
+                part, group = _side_and_group(rows[path], lists, base)
                 cells = tuple([values.get(path, "") for values in others.values()])
-                entries.append(Entry(path, category, part, group, cells=cells))
+                boxes = _boxes(rows[path], spelling)
+                entries.append(Entry(path, "".join(own[:1]), part, group, cells=cells, boxes=boxes))
+                every[path] = own
                 reasons.pop(path, None)
             else:
                 reasons[path] = f"not listed in {names}" if names else folder_reasons[path]
-                unsettled["no row"] += bool(names)
+                unsettled["no row"] += bool(names and not stem_if_mask(path))
         except _UnsettledError as error:
             reasons[path] = error.reason
             unsettled[error.kind] += 1
@@ -65,28 +77,48 @@ def from_tables(by_folders: Dataset, source: LabelSource, images: Iterable[str])
         origins.setdefault("groups", SUBFOLDERS)
     layout = f"Images labelled by {origins['labels']}." if labelling else ""
     if of_folders:
-        origins["labels"] = listed([FOLDERS, *filter(None, [origins.get("labels")])])
+        origins["labels"] = listed(
+            [by_folders.origins["labels"], *filter(None, [origins.get("labels")])]
+        )
         layout = f"{by_folders.layout} {layout}".strip()
     twice = sum({"train"} < _sides_named(rows[e.path], lists) for e in entries if e.part != "train")
     if twice:
         warnings.append(
             f"The training list also holds {counted(twice, 'held-out image')}, which will not train."
         )
-    paths = (path for table in tables for path in (table.frame.sheet.path, *table.frame.joined))
-    return replace(
+    sheets = [sheet for table in tables if (sheet := table.frame.annotations)]
+    faults = [fault for sheet in sheets for fault in sheet.faults]
+    if any(image.boxes for sheet in sheets for image in sheet.images):
+        origins["boxes"] = listed([sheet.name for sheet in sheets], 3)
+    if assumed := [each.file for sheet in sheets for each in sheet.images if each.is_assumed]:
+        warnings.append(
+            f"There is no file of boxes for {counted(len(assumed), 'image')}, such as {assumed[0]}. "
+            "As in YOLO, that means that it shows none of the labels."
+        )
+    frames = (table.frame for table in tables if not table.frame.sheet.files)
+    dataset = replace(
         by_folders,
         entries=tuple(entries),
-        skipped=tuple(Skipped(path, reason) for path, reason in reasons.items()),
+        skipped=(*starmap(Skipped, reasons.items()), *faults),
         layout=layout,
         other_columns=tuple(others),
         listed_twice=twice,
-        tables=tuple(dict.fromkeys(paths)),
+        tables=tuple(dict.fromkeys(p for each in frames for p in (each.sheet.path, *each.joined))),
         origins={role: text for role, text in (origins | {"split": split}).items() if text},
+        with_several_labels=unsettled[_SEVERAL],
     ).warning(
         *(warning for table in tables for warning in table.roles.warnings),
         *warnings,
         *_left_out(+unsettled, strays),
+        *describe_bad_annotations(faults),
     )
+    if choices.crop_boxes:
+        return cropped(dataset, by_boxes=any(table.frame.annotations for table in labelling))
+    if choices.has_target:
+        return against_the_rest(dataset, every) if entries else dataset
+    offered = Counter(spelling[label] for label in labels).most_common()
+    may_need_target = unsettled[_SEVERAL] or sheets
+    return replace(dataset, labels_on_offer=tuple(n for n, _ in offered if may_need_target))
 
 
 def _rows_by_image(tables: Sequence[LabelTable]) -> tuple[defaultdict[str, _Rows], dict[str, str]]:
@@ -119,28 +151,47 @@ def _lists_of_sides(tables: Sequence[LabelTable]) -> tuple[set[LabelTable], list
     return set(), [f"{names} put the same images on two sides, and give no split."]
 
 
-def _settle(
-    rows: _Rows, spelling: Mapping[str, str], lists: set[LabelTable], base: Entry | None
-) -> tuple[str, Part | None, str | None]:
-    """Return the category, side and group of an image. `base` is what its folders say of it."""
-    category = base.category if base else None
-    if not base:
+def _labels(rows: _Rows, spelling: Mapping[str, str], choices: Choices) -> Labels:
+    """Return an image's labels. Without a target or crops, raises _UnsettledError unless it has one."""
+    labels = tuple(dict.fromkeys(spelling[label] for _, row in rows for label in row.labels))
+    table, first = next(each for each in rows if each[0].roles.labels)
+    if choices.crop_boxes:
+        return labels
+    if choices.has_target:
+        has_it = tidy(choices.target).casefold() in map(str.casefold, labels)
+        if has_it or any(row.is_complete for _, row in rows):
+            return labels
+    elif len(labels) == 1:
+        return labels
+    elif labels:
         for table, row in rows:
             if len({spelling[label] for label in row.labels}) > 1:
                 where = table.frame.sheet.place(row.line)
-                reason = f"{where} gives it several labels: {listed(row.labels)}"
-                raise _UnsettledError(reason, "several labels")
-        labels = [spelling[row.labels[0]] if row.labels else None for _, row in rows]
-        category = _agreed(rows, labels, "several labels")
-    if not category:
-        table, row = next(each for each in rows if each[0].roles.labels)
-        raise _UnsettledError(f"{table.frame.sheet.place(row.line)} gives it no label", "no label")
+                raise _UnsettledError(
+                    f"{where} gives it several labels: {listed(row.labels)}", _SEVERAL
+                )
+        _agreed(
+            rows, [spelling[row.labels[0]] if row.labels else None for _, row in rows], _SEVERAL
+        )
+    raise _UnsettledError(f"{table.frame.sheet.place(first.line)} gives it no label", "no label")
+
+
+def _boxes(rows: _Rows, spelling: Mapping[str, str]) -> tuple[Box, ...]:
+    """Those of one file only, since COCO repeats its people in the file of keypoints."""
+    boxes = next((row.boxes for _, row in rows if row.boxes), ())
+    return tuple(replace(box, label=spelling.get(box.label, box.label)) for box in boxes)
+
+
+def _side_and_group(
+    rows: _Rows, lists: set[LabelTable], base: Entry | None
+) -> tuple[Part | None, str | None]:
+    """`base` is what the image's folders say of it."""
     part = _agreed(rows, [row.part for _, row in rows], "two sides")
     # A list may draw validation images from a training folder, but empties no test folder.
     if not part and not (base and base.part not in (None, "train")):
         part = min(_sides_named(rows, lists), key=_HELD_OUT_FIRST.index, default=None)
     group = _agreed(rows, [row.group for _, row in rows], "two groups")
-    return (category, part or base.part, group or base.group) if base else (category, part, group)
+    return (part or base.part, group or base.group) if base else (part, group)
 
 
 def _sides_named(rows: _Rows, lists: set[LabelTable]) -> set[Part]:
@@ -228,4 +279,11 @@ def _left_out(unsettled: Counter[str], strays: int) -> list[str]:
     parts = [f"{counted(count, 'image')} with {kind}" for kind, count in unsettled.items()]
     if strays:
         parts.append(f"{counted(strays, 'row')} with no image")
-    return [f"Left out: {listed(parts, 6)}. Each is listed among the skipped."] if parts else []
+    remedy = (
+        " To keep all, study one label against the rest (--target)." if unsettled[_SEVERAL] else ""
+    )
+    return (
+        [f"Left out: {listed(parts, 6)}. Each is listed among the skipped.{remedy}"]
+        if parts
+        else []
+    )

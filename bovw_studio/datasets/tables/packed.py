@@ -1,8 +1,8 @@
-"""The dataset in Parquet or .npz files, each of which is its own label table."""
+"""The dataset in Parquet, .npz or HDF5 files, each of which is its own label table."""
 
 from dataclasses import replace
 
-from bovw_studio.datasets.containers.packs import NPZ, PARQUET
+from bovw_studio.datasets.containers.packs import ARRAY_FILES, PACKS
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.names import part_named
 from bovw_studio.datasets.tables.file_index import FileIndex
@@ -20,7 +20,7 @@ from bovw_studio.work.progress import Progress
 def from_packs(by_folders: Dataset, listing: Listing, progress: Progress) -> Dataset | None:
     """Return the dataset in the packs, or None if they hold no images or those lie unpacked too."""
     choices = by_folders.choices
-    packs = [path for path in listing.others if path.lower().endswith((NPZ, PARQUET))]
+    packs = [path for path in listing.others if path.lower().endswith(PACKS)]
     unasked = [] if listing.is_unpacked or choices.table else packs
     sheets: list[Sheet] = []
     for path in [choices.table] if choices.table in packs else unasked:
@@ -46,7 +46,7 @@ def from_packs(by_folders: Dataset, listing: Listing, progress: Progress) -> Dat
 
 
 def _dataset_of(frame: Frame) -> tuple[str, ...]:
-    """Return a key that one dataset's parts share. An .npz is whole, unless its name gives a side."""
+    """Return a key that one dataset's parts share. A file of arrays is whole, unless it names a side."""
     folders = [name for name in frame.folder.split("/") if not part_named(name)]
-    is_whole = frame.sheet.path.lower().endswith(NPZ) and not frame.side
+    is_whole = frame.sheet.path.lower().endswith(ARRAY_FILES) and not frame.side
     return (frame.sheet.path,) if is_whole else tuple(folders)

@@ -7,11 +7,11 @@ from typing import Literal
 
 from bovw_studio.datasets.attributes import is_no_label
 from bovw_studio.datasets.choices import NONE, Choices
-from bovw_studio.datasets.names import part_named
+from bovw_studio.datasets.names import part_named, tidy
 from bovw_studio.datasets.tables.file_index import is_number
 from bovw_studio.datasets.tables.frame import Frame
 from bovw_studio.datasets.tables.headings import ANNOTATION, bare, columns_headed, value_of
-from bovw_studio.datasets.tables.label_cells import flags_in, one_hot_columns
+from bovw_studio.datasets.tables.label_cells import flag_columns, flags_in, one_hot_columns
 from bovw_studio.errors import ChoiceError
 from bovw_studio.wording import listed
 
@@ -32,7 +32,7 @@ class Roles:
     """One column, or several that are one-hot, or none."""
     basis: Literal["heading", "likely", "list"]
     """Why those are the labels: the user's choice or a heading that leaves no doubt; a heading such
-    as "outcome", or a one-hot block; or being the second column of a list."""
+    as "outcome", a one-hot block, or boxes; or being the second column of a list."""
     is_one_hot: bool
     split: int | None
     group: int | None
@@ -53,7 +53,11 @@ def roles_in(frame: Frame, choices: Choices, categories: Collection[str]) -> Rol
         raise ChoiceError("Several label columns must be one-hot, with only 0 and 1. Choose one.")
     basis: Literal["heading", "likely", "list"] = "heading"
     is_one_hot = len(labels) > 1
-    if not labels and "label" not in given:
+    if "label" not in given and (flags := _flags_with_target(frame, free, choices)):
+        labels, is_one_hot = flags, True
+    elif frame.annotations and not labels and "label" not in given:
+        labels, basis = (1,), "heading" if frame.annotations.has_tags else "likely"
+    elif not labels and "label" not in given:
         labels = one_hot_columns(frame, [at for at in free if not side_flagged(frame, at)])
         basis, is_one_hot = "likely", bool(labels)
         few_valued = [at for at in free if _has_few_values(frame, at)]
@@ -109,6 +113,19 @@ def _called(frame: Frame, name: str) -> tuple[int, ...]:
         return (at,)
     parts = [] if name == NONE else map(frame.column_called, name.split(","))
     return tuple(at for at in parts if at is not None)
+
+
+def _flags_with_target(frame: Frame, free: list[int], choices: Choices) -> tuple[int, ...]:
+    """Return all columns of yes and no, if the target is the heading of one."""
+    wanted = tidy(choices.target).casefold()
+    headed = [at for at in free if choices.has_target and frame.title(at).casefold() == wanted]
+    if headed and flags_in(frame.columns[headed[0]]) is None:
+        raise ChoiceError(
+            f"The column “{choices.target}” of {frame.sheet.name} holds more than yes and no. Choose "
+            "it as the label column (--label-column), and one of its values as the target (--target)."
+        )
+    among = (at for at in free if headed and not side_flagged(frame, at))
+    return tuple(flag_columns(frame, among))
 
 
 def _only_label(frame: Frame, free: list[int], role: str) -> tuple[int, ...]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from bovw_studio.errors import ChoiceError
 
+MAX_BYTES = 256 * 2**20
 MAX_CELLS = 30_000_000
 LIST_SEPARATOR = "|"
 
@@ -39,6 +40,8 @@ class Sheet:
     tab: str = ""
     """Its name, in a workbook of several."""
     unit: str = "line"
+    files: Sequence[str] = ()
+    """Those that it was put together from, where each image has a file of its own."""
 
     @staticmethod
     def of_records(
@@ -94,4 +97,12 @@ def check_size(path: str, cells: int) -> None:
     if cells > MAX_CELLS:
         raise UnreadableTableError(
             f"{path} is past the limit of {MAX_CELLS:,} cells. Keep only the columns that matter."
+        )
+
+
+def check_bytes(path: str, size: int) -> None:
+    """Raise UnreadableTableError for a table with more bytes than the limit."""
+    if size > MAX_BYTES:
+        raise UnreadableTableError(
+            f"{path} is past the limit of {MAX_BYTES >> 20} MB. Keep only the columns that matter."
         )

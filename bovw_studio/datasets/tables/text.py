@@ -60,6 +60,10 @@ def listed_sheet(path: str, text: str) -> Sheet:
     first = [line for line in lines[:ROWS_TO_LOOK_AT] if line.strip()]
     if any(2 * sum(mark in line for line in first) > len(first) for mark in _DELIMITERS):
         return delimited_sheet(path, text)
+    if heading := _heading_of_numbers(first):
+        rows = [line.split() for line in lines]
+        rows[lines.index(heading)].insert(0, "file")
+        return Sheet(path, numbered(rows))
     has_header = bool(first) and count_roles(first[0].split()) > 1
     return Sheet(path, numbered(map(str.split if has_header else _words, lines)))
 
@@ -90,6 +94,14 @@ def records(path: str, text: str, delimiter: str) -> Iterator[tuple[range, list[
 def runs_on(place: str) -> str:
     """Return the message for a value that an open quote has carried over several lines."""
     return f"A value on {place} runs on. Look for an open quote."
+
+
+def _heading_of_numbers(lines: list[str]) -> str:
+    """Return a header that has no cell for the file, as CelebA's has below its count of rows."""
+    heading, *body = lines[1:] if lines[1:] and lines[0].strip().isdecimal() else lines or [""]
+    width, rows = len(heading.split()), [line.split()[1:] for line in body]
+    fits = all(len(row) == width and all(map(_NUMBER.fullmatch, row)) for row in rows)
+    return heading if rows and fits and not heading.strip().lower().endswith(EXTENSIONS) else ""
 
 
 def _split(path: str, text: str, delimiter: str, most: int | None = None) -> dict[int, list[str]]:

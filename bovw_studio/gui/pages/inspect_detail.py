@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from bovw_studio.arrays import Image
+from bovw_studio.arrays import Image, Mask
 from bovw_studio.checks.backdrops import subject_finder
+from bovw_studio.datasets.given_subjects import given_subject
 from bovw_studio.datasets.reading import read_image
 from bovw_studio.datasets.regions import stretched
 from bovw_studio.errors import BovwError, WeightsError
@@ -51,6 +52,8 @@ class _Shown:
     row: int
     image: Image
     word_map: WordMap | None
+    given: Mask | None = None
+    """The subject, where the dataset's boxes or masks give it."""
 
 
 class MarkingView(Card):
@@ -109,7 +112,12 @@ class MarkingView(Card):
             return
         image, word_map = shown.image, shown.word_map
         finder = subject_finder(check_input(shown.study, self.document.annotations))
-        if self._parts_subject and finder and isinstance(word_map, LearnedMap):
+        if shown.given is not None:
+            image = spotlit(image, shown.given)
+            self.hint.setText(
+                "The bright part is the subject, as the dataset's boxes or masks give it."
+            )
+        elif self._parts_subject and finder and isinstance(word_map, LearnedMap):
             patches = finder.patches(word_map.output)
             image = spotlit(image, subject_mask(patches, *image.shape[:2]))
             whole = "\n\nNo backdrop was told apart here, so all counts as subject."
@@ -165,7 +173,9 @@ def _load(study: Study, row: int, parts_subject: bool) -> _Shown:
     image = read_image(study.dataset.root, study.dataset.entries[row], _SIDE)
     finder = subject_finder(check_input(study))
     if parts_subject and finder:
-        return _Shown(study, row, image, finder.vocabulary.encode(study.read(row)))
+        given = given_subject(study.dataset.root, study.dataset.entries[row], image.shape[:2])
+        words = None if given is not None else finder.vocabulary.encode(study.read(row))
+        return _Shown(study, row, image, words, given)
     with suppress(WeightsError):  # A box needs no network.
         if isinstance(encoded := study.features.encode(study.read(row)), WordMap):
             return _Shown(study, row, image, encoded)

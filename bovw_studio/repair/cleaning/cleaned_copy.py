@@ -14,18 +14,20 @@ from bovw_studio.datasets.decisions import Decisions
 from bovw_studio.datasets.discovery import list_dataset, tables_of
 from bovw_studio.datasets.files import open_file
 from bovw_studio.datasets.reading import is_array, is_file
-from bovw_studio.datasets.tables.finding import CHANGES
+from bovw_studio.datasets.tables.finding import CHANGES, CORRECTIONS
 from bovw_studio.datasets.walking import Listing, list_files
 from bovw_studio.errors import DatasetError, OutputError
 from bovw_studio.reliance.audit import Audit
 from bovw_studio.repair.cleaning.image_changes import (
     ImageChange,
     has_own_files,
+    moves_subject,
     other_files,
     plan_image_changes,
     split_without_leaks,
 )
 from bovw_studio.repair.cleaning.image_files import write_image
+from bovw_studio.repair.cleaning.image_table import corrections_table
 from bovw_studio.repair.cleaning.label_tables import CopyTables, tables_in_copy
 from bovw_studio.repair.cleaning.paths import paths_in_copy
 from bovw_studio.repair.plan import Repair, plan_repair
@@ -74,7 +76,8 @@ def write_cleaned_copy(
     root = study.dataset.root
     check_outside(folder, root)
     with new_folder(folder) as target:
-        listing, found = list_again(study.source, work), list_files(root, work.progress)
+        listing = list_again(study.source, work)
+        found = list_files(root, work.progress, listing.choices.encoding)
         listing = listing.with_added(decisions.on(study.source).added)
         source = check_dataset(listing, work)
         require_labels(study, source)
@@ -83,7 +86,8 @@ def write_cleaned_copy(
         image_changes = plan_image_changes(source, study, plan, edits, work)
         if split:
             image_changes = split_without_leaks(image_changes, source, study, work)
-        others = other_files(source, found, image_changes)
+        read = tables_of(listing, found, work.progress) if has_own_files(source) else ()
+        others = other_files(source, found, image_changes, read)
         paths = paths_in_copy(source, image_changes, others)
         kept = [image.after for image in image_changes if image.after]
         _write_files(study, audit, kept, others, paths, target, work)
@@ -93,10 +97,13 @@ def write_cleaned_copy(
             names.reserve(name)
         changes = _changes(source, image_changes, paths, found)
         write_csv(target / names.give(CHANGES, ".csv"), [_HEADINGS, *changes])
-        read = tables_of(listing, found, work.progress) if has_own_files(source) else ()
+        if source.choices.crop_boxes:
+            table = corrections_table(source, edits)
+            write_csv(target / names.give(CORRECTIONS, ".csv"), [table.columns, *table.rows])
         choices = tables_in_copy(source, read, image_changes, paths, names.give("labels", ".csv"))
         tables = _write_tables(choices, target, partial(misreading, target, kept, paths, work))
     warnings = [*tables.warnings, *_of_formats(image_changes, paths), *_of_masks(source, paths)]
+    warnings += _of_boxes(source, image_changes)
     if lost := decisions.lost_in(source):
         warnings.append(describe_lost(lost))
     warnings += filter(None, [lost_note(source)])
@@ -188,6 +195,15 @@ def _of_masks(source: Dataset, paths: dict[str, str]) -> Iterator[str]:
         yield f"It lacks {counted(lost, 'mask')}, of images that were changed or left out."
 
 
+def _of_boxes(source: Dataset, image_changes: Sequence[ImageChange]) -> Iterator[str]:
+    kept = [(image.before, image.after) for image in image_changes if image.after]
+    if "boxes" in source.origins and has_own_files(source):
+        if any(moves_subject(after) for _, after in kept):
+            yield "The repair has moved the subjects, so the boxes no longer fit their images."
+        elif any(before.category != after.category for before, after in kept):
+            yield "Its boxes keep their old labels. Mend them by the list of changes."
+
+
 def _write_image(root: Path, entry: Entry, path: Path, quality: int) -> None:
     write_image(root, entry, _made_ready(path), quality)
 
@@ -229,6 +245,7 @@ def misreading(folder: Path, kept: Sequence[Entry], paths: Mapping[str, str], wo
             or groups_back.setdefault(found.group, wanted.group) != wanted.group
         ):
             return f"{path} would be in another group"
-        if found.digest != wanted.digest and not (wanted.retouches or is_array(wanted.path)):
+        is_rewritten = wanted.retouches or wanted.crop or is_array(wanted.path)
+        if found.digest != wanted.digest and not is_rewritten:
             return f"{path} would hold another picture"
     return ""

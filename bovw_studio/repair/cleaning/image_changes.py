@@ -14,7 +14,9 @@ from bovw_studio.datasets.edits import Edits
 from bovw_studio.datasets.hidden_groups import find_hidden_groups, sets_of
 from bovw_studio.datasets.oddities import stem_if_mask, stem_of
 from bovw_studio.datasets.reading import is_file
+from bovw_studio.datasets.retouches import Crop, KeepSubject, Stretch
 from bovw_studio.datasets.splits import given_test_images, group_numbers
+from bovw_studio.datasets.tables.label_table import LabelTable
 from bovw_studio.datasets.walking import Listing
 from bovw_studio.errors import DatasetError
 from bovw_studio.repair.plan import Plan
@@ -91,11 +93,21 @@ def has_own_files(source: Dataset) -> bool:
     return all(map(is_file, source.entries))
 
 
-def other_files(source: Dataset, found: Listing, image_changes: Sequence[ImageChange]) -> list[str]:
+def moves_subject(entry: Entry) -> bool:
+    """Whether a repair has put an image's subject elsewhere than its boxes say."""
+    return any(isinstance(step, Crop | KeepSubject | Stretch) for step in entry.retouches)
+
+
+def other_files(
+    source: Dataset,
+    found: Listing,
+    image_changes: Sequence[ImageChange],
+    tables: Sequence[LabelTable],
+) -> list[str]:
     """List the files to copy as they are: all but the entries, the tables, damage and blanks.
 
-    A mask goes with its image. Beside the folders that stand for a pack, other files could pass for
-    the dataset, so there are none.
+    A mask or a file of boxes goes with its image. Beside the folders that stand for a pack, other
+    files could pass for the dataset, so there are none.
     """
     changed = {
         stem_of(image.before.path)
@@ -108,6 +120,11 @@ def other_files(source: Dataset, found: Listing, image_changes: Sequence[ImageCh
         if each.fault in ("damaged", "blank")
         or (each.fault == "mask" and stem_if_mask(each.path) in changed)
     }
+    gone = {
+        each.before.path for each in image_changes if not each.after or moves_subject(each.after)
+    }
+    sheets = (sheet for table in tables if (sheet := table.frame.annotations) and sheet.files)
+    dropped |= {each.place for sheet in sheets for each in sheet.images if each.file in gone}
     used = {*source.positions, *source.tables, *dropped}
     paths = (*found.images, *found.others) if has_own_files(source) else ()
     return [path for path in paths if path not in used]

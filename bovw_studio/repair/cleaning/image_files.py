@@ -12,6 +12,7 @@ import PIL.Image
 
 from bovw_studio.arrays import Array, Image
 from bovw_studio.datasets import reading
+from bovw_studio.datasets.boxes import source_of
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.formats import EXTENSIONS
 from bovw_studio.datasets.pixels.opening import open_image, orientation_of
@@ -33,6 +34,8 @@ def name_of(root: Path, entry: Entry) -> tuple[str, str]:
     path = PurePosixPath(entry.path)
     if reading.is_file(entry) and not entry.retouches:
         return path.stem, path.suffix
+    if entry.crop:
+        return f"{PurePosixPath(source_of(entry.path)).stem}-{entry.crop.number}", ".png"
     stem, suffix = (
         (path.stem, path.suffix) if path.suffix.lower() in EXTENSIONS else (path.name, "")
     )
@@ -54,6 +57,9 @@ def write_image(root: Path, entry: Entry, path: Path, quality: int) -> None:
 
     Raises OutputError for a file that holds more than a repair could keep.
     """
+    if entry.crop:
+        PIL.Image.fromarray(reading.read_image(root, entry)).save(path)
+        return
     if not entry.retouches and (data := reading.read_bytes(root, entry)):
         path.write_bytes(data)
         return

@@ -7,7 +7,8 @@ import numpy as np
 
 from bovw_studio.checks.backdrops import Backdrops
 from bovw_studio.checks.copies import Copies
-from bovw_studio.datasets.dataset import Entry
+from bovw_studio.datasets.boxes import source_of
+from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.edits import Edits
 from bovw_studio.reliance.audit import Audit
 from bovw_studio.reliance.suspects import find_suspects, out_of_fold_probabilities
@@ -23,6 +24,10 @@ def image_table(study: Study, audit: Audit | None, edits: Edits, classifier: str
     """List the dataset with the edits applied. An image that the study left out has few cells."""
     own = _of_model(study, classifier, edits)
     own |= (_of_audit(study, audit) if audit else {}) | _of_repair(study)
+    if study.source.choices.crop_boxes:
+        crops = {row: entry for row, entry in enumerate(study.dataset.entries) if entry.crop}
+        own["source"] = {row: source_of(entry.path) for row, entry in crops.items()}
+        own["box"] = {row: entry.boxes[0].edges for row, entry in crops.items()}
     first = ["path", "label", "split", "group"]
     taken = {*first, *own, "original_label"}
     others = [f"{name} (yours)" if name in taken else name for name in study.source.other_columns]
@@ -40,6 +45,16 @@ def image_table(study: Study, audit: Audit | None, edits: Edits, classifier: str
 
     rows = [cells(entry) for entry in study.source.entries if not edits.excludes(entry)]
     return Table("Images", [*first, *own, "original_label", *others], rows)
+
+
+def corrections_table(source: Dataset, edits: Edits) -> Table:
+    """List the edits by image and box, for a script that mends a detection set's own files."""
+    rows: list[list[Cell]] = [
+        [source_of(e.path), e.crop.edges if e.crop else None, e.category, new]
+        for e in source.entries
+        if (new := None if edits.excludes(e) else edits.category_of(e)) != e.category
+    ]
+    return Table("Corrections", ["source", "box", "old_label", "new_label"], rows)
 
 
 def _of_model(study: Study, classifier: str, edits: Edits) -> dict[str, Column]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bovw_studio.datasets.choices import NONE, NOTE, ROLES, Choices, Role, note_of
-from bovw_studio.datasets.dataset import Dataset, Entry
+from bovw_studio.datasets.dataset import Dataset, Entry, is_added
 from bovw_studio.datasets.files import read_file
 from bovw_studio.datasets.tables.file_index import FileIndex
 from bovw_studio.datasets.tables.finding import SUPERSEDED
@@ -182,7 +182,8 @@ def tables_in_copy(
     `paths` says where each file lies in the copy, and `name` is free for a new table.
     """
     is_packed, choices = not has_own_files(source), source.choices
-    own = {} if is_packed else {path: read_file(source.root, path) for path in source.tables}
+    inside = [path for path in source.tables if not (is_packed or is_added(path))]
+    own = {path: read_file(source.root, path) for path in inside}
     masks = Choices(skip_masks_and_blanks=choices.skip_masks_and_blanks, subtypes=choices.subtypes)
     noted = masks if is_packed else choices
     note = {} if noted == Choices() else {NOTE: note_of(noted)}
@@ -193,9 +194,16 @@ def tables_in_copy(
         and (image.after.category, image.after.part) == (image.before.category, image.before.part)
         for image in image_changes
     )
-    if is_same or not (tables or source.other_columns):
+    is_annotated = any(table.frame.sheet.files for table in tables)
+    # A cell may hold other labels beside the target, which a new label must not replace.
+    keeps_labels = not choices.has_target or all(
+        image.after.category == image.before.category for image in image_changes if image.after
+    )
+    if is_added(choices.table):
+        pass  # The copy must stand without a table that lies elsewhere.
+    elif is_same or is_annotated or not (tables or source.other_columns):
         yield CopyTables(own | note)
-    elif tables and can_rewrite(tables, image_changes):
+    elif tables and keeps_labels and can_rewrite(tables, image_changes):
         with suppress(UnicodeError):
             rewritten = TableWriter(tables, image_changes, paths).rewritten(
                 source.root, choices.encoding

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QTabWidget
 from bovw_studio.gui.commands.base import CLASSIFIERS
 from bovw_studio.gui.document import Link
 from bovw_studio.gui.pages.compare import accuracy, precision, studies
+from bovw_studio.gui.pages.compare.on_subject import OnSubjectTab
 from bovw_studio.gui.pages.compare.tab import Tab
 from bovw_studio.gui.pages.compare.your_models import OwnModelsTab
 from bovw_studio.gui.pages.page import Page
@@ -18,6 +19,7 @@ _TABS: dict[str, type[Tab]] = {
     "Confusion": accuracy.ConfusionTab,
     "Accuracy": accuracy.AccuracyTab,
     "Attributes": accuracy.AttributesTab,
+    "On the subject": OnSubjectTab,
     "Your models": OwnModelsTab,
     "Tuning": accuracy.TuningTab,
     "Details": precision.DetailsTab,

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from bovw_studio.arrays import Floats, Ints
 from bovw_studio.datasets.checking import added_path
+from bovw_studio.explain.on_subject import least_on_subject_first
 from bovw_studio.explore.collection import NEW, Collection
 from bovw_studio.explore.drift import Drift, measure_drift
 from bovw_studio.explore.search import fits_to_text
@@ -43,6 +44,8 @@ _BEST = 60
 """A search ranks every image, and shows so many of those that pass the filters."""
 _FIRST_ORDERS = {MISTAKES: "Surest mistakes first", NEW: "Best to label next"}
 _DRIFT = "drift"
+_OFF_SUBJECT = "Least heat on the subject first"
+"""This order takes a heat-map of every image, so it is worked out only when it is chosen."""
 _OUT_OF_FOLD = "Training images count too, each named by a model that never saw it."
 
 
@@ -56,7 +59,7 @@ class ExplorePage(Page):
         """The selection, in the gallery's order."""
         self._wanted, self._other, self._other_title = ALL, self.rows, ""
         self._is_ranked, self._drift, self._added = False, "", dict[str, str]()
-        self._awaits_batch = False
+        self._awaits_batch, self._off_subject = False, dict[tuple[str, str], Ints]()
         self._known: tuple[object, ...] = ()
 
         self.set_choice, self.order = Choice("Which images"), Choice("Order")
@@ -111,7 +114,7 @@ class ExplorePage(Page):
 
     def show_study(self) -> None:
         self.collection, self.rows, self._wanted = None, np.arange(0), ALL
-        self.tasks.cancel(self, self.search, self.buttons)
+        self.tasks.cancel(self, self.search, self.buttons, _OFF_SUBJECT)
         self.filters.clear()
         self.gallery.clear()
         self.buttons.setEnabled(False)
@@ -120,7 +123,7 @@ class ExplorePage(Page):
     def show_models(self) -> None:
         self.studio.batch.follow(self.study, self.model)
         if self.has_new_subject:
-            self._known = ()
+            self._known, self._off_subject = (), {}
             self._wanted = ALL if self._wanted.startswith(SLICE) else self._wanted
 
     def refresh(self) -> None:
@@ -183,7 +186,9 @@ class ExplorePage(Page):
         order = self.order.currentData()
         if not before or (gains_new and self._wanted == NEW):
             order = _FIRST_ORDERS.get(self._wanted)
-        self.order.offer([(None, "As listed"), *((n, n) for n in collection.orders)], order)
+        has_heat = collection.has_subjects and self.heat.isEnabled()
+        orders = [*collection.orders, *([_OFF_SUBJECT] if has_heat else [])]
+        self.order.offer([(None, "As listed"), *((name, name) for name in orders)], order)
         self._offer_sets()
         self._select()
         if self.studio.batch.predictions and not (
@@ -251,7 +256,7 @@ class ExplorePage(Page):
             return
         rows = collection.select(self._set(collection), self.filters.filters)
         rows = rows[:_BEST] if self._wanted == OTHER and self._is_ranked else rows
-        rows = collection.sorted(rows, self.order.currentData())
+        rows = self._sorted(collection, rows)
         is_same, self.rows = np.array_equal(rows, self.rows), rows
         self.map.view.highlight(collection.mask(rows))
         self.gallery.tile = lambda at: tiles.tile_of(collection, self._added, int(rows[at]))
@@ -274,6 +279,23 @@ class ExplorePage(Page):
             self._say(_OUT_OF_FOLD)
         else:
             self._say(self._drift if self._wanted == NEW else "")
+
+    def _sorted(self, collection: Collection, rows: Ints) -> Ints:
+        if self.order.currentData() != _OFF_SUBJECT:
+            self.tasks.cancel(_OFF_SUBJECT)
+            return collection.sorted(rows, self.order.currentData())
+        key = collection.study.key, collection.model
+
+        def take(found: Ints) -> None:
+            self._off_subject = {key: found}
+            self._select()
+
+        if key not in self._off_subject:
+            job = partial(least_on_subject_first, collection.study, collection.model)
+            self.studio.studying.work(_OFF_SUBJECT, "Measuring the heat", job, take)
+            return rows
+        first = self._off_subject[key][collection.mask(rows)[self._off_subject[key]]]
+        return np.append(first, rows[~collection.mask(first)[rows]])
 
     def _follow_picks(self) -> None:
         if collection := self.collection:

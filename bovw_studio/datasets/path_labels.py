@@ -1,0 +1,71 @@
+"""Labels in a part of each image's path that the user has named: its file's name, or a deeper folder."""
+
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from bovw_studio.datasets.choices import Choices
+from bovw_studio.datasets.dataset import FOLDERS, SUBFOLDERS, Dataset, Entry, Skipped
+from bovw_studio.datasets.names import categories_of, part_in_path, part_named, tidy
+
+_WORD = r"[^\W\d_]+"
+_LABEL_IN_NAME = re.compile(rf"(?<![^\W_]){_WORD}(?:[ _-]+{_WORD}(?![^\W_]))*")
+_NUMBERED_LABEL = re.compile(r"(\d+)[ ._-]+\(?\d+\)?")
+_HASH = re.compile(r"(?<![^\W_])(?=[a-f]*\d)[0-9a-f]{8,}(?![^\W_])", re.IGNORECASE)
+
+
+def label_in_name(path: str) -> str:
+    """Return the first words of a file's name, as "great_dane" in great_dane_12.jpg, or else "".
+
+    A name of two numbers, such as 3_120.jpg, has the first for its label.
+    """
+    stem = tidy(posixpath.splitext(posixpath.basename(path))[0])
+    if numbered := _NUMBERED_LABEL.fullmatch(stem):
+        return numbered[1]
+    words = _LABEL_IN_NAME.search(_HASH.sub("0", stem))
+    return words[0] if words else ""
+
+
+def from_paths(root: Path, images: Sequence[str], choices: Choices) -> Dataset:
+    """Return the dataset that is labelled by the files' names, or by the chosen level of folders."""
+    depth = 0 if choices.labels_from_names else choices.label_depth
+    folders = {path: [*map(tidy, path.split("/")[:-1])] for path in images}
+    labels = {
+        path: "".join(own[depth - 1 : depth]) if depth else label_in_name(path)
+        for path, own in folders.items()
+    }
+    spelling = categories_of([*filter(None, labels.values())])
+    sides = {
+        p: part_in_path("/".join(name for at, name in enumerate(own, 1) if at != depth))
+        for p, own in folders.items()
+    }
+    is_split = len(set(sides.values())) > 1
+    entries = []
+    for path in filter(labels.get, images):
+        below = [name for name in folders[path][depth:] if not part_named(name)]
+        group = below[0] if below and choices.groups_from_subfolders else None
+        entries.append(
+            Entry(path, spelling[labels[path]], sides[path] if is_split else None, group)
+        )
+    why = f"it lies in fewer than {depth} folders" if depth else "its name holds no label"
+    skipped = tuple(Skipped(path, why) for path in images if not labels[path])
+    origins = {"labels": f"the folders at level {depth}" if depth else "the files' names"}
+    origins |= {"split": FOLDERS} if is_split else {}
+    origins |= {"groups": SUBFOLDERS} if any(entry.group for entry in entries) else {}
+    layout = f"Images labelled by {origins['labels']}."
+    return Dataset(root, tuple(entries), skipped, layout, choices, origins=origins)
+
+
+def folders_above(dataset: Dataset) -> dict[str, Mapping[str, str]]:
+    """Return the levels above the categories as columns, since they may be sites or devices."""
+    columns = {
+        f"folder {at + 1}": {path: path.split("/")[at] for path in dataset.positions}
+        for at in range(0 if dataset.choices.labels_from_names else dataset.choices.label_depth - 1)
+    }
+    names = {heading: set(own.values()) for heading, own in columns.items()}
+    return {
+        heading: own
+        for heading, own in columns.items()
+        if len(names[heading]) > 1 and not all(map(part_named, names[heading]))
+    }
