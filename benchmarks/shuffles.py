@@ -52,7 +52,7 @@ def quiet_runs(dataset: Dataset, settings: Settings, runs: int, work: Work) -> C
         baselines = list(blind_baselines(design, survey, work).values())
         candidates = [*survey.candidates(), *Columns().candidates(design)]
         if finder:
-            backdrops = find_backdrops(design, finder, work)
+            backdrops = find_backdrops(design, None, finder, work)
             baselines += backdrops.baselines().values()
             candidates += backdrops.candidates(design)
         no_finding = not find_findings(candidates, labels, study.categories, design.split)

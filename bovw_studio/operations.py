@@ -147,10 +147,14 @@ def sweep(contents: Contents, sizes: Sequence[int], work: Work) -> Change:
     return _attaching(study, study=pipeline.train_pending(study, work), sweep=found)
 
 
-def retrain(contents: Contents, repair: Repair, work: Work) -> Change:
-    """Add a study of the repaired images, and audit the same model in it."""
+def retrain(contents: Contents, repair: Repair, work: Work, *, hastily: bool = False) -> Change:
+    """Add a study of the repaired images, and audit the same model in it.
+
+    `hastily` leaves the other classifiers pending, as the first verdict does.
+    """
     record = _with_images(contents, work)
-    study = plan.retrain(*_audited(record), repair, contents.edits, work)
+    first = [record.model] if hastily else []
+    study = plan.retrain(*_audited(record), repair, contents.edits, work, first)
     adding = partial(_adding_repair, study=study, repair=repair, original=record.study.key)
     model = study.choose_classifier(None, record.model)
     return partial(_in_turn, adding, audit(adding(contents), model, False, work))

@@ -25,6 +25,8 @@ class Candidate:
     """The only category that it is about, if any."""
     asked_about: tuple[int, ...] = ()
     """The categories in which it is a finding even if it goes with none, since the user asked."""
+    among: Bools | None = None
+    """The images in which it was sought, if those are only a sample."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from bovw_studio.arrays import Array, Bools, Floats, Image, Ints, Mask, require
+from bovw_studio.arrays import Array, Bools, Doubles, Floats, Image, Ints, Mask, in_turns, require
 from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.artifacts.detector import MIN_J_OF_A_VALUE, Trait
 from bovw_studio.checks.association import Candidate
@@ -60,6 +60,8 @@ MIN_BACKDROP = 0.1
 """The share of an image that its subject's box must leave, for it to have a backdrop."""
 MIN_LIKENESS = 0.75
 """From this likeness on, pictures are the same all over, as a field or a sheet of steel is."""
+SAMPLE, SAMPLE_PER_CATEGORY = 600, 20
+"""Each image that is examined costs two more passes of the network, so a sample comes first."""
 _PENALTY = 3.0
 _IMAGES_PER_CHUNK = 8
 
@@ -78,7 +80,11 @@ class IsolateSubject(Intervention):
     def steps(
         self, findings: Sequence[Finding], given: CheckInput, work: Work
     ) -> Iterator[RepairStep]:
-        for row, subject in enumerate(given.result(Backdrops).subjects):
+        backdrops, finder = given.result(Backdrops), self.treatment(given)
+        subjects = backdrops.subjects
+        if finder and backdrops.sample is not None:
+            subjects, _ = find_subjects(given.data, np.arange(len(subjects)), finder, work)
+        for row, subject in enumerate(subjects):
             work.progress.check()
             yield RepairStep(row, keeping(subject), BACKDROP.kind)
 
@@ -119,6 +125,8 @@ class Backdrops(Check):
     """
     likeness: float = 0.0
     """How alike a typical training image's subject and backdrop look to the network, as a cosine."""
+    sample: Bools | None = None
+    """The images that were examined, if not all. Each of the others counts as all subject."""
 
     def __post_init__(self) -> None:
         require(self.subjects.shape == (*self.suggested.shape, CELLS, CELLS), "subjects")
@@ -126,25 +134,28 @@ class Backdrops(Check):
 
     @classmethod
     def run(cls, given: CheckInput, work: Work) -> "Backdrops | None":
-        if given.cut_out_by:  # All is subject by now, and the model is its own control.
+        if not (finder := subject_finder(given)):
+            return None
+        if given.cut_out_by or given.data.dataset.choices.crop_boxes:
+            # All is subject, and the model is its own control.
             none = np.full(len(given.data.dataset.entries), -1)
-            return cls(
-                given.cut_out_by.moved, np.ones((len(none), CELLS, CELLS), bool), none, None, none
-            )
-        finder = subject_finder(given)
-        return find_backdrops(given.data, finder, work) if finder else None
+            return cls(finder.moved, np.ones((len(none), CELLS, CELLS), bool), none, None, none)
+        sample = None if given.examines_all else sample_of(given.data)
+        return find_backdrops(given.data, sample, finder, work)
 
     def is_current(self, given: CheckInput) -> bool:
         finder = subject_finder(given)
         if finder and self.by_subject is None:
             return finder.moved.items() <= self.moved.items()
-        return bool(finder and finder.moved == self.moved)
+        is_enough = self.sample is None or not given.examines_all
+        return bool(finder and finder.moved == self.moved and is_enough)
 
     def validate(self, data: SplitDataset) -> None:
         categories = len(data.dataset.categories)
         require(len(self.suggested) == len(data.dataset.entries), "backdrops")
         require(self.suggested.max() < categories, "backdrops")
         require(self.by_subject is None or self.by_subject.shape == self.suggested.shape, "control")
+        require(self.sample is None or self.sample.shape == self.suggested.shape, "sample")
 
     def baselines(self) -> dict[str, Baseline]:
         return {BACKDROP.kind: self.baseline} if self.baseline else {}
@@ -153,10 +164,15 @@ class Backdrops(Check):
         if (suggested := self.suggested[row]) >= 0:
             yield "Backdrop suggests", data.dataset.categories[suggested]
 
+    def checked(self, data: SplitDataset) -> Iterator[str]:
+        if self.sample is not None:
+            yield f"Backdrops were examined in a sample of {self.sample.sum():,} images."
+
     def not_checked(self, given: CheckInput) -> Iterator[str]:
+        examined = self.suggested if self.sample is None else self.suggested[self.sample]
         if not self.baseline:
             yield "Backdrops, since too few images have any beside their subject."
-        elif (lacking := (self.suggested < 0).mean()) > MANY_WITHOUT_BACKDROP:
+        elif (lacking := (examined < 0).mean()) > MANY_WITHOUT_BACKDROP:
             yield f"The backdrops of {lacking:.0%} of the images, where none was told from the subject."
 
     def candidates(self, data: SplitDataset) -> Iterator[Candidate]:
@@ -164,7 +180,9 @@ class Backdrops(Check):
             for at in range(len(data.dataset.categories)):
                 phrase = "have a backdrop that suggests this category"
                 trait = Trait.where(self.suggested == at, phrase, MIN_J_OF_A_VALUE)
-                yield Candidate(BACKDROP.kind, trait, IsolateSubject(), category=at)
+                yield Candidate(
+                    BACKDROP.kind, trait, IsolateSubject(), category=at, among=self.sample
+                )
 
 
 def subject_finder(given: CheckInput) -> SubjectFinder | None:
@@ -191,41 +209,79 @@ def moving_words(given: CheckInput, moved: dict[int, bool]) -> Annotations:
     return given.annotations.moving(words_key, moved)
 
 
-def find_backdrops(data: SplitDataset, finder: SubjectFinder, work: Work) -> Backdrops:
+def sample_size(images: int, categories: int) -> int:
+    """Return how many images are examined at first. A sample of most of them would save little."""
+    size = max(SAMPLE, SAMPLE_PER_CATEGORY * categories)
+    return size if 3 * size < 2 * images else images
+
+
+def sample_of(data: SplitDataset) -> Bools | None:
+    """Draw evenly from each category and side, by digest, so that an edit barely changes the sample."""
+    dataset, split = data.dataset, data.split
+    if (size := sample_size(len(dataset.entries), len(dataset.categories))) == len(dataset.entries):
+        return None
+    rows = np.argsort([entry.digest for entry in dataset.entries], kind="stable")
+    rows = rows[(split.train | split.test)[rows]]
+    chosen = rows[in_turns((2 * dataset.labels + split.test)[rows])[:size]]
+    return np.isin(np.arange(len(dataset.entries)), chosen)
+
+
+def find_backdrops(
+    data: SplitDataset, sample: Bools | None, finder: SubjectFinder, work: Work
+) -> Backdrops:
     """Train one model on the images without their subjects, and one on the subjects alone."""
     root, entries, vocabulary = data.dataset.root, data.dataset.entries, finder.vocabulary
-    bits = vocabulary.bits_here
-    parted = reduce_tokens(PARTING, partial(_parted, finder), root, entries, bits, work)
-    guessed, likenesses = zip(*parted, strict=True)
-    given = given_patches(data, work)
-    patches = [guess if own is None else own for guess, own in zip(guessed, given, strict=True)]
-    pairs = list(zip(entries, patches, strict=True))
+    examined = np.ones(len(entries), bool) if sample is None else sample
+    rows, subjects = np.flatnonzero(examined), np.ones((len(entries), CELLS, CELLS), bool)
+    likenesses = np.ones(len(entries))
+    subjects[rows], likenesses[rows] = find_subjects(data, rows, finder, work)
+
+    pairs = [(entries[row], subjects[row]) for row in rows.tolist()]
+    around, alone = np.zeros((2, len(entries), EMBEDDING), np.float32)
     embed, chunks = partial(_embed, vocabulary, root, work), in_chunks(pairs, _IMAGES_PER_CHUNK)
-    around = np.concatenate(list(work.map(EMBEDDING_BACKDROPS, embed, chunks)), dtype=np.float32)
+    # The network lets go of the GIL, and a helper would only load it a second time.
+    around[rows] = np.concatenate(
+        [*replace(work, helpers=None).map(EMBEDDING_BACKDROPS, embed, chunks)]
+    )
     cut_out = [replace(e, retouches=(*e.retouches, keeping(own))) for e, own in pairs]
-    embeddings = reduce_tokens(EMBEDDING_SUBJECTS, _embedding, root, cut_out, bits, work)
-    alone = np.array(list(embeddings), np.float32)
+    bits = vocabulary.bits_here
+    alone[rows] = [*reduce_tokens(EMBEDDING_SUBJECTS, _embedding, root, cut_out, bits, work)]
 
     fit, train = partial(_linear_model, len(data.dataset.categories), work), data.split.train
-    by_subject = guesses(data, fit, alone, np.flatnonzero(train), np.flatnonzero(~train), work)
-    seen = around.any(axis=1)
-    rows, others = np.flatnonzero(seen & train), np.flatnonzero(seen & ~train)
-    suggested = guesses(data, fit, around, rows, others, work)
-    likeness = float(np.median(np.array(likenesses)[rows])) if len(rows) else 1.0
-    likeness = 0.0 if any(own is not None for own in given) else likeness  # They show objects.
+
+    def guess(vectors: Floats, among: Bools) -> Ints:
+        training, others = np.flatnonzero(among & train), np.flatnonzero(among & ~train)
+        return guesses(data, fit, vectors, training, others, work)
+
+    seen = np.asarray(around.any(axis=1))
+    suggested, by_subject = guess(around, seen), guess(alone, examined)
+    likeness = float(np.median(likenesses[seen & train])) if (seen & train).any() else 1.0
     baseline = measure_guesses(data, suggested)
-    return Backdrops(finder.moved, np.array(patches), suggested, baseline, by_subject, likeness)
+    return Backdrops(finder.moved, subjects, suggested, baseline, by_subject, likeness, sample)
 
 
-def given_patches(data: SplitDataset, work: Work) -> list[Mask | None]:
+def find_subjects(
+    data: SplitDataset, rows: Ints, finder: SubjectFinder, work: Work
+) -> tuple[Bools, Doubles]:
+    """Return each image's subject, and how like its backdrop that looks. A given one is unlike it."""
+    root, entries = data.dataset.root, [data.dataset.entries[row] for row in rows.tolist()]
+    bits, given = finder.vocabulary.bits_here, given_patches(root, entries, work)
+    guessed = reduce_tokens(PARTING, partial(_parted, finder), root, entries, bits, work)
+    parted = [
+        guess if own is None else (own, 0.0) for guess, own in zip(guessed, given, strict=True)
+    ]
+    return np.array([patches for patches, _ in parted]), np.array([alike for _, alike in parted])
+
+
+def given_patches(root: Path, entries: Sequence[Entry], work: Work) -> list[Mask | None]:
     """Return each subject that the dataset's boxes or masks give, which overrules any guess.
 
     An image whose mask is empty borrows another's, or having no grey box would give its label away.
     """
     found: list[Mask | None] = []
-    for entry in data.dataset.entries:
+    for entry in entries:
         work.progress.check()
-        found.append(given_subject(data.dataset.root, entry, (CELLS, CELLS)))
+        found.append(given_subject(root, entry, (CELLS, CELLS)))
     others = cycle(own for own in found if own is not None and own.any())
     return [own if own is None or own.any() else next(others, None) for own in found]
 

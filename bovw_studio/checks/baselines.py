@@ -171,7 +171,7 @@ class BlindBaselines(Check):
 
 def blind_baselines(data: SplitDataset, survey: Survey, work: Work) -> dict[str, Baseline]:
     """Train the baselines that need no features. There are none if no fold can be held out."""
-    seen = {"file": _file_inputs(survey), "rim": _rim_inputs(survey)}
+    seen = {"file": _file_inputs(survey, data), "rim": _rim_inputs(survey)}
     found = {}
     for name, inputs in seen.items():
         work.progress.begin(f"Training a model that sees only the {name}")
@@ -246,26 +246,29 @@ def _transfer(data: SplitDataset, survey: Survey, work: Work) -> float | None:
     rims, middles = map(_colour_statistics, (survey.blind.rims, survey.blind.middles))
     fit, rows = partial(extra_trees, data), data.evenly_shuffled[:MAX_TRAINING]
     answers = (guesses(data, fit, rims, rows, rows[:0], work, shown) for shown in (rims, middles))
-    own, moved = (_score(data, each, np.flatnonzero(each >= 0)) for each in answers)
+    own, moved = (_point_score(data, each, np.flatnonzero(each >= 0)) for each in answers)
     return moved.gain / own.gain if own.is_above_chance else None
 
 
 def _score(data: SplitDataset, guessed: Ints, rows: Ints) -> BlindScore:
     labels, groups = data.dataset.labels[rows], data.split.groups[rows]
+    draws = bootstrap_draws(labels, groups, data.seed)
+    accuracy = Accuracy.of(guessed[rows] == labels, labels, groups, draws)
+    return replace(_point_score(data, guessed, rows), interval=accuracy.per_class_interval)
+
+
+def _point_score(data: SplitDataset, guessed: Ints, rows: Ints) -> BlindScore:
+    """Without an interval, whose bootstrap takes longer than the training."""
+    labels, groups = data.dataset.labels[rows], data.split.groups[rows]
     right, present = guessed[rows] == labels, np.unique(labels)
-    accuracy = Accuracy.of(right, labels, groups, bootstrap_draws(labels, groups, data.seed))
+    recalls = {data.dataset.categories[at]: float(right[labels == at].mean()) for at in present}
     # Guesses that ignore the label name each category as often inside it as outside.
     rates = np.bincount(guessed[rows], minlength=present.max() + 1)[present] / len(rows)
     counts = np.array([independent_count(groups[labels == label]) for label in present])
     chance = 1 / len(present)
     variances: Doubles = np.maximum(rates * (1 - rates), chance * (1 - chance)) / counts
-    return BlindScore(
-        accuracy.per_class,
-        accuracy.per_class_interval,
-        chance,
-        float(np.sqrt(variances.sum()) * chance),
-        {data.dataset.categories[at]: float(right[labels == at].mean()) for at in present},
-    )
+    mean, error = float(np.mean([*recalls.values()])), float(np.sqrt(variances.sum()) * chance)
+    return BlindScore(mean, (0.0, 1.0), chance, error, recalls)
 
 
 def _carriers(
@@ -276,7 +279,7 @@ def _carriers(
     for name, vectors in inputs.items():
         if np.ptp(vectors[rows], axis=0).any():
             guessed = guesses(data, fit, vectors, rows, rows[:0], work)
-            alone = _score(data, guessed, np.flatnonzero(guessed >= 0))
+            alone = _point_score(data, guessed, np.flatnonzero(guessed >= 0))
             if alone.is_above_chance:
                 gains[name] = alone.gain
     ranked = sorted(gains, key=lambda name: -gains[name])[:_MOST_CARRIERS]
@@ -299,14 +302,17 @@ def extra_trees(data: SplitDataset, vectors: Floats, labels: Ints, trees: int = 
     return score
 
 
-def _file_inputs(survey: Survey) -> dict[str, Floats]:
+def _file_inputs(survey: Survey, data: SplitDataset) -> dict[str, Floats]:
     """Return each file's properties, but not its length, which depends on what the picture shows."""
     assert survey.blind
     rows, columns = survey.reading("size", "rows"), survey.reading("size", "columns")
-    inputs = {
+    sizes = {
         "image width": np.log(columns),
         "image height": np.log(rows),
         "aspect ratio": np.log(columns / rows),
+    }
+    inputs = {
+        **({} if data.dataset.choices.crop_boxes else sizes),  # A box's size is its object's.
         "file format": survey.reading("encoding", "format"),
         "JPEG quality": survey.reading("encoding", "quality"),
         **dict(zip(TAGS, survey.blind.tags.T, strict=True)),

@@ -41,6 +41,8 @@ class CheckInput:
     """Of the repair after which the images hold only their subjects."""
     results: "tuple[Check, ...]" = ()
     """Of the checks that have run so far."""
+    examines_all: bool = False
+    """Whether a costly check must see every image, since its sample has left a doubt."""
 
     def result(self, check: type[C]) -> C:
         """Return the result of a check that has run and that applies."""

@@ -156,15 +156,16 @@ def _test(
     split: Split | None,
     comparisons: int,
 ) -> Iterator[Finding]:
-    trait, everywhere = candidate.trait, np.ones(len(labels), bool)
+    trait = candidate.trait
+    everywhere = np.ones(len(labels), bool) if candidate.among is None else candidate.among
     count = partial(Tally.of, trait, labels, categories=len(categories))
     groups = split.groups if split else np.arange(len(labels))
     wanted = np.array([candidate.category in (None, at) for at in range(len(categories))])
     views = [(False, everywhere, wanted)]
     if split:
-        trained, tested = count(split.train), count(split.test)
+        trained, tested = count(split.train & everywhere), count(split.test & everywhere)
         weakens = (trained.youden_j - tested.youden_j >= MIN_WEAKENING) & (tested.sizes > 0)
-        views.append((True, split.train, wanted & weakens))
+        views.append((True, split.train & everywhere, wanted & weakens))
     for in_training, among, eligible in views:
         tally = count(among)
         strong = (tally.youden_j >= trait.min_youden_j) & (tally.hits >= MIN_IMAGES)

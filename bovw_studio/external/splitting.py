@@ -75,4 +75,4 @@ def tested_on(study: Study, usable: Bools, name: str, work: Work) -> Study:
         design = design_study(dataset, study.settings, work, study.source, of_given_split=note)
     except DatasetError as error:
         raise ModelError(f"No study can test on the images that suit {name}. {error}") from error
-    return run_design(study.source, design, study.settings, work)
+    return run_design(study.source, design, study.settings, work, study.settings.chosen)

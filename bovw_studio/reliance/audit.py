@@ -14,7 +14,7 @@ from bovw_studio.checks.results import CheckResults, run_checks
 from bovw_studio.errors import ModelError
 from bovw_studio.predictors.external_models import OnnxModel, OwnModel
 from bovw_studio.reliance.ablation_result import AblationResult
-from bovw_studio.reliance.counter_examples import CounterExamples
+from bovw_studio.reliance.counter_examples import CounterExamples, sample_leaves_doubt
 from bovw_studio.reliance.leaks import (
     NEGLIGIBLE_SHARE,
     Inflation,
@@ -222,6 +222,9 @@ def run_audit(
         checks, verdicts, trials = run_checks(given, work, [*shared, *own]), {}, {}
         random_split = measure_random_split(study, checks, work)
 
+    if any(sample_leaves_doubt(study, name, checks) for name in models if name not in verdicts):
+        checks = run_checks(replace(given, examines_all=True), work, checks.results)
+        verdicts, trials = {}, {}
     checker = best_multiclass(study)
     suspects = find_suspects(study, checker)
     for name in (each for each in models if each not in verdicts):

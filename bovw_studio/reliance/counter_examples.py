@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from bovw_studio.arrays import Bools, Ints, require
-from bovw_studio.checks.backdrops import Backdrops
+from bovw_studio.checks.backdrops import BACKDROP, Backdrops
 from bovw_studio.checks.results import CheckResults, Cue
 from bovw_studio.evaluation.gaps import Gap, stratified_gap
 from bovw_studio.reliance.ablation_result import Verdict
@@ -24,6 +24,7 @@ SURE_GAP = 0.05
 MIN_MISTAKES = 5
 """Among the counter-examples. The control names a wrong label now and then, by a mistake of its own."""
 _ERROR = 0.05
+_DOUBTFUL_GAP = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,3 +149,22 @@ def find_counter_examples(
         for name, cue in cues.items()
     }
     return {name: each for name, each in found.items() if each}
+
+
+def sample_leaves_doubt(study: Study, classifier: str, checks: CheckResults) -> bool:
+    """Say whether backdrops and the control, which have seen only a sample, must see every image.
+
+    A sample may clear a model, and never convicts it. Where counter-examples are rare it holds too few
+    of them to clear anyone, so none is lost.
+    """
+    backdrops = checks.get(Backdrops)
+    if not backdrops or backdrops.sample is None:
+        return False
+    found = find_counter_examples(study, Answers.of(study, classifier, checks), checks)
+    if BACKDROP.kind in checks.cues(study.design):
+        own = found.get(BACKDROP.kind)
+        if not own or own.verdict != "not_relied_on":
+            return True
+    return any(
+        e.plain.value >= _DOUBTFUL_GAP and e.verdict != "not_relied_on" for e in found.values()
+    )

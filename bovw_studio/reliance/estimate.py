@@ -4,7 +4,7 @@ As in `study/estimate.py`, the constants are processor times on a 2020s server c
 """
 
 from bovw_studio.checks.artifacts.survey import SURVEYING
-from bovw_studio.checks.backdrops import EMBEDDING_BACKDROPS, EMBEDDING_SUBJECTS
+from bovw_studio.checks.backdrops import EMBEDDING_BACKDROPS, EMBEDDING_SUBJECTS, sample_size
 from bovw_studio.datasets.copies.thumbnails import ICON_SIDE
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.reliance.verdicts import TESTING
@@ -29,7 +29,8 @@ def audit_stages(dataset: Dataset, settings: Settings, jobs: int) -> dict[str, f
     stages = {SURVEYING: (per_photo * photos + per_icon * (images - photos)) / jobs}
     stages |= estimate_stages(dataset, settings, [settings.first_model], jobs)
     if "embedding" in settings.available:
-        stages |= dict.fromkeys((EMBEDDING_BACKDROPS, EMBEDDING_SUBJECTS), one_pass)
+        share = sample_size(images, len(dataset.categories)) / images
+        stages |= dict.fromkeys((EMBEDDING_BACKDROPS, EMBEDDING_SUBJECTS), share * one_pass)
     views = min(_MOST_VIEWS, _VIEWS_PER_CATEGORY * len(dataset.categories), 3 * images)
     return stages | {TESTING: one_pass * views / images}
 
@@ -41,6 +42,8 @@ def estimate_audit(dataset: Dataset, settings: Settings, jobs: int) -> tuple[flo
     # A dataset with no findings needs no experiment, and one with many needs trials of repairs too.
     least = sum(stages.values()) - stages[TESTING]
     most = sum(stages.values()) + stages[TESTING]
+    if EMBEDDING_BACKDROPS in stages:  # The sample may leave a doubt.
+        most += 2 * (seconds_to_encode(dataset, settings) / jobs - stages[EMBEDDING_BACKDROPS])
     return usual + least, _SLOWEST * (usual + most)
 
 

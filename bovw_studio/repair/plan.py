@@ -1,7 +1,7 @@
 """Repairs: which images to retouch and which to leave out, and the study that then results."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -162,8 +162,18 @@ def plan_repair(study: Study, audit: Audit, repair: Repair, edits: Edits, work: 
     return Plan(tuple(entries), changes, dropped, leaks, added)
 
 
-def retrain(study: Study, audit: Audit, repair: Repair, edits: Edits, work: Work) -> Study:
-    """The study again, on repaired and edited images. Only an edit takes a test image away."""
+def retrain(
+    study: Study,
+    audit: Audit,
+    repair: Repair,
+    edits: Edits,
+    work: Work,
+    first: Collection[str] = (),
+) -> Study:
+    """The study again, on repaired and edited images. Only an edit takes a test image away.
+
+    It trains the study's first model and those in `first`, or else those that the study has trained.
+    """
     if not (repair or edits):
         raise SettingsError("Choose at least one thing to repair.")
     require_labels(study, read_again(study.source, work))
@@ -198,7 +208,9 @@ def retrain(study: Study, audit: Audit, repair: Repair, edits: Edits, work: Work
         is_repaired=True,
     )
     design = with_added(edited(design, source, edits), plan.added, source, work)
-    return run_design(source, design, study.settings, work)
+    wanted = {study.settings.first_model.id, *(first or study.results)}
+    classifiers = [each for each in study.settings.chosen if each.id in wanted]
+    return run_design(source, design, study.settings, work, classifiers)
 
 
 def _treated(root: Path, entry: Entry, treatment: Sequence[Treatment], work: Work) -> Entry:

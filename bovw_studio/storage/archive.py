@@ -8,8 +8,10 @@ import json
 import math
 import threading
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, is_dataclass
+from functools import cache
 from inspect import isabstract
 from pathlib import Path
 from types import NoneType, UnionType
@@ -43,6 +45,10 @@ class Members:
     arrays: dict[str, Array]
 
 
+_ARRAY_WRITER = ContextVar[Callable[[Array], str]]("array writer")
+_READING = ContextVar[tuple[Members, Subclasses]]("archive being read")
+
+
 def write_archive(archive: zipfile.ZipFile, value: object, kind: Any) -> None:
     """Add a value of the annotated type `kind` to an open zip."""
     names: dict[int, str] = {}
@@ -54,14 +60,11 @@ def write_archive(archive: zipfile.ZipFile, value: object, kind: Any) -> None:
                 np.lib.format.write_array(member, array, version=(1, 0), allow_pickle=False)
         return names[id(array)]
 
-    def write_choice(chosen: Any) -> Any:
-        return None if chosen is None else {TAG: chosen.tag, **converter.unstructure(chosen)}
-
-    converter = cattrs.Converter()
-    converter.register_unstructure_hook(Path, Path.as_posix)
-    converter.register_unstructure_hook_func(is_array, write_array)
-    converter.register_unstructure_hook_func(is_choice, write_choice)
-    archive.writestr(CONTENTS, json.dumps(converter.unstructure(value, kind)))
+    token = _ARRAY_WRITER.set(write_array)
+    try:
+        archive.writestr(CONTENTS, json.dumps(_converter().unstructure(value, kind)))
+    finally:
+        _ARRAY_WRITER.reset(token)
 
 
 def read_members(archive: zipfile.ZipFile) -> Members:
@@ -79,21 +82,37 @@ def read_members(archive: zipfile.ZipFile) -> Members:
 
 def structure(members: Members, kind: type[T], subclasses: Subclasses | None = None) -> T:
     """Build the value of the annotated type `kind`. Damage may raise any kind of exception."""
+    token = _READING.set((members, subclasses or {}))
+    try:
+        return _converter().structure(members.contents, kind)
+    finally:
+        _READING.reset(token)
+
+
+@cache
+def _converter() -> cattrs.Converter:
+    """There is only one, since making it takes longer than reading an image's tokens does."""
+
+    def write_choice(chosen: Any) -> Any:
+        return None if chosen is None else {TAG: chosen.tag, **converter.unstructure(chosen)}
 
     def read_array(name: str, annotation: Any) -> Array:
-        (scalar,) = get_args(get_args(annotation)[1])
-        require(scalar is Any or members.arrays[name].dtype == scalar, f"number type in {name}")
-        return members.arrays[name]
+        (scalar,), array = get_args(get_args(annotation)[1]), _READING.get()[0].arrays[name]
+        require(scalar is Any or array.dtype == scalar, f"number type in {name}")
+        return array
 
     def read_choice(data: Any, annotation: Any) -> Any:
         if data is None and NoneType in get_args(annotation):
             return None
-        return converter.structure(data, choices(annotation, subclasses or {})[data[TAG]])
+        return converter.structure(data, choices(annotation, _READING.get()[1])[data[TAG]])
 
     converter = cattrs.Converter(detailed_validation=False)
+    converter.register_unstructure_hook(Path, Path.as_posix)
+    converter.register_unstructure_hook_func(is_array, lambda array: _ARRAY_WRITER.get()(array))
+    converter.register_unstructure_hook_func(is_choice, write_choice)
     converter.register_structure_hook_func(is_array, read_array)
     converter.register_structure_hook_func(is_choice, read_choice)
-    return converter.structure(members.contents, kind)
+    return converter
 
 
 def is_array(annotation: Any) -> bool:

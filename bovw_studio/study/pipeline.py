@@ -53,7 +53,7 @@ def run_study(
 
     def run(source: Dataset, work: Work) -> Study:
         design = design_edited(source, settings, decisions or Decisions(), earlier or {}, work)
-        return run_design(source, design, settings, work)
+        return run_design(source, design, settings, work, settings.chosen)
 
     return on_readable_images(dataset, run, work)
 
@@ -89,10 +89,12 @@ def design_edited(
     return replace(design, notes=(*notes, *design.notes))
 
 
-def run_design(source: Dataset, design: Design, settings: Settings, work: Work) -> Study:
-    """Run a study whose images and split are settled, with all of its classifiers."""
-    work.progress.plan(estimate_stages(design.dataset, settings, settings.chosen, work.jobs))
-    return begin_study(source, design, settings, settings.chosen, work)
+def run_design(
+    source: Dataset, design: Design, settings: Settings, work: Work, first: Sequence[Classifier]
+) -> Study:
+    """Run a study whose images and split are settled, with a plan of its time."""
+    work.progress.plan(estimate_stages(design.dataset, settings, first, work.jobs))
+    return begin_study(source, design, settings, first, work)
 
 
 def begin_study(

@@ -5,6 +5,7 @@ import onnxruntime
 import pytest
 
 import bovw_studio as bovw
+from bovw_studio.checks import backdrops as backdrops_check
 from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.backdrops import Backdrops, without_subject
 from bovw_studio.datasets.decoding import decode_image, resized
@@ -20,6 +21,7 @@ from bovw_studio.report.figures.audit_figures import baseline_montage
 from bovw_studio.study.classify import working_image
 from bovw_studio.study.onnx_export import check_exportable
 from tests.audit.scenes import write_creatures
+from tests.datasets.forms import as_csv
 from tests.small_projects import current, save_image
 
 LEARNED = {"preset": "learned", "words": 24, "classifiers": "logistic"}
@@ -152,3 +154,34 @@ def test_the_next_audit_follows_words_that_the_user_moved(saved):
     assert current(project).audit.checks.get(Backdrops).subjects.all()
     assert "backdrop" not in [each["kind"] for each in audit["findings"]]
     assert "Backdrops, since too few images have any" in str(audit["summary"]["not_checked"])
+
+
+def test_a_sample_may_clear_a_model_and_every_image_is_examined_to_convict_one(saved, monkeypatch):
+    def examined(project):
+        return current(project).audit.checks.get(Backdrops)
+
+    whole = bovw.load(saved)
+    monkeypatch.setattr(backdrops_check, "SAMPLE", 40)
+    monkeypatch.setattr(backdrops_check, "SAMPLE_PER_CATEGORY", 1)
+    project = bovw.run(current(whole).study.source.root, **LEARNED)
+    study = current(project).study
+    sample = backdrops_check.sample_of(study.design)
+    strata = (2 * study.dataset.labels + study.design.split.test)[sample]
+    assert sample.sum() == 40
+    assert np.ptp(np.bincount(strata)) <= 1
+
+    with monkeypatch.context() as patch:
+        patch.setattr("bovw_studio.reliance.audit.sample_leaves_doubt", lambda *_: False)
+        project.audit(classifier="embedding")
+    assert np.array_equal(examined(project).by_subject >= 0, sample)
+    assert {f.category for f in current(project).audit.checks.findings if f.kind == "backdrop"}
+
+    suggested = np.array(study.categories)[examined(whole).suggested]
+    table = saved.with_name("cheat.csv")
+    table.write_text(
+        as_csv([("file", "prediction"), *zip(study.dataset.positions, suggested, strict=True)])
+    )
+    project.add_model(table, name="cheat")
+    project.audit(classifier="cheat")
+    assert examined(project).sample is None
+    assert np.array_equal(examined(project).suggested, examined(whole).suggested)

@@ -17,7 +17,6 @@ from bovw_studio.datasets.companions import images_of
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.given_subjects import given_subject
 from bovw_studio.datasets.reading import read_image
-from bovw_studio.datasets.split_dataset import SplitDataset
 from bovw_studio.errors import ChangedImageError, ChoiceError
 from tests.datasets.detections import (
     COLOURS,
@@ -182,7 +181,8 @@ def test_an_empty_mask_does_not_give_its_label_away(read, work):
     for n, [(label, edges)] in enumerate(SINGLE):
         mask = png(255 * drawn(edges).astype(np.uint8) * (label == "cat"))
         files |= {f"{label}/{n}.png": picture(n, []), f"{label}/{n}_mask.png": mask}
-    patches = given_patches(SplitDataset.as_given(read(files), 0), work)
+    dataset = read(files)
+    patches = given_patches(dataset.root, dataset.entries, work)
     assert np.array_equal(patches[:8], patches[8:])
 
 

@@ -1,8 +1,11 @@
 """Every detector, run over every image of a dataset."""
 
+import pickle
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import ClassVar
 
@@ -17,6 +20,7 @@ from bovw_studio.checks.artifacts.detector import WORKING_SIDE, DetectorInput, R
 from bovw_studio.checks.artifacts.hide_region import HideRegion
 from bovw_studio.checks.artifacts.marks import Mark, Marks
 from bovw_studio.checks.artifacts.overlay import MAX_OVERLAYS, OVERLAY
+from bovw_studio.checks.artifacts.size import SIZE
 from bovw_studio.checks.association import Candidate
 from bovw_studio.checks.check import Check, CheckInput
 from bovw_studio.checks.kind import Kind
@@ -24,13 +28,14 @@ from bovw_studio.datasets.dataset import Dataset, Entry
 from bovw_studio.datasets.reading import helped_with, read_image
 from bovw_studio.datasets.regions import Region
 from bovw_studio.datasets.split_dataset import SplitDataset
+from bovw_studio.storage.cache import Cache
 from bovw_studio.storage.keys import content_key
-from bovw_studio.work.workers import Work, in_chunks
+from bovw_studio.work.workers import Work
 
 SURVEYING = "Looking for artifacts"
 MEAN_SIDE = 64
 
-_IMAGES_PER_CHUNK = 64
+_IMAGES_PER_CHUNK, _MOST_PER_CHUNK = 48, 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +101,8 @@ class Survey(Check):
             hiding = HideRegion(kind, REGION_DETECTORS[kind].erased_by)
             yield from (Candidate(kind, t, hiding) for t in REGION_DETECTORS[kind].traits(marks))
         for kind, readings in self.readings.items():
+            if kind == SIZE.kind and data and data.dataset.choices.crop_boxes:
+                continue  # A box's size is its object's.
             detector = TRAIT_DETECTORS[kind]
             traits = list(detector.traits(readings))
             if any(len(trait.images) for trait in traits):  # Or there is no level to equalise to.
@@ -109,9 +116,10 @@ class _Seen:
 
     readings: dict[str, Floats]
     """Shaped (entries, fields)."""
-    marks: list[tuple[str, Mark]]
+    marks: list[tuple[str, int, int, Region]]
+    """The kind, the entry within the chunk, the variant and the region."""
     squares: Bytes
-    thumbnails: list[Bytes]
+    thumbnails: Bytes
     tags: list[Tags]
 
 
@@ -127,21 +135,25 @@ def survey_images(dataset: Dataset, work: Work) -> Survey:
 
 def _survey(dataset: Dataset, work: Work) -> Survey:
     searches = {kind: each.prepare(dataset, work) for kind, each in REGION_DETECTORS.items()}
-    look = partial(_look_at, dataset.root, searches)
-    chunks = in_chunks(list(enumerate(dataset.entries)), _IMAGES_PER_CHUNK)
+    look = partial(
+        _remembered, dataset.root, searches, content_key(pickle.dumps(searches)), work.cache
+    )
+    starts = _chunk_starts(dataset.entries)
+    chunks = [dataset.entries[start:stop] for start, stop in pairwise([*starts, None])]
     tables: dict[str, list[Floats]] = {kind: [] for kind in TRAIT_DETECTORS}
     marks: dict[str, list[Mark]] = {kind: [] for kind in searches}
     thumbnails, tags = list[Bytes](), list[Tags]()
     totals = np.zeros((len(dataset.categories), MEAN_SIDE, MEAN_SIDE, 3), np.uint32)
-    for chunk, seen in zip(chunks, work.map(SURVEYING, look, chunks), strict=True):
+    for start, seen in zip(starts, work.map(SURVEYING, look, chunks), strict=True):
         for kind, values in seen.readings.items():
             tables[kind].append(values)
-        for kind, mark in seen.marks:
-            marks[kind].append(mark)
-        thumbnails += seen.thumbnails
+        for kind, at, variant, region in seen.marks:
+            marks[kind].append(Mark(start + at, variant, region))
+        thumbnails.append(seen.thumbnails)
         tags += seen.tags
-        for (index, _), square in zip(chunk, seen.squares, strict=True):
-            totals[dataset.labels[index]] += square
+        for row, square in enumerate(seen.squares, start):
+            totals[dataset.labels[row]] += square
+
     counts = np.array(list(dataset.counts.values()), np.uint32).reshape(-1, 1, 1, 1)
     return Survey(
         count=len(dataset.entries),
@@ -151,24 +163,43 @@ def _survey(dataset: Dataset, work: Work) -> Survey:
         },
         marks={kind: Marks.of(searches[kind].variants, found) for kind, found in marks.items()},
         mean_images=(totals // counts).astype(np.uint8),
-        blind=BlindInputs.of(np.array(thumbnails), tags),
+        blind=BlindInputs.of(np.concatenate(thumbnails), tags),
     )
 
 
-def _look_at(root: Path, searches: dict[str, Search], chunk: Sequence[tuple[int, Entry]]) -> _Seen:
+def _chunk_starts(entries: Sequence[Entry]) -> list[int]:
+    """The images' own digests cut the chunks, so that excluding one image changes only its chunk."""
+    starts = [0]
+    for row, entry in enumerate(entries[1:], 1):
+        if (
+            zlib.crc32(entry.digest.encode()) % _IMAGES_PER_CHUNK == 0
+            or row - starts[-1] == _MOST_PER_CHUNK
+        ):
+            starts.append(row)
+    return starts
+
+
+def _remembered(
+    root: Path, searches: dict[str, Search], searches_key: str, cache: Cache, chunk: Sequence[Entry]
+) -> _Seen:
+    key = content_key("survey of a chunk", list(DETECTORS), searches_key, [e.key for e in chunk])
+    return cache.fetch(key, _Seen, partial(_look_at, root, searches, chunk))
+
+
+def _look_at(root: Path, searches: dict[str, Search], chunk: Sequence[Entry]) -> _Seen:
     readings: dict[str, list[Sequence[float]]] = {kind: [] for kind in TRAIT_DETECTORS}
-    marks: list[tuple[str, Mark]] = []
+    marks: list[tuple[str, int, int, Region]] = []
     squares, thumbnails = [], []
-    for index, entry in chunk:
+    for index, entry in enumerate(chunk):
         image = read_image(root, entry, WORKING_SIDE)
         given = DetectorInput.of(root, entry, image, find_border(image))
         for kind, search in searches.items():
-            marks += [(kind, Mark(index, at, Region.of(mask))) for at, mask in search.find(given)]
+            marks += [(kind, index, at, Region.of(mask)) for at, mask in search.find(given)]
         for kind, detector in TRAIT_DETECTORS.items():
             readings[kind].append(detector.measure(given))
         squares.append(cv2.resize(image, (MEAN_SIDE, MEAN_SIDE)))
         thumbnails.append(thumbnail_of(image))
     arrays = {kind: np.array(values, np.float32) for kind, values in readings.items()}
     return _Seen(
-        arrays, marks, np.array(squares), thumbnails, [read_tags(root, e) for _, e in chunk]
+        arrays, marks, np.array(squares), np.array(thumbnails), [read_tags(root, e) for e in chunk]
     )

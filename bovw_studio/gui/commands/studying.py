@@ -145,8 +145,11 @@ class Studying(Commands):
         def show() -> None:
             self.document.go(Link("Compare", title="Studies"))
             self.tasks.soon(self.find_words, last=True)
+            self.tasks.soon(self.train_pending, last=True)
 
-        self.operate(STUDY, "Retraining", operations.retrain, repair, then=show)
+        self.operate(
+            STUDY, "Retraining", partial(operations.retrain, hastily=True), repair, then=show
+        )
 
     def sweep(self, sizes: list[int]) -> None:
         self.tasks.cancel(CLASSIFIERS)  # The sweep trains them itself.
