@@ -14,6 +14,7 @@ from benchmarks.running import print_table
 from bovw_studio.checks.artifacts.survey import survey_images
 from bovw_studio.checks.backdrops import find_backdrops, subject_finder
 from bovw_studio.checks.baselines import blind_baselines
+from bovw_studio.checks.check import Effort
 from bovw_studio.checks.columns import Columns
 from bovw_studio.checks.findings import find_findings
 from bovw_studio.datasets.dataset import Dataset
@@ -52,7 +53,7 @@ def quiet_runs(dataset: Dataset, settings: Settings, runs: int, work: Work) -> C
         baselines = list(blind_baselines(design, survey, work).values())
         candidates = [*survey.candidates(), *Columns().candidates(design)]
         if finder:
-            backdrops = find_backdrops(design, None, finder, work)
+            backdrops = find_backdrops(design, Effort.EVERY_IMAGE, finder, work)
             baselines += backdrops.baselines().values()
             candidates += backdrops.candidates(design)
         no_finding = not find_findings(candidates, labels, study.categories, design.split)

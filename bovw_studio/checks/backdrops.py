@@ -22,7 +22,7 @@ from bovw_studio.checks.baselines import (
     guesses,
     measure_guesses,
 )
-from bovw_studio.checks.check import Check, CheckInput
+from bovw_studio.checks.check import Check, CheckInput, Effort
 from bovw_studio.checks.findings import Finding
 from bovw_studio.checks.intervention import Intervention, RepairStep
 from bovw_studio.checks.kind import Kind
@@ -140,15 +140,19 @@ class Backdrops(Check):
             # All is subject, and the model is its own control.
             none = np.full(len(given.data.dataset.entries), -1)
             return cls(finder.moved, np.ones((len(none), CELLS, CELLS), bool), none, None, none)
-        sample = None if given.examines_all else sample_of(given.data)
-        return find_backdrops(given.data, sample, finder, work)
+        return find_backdrops(given.data, given.effort, finder, work)
+
+    @property
+    def effort(self) -> Effort:
+        if self.sample is None or self.by_subject is None:
+            return Effort.EVERY_IMAGE
+        return Effort.CONTROLLED_SAMPLE if self.by_subject.max() >= 0 else Effort.SAMPLE
 
     def is_current(self, given: CheckInput) -> bool:
         finder = subject_finder(given)
         if finder and self.by_subject is None:
             return finder.moved.items() <= self.moved.items()
-        is_enough = self.sample is None or not given.examines_all
-        return bool(finder and finder.moved == self.moved and is_enough)
+        return bool(finder and finder.moved == self.moved and self.effort >= given.effort)
 
     def validate(self, data: SplitDataset) -> None:
         categories = len(data.dataset.categories)
@@ -227,10 +231,11 @@ def sample_of(data: SplitDataset) -> Bools | None:
 
 
 def find_backdrops(
-    data: SplitDataset, sample: Bools | None, finder: SubjectFinder, work: Work
+    data: SplitDataset, effort: Effort, finder: SubjectFinder, work: Work
 ) -> Backdrops:
     """Train one model on the images without their subjects, and one on the subjects alone."""
     root, entries, vocabulary = data.dataset.root, data.dataset.entries, finder.vocabulary
+    sample = None if effort == Effort.EVERY_IMAGE else sample_of(data)
     examined = np.ones(len(entries), bool) if sample is None else sample
     rows, subjects = np.flatnonzero(examined), np.ones((len(entries), CELLS, CELLS), bool)
     likenesses = np.ones(len(entries))
@@ -243,9 +248,10 @@ def find_backdrops(
     around[rows] = np.concatenate(
         [*replace(work, helpers=None).map(EMBEDDING_BACKDROPS, embed, chunks)]
     )
-    cut_out = [replace(e, retouches=(*e.retouches, keeping(own))) for e, own in pairs]
-    bits = vocabulary.bits_here
-    alone[rows] = [*reduce_tokens(EMBEDDING_SUBJECTS, _embedding, root, cut_out, bits, work)]
+    if has_control := sample is None or effort > Effort.SAMPLE:
+        cut_out = [replace(e, retouches=(*e.retouches, keeping(own))) for e, own in pairs]
+        bits = vocabulary.bits_here
+        alone[rows] = [*reduce_tokens(EMBEDDING_SUBJECTS, _embedding, root, cut_out, bits, work)]
 
     fit, train = partial(_linear_model, len(data.dataset.categories), work), data.split.train
 
@@ -254,7 +260,7 @@ def find_backdrops(
         return guesses(data, fit, vectors, training, others, work)
 
     seen = np.asarray(around.any(axis=1))
-    suggested, by_subject = guess(around, seen), guess(alone, examined)
+    suggested, by_subject = guess(around, seen), guess(alone, examined & has_control)
     likeness = float(np.median(likenesses[seen & train])) if (seen & train).any() else 1.0
     baseline = measure_guesses(data, suggested)
     return Backdrops(finder.moved, subjects, suggested, baseline, by_subject, likeness, sample)

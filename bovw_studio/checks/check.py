@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
@@ -27,6 +28,14 @@ if TYPE_CHECKING:
 C = TypeVar("C", bound="Check")
 
 
+class Effort(IntEnum):
+    """How much a costly check must examine. It rises for as long as the result leaves a doubt."""
+
+    SAMPLE = 0
+    CONTROLLED_SAMPLE = 1
+    EVERY_IMAGE = 2
+
+
 @dataclass(frozen=True, eq=False)
 class CheckInput:
     """All that a check may look at. No trained model is among it."""
@@ -41,8 +50,7 @@ class CheckInput:
     """Of the repair after which the images hold only their subjects."""
     results: "tuple[Check, ...]" = ()
     """Of the checks that have run so far."""
-    examines_all: bool = False
-    """Whether a costly check must see every image, since its sample has left a doubt."""
+    effort: Effort = Effort.SAMPLE
 
     def result(self, check: type[C]) -> C:
         """Return the result of a check that has run and that applies."""

@@ -9,7 +9,6 @@ search for each of many shuffles of them. That gives an exact p-value, which pay
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.cluster import KMeans
 
 from bovw_studio.arrays import Bools, Floats, Ints
 
@@ -78,6 +77,8 @@ def find_error_region(vectors: Floats, wrong: Bools, cases: Ints, seed: int) -> 
 
 def kinds_in(members: Ints, vectors: Floats, wrong: Bools) -> list[Ints]:
     """Part a region that joins unlike kinds of image, each with mistakes of its own."""
+    from sklearn.cluster import KMeans  # Every command would wait half a second for it.
+
     offsets = vectors[members] - np.delete(vectors, members, axis=0).mean(axis=0)
     if len(np.unique(offsets, axis=0)) < 2 * MIN_IMAGES:
         return [members]

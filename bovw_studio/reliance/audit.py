@@ -8,7 +8,7 @@ import numpy as np
 
 from bovw_studio.arrays import require, within
 from bovw_studio.checks.annotations import Annotations
-from bovw_studio.checks.check import Check, CheckInput
+from bovw_studio.checks.check import Check, CheckInput, Effort
 from bovw_studio.checks.findings import Finding
 from bovw_studio.checks.results import CheckResults, run_checks
 from bovw_studio.errors import ModelError
@@ -222,9 +222,10 @@ def run_audit(
         checks, verdicts, trials = run_checks(given, work, [*shared, *own]), {}, {}
         random_split = measure_random_split(study, checks, work)
 
-    if any(sample_leaves_doubt(study, name, checks) for name in models if name not in verdicts):
-        checks = run_checks(replace(given, examines_all=True), work, checks.results)
-        verdicts, trials = {}, {}
+    for effort in (Effort.CONTROLLED_SAMPLE, Effort.EVERY_IMAGE):
+        if any(sample_leaves_doubt(study, name, checks) for name in models if name not in verdicts):
+            checks = run_checks(replace(given, effort=effort), work, checks.results)
+            verdicts, trials = {}, {}
     checker = best_multiclass(study)
     suspects = find_suspects(study, checker)
     for name in (each for each in models if each not in verdicts):

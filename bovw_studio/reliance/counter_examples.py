@@ -152,7 +152,7 @@ def find_counter_examples(
 
 
 def sample_leaves_doubt(study: Study, classifier: str, checks: CheckResults) -> bool:
-    """Say whether backdrops and the control, which have seen only a sample, must see every image.
+    """Say whether the backdrops or the control must be examined further than they have been.
 
     A sample may clear a model, and never convicts it. Where counter-examples are rare it holds too few
     of them to clear anyone, so none is lost.

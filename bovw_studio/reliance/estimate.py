@@ -30,7 +30,8 @@ def audit_stages(dataset: Dataset, settings: Settings, jobs: int) -> dict[str, f
     stages |= estimate_stages(dataset, settings, [settings.first_model], jobs)
     if "embedding" in settings.available:
         share = sample_size(images, len(dataset.categories)) / images
-        stages |= dict.fromkeys((EMBEDDING_BACKDROPS, EMBEDDING_SUBJECTS), share * one_pass)
+        stages[EMBEDDING_BACKDROPS] = share * one_pass
+        stages |= {EMBEDDING_SUBJECTS: one_pass} if share == 1 else {}
     views = min(_MOST_VIEWS, _VIEWS_PER_CATEGORY * len(dataset.categories), 3 * images)
     return stages | {TESTING: one_pass * views / images}
 
@@ -42,8 +43,8 @@ def estimate_audit(dataset: Dataset, settings: Settings, jobs: int) -> tuple[flo
     # A dataset with no findings needs no experiment, and one with many needs trials of repairs too.
     least = sum(stages.values()) - stages[TESTING]
     most = sum(stages.values()) + stages[TESTING]
-    if EMBEDDING_BACKDROPS in stages:  # The sample may leave a doubt.
-        most += 2 * (seconds_to_encode(dataset, settings) / jobs - stages[EMBEDDING_BACKDROPS])
+    if EMBEDDING_BACKDROPS in stages and EMBEDDING_SUBJECTS not in stages:
+        most += 2 * seconds_to_encode(dataset, settings) / jobs  # The sample may leave a doubt.
     return usual + least, _SLOWEST * (usual + most)
 
 

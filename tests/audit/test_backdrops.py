@@ -173,7 +173,8 @@ def test_a_sample_may_clear_a_model_and_every_image_is_examined_to_convict_one(s
     with monkeypatch.context() as patch:
         patch.setattr("bovw_studio.reliance.audit.sample_leaves_doubt", lambda *_: False)
         project.audit(classifier="embedding")
-    assert np.array_equal(examined(project).by_subject >= 0, sample)
+    assert np.array_equal(examined(project).suggested >= 0, sample)
+    assert examined(project).by_subject.max() == -1
     assert {f.category for f in current(project).audit.checks.findings if f.kind == "backdrop"}
 
     suggested = np.array(study.categories)[examined(whole).suggested]
