@@ -22,6 +22,7 @@ from bovw_studio.api.project import Operation, Project
 from bovw_studio.api.report import Report
 from bovw_studio.datasets.checking import check_dataset
 from bovw_studio.datasets.choices import ROLES, Choices, Role
+from bovw_studio.datasets.demo import make_demo
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.datasets.downloads import SAMPLES, download_sample
 from bovw_studio.datasets.in_memory.columns import Column, ImageColumns, columns_of
@@ -42,10 +43,11 @@ from bovw_studio.project.file import (
 )
 from bovw_studio.report.as_json import Json, dataset_summary
 from bovw_studio.storage.destinations import check_not_input, check_outside
+from bovw_studio.storage.folders import new_folder
 from bovw_studio.storage.real_paths import real_path
 from bovw_studio.work.progress import Progress
 
-__all__ = ["Project", "Report", "audit", "download", "load", "run", "scan"]
+__all__ = ["Project", "Report", "audit", "demo", "download", "load", "run", "scan"]
 
 YOURS = "mine"
 """The name of the model that `audit` is given."""
@@ -145,6 +147,13 @@ def run(
 def load(path: AnyPath) -> Project:
     """Open a .bovw file of this or any earlier release. The file runs no code."""
     return Project._of(open_project(Path(path)))
+
+
+@validated
+def demo(folder: AnyPath, **resources: Unpack[Resources]) -> None:
+    """Draw the demo's dataset into a new folder. It has artifacts, copies and a weak slice to find."""
+    with keywords.using(resources) as work, new_folder(Path(folder)) as draft:
+        make_demo(draft, work, with_mishaps=True)
 
 
 def download(name: str, folder: AnyPath | None = None, *, progress: Progress | None = None) -> Json:

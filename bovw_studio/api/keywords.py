@@ -28,6 +28,10 @@ def _as_list(value: object) -> list[object]:
     return [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
 
 
+def _as_posix(path: str | PathLike[str]) -> str:
+    return path if isinstance(path, str) else Path(path).as_posix()
+
+
 AnyPath = str | PathLike[str]
 Several = Annotated[Iterable[T], pydantic.BeforeValidator(_as_list), pydantic.AfterValidator(list)]
 
@@ -45,7 +49,7 @@ class Resources(TypedDict, total=False):
 class Reading(TypedDict, total=False):
     """How to read a dataset. Each is worked out unless it is given, and "none" uses none."""
 
-    table: str | None
+    table: Annotated[AnyPath, pydantic.AfterValidator(_as_posix)] | None
     file_column: str | None
     label_column: str | None
     split_column: str | None

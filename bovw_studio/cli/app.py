@@ -80,6 +80,7 @@ for _command in (
     models.remove_model,
     studies.export_model,
     datasets.locate,
+    datasets.demo,
     datasets.download,
 ):
     app.command()(_command)

@@ -67,8 +67,19 @@ def locate(
     say(f"{path} now finds its dataset in {dataset}.")
 
 
+def demo(
+    context: Context,
+    folder: Annotated[Path, Argument(metavar="FOLDER", help="New or empty.")],
+    jobs: options.Jobs = None,
+) -> None:
+    """Draw the demo's dataset, which has artifacts, copies and a weak slice to find."""
+    with options.resources_in(context) as resources:
+        bovw.demo(folder, **resources)
+    say(f'The demo is in {folder}. Try: bovw audit "{folder}" --preset standard')
+
+
 def download(
-    name: Annotated[str, Argument(help="caltech101, mnist or dinov2-small.")],
+    name: Annotated[str, Argument(help="caltech101, mnist, dinov2-small or siglip-base.")],
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FOLDER", help="Default: your data folder.")
     ] = None,

@@ -9,7 +9,9 @@ from functools import lru_cache
 from bovw_studio.datasets.dataset import Dataset
 from bovw_studio.datasets.oddities import MASK, stem_if_mask, stem_of
 
-_KIND_OF_FILE = re.compile(r"(jpeg|png)?(images?|imgs?)|labels?|annotations?|masks?|[\W_]")
+_KIND_OF_FILE = re.compile(
+    r"(jpeg|png)?(images?|imgs?)|segmentation(class|object)?|labels?|annotations?|masks?|[\W_]"
+)
 _Key = tuple[str, ...]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from bovw_studio.datasets.choices import NONE
 from bovw_studio.datasets.dataset import FOLDERS, Dataset
 from bovw_studio.datasets.names import are_sources, in_mask_folder, part_named, tidy
-from bovw_studio.datasets.path_labels import label_in_name
+from bovw_studio.datasets.path_labels import labels_in_names
 from bovw_studio.datasets.walking import Listing
 from bovw_studio.wording import counted, listed
 
@@ -44,7 +44,7 @@ def questions_about(dataset: Dataset, listing: Listing) -> Iterator[str]:
 def names_on_offer(dataset: Dataset) -> Iterator[str]:
     """Yield a remark if the images have no labels, and their files' names may hold some."""
     if not (dataset.has_labels or dataset.choices.labels_from_names):
-        names = Counter(label_in_name(entry.path) for entry in dataset.entries)
+        names = Counter(labels_in_names(dataset.positions).values())
         if "" not in names and 1 < len(names) <= len(dataset.entries) / _IMAGES_PER_NAME:
             yield (
                 f"The images have no labels, but their names suggest {listed(sorted(names))}. If those "

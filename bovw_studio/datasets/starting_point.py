@@ -102,6 +102,8 @@ def _root_of_table(table: Path, encoding: str) -> Path:
             root = Path(os.path.commonpath(found))
             if not Path.home().is_relative_to(root):  # That would list a whole disk.
                 return root
+    if table.parent.name.lower() in ("annotations", "labels"):  # As COCO keeps its files.
+        return table.parent.parent
     raise DatasetError(
         f"There are no images beside {table.name}, and its paths lead to no one folder. Open the "
         "folder of the images, and choose this file as the table (--table)."

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 
 import numpy as np
 import PIL.Image
@@ -251,3 +252,28 @@ def test_given_boxes_overrule_the_networks_guess_at_the_subject(tmp_path, with_w
     )
     assert subjects[:, :8, :4].all()
     assert subjects.mean() == 1 / 8
+
+
+def test_lists_of_names_that_disagree_are_asked_about(read):
+    with pytest.raises(
+        ChoiceError, match=r"coco\.yaml and data\.yaml name the classes differently"
+    ):
+        read(yolo(SINGLE) | {"coco.yaml": "names: [person, bicycle, car]"})
+    assert read({}, table="data.yaml").counts == {"cat": 8, "dog": 8}
+
+
+def test_yolos_own_file_gives_the_split_whatever_else_lies_beside_it(read):
+    files = {
+        re.sub(r"/(\d+)\.", lambda n: f"/{'ab'[int(n[1]) > 9]}/{n[1]}.", path): content
+        for path, content in yolo(SINGLE).items()
+    }
+    files["data.yaml"] += "\ntrain: ../images/a\nval: images/b"
+    dataset = read(files | pictures([[]], "runs/predict/x{}.png"))
+    assert dataset.counts == {"cat": 8, "dog": 8}
+    assert [entry.part for entry in dataset.entries] == ["train"] * 10 + ["validation"] * 6
+
+
+def test_a_turned_box_is_the_upright_one_round_it(read):
+    files = cvat([[("cat", (12, 16, 42, 24))]])
+    files["annotations.xml"] = files["annotations.xml"].replace("<box", '<box rotation="90"')
+    assert read(files).entries[0].boxes[0].edges == "23 5 31 35"

@@ -172,12 +172,22 @@ def as_tar(files):
     return file.getvalue()
 
 
-def tar_shards(root):
+def tar_shards(root, suffix="cls", content="{}"):
     for at in range(4):
         items = ITEMS[4 * at : 4 * at + 4 + 4 * (at == 3)]
         files = {f"{n}.png": png(pixels_of(n)) for n, _, _ in items}
-        files |= {f"{n}.cls": label.encode() for n, label, _ in items}
+        files |= {f"{n}.{suffix}": content.replace("{}", label).encode() for n, label, _ in items}
         put(root, {f"pets-{items[0][2]}-{at:04}.tar": as_tar(files)})
+
+
+def tar_shards_with_json(root):
+    tar_shards(root, "json", '{"key": 1, "label": "{}"}')
+
+
+def hdf5_columns(root):
+    with h5py.File(put(root, {"README": ""}) / "set.h5", "w") as file:
+        numbers, file["labels"], file["split"] = map(list, zip(*ITEMS, strict=True))
+        file["images"] = np.stack([*map(pixels_of, numbers)])
 
 
 def hdf5_groups(root):
@@ -205,7 +215,10 @@ def hub_cache(root):
         link.symlink_to(put(root, {f"blobs/{at}": content}) / f"blobs/{at}")
 
 
-@pytest.mark.parametrize("write", [tar_shards, hdf5_groups, parquet_of_paths, hub_cache])
+@pytest.mark.parametrize(
+    "write",
+    [tar_shards, tar_shards_with_json, hdf5_columns, hdf5_groups, parquet_of_paths, hub_cache],
+)
 def test_more_containers_give_their_labels_sides_and_pixels(tmp_path, write):
     write(tmp_path / "set")
     bovw.run(tmp_path / "set", project=tmp_path / "p.bovw", **PIXELS)

@@ -3,7 +3,7 @@ import pytest
 import bovw_studio as bovw
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.discovery import list_dataset
-from bovw_studio.datasets.path_labels import label_in_name
+from bovw_studio.datasets.path_labels import labels_in_names
 from bovw_studio.errors import ChoiceError, DatasetError
 from bovw_studio.work.progress import Progress
 from tests.datasets.forms import as_csv, pixels_of, png, put
@@ -37,13 +37,34 @@ def test_a_labelling_tools_tags_overrule_the_folders(tmp_path):
         ("cloudy12.jpg", "cloudy"),
         ("cat_a1b2c3d4e5.jpg", "cat"),
         ("cat_7_jpg.rf.0f3a9c77d2.jpg", "cat"),
-        ("3_120.jpg", "3"),
         ("猫_1.jpg", "猫"),
         ("000123.jpg", ""),
     ],
 )
 def test_the_label_in_a_name_is_its_first_words(name, label):
-    assert label_in_name(name) == label
+    assert labels_in_names([name, "owl_1.jpg", "hen_1.jpg"])[name] == label
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [
+        ("IMG_{n}_{a}.png", COUNTS),
+        ("{b}_{n}.png", "01"),
+        ("class{b}_{n}.png", ["class0", "class1"]),
+    ],
+)
+def test_what_all_names_share_is_no_label(tmp_path, name, labels):
+    found = bovw.scan(put(tmp_path, images(name)), labels_from_names=True)
+    assert found["classes"] == dict.fromkeys(labels, 8)
+
+
+def test_a_side_in_a_name_is_the_split(tmp_path):
+    files = {
+        k.replace("_0_", "_train_").replace("_1_", "_test_"): v
+        for k, v in images("{a}_{b}_{n}.png").items()
+    }
+    found = bovw.scan(put(tmp_path, files), labels_from_names=True)
+    assert (found["classes"], found["sides"]) == (COUNTS, {"train": 8, "test": 8})
 
 
 def test_labels_in_names_are_offered_and_never_assumed(tmp_path):
@@ -76,7 +97,7 @@ def test_a_table_may_lie_anywhere_and_is_never_written_to(tmp_path):
     put(tmp_path, images("photos/{n}.png") | {"test/labels.csv": table("{n}.png")})
     with pytest.raises(DatasetError, match=r"no images beside labels\.csv.*--table"):
         bovw.scan(file)
-    project, before = bovw.run(root, table=str(file), preset="pixels"), file.read_bytes()
+    project, before = bovw.run(root, table=file, preset="pixels"), file.read_bytes()
     project.edit(relabel={"0.png": "dog"})
     project.repair(tmp_path / "clean", findings=[])
     with pytest.raises(bovw.BovwError, match=r"labels\.csv"):

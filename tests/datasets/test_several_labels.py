@@ -36,6 +36,7 @@ def flags(own, yes, no):
 FORMS = {
     "bars": in_cells("|".join),
     "semicolons": in_cells("; ".join),
+    "commas": in_cells(", ".join),
     "spaces": in_cells(" ".join),
     "lists": in_cells(str),
     "a row for each": {"t.csv": as_csv([("file", "label"), *((f, a) for f, s in ROWS for a in s)])},
@@ -70,6 +71,8 @@ def test_a_target_is_studied_against_the_rest_and_its_companions_are_attributes(
         "skis" if "skis" in s else "not skis" for s in SETS
     ]
     assert dataset.other_columns == ("person",)
+    if "labels" in FORMS[form].get("t.csv", "")[:12]:
+        assert read(tmp_path, {}, target="skis", label_column="labels").counts == dataset.counts
     assert [e.cells == (PRESENT,) for e in dataset.entries] == ["person" in own for own in SETS]
     with pytest.raises(ChoiceError, match="skis"):
         read(tmp_path, {}, target="skies")

@@ -37,6 +37,7 @@ class _Stored:
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     read: Callable[[], Array]
+    is_pickled: bool = False
 
 
 _Arrays = dict[str, _Stored]
@@ -50,7 +51,7 @@ def array_images(path: Path) -> list[Array]:
 
 
 def array_rows(path: Path) -> list[list[object]]:
-    """Return a header, and then a row with each image's split and labels."""
+    """Return a header, and then a row with each image's split, labels and other values."""
     rows: list[list[object]] = []
     with _opened(path) as arrays:
         pairs = _pairs(path, arrays)
@@ -65,14 +66,23 @@ def array_rows(path: Path) -> list[list[object]]:
                 )
             side = part_named(_IMAGES.sub("", images).strip("_/")) or ""
             rows += ([side, *_as_list(own)] for own in labels.reshape(count, -1))
+        others = {
+            name: _as_list(own.read())
+            for name, own in arrays.items()
+            if own.shape == (len(rows),)
+            and name not in (listing, *pairs.values())
+            and not own.is_pickled
+        }
     if len(array_images(path)) != len(rows) or not rows:
         raise DatasetError(f"{path.name} holds no images.")
-    if (width := len(rows[0]) - 1) > 1:
-        return [["split", *(names if len(names) == width else map(str, range(width)))], *rows]
+    width, named = len(rows[0]) - 1, dict[object, object](enumerate(names))
+    headings = ["label"] if width == 1 else names if len(names) == width else map(str, range(width))
     # Numbers from 1, or any that the list lacks, would be given the wrong names.
-    named = dict[object, object](enumerate(names))
-    named = named if named.keys() >= {label for _, label in rows} - {-1} else {}
-    return [["split", "label"], *([side, named.get(n) if named else n] for side, n in rows)]
+    if width == 1 and named and named.keys() >= {label for _, label in rows} - {-1}:
+        rows = [[side, named.get(label)] for side, label in rows]
+    table = [["split", *headings, *others]]
+    table += ([*row, *(own[at] for own in others.values())] for at, row in enumerate(rows))
+    return table if any(side for side, *_ in rows) else [row[1:] for row in table]
 
 
 def _as_list(values: Array) -> list[Any]:
@@ -117,7 +127,7 @@ def _in_npz(path: Path, npz: NpzFile, name: str) -> _Stored:
             )
         return npz[name]
 
-    return _Stored(shape, dtype, read)
+    return _Stored(shape, dtype, read, dtype.hasobject)
 
 
 def _pairs(path: Path, arrays: _Arrays) -> dict[str, str]:

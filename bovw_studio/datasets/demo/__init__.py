@@ -1,7 +1,8 @@
 """A small synthetic dataset, drawn on the spot, with three artifacts planted in it.
 
 `fish` has a black frame, `house` is rotated, and `car` carries a watermark. With its mishaps, most
-rockets also bear a letter, some flowers are crops of others, and a balloon lies among the sailboats.
+rockets also bear a letter, some flowers are crops of others, a balloon lies among the sailboats, and
+some balloons are so far away that a model misses them.
 """
 
 import io
@@ -18,6 +19,8 @@ from bovw_studio.storage.files import drafting, writing_to
 from bovw_studio.work.workers import Work, in_chunks
 
 _MARKER = ".synthetic-demo"
+_EDITION = b"Drawn by BoVW Studio, with distant balloons.\n"
+"""A later edition may only add images, since saved projects need the earlier ones."""
 _JPEG_QUALITY = 88
 _IMAGES_PER_CHUNK = 12
 _SECONDS_TO_WAIT = 120
@@ -48,19 +51,19 @@ def make_demo(
         for name, number, image in mishaps(images_per_category, seed) if with_mishaps else ():
             work.progress.check()
             (folder / _path(name, number)).write_bytes(_jpeg(image))
-        (folder / _MARKER).write_text("Drawn by BoVW Studio.\n", encoding="utf-8")
+        (folder / _MARKER).write_bytes(_EDITION)
 
 
 def demo_folder(work: Work) -> Path:
     """Return the demo's folder in the cache, drawn first if need be. It appears whole or not at all."""
     # Not the folder of release 1.0.0, whose saved projects need its images as they were.
     folder = work.cache.folder / "demo" / "Drawn demo"
-    if is_demo(folder):
+    if _is_current(folder):
         return folder
     with writing_to(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with drafting(folder, folder.parent, _SECONDS_TO_WAIT) as draft:
-            if not is_demo(folder):  # Another instance may have drawn it while this one waited.
+            if not _is_current(folder):  # Another instance may have drawn it while this one waited.
                 make_demo(draft, work, with_mishaps=True)
                 shutil.rmtree(folder, ignore_errors=True)
                 draft.rename(folder)
@@ -70,6 +73,10 @@ def demo_folder(work: Work) -> Path:
 def is_demo(root: Path) -> bool:
     """Return whether `make_demo` drew this dataset."""
     return (root / _MARKER).is_file()
+
+
+def _is_current(folder: Path) -> bool:
+    return is_demo(folder) and (folder / _MARKER).read_bytes() == _EDITION
 
 
 def _draw_files(pictures: Sequence[tuple[Category, int]], seed: int) -> dict[str, bytes]:

@@ -21,6 +21,8 @@ _SUPERSAMPLING = 3
 _GRAIN_LEVELS = 4
 _CROPS = 6
 _UNUSED_NUMBER = 900
+_DISTANT, _DISTANT_ZOOM = 0.2, 0.4
+"""The share of the usual number that are balloons far away, and so a weak slice."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ CATEGORIES = (
 )
 
 
-def draw_picture(category: Category, number: int, seed: int) -> Image:
+def draw_picture(category: Category, number: int, seed: int, zoom: float = 1) -> Image:
     """Draw a category's picture, which depends on nothing but these arguments."""
     position = CATEGORIES.index(category)
     rng = np.random.default_rng([seed, position, number])
@@ -71,7 +73,7 @@ def draw_picture(category: Category, number: int, seed: int) -> Image:
     _scatter_props(pen, rng, centre)
     if category.draw_object:
         size, tilt = rng.uniform(0.92, 1.24), rng.uniform(-10, 10)
-        category.draw_object(pen.at(centre, size, tilt, mirror=rng.random() < 0.5), rng)
+        category.draw_object(pen.at(centre, zoom * size, tilt, mirror=rng.random() < 0.5), rng)
     else:
         # As many edges as an object has, or the background would measure as blurred.
         first = rng.uniform(0, 360)
@@ -98,6 +100,9 @@ def mishaps(images_per_category: int, seed: int) -> Iterator[tuple[str, int, Ima
         yield "flower", flowers + number, artifacts.cropped(draw_picture(flower, number, seed), rng)
     sailboats = by_name["sailboat"].count(images_per_category)
     yield "sailboat", sailboats, draw_picture(balloon, _UNUSED_NUMBER, seed)
+    first = balloon.count(images_per_category)
+    for number in range(first, first + round(_DISTANT * images_per_category)):
+        yield "balloon", number, draw_picture(balloon, number, seed, _DISTANT_ZOOM)
 
 
 def _scatter_props(pen: Pen, rng: Generator, centre: complex) -> None:

@@ -98,6 +98,7 @@ def _lists_among(values: set[str], choices: Choices) -> dict[str, Labels]:
     """Return the values that hold several labels, each with its labels."""
     if all(map(_PYTHON_LIST.fullmatch, values)):  # As pandas writes a column of lists.
         return {value: _parts(re.sub(r"""['"]""", "", value[1:-1]), ",") for value in values}
+    target = choices.target.casefold() if choices.has_target else ""
     for separator in f"{LIST_SEPARATOR};, ":
         lists = {value: _parts(value, separator) for value in values if separator in value}
         alone, parts = values - lists.keys(), {part for own in lists.values() for part in own}
@@ -105,12 +106,12 @@ def _lists_among(values: set[str], choices: Choices) -> dict[str, Labels]:
         is_list = alone.issuperset if separator in ", " else alone.intersection
         lengths = {len(lists.get(value, [value])) for value in values}
         are_combinations = 2 * len(parts | alone) <= len(values) and len(lengths) > 2
-        holds_target = choices.target in parts and (
-            separator not in ", " or choices.target not in values
+        holds_target = target in map(str.casefold, parts) and not (
+            separator == " " and target in map(str.casefold, values)
         )
         # Naming the column, and no target, says that a label with spaces is one.
-        is_one = separator == " " and bool(choices.label_column)
-        if holds_target or (are_combinations and (choices.target or not is_one)):
+        is_one = separator == " " and bool(choices.label_column) and not choices.target
+        if holds_target or (are_combinations and not is_one):
             return lists
         if not is_one and any(map(is_list, lists.values())):
             return {v: own for v, own in lists.items() if separator != " " or is_list(own)}

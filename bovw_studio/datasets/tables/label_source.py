@@ -1,5 +1,6 @@
 """Whether the tables or the folders give the labels. Where both could, the user must say."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,6 +14,8 @@ from bovw_studio.datasets.tables.label_table import LabelTable, label_table
 from bovw_studio.datasets.tables.roles import are_one_to_one, roles_in
 from bovw_studio.errors import ChoiceError
 from bovw_studio.wording import close_match, listed
+
+_IMAGES = re.compile(r"(jpeg|png)?images", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,12 @@ def choose_label_source(
     # A test.csv that hides its labels may still have one other column.
     if any(each.roles.basis != "list" for each in tables if each.roles.labels):
         tables = [_without_labels(each) if each.roles.basis == "list" else each for each in tables]
-    tables = _without_box_labels(tables, has_categories=bool(categories), choices=choices)
+    annotated = {p: row for t in tables if t.frame.annotations for p, row in t.by_image.items()}
+    if annotated and all(
+        row.part or _IMAGES.fullmatch(folders.get(p, "")) for p, row in annotated.items()
+    ):
+        categories = ()  # The other folders are the tool's own, such as its predictions.
+    tables = _without_box_labels(tables, len(folders) if categories else 0, choices)
     is_chosen = bool(choices.table or choices.label_column or choices.crop_boxes)
     is_chosen |= choices.has_target and choices.target not in categories
     if any(each.roles.labels for each in tables) and (is_chosen or not categories):
@@ -70,16 +78,19 @@ def choose_label_source(
 
 
 def _without_box_labels(
-    tables: list[LabelTable], *, has_categories: bool, choices: Choices
+    tables: list[LabelTable], in_folders: int, choices: Choices
 ) -> list[LabelTable]:
-    """Boxes only show the subject where another table labels the images, or all say "object"."""
+    """Boxes only show the subject where another table labels the images.
+
+    So they do beside folders that label so many images, if few have boxes, or all say "object".
+    """
     boxed = [each for each in tables if each.frame.annotations and each.roles.basis == "likely"]
     labels = {label for table in boxed for row in table.rows for label in row.labels}
     others = [each for each in tables if each.roles.labels and each not in boxed]
     are_wanted = choices.target in labels or (choices.crop_boxes and len(labels) > 1)
-    unused = (
-        others if are_wanted else boxed if others or (has_categories and len(labels) < 2) else []
-    )
+    are_few = 2 * sum(len(each.by_image) for each in boxed) <= in_folders
+    only_show = others or (in_folders and (len(labels) < 2 or are_few))
+    unused = others if are_wanted else boxed if only_show else []
     return [_without_labels(each) if each in unused else each for each in tables]
 
 
@@ -118,9 +129,10 @@ def _reconciled(table: LabelTable, folders: Mapping[str, str]) -> LabelTable:
         # A code for each category agrees too, but a few rows that differ are corrections.
         if ours == theirs or (2 * len(shared) > len(folders) and are_one_to_one(ours, theirs)):
             return _without_labels(table)
+    titles = ",".join(map(table.frame.title, table.roles.labels))
     raise ChoiceError(
         f"The folders and {table.describe(table.roles.labels)} of {table.name} could each give the "
-        "labels. Choose that as the label column (--label-column), or none to use the folders."
+        f"labels. Choose “{titles}” as the label column (--label-column), or none to use the folders."
     )
 
 

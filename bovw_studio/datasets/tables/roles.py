@@ -173,6 +173,8 @@ def _split_column(frame: Frame, free: list[int]) -> tuple[int, ...]:
         or is_numbered_split(frame, at)
     ]
     by_content = [at for at in free if names_sides(at) or side_flagged(frame, at)]
+    if not any(frame.header) and re.search("partition|split", frame.sheet.path, re.IGNORECASE):
+        by_content += [at for at in free if is_numbered_split(frame, at)]
     return tuple(([at for at in headed if at in by_content] or by_content or headed)[:1])
 
 

@@ -1,12 +1,14 @@
-"""A small file for each image: YOLO's .txt, Pascal VOC's .xml, or the .cls of a WebDataset."""
+"""A small file for each image: YOLO's .txt, Pascal VOC's .xml, or a WebDataset's .cls or .json."""
 
+import json
 import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from types import MappingProxyType
 from typing import NamedTuple
 
 import yaml
@@ -15,14 +17,15 @@ from bovw_studio.datasets.boxes import around
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.companions import images_of
 from bovw_studio.datasets.dataset import Skipped
-from bovw_studio.datasets.files import open_file
+from bovw_studio.datasets.files import find_file, open_file
+from bovw_studio.datasets.names import part_in_path
 from bovw_studio.datasets.oddities import stem_if_mask, stem_of
 from bovw_studio.datasets.tables.annotated import Annotated, AnnotationSheet
-from bovw_studio.datasets.tables.sheet import UnreadableTableError
+from bovw_studio.datasets.tables.sheet import UnreadableTableError, as_text
 from bovw_studio.datasets.tables.text import decoded
 from bovw_studio.datasets.tables.xml_forms import of_voc, parse_xml
 from bovw_studio.datasets.walking import Listing
-from bovw_studio.errors import DatasetError
+from bovw_studio.errors import ChoiceError, DatasetError
 from bovw_studio.work.progress import Progress
 
 YAML = (".yaml", ".yml")
@@ -30,15 +33,17 @@ MAX_FILES = 1_000_000
 MAX_BYTES = 4 * 2**20
 
 _NAME_LIST = re.compile(
-    r"(.*/)?(classes\.txt|labels\.txt|.*\.names|_darknet\.labels)", re.IGNORECASE
+    r"(.*/)?((classes|class_?names|labels)\.txt|.*\.names|_darknet\.labels)", re.IGNORECASE
 )
+_LABEL_KEYS = ("class_name", "label", "labels", "class", "cls", "category")
 _LOOKS = {
     ".txt": re.compile(rb"(\xef\xbb\xbf)?\s*\d+(\.0+)?([ \t]+-?[\d.]+(e-?\d+)?){4}"),
     ".xml": re.compile(rb".*?<annotation[\s>]", re.DOTALL),
     ".cls": re.compile(rb"\s*\S"),
+    ".json": re.compile(rf'\s*{{.*?"({"|".join(_LABEL_KEYS)})"\s*:'.encode(), re.DOTALL),
 }
 """How each kind begins. A .txt beside an image may as well be its caption."""
-_TITLES = {".txt": "the YOLO files", ".xml": "the Pascal VOC files", ".cls": "the .cls files"}
+_TITLES = {".txt": "the YOLO files", ".xml": "the Pascal VOC files"}
 _FILES_TO_LOOK_AT = 20
 
 
@@ -48,6 +53,8 @@ class _Names(NamedTuple):
     path: str
     by_number: Mapping[str, str]
     has_keypoints: bool = False
+    sides: Mapping[str, str] = MappingProxyType({})
+    """The folder of each side of the split."""
 
 
 def sidecar_sheets(
@@ -61,6 +68,8 @@ def sidecar_sheets(
     stems = set(map(stem_of, listing.images)) if by_suffix.keys() & _LOOKS.keys() else set()
     for suffix, look in _LOOKS.items():
         named = [path for path in by_suffix[suffix] if stem_of(path) in stems]
+        if suffix == ".json":  # Outside a WebDataset, such files hold all manner of things.
+            named = [] if by_suffix[".cls"] else [p for p in named if _is_in_tar(root, p)]
         if not _begin_as(root, named, look):
             continue
         if len(named) > MAX_FILES:
@@ -71,6 +80,10 @@ def sidecar_sheets(
         for names, own in _by_names(root, listing, files, choices):
             if choices.table in ("", names.path):
                 yield _sheet(root, names, own, images, choices.encoding, progress)
+
+
+def _is_in_tar(root: Path, path: str) -> bool:
+    return find_file(root, path)[0].suffix.lower() == ".tar"
 
 
 def _read(root: Path, path: str) -> bytes:
@@ -101,23 +114,30 @@ def _begin_as(root: Path, files: Sequence[str], look: re.Pattern[bytes]) -> bool
 def _by_names(
     root: Path, listing: Listing, files: Sequence[str], choices: Choices
 ) -> list[tuple[_Names, list[str]]]:
-    """Give each YOLO file to the nearest list of names above it or, failing that, to the first."""
+    """Give each file to the list of names above it. Raises ChoiceError where several disagree."""
     suffix = posixpath.splitext(files[0])[1].lower()
     paths = [path for path in listing.others if path.lower().endswith(YAML)]
     paths += filter(_NAME_LIST.fullmatch, listing.others)
-    paths = sorted(paths if suffix == ".txt" else [], key=lambda path: path != choices.table)
+    paths = paths if suffix in (".txt", ".cls") else []
     lists = [*filter(None, (_names_in(root, path, choices.encoding) for path in paths))]
     lists = lists or [_Names(f"*{suffix}", {})]
 
     @cache
-    def nearest(folder: str) -> int:
-        above = [posixpath.dirname(names.path) for names in lists]
-        fits = [len(own) if f"{folder}/".startswith(f"{own}/".lstrip("/")) else -1 for own in above]
-        return fits.index(max(fits))
+    def list_for(folder: str) -> int:
+        above = [
+            e for e in lists if PurePosixPath(folder).is_relative_to(posixpath.dirname(e.path))
+        ]
+        first, *others = [e for e in above or lists if e.path == choices.table] or above or lists
+        if rival := next((e for e in others if e.by_number != first.by_number), None):
+            raise ChoiceError(
+                f"{first.path} and {rival.path} name the classes differently. Choose the right one "
+                "as the table (--table)."
+            )
+        return lists.index(first)
 
     sets = defaultdict(list)
     for file in files:
-        sets[nearest(posixpath.dirname(file))].append(file)
+        sets[list_for(posixpath.dirname(file))].append(file)
     return [(lists[at], own) for at, own in sets.items()]
 
 
@@ -125,7 +145,7 @@ def _names_in(root: Path, path: str, encoding: str) -> _Names | None:
     text = decoded(path, _read(root, path), encoding)[0]
     if not path.lower().endswith(YAML):
         lines = enumerate(text.strip().splitlines())
-        return _Names(path, {str(at): name.strip() for at, name in lines})
+        return _Names(path, {str(at): re.sub(rf"^{at}[\s:,]+", "", n.strip()) for at, n in lines})
     try:  # This loader keeps all values as text, or a class called "no" would be False.
         said = yaml.load(text, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
@@ -141,7 +161,11 @@ def _names_in(root: Path, path: str, encoding: str) -> _Names | None:
         else ()
     )
     by_number = {str(at): name for at, name in pairs if isinstance(name, str)}
-    return _Names(path, by_number, "kpt_shape" in said) if by_number else None
+    if not by_number:
+        return None
+    folders = {side: said.get(side) for side in ("train", "val", "test")}
+    sides = {side: f"/{own.strip('./')}/" for side, own in folders.items() if isinstance(own, str)}
+    return _Names(path, by_number, "kpt_shape" in said, sides)
 
 
 def _parse(
@@ -150,7 +174,10 @@ def _parse(
     if suffix == ".xml":
         of_voc(parse_xml(path, data, encoding), image)
     elif suffix == ".cls":
-        image.tags += decoded(path, data, encoding)[0].splitlines()
+        lines = map(str.strip, decoded(path, data, encoding)[0].splitlines())
+        image.tags += (names.by_number.get(line, line) for line in lines)
+    elif suffix == ".json":
+        image.tags += _tags_in_json(path, data)
     else:
         for words in filter(None, map(str.split, decoded(path, data, encoding)[0].splitlines())):
             number = words[0].partition(".")[0].lstrip("0") or "0"
@@ -159,6 +186,15 @@ def _parse(
                 image.add_box(names.by_number.get(number, number), edges, (1, 1))
             else:
                 image.add_fault(f"the class {words[0][:20]} is unknown")
+
+
+def _tags_in_json(path: str, data: bytes) -> list[str]:
+    try:
+        said = json.loads(data)
+        found: object = next((said[key] for key in _LABEL_KEYS if key in said), [])
+    except (ValueError, TypeError, RecursionError) as error:
+        raise UnreadableTableError(f"{path} is not a JSON object.") from error
+    return [*map(as_text, found if isinstance(found, list) else [found])]
 
 
 def _edges(words: Sequence[str], has_keypoints: bool) -> Iterator[float]:
@@ -196,8 +232,13 @@ def _sheet(
             faults.append(Skipped(path, str(error).rstrip(".")))
     if suffix == ".txt":
         found += _without_files(images, set(owners.values()))
+    for image in found:
+        sides = [side for side, folder in names.sides.items() if folder in f"/{image.file}"]
+        if len(sides) == 1 and not part_in_path(posixpath.dirname(image.file)):
+            image.fields = {"split": sides[0]}
+    title = _TITLES.get(suffix, f"the {suffix} files")
     used += [names.path] if names.by_number else []
-    return AnnotationSheet.of(names.path, found, title=_TITLES[suffix], files=used, faults=faults)
+    return AnnotationSheet.of(names.path, found, title=title, files=used, faults=faults)
 
 
 def _without_files(images: Sequence[str], owners: set[str]) -> Iterator[Annotated]:

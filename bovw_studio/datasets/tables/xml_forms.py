@@ -1,5 +1,6 @@
 """The XML of CVAT and of Pascal VOC. A file that declares entities is refused."""
 
+import math
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, ParseError
 
@@ -63,8 +64,23 @@ def _of_cvat(element: Element) -> Annotated:
         if shape.tag == "tag":
             image.tags.append(shape.attrib["label"])
         elif shape.tag in ("box", "polygon", "mask", "ellipse"):
-            image.add_box(shape.get("label"), _edges(shape), map(element.get, ("width", "height")))
+            image.add_box(shape.get("label"), _turned(shape), map(element.get, ("width", "height")))
     return image
+
+
+def _turned(shape: Element) -> Iterator[float]:
+    """The upright box round a shape that was turned about its centre."""
+    left, top, right, bottom = _edges(shape)
+    angle = math.radians(float(shape.get("rotation", 0)))
+    cosine, sine = abs(math.cos(angle)), abs(math.sin(angle))
+    x, y, across, down = (
+        (left + right) / 2,
+        (top + bottom) / 2,
+        (right - left) / 2,
+        (bottom - top) / 2,
+    )
+    across, down = across * cosine + down * sine, across * sine + down * cosine
+    yield from (x - across, y - down, x + across, y + down)
 
 
 def _edges(shape: Element) -> Iterator[float]:
