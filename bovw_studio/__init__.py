@@ -18,7 +18,7 @@ from bovw_studio.version import __version__ as __version__
 from bovw_studio.work.progress import Progress
 
 if TYPE_CHECKING:
-    from bovw_studio.api import Project, Report, audit, download, load, run, scan
+    from bovw_studio.api import Project, Report, audit, demo, download, load, run, scan
 
 __all__ = [
     "BovwError",
@@ -27,7 +27,7 @@ __all__ = [
     "Project",
     "Report",
     "audit",
-    "download",
+    "demo", "download",
     "load",
     "run",
     "scan",

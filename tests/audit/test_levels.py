@@ -1,4 +1,4 @@
-"""Every row of the table of levels in docs/audit.md, on a dataset that is made to show it."""
+"""Every row of the table of levels in docs/reference/audit.md, on a dataset that is made to show it."""
 
 import re
 import shutil
@@ -14,7 +14,7 @@ from tests.audit.scenes import write_clinics, write_creatures
 from tests.clips import write_clips
 from tests.small_projects import QUICK, current, save_image, write_stripes
 
-MANUAL = (Path(__file__).parents[2] / "docs/audit.md").read_text("utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/reference/audit.md").read_text("utf-8")
 ROWS = re.findall(r"^\| `(shortcuts|inconclusive|caution|none_found)` \| (.+?) \|", MANUAL, re.M)
 PIXELS = {"preset": "pixels", "pixel_side": 8, "classifiers": "gaussian_nb"}
 

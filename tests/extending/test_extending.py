@@ -1,4 +1,4 @@
-"""The examples of docs/architecture.md, put into a copy of the package just as it says."""
+"""The examples of docs/reference/architecture.md, put into a copy of the package just as it says."""
 
 import re
 import shutil

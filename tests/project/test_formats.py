@@ -36,7 +36,7 @@ def contents_of(number):
 
 
 def test_the_schema_is_the_one_that_this_format_has():
-    """If not, see "Changing the format" in docs/project-format.md."""
+    """If not, see "Changing the format" in docs/reference/project-format.md."""
     assert project_schema() == json.loads((FOLDER / f"schema-{FORMAT}.json").read_text())
 
 

@@ -24,7 +24,7 @@ from bovw_studio.study.freshness import find_again, read_again
 from bovw_studio.study.settings import Settings
 from bovw_studio.work.workers import Work
 
-_DEMO_PRESET = "paper"
+_DEMO_PRESET = "standard"
 _PREVIEW = "reading"
 
 
