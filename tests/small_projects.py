@@ -2,6 +2,8 @@
 
 import hashlib
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import PIL.Image
@@ -9,6 +11,7 @@ import PIL.Image
 import bovw_studio as bovw
 from bovw_studio.models.catalogue import ClassifierInfo
 from bovw_studio.predictors.external_models import ScoresOnly
+from bovw_studio.study.classify import Labeller
 from bovw_studio.study.outside import with_predictor
 from bovw_studio.work.workers import Work
 
@@ -77,3 +80,13 @@ def tree_digest(root):
     """Changes with any file's name or content."""
     files = sorted(path for path in root.rglob("*") if path.is_file())
     return {path: hashlib.sha256(path.read_bytes()).digest() for path in files}
+
+
+def predictions(study, classifier, images):
+    """What Classify makes of some arrays, each saved as a file first."""
+    with TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{at}.png") for at in range(len(images))]
+        for image, path in zip(images, paths, strict=True):
+            save_image(image, path)
+        chunks = Labeller(study, classifier).label_files(paths, Work(jobs=1))
+        return [each for chunk in chunks for each in chunk]

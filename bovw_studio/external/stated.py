@@ -146,7 +146,8 @@ def _of_hugging_face(config: Any) -> Stated:
 def _scale_of_processor(config: Any) -> tuple[Scale, Normal | None] | None:
     factor = config.get("rescale_factor", 1 / 255) if config.get("do_rescale", True) else 1
     mean, std = np.zeros(3), np.ones(3)
-    if config.get("do_normalize", "image_mean" in config):
+    # MobileViT, which alone flips the channels, lists a mean and never uses it.
+    if config.get("do_normalize", "image_mean" in config and "do_flip_channel_order" not in config):
         if not (config.get("image_mean") and config.get("image_std")):
             return None
         mean, std = mean + config["image_mean"], std * config["image_std"]

@@ -107,10 +107,10 @@ def test_retraining_sets_the_repaired_study_beside_the_first(user, page):
     confirm(user, page.retrain)
     record = user.document.record
     assert (record.repair_of, record.repair.findings) == (1, ("frame:<b>x",))
-    assert user.page.tabs.currentWidget().maps.content.columns[1:3] == ["Before repair", "After"]
+    assert user.page.tabs.currentWidget().maps.content.columns[1:3] == ["Before", "After"]
     assert "frame" not in [finding.kind for finding in record.audit.checks.findings]
     user.go("Audit")
-    assert "What the repair left" in user.reads()
+    assert "Before and after" in user.reads()
 
 
 def test_a_cleaned_copy_and_test_images_are_written(user, page, tmp_path):

@@ -36,7 +36,7 @@ def test_the_keyboard_stays_inside_the_confusion_matrix_and_opens_a_cell(user, d
     user.tab_to(user.go_to_tab("Confusion").matrix.canvas)
     user.press("Up, Down, Right, Return")
     user.settle()
-    assert user.page.outcome.currentText() == "1 named rightly"
+    assert user.page.set_choice.currentText() == "1 named rightly"
 
 
 def test_a_tab_can_be_clicked_while_the_keyboard_is_on_a_plot(user, demo_project):
@@ -73,7 +73,7 @@ def test_a_confusion_cell_opens_its_images(user, digits_project):
     mistakes = matrix.content.confusion.counts * (1 - np.eye(10, dtype=int))
     true, predicted = np.unravel_index(mistakes.argmax(), mistakes.shape)
     user.click_plot(matrix, matrix.position_of(true, predicted))
-    assert user.page.outcome.currentText() == f"{true} taken for {predicted}"
+    assert user.page.set_choice.currentText() == f"{true} taken for {predicted}"
     assert study.dataset.labels[user.page.rows].tolist() == [true] * mistakes.max()
 
 

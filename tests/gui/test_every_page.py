@@ -53,7 +53,9 @@ def test_every_page_shows_a_study_within_1280_by_720(user, project, request):
         for control in in_sight(view, QAbstractButton) + in_sight(view, QComboBox):
             if not any(area.isAncestorOf(control) for area in in_sight(view, SummaryView)):
                 assert control.visibleRegion().boundingRect() == control.rect(), name
-        if name not in ("Review", "Classify", "Your models", "Vocabulary size", "Studies"):
+        if name == "Explore":
+            assert len(view.map.view.pixels()) == len(user.document.study.dataset.entries)
+        elif name not in ("Review", "Classify", "Your models", "Vocabulary size", "Studies"):
             assert any(card.content for card in in_sight(view, Card)), name
         for chart in in_sight(view, ChartView):
             assert chart.canvas.getItem(0, 0).height() > 0.9 * chart.canvas.height(), name

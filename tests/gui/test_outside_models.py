@@ -46,4 +46,4 @@ def test_classify_says_which_model_stands_in_and_why(user, messy_root):
     user.open(messy_root / "<b>x" / "猫3.jpg")
     user.choose_model(TABLE.id)
     assert "but not the model itself" in user.page.stand_in.text()
-    assert user.page.items[0].prediction.probabilities
+    assert user.page.studio.batch.predictions[0].probabilities

@@ -55,7 +55,7 @@ def test_a_drawn_box_becomes_a_finding_whose_matches_can_be_corrected(user, boxe
     user.settle()
     assert not user.document.audit.checks.mark_matches
     user.menu("Edit", "Undo")
-    assert "Marks or words have changed since this audit" in user.reads()
+    assert "Marks, words or selections have changed since this audit" in user.reads()
 
 
 def test_clicked_words_become_a_mark(user, boxes):

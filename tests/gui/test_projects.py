@@ -169,7 +169,7 @@ def test_a_project_works_without_its_dataset_and_can_locate_it(
     assert user.go_to_tab("Overview").bars.content
     assert "No heat-map" in user.go("Inspect").heat.message.text()
     user.open(moved / "<b>x" / "猫3.jpg")
-    assert user.page.items[0].prediction.probabilities
+    assert user.page.studio.batch.predictions[0].probabilities
 
     user.files = [demo_root]
     user.click(header.locate)

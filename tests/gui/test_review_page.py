@@ -109,6 +109,7 @@ def test_retrain_takes_the_decisions_and_gives_the_change_in_accuracy(user, page
     assert {study.dataset.entries[study.dataset.positions[path]].category for path in WRONG} == {
         "down"
     }
-    tested = study.design.split.test.sum()
+    relabelled = [study.dataset.positions[path] for path in WRONG]
+    tested = np.delete(study.design.split.test, relabelled).sum()
     assert f"On the same {tested} test images" in user.reads()
     assert "points (95% interval" in user.reads()

@@ -17,10 +17,10 @@ from bovw_studio.report.figures.audit_figures import item_montage
 from bovw_studio.report.report_items import report_items
 from bovw_studio.report.sentences import details
 from bovw_studio.report.summary import summarise
-from bovw_studio.study.classify import Labeller, working_image
-from bovw_studio.study.novelty import similar_images
+from bovw_studio.study.classify import working_image
+from bovw_studio.study.novelty import nearest_images
 from bovw_studio.work.workers import Work
-from tests.small_projects import current, stripes
+from tests.small_projects import current, predictions, stripes
 
 REMOVED = "(removed)"
 VALUES = [None, True, -1, 0, 1, 3, 10**9, 10**30, 0.5, -2.5, 1e-300, 1e20, 1e308, np.nan, np.inf]
@@ -145,9 +145,9 @@ def _read(project):
 def _classify(project):
     study = current(project).study
     image = working_image(study, _probe())
-    assert len(similar_images(study, image, 1))
     for name in study.trained:
-        (prediction,) = Labeller(study, name).label(["probe"], [image])
+        (prediction,) = predictions(study, name, [_probe()])
+        assert len(nearest_images(study, prediction.vector, study.design.evenly_shuffled)[0])
         assert sum(prediction.probabilities.values()) == pytest.approx(1)
         assert np.isfinite(project.explain(image, study.categories[1], classifier=name)).all()
 

@@ -72,7 +72,7 @@ def test_the_samples_hold_every_stored_class():
         *("UserMark", "Example", "MarkMatches", "HidePart", "IsolateSubject", "Reweigh"),
         *("FaultyFiles", "NearCopies", "BlindBaselines", "Shifts", "Outliers"),
         *("HiddenGroups", "Grouping", "Inflation", "CounterExamples", "Gap", "RepairTrial"),
-        *("CheckedDataset", "SplitDataset"),
+        *("CheckedDataset", "SplitDataset", "Box", "Slice"),
     }
 
 

@@ -3,12 +3,8 @@ import numpy as np
 import pytest
 
 from bovw_studio.study.classify import Labeller, working_image
-from bovw_studio.study.novelty import similar_images
-
-
-def predictions(study, classifier, images):
-    seen = [working_image(study, image) for image in images]
-    return Labeller(study, classifier).label([""] * len(images), seen)
+from bovw_studio.study.novelty import nearest_images
+from tests.small_projects import predictions
 
 
 def photographed(digit, random, *, chalk=False, thin=False):
@@ -78,6 +74,7 @@ def test_any_shape_can_be_made_a_digit(digits_study, shape):
 def test_similar_images_are_training_images_with_a_copy_first(request, fixture):
     study = request.getfixturevalue(fixture)
     row = study.design.evenly_shuffled[3]
-    similar = similar_images(study, study.read(row), 8)
-    assert (similar[0], len(set(similar))) == (row, 8)
+    (new,) = predictions(study, study.ranking[0], [study.read(row)])
+    similar, _ = nearest_images(study, new.vector, np.flatnonzero(study.design.split.train))
+    assert (similar[0], len(set(similar[:8]))) == (row, 8)
     assert study.design.split.train[similar].all()

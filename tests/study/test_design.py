@@ -7,7 +7,7 @@ import pytest
 
 from bovw_studio.errors import DatasetError
 from bovw_studio.explain.heatmaps import Explainer
-from bovw_studio.study.classify import Labeller
+from tests.small_projects import predictions
 
 pytestmark = [
     pytest.mark.parametrize("preset", ["paper", "standard", "pixels"]),
@@ -28,7 +28,7 @@ def notes_of_sound(study):
         measures = result.measures
         figures = [measures.map, measures.held_out_map, *measures.ap.values()]
         figures += [*measures.map_interval, *np.ravel(list(measures.ap_intervals.values()))]
-        (prediction,) = Labeller(study, name).label(["new"], [image])
+        (prediction,) = predictions(study, name, [image])
         assert all(0 <= figure <= 1 + 1e-9 for figure in figures)
         assert sum(prediction.probabilities.values()) == pytest.approx(1)
         assert np.isfinite(study.gap_to_best(name)).all()

@@ -10,8 +10,7 @@ from bovw_studio.evaluation.accuracy import Accuracy
 from bovw_studio.evaluation.intervals import bootstrap_draws
 from bovw_studio.models.multiclass import ridge
 from bovw_studio.models.problem import Problem
-from bovw_studio.study.classify import Labeller
-from tests.small_projects import current, write_stripes
+from tests.small_projects import current, predictions, write_stripes
 
 
 @pytest.mark.parametrize("background", [None, "background"])
@@ -21,7 +20,7 @@ def test_every_model_has_the_accuracy_of_the_labels_that_classify_would_give(dem
     images, labels = [study.read(row) for row in rows], study.dataset.labels[rows]
     assert study.accuracies.keys() == study.results.keys()
     for name in ("naive_bayes", "adaboost", "chi2_svm", "pyramid"):
-        found = Labeller(study, name).label([""] * len(rows), images)
+        found = predictions(study, name, images)
         named = [study.category_number(next(iter(each.probabilities))) for each in found]
         accuracy = study.accuracies[name]
         assert accuracy.per_class == pytest.approx(balanced_accuracy_score(labels, named))

@@ -94,12 +94,13 @@ def learned_project():
 
 
 def annotated_project():
-    """Attributes, marks of each sort, an expected baseline, and their repairs."""
+    """Attributes, boxes, marks of each sort, an expected baseline, and their repairs."""
     root = Path("lettered")
     boxes, lines = write_lettered(root, 20), ["file,label,split,clinic"]
     for number in range(40):
         label, part = ("plain", "marked")[number % 2], "train" if number < 20 else "test"
         lines.append(f"{label}/{number}.png,{label},{part},{'C' if part == 'test' else label}")
+        (root / label / f"{number}.txt").write_text("0 0.5 0.5 0.6 0.6")
     (root / "labels.csv").write_text("\n".join(lines))
     project = bovw.run(root, **QUICK)
     project.mark("marked/1.png", boxes["marked/1.png"], name="R", reject="marked/3.png")
