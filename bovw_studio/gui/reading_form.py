@@ -118,6 +118,7 @@ class ReadingForm(Dialog):
         for role, choice in self.columns.items():
             offer(choice, columns, _NONE.get(role), self._choices.columns.get(role, ""))
         offer(self.target, targets, "None: leave out images with several", self._choices.target)
+        self.target.setItemText(0, "No label chosen")
         depth = _NAMES if self._choices.labels_from_names else self._choices.label_depth
         places = {0: _AUTOMATIC, _NAMES: "The files' names"}
         places |= {at: shortened(f"Folder {at}: {names}", 40) for at, names in enumerate(levels, 1)}

@@ -113,3 +113,15 @@ def by_colour(images):
 def crash(*_):
     """In place of a model, in the process that runs it."""
     os._exit(139)
+
+
+def pooling_model(path, weights, bias):
+    nodes = [
+        helper.make_node("ReduceMean", ["x"], ["colour"], axes=[2, 3], keepdims=0),
+        helper.make_node("Gemm", ["colour", "w", "b"], ["y"]),
+    ]
+    ends = (
+        [("x", TensorProto.FLOAT, (None, 3, 8, 8))],
+        [("y", TensorProto.FLOAT, (None, len(bias)))],
+    )
+    return save_graph(path, nodes, *ends, {"w": np.float32(weights), "b": np.float32(bias)})

@@ -11,7 +11,7 @@ import bovw_studio as bovw
 from bovw_studio.errors import ModelError
 from bovw_studio.external.labels import read_labels
 from bovw_studio.external.stated import stated_by_files
-from tests.external.graphs import TINTS, brightness_model, colour_model, save_graph
+from tests.external.graphs import TINTS, brightness_model, colour_model, pooling_model
 from tests.small_projects import QUICK, save_image
 
 SIGNED = {"image_mean": [0.5] * 3, "image_std": [0.5] * 3, "do_normalize": True}
@@ -131,18 +131,6 @@ def test_of_two_heads_the_one_that_fits_is_taken_and_else_it_asks(project, tmp_p
     right, wrong = (choices_of(project, file, output=name, **given)["accuracy"] for name in "yz")
     assert right == 1
     assert wrong < 0.5
-
-
-def pooling_model(path, weights, bias):
-    nodes = [
-        helper.make_node("ReduceMean", ["x"], ["colour"], axes=[2, 3], keepdims=0),
-        helper.make_node("Gemm", ["colour", "w", "b"], ["y"]),
-    ]
-    ends = (
-        [("x", TensorProto.FLOAT, (None, 3, 8, 8))],
-        [("y", TensorProto.FLOAT, (None, len(bias)))],
-    )
-    return save_graph(path, nodes, *ends, {"w": np.float32(weights), "b": np.float32(bias)})
 
 
 def test_logits_that_lie_between_0_and_1_are_still_logits(project, tmp_path):
