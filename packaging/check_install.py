@@ -73,7 +73,8 @@ def main(source: str) -> None:
         report = (folder / "figures" / "report.html").read_text("utf-8")
         if not all(f"{found['map']:.3f}" in report for found in classifiers.values()):
             sys.exit("The report lacks the study's results.")
-        print(f"The install ran the demo with {len(classifiers)} models, and wrote its report.")
+        verdict = json.loads(run("bovw", "audit", "demo.bovw", "--json"))["summary"]["level"]
+        print(f"The install ran the demo with {len(classifiers)} models, and found {verdict}.")
 
 
 if __name__ == "__main__":

@@ -63,13 +63,18 @@ def tidy(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).split())
 
 
+def plain_spelling(name: str) -> str:
+    """Return what is left of a name without letter case, full-width forms and a closing full stop."""
+    return unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
+
+
 def common_spellings(
     names: Iterable[str], are_distinct: Callable[[list[str]], bool]
 ) -> dict[str, str]:
-    """Map each name to the commonest of those that differ from it only in letter case."""
+    """Map each name to the commonest of those that have its plain spelling."""
     alike = defaultdict(list)
     for name, _ in Counter(names).most_common():
-        alike[name.casefold()].append(name)
+        alike[plain_spelling(name)].append(name)
     return {
         name: name if len(spellings) == 1 or are_distinct(spellings) else spellings[0]
         for spellings in alike.values()

@@ -140,7 +140,7 @@ def _ranked(table: ImageTable, categories: Sequence[str]) -> Predictions | None:
 
     said = sorted({line.cells[at] for line in lines for at, _ in columns if line.cells[at]})
     known = [str(at) for at in range(len(categories))] if not are_named else list(categories)
-    places = dict(zip(said, match_labels(said, known), strict=True))
+    places = {name: match_labels([name], known)[0] for name in said}
     strangers = [name for name in said if places[name] == NO_CATEGORY]
     places |= {name: len(known) + at for at, name in enumerate(strangers)}
     outputs = np.full((len(lines), len(known) + len(strangers)), np.nan)

@@ -1,5 +1,6 @@
 """A model's labels: where they are written, and which of a study's categories each one means."""
 
+from bovw_studio.datasets.names import plain_spelling
 import ast
 import csv
 import json
@@ -160,7 +161,7 @@ def match_labels(labels: Sequence[str], categories: Sequence[str]) -> tuple[int,
 
 def _all_names(label: str) -> list[str]:
     """ImageNet writes "n02128385 leopard, Panthera pardus", and Teachable Machine "0 Cat"."""
-    text = tidy(label).casefold()
+    text = plain_spelling(tidy(label))
     if re.fullmatch(r"-?\d+([.,]0+)?", text):
         return [str(int(re.split("[.,]", text)[0]))]
     numbered = re.fullmatch(r"(n\d{8}|\d+)[\s:.-]+(\D.*)", text)

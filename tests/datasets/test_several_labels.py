@@ -128,3 +128,9 @@ def test_a_model_that_finds_the_target_by_its_companion_is_caught(tmp_path):
     report.project.edit(relabel={"0.png": "not skis"})
     report.project.repair(tmp_path / "clean", findings=[])
     assert bovw.scan(tmp_path / "clean")["classes"] == {"not skis": 81, "skis": 79}
+
+
+@pytest.mark.parametrize("typed", ["SKIS", "skis.", "\uff53\uff4b\uff49\uff53"])
+def test_a_target_is_found_however_one_row_types_it(tmp_path, typed):
+    table = {"t.csv": FORMS["bars"]["t.csv"].replace("skis", typed, 1)}
+    assert read(tmp_path, table, target="skis").counts["skis"] == 16
