@@ -1,6 +1,5 @@
 """A model's labels: where they are written, and which of a study's categories each one means."""
 
-from bovw_studio.datasets.names import plain_spelling
 import ast
 import csv
 import json
@@ -14,7 +13,7 @@ import numpy as np
 import yaml
 
 from bovw_studio.arrays import Ints
-from bovw_studio.datasets.names import tidy
+from bovw_studio.datasets.names import plain_spelling, tidy
 from bovw_studio.errors import ModelError
 from bovw_studio.external.stated import folder_of_configs
 from bovw_studio.predictors.readout import NO_CATEGORY
