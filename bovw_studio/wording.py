@@ -5,6 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+YOURS = "mine"
+"""The name of a model that came with its dataset to an audit. Later audits are of it too."""
+
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """Put a number before its noun, as in "1 image" and "9,144 images" with the comma."""

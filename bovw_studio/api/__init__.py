@@ -45,12 +45,11 @@ from bovw_studio.report.as_json import Json, dataset_summary
 from bovw_studio.storage.destinations import check_not_input, check_outside
 from bovw_studio.storage.folders import new_folder
 from bovw_studio.storage.real_paths import real_path
+from bovw_studio.wording import YOURS
 from bovw_studio.work.progress import Progress
 
 __all__ = ["Project", "Report", "audit", "demo", "download", "load", "run", "scan"]
 
-YOURS = "mine"
-"""The name of the model that `audit` is given."""
 
 log = logging.getLogger(__name__)
 
@@ -93,7 +92,7 @@ def audit(
     `labels`, `split` and `groups` each have a value for every image, or name a frame's column.
 
     The model is our own unless you give one. `pred_probs` are held-out scores, shaped (images,
-    categories), whose columns follow `classes` or else `sorted(labels)`. `model` is whatever
+    categories), whose columns follow `classes` or else `sorted(set(labels))`. `model` is whatever
     `Project.add_model` takes, with its `transform`, and `classes` names its outputs.
 
     Preset "standard" needs no download. Images without labels get the checks that need none.
@@ -116,11 +115,10 @@ def audit(
     if model is not None:
         resources, encoding = chosen(options, Resources), options.get("encoding") or "utf-8"
         set_up |= {"transform": transform, "labels": classes, "encoding": encoding}
-        for warning in found.add_model(model, name=YOURS, **set_up, **resources)["set_up"][
-            "warnings"
-        ]:
+        added = found.add_model(model, name=YOURS, **set_up, **resources)
+        for warning in added["set_up"]["warnings"]:
             log.warning("Note on your model: %s", warning)
-        found.audit(classifier=YOURS, **resources)
+        found.audit(**resources)
         if project is not None:
             found.save(project)
     return Report(found)

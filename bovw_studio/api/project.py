@@ -73,7 +73,7 @@ from bovw_studio.study.study import Study
 from bovw_studio.study.sweep import DEFAULT_SIZES
 from bovw_studio.table import Table
 from bovw_studio.typed_lists import labels_or_file
-from bovw_studio.wording import close_match, listed
+from bovw_studio.wording import YOURS, close_match, listed
 from bovw_studio.work.workers import Work
 
 Operation = Callable[[Contents, Path, Choices, Settings, Work], operations.Change]
@@ -230,9 +230,10 @@ class Project:
         return [dict(zip(found.columns, row, strict=True)) for row in found.rows]
 
     def corrections(self, save_to: AnyPath | None = None) -> list[Json]:
-        """Your edits, each with its "source", "box", "old_label" and "new_label", and the same as CSV.
+        """Your edits, each with its "source", "number", "box", "old_label" and "new_label", also as CSV.
 
-        A box is its left, top, right and bottom, or None for a whole image. An exclusion has no new label.
+        The number is a box's place in its image's annotations, from 1. The box is its left, top, right
+        and bottom. Both are None for a whole image. An exclusion has no new label.
         """
         found = corrections_table(self._source, self._contents.edits)
         if save_to is not None:
@@ -263,7 +264,7 @@ class Project:
         defaults = {
             "explain": study.choose_classifier(None, heatmaps.DEFAULT_CLASSIFIER),
             "classify": classify.default_classifier(study),
-            "audit": study.choose_classifier(None),
+            "audit": study.choose_classifier(None, YOURS),
         }
         about = {"study": self._record.number, "headline": headline(study)}
         return study_summary(study) | about | {"default_classifiers": defaults}
@@ -459,13 +460,14 @@ class Project:
         Read "summary" first: its "level" is "shortcuts", "inconclusive", "caution" or "none_found".
         The other keys are "score", "baselines", "findings", "slices", "repairs", "hidden_groups",
         "marks", "shifts", "duplicates", "leak", "outliers", "label_suspects" and "classifier": the
-        best by cross-validation unless one is named. `labels_describe` is "object" or "scene". The
-        project keeps that, and the audit with every model's verdicts. One that an earlier release
-        saved is returned as it was, with its "missing_checks", unless `update` makes up for them.
+        one named, else your model "mine", else the best by cross-validation. `labels_describe` is
+        "object" or "scene". The project keeps that, and the audit with every model's verdicts. One
+        that an earlier release saved is returned as it was, with its "missing_checks", unless
+        `update` makes up for them.
         """
         self._describe_labels(labels_describe)
         if not self._contents.checked or classifier:
-            name = self._having(classifier, resources).choose_classifier(classifier)
+            name = self._having(classifier, resources).choose_classifier(classifier, YOURS)
             with self._working(resources) as work:
                 self._audit(work, name, update=update)
                 self._find_words(work)

@@ -13,12 +13,11 @@ from bovw_studio.cli import options, projects
 from bovw_studio.cli.console import ROWS, print_json, print_table, remark, say
 from bovw_studio.errors import ModelError, ProjectError
 from bovw_studio.table import Table
-from bovw_studio.wording import listed
+from bovw_studio.wording import YOURS, listed
 
 FAILED = 3
 """The exit code of --fail-on. 1 and 2 stand for bad input."""
 
-_MODEL = "mine"
 _LISTS = {
     "after_repair": "Before and after",
     "checked": "Also checked",
@@ -129,8 +128,8 @@ def audit(
             first = bovw.audit(source, preset=preset, project=keep_in, **reading, **resources)
             project, chosen = first.project, first.to_dict()["classifier"]
         if model:
-            chosen = _MODEL
-            set_up |= {"name": _MODEL, "encoding": encoding or "utf-8"}
+            chosen = YOURS
+            set_up |= {"name": YOURS, "encoding": encoding or "utf-8"}
             for warning in project.add_model(model, **set_up, **resources)["set_up"]["warnings"]:
                 remark(f"Note on your model: {warning}")
         described: Any = labels_describe and labels_describe.value

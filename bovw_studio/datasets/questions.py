@@ -27,7 +27,8 @@ def questions_about(dataset: Dataset, listing: Listing) -> Iterator[str]:
         boxes = ", or make each box an image (--crop-boxes)" if "boxes" in dataset.origins else ""
         yield (
             f"Most images have several labels, among {listed(dataset.labels_on_offer, 8)}. Choose one "
-            f"to study against the rest (--target){boxes}. To leave those images out, choose none."
+            f"to study against the rest (--target){boxes}. To leave those images out, choose "
+            "none as the target."
         )
     if not dataset.entries:
         example = dataset.skipped[0]

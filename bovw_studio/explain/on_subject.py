@@ -57,7 +57,10 @@ def on_subject_table(study: Study, work: Work) -> Table:
     """Compare the models on one sample of the test images."""
     rows = rows_with_subjects(study)
     if not len(rows := rows[study.design.split.test[rows]]):
-        raise SettingsError("That needs test images whose subjects are given, as boxes or masks.")
+        raise SettingsError(
+            "That needs whole test images whose subjects are given, as boxes or masks. Where each "
+            "box is an image, study one label instead (--target)."
+        )
     sample = np.random.default_rng(study.settings.seed).permutation(rows)[:SAMPLE].tolist()
     lines: list[list[Cell]] = []
     for model in study.results:

@@ -1,5 +1,6 @@
 """Adding a user's model to a study, whether it is an ONNX file, a table or a function."""
 
+import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
@@ -10,6 +11,8 @@ from uuid import uuid4
 import numpy as np
 
 from bovw_studio.arrays import Doubles
+from bovw_studio.datasets.dataset import Dataset
+from bovw_studio.datasets.names import part_in_path
 from bovw_studio.datasets.tables.sources import TABLE_SUFFIXES
 from bovw_studio.errors import ModelError, SettingsError
 from bovw_studio.external.callables import LiveModel
@@ -94,10 +97,7 @@ def add_model(
     info = _info(study, name)
     own_split = read_image_table(split, study.source, given.encoding) if split else None
     unseen = unseen_by(study, own_split) if own_split else np.ones(len(study.dataset.entries), bool)
-    all_are_tests = not own_split and all(
-        e.part in ("test", "validation") for e in study.source.entries
-    )
-    all_are_tests &= len({entry.part for entry in study.source.entries}) == 1
+    all_are_tests = not own_split and _is_all_held_out(study.source)
     found = source if isinstance(source, Predictions) else None
     if isinstance(source, Path) and not needs_images(source):
         table = read_image_table(source, study.source, given.encoding)
@@ -127,6 +127,15 @@ def add_model(
         set_up = replace(set_up, warnings=(*set_up.warnings, warning))
     held_out = among(study, paths) if set_up.is_held_out else None
     return with_predictor(study, fitted.predictor, fitted.scores, work, set_up, held_out)
+
+
+def _is_all_held_out(dataset: Dataset) -> bool:
+    """A lone folder named "test" makes no split, but it does say what its images are for."""
+    parts = {
+        entry.part or part_in_path(f"{dataset.root.name}/{posixpath.dirname(entry.path)}")
+        for entry in dataset.entries
+    }
+    return parts in ({"test"}, {"validation"})
 
 
 def _info(study: Study, name: str) -> ClassifierInfo:

@@ -42,7 +42,8 @@ def slice_item(number: int, found: Slice) -> SummaryItem:
         text += f" Most of its mistakes here are typical of {other}, so their labels may be wrong."
         advice = "Look at them, and relabel those that are wrong."
     else:
-        text += f" It mostly takes them for {other}."
+        if found.words:  # Otherwise the title says so.
+            text += f" It mostly takes them for {other}."
         advice = f"Check their labels. Then collect more images of {own} like these, and add them."
     title = f"{slice_title(found)}: {found.accuracy:.0%}, against {found.rest_accuracy:.0%}"
     return SummaryItem(f"{SLICE}{number}", "none_found", title, text, advice, "")

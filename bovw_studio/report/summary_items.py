@@ -47,8 +47,8 @@ def _too_little(study: Study, audit: Audit) -> Iterator[SummaryItem]:
             "Too few images",
             f"The test has {counted(int(counts.sum()), 'image')} in {len(counts):,} categories"
             f"{alike}. With so few, the checks could miss even a strong shortcut.",
-            f"Collect at least {2 * MIN_CASES} different images, and {2 * MIN_PER_CATEGORY} of each "
-            "category. More would be better.",
+            f"Collect at least {MIN_CASES} different test images, and {MIN_PER_CATEGORY} of each "
+            "category. Where we draw the split, that takes twice as many in all.",
             "the images are too few",
         )
     elif accuracy and accuracy.per_class_interval[0] <= (chance := 1 / len(counts)) + NEAR_CHANCE:

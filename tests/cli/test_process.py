@@ -60,3 +60,10 @@ def test_help_waits_for_no_numerical_library():
     script = "import sys, json, bovw_studio.cli.app; print(json.dumps(list(sys.modules)))"
     loaded = json.loads(subprocess.check_output([sys.executable, "-c", script]))
     assert not {"numpy", "sklearn", "matplotlib", "PySide6"} & set(loaded)
+
+
+def test_an_audit_and_its_report_need_no_qt(prepared, tmp_path):
+    without_qt = "import sys; sys.modules['PySide6'] = sys.modules['shiboken6'] = None; "
+    arguments = ["audit", prepared / "data", "--preset", "pixels", "--report", tmp_path / "r.html"]
+    subprocess.run([*BOVW[:2], without_qt + BOVW[2], *arguments], check=True)
+    assert "data:image/" in (tmp_path / "r.html").read_text(encoding="utf-8")

@@ -206,10 +206,10 @@ def test_corrections_of_boxes_come_out_as_a_table_and_with_the_cleaned_copy(tmp_
     assert len(sides) == len(MIXED)
     project.edit(relabel={"JPEGImages/1.png#box2": "cat"}, exclude=["JPEGImages/2.png#box1"])
     rows = [
-        ["JPEGImages/1.png", "60 10 78 38", "no", "cat"],
-        ["JPEGImages/2.png", "10 4 42 30", "cat", ""],
+        ["JPEGImages/1.png", "2", "60 10 78 38", "no", "cat"],
+        ["JPEGImages/2.png", "1", "10 4 42 30", "cat", ""],
     ]
-    assert [[cell or "" for cell in row.values()] for row in project.corrections()] == rows
+    assert [[str(cell or "") for cell in row.values()] for row in project.corrections()] == rows
     project.repair(tmp_path / "clean", findings=[])
     with (tmp_path / "clean/changes-to-boxes.csv").open(encoding="utf-8-sig") as file:
         assert [*csv.reader(file)][1:] == rows

@@ -102,7 +102,7 @@ def test_a_saved_report_outlives_its_program_and_is_saved_once(tmp_path):
         "q-images",
     }
     project = bovw.load(tmp_path / "p.bovw")
-    assert project.audit(classifier="mine")["score"] == score
+    assert (project.audit()["classifier"], project.audit()["score"]) == ("mine", score)
     assert not any(project.changes().values())
 
 
@@ -113,6 +113,14 @@ def test_the_score_says_whether_the_model_is_known_not_to_have_seen_its_images()
     assert "not known whether it was trained on them" in unknown["summary"]["score"]
     tests = bovw.audit(IMAGES, LABELS, split="test", **model, **FAST).to_dict()
     assert (tests["score"]["images"], "never saw them" in tests["summary"]["score"]) == (42, True)
+
+
+@pytest.mark.parametrize(("root", "inner"), [("photos", "test"), ("val", "")])
+def test_a_lone_folder_of_test_images_is_scored_whole(tmp_path, root, inner):
+    for at, (image, label) in enumerate(zip(IMAGES, LABELS, strict=True)):
+        save_image(image, tmp_path / root / inner / label / f"{at}.png")
+    report = bovw.audit(tmp_path / root, model=by_colour, classes=TINTS, **FAST)
+    assert report.score["images"] == len(IMAGES)
 
 
 def test_an_estimator_brings_its_classes_and_a_function_gets_the_originals():

@@ -34,6 +34,9 @@ FORMS = {
     "file,label,top1,top1_prob,top2,top2_prob": lambda path, *i: (
         f"{path},{TINTS[i[0]]},{ranked(*i, 2)}"
     ),
+    "file,top1,top1_prob,top2,top2_prob": lambda path, *i: (
+        f"{path},{ranked(*i, 2).title() if i[1] % 2 else ranked(*i, 2)}"
+    ),
     "file,pred_1,pred_2": lambda path, *i: f"{path},{guess(*i)},{(guess(*i) + 1) % 3}",
     "file,label,confidence": lambda path, *i: f"{path},{name_of(*i)},0.8",
     "file,prediction": lambda path, *i: f"{path},{name_of(*i)}",

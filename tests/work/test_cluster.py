@@ -12,6 +12,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import bovw_studio as bovw
 from bovw_studio.datasets.discovery import list_dataset
 from bovw_studio.errors import CancelledError, ClusterError, ImageError
 from bovw_studio.features.vocabulary import EXTRACTING
@@ -20,6 +21,7 @@ from bovw_studio.study.pipeline import run_study
 from bovw_studio.work import cluster
 from bovw_studio.work.progress import Progress
 from bovw_studio.work.workers import working
+from tests.external.graphs import write_tints
 
 distributed = pytest.importorskip("distributed")
 
@@ -48,7 +50,7 @@ def scheduler(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def workers(scheduler, tmp_path_factory):
+def workers(scheduler, with_weights, tmp_path_factory):
     folder = tmp_path_factory.mktemp("workers")
     arguments = "worker", scheduler, "--no-nanny", "--nthreads", 2, "--local-directory", folder
     with ExitStack() as stack:
@@ -138,6 +140,13 @@ def test_losing_the_chunks_on_the_way_gives_a_message(scheduler, workers):
 
 def test_a_study_on_the_cluster_equals_the_local_one(scheduler, workers, demo_study, tmp_path):
     assert_same(run_remotely(demo_study, scheduler, tmp_path), demo_study)
+
+
+def test_an_audit_on_the_cluster_equals_the_local_one(scheduler, workers, tmp_path):
+    root = write_tints(tmp_path / "tints")
+    local = bovw.audit(root, cache_dir=tmp_path / "here")
+    remote = bovw.audit(root, cache_dir=tmp_path / "there", scheduler=scheduler)
+    assert remote.to_dict() == local.to_dict()
 
 
 def test_a_study_outlives_a_killed_worker(scheduler, workers, demo_study, tmp_path):

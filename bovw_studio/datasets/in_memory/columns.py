@@ -46,7 +46,7 @@ class ImageColumns:
 
     @property
     def sorted_labels(self) -> list[str]:
-        """The categories in the order of `sorted(labels)`, or in that of the dataset's own numbers."""
+        """The categories in sorted order, or in that of the dataset's own numbers."""
         given = {each for each in self.roles.get("label", ()) if self._name_of(each)}
         if self.classes and all(isinstance(each, int) for each in given):
             return list(self.classes)

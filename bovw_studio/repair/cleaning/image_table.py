@@ -49,12 +49,13 @@ def image_table(study: Study, audit: Audit | None, edits: Edits, classifier: str
 
 def corrections_table(source: Dataset, edits: Edits) -> Table:
     """List the edits by image and box, for a script that mends a detection set's own files."""
-    rows: list[list[Cell]] = [
-        [source_of(e.path), e.crop.edges if e.crop else None, e.category, new]
-        for e in source.entries
-        if (new := None if edits.excludes(e) else edits.category_of(e)) != e.category
-    ]
-    return Table("Corrections", ["source", "box", "old_label", "new_label"], rows)
+    rows: list[list[Cell]] = []
+    for entry in source.entries:
+        new = None if edits.excludes(entry) else edits.category_of(entry)
+        if new != entry.category:
+            number, edges = (entry.crop.number, entry.crop.edges) if entry.crop else (None, None)
+            rows.append([source_of(entry.path), number, edges, entry.category, new])
+    return Table("Corrections", ["source", "number", "box", "old_label", "new_label"], rows)
 
 
 def _of_model(study: Study, classifier: str, edits: Edits) -> dict[str, Column]:
