@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -30,6 +30,8 @@ class Run:
     gigabytes: float
     """The peak resident memory of it and its helpers together."""
     stages: Counter[str]
+    peaks: Counter[str]
+    """The most bytes that were seen in each stage."""
 
 
 def bovw(*arguments: object) -> Run:
@@ -38,7 +40,7 @@ def bovw(*arguments: object) -> Run:
     stages, stage = Counter[str](), "Starting"
     with tempfile.TemporaryFile() as output, ThreadPoolExecutor(1) as thread:
         process = subprocess.Popen(command, stdout=output, stderr=subprocess.PIPE, text=True)
-        sampled = thread.submit(_peak_bytes, psutil.Process(process.pid))
+        sampled = thread.submit(_peak_bytes, psutil.Process(process.pid), lambda: stage)
         for line in process.stderr:
             now = time.perf_counter()
             stages[stage] += now - last
@@ -48,19 +50,19 @@ def bovw(*arguments: object) -> Run:
         if status:
             sys.exit(stage)
         output.seek(0)
-        peak = max(1024 * usage.ru_maxrss, sampled.result())
-        return Run(json.load(output), seconds, peak / 2**30, stages)
+        peak = max(1024 * usage.ru_maxrss, *sampled.result().values())
+        return Run(json.load(output), seconds, peak / 2**30, stages, sampled.result())
 
 
-def _peak_bytes(process: psutil.Process) -> int:
+def _peak_bytes(process: psutil.Process, stage: Callable[[], str]) -> Counter[str]:
     """The kernel keeps each process's own peak, but not that of their sum."""
-    peak = 0
+    peaks = Counter[str]()
     while process.is_running():
         with suppress(psutil.NoSuchProcess):
             family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(each.memory_info().rss for each in family))
+            peaks |= Counter({stage(): sum(each.memory_info().rss for each in family)})
         time.sleep(0.25)
-    return peak
+    return peaks
 
 
 def study(dataset: Path, scratch: Path, *options: object) -> Run:

@@ -1,12 +1,12 @@
-"""A study and its audit on Caltech-101, and on ten times as many images made from it.
+"""The first verdict on 10,000 images that are made from a dataset, and on ten times as many.
 
-    python -m benchmarks.scale CALTECH [--preset paper] [--categories N]
+    python -m benchmarks.scale DATASET [--images 10000] [--preset learned]
 
-The made images take about 1.3 GB of the temporary folder.
+The made images take about 2.5 GB of the temporary folder, and the cache 4 GB.
 """
 
 import argparse
-import shutil
+import hashlib
 import tempfile
 from collections.abc import Sequence
 from functools import partial
@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 
-from benchmarks.running import audit, compile_kernels, print_table, study
+from benchmarks.running import bovw, compile_kernels, print_table
 from bovw_studio.arrays import Image
 from bovw_studio.datasets.dataset import Entry
 from bovw_studio.datasets.discovery import list_dataset
@@ -26,23 +26,25 @@ TILES = 4
 """Along each side."""
 
 
-def write_dataset(caltech: Path, folder: Path, categories: int | None, times: int) -> int:
-    """The originals, and puzzles of them up to so many `times` their number, which it returns."""
-    with working(caltech) as work:
-        dataset = list_dataset(caltech, work.progress)
-        chosen = dataset.categories[::-1][:categories]
-        entries = [entry for entry in dataset.entries if entry.category in chosen]
-        list(work.spread(partial(_write, caltech, folder, times), in_chunks(entries, 50)))
-    return times * len(entries)
+def write_dataset(source: Path, folder: Path, images: int) -> None:
+    """Write so many images: each original once, and then puzzles of them in turn."""
+    with working(source) as work:
+        entries = list_dataset(source, work.progress).entries
+        turns = np.random.default_rng(0).permutation(len(entries))
+        counts = images // len(entries) + (turns < images % len(entries))
+        jobs = in_chunks([*zip(entries, counts.tolist(), strict=True)], 50)
+        list(work.spread(partial(_write, source, folder), jobs))
 
 
-def _write(caltech: Path, folder: Path, times: int, entries: Sequence[Entry]) -> None:
-    for entry in entries:
-        path, image = folder / entry.path, read_image(caltech, entry)
+def _write(source: Path, folder: Path, jobs: Sequence[tuple[Entry, int]]) -> None:
+    for entry, count in jobs:
+        path, image = folder / entry.path, read_image(source, entry)
         path.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(caltech / entry.path, path)
-        for seed in range(1, times):
-            PIL.Image.fromarray(_puzzle(image, seed)).save(f"{path}-{seed}.jpg")
+        for turn in range(count):
+            # Names that shared a stem would be found as hidden groups.
+            name = hashlib.sha256(f"{entry.path}{turn}".encode()).hexdigest()[:16]
+            made = _puzzle(image, int(name, 16)) if turn else image
+            PIL.Image.fromarray(made).save(path.with_name(f"{name}.jpg"))
 
 
 def _puzzle(image: Image, seed: int) -> Image:
@@ -56,24 +58,28 @@ def _puzzle(image: Image, seed: int) -> Image:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("caltech", type=Path)
-    parser.add_argument("--preset", default="paper")
-    parser.add_argument("--categories", type=int, help="Only so many, from the last one back.")
-    arguments = parser.parse_args()
+    parser.add_argument("dataset", type=Path)
+    parser.add_argument("--images", type=int, default=10_000)
+    parser.add_argument("--preset", default="learned")
+    given = parser.parse_args()
     compile_kernels()
-    rows, totals = [], []
-    for times in (1, 10):
+    runs = {}
+    for images in (given.images, 10 * given.images):
         with tempfile.TemporaryDirectory() as name:
-            dataset, scratch = Path(name, "dataset"), Path(name, "scratch")
-            images = write_dataset(arguments.caltech, dataset, arguments.categories, times)
-            runs = study(dataset, scratch, "--preset", arguments.preset), audit(scratch)
-        totals.append(sum(run.seconds for run in runs))
-        memory, ratio = max(run.gigabytes for run in runs), totals[-1] / totals[0]
-        seconds = [f"{run.seconds:.0f}" for run in runs]
-        rows.append([f"{images:,}", *seconds, f"{ratio:.1f}", f"{memory:.2f}"])
-        longest = (runs[0].stages + runs[1].stages).most_common(10)
-        print(*(f"{stage}: {seconds:.0f} s" for stage, seconds in longest), sep="; ", flush=True)
-    print_table(["Images", "Study, s", "Audit, s", "Ratio of both to the first", "Peak GB"], rows)
+            dataset, project = Path(name, "dataset"), Path(name, "p.bovw")
+            write_dataset(given.dataset, dataset, images)
+            options = "--preset", given.preset, "-o", project, "--cache-dir", name
+            run = runs[images] = bovw("audit", dataset, *options)
+        times = (f"{stage}: {seconds:.0f} s" for stage, seconds in run.stages.most_common(12))
+        print(f"{run.seconds:.0f} s", *times, sep="; ")
+        peaks = (f"{stage}: {size / 2**30:.2f} GB" for stage, size in run.peaks.most_common(6))
+        print(run.output["summary"]["level"], *peaks, sep="; ", flush=True)
+    first = runs[given.images].seconds
+    rows = [
+        [f"{images:,}", f"{run.seconds:.0f}", f"{run.seconds / first:.1f}", f"{run.gigabytes:.2f}"]
+        for images, run in runs.items()
+    ]
+    print_table(["Images", "Seconds", "Ratio", "Peak GB"], rows)
 
 
 if __name__ == "__main__":

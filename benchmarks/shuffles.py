@@ -53,7 +53,7 @@ def quiet_runs(dataset: Dataset, settings: Settings, runs: int, work: Work) -> C
         baselines = list(blind_baselines(design, survey, work).values())
         candidates = [*survey.candidates(), *Columns().candidates(design)]
         if finder:
-            backdrops = find_backdrops(design, Effort.EVERY_IMAGE, finder, work)
+            backdrops = find_backdrops(design, Effort.LARGE_SAMPLE, finder, work)
             baselines += backdrops.baselines().values()
             candidates += backdrops.candidates(design)
         no_finding = not find_findings(candidates, labels, study.categories, design.split)

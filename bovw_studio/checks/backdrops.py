@@ -62,6 +62,8 @@ MIN_LIKENESS = 0.75
 """From this likeness on, pictures are the same all over, as a field or a sheet of steel is."""
 SAMPLE, SAMPLE_PER_CATEGORY = 600, 20
 """Each image that is examined costs two more passes of the network, so a sample comes first."""
+LARGE_SAMPLE = 10_000
+"""Where one image in a hundred is a counter-example, this holds enough of them for a verdict."""
 _PENALTY = 3.0
 _IMAGES_PER_CHUNK = 8
 
@@ -145,8 +147,11 @@ class Backdrops(Check):
     @property
     def effort(self) -> Effort:
         if self.sample is None or self.by_subject is None:
-            return Effort.EVERY_IMAGE
-        return Effort.CONTROLLED_SAMPLE if self.by_subject.max() >= 0 else Effort.SAMPLE
+            return Effort.LARGE_SAMPLE
+        if self.by_subject.max() < 0:
+            return Effort.SAMPLE
+        is_large = self.sample.sum() >= LARGE_SAMPLE
+        return Effort.LARGE_SAMPLE if is_large else Effort.CONTROLLED_SAMPLE
 
     def is_current(self, given: CheckInput) -> bool:
         finder = subject_finder(given)
@@ -213,19 +218,20 @@ def moving_words(given: CheckInput, moved: dict[int, bool]) -> Annotations:
     return given.annotations.moving(words_key, moved)
 
 
-def sample_size(images: int, categories: int) -> int:
-    """Return how many images are examined at first. A sample of most of them would save little."""
-    size = max(SAMPLE, SAMPLE_PER_CATEGORY * categories)
+def sample_size(images: int, categories: int, effort: Effort = Effort.SAMPLE) -> int:
+    """Return how many images are examined. A sample of most of them would save little."""
+    least = LARGE_SAMPLE if effort == Effort.LARGE_SAMPLE else SAMPLE
+    size = max(least, SAMPLE_PER_CATEGORY * categories)
     return size if 3 * size < 2 * images else images
 
 
-def sample_of(data: SplitDataset) -> Bools | None:
+def sample_of(data: SplitDataset, effort: Effort) -> Bools | None:
     """Draw evenly from each category and side, by digest, so that an edit barely changes the sample."""
     dataset, split = data.dataset, data.split
-    if (size := sample_size(len(dataset.entries), len(dataset.categories))) == len(dataset.entries):
-        return None
     rows = np.argsort([entry.digest for entry in dataset.entries], kind="stable")
     rows = rows[(split.train | split.test)[rows]]
+    if (size := sample_size(len(rows), len(dataset.categories), effort)) == len(rows):
+        return None
     chosen = rows[in_turns((2 * dataset.labels + split.test)[rows])[:size]]
     return np.isin(np.arange(len(dataset.entries)), chosen)
 
@@ -235,7 +241,7 @@ def find_backdrops(
 ) -> Backdrops:
     """Train one model on the images without their subjects, and one on the subjects alone."""
     root, entries, vocabulary = data.dataset.root, data.dataset.entries, finder.vocabulary
-    sample = None if effort == Effort.EVERY_IMAGE else sample_of(data)
+    sample = sample_of(data, effort)
     examined = np.ones(len(entries), bool) if sample is None else sample
     rows, subjects = np.flatnonzero(examined), np.ones((len(entries), CELLS, CELLS), bool)
     likenesses = np.ones(len(entries))

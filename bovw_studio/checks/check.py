@@ -33,7 +33,7 @@ class Effort(IntEnum):
 
     SAMPLE = 0
     CONTROLLED_SAMPLE = 1
-    EVERY_IMAGE = 2
+    LARGE_SAMPLE = 2
 
 
 @dataclass(frozen=True, eq=False)

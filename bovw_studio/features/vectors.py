@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, cast
+from typing import Protocol, Self, cast
 
 import numpy as np
 
 from bovw_studio.arrays import Array, Floats, Ints
 from bovw_studio.features.dinov2.shapes import EMBEDDING
+from bovw_studio.features.encoded_dataset import EncodedDataset
 from bovw_studio.features.extractor import Extractor, Reads
 from bovw_studio.features.pixels import intensities
 from bovw_studio.features.view import Encoded
@@ -42,18 +43,22 @@ def vectors_of(reads: Reads, images: Sequence[Encoded]) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Inputs:
-    """Every image of a study, as `Extractor.encode_all` gives them."""
+class Inputs(EncodedDataset):
+    """Every image of a study, as its classifiers take them."""
 
-    features: Extractor
-    counts: Array
-    encoded: Sequence[Encoded]
+    encoded: Sequence[Encoded] = ()
+    """Only the pyramid needs these, and a study does not keep them."""
+
+    @classmethod
+    def of(cls, features: Extractor, counts: Array, encoded: Sequence[Encoded]) -> Self:
+        """Take what `Extractor.encode_all` gives."""
+        return cls(features, counts, features.embeddings(encoded), encoded)
 
     @cached_property
     def examples(self) -> Floats:
         return self.features.examples(self.counts)
 
-    def vectors(self, reads: Reads, rows: Ints) -> Floats:
-        if reads in _OF_COUNTS:
-            return _OF_COUNTS[reads](self.counts[rows])
-        return vectors_of(reads, [self.encoded[row] for row in rows])
+    def read_as(self, reads: Reads, rows: Ints) -> Floats:
+        if reads == "pyramid":
+            return vectors_of(reads, [self.encoded[row] for row in rows])
+        return self.vectors(rows) if reads == "embedding" else _OF_COUNTS[reads](self.counts[rows])

@@ -222,7 +222,7 @@ def run_audit(
         checks, verdicts, trials = run_checks(given, work, [*shared, *own]), {}, {}
         random_split = measure_random_split(study, checks, work)
 
-    for effort in (Effort.CONTROLLED_SAMPLE, Effort.EVERY_IMAGE):
+    for effort in (Effort.CONTROLLED_SAMPLE, Effort.LARGE_SAMPLE):
         if any(sample_leaves_doubt(study, name, checks) for name in models if name not in verdicts):
             checks = run_checks(replace(given, effort=effort), work, checks.results)
             verdicts, trials = {}, {}

@@ -13,6 +13,7 @@ import numpy as np
 
 from bovw_studio.arrays import Bools, Ints, require
 from bovw_studio.checks.backdrops import BACKDROP, Backdrops
+from bovw_studio.checks.check import Effort
 from bovw_studio.checks.results import CheckResults, Cue
 from bovw_studio.evaluation.gaps import Gap, stratified_gap
 from bovw_studio.reliance.ablation_result import Verdict
@@ -154,11 +155,11 @@ def find_counter_examples(
 def sample_leaves_doubt(study: Study, classifier: str, checks: CheckResults) -> bool:
     """Say whether the backdrops or the control must be examined further than they have been.
 
-    A sample may clear a model, and never convicts it. Where counter-examples are rare it holds too few
-    of them to clear anyone, so none is lost.
+    A small sample may clear a model, and never convicts it. Where counter-examples are rare it holds
+    too few of them to clear anyone, so they are not overlooked.
     """
     backdrops = checks.get(Backdrops)
-    if not backdrops or backdrops.sample is None:
+    if not backdrops or backdrops.effort == Effort.LARGE_SAMPLE:
         return False
     found = find_counter_examples(study, Answers.of(study, classifier, checks), checks)
     if BACKDROP.kind in checks.cues(study.design):

@@ -175,8 +175,9 @@ def _answers_of(result: Result, split: Split, labels: Ints) -> _Answers:
 
 def _retrained(study: Study, model: str, split: Split, work: Work) -> _Answers:
     design, settings = replace(study.design, split=split), replace(study.settings, final_fit=False)
-    inputs = inputs_of(study.design, study.features, work)
-    results = train_and_measure(design, inputs, settings, work, [settings.available[model]])
+    classifiers = [settings.available[model]]
+    inputs = inputs_of(study, design, classifiers, work)
+    results = train_and_measure(design, inputs, settings, work, classifiers)
     return _answers_of(results[model], split, study.dataset.labels)
 
 

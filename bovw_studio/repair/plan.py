@@ -29,7 +29,7 @@ from bovw_studio.study.added_images import with_added
 from bovw_studio.study.design import Treatment
 from bovw_studio.study.designing import edited
 from bovw_studio.study.freshness import read_again, require_labels
-from bovw_studio.study.pipeline import run_design
+from bovw_studio.study.pipeline import run_again, run_design
 from bovw_studio.study.study import Study
 from bovw_studio.wording import counted, listed, uncapitalised
 from bovw_studio.work.workers import Work
@@ -210,7 +210,9 @@ def retrain(
     design = with_added(edited(design, source, edits), plan.added, source, work)
     wanted = {study.settings.first_model.id, *(first or study.results)}
     classifiers = [each for each in study.settings.chosen if each.id in wanted]
-    return run_design(source, design, study.settings, work, classifiers)
+    if len(dropped):  # The words must not remember a leaked copy either.
+        return run_design(source, design, study.settings, work, classifiers)
+    return run_again(study, source, design, classifiers, work)
 
 
 def _treated(root: Path, entry: Entry, treatment: Sequence[Treatment], work: Work) -> Entry:

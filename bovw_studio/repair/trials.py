@@ -117,9 +117,9 @@ def _vectors(study: Study, views: Sequence[Sequence[Entry]], work: Work) -> Iter
     distinct = {entry.key: entry for view in views for entry in view}
     places = {key: at for at, key in enumerate(distinct)}
     encoded = study.features.encode_all(study.dataset.root, list(distinct.values()), work)
-    inputs, reads = Inputs(study.features, *encoded), study.settings.first_model.reads
+    inputs, reads = Inputs.of(study.features, *encoded), study.settings.first_model.reads
     for view in views:
-        yield inputs.vectors(reads, np.array([places[entry.key] for entry in view]))
+        yield inputs.read_as(reads, np.array([places[entry.key] for entry in view]))
 
 
 def _right(

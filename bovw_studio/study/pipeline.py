@@ -103,19 +103,40 @@ def begin_study(
     """Learn the features and train the `first` classifiers. The others are left pending."""
     root, training = design.dataset.root, design.training_entries
     features = settings.rules.extractor.learn(root, training, settings.features, work)
-    inputs = inputs_of(design, features, work)
+    return _study_of(source, design, settings, first, _encode(design, features, work), work)
+
+
+def run_again(
+    study: Study, source: Dataset, design: Design, first: Sequence[Classifier], work: Work
+) -> Study:
+    """Run a design that was made from a study's. Without new pixels, it keeps the study's features."""
+    settings, known = study.settings, {(e.path, e.key) for e in study.dataset.entries}
+    if not all((entry.path, entry.key) in known for entry in design.dataset.entries):
+        return run_design(source, design, settings, work, first)
+    work.progress.plan(estimate_training(design.dataset, settings, first, work.jobs))
+    return _study_of(source, design, settings, first, inputs_of(study, design, first, work), work)
+
+
+def _study_of(
+    source: Dataset,
+    design: Design,
+    settings: Settings,
+    first: Sequence[Classifier],
+    inputs: Inputs,
+    work: Work,
+) -> Study:
     return Study(
         settings,
         source,
         design,
-        features,
+        inputs.features,
         inputs.counts,
         train_and_measure(design, inputs, settings, work, first),
-        _notes(design, features, settings, first),
+        _notes(design, inputs.features, settings, first),
         datetime.now().astimezone().isoformat(timespec="seconds"),
         {"BoVW Studio": __version__, "Python": platform.python_version()}
         | {library: version(library) for library in _LIBRARIES},
-        features.embeddings(inputs.encoded),
+        inputs.embeddings,
     )
 
 
@@ -125,16 +146,27 @@ def train_pending(study: Study, work: Work) -> Study:
         return study
     design, settings = study.design, study.settings
     work.progress.plan(estimate_training(design.dataset, settings, study.pending, work.jobs))
-    inputs = inputs_of(design, study.features, work)
+    inputs = inputs_of(study, design, study.pending, work)
     found = study.results | train_and_measure(design, inputs, settings, work, study.pending)
     results = {each.id: found[each.id] for each in settings.chosen} | found
     notes = _notes(design, study.features, settings, settings.chosen)
     return replace(study, results=results, notes=notes)
 
 
-def inputs_of(design: Design, features: Extractor, work: Work) -> Inputs:
-    """Encode a design's images for training."""
-    return Inputs(features, *features.encode_all(design.dataset.root, design.dataset.entries, work))
+def inputs_of(
+    study: Study, design: Design, classifiers: Sequence[Classifier], work: Work
+) -> Inputs:
+    """Take a design's images from a study that has them all. Only a pyramid has them encoded again."""
+    if any(each.reads == "pyramid" for each in classifiers):
+        return _encode(design, study.features, work)
+    rows = [study.dataset.positions[entry.path] for entry in design.dataset.entries]
+    embeddings = None if study.embeddings is None else study.embeddings[rows]
+    return Inputs(study.features, study.counts[rows], embeddings)
+
+
+def _encode(design: Design, features: Extractor, work: Work) -> Inputs:
+    dataset = design.dataset
+    return Inputs.of(features, *features.encode_all(dataset.root, dataset.entries, work))
 
 
 def train_and_measure(

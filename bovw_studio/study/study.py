@@ -129,8 +129,8 @@ class Study:
     def key(self) -> str:
         """Equal for two studies only if one is an exact repeat of the other."""
         source = SplitDataset.as_given(self.source, 0).key
-        design = self.design
-        return content_key(source, design.key, design.strata, self.settings, self.versions)
+        design = self.design.key, self.design.strata
+        return content_key(source, design, self.features, self.settings, self.versions)
 
     @cached_property
     def encoded(self) -> EncodedDataset:

@@ -47,7 +47,7 @@ def run_sweep(study: Study, sizes: Sequence[int], work: Work) -> Sweep:
     measured = []
     for size, vocabulary, images in zip(words, vocabularies, encoded, strict=True):
         with work.progress.titled(f"{size:,} words"):
-            inputs = Inputs(vocabulary, *images)
+            inputs = Inputs.of(vocabulary, *images)
             results = train_and_measure(design, inputs, settings, work, settings.chosen)
         measured.append({name: result.measures for name, result in results.items()})
     return Sweep(

@@ -94,7 +94,7 @@ def fit_final(
     labels, folds = design.dataset.labels, design.split.folds
 
     def fit(category: int, rows: Ints, targets: Array) -> Scorer:
-        vectors = inputs.vectors(classifier.reads, rows)
+        vectors = inputs.read_as(classifier.reads, rows)
         problem = Problem(vectors, targets, folds[rows], design.seed, work, _weights(design, rows))
         (scorer,) = classifier.fit(problem, np.arange(len(rows)), [trained.parameters[category]])
         return _pointing_at(rows, scorer)
@@ -195,7 +195,7 @@ def _train_multiclass(
     work.progress.begin(stage_of(classifier))
 
     began = time.process_time()
-    vectors = inputs.vectors(classifier.reads, rows)
+    vectors = inputs.read_as(classifier.reads, rows)
     folds, weights = design.split.folds[rows], _weights(design, rows)
     problem = Problem(vectors, labels[rows], folds, settings.seed, work, weights)
     work.progress.begin(stage_of(classifier), fits_needed(problem, grid) + 1)
@@ -207,7 +207,7 @@ def _train_multiclass(
 
     def score(scorer: Scorer, wanted: Ints) -> Doubles:
         def score_chunk(chunk: slice) -> Doubles:
-            return scorer.score(inputs.vectors(classifier.reads, wanted[chunk]), inputs.examples)
+            return scorer.score(inputs.read_as(classifier.reads, wanted[chunk]), inputs.examples)
 
         parts = work.spread(score_chunk, slices(len(wanted), _IMAGES_PER_CHUNK))
         return np.concatenate([np.empty((0, categories)), *parts])

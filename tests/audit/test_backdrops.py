@@ -8,6 +8,7 @@ import bovw_studio as bovw
 from bovw_studio.checks import backdrops as backdrops_check
 from bovw_studio.checks.annotations import Annotations
 from bovw_studio.checks.backdrops import Backdrops, without_subject
+from bovw_studio.checks.check import Effort
 from bovw_studio.datasets.decoding import decode_image, resized
 from bovw_studio.datasets.retouches import Desaturate
 from bovw_studio.errors import SettingsError
@@ -165,7 +166,7 @@ def test_a_sample_may_clear_a_model_and_every_image_is_examined_to_convict_one(s
     monkeypatch.setattr(backdrops_check, "SAMPLE_PER_CATEGORY", 1)
     project = bovw.run(current(whole).study.source.root, **LEARNED)
     study = current(project).study
-    sample = backdrops_check.sample_of(study.design)
+    sample = backdrops_check.sample_of(study.design, Effort.SAMPLE)
     strata = (2 * study.dataset.labels + study.design.split.test)[sample]
     assert sample.sum() == 40
     assert np.ptp(np.bincount(strata)) <= 1
@@ -183,6 +184,14 @@ def test_a_sample_may_clear_a_model_and_every_image_is_examined_to_convict_one(s
         as_csv([("file", "prediction"), *zip(study.dataset.positions, suggested, strict=True)])
     )
     project.add_model(table, name="cheat")
-    project.audit(classifier="cheat")
+    with monkeypatch.context() as patch:
+        patch.setattr(backdrops_check, "LARGE_SAMPLE", 48)
+        project.audit(classifier="cheat")
+        assert examined(project).effort == Effort.LARGE_SAMPLE
+    assert examined(project).sample.sum() == 48
+    assert examined(project).sample[sample].all()
+
+    project.add_model(table, name="cheat2")
+    project.audit(classifier="cheat2")
     assert examined(project).sample is None
     assert np.array_equal(examined(project).suggested, examined(whole).suggested)

@@ -9,7 +9,9 @@ import pytest
 import bovw_studio as bovw
 from bovw_studio.datasets.choices import Choices
 from bovw_studio.datasets.discovery import list_dataset
+from bovw_studio.study.pipeline import inputs_of
 from bovw_studio.work.progress import Progress
+from bovw_studio.work.workers import working
 from tests.small_projects import QUICK, current, save_image, stripes, tree_digest
 
 ANGLES = {"cat": 0, "dog": np.pi / 2}
@@ -172,6 +174,22 @@ def test_retraining_honours_edits_and_shows_the_test_labels_that_changed(project
     assert sides(project) == first
     assert project.tables()["relabelled"]["rows"] == [(tested, "cat", "dog")]
     assert "The label of 1 test image was changed" in project.tables()["repair"]["caption"]
+
+
+def test_retraining_after_an_exclusion_keeps_the_words_and_matches_a_new_encoding(project):
+    before = current(project).study
+    project.edit(exclude=[before.design.training_entries[0].path])
+    project.repair(rerun=True)
+    after = current(project).study
+    assert after.features is before.features
+    with working() as work:
+        counts, _ = after.features.encode_all(after.dataset.root, after.dataset.entries, work)
+        kept = inputs_of(before, after.design, [], work)
+    assert len(counts) == len(before.counts) - 1
+    assert np.array_equal(kept.counts, counts)
+
+    # A run learns its own words, so its models must not be mixed with the retrained ones.
+    assert current(project.run(**QUICK)).study.key != after.key
 
 
 def test_the_table_has_a_row_for_each_image_with_the_edits_applied(project, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -64,6 +65,11 @@ def test_help_waits_for_no_numerical_library():
 
 def test_an_audit_and_its_report_need_no_qt(prepared, tmp_path):
     without_qt = "import sys; sys.modules['PySide6'] = sys.modules['shiboken6'] = None; "
-    arguments = ["audit", prepared / "data", "--preset", "pixels", "--report", tmp_path / "r.html"]
+    arguments = [
+        "audit",
+        shutil.copy(prepared / "p.bovw", tmp_path),
+        "--report",
+        tmp_path / "r.html",
+    ]
     subprocess.run([*BOVW[:2], without_qt + BOVW[2], *arguments], check=True)
     assert "data:image/" in (tmp_path / "r.html").read_text(encoding="utf-8")
