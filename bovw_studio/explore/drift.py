@@ -6,8 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.stats import fisher_exact, mannwhitneyu
-from sklearn.linear_model import RidgeCV
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from bovw_studio.arrays import Bools, Floats, Ints
 from bovw_studio.errors import ImageError
@@ -108,6 +106,9 @@ def _looks(
 
 
 def _separability(new: Floats, usual: Floats) -> float | None:
+    from sklearn.linear_model import RidgeCV  # Every command would wait for it.
+    from sklearn.model_selection import StratifiedKFold, cross_val_predict
+
     if min(len(new), len(usual)) < MIN_IMAGES // 2:
         return None
     is_new = np.arange(len(new) + len(usual)) < len(new)

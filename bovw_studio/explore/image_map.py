@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
 from bovw_studio.arrays import Floats, Ints, in_turns
 from bovw_studio.models.distances import distances
@@ -37,14 +36,15 @@ class ReducedSpace:
 
     @classmethod
     def of(cls, study: Study, progress: Progress) -> "ReducedSpace":
+        from sklearn.utils.extmath import randomized_svd  # Every command would wait for it.
+
         rows = np.random.default_rng(0).permutation(len(study.dataset.entries))
         landmarks = np.sort(rows[in_turns(study.dataset.labels[rows])][:_LANDMARKS])
         sample = study.encoded.vectors(landmarks)
         mean = sample.mean(axis=0)
         # A whole decomposition would hold the GIL, and with it the window.
-        components = randomized_svd(sample - mean, min(_DIMENSIONS, *sample.shape), random_state=0)[
-            2
-        ].T
+        *_, axes = randomized_svd(sample - mean, min(_DIMENSIONS, *sample.shape), random_state=0)
+        components = axes.T
         progress.begin("Comparing the images", len(rows))
         points = np.empty((len(rows), components.shape[1]), np.float32)
         for part in (rows[each] for each in slices(len(rows), _IMAGES_AT_ONCE)):

@@ -46,8 +46,13 @@ def try_repair(study: Study, audit: Audit, repair: Repair, work: Work) -> Repair
     if misled.sum() < MIN_IMAGES or not (chosen or weighs_some):
         return None
     # The plain model trains on the first and is shown the second. The last two are the repaired one's.
+    without = _retouched(study, audit, local, rows, work)
+    mended = without if chosen == local else _retouched(study, audit, chosen, rows, work)
     views = [
-        _retouched(study, audit, each, rows, work) for each in ([], local, chosen, chosen or local)
+        _retouched(study, audit, [], rows, work),
+        without,
+        mended,
+        mended if chosen else without,
     ]
 
     def compute() -> RepairTrial:

@@ -63,6 +63,11 @@ def test_help_waits_for_no_numerical_library():
     assert not {"numpy", "sklearn", "matplotlib", "PySide6"} & set(loaded)
 
 
+def test_opening_a_project_does_not_wait_for_scikit_learn():
+    script = "import sys, bovw_studio.api; sys.exit('sklearn' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
 def test_an_audit_and_its_report_need_no_qt(prepared, tmp_path):
     without_qt = "import sys; sys.modules['PySide6'] = sys.modules['shiboken6'] = None; "
     arguments = [
