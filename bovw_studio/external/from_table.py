@@ -132,6 +132,11 @@ def _ranked(table: ImageTable, categories: Sequence[str]) -> Predictions | None:
     is_answer = answers and re.search(_IS_ANSWER, table.header[answers[min(answers)]], re.I)
     if not (lines and is_answer and (are_named or are_numbered)):
         return None
+    if min(answers) == 2 and min(scores, default=None) == 1:
+        raise ModelError(
+            f"{table.name} has the score “{table.header[scores[1]]}”, and no column with its label. "
+            "Add that, or name the model's answer with --output."
+        )
     columns = [(answers[rank], scores.get(rank)) for rank in sorted(answers)]
     if any(score is None for _, score in columns):
         return _chosen_labels(
@@ -147,7 +152,9 @@ def _ranked(table: ImageTable, categories: Sequence[str]) -> Predictions | None:
     for row, line in zip(outputs, lines, strict=True):
         for answer, score in reversed(columns):
             if line.cells[answer] and score is not None:
-                row[places[line.cells[answer]]] = _number(table, line, score)
+                if np.isnan(value := _number(table, line, score)):
+                    raise ModelError(f"Line {line.number} of {table.name} has NaN for a score.")
+                row[places[line.cells[answer]]] = value
     headings = [table.header[at] for pair in columns for at in pair if at is not None]
     labels = (*known, *strangers) if are_named else ()
     return Predictions(

@@ -76,11 +76,20 @@ def test_every_form_of_a_table_gives_the_same_accuracy(project, tmp_path, header
         ("file,prediction", "red/red-0.png,mauve", "Line 74 of t.csv predicts “mauve”"),
         ("id,blue,green,red", "red-0,high,0,0", "“high” under “blue”"),
         ("id,blue,green,red", "red-0,nan,0,0", "NaN"),
+        ("file,top1,top1_prob,top2,top2_prob", "red/red-0.png,red,nan,blue,0.2", "Line 74 .* NaN"),
     ],
 )
 def test_a_faulty_row_is_named(project, tmp_path, header, ending, cause):
     with pytest.raises(ModelError, match=cause):
         project.add_model(table(tmp_path, header, FORMS[header], ending), name="t")
+
+
+def test_a_ranking_that_lacks_its_first_label_is_not_read_from_its_second(project, tmp_path):
+    def line(path, *image):
+        return f"{path},{ranked(*image, 2).partition(',')[2]}"
+
+    with pytest.raises(ModelError, match="“score_1”, and no column with its label"):
+        project.add_model(table(tmp_path, "file,score_1,label_2,score_2", line), name="t")
 
 
 def test_a_table_of_other_test_images_gets_a_study_that_tests_on_them(project, tmp_path):
