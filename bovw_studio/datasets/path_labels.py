@@ -41,8 +41,10 @@ def from_paths(root: Path, images: Sequence[str], choices: Choices) -> Dataset:
     """Return the dataset that is labelled by the files' names, or by the chosen level of folders."""
     depth = 0 if choices.labels_from_names else choices.label_depth
     folders = {path: [*map(tidy, path.split("/")[:-1])] for path in images}
-    labels = {path: "".join(own[depth - 1 : depth]) for path, own in folders.items()}
-    labels = labels if depth else labels_in_names(images)
+    if depth:
+        labels = {path: "".join(own[depth - 1 : depth]) for path, own in folders.items()}
+    else:
+        labels = labels_in_names(images)
     spelling = categories_of([*filter(None, labels.values())])
     sides = {
         p: part_in_path("/".join(name for at, name in enumerate(own, 1) if at != depth))

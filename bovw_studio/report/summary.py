@@ -268,6 +268,7 @@ def _after_repair(after: CheckResults, before: CheckResults) -> Iterator[str]:
         )
         if old.is_above_chance and old.held_out.gain > 0:
             share = max(0, now.gain) / old.held_out.gain
-            yield f"{figures} {f'{share:.0%}' if share < 1 else 'All'} of its gain over guessing is left."
+            left = f"{share:.0%}" if share < 1 else "All"
+            yield f"{figures} {left} of its gain over guessing is left."
         elif new.is_above_chance:
             yield f"{figures} The repair has made a new shortcut."

@@ -59,9 +59,8 @@ def candidate_tables(listing: Listing) -> list[str]:
         for path in listing.others
         if path.lower().endswith(TABLE_SUFFIXES) and not _NO_LABELS.fullmatch(path)
     ]
-    if any(
-        "ImageSets/Main/" in path for path in names
-    ):  # Pascal VOC splits each task in its own way.
+    # Pascal VOC splits each task in its own way.
+    if any("ImageSets/Main/" in path for path in names):
         names = [path for path in names if "ImageSets/" not in path or "ImageSets/Main/" in path]
     stems |= set(map(posixpath.basename, listing.images))
     sidecars = {path for path in names if posixpath.splitext(posixpath.basename(path))[0] in stems}

@@ -21,15 +21,6 @@ def to_qimage(image: Image) -> QImage:
     return QImage(data, columns, rows, 3 * columns, QImage.Format.Format_RGB888).copy()
 
 
-def from_qimage(picture: QImage) -> Image:
-    """Return the RGB pixels of a QImage, with transparency laid on white as the decoder does."""
-    flat = QImage(picture.size(), QImage.Format.Format_RGBX8888)
-    flat.fill(Qt.GlobalColor.white)
-    with QPainter(flat) as painter:
-        painter.drawImage(flat.rect(), picture)
-    return np.array(flat.constBits()).reshape(flat.height(), flat.width(), 4)[..., :3].copy()
-
-
 def fitted(picture: QImage, size: QSize, pixel_ratio: float) -> QImage:
     """Scale a picture to fit a size. A tiny one stays blocky, to show the pixels a model gets."""
     size = size * pixel_ratio
